@@ -1,0 +1,77 @@
+package text
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+// escapeSequence matches whole terminal sequences, so that coloured tool output
+// leaves no "[31m" behind. A string sequence (a title, a link) must end on its
+// line: an unfinished one would otherwise hide everything after it.
+var escapeSequence = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\a\x1b\n]*(?:\a|\x1b\\)|[ -/]*[0-~])`)
+})
+
+// Valid returns s fit for a prompt: valid UTF-8 with no escape sequence and no
+// control character but tab and newline. Carriage returns end lines.
+func Valid(s string) string {
+	s = strings.ToValidUTF8(s, "\ufffd")
+	if strings.Contains(s, "\x1b") {
+		s = escapeSequence().ReplaceAllString(s, "")
+	}
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\r':
+			return '\n'
+		case unicode.IsControl(r) && r != '\n' && r != '\t':
+			return -1
+		}
+		return r
+	}, strings.ReplaceAll(s, "\r\n", "\n"))
+}
+
+// Terminal returns s fit for a terminal: [Valid], and without the characters
+// that reorder text on the screen. Newlines and tabs stay.
+func Terminal(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r < utf8.RuneSelf:
+			return r
+		case r == '\u2028' || r == '\u2029':
+			return '\n'
+		case r == '\ufeff' || unicode.Is(unicode.Bidi_Control, r):
+			return -1
+		}
+		return r
+	}, Valid(s))
+}
+
+// Line is [Terminal] on one line, with each run of white space as one space.
+// A line longer than limit runes is cut to that many, the last being "…".
+// A limit of 0 cuts nothing.
+func Line(s string, limit int) string {
+	s = strings.Join(strings.Fields(Terminal(s)), " ")
+	if limit <= 0 || utf8.RuneCountInString(s) <= limit {
+		return s
+	}
+	return strings.TrimRight(string([]rune(s)[:limit-1]), " ") + "…"
+}
+
+// Count returns n with a regular English noun: "1 task", "2 tasks", "0 fixes".
+func Count(n int, noun string) string {
+	ends := func(suffix string) bool { return strings.HasSuffix(noun, suffix) }
+	switch {
+	case n == 1:
+	case ends("s") || ends("x") || ends("ch") || ends("sh"):
+		noun += "es"
+	case ends("y") && !ends("ay") && !ends("ey") && !ends("oy"):
+		noun = strings.TrimSuffix(noun, "y") + "ies"
+	default:
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
