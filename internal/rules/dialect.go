@@ -1,0 +1,140 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// dialect is a tool's way of saying where a rule applies.
+type dialect int
+
+const (
+	folderWide  dialect = iota // AGENTS.md and CLAUDE.md
+	projectWide                // copilot-instructions.md
+	kiro
+	claude
+	cursor
+	copilot
+)
+
+// ruleFolders are the folders in which every file with the suffix is a rule.
+var ruleFolders = []struct {
+	folder, suffix string
+	dialect        dialect
+}{
+	{"/.kiro/steering/", ".md", kiro},
+	{"/.claude/rules/", ".md", claude},
+	{"/.cursor/rules/", ".mdc", cursor},
+	{"/.github/instructions/", ".instructions.md", copilot},
+}
+
+// vendored folders hold other projects, whose rules are not this project's.
+var vendored = []string{
+	"node_modules", "bower_components", "vendor", "third_party", "third-party", "thirdparty",
+	"site-packages", ".venv", "venv", "testdata", ".git",
+}
+
+// place is what a rule file's path says about it.
+type place struct {
+	path    string
+	dialect dialect
+	dir     string // the folder that it governs; empty for the root
+}
+
+// locate reports whether a path is a rule file.
+func locate(p string) (place, bool) {
+	if !isMarkdown(p) {
+		return place{}, false
+	}
+	lower := "/" + strings.ToLower(p)
+	d, end, ok := classify(lower)
+	if !ok {
+		return place{}, false
+	}
+	folders := strings.Split(lower[:end], "/")[1:]
+	if slices.ContainsFunc(folders, func(f string) bool { return slices.Contains(vendored, f) }) {
+		return place{}, false
+	}
+	// Lower case can differ in length, so the folder is cut by its parts.
+	return place{p, d, strings.Join(strings.Split(p, "/")[:len(folders)], "/")}, true
+}
+
+// classify takes a lower-case path with a leading slash. It returns the dialect
+// and the offset at which the governed folder ends.
+func classify(p string) (d dialect, end int, ok bool) {
+	for _, f := range ruleFolders {
+		if i := strings.Index(p, f.folder); i >= 0 && strings.HasSuffix(p, f.suffix) {
+			return f.dialect, i, true
+		}
+	}
+	if dir, ok := strings.CutSuffix(p, "/.github/copilot-instructions.md"); ok {
+		return projectWide, len(dir), true
+	}
+	for _, name := range []string{"/agents.md", "/.claude/claude.md", "/claude.md"} {
+		if dir, ok := strings.CutSuffix(p, name); ok {
+			return folderWide, len(dir), true
+		}
+	}
+	return 0, 0, false
+}
+
+func (at place) depth() int {
+	if at.dir == "" {
+		return 0
+	}
+	return 1 + strings.Count(at.dir, "/")
+}
+
+// rule works out the scope of the rule at this place, and lists what its author
+// should correct.
+func (at place) rule(head frontMatter) (r Rule, problems []string) {
+	r = Rule{Source: at.path, Mode: Always, Globs: []string{}, Dir: at.dir, Description: head.text("description")}
+	onDemand := Manual
+	if r.Description != "" {
+		onDemand = Auto
+	}
+	byGlobs := func(key, otherwise string) {
+		r.Mode = otherwise
+		if globs := head.list(key); len(globs) > 0 {
+			r.Mode, r.Globs = Paths, globs
+		}
+	}
+
+	switch at.dialect {
+	case projectWide:
+	case folderWide:
+		if at.dir != "" {
+			r.Mode, r.Globs, r.Dir = Paths, []string{escape(at.dir) + "/**"}, ""
+		}
+	case claude:
+		byGlobs("paths", Always)
+	case copilot:
+		byGlobs("applyto", onDemand)
+	case cursor:
+		if always := head.word("alwaysapply"); always != "true" && always != "yes" {
+			byGlobs("globs", onDemand)
+		}
+	case kiro:
+		switch inclusion := head.word("inclusion"); inclusion {
+		case "", Always:
+		case Manual, Auto:
+			r.Mode = inclusion
+		case "filematch":
+			byGlobs("filematchpattern", Paths)
+			if len(r.Globs) == 0 {
+				problems = append(problems, "applies to no file; add a fileMatchPattern")
+			}
+		default:
+			byGlobs("filematchpattern", Always)
+			problems = append(problems, fmt.Sprintf("unknown inclusion %q, read as %s; write always, fileMatch, manual or auto", inclusion, r.Mode))
+		}
+	}
+
+	for _, glob := range r.Globs {
+		if len(patterns(strings.TrimPrefix(glob, "!"))) == 0 {
+			problems = append(problems, fmt.Sprintf("the glob %q matches nothing; close its braces, or give it at most %d alternatives", glob, maxAlternatives))
+		}
+	}
+	return r, problems
+}

@@ -1,0 +1,212 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// maxDepth is how many includes may lead to a file.
+const maxDepth = 5
+
+var (
+	// mention finds, in turn, a code span to pass over, #[[file:path]] and @path.
+	mention = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("``.*?``|`[^`]*`" + `|#\[\[(?i:file):(.+?)\]\]|(?:^|[\s\p{Zs}(（：、。])@((?:\\ |[^\s\p{Zs}()（）、。` + "`" + `])+)`)
+	})
+	lineRange = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(.+?)[:#]L?(\d{1,9})(?:-L?(\d{1,9}))?$`)
+	})
+)
+
+// reference is a mention of another file.
+type reference struct {
+	written     string // the whole mention
+	target      string
+	first, last int  // the lines wanted, or zero for all
+	imported    bool // written with @, which also marks people and packages
+}
+
+// expansion is the work of filling in one rule's references.
+type expansion struct {
+	*loader
+	at       place
+	room     int             // bytes that may still be included
+	included map[string]bool // each part is included once, which also ends cycles
+}
+
+// expand returns the body of the rule at a place, with the files that it includes.
+func (l *loader) expand(at place, body string) string {
+	e := expansion{l, at, maxText - len(body), map[string]bool{partKey(at.path, reference{}): true}}
+	return e.document(at.path, body, 0)
+}
+
+// document expands the references outside code. One that is alone on its line
+// gives way to the file; otherwise the file follows the line, so that the
+// sentence stays whole.
+func (e *expansion) document(from, body string, depth int) string {
+	var out strings.Builder
+	fence := ""
+	for line := range strings.SplitSeq(body, "\n") {
+		trimmed := strings.TrimSpace(line)
+		switch {
+		case fence != "":
+			if strings.HasPrefix(trimmed, fence) && strings.Trim(trimmed, fence[:1]) == "" {
+				fence = ""
+			}
+		case openingFence(trimmed) != "":
+			fence = openingFence(trimmed)
+		default:
+			line = e.line(from, line, depth)
+		}
+		out.WriteString(line + "\n")
+	}
+	return strings.TrimSpace(out.String())
+}
+
+func (e *expansion) line(from, line string, depth int) string {
+	parts := []string{line}
+	for _, ref := range references(line) {
+		content, err := e.include(from, ref, depth+1)
+		switch {
+		case err != nil:
+			e.warn(from, "%q is not included: %v", ref.written, err)
+		case content == "":
+		case ref.written == strings.TrimSpace(line):
+			return content
+		default:
+			parts = append(parts, "", content, "")
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+// include returns the text that a reference stands for, which is empty if the
+// rule has it already or the reference is not to a file.
+func (e *expansion) include(from string, ref reference, depth int) (string, error) {
+	name, found := e.resolve(from, ref)
+	switch {
+	case !found && ref.imported && !isMarkdown(ref.target) && !strings.HasPrefix(ref.target, "."):
+		return "", nil
+	case !found:
+		return "", errors.New("the repository has no such file")
+	case e.included[partKey(name, ref)]:
+		return "", nil
+	case depth > maxDepth:
+		return "", fmt.Errorf("includes nest more than %d deep", maxDepth)
+	}
+	content, err := e.read(name)
+	if err != nil {
+		return "", err
+	}
+	if ref.first > 0 {
+		lines := slices.Collect(strings.Lines(content))
+		if ref.first > min(ref.last, len(lines)) {
+			return "", fmt.Errorf("no such lines; the file has %d", len(lines))
+		}
+		content = strings.Join(lines[ref.first-1:min(ref.last, len(lines))], "")
+	} else if isMarkdown(name) {
+		_, content = splitFrontMatter(content)
+	}
+	if !isMarkdown(name) {
+		content = fenced(name, content)
+	}
+	if len(content) > e.room {
+		return "", fmt.Errorf("the rule would be over %d KB", maxText>>10)
+	}
+	e.room -= len(content)
+	e.included[partKey(name, ref)] = true
+	return e.document(name, content, depth), nil
+}
+
+// resolve tries the base that the tool documents first, then the others that
+// authors use.
+func (e *expansion) resolve(from string, ref reference) (string, bool) {
+	bases := []string{e.at.dir, "", path.Dir(from)}
+	switch {
+	case strings.HasPrefix(ref.target, "/"):
+		bases = []string{"."}
+	case ref.imported:
+		bases = []string{path.Dir(from), e.at.dir, ""}
+	}
+	for _, base := range bases {
+		if name, ok := e.find(path.Join(base, ref.target)); ok {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+func references(line string) []reference {
+	if !strings.Contains(line, "@") && !strings.Contains(line, "#[[") {
+		return nil
+	}
+	var refs []reference
+	for _, m := range mention().FindAllStringSubmatch(line, -1) {
+		var ref reference
+		switch {
+		case m[1] != "":
+			ref = reference{written: m[0], target: unquote(m[1])}
+		case m[2] != "":
+			target := strings.TrimRight(m[2], `.,;:!?*"'`)
+			ref = reference{written: "@" + target, target: strings.ReplaceAll(target, `\ `, " "), imported: true}
+		default:
+			continue
+		}
+		if r := lineRange().FindStringSubmatch(ref.target); r != nil {
+			ref.target = r[1]
+			ref.first = max(1, number(r[2]))
+			ref.last = ref.first
+			if r[3] != "" {
+				ref.last = number(r[3])
+			}
+		}
+		ref.target = strings.ReplaceAll(ref.target, `\`, "/")
+		refs = append(refs, ref)
+	}
+	return refs
+}
+
+// number converts digits that lineRange has kept short enough for an int.
+func number(digits string) int {
+	n, _ := strconv.Atoi(digits)
+	return n
+}
+
+func partKey(name string, ref reference) string {
+	return fmt.Sprintf("%s:%d-%d", name, ref.first, ref.last)
+}
+
+func isMarkdown(name string) bool {
+	return slices.Contains([]string{".md", ".mdc", ".mdx", ".markdown"}, strings.ToLower(path.Ext(name)))
+}
+
+// openingFence returns the marks with which a line opens a code block, if it does.
+func openingFence(line string) string {
+	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
+		return ""
+	}
+	info := strings.TrimLeft(line, line[:1])
+	if line[0] == '`' && strings.Contains(info, "`") {
+		return ""
+	}
+	return line[:len(line)-len(info)]
+}
+
+// fenced puts code in a block that nothing in it can close.
+func fenced(name, code string) string {
+	longest, run := 2, 0
+	for _, r := range code {
+		if run++; r != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	fence := strings.Repeat("`", longest+1)
+	return "`" + name + "`:\n" + fence + "\n" + strings.TrimRight(code, "\n") + "\n" + fence
+}

@@ -1,0 +1,99 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"aes/internal/text"
+)
+
+const (
+	maxText = 128 << 10 // bytes of one rule, with all that it includes
+	maxFile = 4 << 20   // bytes of a file from which a rule includes some lines
+)
+
+// file is the outcome of reading one path.
+type file struct {
+	content string
+	err     error
+}
+
+// loader holds what the rules of one source share while they are read.
+type loader struct {
+	src      Source
+	paths    []string
+	folded   map[string]string // lower-case path to path, built on first need
+	files    map[string]file
+	warnings []string
+	warned   map[string]bool
+}
+
+func (l *loader) rule(at place) (Rule, bool) {
+	content, err := l.read(at.path)
+	if err == nil && len(content) > maxText {
+		err = fmt.Errorf("it is over %d KB; split it", maxText>>10)
+	}
+	if err != nil {
+		l.warn(at.path, "left out: %v", err)
+		return Rule{}, false
+	}
+	head, body := splitFrontMatter(content)
+	r, problems := at.rule(head)
+	for _, p := range problems {
+		l.warn(at.path, "%s", p)
+	}
+	r.Text = l.expand(at, body)
+	return r, true
+}
+
+// read returns a file as UTF-8 with plain line feeds. Many rules include the
+// same file, so each is read once.
+func (l *loader) read(path string) (string, error) {
+	f, ok := l.files[path]
+	if !ok {
+		f.content, f.err = l.decode(path)
+		l.files[path] = f
+	}
+	return f.content, f.err
+}
+
+func (l *loader) decode(path string) (string, error) {
+	data, err := l.src.Read(path)
+	if err != nil {
+		return "", err
+	}
+	if len(data) > maxFile {
+		return "", fmt.Errorf("it is over %d MB; split it", maxFile>>20)
+	}
+	content, err := text.Decode(data)
+	if err != nil {
+		return "", err
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content), nil
+}
+
+// find returns the source's own spelling of a path. Only listed paths are ever
+// read, which is what keeps an include inside the source.
+func (l *loader) find(path string) (string, bool) {
+	if _, ok := slices.BinarySearch(l.paths, path); ok {
+		return path, true
+	}
+	// On macOS and Windows a reference in the wrong letter case works.
+	if l.folded == nil {
+		l.folded = make(map[string]string, len(l.paths))
+		for _, p := range l.paths {
+			l.folded[strings.ToLower(p)] = p
+		}
+	}
+	path, ok := l.folded[strings.ToLower(path)]
+	return path, ok
+}
+
+func (l *loader) warn(path, format string, args ...any) {
+	warning := text.Valid(path + ": " + fmt.Sprintf(format, args...))
+	if !l.warned[warning] {
+		l.warned[warning] = true
+		l.warnings = append(l.warnings, warning)
+	}
+}
