@@ -1,0 +1,87 @@
+// Package agent defines one call to a coding agent, whichever vendor makes it:
+// the request, the result, the ways it fails, and how a typed answer is read.
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"time"
+)
+
+const (
+	// MaxText is the most that a [Result] holds of a reply. The end is kept,
+	// because that is where the answer is.
+	MaxText = 1 << 20
+	// MaxTranscript is the most raw output that one call copies to its transcript.
+	MaxTranscript = 16 << 20
+)
+
+// An Agent carries out one request, starting from an empty context.
+// Run is safe for concurrent use. It fails with an [*Error], or with the
+// context's error when the caller cancelled it.
+type Agent interface {
+	Run(ctx context.Context, req Request) (Result, error)
+}
+
+// Func adapts a function to [Agent].
+type Func func(ctx context.Context, req Request) (Result, error)
+
+// Run calls f.
+func (f Func) Run(ctx context.Context, req Request) (Result, error) { return f(ctx, req) }
+
+// A Request is one piece of work for an agent.
+type Request struct {
+	// Role, Phase, SpecDir, Reviewer and Tasks say what the call is for.
+	// The command provider passes them on as AES_* variables.
+	Role, Phase, SpecDir, Reviewer string
+	Tasks                          []string
+
+	// Dir is the workspace. It need not be a git repository.
+	Dir    string
+	Prompt string
+	// Write lets the agent edit files and run commands. Without it the agent
+	// only reads, and loads no project hooks, MCP servers or instruction files.
+	Write bool
+	// Schema, if set, is the JSON Schema of the answer.
+	Schema json.RawMessage
+
+	// Timeout limits the whole call, and Idle a stretch without output. Zero is no limit.
+	Timeout, Idle time.Duration
+	// BudgetUSD limits the call's cost, where the provider can. Zero is no limit.
+	BudgetUSD float64
+
+	// Transcript, if set, receives up to [MaxTranscript] bytes of raw output.
+	Transcript io.Writer
+}
+
+// A Result is what a call produced. Its usage is set even when the call failed.
+type Result struct {
+	// Text is the final reply. A structured answer arrives here as JSON.
+	Text  string
+	Usage Usage
+}
+
+// Usage is what a call consumed.
+type Usage struct {
+	// InputTokens includes cached tokens.
+	InputTokens  int64 `json:"input_tokens"`
+	OutputTokens int64 `json:"output_tokens"`
+	// CostUSD is nil when the provider does not say.
+	CostUSD *float64 `json:"cost_usd"`
+}
+
+// Add returns the sum of u and v. The cost is the sum of the known costs,
+// and unknown only if both are.
+func (u Usage) Add(v Usage) Usage {
+	u.InputTokens += v.InputTokens
+	u.OutputTokens += v.OutputTokens
+	if v.CostUSD != nil {
+		cost := *v.CostUSD
+		if u.CostUSD != nil {
+			cost += *u.CostUSD
+		}
+		u.CostUSD = &cost
+	}
+	return u
+}

@@ -1,0 +1,69 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+const (
+	firstPause   = time.Second
+	longestPause = 5 * time.Minute
+)
+
+// Patient returns an agent that waits out a's rate limits and calls it again:
+// at the stated reset time, or else after a pause that doubles from one second
+// to five minutes. Once the total wait for one request would pass longest, it
+// returns the rate limit. onWait, if not nil, is told before each wait.
+//
+// The result's usage covers every try, and what a try cost comes off the budget
+// of the next.
+func Patient(a Agent, longest time.Duration, onWait func(Request, time.Duration)) Agent {
+	return Func(func(ctx context.Context, req Request) (Result, error) {
+		var (
+			used   Usage
+			waited time.Duration
+			budget = req.BudgetUSD
+		)
+		for pause := firstPause; ; pause = min(2*pause, longestPause) {
+			res, err := a.Run(ctx, req)
+			used = used.Add(res.Usage)
+			res.Usage = used
+			limit, ok := errors.AsType[*Error](err)
+			if !ok || limit.Kind != RateLimit {
+				return res, err
+			}
+			if req.BudgetUSD, err = remaining(budget, used); err != nil {
+				return res, err
+			}
+			// A reset time that has passed must not turn into a busy loop.
+			wait := time.Until(limit.RetryAt)
+			if wait < firstPause {
+				wait = pause
+			}
+			if wait > longest-waited {
+				return res, limit
+			}
+			waited += wait
+			if onWait != nil {
+				onWait(req, wait)
+			}
+			select {
+			case <-time.After(wait):
+			case <-ctx.Done():
+				return res, ctx.Err()
+			}
+		}
+	})
+}
+
+// remaining returns what is left of a budget, where zero stands for no limit.
+func remaining(budget float64, used Usage) (float64, error) {
+	if budget <= 0 || used.CostUSD == nil {
+		return budget, nil
+	}
+	if *used.CostUSD >= budget {
+		return 0, &Error{Kind: Budget, Message: "the call's budget is spent", Remedy: "raise limits.cost_usd"}
+	}
+	return budget - *used.CostUSD, nil
+}
