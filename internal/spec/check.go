@@ -1,0 +1,94 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"aes/internal/text"
+)
+
+// Problem is a fault in a document, worded for whoever must fix it.
+type Problem struct {
+	Line    int
+	Message string
+}
+
+const templateVariable = `\{\{ ?[A-Z][A-Z0-9_]* ?\}\}`
+
+var (
+	// placeholder matches the slots of the Kiro and cc-sdd templates, and a line that only says "later".
+	placeholder = lazy(templateVariable + `|\[NEEDS CLARIFICATION[^\]]*\]|` +
+		`(?i:\[(?:event|trigger|precondition|condition|system|response|response/action|role|feature|benefit)\](?:$|[^(\[]))|` +
+		`^[*_]*(?i:TBD|TODO|to be (?:written|determined|done)|未定)[.*_]*$`)
+	bracketed = lazy(`^\[[^\[\]]{2,}\]$`)
+	sample    = lazy(`^(?:` + templateVariable + `[. ]*)+$`)
+	codeSpan  = lazy("``.*?``|`[^`]*`")
+)
+
+// isSample reports whether a task's title consists of a template's variables.
+func isSample(title string) bool {
+	return strings.HasPrefix(title, "{{") && sample().MatchString(title)
+}
+
+func placeholderIn(body string) string {
+	found := placeholder().FindString(codeSpan().ReplaceAllString(body, "code"))
+	if end := strings.Index(found, "]"); end >= 0 {
+		return found[:end+1]
+	}
+	return found
+}
+
+// CheckRequirements reports, in line order, what code can tell is wrong with a
+// requirements document: no numbered requirement, one without criteria, a number
+// used twice, or a placeholder left in. It is meant for what aes writes; a
+// person's document is taken as it is.
+func CheckRequirements(data []byte) []Problem {
+	doc, err := text.Decode(data)
+	if err != nil {
+		return []Problem{{1, err.Error()}}
+	}
+	var problems []Problem
+	report := func(line int, message string) { problems = append(problems, Problem{line, message}) }
+	lines := scan(doc)
+	reqs := readRequirements(lines)
+	if len(reqs) == 0 {
+		report(1, `there is no numbered requirement: give each a heading such as "### Requirement 1: Title"`)
+	}
+	first := map[string]int{}
+	for _, r := range reqs {
+		if line, ok := first[r.ID]; ok {
+			report(r.Line, fmt.Sprintf("requirement %s is already on line %d: give each its own number", r.ID, line))
+		} else {
+			first[r.ID] = r.Line
+		}
+		if len(r.Criteria) == 0 {
+			report(r.Line, fmt.Sprintf("requirement %s has no acceptance criteria: add a numbered list of testable statements", r.ID))
+		}
+	}
+	for _, l := range lines {
+		if found := placeholderIn(l.body); found != "" {
+			report(l.number, fmt.Sprintf("the placeholder %q is left: replace it, or put it in backticks if it is meant literally", text.Line(found, 60)))
+		}
+	}
+	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+	return problems
+}
+
+// Blank reports whether a document says nothing: it is empty, or has only
+// headings, comments and lines of a template that nobody filled in.
+func Blank(data []byte) bool {
+	inFence := false
+	for _, l := range scanLoosely(data) {
+		inFence = l.opens || inFence && l.hidden
+		switch {
+		case inFence && !l.opens && strings.Trim(l.raw, "`~ \t") != "":
+			return false
+		case l.body == "" || l.level > 0 || l.rule():
+		case placeholderIn(l.body) == "" && !bracketed().MatchString(l.body):
+			return false
+		}
+	}
+	return true
+}

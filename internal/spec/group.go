@@ -1,0 +1,112 @@
+package spec
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+)
+
+// Group is the work of one commit: a top-level task with its subtasks, or the
+// items under a heading that stands in for that task.
+type Group struct {
+	Key   string // Unique in the plan, safe in a file name, and stable when other tasks are added.
+	Title string
+	Tasks []Task
+}
+
+// Open returns the tasks that are still to do; optional ones only if asked.
+// A checklist item under a done task is not work, nor is a template's sample task.
+func (g Group) Open(optional bool) []Task {
+	var open []Task
+	for _, t := range g.Tasks {
+		if !t.Done && !t.idle && (optional || !t.Optional) {
+			open = append(open, t)
+		}
+	}
+	return open
+}
+
+// link completes the hierarchy, where ids give it and indents do not, and
+// derives what depends on it.
+func link(items []*item) {
+	latest := map[string]*item{}
+	refs := names{}
+	for _, it := range items {
+		for id := parentID(it.ID); id != "" && it.parent == nil; id = parentID(id) {
+			it.parent = latest[id]
+		}
+		latest[it.ID] = it
+		context := it.section.body
+		if p := it.parent; p != nil {
+			context = p.Title
+			it.Optional = it.Optional || p.Optional
+			it.idle = it.ID == "" && (p.Done || p.idle)
+		}
+		it.idle = it.idle || isSample(it.Title)
+		it.Ref = refs.claim(it.ID, "item", context+"\n"+it.Title)
+	}
+}
+
+func parentID(id string) string { return id[:max(0, strings.LastIndex(id, "."))] }
+
+// group applies the Kiro and cc-sdd rule: one group for each top-level task.
+func group(items []*item) []Group {
+	numbered := map[*line]bool{}
+	for _, it := range items {
+		if it.ID != "" {
+			numbered[it.section] = true
+		}
+	}
+	type family struct {
+		section *line
+		id      string
+	}
+	var groups []Group
+	keys, ofItem, ofFamily := names{}, map[*item]int{}, map[family]int{}
+	for _, it := range items {
+		f, heading := family{it.section, parentID(it.ID)}, strings.Trim(it.section.body, "*# ")
+		// Subtasks whose top-level task has no box stay together. So do the
+		// items of a checklist, unless such items are all that the plan has.
+		checklist := it.ID == "" && !numbered[it.section] && (len(numbered) > 0 || taskHeading().MatchString(narrow(heading)))
+		index, known := ofFamily[f]
+		switch {
+		case it.parent != nil:
+			index = ofItem[it.parent]
+		case f.id == "" && !checklist:
+			index = len(groups)
+			groups = append(groups, Group{Key: keys.claim(it.Ref, "", it.Title), Title: cmp.Or(it.Title, heading)})
+		case !known:
+			key := ""
+			if f.id != "" {
+				key = f.id + ".x"
+			}
+			if it.section.level < 2 || len(numbered) == 1 && numbered[it.section] && !taskHeading().MatchString(narrow(heading)) {
+				heading = it.Title // The heading names the whole plan, not this part.
+			}
+			index, ofFamily[f] = len(groups), len(groups)
+			groups = append(groups, Group{Key: keys.claim(key, "list", it.section.body), Title: heading})
+		}
+		ofItem[it] = index
+		groups[index].Tasks = append(groups[index].Tasks, it.Task)
+	}
+	return groups
+}
+
+// taskHeading matches a numbered heading: "1.2 Parser", "Task 3: Parser", "Phase 1".
+var taskHeading = lazy(`^(?:\pL+ ?)?\d`)
+
+// names hands out names that differ even where file names ignore letter case.
+type names map[string]int
+
+// claim returns want if it is free, and otherwise a name made from seed.
+func (n names) claim(want, kind, seed string) string {
+	name := want
+	if want == "" || n[strings.ToLower(want)] > 0 {
+		name = cmp.Or(want, kind) + "-" + digest(seed)
+	}
+	key := strings.ToLower(name)
+	if n[key]++; n[key] > 1 {
+		name += "-" + strconv.Itoa(n[key])
+	}
+	return name
+}

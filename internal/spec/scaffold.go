@@ -1,0 +1,95 @@
+package spec
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Scaffold returns a requirements.md that asks a person to describe the spec.
+// It has the headings of cc-sdd's own stub, so either tool can carry on from it.
+func Scaffold(name string) []byte {
+	return []byte(`# Requirements Document
+
+## Project Description (Input)
+<!-- aes: Describe what to build below: who needs it, what they can do afterwards, and what must not change. -->
+<!-- aes: Then save this file and run: aes run ` + name + ` -->
+
+
+## Requirements
+<!-- Will be generated in the spec-requirements phase -->
+`)
+}
+
+const descriptionWords = `project description|プロジェクト(?:の)?(?:説明|概要|記述)|项目描述|專案描述|프로젝트 설명|` +
+	`\((?:input|入力|输入|輸入|입력|entrada|eingabe|entrée|ввод|invoer)\)`
+
+var (
+	descriptionHeading = lazy(`(?i)` + descriptionWords)
+	stockHeading       = lazy(`(?i)^(?:(?:\pL+ ){0,2}` + requirementWord + `(?:\pL{0,9}| document| 문서)|introduction|はじめに)$`)
+	// stubNote matches the comments that come with a stub. Translations keep the command's name.
+	stubNote = lazy(`<!--[^<>]*spec-requirements[^<>]*-->|aes: Describe what to build below:[^.]*\.|aes: Then save this file and run: aes run \S+`)
+	// A person may write inside a comment, so only its delimiters go.
+	stubSyntax = lazy(`(?s)<!--(.*?)-->|\{\{PROJECT_DESCRIPTION\}\}`)
+	extraGap   = lazy(`\n\s*\n`)
+)
+
+// Description reads a requirements.md that may not hold requirements yet.
+// stub reports that it is a [Scaffold] or cc-sdd's stub, in any language, with
+// no requirement so far. text is whatever a person wrote anywhere in the file,
+// and is empty if the stub is untouched.
+func Description(data []byte) (text string, stub bool) {
+	doc := decodeLoosely(data)
+	lines := scan(doc)
+	stub = stubNote().MatchString(doc)
+	var kept []string
+	for _, l := range lines {
+		heading := ""
+		if l.level > 0 {
+			heading = narrow(l.body)
+		}
+		switch at := descriptionHeading().FindAllStringIndex(heading, -1); {
+		case at != nil:
+			stub = true
+			// What follows the stock words on their line was typed there.
+			stock := len([]rune(heading[:at[len(at)-1][1]]))
+			kept = append(kept, strings.TrimLeft(string([]rune(l.body)[stock:]), " :："))
+		case !stockHeading().MatchString(heading):
+			kept = append(kept, l.raw)
+		}
+	}
+	text = stubSyntax().ReplaceAllString(stubNote().ReplaceAllString(strings.Join(kept, "\n"), ""), "$1")
+	return strings.TrimSpace(extraGap().ReplaceAllString(text, "\n\n")), stub && len(sections(lines, true)) == 0 && !hasCriteria(lines)
+}
+
+// hasCriteria tells requirements under merely numbered headings from a description that has such headings.
+func hasCriteria(lines []line) bool {
+	for _, l := range lines {
+		if criteriaLabel().MatchString(l.body) {
+			return len(readRequirements(lines)) > 0
+		}
+	}
+	return false
+}
+
+// Language returns "ja" for Japanese prose and "en" for anything else.
+// Identifiers in Japanese text, or a Japanese label in English text, do not change the answer.
+func Language(text string) string {
+	var hiragana, katakana, kanji int
+	for _, r := range text {
+		switch {
+		case unicode.Is(unicode.Hiragana, r):
+			hiragana++
+		case unicode.Is(unicode.Katakana, r):
+			katakana++
+		case unicode.Is(unicode.Han, r):
+			kanji++
+		}
+	}
+	words := len(strings.FieldsFunc(text, func(r rune) bool { return !unicode.Is(unicode.Latin, r) }))
+	japanese := hiragana + katakana + kanji
+	// Hiragana carry the grammar, so they mark prose. Without any kana it may as well be Chinese.
+	if hiragana > 0 && japanese > words || katakana > 0 && japanese > 3*words {
+		return "ja"
+	}
+	return "en"
+}

@@ -1,0 +1,203 @@
+package spec
+
+import (
+	"fmt"
+	"strings"
+
+	"aes/internal/text"
+)
+
+// The limits of a task list.
+const (
+	MaxTasksBytes = 2 << 20
+	MaxTasks      = 5000
+)
+
+// Task is one checkbox item of a task list.
+type Task struct {
+	ID       string `json:"id"` // As written, without emphasis or a closing dot; empty if there is none.
+	Title    string `json:"title"`
+	Done     bool   `json:"done"`
+	Optional bool   `json:"optional"` // Marked "*", or part of a task that is.
+	Parallel bool   `json:"parallel"`
+	Line     int    `json:"line"`
+
+	// Ref is unique in the file and safe in a comma list, a trailer and a file
+	// name: the id, or a stable stand-in for a missing or repeated one.
+	Ref string `json:"-"`
+	// Text is the item and its detail lines, with its box blank. Subtasks have their own.
+	Text string `json:"-"`
+	// Requirements are the task's citations: "1", "1.2", or a range such as "1.1-1.4".
+	Requirements []string `json:"-"`
+
+	idle bool // Not work, even if open: a template's sample, or a checklist item under a done task.
+}
+
+// Plan is a task list: every checkbox item in file order, and the same items in groups.
+type Plan struct {
+	Tasks  []Task
+	Groups []Group
+}
+
+// ParseTasks reads a task list. name is used in errors only.
+// A list with no task, or past [MaxTasksBytes] or [MaxTasks], is an error.
+func ParseTasks(name string, data []byte) (*Plan, error) {
+	if len(data) > MaxTasksBytes {
+		return nil, fmt.Errorf("%s is larger than %d MiB: split the work into several specs", name, MaxTasksBytes>>20)
+	}
+	doc, err := text.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	lines := scan(doc)
+	items := readItems(lines)
+	if len(items) > MaxTasks {
+		return nil, fmt.Errorf("%s has more than %d tasks: split the work into several specs", name, MaxTasks)
+	}
+	if len(items) == 0 {
+		return nil, noTasks(name, lines)
+	}
+	link(items)
+	plan := &Plan{Groups: group(items)}
+	for _, it := range items {
+		plan.Tasks = append(plan.Tasks, it.Task)
+	}
+	return plan, nil
+}
+
+func noTasks(name string, lines []line) error {
+	for _, l := range lines {
+		if l.hidden && readItem(readLine(l.number, l.raw)) != nil {
+			return fmt.Errorf("%s has no tasks: the checkbox on line %d is inside a code fence or a comment; move the tasks out of it", name, l.number)
+		}
+	}
+	return fmt.Errorf("%s has no tasks: write each as a checkbox item, such as \"- [ ] 1. Add the endpoint\"", name)
+}
+
+// item is a task together with its place in the document.
+type item struct {
+	Task
+	indent   int
+	from, to int   // The mark between the brackets, as a byte range of the line.
+	section  *line // The heading above it; never nil.
+	parent   *item // By indent, and after link also by id.
+	details  []string
+}
+
+var (
+	box = lazy(`^[\[［]([ xX~\-\x{a0}\x{3000}ｘＸ])[\]］]`)
+	// star is the optional mark, which formatters escape. "**" starts bold text instead.
+	star = lazy(`^(?:\\\*|\*(?:$|[^*])| +\\?\* )`)
+	// taskID matches "T003a", "1.2.3", "Task 4:" and "6."; a bare number is a quantity, not an id.
+	taskID = lazy(`^([*_~]*)(?:(?:(?i:task)|タスク|任务) ?(\d+(?:\.\d+)*[a-z]?)|(T\d+[A-Za-z]?(?:\.\d+)*|\d+(?:\.\d+)+[A-Za-z]?))` +
+		`(?:[.:]?([*_~]+)[.:]?|[.:]| |$)|^([*_~]*)(\d+[a-z]?)([*_~]*)\.([*_~]*)`)
+	parallelMark = lazy(`^[(（\[]P[)）\]]|[(（\[]P[)）\]]$`)
+)
+
+// readItems finds the checkbox items, and gives each line below one to the item that encloses it.
+func readItems(lines []line) []*item {
+	var items, open []*item
+	section, afterGap := &line{}, false
+	for i, l := range lines {
+		it := readItem(l)
+		// A line that directly follows a task belongs to it even without an indent, unless it starts a task.
+		switch {
+		case l.level > 0 && (len(open) == 0 || l.indent <= open[0].indent):
+			section, open = &lines[i], nil
+		case l.empty() || l.hidden && !l.opens:
+		case it != nil || afterGap || l.rule():
+			open = enclosing(open, l.indent)
+		case len(open) > 0 && l.marker != "":
+			open = open[:max(1, len(enclosing(open, l.indent)))]
+		}
+		afterGap = l.empty()
+		var owner *item
+		if len(open) > 0 {
+			owner = open[len(open)-1]
+		}
+		if it != nil {
+			it.section, it.parent = section, owner
+			items, open, owner = append(items, it), append(open, it), it
+		} else if owner != nil {
+			owner.details = append(owner.details, l.raw)
+		}
+		if owner != nil {
+			owner.Requirements = append(owner.Requirements, citations(l.body)...)
+		}
+	}
+	for _, it := range items {
+		it.Text = strings.TrimRight(strings.Join(it.details, "\n"), " \t\n")
+		it.Requirements = distinct(it.Requirements)
+	}
+	return items
+}
+
+func enclosing(open []*item, indent int) []*item {
+	// As in Markdown, one stray space does not nest.
+	for len(open) > 0 && indent < open[len(open)-1].indent+2 {
+		open = open[:len(open)-1]
+	}
+	return open
+}
+
+// readItem returns the task that l starts, or nil.
+func readItem(l line) *item {
+	if l.marker == "" || l.hidden {
+		return nil
+	}
+	m := box().FindStringSubmatchIndex(l.raw[l.offset:])
+	if m == nil || len(l.body) < m[1] {
+		return nil
+	}
+	rest := l.body[m[1]:]
+	if strings.HasPrefix(rest, "(") && !strings.HasPrefix(rest, "(P)") {
+		return nil // A link, such as [x](url).
+	}
+	it := &item{indent: l.indent, from: l.offset + m[2], to: l.offset + m[3]}
+	it.Line = l.number
+	it.Done = strings.ContainsAny(l.raw[it.from:it.to], "xXｘＸ")
+	it.details = []string{l.raw[:it.from] + " " + l.raw[it.to:]}
+	if it.Optional = star().MatchString(narrow(rest)); it.Optional {
+		rest = rest[strings.IndexAny(rest, "*＊"):]
+		rest = strings.TrimPrefix(strings.TrimPrefix(rest, "*"), "＊")
+	}
+	it.readTitle(strings.TrimSpace(rest))
+	return it
+}
+
+// readTitle splits what follows the box into the id, the marks and the title.
+func (it *item) readTitle(s string) {
+	const longestID = 40
+	if m, rest := cutPrefix(taskID(), s); m != nil && len(m[2]+m[3]+m[6]) <= longestID && !splitsNumber(m[0], rest) {
+		it.ID, s = m[2]+m[3]+m[6], strings.TrimSpace(rest)
+		opened, closed := m[1]+m[5], m[4]+m[7]+m[8]
+		switch {
+		case opened == "" && closed == "*":
+			it.Optional = true
+		case opened == "" && len(closed) > 1:
+			s = closed + s
+		case closed == "" && strings.Contains(opened, "~"):
+			s = opened + s // A struck-out title says that the task was withdrawn.
+		case closed == "" && opened != "":
+			s = strings.Replace(s, opened, "", 1)
+		}
+	}
+	if strings.Contains(s, "P") && parallelMark().MatchString(s) {
+		it.Parallel, s = true, parallelMark().ReplaceAllString(s, "")
+	}
+	it.Title = strings.TrimSpace(s)
+}
+
+// splitsNumber reports whether an id would end in the middle of a quantity such as "1.5GB".
+func splitsNumber(id, rest string) bool { return strings.HasSuffix(id, ".") && startsDigit(rest) }
+
+func distinct(values []string) []string {
+	var out []string
+	seen := map[string]bool{}
+	for _, v := range values {
+		if !seen[v] {
+			seen[v], out = true, append(out, v)
+		}
+	}
+	return out
+}
