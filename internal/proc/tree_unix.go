@@ -55,6 +55,11 @@ func start(cmd *exec.Cmd, mark string, pipes []*os.File) (*tree, error) {
 // end ends the tree. No one sign finds all of it: setsid leaves the session,
 // env -i drops the mark and an orphan has lost its parent, so any sign counts.
 func (t *tree) end() {
+	if _, ok := lookup(os.Getpid()); !ok {
+		// With no process table, as in a bare chroot, only the group is in reach.
+		_ = syscall.Kill(-t.root, syscall.SIGKILL)
+		return
+	}
 	terminate(func() []process { return processesSince(t.root, t.began) }, func(p process) bool {
 		return p.session == t.root || slices.Contains(marksOf(p), t.mark) || writesTo(p, t.pipes)
 	})

@@ -1,0 +1,284 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+)
+
+// Limits on a file. The parser's cost grows with the square of the nesting and
+// with the length of keys, so those are bounded before it starts.
+const (
+	maxBytes  = 1 << 20
+	maxTokens = 10_000
+	maxKey    = 200
+	maxSteps  = 20_000 // values visited, with aliases expanded
+)
+
+// apply lays the content of a file over c. It walks the syntax tree itself, so
+// that every error has a line and a key that is not mentioned keeps its value.
+func (c *Config) apply(name string, data []byte) error {
+	if len(data) > maxBytes {
+		return fmt.Errorf("%s: the file is over the limit of 1 MB", name)
+	}
+	text, err := cleanText(data)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	d := &decoder{file: name, config: c}
+	body, err := d.parse(text)
+	if err != nil || body == nil {
+		return err
+	}
+	for _, n := range ast.Filter(ast.AnchorType, body) {
+		if anchor, ok := n.(*ast.AnchorNode); ok {
+			d.anchors = append(d.anchors, anchor)
+		}
+	}
+	return d.decode(body, "", field{value: reflect.ValueOf(c).Elem()})
+}
+
+type decoder struct {
+	file    string
+	config  *Config
+	anchors []*ast.AnchorNode // in file order
+	steps   int
+}
+
+func (d *decoder) fail(at *token.Token, key, message string) error {
+	where := d.file
+	if at != nil {
+		where += ":" + strconv.Itoa(at.Position.Line)
+	}
+	if key != "" {
+		where += ": " + key
+	}
+	return errors.New(where + ": " + message)
+}
+
+// parse returns the file's one document, or nil if it has none.
+func (d *decoder) parse(text string) (ast.Node, error) {
+	tokens := slices.DeleteFunc(lexer.Tokenize(text), func(t *token.Token) bool { return t.Type == token.CommentType })
+	if len(tokens) > maxTokens {
+		return nil, d.fail(nil, "", fmt.Sprintf("the file is over the limit of %d YAML tokens", maxTokens))
+	}
+	for i, t := range tokens {
+		isKey := i+1 < len(tokens) && tokens[i+1].Type == token.MappingValueType || t.PreviousType() == token.MappingKeyType
+		if isKey && len(t.Value) > maxKey {
+			return nil, d.fail(t, "", fmt.Sprintf("unknown key %.60q", t.Value))
+		}
+		if t.Type == token.TagType && t.Value != "!!str" {
+			return nil, d.fail(t, "", `put a value that starts with "!" in quotes`)
+		}
+	}
+	file, err := parser.Parse(tokens, 0)
+	if syntax, ok := errors.AsType[yaml.Error](err); ok {
+		return nil, d.fail(syntax.GetToken(), "", fmt.Sprintf(
+			"invalid YAML (%.200q); check the indentation, and quote a value that holds a colon or starts with * or [", syntax.GetMessage()))
+	} else if err != nil {
+		return nil, d.fail(nil, "", fmt.Sprintf("invalid YAML (%.200q)", err))
+	}
+	var body ast.Node
+	for _, doc := range file.Docs {
+		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		if body != nil {
+			return nil, d.fail(doc.Body.GetToken(), "", `a second YAML document starts here; remove the "---" before it`)
+		}
+		body = doc.Body
+	}
+	return body, nil
+}
+
+// resolve follows anchors, aliases and tags to the value itself.
+func (d *decoder) resolve(n ast.Node, key string) (ast.Node, error) {
+	for {
+		if d.steps++; d.steps > maxSteps {
+			return nil, d.fail(nil, key, fmt.Sprintf("aliases expand to over the limit of %d values", maxSteps))
+		}
+		switch wrapper := n.(type) {
+		case *ast.AnchorNode:
+			n = wrapper.Value
+		case *ast.TagNode:
+			n = wrapper.Value
+		case *ast.AliasNode:
+			name := wrapper.Value.GetToken().Value
+			n = nil
+			for _, anchor := range d.anchors {
+				if anchor.Start.Position.Offset < wrapper.Start.Position.Offset && anchor.Name.GetToken().Value == name {
+					n = anchor.Value
+				}
+			}
+			if n == nil {
+				return nil, d.fail(wrapper.Start, key, fmt.Sprintf(`no anchor is named %.60q; put a value that starts with "*" in quotes`, name))
+			}
+		default:
+			return n, nil
+		}
+	}
+}
+
+// decode stores n in f. A key with no value changes nothing.
+func (d *decoder) decode(n ast.Node, key string, f field) error {
+	n, err := d.resolve(n, key)
+	if err != nil || n == nil || n.Type() == ast.NullType {
+		return err
+	}
+	switch f.value.Kind() {
+	case reflect.Struct:
+		return d.section(n, key, fields(f.value))
+	case reflect.Map:
+		return d.agents(n, key)
+	case reflect.Slice:
+		return d.list(n, key, f.value)
+	default:
+		return d.scalar(n, key, f)
+	}
+}
+
+func (d *decoder) scalar(n ast.Node, key string, f field) error {
+	if _, ok := n.(ast.ScalarNode); !ok {
+		return d.fail(n.GetToken(), key, "want a single value; put it in quotes if it starts with [ or {")
+	}
+	text := n.GetToken().Value // as written, so that `run: true` and `model: 4.10` stay text
+	if block, ok := n.(*ast.LiteralNode); ok {
+		text = block.Value.Value
+	}
+	d.steps += len(text) >> 10 // An alias to a long text is as costly as many short ones.
+	err := checkItem(key, text)
+	if err == nil {
+		err = f.set(text)
+	}
+	if err != nil {
+		return d.fail(n.GetToken(), key, err.Error())
+	}
+	return nil
+}
+
+func (d *decoder) section(n ast.Node, key string, known []field) error {
+	keys := make([]string, len(known))
+	for i, f := range known {
+		keys[i] = f.key
+	}
+	mapping, ok := n.(*ast.MappingNode)
+	if !ok {
+		return d.fail(n.GetToken(), key, `want "key: value" pairs, with the keys `+strings.Join(keys, ", "))
+	}
+	// Merged keys come first, wherever they stand, so that the others override them.
+	for _, pair := range mapping.Values {
+		if pair.Key.IsMergeKey() {
+			if err := d.merge(pair.Value, key, known); err != nil {
+				return err
+			}
+		}
+	}
+	seen := make([]bool, len(known))
+	for _, pair := range mapping.Values {
+		if pair.Key.IsMergeKey() {
+			continue
+		}
+		at := pair.Key.GetToken()
+		i := slices.Index(keys, fold(at.Value))
+		if i < 0 {
+			return d.fail(at, "", fmt.Sprintf("unknown key %.80q; the nearest is %q (valid here: %s)",
+				join(key, at.Value), join(key, nearest(fold(at.Value), keys)), strings.Join(keys, ", ")))
+		}
+		if seen[i] {
+			return d.fail(at, join(key, keys[i]), "is set twice; remove one")
+		}
+		seen[i] = true
+		if err := d.decode(pair.Value, join(key, keys[i]), known[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// merge applies the value of a "<<" key: a mapping, or a list in which the first wins.
+func (d *decoder) merge(n ast.Node, key string, known []field) error {
+	source, err := d.resolve(n, key)
+	if err != nil {
+		return err
+	}
+	list, ok := source.(*ast.SequenceNode)
+	if !ok {
+		return d.section(source, key, known)
+	}
+	for _, item := range slices.Backward(list.Values) {
+		if err := d.merge(item, key, known); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *decoder) agents(n ast.Node, key string) error {
+	agents := make([]Agent, len(roles))
+	known := make([]field, len(roles))
+	for i, role := range roles {
+		known[i] = field{key: role, value: reflect.ValueOf(&agents[i]).Elem()}
+	}
+	if err := d.section(n, key, known); err != nil {
+		return err
+	}
+	for i, role := range roles {
+		if !known[i].value.IsZero() {
+			d.config.setAgent(role, agents[i])
+		}
+	}
+	return nil
+}
+
+// list replaces the whole list: items of different sources are never mixed.
+func (d *decoder) list(n ast.Node, key string, list reflect.Value) error {
+	items, ok := n.(*ast.SequenceNode)
+	if !ok {
+		return d.fail(n.GetToken(), key, "want a list, such as [a, b]")
+	}
+	list.Set(reflect.MakeSlice(list.Type(), len(items.Values), len(items.Values)))
+	for i, item := range items.Values {
+		if item.Type() == ast.NullType {
+			return d.fail(item.GetToken(), key, "an item is empty; remove it, or put it in quotes")
+		}
+		if err := d.decode(item, key, field{value: list.Index(i)}); err != nil {
+			return err
+		}
+		if checks, ok := reflect.TypeAssert[[]Check](list); ok {
+			if err := completeCheck(&checks[i], checks[:i]); err != nil {
+				return d.fail(item.GetToken(), key, err.Error())
+			}
+		}
+	}
+	return nil
+}
+
+// completeCheck validates a check, and names it by its place if it has no name.
+func completeCheck(c *Check, earlier []Check) error {
+	if c.Name = strings.TrimSpace(c.Name); c.Name == "" {
+		c.Name = "check-" + strconv.Itoa(len(earlier)+1)
+	}
+	if strings.TrimSpace(c.Run) == "" {
+		return fmt.Errorf(`%.60q has no command; add "run: ..."`, c.Name)
+	}
+	if slices.ContainsFunc(earlier, func(e Check) bool { return strings.EqualFold(e.Name, c.Name) }) {
+		return fmt.Errorf("two checks are named %.60q; rename one", c.Name)
+	}
+	return nil
+}
+
+func join(section, key string) string {
+	if section == "" {
+		return key
+	}
+	return section + "." + key
+}

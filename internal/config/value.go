@@ -1,0 +1,156 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"path"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/width"
+)
+
+// field is a place in a Config.
+type field struct {
+	key   string
+	value reflect.Value
+	oneOf []string
+}
+
+// fields returns the keys of a section.
+func fields(section reflect.Value) []field {
+	var list []field
+	for f, value := range section.Fields() {
+		if key := f.Tag.Get("yaml"); key != "-" {
+			list = append(list, field{key: key, value: value, oneOf: strings.Fields(f.Tag.Get("oneof"))})
+		}
+	}
+	return list
+}
+
+// fold makes a key, keyword or number independent of letter case and width.
+func fold(s string) string { return strings.ToLower(strings.TrimSpace(width.Fold.String(s))) }
+
+// set parses text as the field's type. Files and variables share it, so they
+// accept the same values.
+func (f field) set(text string) error {
+	word := fold(text)
+	want := func(what string) error { return fmt.Errorf("want %s, not %.60q", what, text) }
+	switch p := f.value.Addr().Interface().(type) {
+	case *string:
+		switch {
+		case strings.ContainsRune(text, 0):
+			return want("text without a NUL character")
+		case len(f.oneOf) == 0:
+			*p = text
+		case slices.Contains(f.oneOf, word), word == "" && *p == "":
+			*p = word
+		default:
+			return want("one of " + strings.Join(f.oneOf, ", "))
+		}
+	case *bool:
+		*p = slices.Contains([]string{"true", "yes", "on", "1"}, word)
+		if !*p && !slices.Contains([]string{"false", "no", "off", "0"}, word) {
+			return want("true or false")
+		}
+	case *int:
+		n, err := strconv.Atoi(word)
+		if err != nil || n <= 0 {
+			return want("a whole number above 0")
+		}
+		*p = n
+	case *float64:
+		n, err := strconv.ParseFloat(word, 64)
+		if err != nil || n <= 0 || math.IsNaN(n) || math.IsInf(n, 0) {
+			return want("a number above 0")
+		}
+		*p = n
+	case *time.Duration:
+		d, err := time.ParseDuration(strings.ReplaceAll(word, " ", ""))
+		if err != nil || d <= 0 {
+			return want("a time above 0 with a unit, such as 90s, 30m or 2h")
+		}
+		*p = d
+	default:
+		return fmt.Errorf("a value cannot be stored in %T", p)
+	}
+	return nil
+}
+
+// checkItem applies the rules of single keys that their types do not express.
+// The key has no list index in it.
+func checkItem(key, text string) error {
+	switch key {
+	case "carry", "review.hide":
+		clean := path.Clean(text)
+		if !doublestar.ValidatePattern(text) {
+			return fmt.Errorf("%.60q is not a valid glob", text)
+		}
+		if path.IsAbs(text) || filepath.IsAbs(text) || clean == ".." || strings.HasPrefix(clean, "../") {
+			return fmt.Errorf("%.60q is outside the repository; write it relative to the root", text)
+		}
+		fallthrough
+	case "skip", "workflow", "review.task", "review.branch", "sandbox.writable":
+		if strings.TrimSpace(text) == "" {
+			return errors.New("must not be empty")
+		}
+	case "checks.name":
+		if strings.ContainsFunc(text, unicode.IsControl) {
+			return fmt.Errorf("want one line of text, not %.60q", text)
+		}
+	}
+	return nil
+}
+
+// validate checks what can be judged only once every source has been applied.
+func (c *Config) validate() error {
+	for _, role := range roles {
+		a := c.Agent(role)
+		if a.Provider == "command" && len(a.Command) == 0 || len(a.Command) > 0 && a.Command[0] == "" {
+			return fmt.Errorf("agents.%s.command names no program; write it like [./my-agent, --flag]", role)
+		}
+	}
+	for _, name := range [][2]string{{"git.base", c.Git.Base}, {"git.remote", c.Git.Remote}} {
+		if strings.HasPrefix(name[1], "-") || strings.ContainsFunc(name[1], func(r rune) bool { return r <= ' ' }) {
+			return fmt.Errorf("%s: want a name with no space and no leading dash, not %.60q", name[0], name[1])
+		}
+	}
+	if c.Forge.URL != "" {
+		// The value is not repeated, since it may hold a password.
+		u, err := url.Parse(c.Forge.URL)
+		if err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http" {
+			return errors.New("forge.url: want an address like https://git.example.com, with no user or password")
+		}
+	}
+	return nil
+}
+
+// nearest returns the candidate that takes the fewest edits to reach from word.
+func nearest(word string, candidates []string) string {
+	return slices.MinFunc(candidates, func(a, b string) int { return distance(word, a) - distance(word, b) })
+}
+
+// distance is the edit distance, with a change counted as a deletion and an
+// insertion, which favours a key that contains the word.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1) // longest common subsequences
+	for i := range len(a) {
+		diagonal := 0
+		for j := range len(b) {
+			best := max(row[j], row[j+1])
+			if a[i] == b[j] {
+				best = diagonal + 1
+			}
+			diagonal, row[j+1] = row[j+1], best
+		}
+	}
+	return len(a) + len(b) - 2*row[len(b)]
+}

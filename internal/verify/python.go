@@ -1,0 +1,101 @@
+package verify
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// pythonManifests are the files that can declare a Python project, or pytest in it.
+var pythonManifests = []string{
+	"pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "Pipfile",
+	"requirements.txt", "requirements-dev.txt", "requirements-test.txt", "requirements_dev.txt", "dev-requirements.txt",
+}
+
+// pythonTest returns the command that runs the project's Python tests, if it
+// is a Python project.
+func (p project) pythonTest() string {
+	tests := p.pythonTestFiles()
+	pytest := p.has("pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py", "tests/conftest.py", "test/conftest.py")
+	if !pytest && len(tests) == 0 && !p.has("pyproject.toml", "setup.py", "setup.cfg") {
+		return ""
+	}
+	pytest = pytest || slices.ContainsFunc(pythonManifests, func(name string) bool {
+		return strings.Contains(p.read(name), "pytest")
+	})
+	if !pytest {
+		// unittest would pass over plain test functions without a word.
+		style := regexp.MustCompile(`(?m)^(?:import pytest|from pytest|(?:async )?def test_|class Test\w*:)`)
+		pytest = slices.ContainsFunc(tests, func(name string) bool { return style.MatchString(p.read(name)) })
+	}
+
+	python := "python3"
+	switch {
+	case p.has("uv.lock"):
+		python = "uv run python"
+	case p.has("poetry.lock"):
+		python = "poetry run python"
+	case p.has(".venv/bin/python"):
+		python = ".venv/bin/python"
+	case p.has(".venv/Scripts/python.exe"):
+		python = `.venv\Scripts\python.exe`
+	case runtime.GOOS == "windows":
+		python = "python"
+	}
+	if pytest {
+		return python + " -m pytest"
+	}
+	return python + " -m unittest discover" + p.unittestFlags(tests)
+}
+
+// unittestFlags points discovery at tests that it would miss: it enters only
+// packages, and takes only test*.py.
+func (p project) unittestFlags(tests []string) string {
+	flags := ""
+	for _, dir := range []string{"tests", "test", "src"} {
+		inside := func(name string) bool { return path.Dir(name) == dir }
+		if slices.ContainsFunc(tests, inside) && !p.has(dir+"/__init__.py") {
+			flags = " -s " + dir
+			break
+		}
+	}
+	if slices.ContainsFunc(tests, func(name string) bool { return !strings.HasPrefix(path.Base(name), "test") }) {
+		flags += ` -p "*test*.py"`
+	}
+	return flags
+}
+
+// pythonTestFiles returns a sample of the test files: those in the root, in
+// its packages, and under tests, test and src.
+func (p project) pythonTestFiles() []string {
+	const maxFiles, maxEntries = 50, 5_000
+	var found []string
+	entries := 0
+	// The callback returns no error of its own, and skips what it cannot read.
+	_ = fs.WalkDir(os.DirFS(string(p)), ".", func(name string, entry fs.DirEntry, err error) error {
+		if entries++; len(found) == maxFiles || entries > maxEntries {
+			return fs.SkipAll
+		}
+		if err != nil || name == "." {
+			return nil //nolint:nilerr // See above.
+		}
+		base := entry.Name()
+		if !entry.IsDir() {
+			if strings.HasSuffix(base, "_test.py") || base == "tests.py" || strings.HasPrefix(base, "test_") && strings.HasSuffix(base, ".py") {
+				found = append(found, name)
+			}
+			return nil
+		}
+		top, _, _ := strings.Cut(name, "/")
+		foreign := strings.HasPrefix(base, ".") || slices.Contains([]string{"node_modules", "testdata", "fixtures"}, base)
+		if foreign || !slices.Contains([]string{"tests", "test", "src"}, top) && !p.has(top+"/__init__.py") {
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return found
+}
