@@ -1,0 +1,53 @@
+// Package claude drives Claude Code through its stream-json output.
+package claude
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"aes/internal/agent"
+	"aes/internal/agent/launch"
+)
+
+// Agent runs the Claude Code CLI.
+type Agent launch.Program
+
+// Run implements [agent.Agent].
+func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
+	call := launch.Call{
+		Name: "claude",
+		Argv: slices.Concat(a.Argv, a.flags(req), a.Args),
+		// Otherwise an @path in a quoted diff would pull that file into the prompt.
+		Env:    []string{"CLAUDE_CODE_DISABLE_ATTACHMENTS=1"},
+		SignIn: "run `claude auth login`, or check ANTHROPIC_API_KEY and the account's credit",
+	}
+	// A leading slash would run a built-in command, such as /clear, and report success.
+	if strings.HasPrefix(strings.TrimSpace(req.Prompt), "/") {
+		req.Prompt = "Request:\n\n" + req.Prompt
+	}
+	s := stream{call: call}
+	return call.Stream(ctx, req, s.read)
+}
+
+func (a Agent) flags(req agent.Request) []string {
+	flags := []string{"-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"}
+	if req.Write {
+		flags = append(flags, "--permission-mode", "acceptEdits", "--allowedTools", "Bash")
+	} else {
+		// Safe mode drops hooks and instruction files but keeps the user's login.
+		// It keeps their allow rules too, so the tool list is what forbids writing.
+		flags = append(flags, "--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk", "--safe-mode", "--strict-mcp-config")
+	}
+	if a.Model != "" {
+		flags = append(flags, "--model", a.Model)
+	}
+	if len(req.Schema) > 0 {
+		flags = append(flags, "--json-schema", string(req.Schema))
+	}
+	if req.BudgetUSD > 0 {
+		flags = append(flags, "--max-budget-usd", strconv.FormatFloat(req.BudgetUSD, 'f', -1, 64))
+	}
+	return flags
+}

@@ -1,0 +1,60 @@
+// Package codex drives the Codex CLI through the events of `codex exec --json`.
+package codex
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"aes/internal/agent"
+	"aes/internal/agent/launch"
+)
+
+// Agent runs the Codex CLI. Codex reports no cost, so it has no budget.
+type Agent launch.Program
+
+// Run implements [agent.Agent].
+func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
+	flags := []string{
+		"exec", "--json", "--ephemeral", "--skip-git-repo-check",
+		"-c", `approval_policy="never"`,
+		// Otherwise it retries a refused connection for ever. Features are set with
+		// -c because --disable rejects a name that the installed version lacks.
+		"-c", "features.unbounded_connection_retries=false",
+	}
+	if req.Write {
+		flags = append(flags, writeFlags()...)
+	} else {
+		flags = append(flags, readOnlyFlags(req.Dir)...)
+	}
+	if a.Model != "" {
+		flags = append(flags, "--model", a.Model)
+	}
+
+	var schema *node
+	if len(req.Schema) > 0 {
+		scratch, err := os.MkdirTemp("", "aes-codex-")
+		if err != nil {
+			return agent.Result{}, fmt.Errorf("make a folder for the answer's schema: %w", err)
+		}
+		defer func() { _ = os.RemoveAll(scratch) }()
+		file := filepath.Join(scratch, "schema.json")
+		if schema, err = writeStrict(file, req.Schema); err != nil {
+			return agent.Result{}, fmt.Errorf("write the answer's schema: %w", err)
+		}
+		flags = append(flags, "--output-schema", file)
+	}
+
+	s := stream{launch.Call{
+		Name:   "codex",
+		Argv:   slices.Concat(a.Argv, flags, a.Args),
+		SignIn: "run `codex login`, or check the API key of its model provider and the account's credit",
+	}}
+	res, err := s.call.Stream(ctx, req, s.read)
+	if err == nil && schema != nil {
+		res.Text = schema.restoreText(res.Text)
+	}
+	return res, err
+}

@@ -1,0 +1,154 @@
+// Package launch holds what all providers that start a program share: the
+// prompt on stdin, the time limits, the transcript, and the reading of failures.
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"aes/internal/agent"
+	"aes/internal/proc"
+)
+
+// A Program is an agent program as the user configured it.
+type Program struct {
+	// Argv is the program and its leading arguments.
+	Argv []string
+	// Model, if set, replaces the program's default model.
+	Model string
+	// Args follow the provider's own arguments.
+	Args []string
+}
+
+// A Call is one start of an agent program.
+type Call struct {
+	// Name is what messages call the program.
+	Name      string
+	Argv, Env []string
+	// SignIn is the remedy for a login error.
+	SignIn string
+}
+
+// An Exit is how a program ended.
+type Exit struct {
+	// Err is the error of [proc.Run].
+	Err error
+	// Stderr is the start and the end of the error output.
+	Stderr string
+}
+
+// Run starts the program with the request's prompt and limits, and waits for it.
+// finished may be nil; see [proc.Cmd].
+func (c Call) Run(ctx context.Context, req agent.Request, stdout io.Writer, finished <-chan struct{}) Exit {
+	stderr := proc.NewClip(1<<10, 3<<10)
+	log := &transcript{to: req.Transcript, room: agent.MaxTranscript}
+	err := proc.Run(ctx, proc.Cmd{
+		Argv:     c.Argv,
+		Dir:      req.Dir,
+		Env:      c.Env,
+		Stdin:    strings.NewReader(strings.ToValidUTF8(req.Prompt, "\uFFFD")),
+		Stdout:   io.MultiWriter(stdout, log),
+		Stderr:   io.MultiWriter(stderr, log),
+		Timeout:  req.Timeout,
+		Idle:     req.Idle,
+		Finished: finished,
+	})
+	return Exit{Err: err, Stderr: strings.TrimSpace(stderr.String())}
+}
+
+// Failure explains a call that gave no usable result. stdout is what the
+// program printed outside its protocol.
+func (c Call) Failure(req agent.Request, exit Exit, stdout string) *agent.Error {
+	lastLine := exit.Stderr[strings.LastIndexByte(exit.Stderr, '\n')+1:]
+	said := []string{stdout, exit.Stderr, lastLine}
+	if strings.TrimSpace(stdout) != "" && exit.TimedOut() {
+		said = said[:1] // it got to work, whatever it warned of on the way
+	}
+	for _, text := range said {
+		if notice := c.Notice(text); notice != nil {
+			return notice
+		}
+	}
+
+	detail := exit.Stderr
+	if detail == "" {
+		detail = stdout
+	}
+	_, exited := errors.AsType[*proc.ExitError](exit.Err)
+	switch {
+	case errors.Is(exit.Err, proc.ErrTimeout):
+		return &agent.Error{
+			Kind:    agent.Timeout,
+			Message: fmt.Sprintf("%s timed out after %v", c.Name, req.Timeout),
+			Remedy:  "raise limits.call_timeout if the work needs longer",
+		}
+	case errors.Is(exit.Err, proc.ErrIdle):
+		return &agent.Error{
+			Kind:    agent.Timeout,
+			Message: fmt.Sprintf("%s timed out: it printed nothing for %v", c.Name, req.Idle),
+			Remedy:  "raise limits.idle_timeout if it works in silence",
+		}
+	case exited:
+		return c.Error(agent.Failed, strings.TrimSuffix(exit.Err.Error()+": "+detail, ": "))
+	case exit.Err != nil:
+		return &agent.Error{
+			Kind:    agent.Unavailable,
+			Message: fmt.Sprintf("cannot start %s: %v", c.Name, exit.Err),
+			Remedy:  "install it, or correct the agent's command in .aes/config.yaml",
+		}
+	}
+	return c.Error(agent.Failed, strings.TrimSuffix("it ended without a result: "+detail, ": "))
+}
+
+// TimedOut reports whether the program was ended at one of its time limits.
+func (e Exit) TimedOut() bool {
+	return errors.Is(e.Err, proc.ErrTimeout) || errors.Is(e.Err, proc.ErrIdle)
+}
+
+// Error returns a failure of the given kind, with that kind's remedy. detail is
+// in the program's own words.
+func (c Call) Error(kind agent.Kind, detail string) *agent.Error {
+	e := &agent.Error{Kind: kind}
+	what := "failed"
+	switch kind {
+	case agent.RateLimit:
+		what, e.RetryAt = "hit a usage limit", retryAt(detail)
+	case agent.Login:
+		what, e.Remedy = "was refused access", c.SignIn
+	case agent.Unavailable:
+		what, e.Remedy = "cannot run", "check the agent's model and args in .aes/config.yaml, and that "+c.Name+" is up to date"
+	case agent.Overflow:
+		what, e.Remedy = "ran out of context", "split the task, or choose a model with a larger context window"
+	case agent.Budget:
+		what, e.Remedy = "spent its budget", "raise limits.cost_usd"
+	default:
+	}
+	short := proc.NewClip(300, 700)
+	_, _ = io.WriteString(short, detail)
+	e.Message = strings.TrimSuffix(c.Name+" "+what+": "+strings.Join(strings.Fields(short.String()), " "), ": ")
+	return e
+}
+
+// A transcript copies the start of the output. It never fails, because a lost
+// log is no reason to lose the work.
+type transcript struct {
+	to   io.Writer
+	room int
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	if t.to == nil {
+		return len(p), nil
+	}
+	_, err := t.to.Write(p[:min(len(p), t.room)])
+	if t.room -= len(p); t.room < 0 {
+		_, _ = fmt.Fprintf(t.to, "\n[transcript cut at %d MiB]\n", agent.MaxTranscript>>20)
+	}
+	if err != nil || t.room < 0 {
+		t.to = nil
+	}
+	return len(p), nil
+}

@@ -1,0 +1,120 @@
+package launch
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"aes/internal/agent"
+)
+
+// maxNotice is longer than any vendor's notice.
+const maxNotice = 600
+
+// A notice is one opening sentence that names the trouble, then only advice.
+// Each pattern must match a whole sentence, so that an answer which quotes or
+// discusses the same words is left alone.
+type noticePatterns struct {
+	colour, sentenceEnd, limit, login, nested, advice, epoch, delay *regexp.Regexp
+}
+
+var patterns = sync.OnceValue(func() noticePatterns {
+	sentence := func(alternatives ...string) *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^(?:(?:api )?error: ?)*(?:` + strings.Join(alternatives, "|") + `)$`)
+	}
+	const (
+		plan   = `(?:(?:claude|ai|codex|api|usage|rate|session|daily|weekly|monthly|spend|spending|opus|sonnet|\d+-hour) )*`
+		status = `(?:: .*| ?\{.*)?`
+	)
+	return noticePatterns{
+		colour:      regexp.MustCompile(`\x1b\[[0-9;]*m`),
+		sentenceEnd: regexp.MustCompile(`[.!](?:\s+|$)|\s*[\n·∙•|]\s*|\s+[-–—]\s+`),
+		limit: sentence(
+			`you(?:['’]ve| have) (?:hit|reached|exceeded) your `+plan+`limit(?: for \S+)?`,
+			`you(?:['’]re| are) out of (?:extra )?usage`,
+			plan+`limit (?:reached|exceeded)`,
+			`(?:429 )?too many requests`,
+			`request rejected \(429\)`,
+			`exceeded retry limit, last status: 429 too many requests`,
+			`429 \{.*rate_limit.*`,
+		),
+		login: sentence(
+			`invalid api key`,
+			`(?:you are )?not (?:logged|signed) in`,
+			`please run (?:/|.?(?:claude auth|codex) )login.?`,
+			`failed to authenticate`,
+			`authentication (?:failed|required)`,
+			`oauth token (?:has )?(?:expired|been revoked|revoked)`,
+			`credit balance is too low`,
+			`(?:unexpected status )?401 unauthorized`+status,
+			`401 \{.*authentication_error.*`,
+		),
+		nested: sentence(`claude code cannot be launched inside another claude code session`),
+		advice: sentence(
+			`(?:(?:please|or) )?(?:try again|retry|upgrade|visit|contact|wait|switch to|run|log ?in|sign in|obtain|fix external)\b.*`,
+			`(?:(?:your|the) )?(?:limits? )?(?:will )?resets?\b.*`,
+			`to (?:get|continue|bypass)\b.*`,
+			`nested sessions .*`,
+			`/\w+.*`, `\d+\b.*`, `\w* ?\w+_error`,
+		),
+		epoch: regexp.MustCompile(`\|(\d{10})\b`),
+		delay: regexp.MustCompile(`(?i)(?:try again|retry|resets?) (?:in|after)((?:[ ,]*(?:and )?\d+(?:\.\d+)? ?[a-z]+)+)`),
+	}
+})
+
+// Notice returns the failure that text reports if text is nothing but a
+// vendor's notice of a usage limit, a missing login or a nested session, and
+// nil otherwise. Programs print these in place of an answer, and may exit 0.
+func (c Call) Notice(text string) *agent.Error {
+	if text = strings.TrimSpace(text); text == "" || len(text) > maxNotice {
+		return nil
+	}
+	p := patterns()
+	text = p.colour.ReplaceAllString(text, "")
+	sentences := p.sentenceEnd.Split(text, -1)
+	for _, s := range sentences[1:] {
+		if s = strings.TrimSpace(s); s != "" && !p.advice.MatchString(s) {
+			return nil
+		}
+	}
+	switch first := strings.TrimSpace(sentences[0]); {
+	case p.limit.MatchString(first):
+		return c.Error(agent.RateLimit, text)
+	case p.login.MatchString(first):
+		return c.Error(agent.Login, text)
+	case p.nested.MatchString(first):
+		e := c.Error(agent.Unavailable, first)
+		e.Remedy = "run aes from a terminal outside that session, or unset CLAUDECODE"
+		return e
+	}
+	return nil
+}
+
+// retryAt reads the end of a limit from a notice that gives it as a Unix time
+// or as a delay. It returns zero for any other notice.
+func retryAt(notice string) time.Time {
+	if m := patterns().epoch.FindStringSubmatch(notice); m != nil {
+		seconds, _ := strconv.ParseInt(m[1], 10, 64)
+		return time.Unix(seconds, 0)
+	}
+	m := patterns().delay.FindStringSubmatch(notice)
+	if m == nil {
+		return time.Time{}
+	}
+	compact := strings.NewReplacer(
+		" ", "", ",", "", "and", "", "days", "d", "day", "d", "hours", "h", "hour", "h",
+		"minutes", "m", "minute", "m", "seconds", "s", "second", "s",
+	).Replace(strings.ToLower(m[1]))
+	days := 0
+	if before, after, ok := strings.Cut(compact, "d"); ok {
+		days, _ = strconv.Atoi(before)
+		compact = after + "0s"
+	}
+	delay, err := time.ParseDuration(compact)
+	if err != nil {
+		return time.Time{}
+	}
+	return time.Now().AddDate(0, 0, days).Add(delay)
+}

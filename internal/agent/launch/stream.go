@@ -1,0 +1,93 @@
+package launch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"sync"
+
+	"aes/internal/agent"
+	"aes/internal/proc"
+)
+
+// maxEvent is the longest event that is read. Longer ones are tool output.
+const maxEvent = 8 << 20
+
+// Progress is what a provider has learnt from its program's events so far.
+type Progress struct {
+	agent.Result
+	// Started is set once the program has accepted its arguments and settings.
+	Started bool
+	// Done is set by the terminal event, and Err with it if that was a failure.
+	// Err without Done is a failure that the program is still retrying.
+	Done bool
+	Err  *agent.Error
+}
+
+// Stream runs a program that prints one JSON event a line, and has read fold
+// each into the call's progress. Only a successful terminal event is a success:
+// agent CLIs also exit 0 when interrupted.
+func (c Call) Stream(ctx context.Context, req agent.Request, read func(p *Progress, event []byte)) (agent.Result, error) {
+	running, abort := context.WithCancel(ctx)
+	defer abort()
+	finished := make(chan struct{})
+	finish := sync.OnceFunc(func() { close(finished) })
+
+	var p Progress
+	prose := proc.NewClip(1<<10, 3<<10)
+	lines := proc.Lines(maxEvent, func(line []byte) {
+		if !bytes.HasPrefix(line, []byte("{")) {
+			_, _ = prose.Write(line)
+			_, _ = io.WriteString(prose, "\n")
+			return
+		}
+		read(&p, line)
+		if p.Done {
+			finish()
+		} else if p.Err != nil && p.Err.Kind == agent.Login {
+			// A CLI retries a bad key for minutes.
+			p.Done = true
+			abort()
+		}
+	})
+	exit := c.Run(running, req, lines, finished)
+	_ = lines.Close()
+
+	if len(p.Text) > agent.MaxText {
+		end := proc.NewClip(0, agent.MaxText)
+		_, _ = io.WriteString(end, p.Text)
+		p.Text = end.String()
+	}
+	if ctx.Err() != nil {
+		return p.Result, ctx.Err()
+	}
+	if err := c.conclude(req, p, exit, prose.String()); err != nil {
+		return p.Result, err
+	}
+	return p.Result, nil
+}
+
+func (c Call) conclude(req agent.Request, p Progress, exit Exit, prose string) *agent.Error {
+	_, exitedBadly := errors.AsType[*proc.ExitError](exit.Err)
+	switch {
+	case p.Err != nil && (p.Done || p.Err.Kind == agent.RateLimit):
+		// That includes a program that was waiting out a limit when its time ran out.
+		return p.Err
+	case p.Done && !exitedBadly:
+		return c.Notice(p.Text)
+	case p.Done:
+		if notice := c.Notice(p.Text); notice != nil {
+			return notice
+		}
+	}
+	failure := c.Failure(req, exit, prose)
+	if failure.Kind == agent.Failed && !p.Started {
+		// It turned down its flags or its settings, and would do so again.
+		return c.Error(agent.Unavailable, "it stopped before its first event: "+exit.Stderr+" "+prose)
+	}
+	if p.Err != nil {
+		failure.Message += " (before that, " + p.Err.Message + ")"
+	}
+	return failure
+}
