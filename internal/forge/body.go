@@ -1,0 +1,116 @@
+package forge
+
+import (
+	"errors"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	markerPrefix = "<!-- aes:"
+	beginMarker  = markerPrefix + "begin -->"
+	endMarker    = markerPrefix + "end -->"
+
+	// maxBody is GitHub's limit on a description, in characters.
+	maxBody   = 65536
+	cutNotice = "\n*Part of this text is left out to fit the size limit; `aes log` has the whole run.*\n\n"
+)
+
+var errNoRoom = errors.New("the description is too long to take aes's text; shorten it and run again")
+
+// withBlock returns description with text as aes's block. Everything outside
+// the block is kept byte for byte; with no whole block, one is appended.
+func withBlock(description, text string) (string, error) {
+	before, after, found := cutBlock(description)
+	if !found && description != "" {
+		before += "\n\n"
+	}
+	before += beginMarker + "\n"
+	after = "\n" + endMarker + after
+
+	// Models write part of the text, and must not be able to end the block.
+	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), markerPrefix, "&lt;"+markerPrefix[1:])
+	text = strings.TrimRight(text, "\r\n")
+
+	if room := maxBody - length(before) - length(after); length(text) > room {
+		if room < length(cutNotice) {
+			return "", errNoRoom
+		}
+		text = shorten(text, room)
+	}
+	return before + text + after, nil
+}
+
+// cutBlock returns what surrounds the first whole block. A marker counts only
+// alone on its line, and one that lost its partner is ordinary text.
+func cutBlock(description string) (before, after string, found bool) {
+	begin, offset := -1, 0
+	for line := range strings.Lines(description) {
+		switch strings.TrimSpace(line) {
+		case beginMarker:
+			begin = offset
+		case endMarker:
+			if begin >= 0 {
+				end := offset + strings.Index(line, endMarker) + len(endMarker)
+				return description[:begin], description[end:], true
+			}
+		}
+		offset += len(line)
+	}
+	return description, "", false
+}
+
+// shorten drops the middle of text, because the goal comes first and the
+// remaining gaps come last.
+func shorten(text string, room int) string {
+	parts := uncuttable(text)
+	room -= length(cutNotice)
+	tail, used := len(parts), 0
+	for tail > 0 && used+length(parts[tail-1]) <= room/2 {
+		tail--
+		used += length(parts[tail])
+	}
+	head := 0
+	for head < tail && used+length(parts[head]) <= room {
+		used += length(parts[head])
+		head++
+	}
+	return strings.Join(parts[:head], "") + cutNotice + strings.Join(parts[tail:], "")
+}
+
+// uncuttable splits Markdown into lines and whole fenced blocks. A cut inside
+// a fence would turn quoted output into live Markdown.
+func uncuttable(text string) []string {
+	var parts []string
+	fence, start, offset := "", 0, 0
+	for line := range strings.Lines(text) {
+		offset += len(line)
+		line = strings.TrimSpace(line)
+		switch {
+		case fence != "":
+			if strings.HasPrefix(line, fence) && strings.Trim(line, fence[:1]) == "" {
+				fence = ""
+			}
+		case strings.HasPrefix(line, "```"), strings.HasPrefix(line, "~~~"):
+			fence = strings.TrimSuffix(line, strings.TrimLeft(line, line[:1]))
+		}
+		if fence == "" || offset == len(text) {
+			parts = append(parts, text[start:offset])
+			start = offset
+		}
+	}
+	return parts
+}
+
+// oneLine makes s a single line of at most limit characters, free of controls.
+func oneLine(s string, limit int) string {
+	words := strings.FieldsFunc(s, func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
+	line := []rune(strings.TrimSpace(strings.Join(words, " ")))
+	if len(line) > limit {
+		return string(line[:limit-1]) + "…"
+	}
+	return string(line)
+}
+
+func length(s string) int { return utf8.RuneCountInString(s) }

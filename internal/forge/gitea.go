@@ -1,0 +1,117 @@
+package forge
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"code.gitea.io/sdk/gitea"
+)
+
+const giteaAPIPath = "/api/v1"
+
+// giteaAPI is the adapter for Gitea and Forgejo.
+type giteaAPI struct {
+	site, token string
+	http        *http.Client
+}
+
+// sdk makes a client for one call, because the SDK keeps the context in it.
+func (g *giteaAPI) sdk(ctx context.Context) (*gitea.Client, error) {
+	return gitea.NewClient(g.site,
+		gitea.SetContext(ctx),
+		gitea.SetHTTPClient(g.http),
+		gitea.SetToken(g.token),
+		gitea.SetUserAgent("aes"),
+		// No version check: it costs a request, and Forgejo counts differently.
+		gitea.SetGiteaVersion(""),
+	)
+}
+
+func (g *giteaAPI) locate(ctx context.Context, r repository) (repository, error) {
+	sdk, err := g.sdk(ctx)
+	if err != nil {
+		return repository{}, err
+	}
+	found, resp, err := sdk.GetRepo(r.owner, r.name)
+	if err != nil {
+		return repository{}, giteaError(resp, err)
+	}
+	if found.Owner == nil {
+		return repository{}, errors.New("the reply is not a Gitea repository")
+	}
+	return repository{owner: found.Owner.UserName, name: found.Name}, nil
+}
+
+// find reads the few open pull requests before the many closed ones, since
+// Gitea cannot filter the list by head branch.
+func (g *giteaAPI) find(ctx context.Context, r repository, head string) (*described, error) {
+	if found, err := g.newest(ctx, r, head, gitea.StateOpen); found != nil || err != nil {
+		return found, err
+	}
+	return g.newest(ctx, r, head, gitea.StateClosed)
+}
+
+func (g *giteaAPI) newest(ctx context.Context, r repository, head string, state gitea.StateType) (*described, error) {
+	sdk, err := g.sdk(ctx)
+	if err != nil {
+		return nil, err
+	}
+	opts := gitea.ListPullRequestsOptions{State: state, ListOptions: gitea.ListOptions{Page: 1, PageSize: 50}}
+	for range maxPages {
+		page, resp, err := sdk.ListRepoPullRequests(r.owner, r.name, opts)
+		if err != nil {
+			return nil, giteaError(resp, err)
+		}
+		for _, pr := range page {
+			// Name outlives the branch; Ref becomes refs/pull/N/head without it.
+			if pr != nil && pr.Head != nil && pr.Base != nil && pr.Head.Name == head && pr.Head.RepoID == pr.Base.RepoID {
+				return &described{giteaPull(pr), pr.Body}, nil
+			}
+		}
+		// Only an empty page is a sure end, since a server may cap the page size.
+		if len(page) == 0 {
+			return nil, nil
+		}
+		opts.Page++
+	}
+	return nil, errEndlessList
+}
+
+func (g *giteaAPI) create(ctx context.Context, r repository, p Proposal) (Pull, error) {
+	sdk, err := g.sdk(ctx)
+	if err != nil {
+		return Pull{}, err
+	}
+	pr, resp, err := sdk.CreatePullRequest(r.owner, r.name, gitea.CreatePullRequestOption{
+		Head: p.Head, Base: p.Base, Title: p.Title, Body: p.Body,
+	})
+	if err != nil {
+		return Pull{}, giteaError(resp, err)
+	}
+	return giteaPull(pr), nil
+}
+
+func (g *giteaAPI) setBody(ctx context.Context, r repository, number int, body string) error {
+	sdk, err := g.sdk(ctx)
+	if err != nil {
+		return err
+	}
+	_, resp, err := sdk.EditPullRequest(r.owner, r.name, int64(number), gitea.EditPullRequestOption{Body: &body})
+	return giteaError(resp, err)
+}
+
+func giteaPull(pr *gitea.PullRequest) Pull {
+	pull := Pull{Number: int(pr.Index), URL: pr.HTMLURL, State: string(pr.State)}
+	if pr.HasMerged {
+		pull.State = StateMerged
+	}
+	return pull
+}
+
+func giteaError(resp *gitea.Response, err error) error {
+	if err == nil || resp == nil || resp.StatusCode < http.StatusMultipleChoices {
+		return err
+	}
+	return &statusError{resp.StatusCode, err.Error()}
+}

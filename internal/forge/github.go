@@ -1,0 +1,125 @@
+package forge
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/google/go-github/v93/github"
+)
+
+const githubAPIPath = "/api/v3"
+
+// githubAPI is the adapter for github.com and GitHub Enterprise.
+type githubAPI struct{ sdk *github.Client }
+
+func newGitHubAPI(site url.URL, secret string, httpClient *http.Client) (*githubAPI, error) {
+	base := site.String() + githubAPIPath + "/"
+	if hostedByGitHub(site.Host) {
+		base = "https://api." + site.Host + "/"
+	}
+	sdk, err := github.NewClient(
+		github.WithHTTPClient(httpClient),
+		github.WithURLs(&base, &base),
+		github.WithAuthToken(secret),
+		github.WithUserAgent("aes"),
+	)
+	if err != nil {
+		return nil, err
+	}
+	return &githubAPI{sdk}, nil
+}
+
+func (g *githubAPI) locate(ctx context.Context, r repository) (repository, error) {
+	found, _, err := g.sdk.Repositories.Get(ctx, r.owner, r.name)
+	if err != nil {
+		return repository{}, githubError(err)
+	}
+	return repository{owner: found.GetOwner().GetLogin(), name: found.GetName()}, nil
+}
+
+func (g *githubAPI) find(ctx context.Context, r repository, head string) (*described, error) {
+	opts := &github.PullRequestListOptions{
+		State: "all", Head: r.owner + ":" + head, Sort: "created", Direction: "desc",
+		ListOptions: github.ListOptions{PerPage: 100},
+	}
+	var closed *described
+	for range maxPages {
+		page, resp, err := g.sdk.PullRequests.List(ctx, r.owner, r.name, opts)
+		if err != nil {
+			return nil, githubError(err)
+		}
+		for _, pr := range page {
+			// The filter names only an owner, who may also own a fork.
+			if pr.GetHead().GetRef() != head || pr.GetHead().GetRepo().GetID() != pr.GetBase().GetRepo().GetID() {
+				continue
+			}
+			found := &described{githubPull(pr), pr.GetBody()}
+			if found.State == StateOpen {
+				return found, nil
+			}
+			if closed == nil {
+				closed = found
+			}
+		}
+		if resp.NextPage == 0 {
+			return closed, nil
+		}
+		opts.Page = resp.NextPage
+	}
+	return nil, errEndlessList
+}
+
+func (g *githubAPI) create(ctx context.Context, r repository, p Proposal) (Pull, error) {
+	pr, _, err := g.sdk.PullRequests.Create(ctx, r.owner, r.name, github.CreatePullRequest{
+		Head: p.Head, Base: p.Base, Title: &p.Title, Body: &p.Body,
+	})
+	if err != nil {
+		return Pull{}, githubError(err)
+	}
+	return githubPull(pr), nil
+}
+
+func (g *githubAPI) setBody(ctx context.Context, r repository, number int, body string) error {
+	_, _, err := g.sdk.PullRequests.Edit(ctx, r.owner, r.name, number, &github.PullRequest{Body: &body})
+	return githubError(err)
+}
+
+func githubPull(pr *github.PullRequest) Pull {
+	pull := Pull{Number: pr.GetNumber(), URL: pr.GetHTMLURL(), State: pr.GetState()}
+	// Lists leave out the field "merged".
+	if pr.MergedAt != nil {
+		pull.State = StateMerged
+	}
+	return pull
+}
+
+func githubError(err error) error {
+	// GitHub reports both of its rate limits as 403, like a missing permission.
+	if limit, ok := errors.AsType[*github.RateLimitError](err); ok {
+		return &statusError{http.StatusTooManyRequests, limit.Message}
+	}
+	if limit, ok := errors.AsType[*github.AbuseRateLimitError](err); ok {
+		return &statusError{http.StatusTooManyRequests, limit.Message}
+	}
+	if moved, ok := errors.AsType[*github.RedirectionError](err); ok {
+		return &statusError{moved.StatusCode, "moved"}
+	}
+	refusal, ok := errors.AsType[*github.ErrorResponse](err)
+	if !ok {
+		return err
+	}
+	message := refusal.Message
+	if message == "" {
+		message = http.StatusText(refusal.Response.StatusCode)
+	}
+	for _, detail := range refusal.Errors {
+		if detail.Message != "" {
+			message += ": " + detail.Message
+		} else {
+			message += ": " + detail.Field + " is " + detail.Code
+		}
+	}
+	return &statusError{refusal.Response.StatusCode, message}
+}

@@ -1,0 +1,92 @@
+package forge
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+)
+
+const (
+	requestTimeout = time.Minute
+	maxRedirects   = 5
+	// maxPages ends a listing from a server that always offers another page.
+	maxPages = 2000
+)
+
+var errEndlessList = errors.New("the list does not end")
+
+// newHTTPClient follows a redirect only on the same server, where the token
+// belongs, and only if that does not turn a write into a read.
+func newHTTPClient(timeout time.Duration) *http.Client {
+	return &http.Client{
+		Timeout: timeout,
+		CheckRedirect: func(req *http.Request, via []*http.Request) error {
+			first := via[0]
+			if len(via) > maxRedirects || req.Method != first.Method ||
+				req.URL.Scheme != first.URL.Scheme || req.URL.Host != first.URL.Host {
+				return http.ErrUseLastResponse
+			}
+			return nil
+		},
+	}
+}
+
+// statusError is a forge's refusal, in the same form for every adapter.
+type statusError struct {
+	status  int
+	message string
+}
+
+func (e *statusError) Error() string { return fmt.Sprintf("%s (HTTP %d)", e.message, e.status) }
+
+func temporary(status int) bool {
+	return status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
+}
+
+// explained is an error whose text is safe to show.
+type explained struct {
+	text  string
+	cause error
+}
+
+func (e *explained) Error() string { return e.text }
+func (e *explained) Unwrap() error { return e.cause }
+
+// explain adds the remedy to an adapter's error. The server wrote part of it,
+// and may have echoed the token or sent a whole page.
+func (c *client) explain(action string, err error) error {
+	const maxMessage = 300
+	message := oneLine(strings.ReplaceAll(err.Error(), c.token.secret, "[token]"), maxMessage)
+	return &explained{
+		text:  fmt.Sprintf("cannot %s %s on %s: %s; %s", action, c.repo, c.host, message, c.remedy(err)),
+		cause: err,
+	}
+}
+
+func (c *client) remedy(err error) string {
+	refusal, ok := errors.AsType[*statusError](err)
+	if !ok {
+		if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() {
+			return "the server did not answer in time, so run again later"
+		}
+		return "check the network and forge.api_url, then run again"
+	}
+	switch status := refusal.status; {
+	case status == http.StatusUnauthorized:
+		return "renew the token from " + c.token.source
+	case status == http.StatusForbidden:
+		return "give the token from " + c.token.source + " write access to the repository's pull requests"
+	case status == http.StatusNotFound:
+		return "check the remote's URL, that both branches are pushed, and that the token from " + c.token.source + " can see the repository"
+	case status == http.StatusTooManyRequests:
+		return "wait for the rate limit to pass, then run again"
+	case temporary(status):
+		return "the server is in trouble, so run again later"
+	case status < http.StatusBadRequest:
+		return "the server points elsewhere, so update the remote's URL or set forge.api_url"
+	}
+	return "check that both branches are pushed and differ, then run again"
+}

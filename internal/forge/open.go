@@ -1,0 +1,134 @@
+package forge
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+)
+
+const (
+	kindGitHub = "github"
+	kindGitea  = "gitea"
+	kindNone   = "none"
+
+	probeTimeout = 10 * time.Second
+)
+
+// Open returns the forge of a git remote. kind is "github", "gitea" (also for
+// Forgejo), "none", or empty to detect it. apiURL, if set, replaces the address
+// derived from the remote. The error wraps [ErrNoForge] or [ErrNoToken] where
+// one of those is missing. No token is sent until the forge is used.
+func Open(ctx context.Context, remoteURL, kind, apiURL string) (Forge, error) {
+	switch kind = strings.ToLower(strings.TrimSpace(kind)); kind {
+	case "", kindGitHub, kindGitea:
+	case kindNone:
+		return nil, fmt.Errorf("%w: forge.kind is none", ErrNoForge)
+	default:
+		return nil, fmt.Errorf("unknown forge.kind %q; use github, gitea (also for Forgejo) or none", kind)
+	}
+	r, err := parseRemote(remoteURL)
+	if err != nil {
+		return nil, err
+	}
+	if apiURL != "" {
+		if r.site, err = parseAPIURL(apiURL); err != nil {
+			return nil, err
+		}
+		r.guessed = false
+	}
+	if kind == "" {
+		if kind, err = detect(ctx, r); err != nil {
+			return nil, err
+		}
+	}
+
+	c := &client{repo: r.repo, host: r.site.Host}
+	if kind == kindGitea {
+		if c.token, err = giteaToken(c.host); err != nil {
+			return nil, err
+		}
+		c.api = &giteaAPI{site: r.site.String(), token: c.token.secret, http: newHTTPClient(requestTimeout)}
+		return c, nil
+	}
+	if c.token, err = githubToken(ctx, c.host); err != nil {
+		return nil, err
+	}
+	if c.api, err = newGitHubAPI(r.site, c.token.secret, newHTTPClient(requestTimeout)); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// detect knows some hosts by name, and asks any other what it is.
+func detect(ctx context.Context, r remote) (string, error) {
+	host := r.site.Host
+	switch {
+	case hostedByGitHub(host), strings.EqualFold(host, os.Getenv("GH_HOST")):
+		return kindGitHub, nil
+	case host == "codeberg.org":
+		return kindGitea, nil
+	}
+	kind, err := probe(ctx, r.site)
+	switch {
+	case kind != "":
+		return kind, nil
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	case err != nil && !r.guessed:
+		// An outage must not pass for "there is no forge".
+		return "", fmt.Errorf("cannot tell which forge %s is: %w; run again when it can be reached, or set forge.kind", host, err)
+	}
+	return "", fmt.Errorf("%w: %s did not answer as GitHub or Gitea; if it is one, set forge.kind and forge.api_url", ErrNoForge, host)
+}
+
+// probe sends no token, so it must also recognise a server that wants a login
+// for everything. It returns "" for any other server.
+func probe(ctx context.Context, site url.URL) (string, error) {
+	version, err := get(ctx, site.String()+giteaAPIPath+"/version")
+	if err != nil {
+		return "", err
+	}
+	if version.status == http.StatusOK && version.Version != "" ||
+		version.status == http.StatusForbidden && strings.Contains(version.Message, "signed in user") {
+		return kindGitea, nil
+	}
+	meta, err := get(ctx, site.String()+githubAPIPath+"/meta")
+	switch {
+	case err != nil:
+		return "", err
+	case meta.header.Get("X-GitHub-Enterprise-Version") != "", meta.header.Get("X-GitHub-Request-Id") != "":
+		return kindGitHub, nil
+	case temporary(version.status):
+		return "", fmt.Errorf("it answered with status %d", version.status)
+	}
+	return "", nil
+}
+
+type probeReply struct {
+	status  int
+	header  http.Header
+	Version string `json:"version"`
+	Message string `json:"message"`
+}
+
+func get(ctx context.Context, address string) (probeReply, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return probeReply{}, err
+	}
+	resp, err := newHTTPClient(probeTimeout).Do(req)
+	if err != nil {
+		return probeReply{}, err
+	}
+	defer resp.Body.Close()
+	reply := probeReply{status: resp.StatusCode, header: resp.Header}
+	// Any other body leaves the fields empty, which is an answer too.
+	_ = json.NewDecoder(io.LimitReader(resp.Body, 1<<16)).Decode(&reply)
+	return reply, nil
+}

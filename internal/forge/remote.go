@@ -1,0 +1,113 @@
+package forge
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// remote is what a git remote's URL says about its forge. It holds no user
+// name or password, and errors never quote the URL, so neither can leak.
+type remote struct {
+	site url.URL // the web root, such as https://example.com/git
+	repo repository
+	// guessed is set when git does not use HTTP, so the site may not exist.
+	guessed bool
+}
+
+var errBadRemote = errors.New("the remote's URL is not valid; check `git remote -v`, and percent-encode any password in it")
+
+func parseRemote(raw string) (remote, error) {
+	raw = strings.TrimSpace(raw)
+	if !strings.Contains(raw, "://") {
+		host, path, ok := cutSCP(raw)
+		if !ok {
+			return remote{}, fmt.Errorf("%w: the remote is a local path", ErrNoForge)
+		}
+		raw = "ssh://" + host + "/" + path
+	}
+	if scheme, _, _ := strings.Cut(strings.ToLower(raw), "://"); !slices.Contains(
+		[]string{"http", "https", "ssh", "git", "git+ssh", "ssh+git"}, scheme) {
+		return remote{}, fmt.Errorf("%w: the remote uses neither HTTP nor SSH", ErrNoForge)
+	}
+	u, err := parseURL(raw)
+	if err != nil {
+		return remote{}, errBadRemote
+	}
+
+	segments := strings.FieldsFunc(u.Path, func(r rune) bool { return r == '/' })
+	n := len(segments)
+	if n < 2 || segments[n-1] == ".git" {
+		return remote{}, fmt.Errorf("%w: the remote's path does not end in OWNER/REPOSITORY", ErrNoForge)
+	}
+	r := remote{repo: repository{owner: segments[n-2], name: strings.TrimSuffix(segments[n-1], ".git")}}
+	if u.Scheme == "http" || u.Scheme == "https" {
+		r.site = site(u.Scheme, u.Host, strings.Join(segments[:n-2], "/"))
+	} else {
+		// The port and any leading folders belong to SSH, not to the web server.
+		r.site = site("https", strings.TrimSuffix(u.Host, ":"+u.Port()), "")
+		r.guessed = true
+	}
+	return r, nil
+}
+
+// cutSCP splits git's [user@]host:path form. As in git, a slash before the
+// colon or a drive letter makes a local path.
+func cutSCP(raw string) (host, path string, ok bool) {
+	if host, path, ok = strings.Cut(raw, "]:"); ok {
+		host += "]"
+	} else {
+		host, path, ok = strings.Cut(raw, ":")
+	}
+	return host, path, ok && len(host) > 1 && !strings.ContainsAny(host, `/\`)
+}
+
+// parseURL also refuses an "@" after the host. It comes from a password that
+// is not encoded, part of which would then be taken for the host or the path.
+func parseURL(raw string) (*url.URL, error) {
+	u, err := url.Parse(raw)
+	if err != nil || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+		return nil, errors.New("not a valid URL")
+	}
+	return u, nil
+}
+
+// parseAPIURL returns the site of a configured address, which may be the
+// API's own or the site's.
+func parseAPIURL(raw string) (url.URL, error) {
+	u, err := parseURL(strings.TrimSpace(raw))
+	if err != nil || u.User != nil || (u.Scheme != "http" && u.Scheme != "https") {
+		return url.URL{}, errors.New("forge.api_url must be an http or https address with no user name or password, such as https://example.com/api/v3")
+	}
+	path := strings.TrimRight(u.Path, "/")
+	path = strings.TrimSuffix(strings.TrimSuffix(path, githubAPIPath), giteaAPIPath)
+	return site(u.Scheme, u.Host, path), nil
+}
+
+// site builds a web root in its one spelling, so that hosts can be compared.
+func site(scheme, host, path string) url.URL {
+	host = strings.ToLower(host)
+	if scheme == "https" {
+		host = strings.TrimSuffix(host, ":443")
+	}
+	for _, prefix := range []string{"api.", "ssh.", "www."} {
+		if rest, ok := strings.CutPrefix(host, prefix); ok && hostedByGitHub(rest) {
+			host = rest
+		}
+	}
+	if hostedByGitHub(host) {
+		return url.URL{Scheme: "https", Host: host}
+	}
+	if path = strings.Trim(path, "/"); path != "" {
+		path = "/" + path
+	}
+	return url.URL{Scheme: scheme, Host: host, Path: path}
+}
+
+const githubCom = "github.com"
+
+func hostedByGitHub(host string) bool {
+	return host == githubCom || strings.HasSuffix(host, ".ghe.com")
+}

@@ -1,0 +1,83 @@
+package forge
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"aes/internal/proc"
+)
+
+const ghTimeout = 30 * time.Second
+
+// token is a secret and where it came from, which errors name in its place.
+type token struct{ secret, source string }
+
+func giteaToken(host string) (token, error) {
+	if t, ok := fromEnv("GITEA_TOKEN", "FORGEJO_TOKEN"); ok {
+		return t, nil
+	}
+	return token{}, fmt.Errorf("%w for %s: set GITEA_TOKEN or FORGEJO_TOKEN to one with the scope write:repository", ErrNoToken, host)
+}
+
+// githubToken finds the token for the host that it will be sent to.
+func githubToken(ctx context.Context, host string) (token, error) {
+	names := githubVariables(host)
+	if t, ok := fromEnv(names...); ok {
+		return t, nil
+	}
+	if secret := ghLogin(ctx, host); secret != "" {
+		return token{secret, "`gh auth token`"}, nil
+	}
+	if err := ctx.Err(); err != nil {
+		return token{}, err
+	}
+	return token{}, fmt.Errorf("%w for %s: set %s, or run `gh auth login --hostname %s`", ErrNoToken, host, names[0], host)
+}
+
+// githubVariables lists the variables that may hold a token for host.
+func githubVariables(host string) []string {
+	names := []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
+	if host == githubCom {
+		names = []string{"GH_TOKEN"}
+	}
+	// In Actions, GITHUB_TOKEN comes from the server that runs the job.
+	issuer := githubCom
+	if u, err := url.Parse(os.Getenv("GITHUB_SERVER_URL")); err == nil && u.Host != "" {
+		issuer = site(u.Scheme, u.Host, "").Host
+	}
+	if host == issuer {
+		names = append(names, "GITHUB_TOKEN")
+	}
+	return names
+}
+
+// ghLogin returns the GitHub CLI's stored login for host, or "" if the CLI is
+// missing or has none.
+func ghLogin(ctx context.Context, host string) string {
+	var out strings.Builder
+	err := proc.Run(ctx, proc.Cmd{
+		Argv: []string{"gh", "auth", "token", "--hostname", host},
+		// gh would answer with these for some other hosts too, such as *.ghe.com.
+		Unset:   []string{"GH_TOKEN", "GITHUB_TOKEN"},
+		Stdout:  &out,
+		Timeout: ghTimeout,
+		Trusted: true,
+	})
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(out.String())
+}
+
+func fromEnv(names ...string) (token, bool) {
+	for _, name := range names {
+		if secret := strings.TrimSpace(os.Getenv(name)); secret != "" {
+			return token{secret, name}, true
+		}
+	}
+	return token{}, false
+}
