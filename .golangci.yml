@@ -1,0 +1,139 @@
+version: "2"
+
+run:
+  build-tags: [real]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - forbidigo
+    - gocritic
+    - misspell
+    - modernize
+    - nilerr
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+  settings:
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^(exec\.(Command|CommandContext|Cmd)|os\.StartProcess|syscall\.(Exec|ForkExec|StartProcess))$
+          msg: only internal/proc starts processes
+    depguard:
+      # One rule for each layer below cli, top to bottom. A package may import
+      # its own layer and those below it.
+      rules:
+        demo-ui:
+          list-mode: lax
+          files:
+            - "**/internal/demo/**"
+            - "**/internal/ui/**"
+            - "!$test"
+          deny: &internal
+            - {pkg: aes/, desc: imports point down; see docs/architecture.md}
+          allow: [
+            aes/internal/demo, aes/internal/ui, aes/internal/run, aes/internal/review,
+            aes/internal/verify, aes/internal/workflow, aes/internal/agent, aes/internal/forge,
+            aes/internal/git, aes/internal/rules, aes/internal/config, aes/internal/journal,
+            aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/proc,
+            aes/internal/text]
+        run:
+          list-mode: lax
+          files:
+            - "**/internal/run/**"
+            - "!$test"
+          deny: *internal
+          allow: [
+            aes/internal/run, aes/internal/review, aes/internal/verify, aes/internal/workflow,
+            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/rules,
+            aes/internal/config, aes/internal/journal, aes/internal/finding, aes/internal/spec,
+            aes/internal/prompt, aes/internal/proc, aes/internal/text]
+        judges:
+          list-mode: lax
+          files:
+            - "**/internal/review/**"
+            - "**/internal/verify/**"
+            - "**/internal/workflow/**"
+            - "!$test"
+          deny: *internal
+          allow: [
+            aes/internal/review, aes/internal/verify, aes/internal/workflow, aes/internal/agent,
+            aes/internal/forge, aes/internal/git, aes/internal/rules, aes/internal/config,
+            aes/internal/journal, aes/internal/finding, aes/internal/spec, aes/internal/prompt,
+            aes/internal/proc, aes/internal/text]
+        services:
+          list-mode: lax
+          files:
+            - "**/internal/agent/**"
+            - "**/internal/forge/**"
+            - "**/internal/git/**"
+            - "**/internal/rules/**"
+            - "!$test"
+          deny: *internal
+          allow: [
+            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/rules,
+            aes/internal/config, aes/internal/journal, aes/internal/finding, aes/internal/spec,
+            aes/internal/prompt, aes/internal/proc, aes/internal/text]
+        data:
+          list-mode: lax
+          files:
+            - "**/internal/config/**"
+            - "**/internal/finding/**"
+            - "**/internal/spec/**"
+            - "**/internal/prompt/**"
+            - "!$test"
+          deny: *internal
+          allow: [
+            aes/internal/config, aes/internal/journal, aes/internal/finding, aes/internal/spec,
+            aes/internal/prompt, aes/internal/proc, aes/internal/text]
+        # The journal records the types of the packages that it describes.
+        journal:
+          list-mode: lax
+          files:
+            - "**/internal/journal/**"
+            - "!$test"
+          deny: *internal
+          allow: [
+            aes/internal/verify, aes/internal/agent, aes/internal/config, aes/internal/journal,
+            aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/proc,
+            aes/internal/text]
+        base:
+          list-mode: lax
+          files:
+            - "**/internal/proc/**"
+            - "**/internal/text/**"
+            - "!$test"
+          deny: *internal
+          allow: [
+            aes/internal/proc, aes/internal/text]
+        testkit:
+          list-mode: lax
+          files: [$all, "!$test", "!**/internal/testkit/**"]
+          deny:
+            - {pkg: aes/internal/testkit, desc: only tests may import testkit}
+  exclusions:
+    rules:
+      - linters: [errcheck]
+        source: ^\s*defer .*\.Close\(\)
+      - linters: [forbidigo]
+        path: (^internal/(proc|testkit)/|_test\.go$)
+
+formatters:
+  enable: [gofumpt, goimports]
+  settings:
+    gofumpt:
+      module-path: aes
+    goimports:
+      local-prefixes: [aes]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
