@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"aes/internal/text"
 )
 
 // maxDepth is how many includes may lead to a file.
@@ -114,7 +116,7 @@ func (e *expansion) include(from string, ref reference, depth int) (string, erro
 		_, content = splitFrontMatter(content)
 	}
 	if !isMarkdown(name) {
-		content = fenced(name, content)
+		content = text.Code(name) + ":\n" + text.Fence(strings.TrimRight(content, "\n"), "")
 	}
 	if len(content) > e.room {
 		return "", fmt.Errorf("the rule would be over %d KB", maxText>>10)
@@ -196,17 +198,4 @@ func openingFence(line string) string {
 		return ""
 	}
 	return line[:len(line)-len(info)]
-}
-
-// fenced puts code in a block that nothing in it can close.
-func fenced(name, code string) string {
-	longest, run := 2, 0
-	for _, r := range code {
-		if run++; r != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
-	return "`" + name + "`:\n" + fence + "\n" + strings.TrimRight(code, "\n") + "\n" + fence
 }

@@ -11,6 +11,8 @@ import (
 const (
 	maxText = 128 << 10 // bytes of one rule, with all that it includes
 	maxFile = 4 << 20   // bytes of a file from which a rule includes some lines
+
+	maxWarning = 400 // runes; a warning quotes the file
 )
 
 // file is the outcome of reading one path.
@@ -70,7 +72,7 @@ func (l *loader) decode(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content), nil
+	return text.Valid(content), nil
 }
 
 // find returns the source's own spelling of a path. Only listed paths are ever
@@ -91,7 +93,7 @@ func (l *loader) find(path string) (string, bool) {
 }
 
 func (l *loader) warn(path, format string, args ...any) {
-	warning := text.Valid(path + ": " + fmt.Sprintf(format, args...))
+	warning := text.Line(path+": "+fmt.Sprintf(format, args...), maxWarning)
 	if !l.warned[warning] {
 		l.warned[warning] = true
 		l.warnings = append(l.warnings, warning)
