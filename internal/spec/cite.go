@@ -12,7 +12,7 @@ const rangeMark = ` *(?:[-–—~〜]|\.\.+| to | through ) *`
 var (
 	// citationLabel matches "_Requirements:", "_対応要件:" and "**Validates: Requirements",
 	// but not the same word in a sentence.
-	citationLabel = lazy(`(?:^|[_*(])(?:\p{Han}{0,4}|(?i:related|covers) )(?:` + requirementWord + `|(?i:reqs?))[_*]* ?:[_* ]*` +
+	citationLabel = lazy(`(?:^|[_*(])(?:対応|関連|対象|参照|对应|相关|关联|验证|(?i:related|covers) )?(?:` + requirementWord + `|(?i:reqs?))[_*]* ?:[_* ]*` +
 		`|(?i:validates|検証|验证)[_*]* ?:[_* ]*` + requirementWord + ` ?`)
 	citation   = lazy(`\b` + requirementID + `(?:` + rangeMark + requirementID + `)*\b`)
 	citedID    = lazy(requirementID)

@@ -10,6 +10,7 @@ import (
 // The limits of a task list.
 const (
 	MaxTasksBytes = 2 << 20
+	MaxTasksLines = 50000
 	MaxTasks      = 5000
 )
 
@@ -40,7 +41,7 @@ type Plan struct {
 }
 
 // ParseTasks reads a task list. name is used in errors only.
-// A list with no task, or past [MaxTasksBytes] or [MaxTasks], is an error.
+// A list with no task, or past one of the limits, is an error.
 func ParseTasks(name string, data []byte) (*Plan, error) {
 	if len(data) > MaxTasksBytes {
 		return nil, fmt.Errorf("%s is larger than %d MiB: split the work into several specs", name, MaxTasksBytes>>20)
@@ -48,6 +49,9 @@ func ParseTasks(name string, data []byte) (*Plan, error) {
 	doc, err := text.Decode(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if strings.Count(doc, "\n") > MaxTasksLines {
+		return nil, fmt.Errorf("%s has more than %d lines: split the work into several specs", name, MaxTasksLines)
 	}
 	lines := scan(doc)
 	items := readItems(lines)
