@@ -23,7 +23,7 @@ func splitFrontMatter(content string) (frontMatter, string) {
 	for line := range strings.Lines(rest) {
 		rest = rest[len(line):]
 		trimmed := strings.TrimSpace(line)
-		indent := utf8.RuneCountInString(line[:strings.Index(line, trimmed)])
+		indent := utf8.RuneCountInString(line[:len(line)-len(strings.TrimLeftFunc(line, unicode.IsSpace))])
 		name, value, isKey := cutKey(trimmed)
 		switch {
 		case indent <= max(margin, 0) && (isDelimiter(trimmed) || trimmed == "..."):

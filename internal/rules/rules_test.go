@@ -113,7 +113,7 @@ func TestGlobs(t *testing.T) {
 	} {
 		r := Rule{Mode: Paths, Globs: strings.Split(c.globs, "|")}
 		for want, paths := range map[bool]string{true: c.yes, false: c.no} {
-			for _, path := range strings.Fields(paths) {
+			for path := range strings.FieldsSeq(paths) {
 				if r.Covers(path) != want {
 					t.Errorf("%s covers %s: want %v", c.globs, path, want)
 				}
