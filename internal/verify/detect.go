@@ -43,7 +43,9 @@ func Detect(dir string) []config.Check {
 		addTest("go-test", goTest, `go[)}]?\s+test|gotestsum|ginkgo`)
 	}
 	addTest("node-test", p.nodeTest(), `(?:npm|pnpm|yarn|bun)[)}]?\s+(?:run\s+)?test|jest|vitest|mocha|node\s+--test`)
-	addTest("python-test", p.pythonTest(), `pytest|unittest|tox|nox|manage\.py\s+test`)
+	for _, c := range p.pythonTests() {
+		addTest(c.Name, c.Run, `pytest|unittest|tox|nox|manage\.py\s+test`)
+	}
 	if p.has("Cargo.toml") {
 		addTest("cargo-test", "cargo test --workspace", `cargo[)}]?\s+(?:\+\S+\s+)?(?:test|nextest)`)
 	}

@@ -7,7 +7,10 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
+
+	"aes/internal/config"
 )
 
 // pythonManifests are the files that can declare a Python project, or pytest in it.
@@ -16,13 +19,13 @@ var pythonManifests = []string{
 	"requirements.txt", "requirements-dev.txt", "requirements-test.txt", "requirements_dev.txt", "dev-requirements.txt",
 }
 
-// pythonTest returns the command that runs the project's Python tests, if it
-// is a Python project.
-func (p project) pythonTest() string {
+// pythonTests returns the checks that run the project's Python tests, if it is
+// a Python project.
+func (p project) pythonTests() []config.Check {
 	tests := p.pythonTestFiles()
 	pytest := p.has("pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py", "tests/conftest.py", "test/conftest.py")
 	if !pytest && len(tests) == 0 && !p.has("pyproject.toml", "setup.py", "setup.cfg") {
-		return ""
+		return nil
 	}
 	pytest = pytest || slices.ContainsFunc(pythonManifests, func(name string) bool {
 		return strings.Contains(p.read(name), "pytest")
@@ -47,26 +50,44 @@ func (p project) pythonTest() string {
 		python = "python"
 	}
 	if pytest {
-		return python + " -m pytest"
+		return []config.Check{{Name: "python-test", Run: python + " -m pytest"}}
 	}
-	return python + " -m unittest discover" + p.unittestFlags(tests)
+	return p.unittestChecks(python, tests)
 }
 
-// unittestFlags points discovery at tests that it would miss: it enters only
-// packages, and takes only test*.py.
-func (p project) unittestFlags(tests []string) string {
-	flags := ""
-	for _, dir := range []string{"tests", "test", "src"} {
-		inside := func(name string) bool { return path.Dir(name) == dir }
-		if slices.ContainsFunc(tests, inside) && !p.has(dir+"/__init__.py") {
-			flags = " -s " + dir
-			break
+// unittestChecks returns one check for each folder that discovery has to start
+// from. Left alone it enters only packages, and takes only test*.py.
+func (p project) unittestChecks(python string, tests []string) []config.Check {
+	discover := python + " -m unittest discover"
+	if slices.ContainsFunc(tests, func(name string) bool { return !strings.HasPrefix(path.Base(name), "test") }) {
+		discover += ` -p "*test*.py"`
+	}
+	var starts []string
+	for _, name := range tests {
+		dir := path.Dir(name)
+		for dir != "." && p.has(dir+"/__init__.py") {
+			dir = path.Dir(dir)
+		}
+		// These characters would keep their meaning inside a shell's quotes.
+		if !slices.Contains(starts, dir) && !strings.ContainsAny(dir, "\"$`\\%!\n") {
+			starts = append(starts, dir)
 		}
 	}
-	if slices.ContainsFunc(tests, func(name string) bool { return !strings.HasPrefix(path.Base(name), "test") }) {
-		flags += ` -p "*test*.py"`
+	if len(starts) == 0 {
+		starts = []string{"."}
 	}
-	return flags
+	slices.Sort(starts)
+	checks := make([]config.Check, len(starts))
+	for i, dir := range starts {
+		checks[i] = config.Check{Name: "python-test", Run: discover}
+		if dir != "." {
+			checks[i].Run += ` -s "` + dir + `"`
+		}
+		if i > 0 {
+			checks[i].Name += "-" + strconv.Itoa(i+1)
+		}
+	}
+	return checks
 }
 
 // pythonTestFiles returns a sample of the test files: those in the root, in

@@ -108,9 +108,9 @@ func foundNoTests(r Result) bool {
 	switch {
 	case r.Command == goVet || r.Command == goTest:
 		return r.ExitCode == 1 && (lastLine == "no packages to vet" || lastLine == "no packages to test")
-	case strings.Contains(r.Command, "pytest"):
+	case strings.HasSuffix(r.Command, " -m pytest"):
 		return r.ExitCode == 5
-	case strings.Contains(r.Command, "unittest"):
+	case strings.Contains(r.Command, " -m unittest "):
 		return r.ExitCode == 5 && lastLine == "NO TESTS RAN"
 	}
 	return false

@@ -1,0 +1,185 @@
+//go:build unix
+
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"aes/internal/config"
+)
+
+type files = map[string]string
+
+func tree(t *testing.T, content files) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range content {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func run(t *testing.T, dir string, check config.Check) Result {
+	t.Helper()
+	r, err := Run(t.Context(), dir, check, filepath.Join(t.TempDir(), "logs", "check.log"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func TestDetect(t *testing.T) {
+	const node, unittest = `{"scripts": {"test": "jest"}}`, "python3 -m unittest discover"
+	for name, tt := range map[string]struct {
+		files files
+		want  []string
+	}{
+		"nothing":            {files{"README.md": "", "requirements.txt": "mkdocs"}, nil},
+		"several stacks":     {files{"go.mod": "", "package.json": node, "Cargo.toml": ""}, []string{goVet, goTest, "npm test", "cargo test --workspace"}},
+		"placeholder":        {files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, nil},
+		"no script, BOM":     {files{"package.json": "\ufeff{}"}, nil},
+		"broken manifest":    {files{"package.json": "{"}, []string{"npm test"}},
+		"pnpm":               {files{"package.json": node, "pnpm-lock.yaml": ""}, []string{"pnpm test"}},
+		"yarn":               {files{"package.json": `{"packageManager": "yarn@4", "scripts": {"test": "x"}}`}, []string{"yarn test"}},
+		"bun":                {files{"package.json": node, "bun.lock": ""}, []string{"bun run test"}},
+		"uv and pytest":      {files{"pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": ""}, []string{"uv run python -m pytest"}},
+		"poetry":             {files{"pyproject.toml": "", "poetry.lock": ""}, []string{"poetry run python -m unittest discover"}},
+		"test functions":     {files{"tests/test_a.py": "def test_a(): pass"}, []string{"python3 -m pytest"}},
+		"test package":       {files{"tests/__init__.py": "", "tests/test_a.py": ""}, []string{unittest}},
+		"test folders":       {files{"test_a.py": "", "tests/unit/test_b.py": ""}, []string{unittest, unittest + ` -s "tests/unit"`}},
+		"make wraps go":      {files{"go.mod": "", "Makefile": "GO ?= go\r\ntest: unit\r\nunit:\r\n\t$(GO) test \\\r\n ./...\r\n"}, []string{goVet, "make test"}},
+		"make by variable":   {files{"go.mod": "", "Makefile": "T := go test\ncheck:\n\t$(T) ./...\n"}, []string{goVet, "make check"}},
+		"make does not wrap": {files{"go.mod": "", "Makefile": "test: # not go test\n\t./e2e.sh\nother:\n\tgo test\n"}, []string{goVet, goTest, "make test"}},
+		"no make target":     {files{"Makefile": ".PHONY: test\ntest := 1\ntest-all:\n\ttrue\n"}, nil},
+	} {
+		var got []string
+		names := map[string]bool{}
+		for _, c := range Detect(tree(t, tt.files)) {
+			got, names[c.Name] = append(got, c.Run), true
+		}
+		if !slices.Equal(got, tt.want) || len(names) != len(got) {
+			t.Errorf("%s: got %q named %v, want %q", name, got, names, tt.want)
+		}
+	}
+}
+
+func TestChecksPrefersTheConfig(t *testing.T) {
+	c, dir := config.Default(), tree(t, files{"Cargo.toml": ""})
+	c.Limits.CheckTimeout = time.Minute
+	if got := Checks(c, dir); len(got) != 1 || got[0].Timeout != time.Minute {
+		t.Errorf("detected: %v", got)
+	}
+	c.Checks = []config.Check{}
+	if got := Checks(c, dir); len(got) != 0 {
+		t.Errorf("switched off: %v", got)
+	}
+}
+
+func TestDetectedChecksWithRealTools(t *testing.T) {
+	const mod, pyTest = "module x\n", "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): self.fail()\n"
+	for name, tt := range map[string]struct {
+		program string
+		files   files
+		pass    bool
+	}{
+		"go, no packages":     {"go", files{"go.mod": mod}, true},
+		"go, broken module":   {"go", files{"go.mod": "broken"}, false},
+		"python, no tests":    {"python3", files{"setup.py": ""}, true},
+		"python, nested test": {"python3", files{"tests/unit/a_test.py": pyTest}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if _, err := exec.LookPath(tt.program); err != nil {
+				if os.Getenv("AESTEST_REQUIRE") == "1" {
+					t.Fatal(err)
+				}
+				t.Skip("needs " + tt.program)
+			}
+			dir := tree(t, tt.files)
+			checks := Detect(dir)
+			if len(checks) == 0 {
+				t.Fatal("no checks")
+			}
+			for _, c := range checks {
+				if r := run(t, dir, c); r.Passed() != tt.pass {
+					t.Errorf("%+v", r)
+				}
+			}
+		})
+	}
+}
+
+func TestRun(t *testing.T) {
+	for _, tt := range []struct {
+		check  config.Check
+		code   int
+		pass   bool
+		output string
+	}{
+		{config.Check{Run: "echo $CI; cat"}, 0, true, "true\n"},
+		{config.Check{Run: `printf '\033[31m失敗\033[0m\033]0;title\a \377\r\n1%%\r99%%\n' >&2; exit 2`}, 2, false, "失敗 \uFFFD\n99%\n"},
+		{config.Check{Run: "sleep 600", Timeout: time.Millisecond}, -1, false, "\naes: the check was stopped at its time limit of 1ms\n"},
+		{config.Check{Run: "exit 5 # -m pytest", Detected: true}, 5, true, ""},
+		{config.Check{Run: "exit 5 # -m pytest"}, 5, false, ""},
+		{config.Check{Run: "exit 1 # -m pytest", Detected: true}, 1, false, ""},
+	} {
+		if r := run(t, t.TempDir(), tt.check); r.ExitCode != tt.code || r.Passed() != tt.pass || r.Output != tt.output || r.TimedOut != (tt.code < 0) {
+			t.Errorf("%+v", r)
+		}
+	}
+}
+
+func TestRunErrors(t *testing.T) {
+	dir, check := tree(t, files{"file": ""}), config.Check{Run: "true"}
+	if _, err := Run(t.Context(), dir, check, filepath.Join(dir, "file", "log")); err == nil {
+		t.Error("an unwritable log is no error")
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if r, err := Run(ctx, dir, check, filepath.Join(dir, "log")); !errors.Is(err, context.Canceled) || r.Passed() {
+		t.Errorf("cancelled: %+v, %v", r, err)
+	}
+	if r := run(t, filepath.Join(dir, "gone"), check); r.Passed() || !strings.Contains(r.Output, "gone") {
+		t.Errorf("missing folder: %+v", r)
+	}
+}
+
+func TestLongOutputKeepsItsEndsAndFailures(t *testing.T) {
+	r := run(t, t.TempDir(), config.Check{
+		Run: `echo first; seq 9999; echo '--- FAIL: TestMiddle'; head -c 12000000 /dev/zero | tr '\0' x; echo; seq 9999; echo last`,
+	})
+	if !strings.HasPrefix(r.Output, "first\n") || !strings.HasSuffix(r.Output, "last\n") || !strings.Contains(r.Output, "TestMiddle") {
+		t.Errorf("output: %s", r.Output)
+	}
+	log, err := os.ReadFile(r.Log)
+	if text := string(log); err != nil || len(log) > logHead+logTail+50 || !strings.HasPrefix(text, "first\n") || !strings.HasSuffix(text, "last\n") {
+		t.Errorf("log of %d bytes, %v", len(log), err)
+	}
+}
+
+func TestExcerptIsBounded(t *testing.T) {
+	for _, line := range []string{"FAIL x", "FAIL " + strings.Repeat("予約", 900), strings.Repeat("a\xff", 999), ""} {
+		for _, count := range []int{1, 5, 2285, 2286, 20_000} {
+			e := &excerpt{}
+			for range min(count, 1<<20/(len(line)+1)) {
+				_, _ = fmt.Fprintln(e, line)
+			}
+			got := e.String()
+			if len(got) > maxExcerpt || !utf8.ValidString(got) || len(line) < 10 && count*(len(line)+1) <= maxExcerpt && e.cut > 0 {
+				t.Errorf("%d × %.10q: %d bytes, %d lines cut", count, line, len(got), e.cut)
+			}
+		}
+	}
+}
