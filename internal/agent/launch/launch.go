@@ -92,7 +92,7 @@ func (c Call) Failure(req agent.Request, exit Exit, stdout string) *agent.Error 
 			Remedy:  "raise limits.idle_timeout if it works in silence",
 		}
 	case exited:
-		return c.Error(agent.Failed, strings.TrimSuffix(exit.Err.Error()+": "+detail, ": "))
+		return c.Error(agent.Failed, exit.Err.Error()+": "+detail)
 	case exit.Err != nil:
 		return &agent.Error{
 			Kind:    agent.Unavailable,
@@ -100,7 +100,7 @@ func (c Call) Failure(req agent.Request, exit Exit, stdout string) *agent.Error 
 			Remedy:  "install it, or correct the agent's command in .aes/config.yaml",
 		}
 	}
-	return c.Error(agent.Failed, strings.TrimSuffix("it ended without a result: "+detail, ": "))
+	return c.Error(agent.Failed, "it ended without a result: "+detail)
 }
 
 // TimedOut reports whether the program was ended at one of its time limits.
@@ -128,7 +128,7 @@ func (c Call) Error(kind agent.Kind, detail string) *agent.Error {
 	}
 	short := proc.NewClip(300, 700)
 	_, _ = io.WriteString(short, detail)
-	e.Message = strings.TrimSuffix(c.Name+" "+what+": "+strings.Join(strings.Fields(short.String()), " "), ": ")
+	e.Message = strings.TrimRight(c.Name+" "+what+": "+strings.Join(strings.Fields(short.String()), " "), ":. ")
 	return e
 }
 

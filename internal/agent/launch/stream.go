@@ -12,7 +12,7 @@ import (
 )
 
 // maxEvent is the longest event that is read. Longer ones are tool output.
-const maxEvent = 8 << 20
+const maxEvent = 4 << 20
 
 // Progress is what a provider has learnt from its program's events so far.
 type Progress struct {

@@ -179,11 +179,11 @@ func TestLoopback(t *testing.T) {
 	if err == nil { _, err = net.Dial("tcp", l.Addr().String()) }
 	if err != nil { t.Fatal(err) }
 }`)
-	// The shell waits, because a CLI hands a slow command back unfinished.
+	// The script keeps the turn going, because a CLI hands a slow command back unfinished.
 	r.run(r.start(func(req modelserver.Request) modelserver.Step {
 		switch {
 		case len(req.ToolResults) == 0:
-			return r.cli.Shell("mkdir ~/.cache/tool && go test -vet=off ./... >out 2>&1; echo $? >code")
+			return r.cli.Shell("mkdir -p ~/.cache/tool && go test -vet=off ./... >out 2>&1; echo $? >code")
 		case r.get(r.req.Dir, "code") == "":
 			return r.cli.Shell("sleep 1")
 		}
