@@ -16,9 +16,11 @@ func TestUpdateMeta(t *testing.T) {
 	for _, c := range []struct{ name, old, written, want string }{
 		{"new", "", "", `{"feature_name":"x","created_at":"T","updated_at":"T","language":"ja","phase":"initialized",` +
 			`"approvals":{"requirements":` + no + `,"design":` + no + `,"tasks":` + no + `},"ready_for_implementation":false}`},
-		{"unknown keys", `{"z":[1.50,"<a>"],"language":"en","updated_at":"old","approvals":{"qa":1,"requirements":{"by":"qa","approved":false},"design":null}}`, "requirements",
+		{
+			"unknown keys", `{"z":[1.50,"<a>"],"language":"en","updated_at":"old","approvals":{"qa":1,"requirements":{"by":"qa","approved":false},"design":null}}`, "requirements",
 			`{"z":[1.50,"<a>"],"language":"en","updated_at":"T","approvals":{"qa":1,"requirements":{"by":"qa","approved":true,"generated":true},` +
-				`"design":` + no + `,"tasks":` + no + `},"phase":"requirements-generated","ready_for_implementation":false,"feature_name":"x"}`},
+				`"design":` + no + `,"tasks":` + no + `},"phase":"requirements-generated","ready_for_implementation":false,"feature_name":"x"}`,
+		},
 		{"already true", complete, "requirements design tasks", strings.ReplaceAll(complete, " ", "")},
 		{"a document went", complete, "requirements design", `{"phase":"design-generated","approvals":{"requirements":` + yes + `,"design":` + yes +
 			`,"tasks":` + no + `},"ready_for_implementation":false,"feature_name":"x","language":"ja","updated_at":"T"}`},
