@@ -1,9 +1,16 @@
 package forge
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
+	"net/url"
+	"time"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"code.gitea.io/sdk/gitea"
 )
@@ -14,6 +21,12 @@ const giteaAPIPath = "/api/v1"
 type giteaAPI struct {
 	site, token string
 	http        *http.Client
+}
+
+func newGiteaAPI(site url.URL, secret string, httpClient *http.Client) *giteaAPI {
+	escaping := *httpClient
+	escaping.Transport = asciiJSON{http.DefaultTransport}
+	return &giteaAPI{site: site.String(), token: secret, http: &escaping}
 }
 
 // sdk makes a client for one call, because the SDK keeps the context in it.
@@ -59,9 +72,11 @@ func (g *giteaAPI) newest(ctx context.Context, r repository, head string, state 
 	}
 	opts := gitea.ListPullRequestsOptions{State: state, ListOptions: gitea.ListOptions{Page: 1, PageSize: 50}}
 	for range maxPages {
-		page, resp, err := sdk.ListRepoPullRequests(r.owner, r.name, opts)
+		page, err := afterPush(ctx, func() ([]*gitea.PullRequest, *gitea.Response, error) {
+			return sdk.ListRepoPullRequests(r.owner, r.name, opts)
+		})
 		if err != nil {
-			return nil, giteaError(resp, err)
+			return nil, err
 		}
 		for _, pr := range page {
 			// Name outlives the branch; Ref becomes refs/pull/N/head without it.
@@ -83,11 +98,13 @@ func (g *giteaAPI) create(ctx context.Context, r repository, p Proposal) (Pull, 
 	if err != nil {
 		return Pull{}, err
 	}
-	pr, resp, err := sdk.CreatePullRequest(r.owner, r.name, gitea.CreatePullRequestOption{
-		Head: p.Head, Base: p.Base, Title: p.Title, Body: p.Body,
+	pr, err := afterPush(ctx, func() (*gitea.PullRequest, *gitea.Response, error) {
+		return sdk.CreatePullRequest(r.owner, r.name, gitea.CreatePullRequestOption{
+			Head: p.Head, Base: p.Base, Title: p.Title, Body: p.Body,
+		})
 	})
 	if err != nil {
-		return Pull{}, giteaError(resp, err)
+		return Pull{}, err
 	}
 	return giteaPull(pr), nil
 }
@@ -99,6 +116,23 @@ func (g *giteaAPI) setBody(ctx context.Context, r repository, number int, body s
 	}
 	_, resp, err := sdk.EditPullRequest(r.owner, r.name, int64(number), gitea.EditPullRequestOption{Body: &body})
 	return giteaError(resp, err)
+}
+
+// afterPush repeats a call for about eight seconds while it finds nothing.
+// Gitea takes in a push in the background, and until then a repository that
+// was empty answers 404 on every pull request route.
+func afterPush[T any](ctx context.Context, call func() (T, *gitea.Response, error)) (T, error) {
+	for pause := 250 * time.Millisecond; ; pause *= 2 {
+		result, resp, err := call()
+		if err == nil || resp == nil || resp.StatusCode != http.StatusNotFound || pause > 4*time.Second {
+			return result, giteaError(resp, err)
+		}
+		select {
+		case <-ctx.Done():
+			return result, ctx.Err()
+		case <-time.After(pause):
+		}
+	}
 }
 
 func giteaPull(pr *gitea.PullRequest) Pull {
@@ -114,4 +148,31 @@ func giteaError(resp *gitea.Response, err error) error {
 		return err
 	}
 	return &statusError{resp.StatusCode, err.Error()}
+}
+
+// asciiJSON rewrites a request's JSON with \u escapes. Gitea 1.25 damages a raw
+// multi-byte character that straddles two of its reads, so a Japanese text of a
+// few kilobytes would be stored with replacement characters in it.
+type asciiJSON struct{ next http.RoundTripper }
+
+func (a asciiJSON) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.Body == nil {
+		return a.next.RoundTrip(req)
+	}
+	defer req.Body.Close()
+	raw, err := io.ReadAll(req.Body)
+	if err != nil {
+		return nil, err
+	}
+	var escaped []byte
+	for _, unit := range utf16.Encode(bytes.Runes(raw)) {
+		if unit < utf8.RuneSelf {
+			escaped = append(escaped, byte(unit))
+		} else {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	out := req.Clone(req.Context())
+	out.Body, out.GetBody, out.ContentLength = io.NopCloser(bytes.NewReader(escaped)), nil, int64(len(escaped))
+	return a.next.RoundTrip(out)
 }

@@ -72,7 +72,7 @@ func (c *client) remedy(err error) string {
 		if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() {
 			return "the server did not answer in time, so run again later"
 		}
-		return "check the network and forge.api_url, then run again"
+		return "check the network and forge.url, then run again"
 	}
 	switch status := refusal.status; {
 	case status == http.StatusUnauthorized:
@@ -86,7 +86,7 @@ func (c *client) remedy(err error) string {
 	case temporary(status):
 		return "the server is in trouble, so run again later"
 	case status < http.StatusBadRequest:
-		return "the server points elsewhere, so update the remote's URL or set forge.api_url"
+		return "the server points elsewhere, so update the remote's URL or set forge.url"
 	}
 	return "check that both branches are pushed and differ, then run again"
 }

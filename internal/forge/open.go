@@ -53,7 +53,7 @@ func Open(ctx context.Context, remoteURL, kind, apiURL string) (Forge, error) {
 		if c.token, err = giteaToken(c.host); err != nil {
 			return nil, err
 		}
-		c.api = &giteaAPI{site: r.site.String(), token: c.token.secret, http: newHTTPClient(requestTimeout)}
+		c.api = newGiteaAPI(r.site, c.token.secret, newHTTPClient(requestTimeout))
 		return c, nil
 	}
 	if c.token, err = githubToken(ctx, c.host); err != nil {
@@ -84,7 +84,7 @@ func detect(ctx context.Context, r remote) (string, error) {
 		// An outage must not pass for "there is no forge".
 		return "", fmt.Errorf("cannot tell which forge %s is: %w; run again when it can be reached, or set forge.kind", host, err)
 	}
-	return "", fmt.Errorf("%w: %s did not answer as GitHub or Gitea; if it is one, set forge.kind and forge.api_url", ErrNoForge, host)
+	return "", fmt.Errorf("%w: %s did not answer as GitHub or Gitea; if it is one, set forge.kind and forge.url", ErrNoForge, host)
 }
 
 // probe sends no token, so it must also recognise a server that wants a login

@@ -79,7 +79,7 @@ func parseURL(raw string) (*url.URL, error) {
 func parseAPIURL(raw string) (url.URL, error) {
 	u, err := parseURL(strings.TrimSpace(raw))
 	if err != nil || u.User != nil || (u.Scheme != "http" && u.Scheme != "https") {
-		return url.URL{}, errors.New("forge.api_url must be an http or https address with no user name or password, such as https://example.com/api/v3")
+		return url.URL{}, errors.New("forge.url must be an http or https address with no user name or password, such as https://example.com/api/v3")
 	}
 	path := strings.TrimRight(u.Path, "/")
 	path = strings.TrimSuffix(strings.TrimSuffix(path, githubAPIPath), giteaAPIPath)

@@ -1,0 +1,220 @@
+package forge
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+)
+
+const secret = "s3cr3t"
+
+// setEnv leaves only the given NAME=value entries among those that Open reads.
+func setEnv(t *testing.T, entries ...string) {
+	for _, name := range []string{
+		"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
+		"GH_HOST", "GITHUB_SERVER_URL", "GITEA_TOKEN", "FORGEJO_TOKEN",
+	} {
+		t.Setenv(name, "")
+	}
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		t.Setenv(name, value)
+	}
+}
+
+func serve(t *testing.T, handler http.HandlerFunc) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func wantText(t *testing.T, got string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(got, part) {
+			t.Errorf("%.500q lacks %q", got, part)
+		}
+	}
+}
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	if err == nil {
+		t.Fatalf("no error, want one with %q", parts)
+	}
+	wantText(t, err.Error(), parts...)
+	if strings.Contains(err.Error(), secret) || strings.ContainsAny(err.Error(), "\x1b\n") {
+		t.Errorf("%q shows a secret or a control character", err)
+	}
+}
+
+// destination says where a forge would send which token.
+func destination(f Forge) string {
+	c := f.(*client)
+	if api, ok := c.api.(*giteaAPI); ok {
+		return "gitea " + api.site + " " + c.token.secret
+	}
+	return "github " + c.api.(*githubAPI).sdk.BaseURL() + " " + c.token.secret
+}
+
+// None of these cases makes a request.
+func TestOpenPairsHostsWithTheirTokens(t *testing.T) {
+	const public = "GH_TOKEN=a GITHUB_TOKEN=b "
+	for _, tt := range []struct{ name, remote, kind, apiURL, env, want string }{
+		{"github.com", "git@github.com:o/r", "", "", public, "github https://api.github.com/ a"},
+		{"second variable", "git@github.com:o/r", "", "", "GITHUB_TOKEN=b", "github https://api.github.com/ b"},
+		{"SSH alias", "work:o/r", "", "https://api.github.com/", public, "github https://api.github.com/ a"},
+		{"tenant", "https://x.ghe.com/o/r", "", "", public + "GH_ENTERPRISE_TOKEN=e", "github https://api.x.ghe.com/ e"},
+		{"GH_HOST", "git@x.test:o/r", "", "", public + "GH_HOST=X.test GITHUB_ENTERPRISE_TOKEN=e", "github https://x.test/api/v3/ e"},
+		{"Actions", "git@x.test:o/r", "github", "", public + "GITHUB_SERVER_URL=https://x.test", "github https://x.test/api/v3/ b"},
+		{"Codeberg", "git@codeberg.org:o/r", "", "", public + "FORGEJO_TOKEN=f", "gitea https://codeberg.org f"},
+		{"sub-path", "git@x.test:o/r", "Gitea", "https://x.test/git/api/v1/", "GITEA_TOKEN=g", "gitea https://x.test/git g"},
+		{"not to a tenant", "https://x.ghe.com/o/r", "", "", public, ""},
+		{"not to GH_HOST", "git@x.test:o/r", "", "", public + "GH_HOST=x.test", ""},
+		{"not to forge.url", "git@github.com:o/r", "github", "https://x.test/api/v3", public, ""},
+		{"not to Gitea", "git@codeberg.org:o/r", "", "", public + "GH_ENTERPRISE_TOKEN=e", ""},
+		{"not from another server", "git@github.com:o/r", "", "", "GITHUB_TOKEN=b GITHUB_SERVER_URL=https://x.test GH_ENTERPRISE_TOKEN=e", ""},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			setEnv(t, append(strings.Fields(tt.env), "PATH="+t.TempDir())...)
+			f, err := Open(t.Context(), tt.remote, tt.kind, tt.apiURL)
+			switch {
+			case tt.want == "":
+				if !errors.Is(err, ErrNoToken) {
+					t.Errorf("got %v, want ErrNoToken", err)
+				}
+			case err != nil:
+				t.Error(err)
+			case destination(f) != tt.want:
+				t.Errorf("got %q, want %q", destination(f), tt.want)
+			}
+		})
+	}
+}
+
+func TestOpenAsksGHForItsStoredLogin(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs sh")
+	}
+	dir := t.TempDir()
+	script := "#!/bin/sh\necho \"${GH_TOKEN:-${GITHUB_TOKEN:-$*}}\"\n"
+	if err := os.WriteFile(filepath.Join(dir, "gh"), []byte(script), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	setEnv(t, "PATH="+dir, "GH_TOKEN=a", "GITHUB_TOKEN=b")
+	f, err := Open(t.Context(), "https://x.ghe.com/o/r", "", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := f.(*client).token.secret, "auth token --hostname x.ghe.com"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestOpenRefusesBadSettings(t *testing.T) {
+	setEnv(t, "PATH="+t.TempDir())
+	for _, tt := range []struct{ kind, apiURL, want string }{
+		{"gitlob", "", `unknown forge.kind "gitlob"`},
+		{"none", "", ErrNoForge.Error()},
+		{"github", "x.test/api/v3", "forge.url must be"},
+		{"github", "https://me:" + secret + "@x.test", "no user name or password"},
+		{"", "", "set GH_TOKEN, or run `gh auth login --hostname github.com`"},
+	} {
+		_, err := Open(t.Context(), "https://me:"+secret+"@github.com/o/r", tt.kind, tt.apiURL)
+		wantError(t, err, tt.want)
+	}
+}
+
+func TestOpenProbesWithoutCredentials(t *testing.T) {
+	for _, tt := range []struct {
+		name, path         string
+		status             int
+		header, body, want string
+	}{
+		{"Gitea", "/git/api/v1/version", 200, "", `{"version":"1.25.5"}`, "gitea "},
+		{"private Gitea", "/git/api/v1/version", 403, "", `{"message":"Only signed in user is allowed to call APIs."}`, "gitea "},
+		{"private GitHub", "/git/api/v3/meta", 401, "X-GitHub-Enterprise-Version", "", "github "},
+		{"a web page", "/git/api/v1/version", 200, "", "<html>", "no forge: "},
+		{"an outage", "/git/api/v1/version", 503, "", "", "cannot tell "},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			setEnv(t, "GITEA_TOKEN=g", "GH_ENTERPRISE_TOKEN=e")
+			address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+				if got := r.Header.Get("Authorization"); got != "" {
+					t.Errorf("the probe sent %q", got)
+				}
+				if r.URL.Path != tt.path {
+					http.NotFound(w, r)
+					return
+				}
+				if tt.header != "" {
+					w.Header().Set(tt.header, "1")
+				}
+				w.WriteHeader(tt.status)
+				fmt.Fprint(w, tt.body)
+			})
+			f, err := Open(t.Context(), strings.Replace(address, "//", "//me:"+secret+"@", 1)+"/git/o/r.git", "", "")
+			got := fmt.Sprint(err)
+			if err == nil {
+				got = destination(f)
+			}
+			if !strings.HasPrefix(got, tt.want) {
+				t.Errorf("got %q, want %q", got, tt.want)
+			}
+		})
+	}
+}
+
+func TestPublishExplainsFailures(t *testing.T) {
+	elsewhere := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("a redirect to another server was followed") })
+	echo := func(status int) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Location", elsewhere)
+			w.WriteHeader(status)
+			fmt.Fprintf(w, `{"message":"\u001b[2J%s\n"}`, r.Header.Get("Authorization"))
+		}
+	}
+	for _, kind := range []string{kindGitHub, kindGitea} {
+		for want, handler := range map[string]http.HandlerFunc{
+			"renew the token":  echo(http.StatusUnauthorized),
+			"write access":     echo(http.StatusForbidden),
+			"rate limit":       echo(http.StatusTooManyRequests),
+			"in trouble":       echo(http.StatusBadGateway),
+			"points elsewhere": echo(http.StatusTemporaryRedirect),
+			"forge.url":        func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") },
+		} {
+			t.Run(kind+" "+want, func(t *testing.T) {
+				setEnv(t, "GITEA_TOKEN="+secret, "GH_ENTERPRISE_TOKEN="+secret)
+				f, err := Open(t.Context(), serve(t, handler)+"/o/r", kind, "")
+				if err != nil {
+					t.Fatal(err)
+				}
+				_, err = f.Publish(t.Context(), Proposal{Head: "aes/x", Base: "main"})
+				wantError(t, err, want)
+			})
+		}
+	}
+}
+
+func TestPublishGivesUpOnASilentServer(t *testing.T) {
+	site, err := parseAPIURL(serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	if err != nil {
+		t.Fatal(err)
+	}
+	github, err := newGitHubAPI(site, secret, newHTTPClient(time.Millisecond))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, api := range []adapter{github, newGiteaAPI(site, secret, newHTTPClient(time.Millisecond))} {
+		c := &client{api: api, repo: repository{"o", "r"}, token: token{secret: secret}}
+		_, err := c.Publish(t.Context(), Proposal{Head: "aes/x", Base: "main"})
+		wantError(t, err, "did not answer in time")
+	}
+}

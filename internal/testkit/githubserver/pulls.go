@@ -1,0 +1,169 @@
+package githubserver
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/google/go-github/v93/github"
+
+	"aes/internal/testkit"
+)
+
+const (
+	maxTitle = 256
+	maxBody  = 65536
+)
+
+// Pulls returns all of a repository's pull requests, oldest first.
+func (s *Server) Pulls(_ testing.TB, repo string) []testkit.Pull {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.pulls[repo])
+}
+
+// Edit sets a pull request's title and description, as a person would.
+func (s *Server) Edit(t testing.TB, repo string, number int, title, body string) {
+	s.change(t, repo, number, func(p *testkit.Pull) { p.Title, p.Body = title, body })
+}
+
+// Close closes a pull request without merging it.
+func (s *Server) Close(t testing.TB, repo string, number int) {
+	s.change(t, repo, number, func(p *testkit.Pull) { p.State = "closed" })
+}
+
+// Merge marks a pull request as merged. The base branch does not move.
+func (s *Server) Merge(t testing.TB, repo string, number int) {
+	s.change(t, repo, number, func(p *testkit.Pull) { p.State = "merged" })
+}
+
+// ForkPull proposes a fork's branch for main. The fork has the same owner, as
+// an organisation's may, so the list's filter does not tell the two apart.
+func (s *Server) ForkPull(_ testing.TB, repo, branch string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.add(repo, testkit.Pull{Head: branch, Base: "main", Title: "From a fork", Fork: true})
+}
+
+func (s *Server) change(t testing.TB, repo string, number int, edit func(*testkit.Pull)) {
+	t.Helper()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if number < 1 || number > len(s.pulls[repo]) {
+		t.Fatalf("%s has no pull request #%d", repo, number)
+	}
+	edit(&s.pulls[repo][number-1])
+}
+
+func (s *Server) add(repo string, p testkit.Pull) testkit.Pull {
+	p.Number, p.State = len(s.pulls[repo])+1, "open"
+	p.URL = fmt.Sprintf("%s/%s/%s/pull/%d", s.URL, Owner, repo, p.Number)
+	s.pulls[repo] = append(s.pulls[repo], p)
+	return p
+}
+
+func (s *Server) getRepo(r request) reply { return reply{http.StatusOK, wireRepo(1, r.repo)} }
+
+func (s *Server) listPulls(r request) reply {
+	query := r.URL.Query()
+	state, head, base := cmp.Or(query.Get("state"), "open"), query.Get("head"), query.Get("base")
+	matches := []*github.PullRequest{}
+	for _, p := range s.pulls[r.repo] {
+		pr := wirePull(r.repo, p)
+		if (state == "all" || state == pr.GetState()) && (head == "" || head == Owner+":"+p.Head) && (base == "" || base == p.Base) {
+			matches = append(matches, pr)
+		}
+	}
+	if query.Get("direction") != "asc" {
+		slices.Reverse(matches)
+	}
+	page, _ := strconv.Atoi(query.Get("page"))
+	page = max(page, 1)
+	matches = matches[min((page-1)*PageSize, len(matches)):]
+	if len(matches) > PageSize {
+		matches = matches[:PageSize]
+		query.Set("page", strconv.Itoa(page+1))
+		r.replyHeader.Set("Link", fmt.Sprintf(`<%s%s?%s>; rel="next"`, s.URL, r.URL.Path, query.Encode()))
+	}
+	return reply{http.StatusOK, matches}
+}
+
+func (s *Server) createPull(r request) reply {
+	var p testkit.Pull
+	if err := json.Unmarshal(r.body, &p); err != nil {
+		return refuse(http.StatusBadRequest, "Problems parsing JSON")
+	}
+	if fault, bad := badText(p); bad {
+		return invalid(fault)
+	}
+	for _, branch := range []struct{ field, name string }{{"base", p.Base}, {"head", p.Head}} {
+		if _, err := s.runGit(r.repo, "show-ref", "--verify", "refs/heads/"+branch.name); err != nil {
+			return invalid(detail{Code: "invalid", Field: branch.field})
+		}
+	}
+	if _, err := s.runGit(r.repo, "merge-base", "--is-ancestor", "refs/heads/"+p.Head, "refs/heads/"+p.Base); err == nil {
+		return invalid(detail{Code: "custom", Message: "No commits between " + p.Base + " and " + p.Head})
+	}
+	for _, other := range s.pulls[r.repo] {
+		if other.State == "open" && !other.Fork && other.Head == p.Head && other.Base == p.Base {
+			return invalid(detail{Code: "custom", Message: "A pull request already exists for " + Owner + ":" + p.Head + "."})
+		}
+	}
+	return reply{http.StatusCreated, wirePull(r.repo, s.add(r.repo, p))}
+}
+
+func (s *Server) updatePull(r request) reply {
+	number, _ := strconv.Atoi(r.PathValue("pull_number"))
+	if number < 1 || number > len(s.pulls[r.repo]) {
+		return refuse(http.StatusNotFound, "Not Found")
+	}
+	// The request's fields have the names of Pull's, and absent ones stay.
+	p := s.pulls[r.repo][number-1]
+	if err := json.Unmarshal(r.body, &p); err != nil {
+		return refuse(http.StatusBadRequest, "Problems parsing JSON")
+	}
+	if fault, bad := badText(p); bad {
+		return invalid(fault)
+	}
+	s.pulls[r.repo][number-1] = p
+	return reply{http.StatusOK, wirePull(r.repo, p)}
+}
+
+func badText(p testkit.Pull) (detail, bool) {
+	switch {
+	case p.Title == "":
+		return detail{Code: "missing_field", Field: "title"}, true
+	case utf8.RuneCountInString(p.Title) > maxTitle:
+		return detail{Code: "custom", Message: "title is too long"}, true
+	case utf8.RuneCountInString(p.Body) > maxBody:
+		return detail{Code: "custom", Message: "body is too long"}, true
+	}
+	return detail{}, false
+}
+
+func invalid(d detail) reply { return refuse(http.StatusUnprocessableEntity, "Validation Failed", d) }
+
+func wireRepo(id int64, name string) *github.Repository {
+	return &github.Repository{ID: &id, Name: &name, Owner: &github.User{Login: new(Owner)}}
+}
+
+func wirePull(repo string, p testkit.Pull) *github.PullRequest {
+	pr := &github.PullRequest{
+		Number: &p.Number, HTMLURL: &p.URL, State: &p.State, Title: &p.Title, Body: &p.Body,
+		Head: &github.PullRequestBranch{Ref: &p.Head, Repo: wireRepo(1, repo)},
+		Base: &github.PullRequestBranch{Ref: &p.Base, Repo: wireRepo(1, repo)},
+	}
+	if p.Fork {
+		pr.Head.Repo = wireRepo(2, repo+"-fork")
+	}
+	if p.State == "merged" {
+		pr.State, pr.MergedAt = new("closed"), &github.Timestamp{Time: time.Now()}
+	}
+	return pr
+}

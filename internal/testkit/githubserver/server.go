@@ -1,0 +1,165 @@
+// Package githubserver stands in for a GitHub Enterprise Server on loopback.
+//
+// It serves real git repositories and keeps their pull requests. Every API
+// request is validated against GitHub's OpenAPI description, and one that
+// breaks it fails the test. Its replies follow GitHub's documentation; they
+// were not compared with the live service.
+package githubserver
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/cgi"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"aes/internal/testkit"
+)
+
+const (
+	// Owner owns every repository.
+	Owner = "owner"
+	// Token is the only token that the server accepts.
+	Token = "stand-in-token"
+	// PageSize is the most that the server lists at once. It is tiny, so that a
+	// handful of pull requests needs paging.
+	PageSize = 2
+
+	apiPrefix = "/api/v3"
+)
+
+// Server is a running stand-in.
+type Server struct {
+	URL string // such as http://127.0.0.1:3000; the API is below /api/v3
+
+	t        testing.TB
+	doc      *openapi3.T
+	git, dir string
+
+	mu    sync.Mutex
+	pulls map[string][]testkit.Pull // by repository, oldest first
+}
+
+// Start starts a server that ends with the test.
+func Start(t testing.TB) *Server {
+	t.Helper()
+	doc, err := description(testkit.Tool(t, descriptionFile))
+	if err != nil {
+		t.Fatalf("read GitHub's OpenAPI description: %v", err)
+	}
+	git, err := exec.LookPath("git")
+	if err != nil {
+		testkit.Missing(t, "git")
+	}
+	s := &Server{t: t, doc: doc, git: git, dir: t.TempDir(), pulls: map[string][]testkit.Pull{}}
+
+	mux := http.NewServeMux()
+	s.route(mux, http.MethodGet, metaPath, func(request) reply { return reply{http.StatusOK, struct{}{}} })
+	s.route(mux, http.MethodGet, repoPath, s.getRepo)
+	s.route(mux, http.MethodGet, pullsPath, s.listPulls)
+	s.route(mux, http.MethodPost, pullsPath, s.createPull)
+	s.route(mux, http.MethodPatch, pullPath, s.updatePull)
+	mux.HandleFunc(apiPrefix+"/", func(w http.ResponseWriter, r *http.Request) {
+		t.Errorf("the GitHub stand-in does not serve %s %s", r.Method, r.URL.Path)
+		http.NotFound(w, r)
+	})
+	// CGI takes no chunked request, which limits a push to git's 1 MB buffer.
+	mux.Handle("/"+Owner+"/", &cgi.Handler{
+		Path: git, Args: []string{"http-backend"},
+		Env: append(s.gitEnv(), "GIT_PROJECT_ROOT="+s.dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER="+Owner),
+	})
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	s.URL = server.URL
+	return s
+}
+
+// request is a valid API request.
+type request struct {
+	*http.Request
+	repo        string
+	body        []byte
+	replyHeader http.Header
+}
+
+type reply struct {
+	status int
+	body   any
+}
+
+type problem struct {
+	Message string   `json:"message"`
+	Errors  []detail `json:"errors,omitempty"`
+}
+
+type detail struct {
+	Code    string `json:"code"`
+	Field   string `json:"field,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+func refuse(status int, message string, details ...detail) reply {
+	return reply{status, problem{message, details}}
+}
+
+func (s *Server) route(mux *http.ServeMux, method, path string, handle func(request) reply) {
+	mux.HandleFunc(method+" "+apiPrefix+path, func(w http.ResponseWriter, r *http.Request) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		body, err := validate(s.doc, path, r)
+		_, exists := s.pulls[r.PathValue("repo")]
+		var answer reply
+		switch {
+		case err != nil:
+			s.t.Errorf("%s %s breaks GitHub's OpenAPI description: %v", r.Method, r.URL, err)
+			answer = refuse(http.StatusUnprocessableEntity, "Invalid request")
+		case path != metaPath && r.Header.Get("Authorization") != "Bearer "+Token:
+			answer = refuse(http.StatusUnauthorized, "Bad credentials")
+		case path != metaPath && (!exists || r.PathValue("owner") != Owner):
+			answer = refuse(http.StatusNotFound, "Not Found")
+		default:
+			answer = handle(request{r, r.PathValue("repo"), body, w.Header()})
+		}
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("X-GitHub-Enterprise-Version", "3.19.0")
+		w.WriteHeader(answer.status)
+		_ = json.NewEncoder(w).Encode(answer.body) // the client may have gone
+	})
+}
+
+// Env returns the NAME=value entries that let aes act as the owner.
+func (s *Server) Env() []string { return []string{"GH_ENTERPRISE_TOKEN=" + Token} }
+
+// CreateRepo creates an empty repository whose default branch is main, and
+// returns its remote URL. Git needs no credentials for it.
+func (s *Server) CreateRepo(t testing.TB, repo string) string {
+	t.Helper()
+	if err := os.MkdirAll(s.repoDir(repo), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if out, err := s.runGit(repo, "init", "--bare", "--initial-branch=main"); err != nil {
+		t.Fatalf("git init: %v\n%s", err, out)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pulls[repo] = nil
+	return s.URL + "/" + Owner + "/" + repo + ".git"
+}
+
+func (s *Server) repoDir(repo string) string { return filepath.Join(s.dir, Owner, repo+".git") }
+
+func (s *Server) gitEnv() []string { return []string{"HOME=" + s.dir, "GIT_CONFIG_NOSYSTEM=1"} }
+
+func (s *Server) runGit(repo string, args ...string) (string, error) {
+	cmd := exec.Command(s.git, args...)
+	cmd.Dir, cmd.Env = s.repoDir(repo), s.gitEnv()
+	out, err := cmd.CombinedOutput()
+	return strings.TrimSpace(string(out)), err
+}
