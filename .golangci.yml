@@ -124,7 +124,7 @@ linters:
       - linters: [errcheck]
         source: ^\s*defer .*\.Close\(\)
       - linters: [forbidigo]
-        path: (^internal/(proc|testkit)/|_test\.go$)
+        path: (internal/(proc|testkit)/|_test\.go$)
 
 formatters:
   enable: [gofumpt, goimports]
