@@ -45,7 +45,7 @@ var (
 	ErrNoToken = errors.New("no token")
 )
 
-// adapter is one service's API.
+// adapter is one service's API. A refusal comes back as a *statusError.
 type adapter interface {
 	// locate returns the repository's present name, which differs from the
 	// remote's after a rename or a transfer.
