@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"aes/internal/config"
+	"aes/internal/run"
+	"aes/internal/text"
+)
+
+type cleanList struct {
+	Runs []run.Cleaned `json:"runs"`
+}
+
+func (a *App) cleanCommand() *cobra.Command {
+	return a.reports(&cobra.Command{
+		Use:     "clean [spec]",
+		Short:   "Remove the worktrees and branches of merged runs, and never unmerged work",
+		Example: "  aes clean\n  aes clean cancel-booking",
+		Args:    takes(0, 1),
+		RunE: inProject(func(ctx context.Context, project *run.Project, name string, _ []string) error {
+			cfg, err := config.Load(project.Root())
+			if err != nil {
+				return err
+			}
+			names := []string{name}
+			if name == "" {
+				names = project.Runs()
+			}
+			list := cleanList{Runs: []run.Cleaned{}}
+			var failures error
+			for _, name := range names {
+				if result, err := project.Clean(ctx, name, cfg); err != nil {
+					failures = errors.Join(failures, err)
+				} else {
+					list.Runs = append(list.Runs, result)
+				}
+			}
+			return errors.Join(failures, report(a, list, func(w io.Writer, list cleanList) {
+				if len(names) == 0 {
+					fmt.Fprintln(w, "There are no runs.")
+				}
+				for _, result := range list.Runs {
+					verb := "Kept"
+					if result.Removed {
+						verb = "Removed"
+					}
+					fmt.Fprintln(w, text.Line(verb+" "+result.Spec+": "+result.Reason, 0))
+				}
+			}))
+		}),
+	})
+}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"aes/internal/config"
+	"aes/internal/demo"
+	"aes/internal/git"
+	"aes/internal/run"
+	"aes/internal/text"
+)
+
+const demoAgentName = "demo-agent"
+
+func (a *App) demoCommand() *cobra.Command {
+	return a.reports(&cobra.Command{
+		Use:   "demo",
+		Short: "Watch a whole run on a sample app, with a scripted agent and no key",
+		Long: `Make a small meeting-room booking app in a temporary folder and run the real
+workflow on it. The agent is a script, not a model. It needs only git and Go.`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context()) },
+	})
+}
+
+func (a *App) demoAgentCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    demoAgentName,
+		Hidden: true,
+		RunE:   func(*cobra.Command, []string) error { return demo.Agent(os.Getenv, a.Stdin, a.Stdout) },
+	}
+}
+
+func (a *App) demo(ctx context.Context) error {
+	dir, cfg, err := createDemo(ctx)
+	if err != nil {
+		return err
+	}
+	project, err := run.OpenProject(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer project.Close()
+	project.StateDir = filepath.Dir(dir)
+
+	fmt.Fprintf(a.Stderr, "A meeting-room booking app is in %s.\n", dir)
+	fmt.Fprint(a.Stderr, "The agent is a script, not a model, and makes two mistakes on purpose. The checks and the rest are real.\n\n")
+	fmt.Fprintf(a.Stderr, "$ aes run %s -m %q\n", demo.Spec, demo.Idea)
+	status, err := a.execute(ctx, project, demo.Spec, cfg, run.Options{Description: demo.Idea})
+	if err != nil {
+		return err
+	}
+	if status.State != run.Done || a.json {
+		return a.conclude(status)
+	}
+	return a.showDemo(ctx, dir, status)
+}
+
+// createDemo makes the sample repository. Its config is read alone, so that the
+// user's own settings cannot put a real agent in the script's place.
+func createDemo(ctx context.Context) (string, *config.Config, error) {
+	if _, err := exec.LookPath("go"); err != nil {
+		return "", nil, errors.New("the demo runs its app's tests with Go: install Go, or put it on the PATH")
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return "", nil, err
+	}
+	top, err := os.MkdirTemp("", "aes-demo-")
+	if err != nil {
+		return "", nil, err
+	}
+	dir := filepath.Join(top, "rooms")
+	if err := demo.Create(dir, []string{self, demoAgentName}); err != nil {
+		return "", nil, err
+	}
+	err = git.Init(ctx, dir, "Start the booking app", map[string]string{
+		"user.name": "aes demo", "user.email": "demo@example.invalid", "commit.gpgSign": "false", "core.autocrlf": "false",
+		"core.hooksPath": filepath.Join(dir, ".git", "hooks"),
+	})
+	if err != nil {
+		return "", nil, err
+	}
+	name := filepath.Join(dir, ".aes", "config.yaml")
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return "", nil, err
+	}
+	cfg, err := config.Parse(name, data)
+	return dir, cfg, err
+}
+
+func (a *App) showDemo(ctx context.Context, dir string, status run.Status) error {
+	repo, err := git.Open(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer repo.Close()
+	commits, err := repo.Log(ctx, status.Base+".."+status.Branch, 20)
+	if err != nil {
+		return err
+	}
+	proposal, err := os.ReadFile(status.PullRequestFile)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(a.Stdout, "\nThe branch %s:\n\n", status.Branch)
+	for _, commit := range slices.Backward(commits) {
+		fmt.Fprintf(a.Stdout, "  %.8s %s\n", commit.ID, text.Line(commit.Subject(), 0))
+	}
+	fmt.Fprintf(a.Stdout, "\nThe pull request's text:\n\n%s\n", text.Terminal(string(proposal)))
+	fmt.Fprintf(a.Stdout, "See the code: git -C %s log -p %s\nIn your own project: aes run <name> -m \"what to build\"\n", dir, status.Branch)
+	return nil
+}

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"aes/internal/config"
+	"aes/internal/journal"
+	"aes/internal/run"
+	"aes/internal/text"
+	"aes/internal/ui"
+)
+
+type runList struct {
+	Runs []run.Status `json:"runs"`
+}
+
+func (a *App) statusCommand() *cobra.Command {
+	return a.reports(&cobra.Command{
+		Use:     "status [spec]",
+		Short:   "Show where a run stands and what to do next, or list the runs",
+		Example: "  aes status\n  aes status cancel-booking --json",
+		Args:    takes(0, 1),
+		RunE: inProject(func(ctx context.Context, project *run.Project, name string, _ []string) error {
+			cfg, err := config.Load(project.Root())
+			if err != nil {
+				fmt.Fprintln(a.Stderr, "aes:", text.Terminal(err.Error()))
+			}
+			if name != "" {
+				status, err := project.Status(ctx, name, cfg)
+				if err != nil {
+					return err
+				}
+				return report(a, status, ui.Status)
+			}
+			list := runList{Runs: []run.Status{}}
+			for _, name := range project.Runs() {
+				if status, err := project.Status(ctx, name, cfg); err != nil {
+					fmt.Fprintln(a.Stderr, "aes:", text.Terminal(err.Error()))
+				} else {
+					list.Runs = append(list.Runs, status)
+				}
+			}
+			return report(a, list, printRuns)
+		}),
+	})
+}
+
+func printRuns(w io.Writer, list runList) {
+	if len(list.Runs) == 0 {
+		fmt.Fprintln(w, `No runs yet. Start one with: aes run <spec> -m "what to build"`)
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, s := range list.Runs {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", s.State, text.Line(s.Spec, 0), text.Line(s.Reason, 100))
+	}
+	_ = table.Flush()
+}
+
+type eventList struct {
+	Events []journal.Record `json:"events"`
+}
+
+func (a *App) logCommand() *cobra.Command {
+	return a.reports(&cobra.Command{
+		Use:     "log <spec>",
+		Short:   "Show all that happened in a run",
+		Example: "  aes log cancel-booking",
+		Args:    takes(1, 1),
+		RunE: inProject(func(_ context.Context, project *run.Project, name string, _ []string) error {
+			records, err := project.Log(name)
+			if err != nil {
+				return err
+			}
+			return report(a, eventList{records}, func(w io.Writer, list eventList) {
+				for _, r := range list.Events {
+					ui.Log(w, r)
+				}
+			})
+		}),
+	})
+}

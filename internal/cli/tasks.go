@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"aes/internal/run"
+	"aes/internal/spec"
+	"aes/internal/text"
+)
+
+type taskList struct {
+	Tasks []spec.Task `json:"tasks"`
+}
+
+func (a *App) tasksCommand() *cobra.Command {
+	ofSpec := inProject(func(_ context.Context, project *run.Project, name string, _ []string) error {
+		file, data, err := project.TasksFile(name)
+		if err != nil {
+			return err
+		}
+		return a.showTasks(file, data)
+	})
+	return a.reports(&cobra.Command{
+		Use:     "tasks <spec or file>",
+		Short:   "Show the tasks that aes reads in a task list",
+		Example: "  aes tasks cancel-booking\n  aes tasks plan.md --json",
+		Args:    takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if info, err := os.Stat(args[0]); err == nil && info.IsDir() || err != nil && !strings.HasSuffix(strings.ToLower(args[0]), ".md") {
+				return ofSpec(cmd, args)
+			}
+			file, err := os.Open(args[0])
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			data, err := io.ReadAll(io.LimitReader(file, spec.MaxTasksBytes+1))
+			if err != nil {
+				return err
+			}
+			return a.showTasks(args[0], data)
+		},
+	})
+}
+
+func (a *App) showTasks(file string, data []byte) error {
+	plan, err := spec.ParseTasks(file, data)
+	if err != nil {
+		return err
+	}
+	return report(a, taskList{plan.Tasks}, func(w io.Writer, _ taskList) {
+		done := 0
+		for _, group := range plan.Groups {
+			for i, task := range group.Tasks {
+				box, note := "[ ]", ""
+				if task.Done {
+					box, done = "[x]", done+1
+				}
+				if task.Optional {
+					note = " (optional)"
+				}
+				fmt.Fprintf(w, "%s%s %s%s\n", strings.Repeat("  ", min(i, 1)), box, text.Line(task.ID+" "+task.Title, 0), note)
+			}
+		}
+		fmt.Fprintf(w, "\n%d of %s done, in %s\n", done, text.Count(len(plan.Tasks), "task"), text.Count(len(plan.Groups), "group"))
+	})
+}

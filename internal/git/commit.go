@@ -1,0 +1,58 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// HookError is a commit that one of the user's hooks refused.
+type HookError struct{ Output string }
+
+func (e *HookError) Error() string { return "a git hook refused the commit: " + e.Output }
+
+// ConflictError is a merge that needs a person.
+type ConflictError struct{ Paths []string }
+
+func (e *ConflictError) Error() string { return "conflicts in " + strings.Join(e.Paths, ", ") }
+
+// CommitSnapshot commits the last snapshot, with later writes, through the user's
+// hooks and signing. Given paths, it commits only those. Hooks may change what
+// is committed, so compare the result with what was meant.
+func (w *Worktree) CommitSnapshot(ctx context.Context, message string, only ...string) error {
+	if err := copyIndex(w.index.file(), w.realIndex()); err != nil {
+		return err
+	}
+	git := w.porcelain()
+	git.stdin = strings.NewReader(message)
+	git.config = []string{"maintenance.auto=false", "gc.auto=0"}
+	args := []string{"commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-", "--"}
+	for _, name := range only {
+		args = append(args, ":(literal)"+name)
+	}
+	err := git.run(ctx, args...)
+	if failure, ok := errors.AsType[*Error](err); ok && failure.Code == 1 { // git's own failures exit 128
+		return &HookError{Output: failure.Output}
+	}
+	return err
+}
+
+// Merge merges a commit into the branch of a clean worktree. A conflict changes nothing.
+func (w *Worktree) Merge(ctx context.Context, commit, message string) error {
+	out, err := w.git().list(ctx, "merge-tree", "--write-tree", "--allow-unrelated-histories", "-z", "--name-only", "--no-messages", "HEAD", commit)
+	if exitedWith(err, 1) && len(out) > 1 {
+		return &ConflictError{Paths: out[1:]}
+	}
+	if err != nil {
+		return err
+	}
+	if err := copyIndex(w.index.file(), w.realIndex()); err != nil {
+		return err
+	}
+	err = w.porcelain().run(ctx, "merge", "--quiet", "--ff", "--no-edit", "--allow-unrelated-histories", "--message", message, commit)
+	if err != nil {
+		return fmt.Errorf("merge the base: %w", err)
+	}
+	return copyIndex(w.realIndex(), w.index.file())
+}

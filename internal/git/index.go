@@ -1,0 +1,104 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// litter is never part of a change, even in a project that forgot to ignore it.
+const litter = "__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\nnode_modules/\n.venv/\n.DS_Store\n"
+
+// Index is a private index over a working tree. It hashes all that is there,
+// untracked files included, and leaves the real index alone. Its record of
+// file times makes every snapshot after the first one cheap.
+type Index struct {
+	repo *Repo
+	dir  string
+}
+
+// NewIndex starts a private index from the real one. Untracked files at the
+// ignored paths stay out of its snapshots. Close it after use.
+func (r *Repo) NewIndex(ctx context.Context, ignored []string) (*Index, error) {
+	excludes := append(r.userExcludes(ctx), "\n"+litter...)
+	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
+	for _, name := range ignored {
+		excludes = append(excludes, "/"+escape.Replace(name)+"\n"...)
+	}
+	dir, _, err := tempFiles(map[string][]byte{"excludes": excludes})
+	if err != nil {
+		return nil, err
+	}
+	index := &Index{repo: r, dir: dir}
+	if err := copyIndex(r.realIndex(), index.file()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		index.Close()
+		return nil, err
+	}
+	return index, nil
+}
+
+// Close deletes the private index.
+func (x *Index) Close() { _ = os.RemoveAll(x.dir) }
+
+func (r *Repo) realIndex() string { return filepath.Join(r.GitDir, "index") }
+
+func (x *Index) file() string { return filepath.Join(x.dir, "index") }
+
+func (x *Index) git() command {
+	git := x.repo.git()
+	git.env = append(git.env, "GIT_INDEX_FILE="+x.file())
+	git.config = []string{"core.excludesFile=" + filepath.Join(x.dir, "excludes"), "core.splitIndex=false", "core.safecrlf=false"}
+	return git
+}
+
+// Snapshot returns the id of a tree that holds the working tree as it is now.
+func (x *Index) Snapshot(ctx context.Context) (string, error) {
+	if err := x.git().run(ctx, "add", "--all"); err != nil {
+		return "", err
+	}
+	return x.git().text(ctx, "write-tree")
+}
+
+// Untracked lists what a snapshot would add, with whole new folders as "name/".
+func (x *Index) Untracked(ctx context.Context) ([]string, error) {
+	return x.git().list(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
+}
+
+// copyIndex replaces an index atomically. Git compares the index's time with
+// each file's to notice edits made within one tick, so the time is kept.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	temp := to + ".aes"
+	if err := os.WriteFile(temp, data, 0o666); err != nil {
+		return err
+	}
+	if err := os.Chtimes(temp, info.ModTime(), info.ModTime()); err != nil {
+		return err
+	}
+	return os.Rename(temp, to)
+}
+
+// tempFiles writes files into a new temporary folder.
+func tempFiles(files map[string][]byte) (dir string, cleanup func(), err error) {
+	if dir, err = os.MkdirTemp("", "aes-git-"); err != nil {
+		return "", nil, err
+	}
+	cleanup = func() { _ = os.RemoveAll(dir) }
+	for name, data := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
+			cleanup()
+			return "", nil, err
+		}
+	}
+	return dir, cleanup, nil
+}

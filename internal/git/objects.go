@@ -1,0 +1,173 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// objects reads the object database through one long-lived `git cat-file`,
+// which saves a process for every file, tree and ref that aes looks at.
+type objects struct {
+	gitDir string
+
+	mu    sync.Mutex
+	ask   *os.File
+	pipe  *os.File
+	reply *bufio.Reader
+	ended chan struct{}
+
+	trees sync.Map // tree id → []Entry
+}
+
+type header struct {
+	id, kind string
+	size     int64
+}
+
+func newObjects(gitDir string) *objects { return &objects{gitDir: gitDir} }
+
+func (o *objects) start() error {
+	stdin, ask, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	pipe, stdout, err := os.Pipe()
+	if err != nil {
+		return errors.Join(err, stdin.Close(), ask.Close())
+	}
+	ended := make(chan struct{})
+	o.ask, o.pipe, o.reply, o.ended = ask, pipe, bufio.NewReaderSize(pipe, 64<<10), ended
+	go func() {
+		defer close(ended)
+		defer stdin.Close()
+		defer stdout.Close()
+		// It ends when its input does. A failure shows as an early end of its output.
+		git := command{dir: o.gitDir, env: []string{"GIT_DIR=" + o.gitDir}, stdin: stdin}
+		_, _ = git.stream(context.Background(), stdout, "cat-file", "--batch-command")
+	}()
+	return nil
+}
+
+func (o *objects) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.stop()
+}
+
+func (o *objects) stop() {
+	if o.ask != nil {
+		_, _ = o.ask.Close(), o.pipe.Close()
+		<-o.ended
+		o.ask = nil
+	}
+}
+
+// get looks an object up and, unless body is nil, copies its content there.
+// An unknown name gives fs.ErrNotExist.
+func (o *objects) get(name string, body io.Writer) (header, error) {
+	if name == "" || strings.ContainsAny(name, "\r\n") {
+		return header{}, fmt.Errorf("git object %q: %w", name, fs.ErrNotExist)
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.ask == nil {
+		if err := o.start(); err != nil {
+			return header{}, err
+		}
+	}
+	h, err := o.exchange(name, body)
+	if err != nil {
+		if !errors.Is(err, fs.ErrNotExist) {
+			o.stop() // the stream is out of step
+		}
+		return h, fmt.Errorf("git object %s: %w", name, err)
+	}
+	return h, nil
+}
+
+func (o *objects) exchange(name string, body io.Writer) (header, error) {
+	verb := "info "
+	if body != nil {
+		verb = "contents "
+	}
+	if _, err := o.ask.WriteString(verb + name + "\n"); err != nil {
+		return header{}, err
+	}
+	line, err := o.reply.ReadString('\n')
+	if err != nil {
+		return header{}, fmt.Errorf("git cat-file ended early (aes needs git 2.38 or later): %w", err)
+	}
+	fields := strings.Fields(line)
+	size, err := strconv.ParseInt(fields[len(fields)-1], 10, 64)
+	if err != nil || len(fields) != 3 { // "missing" or "ambiguous"
+		return header{}, fs.ErrNotExist
+	}
+	h := header{id: fields[0], kind: fields[1], size: size}
+	if body != nil {
+		if _, err = io.CopyN(body, o.reply, size); err == nil {
+			_, err = o.reply.Discard(1)
+		}
+	}
+	return h, err
+}
+
+// Resolve returns the object id that a revision names, or "" if there is none.
+func (r *Repo) Resolve(rev string) (string, error) {
+	h, err := r.objects.get(rev, nil)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return h.id, err
+}
+
+// Size returns a blob's length in bytes.
+func (r *Repo) Size(id string) (int64, error) {
+	h, err := r.objects.get(id, nil)
+	return h.size, err
+}
+
+// Copy writes a blob's content to w.
+func (r *Repo) Copy(w io.Writer, id string) error {
+	_, err := r.objects.get(id, w)
+	return err
+}
+
+// Commit is what aes needs to know of a commit.
+type Commit struct {
+	ID, Tree, Message string
+	Parents           []string
+}
+
+// Subject is the first line of the message.
+func (c Commit) Subject() string {
+	subject, _, _ := strings.Cut(c.Message, "\n")
+	return subject
+}
+
+// Commit reads the commit that a revision names.
+func (r *Repo) Commit(rev string) (Commit, error) {
+	var body strings.Builder
+	h, err := r.objects.get(rev+"^{commit}", &body)
+	if err != nil {
+		return Commit{}, err
+	}
+	head, message, _ := strings.Cut(body.String(), "\n\n")
+	c := Commit{ID: h.id, Message: message}
+	for line := range strings.SplitSeq(head, "\n") {
+		switch key, value, _ := strings.Cut(line, " "); key {
+		case "tree":
+			c.Tree = value
+		case "parent":
+			c.Parents = append(c.Parents, value)
+		}
+	}
+	return c, nil
+}

@@ -1,0 +1,168 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// BranchRef is the full name of a local branch.
+func BranchRef(branch string) string { return "refs/heads/" + branch }
+
+// Branch returns the branch that is checked out, or "" when HEAD is detached.
+func (r *Repo) Branch(ctx context.Context) (string, error) {
+	ref, err := r.git().text(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if exitedWith(err, 1) {
+		return "", nil
+	}
+	return strings.TrimPrefix(ref, "refs/heads/"), err
+}
+
+// DefaultBranch returns the repository's main line: the remote's default branch,
+// else the first usual name that exists. It is "" if there is none.
+func (r *Repo) DefaultBranch(ctx context.Context, remote string) (string, error) {
+	names := []string{"main", "master", "trunk", "develop"}
+	prefix := "refs/remotes/" + remote + "/"
+	if ref, err := r.git().text(ctx, "symbolic-ref", "--quiet", prefix+"HEAD"); err == nil {
+		names = slices.Insert(names, 0, strings.TrimPrefix(ref, prefix))
+	}
+	for _, name := range names {
+		if tip, err := r.Tip(name, remote); err != nil || tip != "" {
+			return name, err
+		}
+	}
+	return "", nil
+}
+
+// Tip returns the commit at a local branch, else at the remote's branch of that
+// name, else "".
+func (r *Repo) Tip(branch, remote string) (string, error) {
+	if id, err := r.Resolve(BranchRef(branch)); err != nil || id != "" || remote == "" {
+		return id, err
+	}
+	return r.Resolve("refs/remotes/" + remote + "/" + branch)
+}
+
+// SetRef points a ref at an object.
+func (r *Repo) SetRef(ctx context.Context, ref, id string) error {
+	return r.git().run(ctx, "update-ref", "-m", "aes", ref, id)
+}
+
+// DeleteBranch deletes a branch, unless it is checked out.
+func (r *Repo) DeleteBranch(ctx context.Context, branch string) error {
+	return r.git().run(ctx, "branch", "--quiet", "-D", branch)
+}
+
+// MergeBase returns the best common ancestor of two commits, or "".
+func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
+	id, err := r.git().text(ctx, "merge-base", a, b)
+	if exitedWith(err, 1) {
+		return "", nil
+	}
+	return id, err
+}
+
+// IsAncestor reports whether commit is reachable from tip.
+func (r *Repo) IsAncestor(ctx context.Context, commit, tip string) (bool, error) {
+	if commit == tip {
+		return true, nil
+	}
+	base, err := r.MergeBase(ctx, commit, tip)
+	return base == commit, err
+}
+
+// Contains reports whether merging commit into tip would add nothing, as after
+// a merge, a rebase or a squash.
+func (r *Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
+	if merged, err := r.IsAncestor(ctx, commit, tip); merged || err != nil {
+		return merged, err
+	}
+	tree, err := r.git().text(ctx, "merge-tree", "--write-tree", "--allow-unrelated-histories", tip, commit)
+	if exitedWith(err, 1) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	have, err := r.Commit(tip)
+	return tree == have.Tree, err
+}
+
+// Log returns up to limit commits of a revision range, newest first, without merges.
+func (r *Repo) Log(ctx context.Context, revs string, limit int) ([]Commit, error) {
+	ids, err := r.git().text(ctx, "rev-list", "--no-merges", "--max-count="+strconv.Itoa(limit), revs, "--")
+	if err != nil {
+		return nil, err
+	}
+	var commits []Commit
+	for id := range strings.FieldsSeq(ids) {
+		commit, err := r.Commit(id)
+		if err != nil {
+			return nil, err
+		}
+		commits = append(commits, commit)
+	}
+	return commits, nil
+}
+
+// EmptyCommit makes a root commit with no files, signed if the user signs.
+func (r *Repo) EmptyCommit(ctx context.Context, message string) (string, error) {
+	tree, err := r.git().text(ctx, "mktree")
+	if err != nil {
+		return "", err
+	}
+	args := []string{"commit-tree", "-m", message, tree}
+	if sign, _ := r.git().text(ctx, "config", "--type=bool", "commit.gpgSign"); sign == "true" {
+		args = append(args, "-S")
+	}
+	return r.porcelain().text(ctx, args...)
+}
+
+// Remote returns the remote that a branch's work is shared through: the
+// branch's own, else origin, else the only one. It is "" if there is none.
+func (r *Repo) Remote(ctx context.Context, branch string) (string, error) {
+	out, err := r.git().text(ctx, "remote")
+	if err != nil || out == "" {
+		return "", err
+	}
+	remotes := strings.Fields(out)
+	if len(remotes) == 1 {
+		return remotes[0], nil
+	}
+	own, _ := r.git().text(ctx, "config", "branch."+branch+".remote")
+	for _, name := range []string{own, "origin"} {
+		if slices.Contains(remotes, name) {
+			return name, nil
+		}
+	}
+	return "", fmt.Errorf("there are several remotes (%s): set git.remote in .aes/config.yaml", strings.Join(remotes, ", "))
+}
+
+// RemoteURL returns a remote's address.
+func (r *Repo) RemoteURL(ctx context.Context, remote string) (string, error) {
+	return r.git().text(ctx, "remote", "get-url", "--", remote)
+}
+
+// RemoteTip asks a remote where its branch is. It is "" if there is no such branch.
+func (r *Repo) RemoteTip(ctx context.Context, remote, branch string) (string, error) {
+	out, err := r.porcelain().text(ctx, "ls-remote", "--", remote, BranchRef(branch))
+	id, _, _ := strings.Cut(out, "\t")
+	return id, err
+}
+
+// Push sets the remote's branch to commit, and touches no other ref. It must be
+// a fast-forward, unless the remote's branch is exactly at replace.
+func (r *Repo) Push(ctx context.Context, remote, branch, commit, replace string) error {
+	args := []string{"push", "--quiet", "--no-follow-tags"}
+	if replace != "" {
+		args = append(args, "--force-with-lease="+BranchRef(branch)+":"+replace)
+	}
+	err := r.porcelain().run(ctx, append(args, "--", remote, commit+":"+BranchRef(branch))...)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("the push to %s timed out", remote)
+	}
+	return err
+}

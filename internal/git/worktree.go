@@ -1,0 +1,226 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Worktree is a linked working tree that aes owns, with one branch checked out.
+type Worktree struct {
+	*Repo
+	branch string
+	index  *Index
+}
+
+// AddWorktree checks a branch out in dir, replacing whatever is there, and
+// returns the worktree's git directory.
+func (r *Repo) AddWorktree(ctx context.Context, dir, branch string) (gitDir string, err error) {
+	if err := r.RemoveWorktree(ctx, dir); err != nil {
+		return "", err
+	}
+	if err := r.porcelain().run(ctx, "worktree", "add", "--quiet", dir, branch); err != nil {
+		return "", err
+	}
+	added := command{dir: dir, hooks: true}
+	if _, err := os.Stat(filepath.Join(dir, ".gitmodules")); err == nil {
+		if err := added.run(ctx, "submodule", "update", "--init", "--recursive"); err != nil {
+			return "", fmt.Errorf("the worktree needs the project's submodules: %w", err)
+		}
+	}
+	return added.text(ctx, "rev-parse", "--absolute-git-dir")
+}
+
+// RemoveWorktree deletes a worktree with all that it holds.
+func (r *Repo) RemoveWorktree(ctx context.Context, dir string) error {
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	if err := r.git().run(ctx, "worktree", "remove", "--force", "--force", dir); !exitedWith(err, 128) {
+		return err
+	}
+	return nil // git had no record of it
+}
+
+// OpenWorktree opens a worktree made by AddWorktree, with the ignored paths kept
+// out of its snapshots. Close it after use.
+func (r *Repo) OpenWorktree(ctx context.Context, dir, gitDir, branch string, ignored []string) (*Worktree, error) {
+	repo := &Repo{Dir: dir, GitDir: gitDir, CommonDir: r.CommonDir, objects: r.objects}
+	index, err := repo.NewIndex(ctx, ignored)
+	if err != nil {
+		return nil, err
+	}
+	// Whatever an agent staged, or flagged as unchanged, must not hide a file.
+	if flags, err := index.git().list(ctx, "ls-files", "-z", "-v"); err != nil || hasHiddenFiles(flags) {
+		_ = os.Remove(index.file())
+	}
+	if err := index.git().run(ctx, "read-tree", "--reset", "HEAD"); err != nil && !exitedWith(err, 128) {
+		index.Close()
+		return nil, err
+	}
+	return &Worktree{Repo: repo, branch: branch, index: index}, nil
+}
+
+// hasHiddenFiles reads `ls-files -v`, where a lower-case tag marks a file that
+// git assumes to be unchanged.
+func hasHiddenFiles(files []string) bool {
+	for _, file := range files {
+		if file[0] >= 'a' {
+			return true
+		}
+	}
+	return false
+}
+
+// Close releases the worktree's private index. The repository stays open.
+func (w *Worktree) Close() { w.index.Close() }
+
+// Untracked lists the new files and folders that a snapshot would add.
+func (w *Worktree) Untracked(ctx context.Context) ([]string, error) { return w.index.Untracked(ctx) }
+
+// Snapshot returns the id of a tree that holds the worktree as it is now.
+func (w *Worktree) Snapshot(ctx context.Context) (string, error) {
+	said, err := w.index.git().stream(ctx, nil, "add", "--all")
+	if err != nil || strings.Contains(said, "embedded git repository") {
+		if err := w.flatten(ctx); err != nil {
+			return "", err
+		}
+		return w.index.Snapshot(ctx)
+	}
+	return w.index.git().text(ctx, "write-tree")
+}
+
+// flatten turns repositories that were started inside the worktree, as project
+// generators do, into plain folders, since git would commit none of their files.
+// Their git directories move into the worktree's own.
+func (w *Worktree) flatten(ctx context.Context) error {
+	git := w.index.git()
+	if err := git.run(ctx, "read-tree", "--reset", "HEAD"); err != nil {
+		return err
+	}
+	names, err := git.list(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		nested := filepath.Join(w.Dir, name, ".git")
+		if info, err := os.Lstat(nested); err != nil || !info.IsDir() {
+			continue
+		}
+		keep, err := os.MkdirTemp(w.GitDir, "nested-")
+		if err != nil {
+			return err
+		}
+		if err := os.CopyFS(keep, os.DirFS(nested)); err != nil {
+			return err
+		}
+		if err := os.RemoveAll(nested); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Position is where a worktree's HEAD and its branch are.
+type Position struct {
+	Head, Tip string // commits; "" if there is none
+	OnBranch  bool
+}
+
+// Position reads HEAD and the branch.
+func (w *Worktree) Position(ctx context.Context) (Position, error) {
+	tip, err := w.Resolve(BranchRef(w.branch))
+	if err != nil {
+		return Position{}, err
+	}
+	// The common case needs no process.
+	if head, _ := os.ReadFile(filepath.Join(w.GitDir, "HEAD")); string(head) == "ref: "+BranchRef(w.branch)+"\n" {
+		return Position{Head: tip, Tip: tip, OnBranch: true}, nil
+	}
+	branch, err := w.Branch(ctx)
+	if err != nil {
+		return Position{}, err
+	}
+	head, _ := w.git().text(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
+	return Position{Head: head, Tip: tip, OnBranch: branch == w.branch}, nil
+}
+
+// MoveTo puts the branch at commit and HEAD on the branch. Files stay as they are.
+func (w *Worktree) MoveTo(ctx context.Context, commit string) error {
+	if err := w.SetRef(ctx, BranchRef(w.branch), commit); err != nil {
+		return err
+	}
+	if err := w.git().run(ctx, "symbolic-ref", "HEAD", BranchRef(w.branch)); err != nil {
+		return err
+	}
+	return w.git().run(ctx, "read-tree", "--reset", commit)
+}
+
+// Repair undoes what a killed git or a careless agent leaves behind: lock
+// files, a half-made merge, a lost link to the repository. Call it only when
+// nothing else is running in the worktree.
+func (w *Worktree) Repair() error {
+	leftovers := []string{filepath.Join(w.CommonDir, BranchRef(w.branch)+".lock"), w.index.file() + ".lock"}
+	for _, name := range []string{"index.lock", "HEAD.lock", "MERGE_HEAD", "MERGE_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"} {
+		leftovers = append(leftovers, filepath.Join(w.GitDir, name))
+	}
+	for _, name := range leftovers {
+		if err := os.RemoveAll(name); err != nil {
+			return err
+		}
+	}
+	link, want := filepath.Join(w.Dir, ".git"), "gitdir: "+filepath.ToSlash(w.GitDir)+"\n"
+	if have, _ := os.ReadFile(link); string(have) == want {
+		return nil
+	}
+	if err := errors.Join(os.RemoveAll(link), os.MkdirAll(w.Dir, 0o777)); err != nil {
+		return err
+	}
+	return os.WriteFile(link, []byte(want), 0o666)
+}
+
+// Restore makes the files equal to a tree. Take a snapshot first: only what a
+// snapshot holds is removed.
+func (w *Worktree) Restore(ctx context.Context, tree string) error {
+	return w.index.git().run(ctx, "read-tree", "--reset", "-u", tree)
+}
+
+// RestorePaths makes the given paths equal to a tree's, deleting those that it
+// lacks. Take a snapshot first.
+func (w *Worktree) RestorePaths(ctx context.Context, tree string, paths []string) error {
+	git := w.index.git()
+	git.stdin = strings.NewReader(strings.Join(paths, "\x00"))
+	return git.run(ctx, "restore", "--source="+tree, "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
+}
+
+// TempSuffix ends the name of a file that Write has not finished.
+const TempSuffix = ".aes-new"
+
+// Write puts a file in the worktree and in its snapshots, even if git ignores it.
+func (w *Worktree) Write(ctx context.Context, name string, data []byte) error {
+	root, err := os.OpenRoot(w.Dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	local := filepath.FromSlash(name)
+	if err := root.MkdirAll(filepath.Dir(local), 0o777); err != nil {
+		return err
+	}
+	// A rename, so that a kill or a full disk never leaves half a file.
+	if err := root.WriteFile(local+TempSuffix, data, 0o666); err != nil {
+		return errors.Join(err, root.Remove(local+TempSuffix))
+	}
+	if err := root.Rename(local+TempSuffix, local); err != nil {
+		return err
+	}
+	return w.Track(ctx, name)
+}
+
+// Track makes snapshots cover files, even if git ignores them.
+func (w *Worktree) Track(ctx context.Context, names ...string) error {
+	return w.index.git().run(ctx, append([]string{"update-index", "--add", "--remove", "--"}, names...)...)
+}

@@ -1,0 +1,139 @@
+package journal
+
+import (
+	"time"
+
+	"aes/internal/agent"
+	"aes/internal/finding"
+	"aes/internal/verify"
+)
+
+// Version is the format of the records that this build writes. Within a
+// version, records only gain fields and types.
+const Version = 1
+
+// Type says what a record tells.
+type Type string
+
+// The types of record. A type that ends in "-start" is written before the act,
+// so that after a crash the next run knows what may be half done.
+const (
+	Start        Type = "start"         // `aes run` began: Spec
+	Scaffold     Type = "scaffold"      // Paths were written to the checkout, to ask for a description
+	Description  Type = "description"   // the idea: Text
+	Begin        Type = "begin"         // the branch and its base were chosen: Branch, Head, BaseCommit
+	Worktree     Type = "worktree"      // Worktree is about to be made or, once it has a git directory, exists
+	SetupStart   Type = "setup-start"   // the worktree, at Tree, is about to be set up
+	Setup        Type = "setup"         // the worktree can build: Digest; Paths stay out of commits
+	Settings     Type = "settings"      // git's settings as the user left them: Files
+	Tampered     Type = "tampered"      // git's settings changed during a call
+	Import       Type = "import"        // the checkout's spec files joined the run: Files
+	Study        Type = "study"         // a phase's report for later phases: Text
+	AttemptStart Type = "attempt-start" // a maker is about to work on Unit, from Tree
+	Attempt      Type = "attempt"       // the maker left Tree: Outcome, and Findings if it failed
+	CallStart    Type = "call-start"    // Call
+	CallEnd      Type = "call"          // Call, with its usage
+	Wait         Type = "wait"          // a rate limit: Seconds
+	CheckStart   Type = "check-start"   // the checks are about to run on Tree
+	CheckEnd     Type = "check-end"     // the checks have ended, and what they left is cleared away
+	Verified     Type = "verify"        // Checks and Findings, for Digest
+	Reviewed     Type = "review"        // Findings, for Digest
+	Question     Type = "question"      // Unit waits for a person: Text, Questions
+	Answer       Type = "answer"        // a person's word on Unit: Text, By
+	CommitStart  Type = "commit-start"  // Judged, with aes's edits of Paths, is about to be committed; or BaseCommit merged
+	Commit       Type = "commit"        // the branch is at Head
+	Refused      Type = "refused"       // the commit did not stand: Findings, if a hook refused it
+	Pushed       Type = "pushed"        // Head is on the remote
+	Published    Type = "published"     // Head is offered for merging: Pull, or the file at Text
+	Note         Type = "note"          // something that the user should know: Text
+	Stop         Type = "stop"          // `aes run` ended: State, Text, Next
+)
+
+// Outcome is how an attempt ended.
+type Outcome string
+
+// The outcomes of an attempt. Only Finished and Failed use it up.
+const (
+	Finished    Outcome = "finished"
+	Failed      Outcome = "failed"
+	Asked       Outcome = "asked"
+	Interrupted Outcome = "interrupted"
+)
+
+// Record is one event of a run. Its type says which fields it carries.
+type Record struct {
+	V     int       `json:"v"`
+	Time  time.Time `json:"time"`
+	Type  Type      `json:"type"`
+	Phase string    `json:"phase,omitempty"`
+	// Unit is the piece of work that the record is about: a document, a task group or the branch.
+	Unit  string   `json:"unit,omitempty"`
+	Title string   `json:"title,omitempty"`
+	Tasks []string `json:"tasks,omitempty"`
+	Text  string   `json:"text,omitempty"`
+
+	Spec       *Spec     `json:"spec,omitempty"`
+	Branch     *Branch   `json:"branch,omitempty"`
+	Worktree   *Location `json:"worktree,omitempty"`
+	Head       string    `json:"head,omitempty"`
+	BaseCommit string    `json:"base_commit,omitempty"`
+	Tree       string    `json:"tree,omitempty"`
+	// Judged is the tree that was checked and reviewed, where Tree adds aes's ticks to it.
+	Judged string `json:"judged,omitempty"`
+	// Digest identifies all that a verdict rests on.
+	Digest string            `json:"digest,omitempty"`
+	Paths  []string          `json:"paths,omitempty"`
+	Files  map[string]string `json:"files,omitempty"`
+
+	Attempt   int               `json:"attempt,omitempty"`
+	Limit     int               `json:"limit,omitempty"`
+	Outcome   Outcome           `json:"outcome,omitempty"`
+	Call      *Call             `json:"call,omitempty"`
+	Seconds   float64           `json:"seconds,omitempty"`
+	Checks    []verify.Result   `json:"checks,omitempty"`
+	Reviewers []string          `json:"reviewers,omitempty"`
+	Findings  []finding.Finding `json:"findings,omitempty"`
+	// Lines is the size of the reviewed change.
+	Lines     int      `json:"lines,omitempty"`
+	Questions []string `json:"questions,omitempty"`
+	By        string   `json:"by,omitempty"`
+	Pull      *Pull    `json:"pull,omitempty"`
+	State     string   `json:"state,omitempty"`
+	Next      string   `json:"next,omitempty"`
+}
+
+// Spec names the spec that a run builds.
+type Spec struct {
+	Name string `json:"name"`
+	Dir  string `json:"dir"`
+}
+
+// Branch is a run's branch and the one that it is to be merged into.
+type Branch struct {
+	Name string `json:"name"`
+	Base string `json:"base"`
+}
+
+// Location is where a run's worktree is.
+type Location struct {
+	Dir    string `json:"dir"`
+	GitDir string `json:"git_dir,omitempty"`
+}
+
+// Call is one call to an agent. Its prompt and reply are in files named after N.
+type Call struct {
+	N        int         `json:"n"`
+	Role     string      `json:"role"`
+	Reviewer string      `json:"reviewer,omitempty"`
+	Provider string      `json:"provider"`
+	Model    string      `json:"model,omitempty"`
+	Usage    agent.Usage `json:"usage,omitzero"`
+	Failure  agent.Kind  `json:"failure,omitempty"`
+}
+
+// Pull is a pull request.
+type Pull struct {
+	Number int    `json:"number"`
+	URL    string `json:"url"`
+	State  string `json:"state"`
+}

@@ -1,0 +1,118 @@
+// Package prompt turns aes's prompt templates, or a project's replacements for
+// them, into the text that an agent receives.
+package prompt
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"text/template"
+
+	"aes/internal/finding"
+	"aes/internal/text"
+)
+
+//go:embed templates
+var builtin embed.FS
+
+// Dir is where a project keeps the prompts that replace aes's own.
+const Dir = ".aes/prompts"
+
+// Data is what a template can use. Each phase fills in what it has.
+type Data struct {
+	Spec     string // the spec's name
+	Language string // the language to write in, by its English name; "" for no preference
+	Target   string // the file that the call writes or judges
+	Inputs   []string
+
+	Description  string
+	Study        string    // what an earlier phase found in the codebase
+	Task         string    // the task group, as written
+	Requirements []Section // by file
+	Decisions    []Decision
+	Rules        []Section
+	OtherRules   []Section // rule files that may apply, each with its scope
+	Checks       []string
+
+	// For a maker that has been here before.
+	Findings    []finding.Finding
+	Notices     []string
+	Interrupted bool
+
+	// For a reviewer.
+	Concern     string
+	Files       []string // all that the change touches
+	Diff        string
+	Part, Parts int
+	Earlier     []finding.Finding
+}
+
+// maxRules is the most text of project rules that one prompt holds, in bytes.
+const maxRules = 80 << 10
+
+// AddRule adds a rule's text or, once the rules fill their share of the prompt,
+// tells the agent where to read it.
+func (d *Data) AddRule(source, body string) {
+	size := len(body)
+	for _, rule := range d.Rules {
+		size += len(rule.Text)
+	}
+	if size > maxRules {
+		d.OtherRules = append(d.OtherRules, Section{source, "applies here, and is too long to quote"})
+		return
+	}
+	d.Rules = append(d.Rules, Section{source, body})
+}
+
+// Section is a named piece of text.
+type Section struct{ Name, Text string }
+
+// Decision is a person's answer, with what was asked.
+type Decision struct{ Question, Answer string }
+
+// Set is the templates of one project.
+type Set struct{ root *template.Template }
+
+// Load parses the built-in templates, each replaced by the project's file of the
+// same name under Dir, which read returns.
+func Load(read func(name string) ([]byte, error)) (*Set, error) {
+	root := template.New("").Funcs(template.FuncMap{
+		"data": func(s string) string { return text.Fence(strings.TrimRight(s, "\n"), "") },
+		"line": func(s string) string { return text.Line(s, 0) },
+		"join": strings.Join,
+	})
+	files, err := builtin.ReadDir("templates")
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		source := path.Join(Dir, file.Name())
+		data, err := read(source)
+		if errors.Is(err, fs.ErrNotExist) {
+			data, err = builtin.ReadFile("templates/" + file.Name())
+		}
+		if err != nil {
+			return nil, err
+		}
+		body, err := text.Decode(data)
+		if err == nil {
+			_, err = root.New(strings.TrimSuffix(file.Name(), ".md")).Parse(body)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", source, err)
+		}
+	}
+	return &Set{root}, nil
+}
+
+// Render fills in the named template. The result is valid UTF-8.
+func (s *Set) Render(name string, data Data) (string, error) {
+	var out strings.Builder
+	if err := s.root.ExecuteTemplate(&out, name, data); err != nil {
+		return "", fmt.Errorf("%s/%s.md: %w", Dir, name, err)
+	}
+	return text.Valid(strings.TrimSpace(out.String())) + "\n", nil
+}

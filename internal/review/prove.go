@@ -1,0 +1,88 @@
+package review
+
+import (
+	"path"
+	"strconv"
+	"strings"
+
+	"aes/internal/finding"
+	"aes/internal/git"
+	"aes/internal/text"
+)
+
+// evidence is the repository before and after a change, in which quotes are looked up.
+type evidence struct {
+	before, after git.Tree
+	files         []git.FileDiff
+	workspace     string
+}
+
+// prove looks for a finding's quote, and corrects its path and line from the match.
+func (e evidence) prove(f *finding.Finding) {
+	name, line := splitPlace(f.Path)
+	if f.Path = name; f.Line == 0 {
+		f.Line = line
+	}
+	f.Path = e.resolve(f.Path)
+	oldPath := f.Path
+	var change git.FileDiff
+	for _, file := range e.files {
+		if file.Path == f.Path && file.Old.Path != "" {
+			change, oldPath = file, file.Old.Path
+		}
+	}
+	now := finding.Locate(content(e.after, f.Path), f.Quote, f.Line)
+	then := finding.Locate(content(e.before, oldPath), f.Quote, f.Line)
+	// A removed line may have a twin that stays. The nearer one is meant.
+	if then > 0 && (now == 0 || removes(change, then) && f.Line > 0 && max(then-f.Line, f.Line-then) < max(now-f.Line, f.Line-now)) {
+		f.Line, f.Proved, f.Removed = then, true, true
+	} else if now > 0 {
+		f.Line, f.Proved = now, true
+	}
+}
+
+// splitPlace reads "`src/a.go:14-16`" and "src/a.go#L14" as a path and a line.
+func splitPlace(place string) (name string, line int) {
+	name = strings.Trim(place, "` \t\n")
+	for _, mark := range []string{"#L", ":"} {
+		if i := strings.LastIndex(name, mark); i > 0 {
+			first, _, _ := strings.Cut(name[i+len(mark):], "-")
+			if n, err := strconv.Atoi(first); err == nil {
+				return name[:i], n
+			}
+		}
+	}
+	return name, 0
+}
+
+// resolve returns the repository path that a reviewer means by name.
+func (e evidence) resolve(name string) string {
+	if name == "" {
+		return ""
+	}
+	slashed := strings.ReplaceAll(name, `\`, "/")
+	clean := path.Clean(strings.TrimPrefix(slashed, strings.ReplaceAll(e.workspace, `\`, "/")+"/"))
+	for _, candidate := range []string{name, clean, strings.TrimPrefix(clean, "b/"), strings.TrimPrefix(clean, "a/")} {
+		for _, tree := range []git.Tree{e.after, e.before} {
+			if _, err := tree.Find(candidate); err == nil {
+				return candidate
+			}
+		}
+	}
+	return clean
+}
+
+// content is a file as reviewers were shown it, or "" if it cannot be read.
+func content(tree git.Tree, name string) string {
+	data, err := tree.Read(name)
+	if err != nil {
+		return ""
+	}
+	if decoded, err := text.Decode(data); err == nil {
+		return readable(decoded)
+	}
+	return readable(string(data))
+}
+
+// readable makes file text fit for a prompt without changing its line numbers.
+func readable(s string) string { return text.Valid(strings.ReplaceAll(s, "\r", "")) }

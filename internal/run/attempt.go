@@ -1,0 +1,149 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"aes/internal/agent"
+	"aes/internal/finding"
+	"aes/internal/git"
+	"aes/internal/journal"
+	"aes/internal/text"
+)
+
+// stopAnswer is how a maker asks for a person.
+type stopAnswer struct {
+	Stop struct {
+		Reason    string   `json:"reason,omitempty"`
+		Questions []string `json:"questions,omitempty"`
+	} `json:"stop"`
+}
+
+// attempt has the maker write, build or fix a unit.
+func (r *Run) attempt(ctx context.Context, u *Unit) error {
+	data, err := r.makerBrief(u)
+	if err != nil {
+		return err
+	}
+	prompt, err := r.prompts.Render(u.Maker.Prompt, data)
+	if err != nil {
+		return err
+	}
+	start := journal.Record{
+		Type: journal.AttemptStart, Phase: u.Maker.Name, Unit: u.Key, Title: u.Title, Tasks: u.refs(), Tree: u.Tree, Attempt: u.Attempts + 1, Limit: u.Limit,
+	}
+	if u.Kind == documentUnit {
+		start.Paths = []string{u.File}
+	}
+	if err := r.record(start); err != nil {
+		return err
+	}
+	result, callErr := r.agent(u.Key).Run(ctx, agent.Request{
+		Role: u.Maker.Role, Phase: u.Maker.Name, SpecDir: specDir(r.name), Tasks: u.refs(), Dir: r.work.Dir, Prompt: prompt, Write: true,
+	})
+	end := journal.Record{Outcome: journal.Finished}
+	switch answer, err := agent.Extract[stopAnswer](result.Text); {
+	case agentsFault(callErr):
+		end.Outcome, end.Findings = journal.Failed, []finding.Finding{finding.Fault("aes", "the agent's call failed: "+text.Line(callErr.Error(), 300), "")}
+		callErr = nil
+	case callErr != nil:
+		end.Outcome = journal.Interrupted
+	case err == nil:
+		questions := slices.DeleteFunc(answer.Stop.Questions, func(q string) bool { return strings.TrimSpace(q) == "" })
+		if answer.Stop.Reason != "" || len(questions) > 0 {
+			end.Outcome, end.Text, end.Questions = journal.Asked, answer.Stop.Reason, questions
+		}
+	}
+	// Even after an interrupt, so that the worktree is left in order.
+	return errors.Join(callErr, r.closeAttempt(context.WithoutCancel(ctx), end, result.Text))
+}
+
+// agentsFault reports whether a call failed in a way that uses an attempt.
+func agentsFault(err error) bool {
+	return slices.Contains([]agent.Kind{agent.Timeout, agent.Overflow, agent.Unusable, agent.Failed}, agent.KindOf(err))
+}
+
+// closeAttempt takes back what the maker had no right to do, keeps the tree
+// that it left, and records how the attempt ended.
+func (r *Run) closeAttempt(ctx context.Context, end journal.Record, reply string) error {
+	start := r.past.Open[journal.AttemptStart]
+	if err := r.guardSettings(ctx); err != nil {
+		return err
+	}
+	kept, err := r.reclaim(ctx)
+	if err != nil {
+		return err
+	}
+	if len(kept) > 0 && end.Outcome != journal.Interrupted {
+		title := "the agent reset or left the branch, so its work was set aside at " + strings.Join(kept, ", ")
+		end = journal.Record{Outcome: journal.Failed, Findings: []finding.Finding{finding.Fault("aes", title, "")}}
+	}
+	left, err := r.snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	undone, err := r.fence(ctx, start, len(kept) > 0)
+	if err != nil {
+		return err
+	}
+	tree, err := r.snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	for _, id := range slices.Compact([]string{left, tree}) {
+		if _, err := r.keep(ctx, id); err != nil {
+			return err
+		}
+	}
+	if questions := questionsIn(reply); end.Outcome == journal.Finished && tree == start.Tree && len(questions) > 0 {
+		end.Outcome, end.Questions = journal.Asked, questions
+	}
+	if end.Outcome == journal.Asked && end.Text == "" {
+		end.Text = "the agent has a question"
+	} else if end.Outcome != journal.Asked && len(undone) > 0 {
+		end.Text = fmt.Sprintf("aes undid the edits to %s, which this call may not change", some(undone))
+	}
+	end.Type, end.Phase, end.Unit, end.Head, end.Tree = journal.Attempt, start.Phase, start.Unit, r.past.Head, tree
+	return r.record(end)
+}
+
+// fence undoes the maker's edits outside its job, and returns their paths. A
+// planner has its document and new notes beside it; an implementer has all but
+// the spec and aes's own files.
+func (r *Run) fence(ctx context.Context, start *journal.Record, reset bool) ([]string, error) {
+	docs, err := r.committedSpec()
+	if err != nil || reset {
+		return nil, err
+	}
+	if len(start.Paths) == 0 {
+		return r.putBack(ctx, start.Tree, r.tree, docs.protects)
+	}
+	own := start.Paths[0]
+	undone, err := r.putBack(ctx, docs.tree.ID, r.tree, func(c git.Change) bool { return c.Path != own && (!docs.holds(c.Path) || docs.protects(c)) })
+	if err != nil {
+		return nil, err
+	}
+	r.tree = ""
+	return undone, r.work.Track(ctx, own) // many projects ignore .kiro
+}
+
+// protects reports whether a change touches the spec or aes's own files.
+func (d *documents) protects(c git.Change) bool {
+	return strings.HasPrefix(c.Path, ".aes/") || d.holds(c.Path) && (d.has(c.Path) || d.document(c.Path) != "" || c.Path == d.meta())
+}
+
+// questionsIn returns the questions that a reply in plain prose ends with.
+func questionsIn(reply string) []string {
+	const closingLines = 12
+	lines := strings.Split(strings.TrimSpace(reply), "\n")
+	var questions []string
+	for _, line := range lines[max(0, len(lines)-closingLines):] {
+		if line = strings.Trim(line, " \t\r*_-"); strings.HasSuffix(line, "?") || strings.HasSuffix(line, "？") || strings.HasSuffix(line, "か。") {
+			questions = append(questions, text.Line(line, 500))
+		}
+	}
+	return questions
+}

@@ -1,0 +1,247 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"aes/internal/config"
+	"aes/internal/finding"
+	"aes/internal/git"
+	"aes/internal/journal"
+	"aes/internal/spec"
+	"aes/internal/text"
+	"aes/internal/verify"
+	"aes/internal/workflow"
+)
+
+// checks returns the checks for the worktree as it is. A detected check that
+// has passed once stays, so that deleting a manifest does not switch it off.
+func (r *Run) checks() []config.Check {
+	checks := verify.Checks(r.cfg, r.work.Dir)
+	if r.cfg.Checks != nil {
+		return checks
+	}
+	for _, old := range r.past.Checks {
+		if !slices.ContainsFunc(checks, func(c config.Check) bool { return c.Name == old.Name }) {
+			checks = append(checks, config.Check{Name: old.Name, Run: old.Command, Timeout: r.cfg.Limits.CheckTimeout, Detected: true})
+		}
+	}
+	return checks
+}
+
+// baseline proves that the checks pass before the first task, so that no maker
+// is blamed for an old failure.
+func (r *Run) baseline(ctx context.Context, stage workflow.Stage) error {
+	if merged, err := r.mergeBase(ctx); merged || err != nil {
+		return err
+	}
+	tree, err := r.snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	phase, _ := stage.Step(workflow.Verify)
+	verdict := journal.Record{Type: journal.Verified, Phase: phase.Name, Unit: baseUnit, Tree: tree, Digest: r.checkDigest(baseUnit, tree)}
+	if bare, err := isBare(r.repo.Tree(tree)); err != nil {
+		return err
+	} else if bare {
+		verdict.Digest, verdict.Text = "", "there is no code yet"
+		return r.record(verdict)
+	}
+	if err := r.runChecks(ctx, &verdict); err != nil {
+		return err
+	}
+	if err := r.restore(ctx, tree, "a check"); err != nil {
+		return err
+	}
+	return r.record(verdict)
+}
+
+// isBare reports whether a tree holds only what a repository has before its first code.
+func isBare(tree git.Tree) (bool, error) {
+	files, err := tree.Files()
+	return !slices.ContainsFunc(files, func(f git.Entry) bool {
+		name := strings.ToLower(f.Path)
+		return name[0] != '.' && !strings.HasPrefix(name, "licen") && !strings.HasPrefix(name, "readme") &&
+			(path.Ext(name) != ".md" || strings.Contains(name, "/"))
+	}), err
+}
+
+// verify checks a unit's tree: a document by its form, code by the project's checks.
+func (r *Run) verify(ctx context.Context, u *Unit) error {
+	verdict := journal.Record{Type: journal.Verified, Phase: u.Maker.Name, Unit: u.Key, Tree: u.Tree}
+	var err error
+	if u.Kind == documentUnit {
+		verdict.Text = "well formed"
+		verdict.Findings, err = r.checkDocument(u)
+	} else {
+		implement, _ := r.flow.Next(0, workflow.Implement)
+		phase, _ := implement.Step(workflow.Verify)
+		verdict.Phase = phase.Name
+		err = r.checkCode(ctx, &verdict)
+	}
+	if err != nil {
+		return err
+	}
+	verdict.Digest = r.checkDigest(u.checkScope(), verdict.Tree)
+	return r.record(verdict)
+}
+
+// checkCode runs the checks until they leave the files as they found them. A
+// formatter's edits are kept, and the result counts only for the edited tree.
+func (r *Run) checkCode(ctx context.Context, verdict *journal.Record) error {
+	for range 2 {
+		if err := r.runChecks(ctx, verdict); err != nil {
+			return err
+		}
+		if r.tree == verdict.Tree {
+			return nil
+		}
+		changes, err := r.repo.Changes(verdict.Tree, r.tree)
+		if err != nil {
+			return err
+		}
+		if verdict.Tree = r.tree; len(verdict.Findings) > 0 {
+			return nil
+		}
+		verdict.Findings = []finding.Finding{finding.Fault("checks", "the checks change "+changes[0].Path+" each time they run", "")}
+	}
+	return nil
+}
+
+// runChecks runs the checks in order, up to the first that fails, and clears
+// away the files that they leave.
+func (r *Run) runChecks(ctx context.Context, verdict *journal.Record) (err error) {
+	verdict.Checks, verdict.Findings = nil, nil
+	checks := r.checks()
+	if len(checks) == 0 {
+		return nil
+	}
+	if err := r.record(journal.Record{Type: journal.CheckStart, Phase: verdict.Phase, Unit: verdict.Unit, Tree: verdict.Tree}); err != nil {
+		return err
+	}
+	defer func() {
+		if cleanErr := r.closeChecks(context.WithoutCancel(ctx)); err == nil {
+			err = cleanErr
+		}
+	}()
+	for _, check := range checks {
+		result, err := r.runCheck(ctx, check)
+		if err != nil {
+			return err
+		}
+		if !result.Passed() {
+			verdict.Findings = []finding.Finding{checkFinding(result)}
+		}
+		result.Output = "" // the finding and the log have it
+		if verdict.Checks = append(verdict.Checks, result); !result.Passed() {
+			break
+		}
+	}
+	return nil
+}
+
+// closeChecks removes what the checks created, and undoes what they did to the
+// branch, the spec and aes's files.
+func (r *Run) closeChecks(ctx context.Context) error {
+	before := r.past.Open[journal.CheckStart].Tree
+	if err := r.guardSettings(ctx); err != nil {
+		return err
+	}
+	if _, err := r.reclaim(ctx); err != nil {
+		return err
+	}
+	docs, err := r.committedSpec()
+	if err != nil {
+		return err
+	}
+	now, err := r.snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	if now != before {
+		if _, err := r.keep(ctx, now); err != nil {
+			return err
+		}
+		if _, err := r.putBack(ctx, before, now, func(c git.Change) bool { return c.Old.ID == "" || docs.protects(c) }); err != nil {
+			return err
+		}
+		if _, err := r.snapshot(ctx); err != nil {
+			return err
+		}
+	}
+	return r.record(journal.Record{Type: journal.CheckEnd})
+}
+
+func (r *Run) runCheck(ctx context.Context, check config.Check) (verify.Result, error) {
+	dir := filepath.Join(r.dir, "checks")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return verify.Result{}, err
+	}
+	log := filepath.Join(dir, fmt.Sprintf("%04d-%.6s.log", r.past.Records, digest(check.Name)))
+	return verify.Run(ctx, r.work.Dir, check, log)
+}
+
+func checkFinding(result verify.Result) finding.Finding {
+	how := fmt.Sprintf("failed with exit code %d", result.ExitCode)
+	if result.TimedOut {
+		how = "ran out of time"
+	}
+	f := finding.Fault("checks", fmt.Sprintf("the check %q %s", result.Name, how), result.Output)
+	f.Trigger, f.Log = result.Command, result.Log
+	return f
+}
+
+// checkDocument checks what code can check in a document that aes had written.
+func (r *Run) checkDocument(u *Unit) ([]finding.Finding, error) {
+	docs, err := r.readTree(specDir(r.name), u.Tree)
+	if err != nil {
+		return nil, err
+	}
+	var found []finding.Finding
+	report := func(file string, problems ...spec.Problem) {
+		for _, problem := range problems {
+			f := finding.Fault("checks", problem.Message, "")
+			f.Path, f.Line = file, problem.Line
+			found = append(found, f)
+		}
+	}
+	changes, err := r.repo.Changes(u.Base, u.Tree)
+	if err != nil {
+		return nil, err
+	}
+	for _, change := range changes {
+		if !docs.holds(change.Path) {
+			report(change.Path, spec.Problem{Message: "only the spec may change while it is being written"})
+		}
+	}
+	_, encodingErr := text.Decode(docs.files[u.File])
+	switch {
+	case !docs.has(u.File):
+		report(u.File, spec.Problem{Message: u.File + " was not written"})
+	case encodingErr != nil:
+		report(u.File, spec.Problem{Message: encodingErr.Error()})
+	case !docs.written(u.Key):
+		report(u.File, spec.Problem{Message: u.File + " is still a blank template"})
+	case u.Key == requirementsDoc:
+		report(u.File, spec.CheckRequirements(docs.files[u.File])...)
+	case u.Key == tasksDoc:
+		plan, parseErr := docs.plan()
+		if parseErr != nil {
+			report(u.File, spec.Problem{Message: parseErr.Error()})
+			break
+		}
+		if requirements := docs.requirements(); len(requirements) > 0 {
+			report(docs.path(requirementsDoc), spec.Uncovered(requirements, plan)...)
+			report(u.File, spec.Dangling(requirements, plan)...)
+		}
+		if i := slices.IndexFunc(plan.Tasks, func(t spec.Task) bool { return t.Done }); i >= 0 {
+			report(u.File, spec.Problem{Line: plan.Tasks[i].Line, Message: "a box is ticked: leave them all empty, since only aes ticks"})
+		}
+	}
+	return found, nil
+}

@@ -1,0 +1,119 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"aes/internal/config"
+	"aes/internal/git"
+	"aes/internal/journal"
+)
+
+// Cleaned says what Clean did with one run.
+type Cleaned struct {
+	Spec    string `json:"spec"`
+	Removed bool   `json:"removed"`
+	Reason  string `json:"reason"`
+}
+
+// Clean removes a run's worktree and branch if its base holds all of its work,
+// and archives its journal. Attempts stay under refs/aes/.
+func (p *Project) Clean(ctx context.Context, name string, cfg *config.Config) (Cleaned, error) {
+	result := Cleaned{Spec: name}
+	r := &Run{Project: p, name: name, dir: p.runDir(name), cfg: cfg}
+	if _, err := os.Stat(r.dir); err != nil {
+		return result, p.noRun(name)
+	}
+	defer r.close()
+	if err := r.lock(); errors.Is(err, journal.ErrLocked) {
+		result.Reason = "it is running"
+		return result, nil
+	} else if err != nil {
+		return result, err
+	}
+	var err error
+	if result.Reason, err = r.unmerged(ctx); result.Reason != "" || err != nil {
+		return result, err
+	}
+	if err := r.remove(ctx); err != nil {
+		return result, err
+	}
+	result.Removed, result.Reason = true, "it holds no unmerged work"
+	return result, nil
+}
+
+// unmerged says what would be lost with the run, if anything.
+func (r *Run) unmerged(ctx context.Context) (string, error) {
+	tip, err := r.repo.Resolve(git.BranchRef(r.branch()))
+	if err != nil || r.past.Head == "" {
+		return "", err
+	}
+	commits := []string{r.past.Head, tip}
+	if r.hasWorktree() {
+		if err := r.openWorktree(ctx); err != nil {
+			return "", err
+		}
+		at, err := r.work.Position(ctx)
+		if err != nil {
+			return "", err
+		}
+		tree, err := r.snapshot(ctx)
+		if err != nil {
+			return "", err
+		}
+		if head, err := r.repo.Commit(at.Head); err != nil || head.Tree != tree {
+			return "its worktree has uncommitted work: " + r.work.Dir, nil //nolint:nilerr // with no HEAD, all of it is uncommitted
+		}
+		commits = append(commits, at.Head)
+	}
+	base := r.past.Branch.Base
+	remote, err := r.remote(ctx, base)
+	if err != nil {
+		return "", err
+	}
+	for _, commit := range commits {
+		merged := commit == ""
+		for _, ref := range []string{git.BranchRef(base), "refs/remotes/" + remote + "/" + base} {
+			if baseTip, _ := r.repo.Resolve(ref); baseTip != "" && !merged {
+				if merged, err = r.repo.Contains(ctx, baseTip, commit); err != nil {
+					return "", err
+				}
+			}
+		}
+		if !merged {
+			return fmt.Sprintf("%s is not merged into %s (if it was merged on the remote, fetch first)", r.branch(), base), nil
+		}
+	}
+	return "", nil
+}
+
+func (r *Run) remove(ctx context.Context) error {
+	r.closeWorktree()
+	if at := r.past.Worktree; r.hasWorktree() || at.Dir != "" && at.GitDir == "" {
+		if err := r.repo.RemoveWorktree(ctx, at.Dir); err != nil {
+			return err
+		}
+	} else if err := r.forgetWorktree(); err != nil {
+		return err
+	}
+	if tip, _ := r.repo.Resolve(git.BranchRef(r.branch())); tip != "" && r.past.Head != "" {
+		if err := r.repo.DeleteBranch(ctx, r.branch()); err != nil {
+			return err
+		}
+	}
+	blind, err := r.scratchDir("reviews", r.name)
+	if err != nil {
+		return err
+	}
+	archive := filepath.Join(filepath.Dir(r.runsDir()), "archive")
+	if err := errors.Join(os.RemoveAll(blind), os.RemoveAll(blind+".manifest"), os.MkdirAll(archive, 0o700)); err != nil {
+		return err
+	}
+	r.journal.Close() // Windows renames no folder that has open files
+	r.journal = nil
+	return os.Rename(r.dir, filepath.Join(archive, r.name+time.Now().Format("-20060102-150405.000")))
+}

@@ -1,0 +1,223 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"aes/internal/finding"
+	"aes/internal/git"
+	"aes/internal/journal"
+	"aes/internal/spec"
+	"aes/internal/text"
+)
+
+const (
+	specTrailer = "Aes-Spec: "
+	taskTrailer = "Aes-Task: "
+	// maxRewrites is how often hooks may change one attempt's files before that counts as a failure.
+	maxRewrites = 2
+)
+
+// commit commits a unit that has passed, with its ticks or its spec.json.
+func (r *Run) commit(ctx context.Context, u *Unit) error {
+	docs, err := r.readTree(specDir(r.name), u.Tree)
+	if err != nil {
+		return err
+	}
+	start := journal.Record{Phase: u.Maker.Name, Unit: u.Key, Tasks: u.refs(), Judged: u.Tree}
+	edits := map[string][]byte{}
+	switch u.Kind {
+	case documentUnit:
+		start.Title = r.subject(ctx, "docs", fmt.Sprintf("Write the %s for %s", u.Key, r.name))
+		// A spec that came from Kiro or by hand has no spec.json, and gets none.
+		if docs.has(docs.meta()) || !r.committed.started() {
+			err = r.updateMeta(docs, slices.DeleteFunc(slices.Clone(documentNames), func(doc string) bool { return !docs.written(doc) }), edits)
+		}
+	case groupUnit:
+		start.Phase, start.Title = "commit", r.subject(ctx, "feat", u.Title)
+		edits[docs.path(tasksDoc)] = spec.Tick(docs.read(tasksDoc), u.Tasks)
+	case branchUnit:
+		start.Phase, start.Title = "commit", r.subject(ctx, "fix", "Address the review of "+r.name)
+	}
+	if err != nil {
+		return err
+	}
+	return r.land(ctx, start, edits)
+}
+
+// updateMeta adds to edits the spec.json that says which documents are accepted.
+func (r *Run) updateMeta(docs *documents, accepted []string, edits map[string][]byte) error {
+	meta, err := spec.UpdateMeta(docs.files[docs.meta()], r.name, r.language(docs), accepted, time.Now())
+	if err != nil {
+		return r.note("%s is left as it is: %v", docs.meta(), err)
+	}
+	if string(meta) != string(docs.files[docs.meta()]) {
+		edits[docs.meta()] = meta
+	}
+	return nil
+}
+
+// land commits start.Judged with aes's own edits on top. A record with no unit
+// commits the edits alone.
+func (r *Run) land(ctx context.Context, start journal.Record, edits map[string][]byte) error {
+	start.Type, start.Head, start.Tree, start.Paths = journal.CommitStart, r.past.Head, r.tree, slices.Sorted(maps.Keys(edits))
+	if err := r.record(start); err != nil {
+		return err
+	}
+	err := r.runCommit(ctx, start, edits)
+	refusal, refused := errors.AsType[*git.HookError](err)
+	if refused {
+		err = nil
+	}
+	return errors.Join(err, r.closeCommit(context.WithoutCancel(ctx), refusal))
+}
+
+func (r *Run) runCommit(ctx context.Context, start journal.Record, edits map[string][]byte) error {
+	r.tree = ""
+	for _, name := range start.Paths {
+		if err := r.work.Write(ctx, name, edits[name]); err != nil {
+			return err
+		}
+	}
+	message := start.Title + "\n\n" + specTrailer + r.name + "\n"
+	for _, task := range start.Tasks {
+		message += taskTrailer + task + "\n"
+	}
+	var only []string
+	if start.Unit == "" {
+		only = start.Paths
+	}
+	limit := r.cfg.Limits.CommitTimeout
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err := r.work.CommitSnapshot(limited, message, only...)
+	if _, refused := errors.AsType[*git.HookError](err); refused {
+		// A formatter that touched only aes's own edits needs no new verdict.
+		if r.onlyOwnFilesChanged(ctx, start, edits) {
+			err = r.work.CommitSnapshot(limited, message, only...)
+		}
+	}
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		return fmt.Errorf("the commit did not finish within %s (limits.commit_timeout): a hook or the signing program may be waiting for input", limit)
+	}
+	return err
+}
+
+// onlyOwnFilesChanged reports whether a hook changed aes's edits and nothing else.
+func (r *Run) onlyOwnFilesChanged(ctx context.Context, start journal.Record, edits map[string][]byte) bool {
+	now, err := r.resnapshot(ctx)
+	if err != nil {
+		return false
+	}
+	others, err := r.strayChanges(start.Tree, now, start.Paths)
+	return err == nil && len(others) == 0 && slices.ContainsFunc(start.Paths, func(name string) bool {
+		data, err := r.repo.Tree(now).Read(name)
+		return err == nil && string(plain(data)) != string(plain(edits[name]))
+	})
+}
+
+// strayChanges returns the paths that differ between two trees, other than the expected ones.
+func (r *Run) strayChanges(from, to string, expected []string) ([]string, error) {
+	changes, err := r.repo.Changes(from, to)
+	var stray []string
+	for _, change := range changes {
+		if !slices.Contains(expected, change.Path) {
+			stray = append(stray, change.Path)
+		}
+	}
+	return stray, err
+}
+
+// closeCommit lets a commit stand only if it holds exactly what was judged.
+// Otherwise the commit and aes's edits are taken back, and a hook's edits stay,
+// to be checked and reviewed like any other.
+func (r *Run) closeCommit(ctx context.Context, refusal *git.HookError) error {
+	start := *r.past.Open[journal.CommitStart]
+	r.tree = ""
+	if err := r.work.Repair(); err != nil {
+		return err
+	}
+	if start.BaseCommit != "" {
+		return r.closeMerge(ctx, start)
+	}
+	tip, err := r.repo.Commit(git.BranchRef(r.branch()))
+	if err != nil {
+		return err
+	}
+	if slices.Equal(tip.Parents, []string{start.Head}) {
+		stray, err := r.strayChanges(start.Judged, tip.Tree, start.Paths)
+		if err != nil {
+			return err
+		}
+		if len(stray) == 0 && (len(start.Tasks) == 0 || tip.Tree != start.Judged) {
+			done := start
+			done.Type, done.Time, done.Head, done.Tree, done.Paths = journal.Commit, time.Time{}, tip.ID, tip.Tree, nil
+			return r.record(done)
+		}
+	}
+	if _, err := r.reclaim(ctx); err != nil {
+		return err
+	}
+	docs, err := r.committedSpec()
+	if err != nil {
+		return err
+	}
+	if err := r.work.Track(ctx, start.Paths...); err != nil {
+		return err
+	}
+	now, err := r.resnapshot(ctx)
+	if err != nil {
+		return err
+	}
+	own := func(c git.Change) bool {
+		return slices.Contains(start.Paths, c.Path) || strings.HasSuffix(c.Path, git.TempSuffix) || len(start.Tasks) > 0 && docs.protects(c)
+	}
+	if _, err := r.putBack(ctx, start.Tree, now, own); err != nil {
+		return err
+	}
+	end := journal.Record{Type: journal.Refused, Phase: start.Phase, Unit: start.Unit}
+	if end.Tree, err = r.snapshot(ctx); err != nil {
+		return err
+	}
+	if end.Paths, err = r.strayChanges(start.Tree, end.Tree, nil); err != nil {
+		return err
+	}
+	// A hook that changed the commit and left no change in the files would do so for ever.
+	stuck := len(end.Paths) == 0 && (refusal != nil || tip.ID != start.Head)
+	if stuck || len(end.Paths) > 0 && r.past.unit(start.Unit).Rewrites >= maxRewrites {
+		title := "a git hook changes the files each time they are committed"
+		if refusal != nil {
+			title = "a git hook refused the commit"
+		}
+		end.Findings = []finding.Finding{finding.Fault("hooks", title, deref(refusal).Output)}
+	}
+	return r.record(end)
+}
+
+// subject words a commit's first line, with a type in front if that is the project's habit.
+func (r *Run) subject(ctx context.Context, kind, title string) string {
+	if r.conventional == nil {
+		pattern := regexp.MustCompile(`^(feat|fix|docs|chore|refactor|test|build|ci|perf|style|revert)(\([^)]*\))?!?: `)
+		recent, _ := r.repo.Log(ctx, r.past.BaseCommit, 20) // without a history there is no habit
+		typed := slices.DeleteFunc(slices.Clone(recent), func(c git.Commit) bool { return !pattern.MatchString(c.Message) })
+		r.conventional = new(2*len(typed) > len(recent))
+	}
+	words := []rune(strings.TrimRight(text.Line(strings.ReplaceAll(title, "**", ""), 0), ".。:"))
+	if len(words) == 0 {
+		words = []rune("Work on " + r.name)
+	}
+	if !*r.conventional {
+		return text.Line(string(words), 72)
+	}
+	if len(words) > 1 && unicode.IsLower(words[1]) {
+		words[0] = unicode.ToLower(words[0])
+	}
+	return text.Line(kind+": "+string(words), 72)
+}

@@ -1,0 +1,278 @@
+package run
+
+import (
+	"maps"
+	"strings"
+	"time"
+
+	"aes/internal/agent"
+	"aes/internal/finding"
+	"aes/internal/journal"
+	"aes/internal/prompt"
+	"aes/internal/verify"
+)
+
+// history is a journal, folded into what the loop asks of it.
+type history struct {
+	Spec        journal.Spec
+	Scaffolded  bool
+	Description string
+	Branch      journal.Branch
+	Worktree    journal.Location
+	// Head is where aes left the branch, and BaseCommit where it leaves its base.
+	Head, BaseCommit string
+	Setup            string   // the digest of the worktree's set-up
+	Ignored          []string // what the set-up left
+	Settings         map[string]string
+	Tampered         bool
+	Imported         map[string]string
+	Studies          map[string]string
+	Decisions        []prompt.Decision
+	Noted            map[string]bool
+
+	// Open holds the acts that began and have not ended, by their first record's type.
+	Open  map[journal.Type]*journal.Record
+	Units map[string]*progress
+	// Pending is the last attempt whose work is not committed yet.
+	Pending *journal.Record
+	// Verdicts holds checks and reviews by digest.
+	Verdicts map[string]*journal.Record
+	// Judged maps a committed tree to the same tree without its new ticks.
+	Judged map[string]string
+	// Checks are those that last passed.
+	Checks    []verify.Result
+	BaseSound bool
+	Landed    []landing
+
+	Calls, Unpriced, LastCall int
+	Usage                     agent.Usage
+	AgentTime                 time.Duration
+
+	Pushed    string
+	Published *journal.Record
+	// Offered is set once this session, or a pull request, has offered Head for merging.
+	Offered bool
+
+	Phase, Unit string
+	Last        journal.Record
+	Records     int
+}
+
+// progress is the history of one unit since its last commit.
+type progress struct {
+	Attempts int  // used since the last answer
+	Total    int  // used in all
+	Made     bool // an attempt has ended with something to judge
+	Owed     bool // the maker must be called, whatever the tree holds
+	Cut      bool // the last attempt was interrupted
+	Question *journal.Record
+	// Failure is the last attempt, if it failed, and Refusal a hook's refusal since.
+	Failure, Refusal *journal.Record
+	Rewrites         int // how often hooks changed the files since the last attempt
+	Findings         []finding.Finding
+	Notices          []string
+	Rounds           []*journal.Record // the reviews that blocked
+	Check, Review    *journal.Record
+}
+
+// landing is a commit with the evidence for it.
+type landing struct {
+	Commit journal.Record
+	progress
+}
+
+func replay(records []journal.Record) *history {
+	h := &history{
+		Imported: map[string]string{}, Studies: map[string]string{}, Noted: map[string]bool{}, Judged: map[string]string{},
+		Open: map[journal.Type]*journal.Record{}, Units: map[string]*progress{}, Verdicts: map[string]*journal.Record{},
+	}
+	for _, r := range records {
+		h.apply(r)
+	}
+	return h
+}
+
+func (h *history) unit(key string) *progress {
+	if h.Units[key] == nil {
+		h.Units[key] = &progress{}
+	}
+	return h.Units[key]
+}
+
+func (h *history) apply(r journal.Record) {
+	h.Last, h.Records = r, h.Records+1
+	if r.Phase != "" {
+		h.Phase = r.Phase
+	}
+	if r.Unit != "" {
+		h.Unit = r.Unit
+	}
+	switch r.Type {
+	case journal.Start:
+		h.newSession(r)
+	case journal.Scaffold:
+		h.Scaffolded = true
+	case journal.Description:
+		h.Description = r.Text
+	case journal.Begin:
+		h.Branch, h.Head, h.BaseCommit = deref(r.Branch), r.Head, r.BaseCommit
+	case journal.Worktree:
+		h.Worktree, h.Setup, h.Ignored = deref(r.Worktree), "", nil
+		delete(h.Open, journal.SetupStart)
+	case journal.SetupStart, journal.AttemptStart, journal.CheckStart, journal.CommitStart:
+		h.Open[r.Type] = &r
+	case journal.CheckEnd:
+		delete(h.Open, journal.CheckStart)
+	case journal.Setup:
+		h.Setup, h.Ignored = r.Digest, r.Paths
+		delete(h.Open, journal.SetupStart)
+	case journal.Settings:
+		h.Settings, h.Tampered = r.Files, false
+	case journal.Tampered:
+		h.Tampered = true
+	case journal.Import:
+		maps.Copy(h.Imported, r.Files)
+	case journal.Study:
+		h.Studies[r.Phase] = r.Text
+	case journal.Attempt:
+		h.attempted(&r)
+	case journal.CallStart, journal.CallEnd:
+		h.called(r)
+	case journal.Verified, journal.Reviewed:
+		h.judged(&r)
+	case journal.Question:
+		h.unit(r.Unit).Question = &r
+	case journal.Answer:
+		h.answered(r)
+	case journal.Refused:
+		h.refused(&r)
+	case journal.Commit:
+		h.committed(r)
+	case journal.Pushed:
+		h.Pushed = r.Head
+	case journal.Published:
+		h.Published, h.Offered = &r, true
+	case journal.Note:
+		h.Noted[r.Text] = true
+	}
+}
+
+// unsettled reports whether an agent, a check or a commit was cut short.
+func (h *history) unsettled() bool {
+	return h.Open[journal.AttemptStart] != nil || h.Open[journal.CheckStart] != nil || h.Open[journal.CommitStart] != nil
+}
+
+func deref[T any](p *T) (value T) {
+	if p != nil {
+		value = *p
+	}
+	return value
+}
+
+// newSession forgets the failures that may have been the machine's fault, so
+// that running again tries them again. It gives no attempt back.
+func (h *history) newSession(r journal.Record) {
+	h.Spec = deref(r.Spec)
+	h.Offered = h.Published != nil && h.Published.Pull != nil
+	maps.DeleteFunc(h.Verdicts, func(_ string, v *journal.Record) bool { return v.Type == journal.Verified && len(v.Findings) > 0 })
+	for _, u := range h.Units {
+		u.Refusal = nil
+	}
+}
+
+func (h *history) attempted(r *journal.Record) {
+	delete(h.Open, journal.AttemptStart)
+	h.Pending = r
+	u := h.unit(r.Unit)
+	u.Cut, u.Owed = r.Outcome == journal.Interrupted, true
+	u.Failure, u.Refusal, u.Rewrites, u.Notices = nil, nil, 0, nil
+	if r.Text != "" && r.Outcome != journal.Asked {
+		u.Notices = []string{r.Text}
+	}
+	switch r.Outcome {
+	case journal.Asked:
+		u.Question = r
+	case journal.Failed:
+		u.Failure = r
+		fallthrough
+	case journal.Finished:
+		u.Made, u.Owed = true, false
+		u.Attempts++
+		u.Total++
+	}
+}
+
+// called counts a call when it starts, so that one cut short by a kill counts too.
+func (h *history) called(r journal.Record) {
+	call := deref(r.Call)
+	if r.Type == journal.CallStart {
+		h.Calls, h.Unpriced, h.LastCall = h.Calls+1, h.Unpriced+1, max(h.LastCall, call.N)
+		return
+	}
+	h.Usage = h.Usage.Add(call.Usage)
+	h.AgentTime += time.Duration(r.Seconds * float64(time.Second))
+	if call.Failure == agent.RateLimit {
+		h.Calls--
+	}
+	if call.Failure == agent.RateLimit || call.Usage.CostUSD != nil {
+		h.Unpriced--
+	}
+}
+
+func (h *history) judged(r *journal.Record) {
+	h.Verdicts[r.Digest] = r
+	u, blockers := h.unit(r.Unit), finding.Blockers(r.Findings)
+	u.Findings = blockers
+	if r.Type == journal.Reviewed {
+		if u.Review = r; len(blockers) > 0 {
+			u.Rounds = append(u.Rounds, r)
+		}
+		return
+	}
+	u.Check = r
+	if len(blockers) == 0 {
+		h.BaseSound = h.BaseSound || r.Unit == baseUnit
+		if len(r.Checks) > 0 {
+			h.Checks = r.Checks
+		}
+	}
+}
+
+func (h *history) answered(r journal.Record) {
+	decision := prompt.Decision{Answer: r.Text}
+	u := h.unit(r.Unit)
+	if u.Question != nil {
+		decision.Question = strings.Join(u.Question.Questions, " ")
+	}
+	h.Decisions = append(h.Decisions, decision)
+	u.Owed = u.Owed || u.Question != nil || u.Failure != nil || len(u.Findings) > 0
+	u.Attempts, u.Question, u.Rounds = 0, nil, nil
+	if h.Tampered {
+		h.Settings, h.Tampered = nil, false
+	}
+}
+
+func (h *history) refused(r *journal.Record) {
+	delete(h.Open, journal.CommitStart)
+	if u := h.unit(r.Unit); len(r.Findings) > 0 {
+		u.Refusal, u.Findings = r, r.Findings
+	} else if len(r.Paths) > 0 {
+		u.Rewrites++
+	}
+}
+
+func (h *history) committed(r journal.Record) {
+	delete(h.Open, journal.CommitStart)
+	h.Head = r.Head
+	if r.BaseCommit != "" {
+		h.BaseCommit = r.BaseCommit
+	}
+	if len(r.Tasks) > 0 {
+		h.Judged[r.Tree] = r.Judged
+	}
+	h.Landed = append(h.Landed, landing{Commit: r, progress: *h.unit(r.Unit)})
+	if r.Unit != "" {
+		delete(h.Units, r.Unit)
+		h.Pending = nil
+	}
+}

@@ -1,0 +1,165 @@
+package run
+
+import (
+	"fmt"
+	"strings"
+
+	"aes/internal/finding"
+	"aes/internal/journal"
+	"aes/internal/text"
+	"aes/internal/workflow"
+)
+
+// State is all that the choice of the next action rests on.
+type State struct {
+	Spec string
+	// Scaffold is the file that waits for a description.
+	Scaffold string
+	// Done says how the run ended, if it has.
+	Done *Stop
+
+	// What must be put in order before any work, most urgent first.
+	NoWorktree bool
+	Unsettled  bool  // an attempt or a commit was cut short
+	Moved      *Stop // someone else moved the branch
+	Acceptable bool  // and the move may stand
+	Tampered   []string
+	NoSetup    bool
+	Incoming   bool // a person edited the spec
+
+	// Stage is the first one that is not finished.
+	Stage workflow.Stage
+	// Until is the phase that the run was told to end with, once that is finished.
+	Until    string
+	Question *journal.Record
+	// Spent names the spending cap that has been reached.
+	Spent string
+	// BaseUnproved holds until the checks have passed on the base.
+	BaseUnproved bool
+	BaseFindings []finding.Finding
+	Unit         *Unit
+}
+
+// Verb is a kind of action.
+type Verb string
+
+const (
+	doScaffold Verb = "write the scaffold"
+	doPrepare  Verb = "make the worktree"
+	doSettle   Verb = "finish what was cut short"
+	doAccept   Verb = "take over the branch"
+	doSetup    Verb = "set the worktree up"
+	doImport   Verb = "take in the edited spec"
+	doQuestion Verb = "judge the description"
+	doStudy    Verb = "study the codebase"
+	doBaseline Verb = "check the base"
+	doMake     Verb = "work on"
+	doVerify   Verb = "check"
+	doReview   Verb = "review"
+	doCommit   Verb = "commit"
+	doPublish  Verb = "open the pull request"
+	doStop     Verb = "stop"
+)
+
+// Action is what to do next.
+type Action struct {
+	Verb Verb
+	Stop Stop
+}
+
+// next chooses the action for a state. The first rule that matches wins.
+func next(s State) Action {
+	switch {
+	case s.Done != nil:
+		return Action{doStop, *s.Done}
+	case s.Stage.Kind == workflow.Init:
+		return Action{Verb: doScaffold}
+	case s.Stage.Kind == workflow.Describe:
+		return s.stop(NeedsInput, "the spec has no description yet", "describe it in "+s.Scaffold+", then: aes run SPEC")
+	case s.NoWorktree:
+		return Action{Verb: doPrepare}
+	case s.Unsettled:
+		return Action{Verb: doSettle}
+	case s.Moved != nil && s.Acceptable:
+		return Action{Verb: doAccept}
+	case s.Moved != nil:
+		return Action{doStop, *s.Moved}
+	case len(s.Tampered) > 0:
+		return s.stop(Blocked, "git's settings changed while an agent was working: "+strings.Join(s.Tampered, ", "),
+			`put them back, or keep them with: aes answer SPEC "keep the settings"; then: aes run SPEC`)
+	case s.NoSetup:
+		return Action{Verb: doSetup}
+	case s.Incoming:
+		return Action{Verb: doImport}
+	case s.Until != "":
+		return s.stop(Paused, "finished "+s.Until+", as asked", "aes run SPEC")
+	case s.Question != nil:
+		action := s.stop(NeedsInput, s.Question.Text, `aes answer SPEC "…", then: aes run SPEC`)
+		action.Stop.Questions = s.Question.Questions
+		return action
+	case s.Stage.Kind == workflow.Question:
+		return s.spend(doQuestion)
+	case s.Stage.Kind == workflow.Study:
+		return s.spend(doStudy)
+	case len(s.BaseFindings) > 0:
+		return s.stop(Blocked, "the checks fail before any task has been started: "+titles(s.BaseFindings),
+			"fix the base branch, or the checks, setup and carry in .aes/config.yaml; then: aes run SPEC", s.BaseFindings...)
+	case s.BaseUnproved:
+		return Action{Verb: doBaseline}
+	case s.Unit != nil:
+		return s.work(s.Unit)
+	}
+	return Action{Verb: doPublish}
+}
+
+// work chooses the action for a document, a task group or the branch. It
+// commits only a tree that has passed both its checks and its review.
+func (s State) work(u *Unit) Action {
+	switch {
+	case !u.Made:
+		return s.spend(doMake)
+	case len(u.Findings) > 0 && u.Attempts < u.Limit && !u.Stalled:
+		return s.spend(doMake)
+	case len(u.Findings) > 0:
+		return s.giveUp(u)
+	case !u.Verified:
+		return Action{Verb: doVerify}
+	case !u.Reviewed:
+		return s.spend(doReview)
+	}
+	return Action{Verb: doCommit}
+}
+
+// spend allows an action that calls an agent, unless a cap has been reached.
+func (s State) spend(verb Verb) Action {
+	if s.Spent != "" {
+		return s.stop(NeedsInput, s.Spent, "raise that limit in .aes/config.yaml, then: aes run SPEC")
+	}
+	return Action{Verb: verb}
+}
+
+func (s State) giveUp(u *Unit) Action {
+	state, why := Blocked, "after "+text.Count(u.Attempts, "attempt")
+	if u.Kind == groupUnit {
+		state = Escalated
+	}
+	if u.Stalled {
+		why += ", and the change grows while the findings do not fall"
+	}
+	return s.stop(state, fmt.Sprintf("%s does not pass %s: %s", u.Key, why, titles(u.Findings)),
+		`give guidance with: aes answer SPEC "…", or fix it in the worktree; then: aes run SPEC`, u.Findings...)
+}
+
+// stop builds a stop. In hint, SPEC after a command stands for the spec's name.
+func (s State) stop(state Standing, reason, hint string, findings ...finding.Finding) Action {
+	hint = strings.NewReplacer("run SPEC", "run "+s.Spec, "answer SPEC", "answer "+s.Spec).Replace(hint)
+	return Action{doStop, Stop{State: state, Phase: s.Stage.Name, Reason: reason, Next: hint, Findings: findings}}
+}
+
+func titles(findings []finding.Finding) string {
+	title := text.Line(findings[0].Title, 200)
+	if len(findings) > 1 {
+		title += fmt.Sprintf(" (and %d more)", len(findings)-1)
+	}
+	return title
+}

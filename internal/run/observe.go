@@ -1,0 +1,208 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"aes/internal/finding"
+	"aes/internal/git"
+	"aes/internal/journal"
+	"aes/internal/workflow"
+)
+
+// observe derives the state from the spec, git and the journal. It changes
+// none of them, and looks no further than the first thing that needs doing.
+func (r *Run) observe(ctx context.Context) (State, error) {
+	s := State{Spec: r.name, Spent: r.spent()}
+	checkout, err := r.checkoutSpec()
+	if err != nil {
+		return s, err
+	}
+	if r.past.Head == "" && r.past.Description == "" && !checkout.started() && scaffoldText(checkout) == "" {
+		s.Scaffold = checkout.path(requirementsDoc)
+		kind := workflow.Describe
+		if !checkout.has(s.Scaffold) {
+			kind = workflow.Init
+		}
+		s.Stage, _ = r.flow.Next(0, kind)
+		return s, nil
+	}
+	tip, err := r.repo.Resolve(git.BranchRef(r.branch()))
+	if err != nil {
+		return s, err
+	}
+	published := r.past.Published != nil && r.past.Published.Head == r.past.Head
+	if s.NoWorktree = !r.hasWorktree(); published && (tip == "" || s.NoWorktree && tip == r.past.Head && r.past.Offered && !r.edited(checkout)) {
+		s.Done = r.done()
+	}
+	if s.Done != nil || s.NoWorktree {
+		return s, nil
+	}
+	if ready, err := r.observeWorktree(ctx, &s); !ready || err != nil {
+		return s, err
+	}
+	tree, err := r.snapshot(ctx)
+	if err != nil {
+		return s, err
+	}
+	docs, err := r.committedSpec()
+	if err != nil {
+		return s, err
+	}
+	if s.Incoming, err = r.incoming(checkout, docs, tree); s.Incoming || err != nil {
+		return s, err
+	}
+	from := 0
+	if published && tree == docs.tree.ID {
+		if from = len(r.flow) - 1; r.past.Offered {
+			s.Done = r.done()
+			return s, nil
+		}
+	}
+	for i := from; i < len(r.flow); i++ {
+		s.Stage = r.flow[i]
+		if finished, err := r.observeStage(&s, i, docs, tree); !finished || err != nil {
+			if i > r.until {
+				s.Until, err = r.opts.Until, nil
+			}
+			return s, err
+		}
+	}
+	return s, nil
+}
+
+// observeWorktree reports whether the worktree is as aes left it and fit for work.
+func (r *Run) observeWorktree(ctx context.Context, s *State) (bool, error) {
+	if err := r.openWorktree(ctx); err != nil {
+		return false, err
+	}
+	if s.Unsettled = r.past.unsettled(); s.Unsettled {
+		return false, nil
+	}
+	var err error
+	if s.Moved, s.Acceptable, err = r.moved(ctx); s.Moved != nil || err != nil {
+		return false, err
+	}
+	if r.past.Tampered {
+		if s.Tampered, err = r.changedSettings(ctx); len(s.Tampered) > 0 || err != nil {
+			return false, err
+		}
+	}
+	s.NoSetup = r.past.Setup != r.setupDigest()
+	return !s.NoSetup, nil
+}
+
+// observeStage reports whether a stage is finished, and otherwise says in s how far it is.
+func (r *Run) observeStage(s *State, i int, docs *documents, tree string) (bool, error) {
+	stage := r.flow[i]
+	var unit *Unit
+	switch stage.Kind {
+	case workflow.Question:
+		asked := r.past.unit(stage.Name).Question
+		if asked != nil && asked.Digest == r.ideaDigest() && !docs.started() {
+			s.Question = asked
+			return false, nil
+		}
+		return docs.started() || r.past.Verdicts[r.ideaDigest()] != nil || len(r.past.Decisions) > 0, nil
+	case workflow.Study:
+		writer, _ := r.flow.Next(i, workflow.Write)
+		_, studied := r.past.Studies[stage.Name]
+		return studied || docs.written(writer.Makes), nil
+	case workflow.Write:
+		if docs.written(stage.Makes) {
+			return true, nil
+		}
+		unit = r.documentUnit(stage, docs)
+	case workflow.Implement:
+		var err error
+		if unit, err = r.groupUnit(stage, docs); unit == nil || err != nil {
+			return err == nil, err
+		}
+		if s.BaseUnproved = !r.past.BaseSound; s.BaseUnproved {
+			s.BaseFindings = deref(r.past.Verdicts[r.checkDigest(baseUnit, tree)]).Findings
+		}
+	case workflow.Review:
+		unit = r.branchUnit(stage)
+	case workflow.Publish:
+		return false, nil
+	default:
+		return true, nil
+	}
+	if err := r.assess(unit, docs, tree); err != nil {
+		return false, err
+	}
+	if unit.Kind == branchUnit && unit.passed() && tree == docs.tree.ID {
+		return true, nil
+	}
+	s.Unit, s.Question = unit, r.past.unit(unit.Key).Question
+	return false, nil
+}
+
+// assess fills in what the journal says about a unit and this very tree.
+func (r *Run) assess(u *Unit, docs *documents, tree string) error {
+	past := r.past.unit(u.Key)
+	u.Tree, u.Attempts, u.Limit = tree, past.Attempts, r.cfg.Limits.Attempts
+	u.Made = !past.Owed && (past.Made || u.Kind == branchUnit)
+	u.Base = docs.tree.ID
+	if u.Kind == branchUnit {
+		base, err := r.repo.Commit(r.past.BaseCommit)
+		if err != nil {
+			return err
+		}
+		u.Base = base.Tree
+	}
+	check, review := r.past.Verdicts[r.checkDigest(u.checkScope(), tree)], r.past.Verdicts[r.reviewDigest(u)]
+	u.Verified, u.Reviewed = check != nil, review != nil
+	for _, verdict := range []*journal.Record{past.Failure, check, review, past.Refusal} {
+		stale := verdict != check && verdict != review && deref(verdict).Tree != tree
+		if verdict != nil && !stale && len(u.Findings) == 0 {
+			u.Findings = finding.Blockers(verdict.Findings)
+			u.Stalled = verdict == review && len(u.Findings) > 0 && stalled(past.Rounds)
+		}
+	}
+	return nil
+}
+
+// stalled reports whether two fixes in a row grew the change and left no fewer findings.
+func stalled(rounds []*journal.Record) bool {
+	const window = 3
+	if len(rounds) < window {
+		return false
+	}
+	for i := len(rounds) - window + 1; i < len(rounds); i++ {
+		before, after := rounds[i-1], rounds[i]
+		if after.Lines <= before.Lines || len(finding.Blockers(after.Findings)) < len(finding.Blockers(before.Findings)) {
+			return false
+		}
+	}
+	return true
+}
+
+// spent names the cap that the run has reached, if any.
+func (r *Run) spent() string {
+	limits, cost := r.cfg.Limits, deref(r.past.Usage.CostUSD)
+	switch {
+	case cost >= limits.CostUSD:
+		return fmt.Sprintf("the run has cost $%.2f, and limits.cost_usd is %g", cost, limits.CostUSD)
+	case r.past.Calls >= limits.Calls:
+		return fmt.Sprintf("the run has made %d calls, and limits.calls is %d", r.past.Calls, limits.Calls)
+	case r.past.AgentTime >= limits.AgentTime:
+		return fmt.Sprintf("agents have worked for %s, and limits.agent_time is %s", r.past.AgentTime.Round(time.Second), limits.AgentTime)
+	}
+	return ""
+}
+
+// snapshot returns the worktree's tree. Whatever may change the files clears r.tree.
+func (r *Run) snapshot(ctx context.Context) (tree string, err error) {
+	if r.tree == "" {
+		r.tree, err = r.work.Snapshot(ctx)
+	}
+	return r.tree, err
+}
+
+// resnapshot returns the worktree's tree after another program has run there.
+func (r *Run) resnapshot(ctx context.Context) (string, error) {
+	r.tree = ""
+	return r.snapshot(ctx)
+}

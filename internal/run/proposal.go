@@ -1,0 +1,196 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"aes/internal/finding"
+	"aes/internal/forge"
+	"aes/internal/journal"
+	"aes/internal/spec"
+	"aes/internal/text"
+	"aes/internal/workflow"
+)
+
+// maxRows is the most rows that one list of the pull request shows.
+const maxRows = 100
+
+// proposal writes the pull request from git and the journal. No agent's
+// account of its own work is in it.
+func (r *Run) proposal(ctx context.Context) (forge.Proposal, error) {
+	docs, err := r.committedSpec()
+	if err != nil {
+		return forge.Proposal{}, err
+	}
+	last, _ := r.flow.Next(0, workflow.Review)
+	branch := r.branchUnit(last)
+	if err := r.assess(branch, docs, docs.tree.ID); err != nil {
+		return forge.Proposal{}, err
+	}
+	check, review := deref(r.past.Verdicts[r.checkDigest(baseUnit, branch.Tree)]), deref(r.past.Verdicts[r.reviewDigest(branch)])
+	files, err := r.changedFiles(ctx, branch)
+	if err != nil {
+		return forge.Proposal{}, err
+	}
+	var body strings.Builder
+	for _, section := range [][2]string{
+		{"Goal", r.goal(docs)},
+		{"Changed Files", files},
+		{"Verification", verification(check, r.past.Head)},
+		{"Evidence / Approval", r.evidence(review)},
+		{"Remaining Gaps", r.gaps(docs, check, review)},
+	} {
+		fmt.Fprintf(&body, "## %s\n\n%s\n\n", section[0], strings.TrimSpace(section[1]))
+	}
+	title, _, _ := strings.Cut(r.past.Description, "\n")
+	if title = strings.TrimLeft(title, "# "); title == "" {
+		title = "Implement " + r.name
+	}
+	return forge.Proposal{Head: r.branch(), Base: r.past.Branch.Base, Title: r.subject(ctx, "feat", title), Body: strings.TrimSpace(body.String()) + "\n"}, nil
+}
+
+// rows joins lines, up to maxRows of them.
+func rows(lines []string) string {
+	if len(lines) > maxRows {
+		lines = append(lines[:maxRows:maxRows], fmt.Sprintf("\n… and %d more.", len(lines)-maxRows))
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+func (r *Run) goal(docs *documents) string {
+	var goal string
+	if r.past.Description != "" {
+		goal = text.Markdown(text.Line(r.past.Description, 1000)) + "\n\n"
+	}
+	var titles []string
+	for _, requirement := range docs.requirements() {
+		titles = append(titles, "- "+text.Markdown(strings.TrimSuffix("Requirement "+requirement.ID+": "+requirement.Title, ": ")))
+	}
+	return goal + "Builds the spec in " + text.Code(docs.dir) + ".\n\n" + rows(titles)
+}
+
+func (r *Run) changedFiles(ctx context.Context, branch *Unit) (string, error) {
+	files, err := r.repo.Diff(ctx, branch.Base, branch.Tree)
+	var lines []string
+	for _, file := range files {
+		added, deleted := file.Lines()
+		size := fmt.Sprintf("+%d −%d", added, deleted)
+		if file.Binary {
+			size = "binary"
+		}
+		lines = append(lines, "- "+text.Code(file.Path)+" "+size)
+	}
+	return rows(lines), err
+}
+
+// verified reports whether any check of a verdict found something to run.
+func verified(check journal.Record) bool {
+	for _, result := range check.Checks {
+		if !result.NoTests {
+			return true
+		}
+	}
+	return false
+}
+
+func verification(check journal.Record, head string) string {
+	if !verified(check) {
+		return "This change is **not verified**: the project has no checks that aes could run."
+	}
+	lines := []string{"aes ran these checks on the code at " + short(head) + ".", "", "| Check | Command | Result | Time |", "| --- | --- | --- | --- |"}
+	for _, result := range check.Checks {
+		outcome := "passed"
+		if result.NoTests {
+			outcome = "nothing ran"
+		}
+		command := strings.ReplaceAll(text.Code(text.Line(result.Command, 200)), "|", `\|`)
+		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %s |", text.Markdown(result.Name), command, outcome, result.Duration.Round(100*time.Millisecond)))
+	}
+	return rows(lines)
+}
+
+func (r *Run) evidence(review journal.Record) string {
+	var lines []string
+	for _, landed := range r.past.Landed {
+		checks, reviewed := "not verified", "not reviewed"
+		switch commit := landed.Commit; {
+		case commit.Unit == "" && commit.BaseCommit == "":
+			checks, reviewed = "–", "written by a person"
+		case commit.Unit == "":
+			checks, reviewed = "with the branch", "with the branch"
+		case slices.Contains(documentNames, commit.Unit):
+			checks = "well formed"
+		case verified(deref(landed.Check)):
+			checks = "passed"
+		}
+		if names := deref(landed.Review).Reviewers; len(names) > 0 {
+			reviewed = "passed (" + text.Markdown(strings.Join(names, ", ")) + ")"
+		}
+		if n := len(landed.Rounds); n > 0 {
+			reviewed += " after " + text.Count(n, "block")
+		}
+		lines = append(lines, fmt.Sprintf("| %s %s | %s | %d | %s | %s |",
+			short(landed.Commit.Head), text.Markdown(landed.Commit.Title), text.Markdown(strings.Join(landed.Commit.Tasks, ", ")), landed.Total, checks, reviewed))
+	}
+	var out strings.Builder
+	if len(lines) > 0 {
+		out.WriteString("| Commit | Tasks | Attempts | Checks | Review |\n| --- | --- | --- | --- | --- |\n" + rows(lines) + "\n")
+	}
+	if len(review.Reviewers) > 0 {
+		fmt.Fprintf(&out, "- The whole branch passed a blind review (%s).\n", text.Markdown(strings.Join(review.Reviewers, ", ")))
+	}
+	for _, decision := range r.past.Decisions {
+		fmt.Fprintf(&out, "- A person decided: %s\n", text.Markdown(text.Line(strings.TrimSpace(decision.Question+" "+decision.Answer), 500)))
+	}
+	fmt.Fprintf(&out, "- %s.\n", r.past.status(r.name, Stop{}).Spend())
+	return out.String()
+}
+
+func (r *Run) gaps(docs *documents, check, review journal.Record) string {
+	var lines []string
+	add := func(format string, args ...any) {
+		if line := "- " + fmt.Sprintf(format, args...); !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	if !verified(check) {
+		add("No check ran. Add `checks` to `.aes/config.yaml`.")
+	}
+	if len(review.Reviewers) == 0 {
+		add("The branch was not reviewed as a whole.")
+	}
+	if plan, err := docs.plan(); err == nil {
+		for _, group := range plan.Groups {
+			for _, task := range group.Open(true) {
+				add("Optional task not built: %s", text.Markdown(strings.TrimSpace(task.ID+" "+task.Title)))
+			}
+		}
+		for _, problem := range slices.Concat(spec.Uncovered(docs.requirements(), plan), spec.Dangling(docs.requirements(), plan)) {
+			add("In the spec: %s", text.Markdown(problem.Message))
+		}
+	}
+	for _, name := range review.Paths {
+		add("Not reviewed: %s", text.Code(name))
+	}
+	advice := finding.Advice(review.Findings)
+	for _, landed := range r.past.Landed {
+		advice = append(advice, finding.Advice(deref(landed.Review).Findings)...)
+	}
+	for _, f := range advice {
+		note := text.Markdown(text.Line(f.Title, 300))
+		if f.Path != "" {
+			note += " (" + text.Code(f.Place()) + ")"
+		}
+		if f.Demoted != "" {
+			note += "; does not block because " + text.Markdown(f.Demoted)
+		}
+		add("Advice: %s", note)
+	}
+	if len(lines) == 0 {
+		return "None that aes knows of."
+	}
+	return rows(lines)
+}

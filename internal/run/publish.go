@@ -1,0 +1,111 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"aes/internal/forge"
+	"aes/internal/journal"
+	"aes/internal/workflow"
+)
+
+// pushTimeout allows for a pre-push hook that runs a test suite.
+const pushTimeout = 30 * time.Minute
+
+// publish writes the pull request's text and, where there is a remote, pushes
+// the branch and opens the pull request.
+func (r *Run) publish(ctx context.Context, stage workflow.Stage) error {
+	done := journal.Record{Type: journal.Published, Phase: stage.Name, Head: r.past.Head}
+	if r.past.Head == r.past.BaseCommit {
+		return r.record(done)
+	}
+	proposal, err := r.proposal(ctx)
+	if err != nil {
+		return err
+	}
+	done.Title, done.Text = proposal.Title, filepath.Join(r.dir, "pull-request.md")
+	if err := replaceFile(done.Text, []byte("# "+proposal.Title+"\n\n"+proposal.Body), 0o600); err != nil {
+		return err
+	}
+	remote, err := r.remote(ctx, proposal.Base)
+	if err != nil {
+		return err
+	}
+	if remote != "" {
+		if done.Pull, err = r.offer(ctx, stage, remote, proposal); err != nil {
+			return err
+		}
+	}
+	return r.record(done)
+}
+
+// offer pushes the branch, and returns its pull request if the remote is a forge.
+func (r *Run) offer(ctx context.Context, stage workflow.Stage, remote string, proposal forge.Proposal) (*journal.Pull, error) {
+	ctx, cancel := context.WithTimeout(ctx, pushTimeout)
+	defer cancel()
+	switch base, err := r.repo.RemoteTip(ctx, remote, proposal.Base); {
+	case err != nil:
+		return nil, err
+	case base == "": // on an empty remote, the first branch pushed would become its default
+		return nil, r.note("%s has no branch %s, so nothing was pushed: push %[2]s, then run again", remote, proposal.Base)
+	case base != r.past.BaseCommit:
+		if behind, _ := r.repo.IsAncestor(ctx, base, r.past.BaseCommit); behind {
+			if err := r.note("%s has commits that are not on %s, and the pull request includes them", proposal.Base, remote); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if r.past.Pushed != r.past.Head {
+		r.tree = ""
+		if err := r.work.Push(ctx, remote, r.branch(), r.past.Head, r.past.Pushed); err != nil {
+			return nil, err
+		}
+		if err := r.record(journal.Record{Type: journal.Pushed, Phase: stage.Name, Head: r.past.Head, Text: remote}); err != nil {
+			return nil, err
+		}
+		if err := r.restore(ctx, r.committed.tree.ID, "a push hook"); err != nil {
+			return nil, err
+		}
+	}
+	host, err := r.forge(ctx, remote)
+	if errors.Is(err, forge.ErrNoForge) {
+		return nil, r.note("no pull request was opened: %v", err)
+	} else if err != nil {
+		return nil, err
+	}
+	pull, err := host.Publish(ctx, proposal)
+	if err != nil {
+		return nil, err
+	}
+	return &journal.Pull{Number: pull.Number, URL: pull.URL, State: pull.State}, nil
+}
+
+func (r *Run) forge(ctx context.Context, remote string) (forge.Forge, error) {
+	url, err := r.repo.RemoteURL(ctx, remote)
+	if err != nil {
+		return nil, err
+	}
+	return forge.Open(ctx, url, r.cfg.Forge.Kind, r.cfg.Forge.URL)
+}
+
+// done describes a run that has reached its end.
+func (r *Run) done() *Stop {
+	published := r.past.Published
+	stop := &Stop{State: Done, Phase: published.Phase}
+	switch pull := published.Pull; {
+	case pull != nil && pull.State == forge.StateOpen:
+		stop.Reason, stop.Next = "the pull request is open: "+pull.URL, "review and merge it, then: aes clean "+r.name
+	case pull != nil:
+		stop.Reason = fmt.Sprintf("the branch is pushed, but its pull request is already %s: %s", pull.State, pull.URL)
+		stop.Next = "reopen it, or open another for " + r.branch()
+	case published.Text == "":
+		stop.Reason, stop.Next = "every task is already done, so there is nothing to merge", "aes clean "+r.name
+	default:
+		stop.Reason = fmt.Sprintf("the work is on the branch %s, and the pull request's text is in %s", r.branch(), published.Text)
+		stop.Next = fmt.Sprintf("review and merge %s, then: aes clean %s", r.branch(), r.name)
+	}
+	return stop
+}

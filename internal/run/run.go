@@ -1,0 +1,238 @@
+// Package run takes a spec to a pull request.
+//
+// It is one loop: observe the spec, git and the journal; choose the next action
+// with a pure function; do it. No position is stored, so resuming is running
+// again, and every verdict is keyed by a digest of what it judged, so nothing
+// that has changed since is taken as passed.
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"aes/internal/config"
+	"aes/internal/git"
+	"aes/internal/journal"
+	"aes/internal/proc"
+	"aes/internal/prompt"
+	"aes/internal/review"
+	"aes/internal/rules"
+	"aes/internal/workflow"
+)
+
+// Options are what a person asks of one `aes run`.
+type Options struct {
+	Description string
+	// Until names the phase after whose stage the run pauses.
+	Until string
+	// AcceptHead takes over commits that someone else put on the branch.
+	AcceptHead bool
+	// Watch sees each record once it is on disk.
+	Watch func(journal.Record)
+	// Failpoint is called before and after each record is written, so that a
+	// test can crash there.
+	Failpoint func()
+}
+
+// Run is one spec's run, as this process sees it.
+type Run struct {
+	*Project
+	name string
+	dir  string // holds the journal, prompts and logs
+	cfg  *config.Config
+	opts Options
+
+	flow    workflow.Workflow
+	until   int
+	prompts *prompt.Set
+
+	mu      sync.Mutex // guards the journal and the history, since calls can run side by side
+	journal *journal.Journal
+	past    *history
+
+	work     *git.Worktree
+	reviewer *review.Engine
+
+	// What has been read, kept until it may have changed.
+	tree         string
+	checkout     *documents
+	committed    *documents
+	synced       bool  // a person's edits of the spec have joined
+	conventional *bool // the project's commit subjects start with a type
+	rules        struct {
+		at string
+		rules.Set
+	}
+}
+
+// Execute works on a spec until it is done or must stop. An error means that
+// aes could not do its job; what was finished is kept either way.
+func (p *Project) Execute(ctx context.Context, name string, cfg *config.Config, opts Options) (Status, error) {
+	r, err := p.newRun(name, cfg, opts)
+	if err != nil {
+		return Status{}, err
+	}
+	defer r.close()
+	if err := r.lock(); err != nil {
+		return Status{}, err
+	}
+	ctx, cancel := r.watchInbox(proc.WithOwner(ctx, r.dir))
+	defer cancel()
+
+	var stop *Stop
+	for err = r.start(ctx); err == nil && stop == nil; {
+		stop, err = r.advance(ctx)
+	}
+	return r.end(ctx, stop, err)
+}
+
+// advance takes one step. It returns a Stop when there is none to take.
+func (r *Run) advance(ctx context.Context) (*Stop, error) {
+	if err := errors.Join(ctx.Err(), r.drainInbox()); err != nil {
+		return nil, err
+	}
+	state, err := r.observe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	action := next(state)
+	if action.Verb == doStop {
+		return &action.Stop, nil
+	}
+	err = r.do(ctx, action, state)
+	if err != nil && ctx.Err() == nil && errors.Is(err, errSpent) {
+		return nil, nil // the next step says which cap was reached
+	}
+	return nil, err
+}
+
+func (r *Run) do(ctx context.Context, action Action, s State) error {
+	switch action.Verb {
+	case doScaffold:
+		return r.scaffold(s.Stage)
+	case doPrepare:
+		return r.prepare(ctx)
+	case doSettle:
+		return r.settle(ctx)
+	case doAccept:
+		return r.acceptHead(ctx)
+	case doSetup:
+		return r.setup(ctx)
+	case doImport:
+		return r.importSpec(ctx)
+	case doQuestion:
+		return r.question(ctx, s.Stage)
+	case doStudy:
+		return r.study(ctx, s.Stage)
+	case doBaseline:
+		return r.baseline(ctx, s.Stage)
+	case doMake:
+		return r.attempt(ctx, s.Unit)
+	case doVerify:
+		return r.verify(ctx, s.Unit)
+	case doReview:
+		return r.review(ctx, s.Unit)
+	case doCommit:
+		return r.commit(ctx, s.Unit)
+	case doPublish:
+		return r.publish(ctx, s.Stage)
+	}
+	return fmt.Errorf("unknown action %q", action.Verb)
+}
+
+func (p *Project) newRun(name string, cfg *config.Config, opts Options) (*Run, error) {
+	r := &Run{Project: p, name: name, dir: p.runDir(name), cfg: cfg, opts: opts}
+	var err error
+	if r.flow, err = workflow.Load(cfg.Workflow, cfg.Skip); err != nil {
+		return nil, err
+	}
+	if r.until = len(r.flow); opts.Until != "" {
+		if r.until, err = r.flow.Index(opts.Until); err != nil {
+			return nil, fmt.Errorf("--until: %w", err)
+		}
+	}
+	for _, names := range [][]string{cfg.Review.Task, cfg.Review.Branch} {
+		if _, err := review.Panel(names); err != nil {
+			return nil, err
+		}
+	}
+	r.prompts, err = prompt.Load(func(name string) ([]byte, error) { return os.ReadFile(filepath.Join(p.repo.Dir, name)) })
+	return r, err
+}
+
+// lock takes the journal for writing.
+func (r *Run) lock() error {
+	j, records, err := journal.Open(r.dir)
+	if errors.Is(err, journal.ErrLocked) {
+		return fmt.Errorf("%w: follow it with `aes status %s`, or end it with `aes stop %[2]s`", err, r.name)
+	}
+	if err != nil {
+		return err
+	}
+	r.journal, r.past = j, replay(records)
+	return nil
+}
+
+func (r *Run) close() {
+	if r.reviewer != nil {
+		r.reviewer.Close()
+	}
+	r.closeWorktree()
+	if r.journal != nil {
+		r.journal.Close()
+	}
+}
+
+// record writes to the journal, and then tells the history and the watcher.
+func (r *Run) record(rec journal.Record) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.recordLocked(rec)
+}
+
+func (r *Run) recordLocked(rec journal.Record) error {
+	if r.opts.Failpoint != nil {
+		r.opts.Failpoint()
+		defer r.opts.Failpoint()
+	}
+	if err := r.journal.Append(&rec); err != nil {
+		return err
+	}
+	r.past.apply(rec)
+	if r.opts.Watch != nil {
+		r.opts.Watch(rec)
+	}
+	return nil
+}
+
+// note tells the user something, once in a run.
+func (r *Run) note(format string, args ...any) error {
+	text := fmt.Sprintf(format, args...)
+	if r.past.Noted[text] {
+		return nil
+	}
+	return r.record(journal.Record{Type: journal.Note, Text: text})
+}
+
+// end records why this process stops working.
+func (r *Run) end(ctx context.Context, stop *Stop, err error) (Status, error) {
+	again := "aes run " + r.name
+	if halt, ok := errors.AsType[*Stop](err); ok {
+		stop, err = halt, nil
+	} else if ctx.Err() != nil && stop == nil {
+		stop, err = &Stop{State: Interrupted, Reason: context.Cause(ctx).Error(), Next: again}, nil
+	} else if err != nil {
+		stop = &Stop{State: Interrupted, Reason: err.Error(), Next: "put that right, then: " + again}
+	}
+	if stop.Phase == "" {
+		stop.Phase = r.past.Phase
+	}
+	recorded := r.record(journal.Record{
+		Type: journal.Stop, Phase: stop.Phase, State: string(stop.State), Text: stop.Reason, Next: stop.Next, Questions: stop.Questions, Findings: stop.Findings,
+	})
+	return r.past.status(r.name, *stop), errors.Join(err, recorded)
+}

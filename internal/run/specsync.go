@@ -1,0 +1,171 @@
+package run
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"aes/internal/journal"
+	"aes/internal/spec"
+	"aes/internal/workflow"
+)
+
+// offered returns the checkout's spec files that have not joined the run yet.
+// Scaffolds and blank templates never do.
+func (r *Run) offered(checkout *documents) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(checkout.files)), func(file string) bool {
+		doc := checkout.document(file)
+		return doc != "" && !checkout.written(doc) || r.past.Imported[file] == digest(string(checkout.files[file]))
+	})
+}
+
+func (r *Run) edited(checkout *documents) bool { return len(r.offered(checkout)) > 0 }
+
+// editedInWorktree returns the accepted documents that differ in the worktree.
+// An agent's edits are undone when its call ends, so these are a person's.
+func (r *Run) editedInWorktree(docs *documents, tree string) ([]string, error) {
+	changes, err := r.repo.Changes(docs.tree.ID, tree)
+	var edited []string
+	for _, change := range changes {
+		if doc := docs.document(change.Path); doc != "" && docs.written(doc) && change.New.ID != "" {
+			edited = append(edited, change.Path)
+		}
+	}
+	return edited, err
+}
+
+// incoming reports whether a person's edits of the spec wait to join the run.
+// They join once, when a session begins.
+func (r *Run) incoming(checkout, docs *documents, tree string) (bool, error) {
+	if r.synced {
+		return false, nil
+	}
+	edited, err := r.editedInWorktree(docs, tree)
+	r.synced = len(edited) == 0 && !r.edited(checkout)
+	return !r.synced, err
+}
+
+// importSpec commits a person's spec, or their edits of it, as it is.
+func (r *Run) importSpec(ctx context.Context) error {
+	r.synced = true
+	docs, err := r.committedSpec()
+	if err != nil {
+		return err
+	}
+	tree, err := r.snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	paths, err := r.editedInWorktree(docs, tree)
+	if err != nil {
+		return err
+	}
+	joined, err := r.readTree(docs.dir, tree)
+	if err != nil {
+		return err
+	}
+	imported := map[string]string{}
+	for _, file := range r.offered(r.checkout) {
+		theirs := r.checkout.files[file]
+		imported[file] = digest(string(theirs))
+		if err := replaceFile(r.importedFile(imported[file]), theirs, 0o600); err != nil {
+			return err
+		}
+		merged, err := r.join(ctx, file, joined, theirs)
+		if err != nil {
+			return err
+		}
+		if !docs.has(file) || !bytes.Equal(plain(merged), plain(docs.files[file])) {
+			joined.files[file], paths = merged, append(paths, file)
+		}
+	}
+	if len(paths) > 0 {
+		if err := r.commitSpec(ctx, docs, joined, paths); err != nil {
+			return err
+		}
+	}
+	return r.record(journal.Record{Type: journal.Import, Files: imported})
+}
+
+func (r *Run) importedFile(digest string) string { return filepath.Join(r.dir, "imported", digest) }
+
+// plain evens out line ends, which git may have converted on checkout.
+func plain(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) }
+
+// join merges the checkout's version of a file into the run's, keeping ticks.
+func (r *Run) join(ctx context.Context, file string, run *documents, theirs []byte) ([]byte, error) {
+	ours := run.files[file]
+	base, err := os.ReadFile(r.importedFile(r.past.Imported[file]))
+	if err != nil {
+		if commit, err := r.repo.Commit(r.past.BaseCommit); err == nil {
+			base, _ = r.repo.Tree(commit.Tree).Read(file) // a new file has no base
+		}
+	}
+	if base != nil && run.has(file) && bytes.Equal(plain(base), plain(theirs)) {
+		return ours, nil
+	}
+	even, ticks := plain, func(merged []byte) []byte { return merged }
+	if r.checkout.document(file) == tasksDoc {
+		even = func(data []byte) []byte { return plain(spec.Unticked(data)) }
+		ticks = func(merged []byte) []byte { return spec.KeepTicks(ours, spec.KeepTicks(theirs, merged)) }
+	}
+	_, wasStub := spec.Description(base)
+	if spec.Blank(base) || wasStub || !run.has(file) || file == run.meta() || bytes.Equal(even(ours), even(base)) {
+		return ticks(theirs), nil
+	}
+	merged, ok, err := r.repo.MergeText(ctx, even(base), even(ours), even(theirs))
+	if err == nil && !ok {
+		err = &Stop{
+			State: Blocked, Reason: file + " was edited in both the checkout and the run, in the same place",
+			Next: fmt.Sprintf("make it agree with %s, then: aes run %s", filepath.Join(r.work.Dir, file), r.name),
+		}
+	}
+	return ticks(merged), err
+}
+
+// commitSpec commits the given spec files alone, whatever work is pending beside them.
+func (r *Run) commitSpec(ctx context.Context, before, docs *documents, paths []string) error {
+	if docs.written(tasksDoc) {
+		plan, err := docs.plan()
+		if err != nil {
+			return err
+		}
+		if dangling := spec.Dangling(docs.requirements(), plan); len(dangling) > 0 {
+			if err := r.note("%s:%d: %s", docs.path(tasksDoc), dangling[0].Line, dangling[0].Message); err != nil {
+				return err
+			}
+		}
+	}
+	if _, err := r.keep(ctx, r.tree); err != nil {
+		return err
+	}
+	edits := map[string][]byte{}
+	for _, file := range paths {
+		edits[file] = docs.files[file]
+	}
+	if docs.has(docs.meta()) {
+		accepted := slices.DeleteFunc(slices.Clone(documentNames), func(doc string) bool {
+			return !docs.written(doc) || !before.written(doc) && edits[docs.path(doc)] == nil
+		})
+		if err := r.updateMeta(docs, accepted, edits); err != nil {
+			return err
+		}
+	}
+	verb := "Add"
+	if before.started() {
+		verb = "Update"
+	}
+	stage, _ := r.flow.Next(0, workflow.Init)
+	start := journal.Record{Phase: stage.Name, Title: r.subject(ctx, "docs", verb+" the spec for "+r.name), Judged: before.tree.ID}
+	if err := r.land(ctx, start, edits); err != nil {
+		return err
+	}
+	if last := r.past.Last; last.Type == journal.Refused {
+		return &Stop{State: Blocked, Reason: "a git hook did not let the spec be committed", Findings: last.Findings, Next: "put that right, then: aes run " + r.name}
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"aes/internal/finding"
+	"aes/internal/spec"
+	"aes/internal/workflow"
+)
+
+type unitKind int
+
+const (
+	documentUnit unitKind = iota
+	groupUnit
+	branchUnit
+)
+
+// baseUnit is the journal's name for the branch before its first task.
+const baseUnit = "base"
+
+// Unit is a piece of work that is made, checked, reviewed and committed as one:
+// a document, a task group, or the fixes that the whole branch needs.
+type Unit struct {
+	Kind       unitKind
+	Key, Title string
+	// Maker and Judge are its phases. Judge has no name if it is switched off.
+	Maker, Judge workflow.Phase
+	File         string      // the document
+	Tasks        []spec.Task // the group's open tasks
+	Text         string      // the group, as written
+
+	// Base is the tree that the work is compared with, and Tree the work.
+	Base, Tree         string
+	Made               bool
+	Attempts, Limit    int
+	Verified, Reviewed bool
+	// Findings are what stands against Tree.
+	Findings []finding.Finding
+	Stalled  bool
+}
+
+func (u *Unit) passed() bool { return u.Made && u.Verified && u.Reviewed && len(u.Findings) == 0 }
+
+func (u *Unit) refs() []string {
+	var refs []string
+	for _, task := range u.Tasks {
+		refs = append(refs, task.Ref)
+	}
+	return refs
+}
+
+// checkScope says what checks the unit: a document has its own, and all code shares the project's.
+func (u *Unit) checkScope() string {
+	if u.Kind == documentUnit {
+		return u.Key
+	}
+	return baseUnit
+}
+
+func (r *Run) documentUnit(stage workflow.Stage, docs *documents) *Unit {
+	judge, _ := stage.Step(workflow.Judge)
+	return &Unit{Kind: documentUnit, Key: stage.Makes, Maker: stage.Phase, Judge: judge, File: docs.path(stage.Makes)}
+}
+
+// groupUnit returns the task group to work on, or nil if all are done. One that
+// has work in the worktree goes first, wherever it now stands in the list.
+func (r *Run) groupUnit(stage workflow.Stage, docs *documents) (*Unit, error) {
+	plan, err := docs.plan()
+	if err != nil {
+		return nil, err
+	}
+	key := func(g spec.Group) string { return "task " + g.Key }
+	open := func(g spec.Group) bool { return len(g.Open(r.cfg.Tasks.Optional)) > 0 }
+	i := slices.IndexFunc(plan.Groups, func(g spec.Group) bool { return key(g) == deref(r.past.Pending).Unit && open(g) })
+	if i < 0 {
+		if i = slices.IndexFunc(plan.Groups, open); i < 0 {
+			return nil, nil
+		}
+	}
+	group := plan.Groups[i]
+	judge, _ := stage.Step(workflow.Judge)
+	u := &Unit{Kind: groupUnit, Key: key(group), Title: group.Title, Maker: stage.Phase, Judge: judge, Tasks: group.Open(r.cfg.Tasks.Optional)}
+	var text strings.Builder
+	for _, task := range group.Tasks {
+		switch {
+		case slices.Contains(u.refs(), task.Ref):
+			text.WriteString(strings.TrimRight(task.Text, "\n") + "\n")
+		case task.Done:
+			fmt.Fprintf(&text, "- [x] %s %s (already done)\n", task.ID, task.Title)
+		}
+	}
+	u.Text = text.String()
+	return u, nil
+}
+
+func (r *Run) branchUnit(stage workflow.Stage) *Unit {
+	implement, _ := r.flow.Next(0, workflow.Implement)
+	return &Unit{Kind: branchUnit, Key: "branch", Maker: implement.Phase, Judge: stage.Phase}
+}
+
+// judged returns the tree that verdicts on tree are filed under, which differs
+// from it only in the boxes that aes ticked.
+func (r *Run) judged(tree string) string {
+	if before, ok := r.past.Judged[tree]; ok {
+		return before
+	}
+	return tree
+}
+
+func (r *Run) checkDigest(scope, tree string) string {
+	parts := []string{"check", scope, r.judged(tree), r.past.Setup, strconv.FormatBool(r.cfg.Checks == nil)}
+	for _, check := range r.cfg.Checks {
+		parts = append(parts, check.Name, check.Run)
+	}
+	return digest(parts...)
+}
+
+func (r *Run) reviewDigest(u *Unit) string {
+	parts := []string{"review", u.Key, u.Judge.Name, u.Base, r.judged(u.Tree), u.Text, strconv.Itoa(len(r.past.Decisions))}
+	if u.Kind == documentUnit {
+		parts = append(parts, r.past.Description)
+	}
+	return digest(slices.Concat(parts, r.panelNames(u), r.cfg.Review.Hide)...)
+}
+
+func (r *Run) ideaDigest() string { return digest("idea", r.past.Description) }

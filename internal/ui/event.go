@@ -1,0 +1,167 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"aes/internal/finding"
+	"aes/internal/journal"
+	"aes/internal/text"
+)
+
+// Progress prints a record as one line, if it is a step that a person would follow.
+func Progress(w io.Writer, r journal.Record) {
+	if line := step(r); line != "" {
+		printLine(w, r, time.TimeOnly, line)
+	}
+}
+
+// Log prints a record with its date and with the details that Progress leaves out.
+func Log(w io.Writer, r journal.Record) {
+	line := cmp.Or(detail(r), step(r))
+	if line == "" {
+		return
+	}
+	printLine(w, r, time.DateTime, line)
+	if r.Type != journal.Stop {
+		for _, f := range r.Findings {
+			fmt.Fprintln(w, indent(Finding(f), "    "))
+		}
+	}
+}
+
+func printLine(w io.Writer, r journal.Record, layout, line string) {
+	subject := strings.TrimPrefix(cmp.Or(r.Unit, "run"), "validate-")
+	fmt.Fprintf(w, "%s  %-13s  %s\n", r.Time.Local().Format(layout), text.Line(subject, 24), text.Line(line, 0))
+}
+
+func step(r journal.Record) string {
+	switch r.Type {
+	case journal.Scaffold:
+		return "wrote " + strings.Join(r.Paths, ", ")
+	case journal.Begin:
+		return fmt.Sprintf("working on %s, from %s at %.8s", r.Branch.Name, r.Branch.Base, r.BaseCommit)
+	case journal.SetupStart:
+		if r.Text != "" {
+			return "setting up: " + r.Text
+		}
+	case journal.AttemptStart:
+		return attemptStart(r)
+	case journal.Attempt:
+		if len(r.Findings) > 0 {
+			return headline(r.Findings[0])
+		}
+		return strings.Join(append([]string{r.Text}, r.Questions...), " ")
+	case journal.Wait:
+		return "rate limited: waiting " + duration(r.Seconds)
+	case journal.Study:
+		return "compared the requirements with the codebase"
+	case journal.Verified:
+		return verified(r)
+	case journal.Reviewed:
+		return reviewed(r)
+	case journal.Commit:
+		if r.By != "" {
+			return fmt.Sprintf("took over %.8s %s", r.Head, r.Title)
+		}
+		return fmt.Sprintf("committed %.8s %s", r.Head, r.Title)
+	case journal.Refused:
+		if len(r.Findings) > 0 {
+			return headline(r.Findings[0])
+		} else if len(r.Paths) > 0 {
+			return "a git hook changed " + text.Count(len(r.Paths), "file") + ": checking again"
+		}
+	case journal.Answer:
+		return "answer: " + text.Line(r.Text, 200)
+	case journal.Pushed:
+		return fmt.Sprintf("pushed %.8s to %s", r.Head, r.Text)
+	case journal.Published:
+		if r.Pull != nil {
+			return fmt.Sprintf("pull request #%d: %s", r.Pull.Number, r.Pull.URL)
+		}
+	case journal.Note, journal.Question:
+		return r.Text
+	}
+	return ""
+}
+
+func attemptStart(r journal.Record) string {
+	switch {
+	case r.Attempt > 1 || len(r.Tasks)+len(r.Paths) == 0:
+		return fmt.Sprintf("fixing (attempt %d of %d)", r.Attempt, r.Limit)
+	case len(r.Paths) > 0:
+		return "writing " + r.Paths[0]
+	}
+	return "implementing: " + text.Line(r.Title, 100)
+}
+
+func verified(r journal.Record) string {
+	switch {
+	case len(r.Findings) > 0:
+		return headlines(r.Findings)
+	case r.Text != "":
+		return r.Text
+	case len(r.Checks) == 0:
+		return "not verified: no checks are configured, and none was detected"
+	}
+	var names []string
+	for _, check := range r.Checks {
+		if check.NoTests {
+			names = append(names, check.Name+" (nothing ran)")
+		} else {
+			names = append(names, check.Name+" ("+duration(check.Duration.Seconds())+")")
+		}
+	}
+	return "checks passed: " + strings.Join(names, ", ")
+}
+
+func reviewed(r journal.Record) string {
+	if blockers := finding.Blockers(r.Findings); len(blockers) > 0 {
+		return "review blocks: " + headlines(blockers)
+	}
+	switch {
+	case r.Tree == "":
+		return "the description is enough to build from"
+	case len(r.Reviewers) == 0:
+		return ""
+	case len(r.Findings) > 0:
+		return "review passed, with " + text.Count(len(r.Findings), "remark")
+	}
+	return "review passed"
+}
+
+func headlines(findings []finding.Finding) string {
+	if len(findings) > 1 {
+		return fmt.Sprintf("%s, and %d more", headline(findings[0]), len(findings)-1)
+	}
+	return headline(findings[0])
+}
+
+func detail(r journal.Record) string {
+	switch r.Type {
+	case journal.Start:
+		return "started"
+	case journal.Description:
+		return "description: " + text.Line(r.Text, 200)
+	case journal.CallEnd:
+		cost := "cost unknown"
+		if usd := r.Call.Usage.CostUSD; usd != nil {
+			cost = fmt.Sprintf("$%.2f", *usd)
+		}
+		line := fmt.Sprintf("call %d: %s %s by %s, %s, %s", r.Call.N, r.Phase, r.Call.Reviewer, r.Call.Provider, duration(r.Seconds), cost)
+		return strings.TrimSuffix(line+": "+r.Text, ": ")
+	case journal.Stop:
+		return r.State + ": " + r.Text
+	}
+	return ""
+}
+
+func duration(seconds float64) string {
+	if seconds < 10 {
+		return fmt.Sprintf("%.1fs", seconds)
+	}
+	return (time.Duration(seconds) * time.Second).String()
+}
