@@ -191,8 +191,8 @@ func checkFinding(result verify.Result) finding.Finding {
 	if result.TimedOut {
 		how = "ran out of time"
 	}
-	f := finding.Fault("checks", fmt.Sprintf("the check %q %s", result.Name, how), result.Output)
-	f.Trigger, f.Log = result.Command, result.Log
+	f := finding.Fault("checks", fmt.Sprintf("the check %q %s", result.Name, how), "$ "+result.Command+"\n"+result.Output)
+	f.Log = result.Log
 	return f
 }
 

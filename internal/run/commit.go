@@ -86,10 +86,7 @@ func (r *Run) runCommit(ctx context.Context, start journal.Record, edits map[str
 			return err
 		}
 	}
-	message := start.Title + "\n\n" + specTrailer + r.name + "\n"
-	for _, task := range start.Tasks {
-		message += taskTrailer + task + "\n"
-	}
+	message := strings.Join(append([]string{start.Title + "\n\n" + specTrailer + r.name}, start.Tasks...), "\n"+taskTrailer) + "\n"
 	var only []string
 	if start.Unit == "" {
 		only = start.Paths

@@ -33,43 +33,51 @@ func (r *Run) observe(ctx context.Context) (State, error) {
 		return s, err
 	}
 	published := r.past.Published != nil && r.past.Published.Head == r.past.Head
-	if s.NoWorktree = !r.hasWorktree(); published && (tip == "" || s.NoWorktree && tip == r.past.Head && r.past.Offered && !r.edited(checkout)) {
+	s.NoWorktree = !r.hasWorktree()
+	// A finished run whose branch or worktree was removed is not made again.
+	if published && (tip == "" || s.NoWorktree && tip == r.past.Head && r.past.Offered && !r.edited(checkout)) {
 		s.Done = r.done()
 	}
 	if s.Done != nil || s.NoWorktree {
 		return s, nil
 	}
-	if ready, err := r.observeWorktree(ctx, &s); !ready || err != nil {
-		return s, err
+	ready, err := r.observeWorktree(ctx, &s)
+	if ready {
+		err = r.observeStages(ctx, &s, checkout, published)
 	}
+	return s, err
+}
+
+// observeStages finds the first stage that is not finished.
+func (r *Run) observeStages(ctx context.Context, s *State, checkout *documents, published bool) error {
 	tree, err := r.snapshot(ctx)
 	if err != nil {
-		return s, err
+		return err
 	}
 	docs, err := r.committedSpec()
 	if err != nil {
-		return s, err
+		return err
 	}
 	if s.Incoming, err = r.incoming(checkout, docs, tree); s.Incoming || err != nil {
-		return s, err
+		return err
 	}
 	from := 0
 	if published && tree == docs.tree.ID {
 		if from = len(r.flow) - 1; r.past.Offered {
 			s.Done = r.done()
-			return s, nil
+			return nil
 		}
 	}
 	for i := from; i < len(r.flow); i++ {
 		s.Stage = r.flow[i]
-		if finished, err := r.observeStage(&s, i, docs, tree); !finished || err != nil {
+		if finished, err := r.observeStage(s, i, docs, tree); !finished || err != nil {
 			if i > r.until {
 				s.Until, err = r.opts.Until, nil
 			}
-			return s, err
+			return err
 		}
 	}
-	return s, nil
+	return nil
 }
 
 // observeWorktree reports whether the worktree is as aes left it and fit for work.
@@ -120,6 +128,7 @@ func (r *Run) observeStage(s *State, i int, docs *documents, tree string) (bool,
 			return err == nil, err
 		}
 		if s.BaseUnproved = !r.past.BaseSound; s.BaseUnproved {
+			s.Stage.Phase, _ = stage.Step(workflow.Verify)
 			s.BaseFindings = deref(r.past.Verdicts[r.checkDigest(baseUnit, tree)]).Findings
 		}
 	case workflow.Review:

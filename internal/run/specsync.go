@@ -134,7 +134,7 @@ func (r *Run) commitSpec(ctx context.Context, before, docs *documents, paths []s
 		if err != nil {
 			return err
 		}
-		if dangling := spec.Dangling(docs.requirements(), plan); len(dangling) > 0 {
+		if dangling := spec.Dangling(docs.requirements(), plan); len(dangling) > 0 && docs.written(requirementsDoc) {
 			if err := r.note("%s:%d: %s", docs.path(tasksDoc), dangling[0].Line, dangling[0].Message); err != nil {
 				return err
 			}

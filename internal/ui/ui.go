@@ -10,6 +10,7 @@ import (
 	"aes/internal/finding"
 	"aes/internal/run"
 	"aes/internal/text"
+	"aes/internal/verify"
 )
 
 // outputLines is how much of a failed program's output a status shows.
@@ -53,7 +54,7 @@ func Finding(f finding.Finding) string {
 		}
 	}
 	if strings.TrimSpace(f.Output) != "" {
-		lines = append(lines, indent(tail(f.Output, outputLines), "  | "))
+		lines = append(lines, indent(verify.Gist(f.Output, outputLines), "  | "))
 	}
 	if f.Log != "" {
 		lines = append(lines, "  Log: "+text.Line(f.Log, 0))

@@ -126,3 +126,15 @@ func plain(line string) string {
 		return r
 	}, strings.ToValidUTF8(line, "\uFFFD"))
 }
+
+// Gist returns the n lines of a failed program's output that a person needs
+// first: those that lead up to and follow its first failure, else its last.
+func Gist(output string, n int) string {
+	lines := strings.Split(strings.Trim(output, "\n"), "\n")
+	from := len(lines) - n
+	if first := slices.IndexFunc(lines, failureLine().MatchString); first >= 0 {
+		from = min(from, first-n/4)
+	}
+	from = max(from, 0)
+	return strings.Join(lines[from:min(from+n, len(lines))], "\n")
+}
