@@ -1,0 +1,106 @@
+//go:build unix
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"aes/internal/journal"
+)
+
+// TestCrashAtEveryAppend kills aes before and after each record of a run, and
+// requires that running it again ends where an undisturbed run does.
+func TestCrashAtEveryAppend(t *testing.T) {
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	template := t.TempDir()
+	u := newUser(t, self, template)
+	u.startProject(scriptedAgent(t) + "forge: {kind: github}\n")
+	u.git("clone", "--bare", "--template=", ".", filepath.Join(template, "app.git"))
+	base := u.git("rev-parse", "main")
+
+	clean := newCrashSite(t, self, template)
+	_, count, _ := strings.Cut(clean.finish(base).stderr, failpointReport)
+	clean.wantMistakesCaught()
+	records := ask[struct{ Events []journal.Record }](clean.user, "log", specName).Events
+	failpoints, err := strconv.Atoi(strings.TrimSpace(count))
+	if err != nil || failpoints != 2*len(records) {
+		t.Fatalf("the run passed %q failpoints, want two for each of its %d records", count, len(records))
+	}
+	want := clean.result()
+	if t.Failed() {
+		return
+	}
+
+	for i := range failpoints {
+		t.Run(fmt.Sprintf("%s %d %s", []string{"before", "after"}[i%2], i/2+1, records[i/2].Type), func(t *testing.T) {
+			t.Parallel()
+			site := newCrashSite(t, self, template)
+			site.crashAt(i + 1)
+			site.finish(base)
+			if got := site.result(); got != want {
+				t.Errorf("the branch holds\n%s\nwant\n%s", got, want)
+			}
+		})
+	}
+}
+
+// A crashSite is a copy of a project, with a forge of its own.
+type crashSite struct {
+	*user
+	forge *fakeForge
+}
+
+func newCrashSite(t *testing.T, program, template string) crashSite {
+	t.Helper()
+	root := t.TempDir()
+	if err := os.CopyFS(root, os.DirFS(template)); err != nil {
+		t.Fatal(err)
+	}
+	s := crashSite{newUser(t, program, root), startFakeForge(t, root)}
+	s.env = append(s.env, "GH_ENTERPRISE_TOKEN=dummy", crashVariable+"=0")
+	s.git("remote", "add", "origin", s.forge.remote)
+	return s
+}
+
+func (s crashSite) crashAt(failpoint int) {
+	s.Helper()
+	doomed := *s.user
+	doomed.env = append([]string{}, s.env...)
+	doomed.env = append(doomed.env, fmt.Sprint(crashVariable, "=", failpoint))
+	out, err := doomed.try(s.program, "run", specName, "-m", idea)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signal() == syscall.SIGKILL {
+			return
+		}
+	}
+	s.Fatalf("aes should have been killed, but ended with: %v\n%s", err, out.stderr)
+}
+
+func (s crashSite) finish(base string) output {
+	s.Helper()
+	out := s.aes("run", specName, "-m", idea)
+	s.wantBuilt()
+	s.wantPublished(base, s.forge.list())
+	return out
+}
+
+// result describes the branch's commits and its final tree. spec.json holds the
+// time of day, so its text stands in for its hash, with the times left out.
+func (s crashSite) result() string {
+	s.Helper()
+	files := regexp.MustCompile(`\w+(\t.*/spec\.json)`).ReplaceAllString(s.git("ls-tree", "-r", branch), "$1")
+	meta := regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]+Z`).ReplaceAllString(s.git("show", branch+":"+specDir+"/spec.json"), "TIME")
+	return strings.Join([]string{s.git("log", "--format=%s", "--name-status", "main.."+branch), files, meta}, "\n")
+}

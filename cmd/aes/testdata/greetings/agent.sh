@@ -1,0 +1,29 @@
+# A scripted agent, not a model. Its first draft of task 1 fails the check, and
+# its first draft of task 2 is blocked in review. It keeps no state outside the
+# workspace, so any call can be repeated.
+set -eu
+story=${0%/*}
+
+# revise FILE DRAFT FINAL
+revise() {
+  if [ -e "$1" ]; then echo "$3" >"$1"; else echo "$2" >"$1"; fi
+  echo "Wrote $1."
+}
+
+case $AES_PHASE:${AES_TASKS-} in
+spec-impl:1) revise messages/arrive.txt UNFINISHED Hello ;;
+spec-impl:2) revise messages/leave.txt 'Get lost' Goodbye ;;
+spec-requirements:* | spec-design:* | spec-tasks:*)
+  mkdir -p "$AES_SPEC_DIR"
+  cat "$story/${AES_PHASE#spec-}.md" >"$AES_SPEC_DIR/${AES_PHASE#spec-}.md"
+  echo "Wrote the document."
+  ;;
+validate-gap:*) echo "The folder for messages exists, and both messages are missing." ;;
+validate-* | review-branch:*)
+  if grep -qs 'Get lost' messages/leave.txt; then cat "$story/finding.json"; else echo '{"findings": []}'; fi
+  ;;
+*)
+  echo "the script has no phase $AES_PHASE for the tasks '${AES_TASKS-}'" >&2
+  exit 1
+  ;;
+esac
