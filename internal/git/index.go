@@ -62,9 +62,16 @@ func (x *Index) Snapshot(ctx context.Context) (string, error) {
 	return x.git().text(ctx, "write-tree")
 }
 
-// Untracked lists what a snapshot would add, with whole new folders as "name/".
+// Untracked lists the files that a snapshot would add or, if they are very
+// many, their folders as "name/".
 func (x *Index) Untracked(ctx context.Context) ([]string, error) {
-	return x.git().list(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
+	const many = 500
+	args := []string{"ls-files", "-z", "--others", "--exclude-standard"}
+	files, err := x.git().list(ctx, args...)
+	if err != nil || len(files) < many {
+		return files, err
+	}
+	return x.git().list(ctx, append(args, "--directory", "--no-empty-directory")...)
 }
 
 // copyIndex replaces an index atomically. Git compares the index's time with

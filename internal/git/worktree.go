@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -88,7 +89,11 @@ func (w *Worktree) Snapshot(ctx context.Context) (string, error) {
 		if err := w.flatten(ctx); err != nil {
 			return "", err
 		}
-		return w.index.Snapshot(ctx)
+		// A name that git refuses is left out, like an ignored file.
+		said, err := w.index.git().stream(ctx, nil, "add", "--all", "--ignore-errors")
+		if refused := strings.Count(said, "error: invalid path"); err != nil && (refused == 0 || strings.Count(said, "error: ") > 2*refused) {
+			return "", err
+		}
 	}
 	return w.index.git().text(ctx, "write-tree")
 }
@@ -223,4 +228,21 @@ func (w *Worktree) Write(ctx context.Context, name string, data []byte) error {
 // Track makes snapshots cover files, even if git ignores them.
 func (w *Worktree) Track(ctx context.Context, names ...string) error {
 	return w.index.git().run(ctx, append([]string{"update-index", "--add", "--remove", "--"}, names...)...)
+}
+
+// LeftOut lists what the last snapshot does not hold, other than the usual caches and build folders.
+func (w *Worktree) LeftOut(ctx context.Context) ([]string, error) {
+	args := []string{"ls-files", "-z", "--others", "--directory", "--no-empty-directory"}
+	for pattern := range strings.FieldsSeq(litter + "target/ dist/ build/ out/ coverage/ .cache/ .next/ .tox/ *.egg-info/ *.log *.pyc *.o *.test") {
+		args = append(args, "--exclude="+pattern)
+	}
+	return w.index.git().list(ctx, args...)
+}
+
+// DirtySubmodules lists the submodules with edits, which no snapshot holds. Take a snapshot first.
+func (w *Worktree) DirtySubmodules(ctx context.Context) ([]string, error) {
+	if _, err := os.Stat(filepath.Join(w.Dir, ".gitmodules")); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return w.index.git().list(ctx, "diff-files", "-z", "--name-only", "--diff-filter=M", "--ignore-submodules=untracked")
 }

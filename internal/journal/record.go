@@ -78,6 +78,8 @@ type Record struct {
 	Head       string    `json:"head,omitempty"`
 	BaseCommit string    `json:"base_commit,omitempty"`
 	Tree       string    `json:"tree,omitempty"`
+	// Document is the file that a planner's attempt writes.
+	Document string `json:"document,omitempty"`
 	// Judged is the tree that was checked and reviewed, where Tree adds aes's ticks to it.
 	Judged string `json:"judged,omitempty"`
 	// Digest identifies all that a verdict rests on.

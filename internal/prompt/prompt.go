@@ -45,6 +45,7 @@ type Data struct {
 	// For a reviewer.
 	Concern     string
 	Files       []string // all that the change touches
+	LeftOut     []string // files that git ignores, and so no part of the change
 	Diff        string
 	Part, Parts int
 	Earlier     []finding.Finding

@@ -68,8 +68,11 @@ func (e *Engine) Workspace(tree string) (string, error) {
 	return e.Dir, nil
 }
 
-func (e *Engine) hidden(name string) bool {
-	return strings.HasPrefix(name, ".aes/evals/") || slices.ContainsFunc(e.Hide, func(glob string) bool {
+func (e *Engine) hidden(name string) bool { return Hidden(e.Hide, name) }
+
+// Hidden reports whether reviewers are kept from a path, given the globs to hide.
+func Hidden(globs []string, name string) bool {
+	return strings.HasPrefix(name, ".aes/evals/") || slices.ContainsFunc(globs, func(glob string) bool {
 		glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
 		return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
 	})

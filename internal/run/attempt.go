@@ -34,9 +34,7 @@ func (r *Run) attempt(ctx context.Context, u *Unit) error {
 	}
 	start := journal.Record{
 		Type: journal.AttemptStart, Phase: u.Maker.Name, Unit: u.Key, Title: u.Title, Tasks: u.refs(), Tree: u.Tree, Attempt: u.Attempts + 1, Limit: u.Limit,
-	}
-	if u.Kind == documentUnit {
-		start.Paths = []string{u.File}
+		Document: u.File,
 	}
 	if err := r.record(start); err != nil {
 		return err
@@ -98,16 +96,36 @@ func (r *Run) closeAttempt(ctx context.Context, end journal.Record, reply string
 			return err
 		}
 	}
-	if questions := questionsIn(reply); end.Outcome == journal.Finished && tree == start.Tree && len(questions) > 0 {
+	worked := tree != start.Tree
+	if start.Document == "" {
+		if worked, err = r.changesCode(start.Tree, tree); err != nil {
+			return err
+		}
+		if end.Paths, err = r.leftOut(ctx); err != nil {
+			return err
+		}
+	}
+	if questions := questionsIn(reply); end.Outcome == journal.Finished && !worked && len(questions) > 0 {
 		end.Outcome, end.Questions = journal.Asked, questions
 	}
 	if end.Outcome == journal.Asked && end.Text == "" {
 		end.Text = "the agent has a question"
 	} else if end.Outcome != journal.Asked && len(undone) > 0 {
-		end.Text = fmt.Sprintf("aes undid the edits to %s, which this call may not change", some(undone))
+		end.Text = fmt.Sprintf("aes undid the edits to %s, which this call may not change; they are kept at %s", some(undone), r.ref(left))
 	}
-	end.Type, end.Phase, end.Unit, end.Head, end.Tree = journal.Attempt, start.Phase, start.Unit, r.past.Head, tree
+	end.Type, end.Phase, end.Unit, end.Document, end.Head, end.Tree = journal.Attempt, start.Phase, start.Unit, start.Document, r.past.Head, tree
 	return r.record(end)
+}
+
+// leftOut returns the files that the checks can see and no commit will hold,
+// other than the set-up's.
+func (r *Run) leftOut(ctx context.Context) ([]string, error) {
+	const most = 20
+	paths, err := r.work.LeftOut(ctx)
+	paths = slices.DeleteFunc(paths, func(name string) bool {
+		return slices.ContainsFunc(r.past.Ignored, func(own string) bool { return strings.HasPrefix(name, own) })
+	})
+	return paths[:min(len(paths), most)], err
 }
 
 // fence undoes the maker's edits outside its job, and returns their paths. A
@@ -118,10 +136,10 @@ func (r *Run) fence(ctx context.Context, start *journal.Record, reset bool) ([]s
 	if err != nil || reset {
 		return nil, err
 	}
-	if len(start.Paths) == 0 {
+	if start.Document == "" {
 		return r.putBack(ctx, start.Tree, r.tree, docs.protects)
 	}
-	own := start.Paths[0]
+	own := start.Document
 	undone, err := r.putBack(ctx, docs.tree.ID, r.tree, func(c git.Change) bool { return c.Path != own && (!docs.holds(c.Path) || docs.protects(c)) })
 	if err != nil {
 		return nil, err

@@ -94,6 +94,10 @@ func (r *Run) verify(ctx context.Context, u *Unit) error {
 // checkCode runs the checks until they leave the files as they found them. A
 // formatter's edits are kept, and the result counts only for the edited tree.
 func (r *Run) checkCode(ctx context.Context, verdict *journal.Record) error {
+	if dirty, err := r.work.DirtySubmodules(ctx); err != nil || len(dirty) > 0 {
+		verdict.Findings = []finding.Finding{finding.Fault("aes", "files were edited inside the submodule "+some(dirty)+", and this commit cannot hold them", "")}
+		return err
+	}
 	for range 2 {
 		if err := r.runChecks(ctx, verdict); err != nil {
 			return err

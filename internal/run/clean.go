@@ -48,6 +48,9 @@ func (p *Project) Clean(ctx context.Context, name string, cfg *config.Config) (C
 
 // unmerged says what would be lost with the run, if anything.
 func (r *Run) unmerged(ctx context.Context) (string, error) {
+	if r.past.Published == nil && len(r.past.Landed) == 0 && (r.past.Description != "" || r.past.Pending != nil) {
+		return "it has not finished", nil
+	}
 	tip, err := r.repo.Resolve(git.BranchRef(r.branch()))
 	if err != nil || r.past.Head == "" {
 		return "", err
@@ -67,6 +70,9 @@ func (r *Run) unmerged(ctx context.Context) (string, error) {
 		}
 		if head, err := r.repo.Commit(at.Head); err != nil || head.Tree != tree {
 			return "its worktree has uncommitted work: " + r.work.Dir, nil //nolint:nilerr // with no HEAD, all of it is uncommitted
+		}
+		if dirty, err := r.work.DirtySubmodules(ctx); err != nil || len(dirty) > 0 {
+			return "its worktree has uncommitted work in " + some(dirty), err
 		}
 		commits = append(commits, at.Head)
 	}

@@ -76,7 +76,11 @@ func (r *Run) land(ctx context.Context, start journal.Record, edits map[string][
 	if refused {
 		err = nil
 	}
-	return errors.Join(err, r.closeCommit(context.WithoutCancel(ctx), refusal))
+	ctx = context.WithoutCancel(ctx)
+	if err := errors.Join(err, r.closeCommit(ctx, refusal)); err != nil || start.Unit == "" || r.past.Last.Type != journal.Commit {
+		return err
+	}
+	return r.restore(ctx, r.past.Last.Tree, "a git hook") // or its leavings would be the next commit, and so on for ever
 }
 
 func (r *Run) runCommit(ctx context.Context, start journal.Record, edits map[string][]byte) error {

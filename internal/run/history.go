@@ -35,8 +35,11 @@ type history struct {
 	Units map[string]*progress
 	// Pending is the last attempt whose work is not committed yet.
 	Pending *journal.Record
+	// LeftOut is what git ignored in the worktree after the last attempt.
+	LeftOut []string
 	// Verdicts holds checks and reviews by digest.
-	Verdicts map[string]*journal.Record
+	Verdicts     map[string]*journal.Record
+	failedChecks []string
 	// Judged maps a committed tree to the same tree without its new ticks.
 	Judged map[string]string
 	// Checks are those that last passed.
@@ -174,15 +177,24 @@ func deref[T any](p *T) (value T) {
 func (h *history) newSession(r journal.Record) {
 	h.Spec = deref(r.Spec)
 	h.Offered = h.Published != nil && h.Published.Pull != nil
-	maps.DeleteFunc(h.Verdicts, func(_ string, v *journal.Record) bool { return v.Type == journal.Verified && len(v.Findings) > 0 })
+	h.forgetFailedChecks()
 	for _, u := range h.Units {
 		u.Refusal = nil
 	}
 }
 
+// forgetFailedChecks is for when more than the tree may have changed, such as installed packages.
+func (h *history) forgetFailedChecks() {
+	for _, digest := range h.failedChecks {
+		delete(h.Verdicts, digest)
+	}
+	h.failedChecks = nil
+}
+
 func (h *history) attempted(r *journal.Record) {
 	delete(h.Open, journal.AttemptStart)
-	h.Pending = r
+	h.Pending, h.LeftOut = r, r.Paths
+	h.forgetFailedChecks()
 	u := h.unit(r.Unit)
 	u.Cut, u.Owed = r.Outcome == journal.Interrupted, true
 	u.Failure, u.Refusal, u.Rewrites, u.Notices = nil, nil, 0, nil
@@ -230,11 +242,13 @@ func (h *history) judged(r *journal.Record) {
 		return
 	}
 	u.Check = r
-	if len(blockers) == 0 {
-		h.BaseSound = h.BaseSound || r.Unit == baseUnit
-		if len(r.Checks) > 0 {
-			h.Checks = r.Checks
-		}
+	if len(blockers) > 0 {
+		h.failedChecks = append(h.failedChecks, r.Digest)
+		return
+	}
+	h.BaseSound = h.BaseSound || r.Unit == baseUnit
+	if len(r.Checks) > 0 {
+		h.Checks = r.Checks
 	}
 }
 

@@ -90,6 +90,7 @@ func (r *Run) drainInbox() error {
 		if err := json.Unmarshal(data, &rec); err != nil || rec.Type != journal.Answer {
 			return fmt.Errorf("%s is not an answer: delete it, and answer again", name)
 		}
+		rec.Unit = r.past.Unit
 		if err := r.record(rec); err != nil {
 			return err
 		}

@@ -161,6 +161,11 @@ func (r *Run) assess(u *Unit, docs *documents, tree string) error {
 		}
 		u.Base = base.Tree
 	}
+	changed, err := r.changesCode(u.Base, tree)
+	if err != nil {
+		return err
+	}
+	u.Idle = !changed
 	check, review := r.past.Verdicts[r.checkDigest(u.checkScope(), tree)], r.past.Verdicts[r.reviewDigest(u)]
 	u.Verified, u.Reviewed = check != nil, review != nil
 	for _, verdict := range []*journal.Record{past.Failure, check, review, past.Refusal} {

@@ -168,12 +168,18 @@ func (r *Run) gaps(docs *documents, check, review journal.Record) string {
 				add("Optional task not built: %s", text.Markdown(strings.TrimSpace(task.ID+" "+task.Title)))
 			}
 		}
-		for _, problem := range slices.Concat(spec.Uncovered(docs.requirements(), plan), spec.Dangling(docs.requirements(), plan)) {
+		for _, problem := range spec.Uncovered(docs.requirements(), plan) {
 			add("In the spec: %s", text.Markdown(problem.Message))
+		}
+		if dangling := spec.Dangling(docs.requirements(), plan); len(dangling) > 0 {
+			add("The tasks have %s of requirements that do not exist, the first on line %d.", text.Count(len(dangling), "citation"), dangling[0].Line)
 		}
 	}
 	for _, name := range review.Paths {
 		add("Not reviewed: %s", text.Code(name))
+	}
+	for _, name := range r.past.LeftOut {
+		add("Present when the checks ran, but ignored by git and not committed: %s", text.Code(name))
 	}
 	advice := finding.Advice(review.Findings)
 	for _, landed := range r.past.Landed {

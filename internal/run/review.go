@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"aes/internal/finding"
+	"aes/internal/git"
 	"aes/internal/journal"
 	"aes/internal/prompt"
 	"aes/internal/review"
@@ -33,7 +35,7 @@ func (r *Run) panelNames(u *Unit) []string {
 		return []string{u.Key}
 	case u.Kind == branchUnit:
 		return r.cfg.Review.Branch
-	case len(r.cfg.Review.Task) == 0 && u.Tree == u.Base: // only a reviewer can say that nothing was needed
+	case len(r.cfg.Review.Task) == 0 && u.Idle: // only a reviewer can say that nothing was needed
 		return []string{"rules"}
 	}
 	return r.cfg.Review.Task
@@ -57,7 +59,7 @@ func (r *Run) review(ctx context.Context, u *Unit) error {
 	if err := errors.Join(err, r.restore(context.WithoutCancel(ctx), u.Tree, "something during the review")); err != nil {
 		return err
 	}
-	if u.Kind == groupUnit && u.Tree == u.Base && !report.Satisfied {
+	if u.Kind == groupUnit && u.Idle && !report.Satisfied {
 		unmoved := finding.Fault("aes", "nothing was changed, and no reviewer found the task already done", "")
 		report.Findings = slices.Insert(report.Findings, 0, unmoved)
 	}
@@ -86,23 +88,20 @@ func (r *Run) reviewRequest(u *Unit) (req review.Request, err error) {
 		req.Panel = []review.Reviewer{{Name: u.Key, Concern: concern}}
 		return req, err
 	}
-	if u.Kind == branchUnit {
-		// The spec is what the branch is judged by, and no part of the work.
-		req.Skip = r.committed.holds
-		if code, err := r.changesCode(u); err != nil || !code {
-			return req, err
-		}
+	if u.Kind == branchUnit && u.Idle {
+		return req, nil
 	}
+	// The spec is what code is judged by, and no part of the work.
+	req.Skip, req.Brief.LeftOut = r.committed.holds, r.past.LeftOut
 	req.Panel, err = review.Panel(names)
 	return req, err
 }
 
-func (r *Run) changesCode(u *Unit) (bool, error) {
-	changes, err := r.repo.Changes(u.Base, u.Tree)
-	for _, change := range changes {
-		if !r.committed.holds(change.Path) {
-			return true, nil
-		}
-	}
-	return false, err
+// changesCode reports whether two trees differ in more than bookkeeping: the
+// spec's folder, and what is hidden from reviewers.
+func (r *Run) changesCode(from, to string) (bool, error) {
+	changes, err := r.repo.Changes(from, to)
+	return slices.ContainsFunc(changes, func(c git.Change) bool {
+		return !strings.HasPrefix(c.Path, specDir(r.name)+"/") && !review.Hidden(r.cfg.Review.Hide, c.Path)
+	}), err
 }

@@ -53,7 +53,10 @@ func (r *Run) reclaim(ctx context.Context) (kept []string, err error) {
 		if ahead, err := r.repo.IsAncestor(ctx, r.past.Head, at.Tip); err != nil {
 			return nil, err
 		} else if ahead {
-			return nil, r.work.MoveTo(ctx, r.past.Head)
+			if err := r.work.MoveTo(ctx, r.past.Head); err != nil || r.past.Open[journal.CommitStart] != nil {
+				return nil, err
+			}
+			return nil, r.note("took back commits that aes did not make: their files stay, and they are kept at %s", r.ref(at.Tip))
 		}
 	}
 	r.tree = ""
@@ -157,7 +160,10 @@ func (r *Run) changedSettings(ctx context.Context) ([]string, error) {
 	}
 	all := maps.Clone(now)
 	maps.Copy(all, r.past.Settings)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return now[name] == r.past.Settings[name] }), nil
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool {
+		newRemote := r.past.Settings[name] == "" && strings.HasPrefix(name, "remote.") && !strings.HasSuffix(name, ".pushurl")
+		return newRemote || now[name] == r.past.Settings[name]
+	}), nil
 }
 
 // guardSettings notes if git's settings changed while an agent's code ran.

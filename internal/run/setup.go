@@ -52,7 +52,10 @@ func (r *Run) setup(ctx context.Context) error {
 			_, err := before.Find(strings.TrimSuffix(name, "/"))
 			return err == nil
 		}), ignored...)
-		if err := r.discardEdits(ctx, before.ID, ignored); err != nil {
+		if err := r.reopenWorktree(ctx, ignored); err != nil {
+			return err
+		}
+		if err := r.restore(ctx, before.ID, "the setup command"); err != nil {
 			return err
 		}
 	}
@@ -104,16 +107,6 @@ func (r *Run) install(ctx context.Context, globs []string) error {
 		State: Blocked, Reason: "the setup command failed", Findings: []finding.Finding{checkFinding(result)},
 		Next: "correct setup in .aes/config.yaml, then: aes run " + r.name,
 	}
-}
-
-// discardEdits reopens the worktree with more paths ignored, and undoes what the
-// set-up did to tracked files.
-func (r *Run) discardEdits(ctx context.Context, before string, ignored []string) (err error) {
-	r.closeWorktree()
-	if r.work, err = r.repo.OpenWorktree(ctx, r.past.Worktree.Dir, r.past.Worktree.GitDir, r.branch(), ignored); err != nil {
-		return err
-	}
-	return r.restore(ctx, before, "the setup command")
 }
 
 // carry copies a file or folder from the checkout, leaving alone what the worktree already has.

@@ -36,6 +36,7 @@ type Unit struct {
 	// Base is the tree that the work is compared with, and Tree the work.
 	Base, Tree         string
 	Made               bool
+	Idle               bool // no code differs between them
 	Attempts, Limit    int
 	Verified, Reviewed bool
 	// Findings are what stands against Tree.

@@ -26,11 +26,22 @@ func (r *Run) hasWorktree() bool {
 	return dirErr == nil && gitErr == nil && filepath.Dir(filepath.Dir(at.GitDir)) == r.repo.CommonDir
 }
 
-func (r *Run) openWorktree(ctx context.Context) (err error) {
-	if r.work == nil {
-		r.work, err = r.repo.OpenWorktree(ctx, r.past.Worktree.Dir, r.past.Worktree.GitDir, r.branch(), r.past.Ignored)
+func (r *Run) openWorktree(ctx context.Context) error {
+	if r.work != nil {
+		return nil
 	}
-	return err
+	return r.reopenWorktree(ctx, r.past.Ignored)
+}
+
+func (r *Run) reopenWorktree(ctx context.Context, ignored []string) (err error) {
+	r.closeWorktree()
+	if r.work, err = r.repo.OpenWorktree(ctx, r.past.Worktree.Dir, r.past.Worktree.GitDir, r.branch(), ignored); err != nil {
+		return err
+	}
+	if draft := deref(r.past.Pending).Document; draft != "" {
+		return r.work.Track(ctx, draft)
+	}
+	return nil
 }
 
 func (r *Run) closeWorktree() {
@@ -226,9 +237,10 @@ func (r *Run) baseTip(ctx context.Context) (string, error) {
 
 // keep makes a tree or a commit outlive whatever happens to the worktree, and returns its ref.
 func (r *Run) keep(ctx context.Context, id string) (string, error) {
-	ref := "refs/aes/" + r.name + "/" + id[:12]
-	return ref, r.repo.SetRef(ctx, ref, id)
+	return r.ref(id), r.repo.SetRef(ctx, r.ref(id), id)
 }
+
+func (r *Run) ref(id string) string { return "refs/aes/" + r.name + "/" + id[:12] }
 
 // putBack undoes those changes from the tree before to the worktree's tree now
 // that match, and returns their paths.

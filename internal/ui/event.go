@@ -90,10 +90,10 @@ func step(r journal.Record) string {
 
 func attemptStart(r journal.Record) string {
 	switch {
-	case r.Attempt > 1 || len(r.Tasks)+len(r.Paths) == 0:
+	case r.Attempt > 1 || len(r.Tasks) == 0 && r.Document == "":
 		return fmt.Sprintf("fixing (attempt %d of %d)", r.Attempt, r.Limit)
-	case len(r.Paths) > 0:
-		return "writing " + r.Paths[0]
+	case r.Document != "":
+		return "writing " + r.Document
 	}
 	return "implementing: " + text.Line(r.Title, 100)
 }
