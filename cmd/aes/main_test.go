@@ -34,8 +34,8 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	defer os.RemoveAll(buildDir)
 	m.Run()
+	_ = os.RemoveAll(buildDir)
 }
 
 func crashingMain(at int) int {
