@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
@@ -52,8 +53,9 @@ func (r *Repo) Diff(ctx context.Context, from, to string) ([]FileDiff, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(again) == 1 {
-			files[i] = again[0]
+		// The path also matches the files of a folder that had, or now has, this name.
+		if at := slices.IndexFunc(again, func(f FileDiff) bool { return f.Change == file.Change }); at >= 0 {
+			files[i] = again[at]
 		}
 	}
 	return files, nil

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -103,30 +104,52 @@ func (w *Worktree) Snapshot(ctx context.Context) (string, error) {
 // Their git directories move into the worktree's own.
 func (w *Worktree) flatten(ctx context.Context) error {
 	git := w.index.git()
-	if err := git.run(ctx, "read-tree", "--reset", "HEAD"); err != nil {
-		return err
-	}
-	names, err := git.list(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	// Only the links to them leave the index: it also holds the ignored files that Track added.
+	added, err := git.list(ctx, "diff-index", "--cached", "-z", "--name-only", "--ignore-submodules=none", "--diff-filter=AT", "HEAD", "--")
 	if err != nil {
 		return err
 	}
-	for _, name := range names {
-		nested := filepath.Join(w.Dir, name, ".git")
-		if info, err := os.Lstat(nested); err != nil || !info.IsDir() {
-			continue
-		}
-		keep, err := os.MkdirTemp(w.GitDir, "nested-")
-		if err != nil {
-			return err
-		}
-		if err := os.CopyFS(keep, os.DirFS(nested)); err != nil {
-			return err
-		}
-		if err := os.RemoveAll(nested); err != nil {
+	if links := w.repositories(added); len(links) > 0 {
+		if err := git.run(ctx, append([]string{"update-index", "--force-remove", "--"}, links...)...); err != nil {
 			return err
 		}
 	}
-	return nil
+	for { // one repository may hide another
+		names, err := git.list(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+		nested := w.repositories(names)
+		if err != nil || len(nested) == 0 {
+			return err
+		}
+		for _, name := range nested {
+			if err := w.setAside(filepath.Join(w.Dir, name, ".git")); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// repositories returns the names that are folders with a git directory of their own.
+func (w *Worktree) repositories(names []string) []string {
+	return slices.DeleteFunc(names, func(name string) bool {
+		dir, err := os.Lstat(filepath.Join(w.Dir, name))
+		if err != nil || !dir.IsDir() { // a link could lead to someone else's repository
+			return true
+		}
+		info, err := os.Lstat(filepath.Join(w.Dir, name, ".git"))
+		return err != nil || !info.IsDir()
+	})
+}
+
+// setAside moves a nested git directory into the worktree's own.
+func (w *Worktree) setAside(gitDir string) error {
+	keep, err := os.MkdirTemp(w.GitDir, "nested-")
+	if err != nil {
+		return err
+	}
+	if err := os.CopyFS(keep, os.DirFS(gitDir)); err != nil {
+		return err
+	}
+	return os.RemoveAll(gitDir)
 }
 
 // Position is where a worktree's HEAD and its branch are.

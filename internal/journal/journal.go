@@ -109,6 +109,11 @@ func read(dir string) ([]Record, int64, error) {
 	for line := range bytes.Lines(data) {
 		var r Record
 		err := json.Unmarshal(line, &r)
+		if err != nil { // a newer format may have failed before its version was reached
+			var head struct{ V int }
+			_ = json.Unmarshal(line, &head)
+			r.V = head.V
+		}
 		if r.V > Version {
 			return nil, 0, fmt.Errorf("%s was written by a newer aes (format %d; this one reads %d): upgrade aes to go on", name, r.V, Version)
 		}
