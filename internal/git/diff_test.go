@@ -18,17 +18,18 @@ type file [2]string
 // tree stores files without touching the disk, whose names and modes differ between systems.
 func (f fixture) tree(files map[string]file) string {
 	f.t.Helper()
-	script := "commit refs/heads/scratch\ncommitter test <test@example.com> 0 +0000\ndata 0\n"
+	var script strings.Builder
+	script.WriteString("commit refs/heads/scratch\ncommitter test <test@example.com> 0 +0000\ndata 0\n")
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		mode, content := files[name][0], files[name][1]
 		if mode == ModeSubmodule {
-			script += fmt.Sprintf("M %s %s \"%s\"\n", mode, strings.Repeat("1", 40), quote.Replace(name))
+			fmt.Fprintf(&script, "M %s %s \"%s\"\n", mode, strings.Repeat("1", 40), quote.Replace(name))
 		} else {
-			script += fmt.Sprintf("M %s inline \"%s\"\ndata %d\n%s\n", mode, quote.Replace(name), len(content), content)
+			fmt.Fprintf(&script, "M %s inline \"%s\"\ndata %d\n%s\n", mode, quote.Replace(name), len(content), content)
 		}
 	}
-	f.must(command{dir: f.Dir, stdin: strings.NewReader(script)}.run(f.t.Context(), "fast-import", "--quiet", "--force"))
+	f.must(command{dir: f.Dir, stdin: strings.NewReader(script.String())}.run(f.t.Context(), "fast-import", "--quiet", "--force"))
 	return f.run("rev-parse", "scratch^{tree}")
 }
 
