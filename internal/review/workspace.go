@@ -100,7 +100,7 @@ func (w *workspace) prune(wanted map[string]git.Entry, folders map[string]bool) 
 }
 
 func stampOf(file git.Entry, info fs.FileInfo) stamp {
-	return stamp{ID: file.ID, Mode: file.Mode, Size: info.Size(), ModTime: info.ModTime().UnixNano()}
+	return stamp{ID: file.ID, Mode: file.Mode + info.Mode().String(), Size: info.Size(), ModTime: info.ModTime().UnixNano()}
 }
 
 // write copies one file. A link becomes a file that names its target, since a

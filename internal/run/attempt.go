@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -35,6 +37,9 @@ func (r *Run) attempt(ctx context.Context, u *Unit) error {
 	start := journal.Record{
 		Type: journal.AttemptStart, Phase: u.Maker.Name, Unit: u.Key, Title: u.Title, Tasks: u.refs(), Tree: u.Tree, Attempt: u.Attempts + 1, Limit: u.Limit,
 		Document: u.File,
+	}
+	if err := os.MkdirAll(filepath.Join(r.work.Dir, specDir(r.name)), 0o777); err != nil {
+		return err
 	}
 	if err := r.record(start); err != nil {
 		return err

@@ -140,7 +140,7 @@ func (r *Run) study(ctx context.Context, stage workflow.Stage) error {
 	} else if err := r.note("going on without %s: %v", stage.Name, err); err != nil {
 		return err
 	}
-	return r.record(journal.Record{Type: journal.Study, Phase: stage.Name, Text: strings.TrimSpace(report.String())})
+	return r.record(journal.Record{Type: journal.Study, Phase: stage.Name, Unit: stage.Name, Text: strings.TrimSpace(report.String())})
 }
 
 // readOnlyRequest builds the call of a phase that looks at the branch and changes nothing.

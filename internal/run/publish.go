@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"aes/internal/forge"
@@ -60,7 +61,11 @@ func (r *Run) offer(ctx context.Context, stage workflow.Stage, remote string, pr
 	}
 	if r.past.Pushed != r.past.Head {
 		r.tree = ""
-		if err := r.work.Push(ctx, remote, r.branch(), r.past.Head, r.past.Pushed); err != nil {
+		from := r.work.Repo // so that a pre-push hook sees the branch's files
+		if url, _ := r.repo.RemoteURL(ctx, remote); !filepath.IsAbs(url) && !strings.Contains(url, ":") {
+			from = r.repo // a relative path means nothing from the worktree
+		}
+		if err := from.Push(ctx, remote, r.branch(), r.past.Head, r.past.Pushed); err != nil {
 			return nil, err
 		}
 		if err := r.record(journal.Record{Type: journal.Pushed, Phase: stage.Name, Head: r.past.Head, Text: remote}); err != nil {
