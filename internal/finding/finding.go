@@ -61,6 +61,8 @@ type Finding struct {
 	Consequence  string   `json:"consequence,omitempty"`
 	Fix          string   `json:"fix,omitempty"`
 	Irreversible bool     `json:"irreversible,omitempty"`
+	// Options are fixes that differ in what users get, among which a person must choose.
+	Options []string `json:"options,omitempty"`
 
 	// Proved is set when the quote was found in the file, at Line.
 	Proved bool `json:"proved,omitempty"`
@@ -69,6 +71,8 @@ type Finding struct {
 	// Output is what a failed program printed, perhaps cut, and Log the file that has it all.
 	Output string `json:"output,omitempty"`
 	Log    string `json:"log,omitempty"`
+	// Dismissed is how a person resolved it, while its code is unchanged: issue, wontfix or wrong.
+	Dismissed string `json:"dismissed,omitempty"`
 	// Demoted says why a block was taken away.
 	Demoted string   `json:"demoted"`
 	Reports []Report `json:"reports"`

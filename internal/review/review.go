@@ -45,17 +45,6 @@ type Request struct {
 	Earlier Round
 }
 
-// Report is the outcome of a review.
-type Report struct {
-	Findings    []finding.Finding
-	NotReviewed []string
-	Summary     string
-	// Satisfied is a reviewer's word that a task needed no change.
-	Satisfied bool
-	// Lines is the size of the change.
-	Lines int
-}
-
 // Close keeps the workspace ready for the next process.
 func (e *Engine) Close() { e.blind.save() }
 
@@ -125,7 +114,7 @@ func (e *Engine) Review(ctx context.Context, req Request) (Report, error) {
 			if err != nil {
 				return report, fmt.Errorf("the review is incomplete: reviewer %s: %w", reviewer.Name, err)
 			}
-			report.Satisfied, report.Summary = report.Satisfied || reply.Satisfied, strings.TrimSpace(report.Summary+" "+reply.Summary)
+			report.Satisfied = report.Satisfied || reply.Satisfied
 			for _, claim := range reply.Findings {
 				f := claim.finding(reviewer.Name)
 				proof.prove(&f)

@@ -63,7 +63,7 @@ func (r *Run) review(ctx context.Context, u *Unit) error {
 		unmoved := finding.Fault("aes", "nothing was changed, and no reviewer found the task already done", "")
 		report.Findings = slices.Insert(report.Findings, 0, unmoved)
 	}
-	verdict.Reviewers, verdict.Findings, verdict.Text = r.panelNames(u), report.Findings, report.Summary
+	verdict.Reviewers, verdict.Findings = r.panelNames(u), report.Findings
 	verdict.Paths, verdict.Lines = report.NotReviewed, report.Lines
 	return r.record(verdict)
 }
