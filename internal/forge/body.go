@@ -12,9 +12,11 @@ const (
 	beginMarker  = markerPrefix + "begin -->"
 	endMarker    = markerPrefix + "end -->"
 
-	// maxBody is GitHub's limit on a description, in characters.
+	// maxBody is GitHub's limit on a description or a comment, in characters.
 	maxBody   = 65536
 	cutNotice = "\n*Part of this text is left out to fit the size limit; `aes log` has the whole run.*\n\n"
+
+	reviewCutNotice = "\n*Part of this text is left out to fit the size limit; `aes review` prints all of it.*\n\n"
 )
 
 var errNoRoom = errors.New("the description is too long to take aes's text; shorten it and run again")
@@ -29,17 +31,29 @@ func withBlock(description, text string) (string, error) {
 	before += beginMarker + "\n"
 	after = "\n" + endMarker + after
 
-	// Models write part of the text, and must not be able to end the block.
-	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), markerPrefix, "&lt;"+markerPrefix[1:])
-	text = strings.TrimRight(text, "\r\n")
-
+	text = withoutMarkers(text)
 	if room := maxBody - length(before) - length(after); length(text) > room {
 		if room < length(cutNotice) {
 			return "", errNoRoom
 		}
-		text = shorten(text, room)
+		text = shorten(text, cutNotice, room)
 	}
 	return before + text + after, nil
+}
+
+// withoutMarkers disarms aes's markers in text, part of which models write.
+func withoutMarkers(text string) string {
+	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), markerPrefix, "&lt;"+markerPrefix[1:])
+	return strings.TrimRight(text, "\r\n")
+}
+
+// fitted returns a comment's or an issue's body: head, then as much of text as fits.
+func fitted(head, text string) string {
+	text = withoutMarkers(text)
+	if room := maxBody - length(head); length(text) > room {
+		text = shorten(text, reviewCutNotice, room)
+	}
+	return head + text
 }
 
 // cutBlock returns what surrounds the first whole block. A marker counts only
@@ -63,9 +77,9 @@ func cutBlock(description string) (before, after string, found bool) {
 
 // shorten drops the middle of text, because the goal comes first and the
 // remaining gaps come last.
-func shorten(text string, room int) string {
+func shorten(text, notice string, room int) string {
 	parts := uncuttable(text)
-	room -= length(cutNotice)
+	room -= length(notice)
 	tail, used := len(parts), 0
 	for tail > 0 && used+length(parts[tail-1]) <= room/2 {
 		tail--
@@ -76,7 +90,7 @@ func shorten(text string, room int) string {
 		used += length(parts[head])
 		head++
 	}
-	return strings.Join(parts[:head], "") + cutNotice + strings.Join(parts[tail:], "")
+	return strings.Join(parts[:head], "") + notice + strings.Join(parts[tail:], "")
 }
 
 // uncuttable splits Markdown into lines and whole fenced blocks. A cut inside

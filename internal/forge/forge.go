@@ -1,4 +1,4 @@
-// Package forge publishes a branch as a pull request on GitHub or Gitea.
+// Package forge publishes pull requests, reviews and issues on GitHub or Gitea.
 //
 // What must hold on every forge is decided here, once. An adapter only
 // translates between these types and its service's API.
@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Forge is one repository on a code host.
@@ -16,6 +17,21 @@ type Forge interface {
 	// it never opens a second one. An update replaces only aes's block of the
 	// description. A closed or merged pull request is returned untouched.
 	Publish(ctx context.Context, p Proposal) (Pull, error)
+	// Pull says which commits a pull request compares.
+	Pull(ctx context.Context, number int) (Change, error)
+	// FileIssue opens an issue and returns its address.
+	FileIssue(ctx context.Context, title, body string) (url string, err error)
+
+	// Summarize makes text the body of the one summary comment that the token's
+	// account keeps on a pull request, and returns the comment's address.
+	Summarize(ctx context.Context, number int, text string) (url string, err error)
+	// Annotate posts comments on the head commit, in reviews that neither
+	// approve nor reject, and counts those that were posted. One that the forge
+	// finds invalid is left out, and is no error.
+	Annotate(ctx context.Context, pull Change, comments []Inline) (posted int, err error)
+	// Records returns the Record of each inline comment that the token's account
+	// has posted on a pull request, outdated and resolved ones too.
+	Records(ctx context.Context, number int) ([][]byte, error)
 }
 
 // Proposal asks for the pushed branch Head to be merged into Base.
@@ -37,6 +53,15 @@ type Pull struct {
 	State  string
 }
 
+// Change is a pull request's two sides. It leaves out the description, which a
+// reviewer must not see, and the diff, which a forge refuses when it is large.
+type Change struct {
+	Pull
+	Base, BaseSHA, HeadSHA string
+	// HeadRef is the ref of the base repository that holds the head, even a fork's.
+	HeadRef string
+}
+
 var (
 	// ErrNoForge means that the remote has no forge that aes can use: it is a
 	// local path or an unrecognised host, or the kind is "none".
@@ -56,6 +81,23 @@ type adapter interface {
 	find(ctx context.Context, r repository, head string) (*described, error)
 	create(ctx context.Context, r repository, p Proposal) (Pull, error)
 	setBody(ctx context.Context, r repository, number int, body string) error
+	// change leaves HeadRef empty.
+	change(ctx context.Context, r repository, number int) (Change, error)
+
+	// self returns the login under which the token writes.
+	self(ctx context.Context) (string, error)
+	// comments returns a pull request's conversation, oldest first.
+	comments(ctx context.Context, r repository, number int) ([]note, error)
+	addComment(ctx context.Context, r repository, number int, body string) (url string, err error)
+	editComment(ctx context.Context, r repository, id int64, body string) error
+	// inlineComments returns at least author's published comments on lines.
+	inlineComments(ctx context.Context, r repository, number int, author string) ([]note, error)
+	// review publishes all of the comments or none. It ignores their Record.
+	review(ctx context.Context, r repository, pull Change, author string, comments []Inline) error
+
+	addIssue(ctx context.Context, r repository, title, body string) (url string, err error)
+	// newestIssues returns one page of the open issues, newest first.
+	newestIssues(ctx context.Context, r repository) ([]note, error)
 }
 
 type repository struct{ owner, name string }
@@ -126,6 +168,26 @@ func (c *client) update(ctx context.Context, repo repository, existing *describe
 		}
 	}
 	return existing.Pull, nil
+}
+
+func (c *client) Pull(ctx context.Context, number int) (Change, error) {
+	if number < 1 {
+		return Change{}, fmt.Errorf("%d is not a pull request's number; they start at 1", number)
+	}
+	change, err := c.api.change(ctx, c.repo, number)
+	// The commits' names go on to git, where other text could be an option.
+	if err == nil && (!isCommit(change.BaseSHA) || !isCommit(change.HeadSHA)) {
+		err = errors.New("the reply does not name both commits")
+	}
+	if err != nil {
+		return Change{}, c.explainReview(fmt.Sprintf("read pull request #%d of", number), err)
+	}
+	change.HeadRef = fmt.Sprintf("refs/pull/%d/head", number)
+	return change, nil
+}
+
+func isCommit(s string) bool {
+	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
 }
 
 // maxTitle is Gitea's limit in characters, one below GitHub's.

@@ -12,12 +12,16 @@ import (
 const githubAPIPath = "/api/v3"
 
 // githubAPI is the adapter for github.com and GitHub Enterprise.
-type githubAPI struct{ sdk *github.Client }
+type githubAPI struct {
+	sdk     *github.Client
+	graphQL string // that API's address
+}
 
 func newGitHubAPI(site url.URL, secret string, httpClient *http.Client) (*githubAPI, error) {
-	base := site.String() + githubAPIPath + "/"
+	base, graphQL := site.String()+githubAPIPath+"/", site.String()+"/api/graphql"
 	if hostedByGitHub(site.Host) {
 		base = "https://api." + site.Host + "/"
+		graphQL = base + "graphql"
 	}
 	sdk, err := github.NewClient(
 		github.WithHTTPClient(httpClient),
@@ -28,7 +32,7 @@ func newGitHubAPI(site url.URL, secret string, httpClient *http.Client) (*github
 	if err != nil {
 		return nil, err
 	}
-	return &githubAPI{sdk}, nil
+	return &githubAPI{sdk, graphQL}, nil
 }
 
 func (g *githubAPI) locate(ctx context.Context, r repository) (repository, error) {

@@ -42,6 +42,14 @@ type statusError struct {
 
 func (e *statusError) Error() string { return fmt.Sprintf("%s (HTTP %d)", e.message, e.status) }
 
+// statusOf returns the status of a refusal, and 0 for any other error.
+func statusOf(err error) int {
+	if refusal, ok := errors.AsType[*statusError](err); ok {
+		return refusal.status
+	}
+	return 0
+}
+
 func temporary(status int) bool {
 	return status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
 }
@@ -58,10 +66,30 @@ func (e *explained) Unwrap() error { return e.cause }
 // explain adds the remedy to an adapter's error. The server wrote part of it,
 // and may have echoed the token or sent a whole page.
 func (c *client) explain(action string, err error) error {
+	return c.explainWith(action, err, c.remedy(err))
+}
+
+// explainReview is explain for comments and issues, where branches are not the cause.
+func (c *client) explainReview(action string, err error) error {
+	remedy := c.remedy(err)
+	switch status := statusOf(err); {
+	case errors.Is(err, errDraft):
+		remedy = "submit or discard it, then run again"
+	case status == http.StatusForbidden:
+		remedy = "give the token from " + c.token.source + " write access to pull requests and issues (on Gitea, also read:user)"
+	case status == http.StatusNotFound, status == http.StatusGone:
+		remedy = "check that it exists or is turned on, and that the token from " + c.token.source + " can see the repository"
+	case status > http.StatusNotFound && !temporary(status):
+		remedy = "check that the repository is not archived and the conversation not locked"
+	}
+	return c.explainWith(action, err, remedy)
+}
+
+func (c *client) explainWith(action string, err error, remedy string) error {
 	const maxMessage = 300
 	message := oneLine(strings.ReplaceAll(err.Error(), c.token.secret, "[token]"), maxMessage)
 	return &explained{
-		text:  fmt.Sprintf("cannot %s %s on %s: %s; %s", action, c.repo, c.host, message, c.remedy(err)),
+		text:  fmt.Sprintf("cannot %s %s on %s: %s; %s", action, c.repo, c.host, message, remedy),
 		cause: err,
 	}
 }
