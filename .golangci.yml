@@ -31,18 +31,20 @@ linters:
       # One rule for each layer below cli, top to bottom. A package may import
       # its own layer and those below it.
       rules:
-        demo-ui:
+        presentation:
           list-mode: lax
           files:
             - "**/internal/demo/**"
+            - "**/internal/report/**"
             - "**/internal/ui/**"
             - "!$test"
           deny: &internal
             - {pkg: aes/, desc: imports point down; see docs/architecture.md}
           allow: [
-            aes/internal/demo, aes/internal/ui, aes/internal/run, aes/internal/review,
+            aes/internal/demo, aes/internal/report, aes/internal/ui, aes/internal/eval,
+            aes/internal/run, aes/internal/review,
             aes/internal/verify, aes/internal/workflow, aes/internal/agent, aes/internal/forge,
-            aes/internal/git, aes/internal/rules, aes/internal/config, aes/internal/journal,
+            aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/config, aes/internal/journal,
             aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/proc,
             aes/internal/text]
         run:
@@ -53,7 +55,18 @@ linters:
           deny: *internal
           allow: [
             aes/internal/run, aes/internal/review, aes/internal/verify, aes/internal/workflow,
-            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/rules,
+            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules,
+            aes/internal/config, aes/internal/journal, aes/internal/finding, aes/internal/spec,
+            aes/internal/prompt, aes/internal/proc, aes/internal/text]
+        eval:
+          list-mode: lax
+          files:
+            - "**/internal/eval/**"
+            - "!$test"
+          deny: *internal
+          allow: [
+            aes/internal/eval, aes/internal/review, aes/internal/verify, aes/internal/workflow,
+            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules,
             aes/internal/config, aes/internal/journal, aes/internal/finding, aes/internal/spec,
             aes/internal/prompt, aes/internal/proc, aes/internal/text]
         judges:
@@ -66,7 +79,7 @@ linters:
           deny: *internal
           allow: [
             aes/internal/review, aes/internal/verify, aes/internal/workflow, aes/internal/agent,
-            aes/internal/forge, aes/internal/git, aes/internal/rules, aes/internal/config,
+            aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/config,
             aes/internal/journal, aes/internal/finding, aes/internal/spec, aes/internal/prompt,
             aes/internal/proc, aes/internal/text]
         services:
@@ -75,11 +88,12 @@ linters:
             - "**/internal/agent/**"
             - "**/internal/forge/**"
             - "**/internal/git/**"
+            - "**/internal/project/**"
             - "**/internal/rules/**"
             - "!$test"
           deny: *internal
           allow: [
-            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/rules,
+            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules,
             aes/internal/config, aes/internal/journal, aes/internal/finding, aes/internal/spec,
             aes/internal/prompt, aes/internal/proc, aes/internal/text]
         data:
