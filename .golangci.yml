@@ -44,7 +44,7 @@ linters:
             aes/internal/demo, aes/internal/report, aes/internal/ui, aes/internal/eval,
             aes/internal/run, aes/internal/review,
             aes/internal/verify, aes/internal/workflow, aes/internal/agent, aes/internal/forge,
-            aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/config, aes/internal/journal,
+            aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel, aes/internal/config, aes/internal/journal,
             aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/proc,
             aes/internal/text]
         run:
@@ -55,7 +55,7 @@ linters:
           deny: *internal
           allow: [
             aes/internal/run, aes/internal/review, aes/internal/verify, aes/internal/workflow,
-            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules,
+            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel,
             aes/internal/config, aes/internal/journal, aes/internal/finding, aes/internal/spec,
             aes/internal/prompt, aes/internal/proc, aes/internal/text]
         eval:
@@ -66,7 +66,7 @@ linters:
           deny: *internal
           allow: [
             aes/internal/eval, aes/internal/review, aes/internal/verify, aes/internal/workflow,
-            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules,
+            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel,
             aes/internal/config, aes/internal/journal, aes/internal/finding, aes/internal/spec,
             aes/internal/prompt, aes/internal/proc, aes/internal/text]
         judges:
@@ -79,7 +79,7 @@ linters:
           deny: *internal
           allow: [
             aes/internal/review, aes/internal/verify, aes/internal/workflow, aes/internal/agent,
-            aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/config,
+            aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel, aes/internal/config,
             aes/internal/journal, aes/internal/finding, aes/internal/spec, aes/internal/prompt,
             aes/internal/proc, aes/internal/text]
         services:
@@ -90,10 +90,11 @@ linters:
             - "**/internal/git/**"
             - "**/internal/project/**"
             - "**/internal/rules/**"
+            - "**/internal/panel/**"
             - "!$test"
           deny: *internal
           allow: [
-            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules,
+            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel,
             aes/internal/config, aes/internal/journal, aes/internal/finding, aes/internal/spec,
             aes/internal/prompt, aes/internal/proc, aes/internal/text]
         data:
