@@ -88,15 +88,15 @@ func (at place) depth() int {
 
 // rule works out the scope of the rule at this place, and lists what its author
 // should correct.
-func (at place) rule(head frontMatter) (r Rule, problems []string) {
-	r = Rule{Source: at.path, Mode: Always, Globs: []string{}, Dir: at.dir, Description: head.text("description")}
+func (at place) rule(head FrontMatter) (r Rule, problems []string) {
+	r = Rule{Source: at.path, Mode: Always, Globs: []string{}, Dir: at.dir, Description: head.Text("description")}
 	onDemand := Manual
 	if r.Description != "" {
 		onDemand = Auto
 	}
 	byGlobs := func(key, otherwise string) {
 		r.Mode = otherwise
-		if globs := head.list(key); len(globs) > 0 {
+		if globs := head.List(key); len(globs) > 0 {
 			r.Mode, r.Globs = Paths, globs
 		}
 	}
@@ -112,11 +112,11 @@ func (at place) rule(head frontMatter) (r Rule, problems []string) {
 	case copilot:
 		byGlobs("applyto", onDemand)
 	case cursor:
-		if always := head.word("alwaysapply"); always != "true" && always != "yes" {
+		if always := head.Word("alwaysapply"); always != "true" && always != "yes" {
 			byGlobs("globs", onDemand)
 		}
 	case kiro:
-		switch inclusion := head.word("inclusion"); inclusion {
+		switch inclusion := head.Word("inclusion"); inclusion {
 		case "", Always:
 		case Manual, Auto:
 			r.Mode = inclusion
@@ -132,7 +132,7 @@ func (at place) rule(head frontMatter) (r Rule, problems []string) {
 	}
 
 	for _, glob := range r.Globs {
-		if len(patterns(strings.TrimPrefix(glob, "!"))) == 0 {
+		if !ValidGlob(glob) {
 			problems = append(problems, fmt.Sprintf("the glob %q matches nothing; close its braces, or give it at most %d alternatives", glob, maxAlternatives))
 		}
 	}

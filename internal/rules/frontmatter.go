@@ -6,19 +6,19 @@ import (
 	"unicode/utf8"
 )
 
-// frontMatter maps a lower-case key to the lines of its value.
+// FrontMatter maps a lower-case key to the lines of its value.
 //
 // No YAML parser reads it, because the agents' own editors write front matter
 // that is not YAML (globs: *.ts), and one such line would lose all the others.
-type frontMatter map[string][]string
+type FrontMatter map[string][]string
 
-// splitFrontMatter separates a file's front matter, if any, from its body.
-func splitFrontMatter(content string) (frontMatter, string) {
+// SplitFrontMatter separates a file's front matter, if any, from its body.
+func SplitFrontMatter(content string) (FrontMatter, string) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(content), "\n")
 	if !isDelimiter(first) {
 		return nil, content
 	}
-	head := frontMatter{}
+	head := FrontMatter{}
 	key, margin, prose := "", -1, false
 	for line := range strings.Lines(rest) {
 		rest = rest[len(line):]
@@ -70,7 +70,7 @@ func fold(word string) string {
 }
 
 // lines returns a value's lines without comments or a block marker such as ">-".
-func (f frontMatter) lines(key string) []string {
+func (f FrontMatter) lines(key string) []string {
 	var lines []string
 	for i, line := range f[key] {
 		line = stripComment(line)
@@ -82,14 +82,14 @@ func (f frontMatter) lines(key string) []string {
 	return lines
 }
 
-// text returns a value as one line.
-func (f frontMatter) text(key string) string { return unquote(strings.Join(f.lines(key), " ")) }
+// Text returns a value as one line.
+func (f FrontMatter) Text(key string) string { return unquote(strings.Join(f.lines(key), " ")) }
 
-// word returns a value in the form in which keywords are compared.
-func (f frontMatter) word(key string) string { return fold(f.text(key)) }
+// Word returns a value in the form in which keywords are compared.
+func (f FrontMatter) Word(key string) string { return fold(f.Text(key)) }
 
-// list returns the globs of a YAML list, a comma string, or a mix of the two.
-func (f frontMatter) list(key string) []string {
+// List returns the globs of a YAML list, a comma string, or a mix of the two.
+func (f FrontMatter) List(key string) []string {
 	lines := f.lines(key)
 	for i, line := range lines {
 		if item, ok := strings.CutPrefix(line, "-"); ok && (item == "" || item != strings.TrimSpace(item)) {

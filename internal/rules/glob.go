@@ -10,11 +10,13 @@ import (
 // maxAlternatives bounds what one glob's braces may multiply out to.
 const maxAlternatives = 256
 
-// globSet is a rule's globs, as doublestar patterns.
-type globSet struct{ include, exclude []string }
+// Globs is a list of globs, ready to match paths.
+type Globs struct{ include, exclude []string }
 
-func compile(globs []string) globSet {
-	var set globSet
+// CompileGlobs prepares globs as their authors mean them. One that starts with
+// "!" takes files out of what the others match.
+func CompileGlobs(globs []string) Globs {
+	var set Globs
 	onlyExcludes := len(globs) > 0
 	for _, glob := range globs {
 		if negated, ok := strings.CutPrefix(glob, "!"); ok {
@@ -30,13 +32,16 @@ func compile(globs []string) globSet {
 	return set
 }
 
-// match reports whether a file, known by any of the names, is in the set.
-func (s globSet) match(names ...string) bool {
+// Match reports whether a file, known by any of the names, is in the set.
+func (s Globs) Match(names ...string) bool {
 	matches := func(pattern string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) })
 	}
 	return slices.ContainsFunc(s.include, matches) && !slices.ContainsFunc(s.exclude, matches)
 }
+
+// ValidGlob reports whether a glob is well formed, and so can match a path.
+func ValidGlob(glob string) bool { return len(patterns(strings.TrimPrefix(glob, "!"))) > 0 }
 
 // patterns returns the doublestar patterns for what a glob's author means, or
 // none if it is malformed. The tools disagree on details, so this follows

@@ -16,6 +16,8 @@ import (
 // maxDepth is how many includes may lead to a file.
 const maxDepth = 5
 
+var errSentAnyway = errors.New("the file is sent as a rule of its own")
+
 var (
 	// mention finds, in turn, a code span to pass over, #[[file:path]] and @path.
 	mention = sync.OnceValue(func() *regexp.Regexp {
@@ -58,7 +60,7 @@ func (e *expansion) document(from, body string, depth int) string {
 		trimmed := strings.TrimSpace(line)
 		switch {
 		case fence != "":
-			if strings.HasPrefix(trimmed, fence) && strings.Trim(trimmed, fence[:1]) == "" {
+			if closesFence(trimmed, fence) {
 				fence = ""
 			}
 		case openingFence(trimmed) != "":
@@ -76,6 +78,10 @@ func (e *expansion) line(from, line string, depth int) string {
 	for _, ref := range references(line) {
 		content, err := e.include(from, ref, depth+1)
 		switch {
+		case errors.Is(err, errSentAnyway):
+			if ref.written == strings.TrimSpace(line) {
+				return ""
+			}
 		case err != nil:
 			e.warn(from, "%q is not included: %v", ref.written, err)
 		case content == "":
@@ -99,6 +105,8 @@ func (e *expansion) include(from string, ref reference, depth int) (string, erro
 		return "", errors.New("the repository has no such file")
 	case e.included[partKey(name, ref)]:
 		return "", nil
+	case e.accompanies(name):
+		return "", errSentAnyway
 	case depth > maxDepth:
 		return "", fmt.Errorf("includes nest more than %d deep", maxDepth)
 	}
@@ -113,7 +121,7 @@ func (e *expansion) include(from string, ref reference, depth int) (string, erro
 		}
 		content = strings.Join(lines[ref.first-1:min(ref.last, len(lines))], "")
 	} else if isMarkdown(name) {
-		_, content = splitFrontMatter(content)
+		_, content = SplitFrontMatter(content)
 	}
 	if !isMarkdown(name) {
 		content = text.Code(name) + ":\n" + text.Fence(strings.TrimRight(content, "\n"), "")
@@ -124,6 +132,22 @@ func (e *expansion) include(from string, ref reference, depth int) (string, erro
 	e.room -= len(content)
 	e.included[partKey(name, ref)] = true
 	return e.document(name, content, depth), nil
+}
+
+// accompanies reports whether a file is itself a rule that applies wherever this
+// one does, as AGENTS.md is to the CLAUDE.md that imports it.
+func (e *expansion) accompanies(name string) bool {
+	other, ok := locate(name)
+	if !ok || other.dir != "" && !strings.HasPrefix(e.at.dir+"/", other.dir+"/") {
+		return false
+	}
+	content, err := e.read(name)
+	if err != nil || len(content) > maxText {
+		return false
+	}
+	head, _ := SplitFrontMatter(content)
+	r, _ := other.rule(head)
+	return r.Mode == Always || other.dialect == folderWide
 }
 
 // resolve tries the base that the tool documents first, then the others that
@@ -198,4 +222,8 @@ func openingFence(line string) string {
 		return ""
 	}
 	return line[:len(line)-len(info)]
+}
+
+func closesFence(line, fence string) bool {
+	return strings.HasPrefix(line, fence) && strings.Trim(line, fence[:1]) == ""
 }

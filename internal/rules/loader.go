@@ -40,7 +40,7 @@ func (l *loader) rule(at place) (Rule, bool) {
 		l.warn(at.path, "left out: %v", err)
 		return Rule{}, false
 	}
-	head, body := splitFrontMatter(content)
+	head, body := SplitFrontMatter(content)
 	r, problems := at.rule(head)
 	for _, p := range problems {
 		l.warn(at.path, "%s", p)

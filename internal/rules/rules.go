@@ -98,7 +98,7 @@ func (r Rule) everywhere() bool { return r.Mode == Always && r.Dir == "" }
 
 // matcher prepares the globs once, for use on many paths.
 func (r Rule) matcher() func(string) bool {
-	globs := compile(r.Globs)
+	globs := CompileGlobs(r.Globs)
 	return func(path string) bool {
 		path = strings.TrimPrefix(path, "./")
 		inner, inside := path, true
@@ -110,7 +110,7 @@ func (r Rule) matcher() func(string) bool {
 			return false
 		case r.Mode == Paths:
 			// In a sub-project, authors write globs from either root.
-			return globs.match(inner, path)
+			return globs.Match(inner, path)
 		default:
 			return r.Mode == Always
 		}
