@@ -5,6 +5,7 @@ package ui
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"aes/internal/finding"
@@ -13,8 +14,11 @@ import (
 	"aes/internal/verify"
 )
 
-// outputLines is how much of a failed program's output a status shows.
-const outputLines = 20
+// How many lines a finding shows of a failed program's output, and of its quote.
+const (
+	outputLines = 20
+	quoteLines  = 6
+)
 
 // Status prints where a run stands and what to do next.
 func Status(w io.Writer, s run.Status) {
@@ -46,12 +50,10 @@ func Status(w io.Writer, s run.Status) {
 func Finding(f finding.Finding) string {
 	lines := []string{headline(f)}
 	if f.Quote != "" {
-		lines = append(lines, indent(tail(f.Quote, 6), "  > "))
+		lines = append(lines, indent(head(f.Quote, quoteLines), "  > "))
 	}
-	for _, field := range [][2]string{{"When", f.Trigger}, {"Then", f.Consequence}, {"Fix", f.Fix}} {
-		if field[1] != "" {
-			lines = append(lines, "  "+field[0]+": "+text.Line(field[1], 0))
-		}
+	for _, field := range Explanation(f) {
+		lines = append(lines, "  "+field[0]+": "+text.Line(field[1], 0))
 	}
 	if strings.TrimSpace(f.Output) != "" {
 		lines = append(lines, indent(verify.Gist(f.Output, outputLines), "  | "))
@@ -62,6 +64,17 @@ func Finding(f finding.Finding) string {
 	return strings.Join(lines, "\n")
 }
 
+// Explanation returns the prose that a finding has, as pairs of a label and a
+// text that the caller must still make safe to show.
+func Explanation(f finding.Finding) [][2]string {
+	fields := [][2]string{{"Rule", f.Rule}, {"When", f.Trigger}, {"Then", f.Consequence}, {"Fix", f.Fix}}
+	for i, option := range f.Options {
+		fields = append(fields, [2]string{fmt.Sprintf("Option %d", i+1), option})
+	}
+	fields = append(fields, [2]string{"Not blocking", f.Demoted})
+	return slices.DeleteFunc(fields, func(field [2]string) bool { return strings.TrimSpace(field[1]) == "" })
+}
+
 func headline(f finding.Finding) string {
 	if f.Path == "" {
 		return text.Line(f.Title, 200)
@@ -69,9 +82,12 @@ func headline(f finding.Finding) string {
 	return text.Line(f.Title, 200) + " (" + text.Line(f.Place(), 0) + ")"
 }
 
-func tail(s string, n int) string {
-	lines := strings.Split(strings.Trim(s, "\n"), "\n")
-	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+func head(s string, n int) string {
+	lines := strings.Split(strings.Trim(text.Terminal(s), "\n"), "\n")
+	if len(lines) > n {
+		lines = append(lines[:n], "…")
+	}
+	return strings.Join(lines, "\n")
 }
 
 func indent(s, prefix string) string {

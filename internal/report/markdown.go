@@ -1,0 +1,83 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"aes/internal/finding"
+	"aes/internal/review"
+	"aes/internal/text"
+	"aes/internal/ui"
+)
+
+// Markdown returns a review as a pull request comment. The verdict comes first,
+// where a notification shows it.
+func Markdown(r review.Report) string {
+	var b strings.Builder
+	word, reason := verdict(r)
+	fmt.Fprintf(&b, "## aes review\n\n**%s**: %s\n\n%s.\n\n", word, text.Markdown(reason), text.Markdown(sides(r)))
+	found := standing(r)
+	if len(found) > 0 {
+		b.WriteString("| Id | Effect | Severity | Place | Finding | Reviewers |\n| --- | --- | --- | --- | --- | --- |\n")
+		for _, f := range found {
+			markdownRow(&b, f.ID, effect(f), string(f.Severity), place(f), text.Line(f.Title, 200), reviewers(f))
+		}
+		b.WriteString("\n")
+	}
+	for _, f := range found {
+		if detail := markdownDetail(f); detail != "" {
+			fmt.Fprintf(&b, "### %s: %s\n\n%s", text.Markdown(f.ID), text.Markdown(f.Title), detail)
+		}
+	}
+	if len(r.Reviewers) > 0 {
+		b.WriteString("### Reviewers\n\n| Reviewer | Cost | Time | Summary |\n| --- | --- | --- | --- |\n")
+		for _, o := range r.Reviewers {
+			markdownRow(&b, o.Name, cost(o), duration(o.Seconds), account(o))
+		}
+		b.WriteString("\n")
+	}
+	for _, row := range totals(r) {
+		fmt.Fprintf(&b, "**%s:** %s\n\n", row[0], text.Markdown(row[1]))
+	}
+	if len(r.NotReviewed) > 0 {
+		fmt.Fprintf(&b, "### Not reviewed\n\n- %s\n", strings.Join(unread(r, text.Code, text.Markdown), "\n- "))
+	}
+	return strings.TrimRight(b.String(), "\n") + "\n"
+}
+
+// Comment returns one finding as an inline comment or an issue's body.
+func Comment(f finding.Finding) string {
+	origin := "Finding " + text.Code(f.ID)
+	if names := reviewers(f); names != "" {
+		origin += ", reported by " + text.Markdown(names)
+	}
+	return fmt.Sprintf("**%s, %s:** %s\n\n%s%s.\n", effect(f), text.Markdown(string(f.Severity)), text.Markdown(f.Title), markdownDetail(f), origin)
+}
+
+func markdownRow(b *strings.Builder, columns ...string) {
+	for _, column := range columns {
+		b.WriteString("| " + text.Markdown(column) + " ")
+	}
+	b.WriteString("|\n")
+}
+
+// markdownDetail returns all of f but its title, as whole blocks.
+func markdownDetail(f finding.Finding) string {
+	var b strings.Builder
+	if f.Path != "" {
+		b.WriteString(text.Code(place(f)) + "\n\n")
+	}
+	for _, code := range []string{f.Quote, f.Output} {
+		if strings.TrimSpace(code) != "" {
+			b.WriteString(text.Fence(text.Terminal(code), "") + "\n\n")
+		}
+	}
+	fields := ui.Explanation(f)
+	for _, field := range fields {
+		fmt.Fprintf(&b, "- **%s:** %s\n", field[0], text.Markdown(field[1]))
+	}
+	if len(fields) > 0 {
+		b.WriteString("\n")
+	}
+	return b.String()
+}
