@@ -1,0 +1,112 @@
+package report
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"aes/internal/finding"
+	"aes/internal/forge"
+	"aes/internal/git"
+	"aes/internal/review"
+)
+
+// Posted says where a review's undismissed findings went.
+type Posted struct {
+	URL string // of the summary comment
+	// Inline counts the new inline comments, Repeated the findings that already
+	// had one, and Outside those that are in the summary only.
+	Inline, Repeated, Outside int
+}
+
+// Post publishes a review of pull: one summary comment, updated in place, and an
+// inline comment for each proved finding within the diff that has none yet.
+// After an error, posting again adds only what is missing.
+func Post(ctx context.Context, f forge.Forge, pull forge.Change, r review.Report) (Posted, error) {
+	// The summary goes first, because it holds the verdict and every finding.
+	url, err := f.Summarize(ctx, pull.Number, Markdown(r))
+	if err != nil {
+		return Posted{}, err
+	}
+	posted := Posted{URL: url}
+	earlier, err := postedFindings(ctx, f, pull.Number)
+	if err != nil {
+		return posted, err
+	}
+	var comments []forge.Inline
+	for _, found := range r.Findings {
+		path, inside := diffPath(r.Files, found)
+		switch {
+		case found.Dismissed != "":
+		case !inside:
+			posted.Outside++
+		case slices.ContainsFunc(earlier, func(old finding.Finding) bool { return repeats(old, found, r.Files) }):
+			posted.Repeated++
+		default:
+			record, err := json.Marshal(postRecord(found))
+			if err != nil {
+				return posted, err
+			}
+			comments = append(comments, forge.Inline{Path: path, Line: found.Line, Old: found.Removed, Body: Comment(found), Record: record})
+		}
+	}
+	posted.Inline, err = f.Annotate(ctx, pull, comments)
+	posted.Outside += len(comments) - posted.Inline
+	return posted, err
+}
+
+// diffPath reports whether f is proved and within a hunk, and returns the name
+// under which a forge shows its file.
+func diffPath(files []git.FileDiff, f finding.Finding) (string, bool) {
+	for _, file := range files {
+		if !f.Proved || file.Path != f.Path && (!f.Removed || file.Old.Path != f.Path) {
+			continue
+		}
+		for _, hunk := range file.Hunks {
+			first, count := hunk.NewPosition, hunk.NewLines
+			if f.Removed {
+				first, count = hunk.OldPosition, hunk.OldLines
+			}
+			if line := int64(f.Line); first <= line && line < first+count {
+				return file.Path, true
+			}
+		}
+	}
+	return "", false
+}
+
+// repeats reports whether an earlier comment already says what f says.
+func repeats(old, f finding.Finding, files []git.FileDiff) bool {
+	// The file may have been renamed since.
+	if slices.ContainsFunc(files, func(file git.FileDiff) bool { return file.Old.Path == old.Path && file.Path == f.Path }) {
+		old.Path = f.Path
+	}
+	return old.ID != "" && old.ID == f.ID || finding.Same(old, postRecord(f))
+}
+
+// postRecord keeps what identifies f. Even with every character escaped, its
+// JSON stays within [forge.MaxRecord] for any path that git can check out.
+func postRecord(f finding.Finding) finding.Finding {
+	head := func(s string, limit int) string {
+		runes := []rune(s)
+		return string(runes[:min(len(runes), limit)])
+	}
+	return finding.Finding{
+		ID: f.ID, Path: f.Path, Title: head(f.Title, 400), Quote: head(f.Quote, 1500),
+		Trigger: head(f.Trigger, 800), Consequence: head(f.Consequence, 800), Fix: head(f.Fix, 800),
+	}
+}
+
+// postedFindings reads back the findings that have an inline comment.
+func postedFindings(ctx context.Context, f forge.Forge, number int) ([]finding.Finding, error) {
+	records, err := f.Records(ctx, number)
+	var findings []finding.Finding
+	for _, record := range records {
+		// A record that somebody damaged by editing the comment identifies nothing.
+		var old finding.Finding
+		if json.Unmarshal(record, &old) == nil {
+			findings = append(findings, old)
+		}
+	}
+	return findings, err
+}
