@@ -87,7 +87,7 @@ func listRules(set rules.Set, paths []string) ruleList {
 func ruleTargets(root, dir string, files, args []string) ([]string, error) {
 	var paths []string
 	for _, arg := range args {
-		full := arg
+		full := filepath.Clean(arg)
 		if !filepath.IsAbs(arg) {
 			full = filepath.Join(physicalPath(dir), arg)
 		}
