@@ -28,10 +28,29 @@ type server interface {
 	Close(t testing.TB, repo string, number int)
 	Merge(t testing.TB, repo string, number int)
 	ForkPull(t testing.TB, repo, branch string)
+	OpenPull(t testing.TB, repo, head, title, body string) int
+	Comments(t testing.TB, repo string, number int) []testkit.Comment
+	CommentAsOther(t testing.TB, repo string, number int, c testkit.Comment)
+	Issues(t testing.TB, repo string) []testkit.Issue
 }
 
-func TestRealGitea(t *testing.T)         { contract(t, giteaserver.Start(t)) }
-func TestRealGitHubStandIn(t *testing.T) { contract(t, githubserver.Start(t)) }
+func TestRealGitea(t *testing.T) {
+	s := giteaserver.Start(t)
+	contract(t, s)
+	t.Run("reviews", func(t *testing.T) {
+		reviewContract(t, s)
+		giteaDrafts(t, s)
+	})
+}
+
+func TestRealGitHubStandIn(t *testing.T) {
+	s := githubserver.Start(t)
+	contract(t, s)
+	t.Run("reviews", func(t *testing.T) {
+		reviewContract(t, s)
+		githubRefusals(t, s)
+	})
+}
 
 const branch = "aes/予約-cancel"
 
@@ -155,14 +174,16 @@ func newFixture(t *testing.T, s server, repo string) *fixture {
 	return f
 }
 
-func (f *fixture) git(args ...string) {
+func (f *fixture) git(args ...string) string {
 	f.t.Helper()
 	cmd := exec.Command("git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.invalid"}, args...)...)
 	cmd.Dir = f.dir
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + f.dir, "GIT_CONFIG_NOSYSTEM=1"}
-	if out, err := cmd.CombinedOutput(); err != nil {
+	out, err := cmd.CombinedOutput()
+	if err != nil {
 		f.t.Fatalf("git %s: %v\n%s", args[0], err, out)
 	}
+	return strings.TrimSpace(string(out))
 }
 
 // push pushes a new branch that is one commit ahead of main.

@@ -112,7 +112,7 @@ func clearDraft(sdk *gitea.Client, r repository, number int, author string) erro
 		return err
 	}
 	for _, draft := range drafts {
-		if draft.body != "" {
+		if draft.body != "" && draft.body != reviewBody {
 			return errDraft
 		}
 		for _, c := range draft.comments {

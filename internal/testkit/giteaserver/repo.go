@@ -64,6 +64,22 @@ func (s *Server) Pulls(t testing.TB, repo string) []testkit.Pull {
 	}
 }
 
+// OpenPull proposes the pushed branch head for main, and returns the number.
+func (s *Server) OpenPull(t testing.TB, repo, head, title, body string) int {
+	t.Helper()
+	s.awaitPush(t, repo)
+	for try := 0; ; try++ {
+		pr, resp, err := s.Client(t, s.Owner).CreatePullRequest(s.Owner.Name, repo,
+			gitea.CreatePullRequestOption{Head: head, Base: "main", Title: title, Body: body})
+		// The branch too is taken in in the background.
+		if resp == nil || resp.StatusCode != http.StatusNotFound || try == 100 {
+			must(t, err)
+			return int(pr.Index)
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
 // Edit sets a pull request's title and description, as a person would.
 func (s *Server) Edit(t testing.TB, repo string, number int, title, body string) {
 	t.Helper()

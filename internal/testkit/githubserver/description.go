@@ -23,6 +23,13 @@ const (
 	repoPath  = "/repos/{owner}/{repo}"
 	pullsPath = repoPath + "/pulls"
 	pullPath  = pullsPath + "/{pull_number}"
+
+	userPath     = "/user"
+	reviewsPath  = pullPath + "/reviews"
+	inlinePath   = pullPath + "/comments"
+	issuesPath   = repoPath + "/issues"
+	commentsPath = issuesPath + "/{issue_number}/comments"
+	commentPath  = issuesPath + "/comments/{comment_id}"
 )
 
 var loaded struct {
@@ -35,7 +42,8 @@ var loaded struct {
 func description(file string) (*openapi3.T, error) {
 	loaded.once.Do(func() {
 		var data []byte
-		if data, loaded.err = trimmed(file, metaPath, repoPath, pullsPath, pullPath); loaded.err == nil {
+		if data, loaded.err = trimmed(file, metaPath, repoPath, pullsPath, pullPath,
+			userPath, reviewsPath, inlinePath, issuesPath, commentsPath, commentPath); loaded.err == nil {
 			loaded.doc, loaded.err = openapi3.NewLoader().LoadFromData(data)
 		}
 	})

@@ -28,6 +28,17 @@ func (s *Server) Pulls(_ testing.TB, repo string) []testkit.Pull {
 	return slices.Clone(s.pulls[repo])
 }
 
+// OpenPull proposes the pushed branch head for main, and returns the number.
+func (s *Server) OpenPull(t testing.TB, repo, head, title, body string) int {
+	t.Helper()
+	if out, err := s.runGit(repo, "show-ref", "--verify", "refs/heads/"+head); err != nil {
+		t.Fatalf("%s is not pushed: %s", head, out)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.add(repo, testkit.Pull{Head: head, Base: "main", Title: title, Body: body}).Number
+}
+
 // Edit sets a pull request's title and description, as a person would.
 func (s *Server) Edit(t testing.TB, repo string, number int, title, body string) {
 	s.change(t, repo, number, func(p *testkit.Pull) { p.Title, p.Body = title, body })
@@ -65,6 +76,7 @@ func (s *Server) add(repo string, p testkit.Pull) testkit.Pull {
 	p.Number, p.State = len(s.pulls[repo])+1, "open"
 	p.URL = fmt.Sprintf("%s/%s/%s/pull/%d", s.URL, Owner, repo, p.Number)
 	s.pulls[repo] = append(s.pulls[repo], p)
+	s.followHeads(repo)
 	return p
 }
 
@@ -83,15 +95,55 @@ func (s *Server) listPulls(r request) reply {
 	if query.Get("direction") != "asc" {
 		slices.Reverse(matches)
 	}
+	return paged(r, matches)
+}
+
+// paged answers with the page of items that r asks for.
+func paged[T any](r request, items []T) reply {
+	query := r.URL.Query()
 	page, _ := strconv.Atoi(query.Get("page"))
 	page = max(page, 1)
-	matches = matches[min((page-1)*PageSize, len(matches)):]
-	if len(matches) > PageSize {
-		matches = matches[:PageSize]
+	items = items[min((page-1)*PageSize, len(items)):]
+	if len(items) > PageSize {
+		items = items[:PageSize]
 		query.Set("page", strconv.Itoa(page+1))
-		r.replyHeader.Set("Link", fmt.Sprintf(`<%s%s?%s>; rel="next"`, s.URL, r.URL.Path, query.Encode()))
+		r.replyHeader.Set("Link", fmt.Sprintf(`<http://%s%s?%s>; rel="next"`, r.Host, r.URL.Path, query.Encode()))
 	}
-	return reply{http.StatusOK, matches}
+	return reply{http.StatusOK, append([]T{}, items...)}
+}
+
+// onPull finds the pull request that a path parameter names.
+func (s *Server) onPull(parameter string, handle func(request, testkit.Pull) reply) func(request) reply {
+	return func(r request) reply {
+		number, _ := strconv.Atoi(r.PathValue(parameter))
+		if number < 1 || number > len(s.pulls[r.repo]) {
+			return refuse(http.StatusNotFound, "Not Found")
+		}
+		s.followHeads(r.repo)
+		return handle(r, s.pulls[r.repo][number-1])
+	}
+}
+
+// followHeads moves each open pull request's ref to its branch. Without the
+// branch the ref stays, and a fork's pull request has none.
+func (s *Server) followHeads(repo string) {
+	for _, p := range s.pulls[repo] {
+		if p.State == "open" && !p.Fork {
+			_, _ = s.runGit(repo, "update-ref", headRef(p), "refs/heads/"+p.Head)
+		}
+	}
+}
+
+func headRef(p testkit.Pull) string { return fmt.Sprintf("refs/pull/%d/head", p.Number) }
+
+func (s *Server) getPull(r request, p testkit.Pull) reply {
+	pr := wirePull(r.repo, p)
+	for ref, side := range map[string]*github.PullRequestBranch{headRef(p): pr.Head, "refs/heads/" + p.Base: pr.Base} {
+		if sha, err := s.runGit(r.repo, "rev-parse", "--verify", ref); err == nil {
+			side.SHA = &sha
+		}
+	}
+	return reply{http.StatusOK, pr}
 }
 
 func (s *Server) createPull(r request) reply {

@@ -1,9 +1,9 @@
 // Package githubserver stands in for a GitHub Enterprise Server on loopback.
 //
-// It serves real git repositories and keeps their pull requests. Every API
-// request is validated against GitHub's OpenAPI description, and one that
-// breaks it fails the test. Its replies follow GitHub's documentation; they
-// were not compared with the live service.
+// It serves real git repositories and keeps their pull requests, comments and
+// issues. Every REST request is validated against GitHub's OpenAPI description,
+// and one that breaks it fails the test. Its replies follow GitHub's
+// documentation; they were not compared with the live service.
 package githubserver
 
 import (
@@ -26,8 +26,12 @@ import (
 const (
 	// Owner owns every repository.
 	Owner = "owner"
-	// Token is the only token that the server accepts.
+	// Token is the owner's token.
 	Token = "stand-in-token"
+	// ActionsToken and AppToken write as bots. Like every app's token, they may
+	// not ask REST whose they are.
+	ActionsToken = "stand-in-actions-token"
+	AppToken     = "stand-in-app-token"
 	// PageSize is the most that the server lists at once. It is tiny, so that a
 	// handful of pull requests needs paging.
 	PageSize = 2
@@ -43,8 +47,10 @@ type Server struct {
 	doc      *openapi3.T
 	git, dir string
 
-	mu    sync.Mutex
-	pulls map[string][]testkit.Pull // by repository, oldest first
+	mu       sync.Mutex
+	pulls    map[string][]testkit.Pull  // by repository, oldest first
+	issues   map[string][]testkit.Issue // the same
+	comments []comment                  // a comment's id is its index plus one
 }
 
 // Start starts a server that ends with the test.
@@ -58,7 +64,7 @@ func Start(t testing.TB) *Server {
 	if err != nil {
 		testkit.Missing(t, "git")
 	}
-	s := &Server{t: t, doc: doc, git: git, dir: t.TempDir(), pulls: map[string][]testkit.Pull{}}
+	s := &Server{t: t, doc: doc, git: git, dir: t.TempDir(), pulls: map[string][]testkit.Pull{}, issues: map[string][]testkit.Issue{}}
 
 	mux := http.NewServeMux()
 	s.route(mux, http.MethodGet, metaPath, func(request) reply { return reply{http.StatusOK, struct{}{}} })
@@ -66,14 +72,30 @@ func Start(t testing.TB) *Server {
 	s.route(mux, http.MethodGet, pullsPath, s.listPulls)
 	s.route(mux, http.MethodPost, pullsPath, s.createPull)
 	s.route(mux, http.MethodPatch, pullPath, s.updatePull)
+	s.route(mux, http.MethodGet, pullPath, s.onPull("pull_number", s.getPull))
+	s.route(mux, http.MethodGet, userPath, getUser)
+	s.route(mux, http.MethodGet, commentsPath, s.onPull("issue_number", s.listComments(false)))
+	s.route(mux, http.MethodPost, commentsPath, s.onPull("issue_number", s.createComment))
+	s.route(mux, http.MethodPatch, commentPath, s.updateComment)
+	s.route(mux, http.MethodGet, inlinePath, s.onPull("pull_number", s.listComments(true)))
+	s.route(mux, http.MethodPost, reviewsPath, s.onPull("pull_number", s.createReview))
+	s.route(mux, http.MethodGet, issuesPath, s.listIssues)
+	s.route(mux, http.MethodPost, issuesPath, s.createIssue)
+	mux.HandleFunc("POST /api/graphql", s.viewer)
 	mux.HandleFunc(apiPrefix+"/", func(w http.ResponseWriter, r *http.Request) {
 		t.Errorf("the GitHub stand-in does not serve %s %s", r.Method, r.URL.Path)
 		http.NotFound(w, r)
 	})
 	// CGI takes no chunked request, which limits a push to git's 1 MB buffer.
-	mux.Handle("/"+Owner+"/", &cgi.Handler{
+	backend := &cgi.Handler{
 		Path: git, Args: []string{"http-backend"},
 		Env: append(s.gitEnv(), "GIT_PROJECT_ROOT="+s.dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER="+Owner),
+	}
+	mux.HandleFunc("/"+Owner+"/{repo}/", func(w http.ResponseWriter, r *http.Request) {
+		s.mu.Lock()
+		s.followHeads(strings.TrimSuffix(r.PathValue("repo"), ".git"))
+		s.mu.Unlock()
+		backend.ServeHTTP(w, r)
 	})
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
@@ -120,9 +142,9 @@ func (s *Server) route(mux *http.ServeMux, method, path string, handle func(requ
 		case err != nil:
 			s.t.Errorf("%s %s breaks GitHub's OpenAPI description: %v", r.Method, r.URL, err)
 			answer = refuse(http.StatusUnprocessableEntity, "Invalid request")
-		case path != metaPath && r.Header.Get("Authorization") != "Bearer "+Token:
+		case path != metaPath && login(r) == "":
 			answer = refuse(http.StatusUnauthorized, "Bad credentials")
-		case path != metaPath && (!exists || r.PathValue("owner") != Owner):
+		case strings.HasPrefix(path, repoPath) && (!exists || r.PathValue("owner") != Owner):
 			answer = refuse(http.StatusNotFound, "Not Found")
 		default:
 			answer = handle(request{r, r.PathValue("repo"), body, w.Header()})
