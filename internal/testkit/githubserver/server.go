@@ -28,10 +28,11 @@ const (
 	Owner = "owner"
 	// Token is the owner's token.
 	Token = "stand-in-token"
-	// ActionsToken and AppToken write as bots. Like every app's token, they may
-	// not ask REST whose they are.
+	// ActionsToken writes as the bot of GitHub Actions. Like every app's token, it may
+	// not ask REST whose it is.
 	ActionsToken = "stand-in-actions-token"
-	AppToken     = "stand-in-app-token"
+	// AppToken writes as another app's bot.
+	AppToken = "stand-in-app-token"
 	// PageSize is the most that the server lists at once. It is tiny, so that a
 	// handful of pull requests needs paging.
 	PageSize = 2
