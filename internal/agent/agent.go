@@ -37,6 +37,9 @@ type Request struct {
 	Role, Phase, SpecDir, Reviewer string
 	Tasks                          []string
 
+	// Provider and Model, if set, replace those configured for the role.
+	Provider, Model string
+
 	// Dir is the workspace. It need not be a git repository.
 	Dir    string
 	Prompt string

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"aes/internal/config"
+	"aes/internal/project"
 	"aes/internal/run"
 	"aes/internal/text"
 )
@@ -23,25 +24,25 @@ func (a *App) cleanCommand() *cobra.Command {
 		Short:   "Remove the worktrees and branches of merged runs, and never unmerged work",
 		Example: "  aes clean\n  aes clean cancel-booking",
 		Args:    takes(0, 1),
-		RunE: inProject(func(ctx context.Context, project *run.Project, name string, _ []string) error {
-			cfg, err := config.Load(project.Root())
+		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, _ []string) error {
+			cfg, err := config.Load(p.Checkout)
 			if err != nil {
 				return err
 			}
 			names := []string{name}
 			if name == "" {
-				names = project.Runs()
+				names = run.In(p).Names()
 			}
 			list := cleanList{Runs: []run.Cleaned{}}
 			var failures error
 			for _, name := range names {
-				if result, err := project.Clean(ctx, name, cfg); err != nil {
+				if result, err := run.In(p).Clean(ctx, name, cfg); err != nil {
 					failures = errors.Join(failures, err)
 				} else {
 					list.Runs = append(list.Runs, result)
 				}
 			}
-			return errors.Join(failures, report(a, list, func(w io.Writer, list cleanList) {
+			return errors.Join(failures, show(a, list, func(w io.Writer, list cleanList) {
 				if len(names) == 0 {
 					fmt.Fprintln(w, "There are no runs.")
 				}

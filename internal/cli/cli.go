@@ -14,7 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aes/internal/run"
+	"aes/internal/config"
+	"aes/internal/project"
 	"aes/internal/spec"
 	"aes/internal/text"
 )
@@ -38,7 +39,7 @@ type App struct {
 	// Failpoint is for crash tests: see run.Options.
 	Failpoint func()
 
-	json bool
+	json, trust bool
 }
 
 // Main runs a command line and returns its exit code.
@@ -80,7 +81,7 @@ Exit codes: 0 done, 1 the work did not pass, 2 aes could not do its job,
 	root.SetErr(a.Stderr)
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(a.runCommand(), a.statusCommand(), a.logCommand(), a.answerCommand(), a.stopCommand(),
-		a.tasksCommand(), a.cleanCommand(), a.demoCommand(), a.demoAgentCommand())
+		a.reviewCommand(), a.evalCommand(), a.rulesCommand(), a.tasksCommand(), a.cleanCommand(), a.demoCommand(), a.demoAgentCommand())
 	return root
 }
 
@@ -114,8 +115,8 @@ func (a *App) reports(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// report prints a result: as JSON if asked, otherwise in words.
-func report[T any](a *App, result T, words func(io.Writer, T)) error {
+// show prints a result: as JSON if asked, otherwise in words.
+func show[T any](a *App, result T, words func(io.Writer, T)) error {
 	if !a.json {
 		words(a.Stdout, result)
 		return nil
@@ -126,29 +127,58 @@ func report[T any](a *App, result T, words func(io.Writer, T)) error {
 	return out.Encode(result)
 }
 
-// specRunner is a command that acts on the spec named by its first argument. The
-// name is empty if there is none.
-type specRunner func(ctx context.Context, project *run.Project, name string, args []string) error
-
-// inProject runs a command in the checkout that holds the current directory.
-func inProject(do specRunner) func(*cobra.Command, []string) error {
+// inCheckout runs a command in the working tree that holds the current directory.
+func inCheckout(do func(ctx context.Context, p *project.Project, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		dir, err := os.Getwd()
 		if err != nil {
 			return err
 		}
-		project, err := run.OpenProject(cmd.Context(), dir)
+		p, err := project.Open(cmd.Context(), dir)
 		if err != nil {
 			return err
 		}
-		defer project.Close()
+		defer p.Close()
+		return do(cmd.Context(), p, args)
+	}
+}
+
+// onSpec runs a command on the spec that its first argument names, in the user's
+// own checkout. The name is empty if there is no argument.
+func onSpec(do func(ctx context.Context, p *project.Project, name string, args []string) error) func(*cobra.Command, []string) error {
+	return inCheckout(func(ctx context.Context, p *project.Project, args []string) error {
+		if err := p.Home(ctx); err != nil {
+			return err
+		}
 		if len(args) == 0 {
-			return do(cmd.Context(), project, "", nil)
+			return do(ctx, p, "", nil)
 		}
 		name, err := spec.Name(args[0])
 		if err != nil {
 			return err
 		}
-		return do(cmd.Context(), project, name, args[1:])
+		return do(ctx, p, name, args[1:])
+	})
+}
+
+// trusts gives a command the --trust flag.
+func (a *App) trusts(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&a.trust, "trust", false, "allow the commands in a .aes/config.yaml that someone else wrote, now and later")
+	return cmd
+}
+
+// config loads the settings for a command that will run what they name.
+func (a *App) config(ctx context.Context, p *project.Project, withChecks bool) (*config.Config, error) {
+	cfg, err := config.Load(p.Checkout)
+	if err != nil {
+		return nil, err
 	}
+	return cfg, a.vet(ctx, p, cfg.Powers(withChecks), "")
+}
+
+func (a *App) vet(ctx context.Context, p *project.Project, powers []config.Power, rev string) error {
+	if a.trust {
+		return p.Trust(powers)
+	}
+	return p.Vet(ctx, powers, rev)
 }

@@ -49,7 +49,7 @@ func project(ts *testscript.TestScript, args []string) {
 	files := map[string]string{
 		"app.txt":  "the first line\nthe second line\n",
 		"check.sh": "if [ -e broken ]; then cat broken; exit 1; fi\n",
-		".aes/config.yaml": fmt.Sprintf("agents: {default: {command: [sh, %q]}}\nchecks: [{name: test, run: sh check.sh}]\nsandbox: {writable: [%q]}\n",
+		".aes/config.yaml": fmt.Sprintf("agents: {default: {command: [sh, %q]}}\nchecks: [{name: test, run: sh check.sh}]\nreview: {branch: [rules]}\nsandbox: {writable: [%q]}\n",
 			ts.Getenv("AGENT"), ts.Getenv("LOG")),
 	}
 	if count > 0 {

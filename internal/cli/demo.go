@@ -14,6 +14,7 @@ import (
 	"aes/internal/config"
 	"aes/internal/demo"
 	"aes/internal/git"
+	"aes/internal/project"
 	"aes/internal/run"
 	"aes/internal/text"
 )
@@ -44,17 +45,17 @@ func (a *App) demo(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	project, err := run.OpenProject(ctx, dir)
+	p, err := project.Open(ctx, dir)
 	if err != nil {
 		return err
 	}
-	defer project.Close()
-	project.StateDir = filepath.Dir(dir)
+	defer p.Close()
+	p.StateDir = filepath.Dir(dir)
 
 	fmt.Fprintf(a.Stderr, "A meeting-room booking app is in %s.\n", dir)
 	fmt.Fprint(a.Stderr, "The agent is a script, not a model, and makes two mistakes on purpose. The checks and the rest are real.\n\n")
 	fmt.Fprintf(a.Stderr, "$ aes run %s -m %q\n", demo.Spec, demo.Idea)
-	status, err := a.execute(ctx, project, demo.Spec, cfg, run.Options{Description: demo.Idea})
+	status, err := a.execute(ctx, p, demo.Spec, cfg, run.Options{Description: demo.Idea})
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"aes/internal/config"
 	"aes/internal/journal"
+	"aes/internal/project"
 	"aes/internal/run"
 	"aes/internal/text"
 	"aes/internal/ui"
@@ -33,8 +34,8 @@ branch aes/<spec>, in a worktree of its own. Running it again resumes.`,
   aes run cancel-booking --from idea.md --until spec-tasks
   aes run cancel-booking`,
 		Args: takes(1, 1),
-		RunE: inProject(func(ctx context.Context, project *run.Project, name string, _ []string) error {
-			cfg, err := config.Load(project.Root())
+		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, _ []string) error {
+			cfg, err := a.config(ctx, p, true)
 			if err != nil {
 				return err
 			}
@@ -51,7 +52,7 @@ branch aes/<spec>, in a worktree of its own. Running it again resumes.`,
 				// The journal has every record, so a copy that fails stops nothing.
 				opts.Watch = func(r journal.Record) { _ = json.NewEncoder(file).Encode(r) }
 			}
-			status, err := a.execute(ctx, project, name, cfg, opts)
+			status, err := a.execute(ctx, p, name, cfg, opts)
 			if err != nil {
 				return err
 			}
@@ -66,7 +67,7 @@ branch aes/<spec>, in a worktree of its own. Running it again resumes.`,
 	flags.StringVar(&logJSON, "log-json", "", "also append each event to a `file`, as JSON Lines")
 	flags.BoolVar(&opts.AcceptHead, "accept-head", false, "build on commits that someone else put on the branch")
 	cmd.MarkFlagsMutuallyExclusive("message", "from")
-	return a.reports(cmd)
+	return a.reports(a.trusts(cmd))
 }
 
 // description returns the text of -m or of the file that --from names.
@@ -101,7 +102,7 @@ func (a *App) description(message, from string) (string, error) {
 }
 
 // execute runs a spec with its progress on stderr.
-func (a *App) execute(ctx context.Context, project *run.Project, name string, cfg *config.Config, opts run.Options) (run.Status, error) {
+func (a *App) execute(ctx context.Context, p *project.Project, name string, cfg *config.Config, opts run.Options) (run.Status, error) {
 	also := opts.Watch
 	opts.Failpoint = a.Failpoint
 	opts.Watch = func(r journal.Record) {
@@ -110,10 +111,10 @@ func (a *App) execute(ctx context.Context, project *run.Project, name string, cf
 			also(r)
 		}
 	}
-	status, err := project.Execute(ctx, name, cfg, opts)
+	status, err := run.In(p).Execute(ctx, name, cfg, opts)
 	if err != nil && status.State != "" {
 		if a.json {
-			_ = report(a, status, ui.Status) // the run's own error matters more
+			_ = show(a, status, ui.Status) // the run's own error matters more
 		}
 		err = fmt.Errorf("%w\nThe work so far is kept. To go on: aes run %s", err, name)
 	}
@@ -123,7 +124,7 @@ func (a *App) execute(ctx context.Context, project *run.Project, name string, cf
 // conclude reports how a run ended, and turns that into the exit code.
 func (a *App) conclude(status run.Status) error {
 	fmt.Fprintln(a.Stderr)
-	if err := report(a, status, ui.Status); err != nil {
+	if err := show(a, status, ui.Status); err != nil {
 		return err
 	}
 	switch status.State {

@@ -10,6 +10,7 @@ import (
 
 	"aes/internal/config"
 	"aes/internal/journal"
+	"aes/internal/project"
 	"aes/internal/run"
 	"aes/internal/text"
 	"aes/internal/ui"
@@ -25,27 +26,27 @@ func (a *App) statusCommand() *cobra.Command {
 		Short:   "Show where a run stands and what to do next, or list the runs",
 		Example: "  aes status\n  aes status cancel-booking --json",
 		Args:    takes(0, 1),
-		RunE: inProject(func(ctx context.Context, project *run.Project, name string, _ []string) error {
-			cfg, err := config.Load(project.Root())
+		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, _ []string) error {
+			cfg, err := config.Load(p.Checkout)
 			if err != nil {
 				fmt.Fprintln(a.Stderr, "aes:", text.Terminal(err.Error()))
 			}
 			if name != "" {
-				status, err := project.Status(ctx, name, cfg)
+				status, err := run.In(p).Status(ctx, name, cfg)
 				if err != nil {
 					return err
 				}
-				return report(a, status, ui.Status)
+				return show(a, status, ui.Status)
 			}
 			list := runList{Runs: []run.Status{}}
-			for _, name := range project.Runs() {
-				if status, err := project.Status(ctx, name, cfg); err != nil {
+			for _, name := range run.In(p).Names() {
+				if status, err := run.In(p).Status(ctx, name, cfg); err != nil {
 					fmt.Fprintln(a.Stderr, "aes:", text.Terminal(err.Error()))
 				} else {
 					list.Runs = append(list.Runs, status)
 				}
 			}
-			return report(a, list, printRuns)
+			return show(a, list, printRuns)
 		}),
 	})
 }
@@ -71,12 +72,12 @@ func (a *App) logCommand() *cobra.Command {
 		Short:   "Show all that happened in a run",
 		Example: "  aes log cancel-booking",
 		Args:    takes(1, 1),
-		RunE: inProject(func(_ context.Context, project *run.Project, name string, _ []string) error {
-			records, err := project.Log(name)
+		RunE: onSpec(func(_ context.Context, p *project.Project, name string, _ []string) error {
+			records, err := run.In(p).Log(name)
 			if err != nil {
 				return err
 			}
-			return report(a, eventList{records}, func(w io.Writer, list eventList) {
+			return show(a, eventList{records}, func(w io.Writer, list eventList) {
 				for _, r := range list.Events {
 					ui.Log(w, r)
 				}

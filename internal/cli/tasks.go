@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/project"
 	"aes/internal/run"
 	"aes/internal/spec"
 	"aes/internal/text"
@@ -19,8 +20,8 @@ type taskList struct {
 }
 
 func (a *App) tasksCommand() *cobra.Command {
-	ofSpec := inProject(func(_ context.Context, project *run.Project, name string, _ []string) error {
-		file, data, err := project.TasksFile(name)
+	ofSpec := onSpec(func(_ context.Context, p *project.Project, name string, _ []string) error {
+		file, data, err := run.In(p).TasksFile(name)
 		if err != nil {
 			return err
 		}
@@ -54,7 +55,7 @@ func (a *App) showTasks(file string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	return report(a, taskList{plan.Tasks}, func(w io.Writer, _ taskList) {
+	return show(a, taskList{plan.Tasks}, func(w io.Writer, _ taskList) {
 		done := 0
 		for _, group := range plan.Groups {
 			for i, task := range group.Tasks {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/project"
 	"aes/internal/run"
 	"aes/internal/text"
 )
@@ -20,7 +21,7 @@ type receipt struct {
 }
 
 func (a *App) confirm(name, format string) error {
-	return report(a, receipt{name, fmt.Sprintf(format, name)}, func(w io.Writer, r receipt) { fmt.Fprintln(w, text.Line(r.Message, 0)) })
+	return show(a, receipt{name, fmt.Sprintf(format, name)}, func(w io.Writer, r receipt) { fmt.Fprintln(w, text.Line(r.Message, 0)) })
 }
 
 func (a *App) answerCommand() *cobra.Command {
@@ -29,12 +30,12 @@ func (a *App) answerCommand() *cobra.Command {
 		Short:   "Answer a run's question, or give guidance and new attempts to work that is stuck",
 		Example: `  aes answer cancel-booking "Keep the row, and mark it as cancelled"`,
 		Args:    takes(2, 2),
-		RunE: inProject(func(ctx context.Context, project *run.Project, name string, args []string) error {
+		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, args []string) error {
 			answer := strings.TrimSpace(text.Valid(args[0]))
 			if answer == "" || len(answer) > maxDescription {
 				return errors.New("an answer needs some text, and at most 100 KB of it")
 			}
-			if err := project.Answer(ctx, name, answer); err != nil {
+			if err := run.In(p).Answer(ctx, name, answer); err != nil {
 				return err
 			}
 			return a.confirm(name, "Recorded. To go on: aes run %s")
@@ -48,8 +49,8 @@ func (a *App) stopCommand() *cobra.Command {
 		Short:   "Interrupt a live run, keeping its work",
 		Example: "  aes stop cancel-booking",
 		Args:    takes(1, 1),
-		RunE: inProject(func(_ context.Context, project *run.Project, name string, _ []string) error {
-			live, err := project.Halt(name)
+		RunE: onSpec(func(_ context.Context, p *project.Project, name string, _ []string) error {
+			live, err := run.In(p).Halt(name)
 			if err != nil {
 				return err
 			}

@@ -31,6 +31,10 @@ type Config struct {
 	Sandbox  Sandbox          `yaml:"sandbox"`
 	Git      Git              `yaml:"git"`
 	Forge    Forge            `yaml:"forge"`
+	// Language is what documents and findings are written in. Empty follows the spec.
+	Language string `yaml:"language"`
+
+	project *Config // the project's file alone
 }
 
 // Agent says which program plays a role.
@@ -62,6 +66,11 @@ type Review struct {
 	Task   []string `yaml:"task"`   // reviewers of each task group
 	Branch []string `yaml:"branch"` // reviewers of the whole branch
 	Hide   []string `yaml:"hide"`   // globs kept from reviewers
+
+	Parallel  int     `yaml:"parallel"`  // calls at once
+	Evaluator bool    `yaml:"evaluator"` // have blocking findings challenged
+	Debate    bool    `yaml:"debate"`    // let a reviewer answer a refutation
+	MinScore  float64 `yaml:"min_score"` // out of 10; 0 is no threshold
 }
 
 // Limits bounds a run.
@@ -101,7 +110,10 @@ func Default() *Config {
 	return &Config{
 		Agents:   map[string]Agent{},
 		Workflow: "full",
-		Review:   Review{Task: []string{"rules"}, Branch: []string{"rules"}},
+		Review: Review{
+			Task: []string{"rules"}, Branch: []string{"rules", "security", "performance", "style", "design", "root-cause", "ux"},
+			Parallel: 8, Evaluator: true,
+		},
 		Limits: Limits{
 			Attempts:      3,
 			CallTimeout:   30 * time.Minute,
@@ -128,6 +140,9 @@ func (c *Config) Agent(role string) Agent {
 	}
 	return a
 }
+
+// AgentAs returns a role's agent with another provider or model, as a reviewer may ask for.
+func (c *Config) AgentAs(role string, choice Agent) Agent { return choice.over(c.Agent(role)) }
 
 // UseProvider gives every role the named provider, and drops the settings that
 // were made for another. An empty name changes nothing.

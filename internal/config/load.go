@@ -15,15 +15,19 @@ import (
 // Load returns the settings for the checkout at root. Each of these overrides
 // the one before: the defaults, the user's own file, the project's file, and
 // AES_* variables.
-func Load(root string) (*Config, error) {
+func Load(root string) (*Config, error) { return LoadFrom(root, readFile) }
+
+// LoadFrom is Load with the project's file read through read, as from a commit.
+func LoadFrom(root string, read func(path string) ([]byte, error)) (*Config, error) {
 	c := Default()
 	// Without a home folder there is no user's file, which is no fault.
 	if dir, err := os.UserConfigDir(); err == nil {
-		if err := c.applyDir(filepath.Join(dir, "aes")); err != nil {
+		if err := applyDir(filepath.Join(dir, "aes"), readFile, c); err != nil {
 			return nil, err
 		}
 	}
-	if err := c.applyDir(filepath.Join(root, ".aes")); err != nil {
+	c.project = Default()
+	if err := applyDir(filepath.Join(root, ".aes"), read, c, c.project); err != nil {
 		return nil, err
 	}
 	if err := c.applyEnv(); err != nil {
@@ -49,11 +53,11 @@ func Parse(name string, data []byte) (*Config, error) {
 }
 
 // applyDir applies the config file in dir, if there is one.
-func (c *Config) applyDir(dir string) error {
+func applyDir(dir string, read func(string) ([]byte, error), configs ...*Config) error {
 	applied := ""
 	for _, name := range []string{"config.yaml", "config.yml"} {
 		path := filepath.Join(dir, name)
-		data, err := readFile(path)
+		data, err := read(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 			continue
@@ -62,8 +66,10 @@ func (c *Config) applyDir(dir string) error {
 		case applied != "":
 			return fmt.Errorf("both %s and %s exist; merge them into one", applied, path)
 		}
-		if err := c.apply(path, data); err != nil {
-			return err
+		for _, c := range configs {
+			if err := c.apply(path, data); err != nil {
+				return err
+			}
 		}
 		applied = path
 	}

@@ -29,7 +29,7 @@ type field struct {
 func fields(section reflect.Value) []field {
 	var list []field
 	for f, value := range section.Fields() {
-		if key := f.Tag.Get("yaml"); key != "-" {
+		if key := f.Tag.Get("yaml"); key != "-" && key != "" {
 			list = append(list, field{key: key, value: value, oneOf: strings.Fields(f.Tag.Get("oneof"))})
 		}
 	}
@@ -122,6 +122,9 @@ func (c *Config) validate() error {
 		if strings.HasPrefix(name[1], "-") || strings.ContainsFunc(name[1], func(r rune) bool { return r <= ' ' }) {
 			return fmt.Errorf("%s: want a name with no space and no leading dash, not %.60q", name[0], name[1])
 		}
+	}
+	if c.Review.MinScore > 10 {
+		return errors.New("review.min_score: want a score of at most 10")
 	}
 	if c.Forge.URL != "" {
 		// The value is not repeated, since it may hold a password.

@@ -30,12 +30,13 @@ func (f FileDiff) Lines() (added, deleted int) {
 	return added, deleted
 }
 
-// Diff returns the change from one tree to another, with renames found.
-func (r *Repo) Diff(ctx context.Context, from, to string) ([]FileDiff, error) {
+// Diff returns the change from one tree to another, with renames found: all of
+// it, or that at the given paths.
+func (r *Repo) Diff(ctx context.Context, from, to string, paths ...string) ([]FileDiff, error) {
 	if from == to {
 		return nil, nil
 	}
-	files, err := r.diff(ctx, from, to)
+	files, err := r.diff(ctx, append([]string{from, to, "--"}, paths...)...)
 	if err != nil {
 		return nil, err
 	}

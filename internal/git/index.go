@@ -109,3 +109,33 @@ func tempFiles(files map[string][]byte) (dir string, cleanup func(), err error) 
 	}
 	return dir, cleanup, nil
 }
+
+// WorkingTree returns the id of a tree that holds the working tree as it is now,
+// untracked files included.
+func (r *Repo) WorkingTree(ctx context.Context) (string, error) {
+	if err := r.CheckFilters(ctx); err != nil {
+		return "", err
+	}
+	index, err := r.NewIndex(ctx, nil)
+	if err != nil {
+		return "", err
+	}
+	defer index.Close()
+	return index.Snapshot(ctx)
+}
+
+// StagedTree returns the id of the tree that a commit would hold now.
+func (r *Repo) StagedTree(ctx context.Context) (string, error) {
+	index, err := r.NewIndex(ctx, nil)
+	if err != nil {
+		return "", err
+	}
+	defer index.Close()
+	// In a hook of `git commit -a`, what is about to be committed is in another index.
+	if other := os.Getenv("GIT_INDEX_FILE"); other != "" {
+		if err := copyIndex(other, index.file()); err != nil {
+			return "", err
+		}
+	}
+	return index.git().text(ctx, "write-tree")
+}

@@ -108,9 +108,12 @@ func (r *Repo) Log(ctx context.Context, revs string, limit int) ([]Commit, error
 	return commits, nil
 }
 
+// EmptyTree returns the id of the tree with no files.
+func (r *Repo) EmptyTree(ctx context.Context) (string, error) { return r.git().text(ctx, "mktree") }
+
 // EmptyCommit makes a root commit with no files, signed if the user signs.
 func (r *Repo) EmptyCommit(ctx context.Context, message string) (string, error) {
-	tree, err := r.git().text(ctx, "mktree")
+	tree, err := r.EmptyTree(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -165,4 +168,29 @@ func (r *Repo) Push(ctx context.Context, remote, branch, commit, replace string)
 		return fmt.Errorf("the push to %s timed out", remote)
 	}
 	return err
+}
+
+// Fetch brings a remote's ref in, moving no local one, and returns its commit.
+func (r *Repo) Fetch(ctx context.Context, remote, ref string) (string, error) {
+	local := "refs/aes-fetched/" + strings.TrimPrefix(ref, "refs/")
+	if err := r.porcelain().run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap=", "--", remote, "+"+ref+":"+local); err != nil {
+		return "", err
+	}
+	return r.Resolve(local)
+}
+
+// LastChange returns the newest commit from rev that changed one of the paths,
+// with its committer's address, or "" if there is none.
+func (r *Repo) LastChange(ctx context.Context, rev string, paths ...string) (commit, committer string, err error) {
+	git := r.porcelain()
+	git.env = []string{"GIT_ICASE_PATHSPECS=1"} // some file systems ignore case
+	out, err := git.text(ctx, append([]string{"rev-list", "-1", "--no-commit-header", "--format=%H %ce", rev, "--"}, paths...)...)
+	commit, committer, _ = strings.Cut(out, " ")
+	return commit, committer, err
+}
+
+// MadeHere reports whether the reflog shows a commit being made in this clone.
+func (r *Repo) MadeHere(ctx context.Context, commit string) bool {
+	out, _ := r.git().text(ctx, "log", "--walk-reflogs", "--all", "--no-show-signature", "--format=%H %gs")
+	return strings.Contains(out, commit+" commit")
 }

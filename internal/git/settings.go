@@ -3,8 +3,10 @@ package git
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -84,4 +86,16 @@ func (r *Repo) userExcludes(ctx context.Context) []byte {
 func (r *Repo) User(ctx context.Context) string {
 	ident, _ := r.git().text(ctx, "var", "GIT_AUTHOR_IDENT")
 	return ident[:strings.LastIndexByte(ident, '>')+1]
+}
+
+// CheckFilters names the cause when the repository needs Git LFS and it is missing.
+func (r *Repo) CheckFilters(ctx context.Context) error {
+	if attributes, _ := os.ReadFile(filepath.Join(r.Dir, ".gitattributes")); !strings.Contains(string(attributes), "filter=lfs") {
+		return nil
+	}
+	required, _ := r.git().text(ctx, "config", "--type=bool", "filter.lfs.required")
+	if _, err := exec.LookPath("git-lfs"); err != nil && required == "true" {
+		return errors.New("this repository requires Git LFS, and git-lfs is not on the PATH: install it")
+	}
+	return nil
 }

@@ -21,7 +21,7 @@ type Worktree struct {
 // AddWorktree checks a branch out in dir, replacing whatever is there, and
 // returns the worktree's git directory.
 func (r *Repo) AddWorktree(ctx context.Context, dir, branch string) (gitDir string, err error) {
-	if err := r.RemoveWorktree(ctx, dir); err != nil {
+	if err := errors.Join(r.CheckFilters(ctx), r.RemoveWorktree(ctx, dir)); err != nil {
 		return "", err
 	}
 	if err := r.porcelain().run(ctx, "worktree", "add", "--quiet", dir, branch); err != nil {

@@ -38,6 +38,7 @@ const (
 	CheckEnd     Type = "check-end"     // the checks have ended, and what they left is cleared away
 	Verified     Type = "verify"        // Checks and Findings, for Digest
 	Reviewed     Type = "review"        // Findings, for Digest
+	Rewound      Type = "rewound"       // the worktree went back to Tree, its best round; the last is kept at Text
 	Question     Type = "question"      // Unit waits for a person: Text, Questions
 	Answer       Type = "answer"        // a person's word on Unit: Text, By
 	CommitStart  Type = "commit-start"  // Judged, with aes's edits of Paths, is about to be committed; or BaseCommit merged

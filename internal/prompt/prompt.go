@@ -3,6 +3,7 @@
 package prompt
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -36,6 +37,7 @@ type Data struct {
 	Rules        []Section
 	OtherRules   []Section // rule files that may apply, each with its scope
 	Checks       []string
+	Criteria     []Criterion
 
 	// For a maker that has been here before.
 	Findings    []finding.Finding
@@ -43,12 +45,20 @@ type Data struct {
 	Interrupted bool
 
 	// For a reviewer.
-	Concern     string
-	Files       []string // all that the change touches
-	LeftOut     []string // files that git ignores, and so no part of the change
-	Diff        string
-	Part, Parts int
-	Earlier     []finding.Finding
+	Concern      string
+	Files        []string // all that the change touches
+	LeftOut      []string // files that git ignores, and so no part of the change
+	Diff         string
+	Part, Parts  int
+	Earlier      []finding.Finding
+	Whole        bool     // the "change" is whole files
+	Unread       []string // changed files that are not shown
+	ReadFirst    []string
+	CheckResults string
+	Reported     []finding.Finding // by this reviewer's earlier passes
+
+	// For the evaluator, and for a reviewer that answers it.
+	Cases []Case
 }
 
 // maxRules is the most text of project rules that one prompt holds, in bytes.
@@ -66,6 +76,27 @@ func (d *Data) AddRule(source, body string) {
 		return
 	}
 	d.Rules = append(d.Rules, Section{source, body})
+}
+
+// Criterion is something that work is scored on.
+type Criterion struct {
+	Name, Text string
+	Weight     float64
+}
+
+// Case is a finding under challenge, with the code around it and what has been said so far.
+type Case struct {
+	finding.Finding
+	Code, Refutation, Rebuttal string
+}
+
+// LanguageName returns the English name for a language code, or else the text as it is.
+func LanguageName(code string) string {
+	names := map[string]string{
+		"en": "English", "ja": "Japanese", "zh": "Chinese", "ko": "Korean", "de": "German", "fr": "French", "es": "Spanish", "pt": "Portuguese",
+	}
+	base, _, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(code, "_", "-")), "-")
+	return cmp.Or(names[base], text.Line(code, 40))
 }
 
 // Section is a named piece of text.

@@ -2,18 +2,54 @@ package review
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"aes/internal/finding"
 )
 
 // answer is a reviewer's reply.
 type answer struct {
-	Findings  []claim `json:"findings"`
-	Summary   string  `json:"summary,omitempty"`
-	Satisfied bool    `json:"satisfied,omitempty" jsonschema:"Only when there is no change: true if the code already does all that the task asks"`
+	Findings  []claim          `json:"findings"`
+	Summary   string           `json:"summary,omitempty"`
+	Scores    map[string]score `json:"scores,omitempty" jsonschema:"From 0 to 10, by criterion"`
+	Satisfied bool             `json:"satisfied,omitempty" jsonschema:"Only when there is no change: true if the code already does all that the task asks"`
+	Unread    []string         `json:"unread,omitempty" jsonschema:"Files of the change that you could not read"`
+}
+
+// admission matches a reviewer's own statement that it did not see the change.
+var admission = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?im)(?:^|[.!]\s+|\bI\s+(?:was\s+|am\s+)?)(?:could ?n[o']t|can ?not|can't|unable to|not able to|failed to) ` +
+		`(?:open|read|access|see|load|view|find) (?:the |any |this |that )?(?:diff|change|patch|changed files|files\b)` +
+		`|(?:差分|変更内容)[をがに](?:開け|読め|読み込め|確認でき|取得でき|アクセスでき)(?:ませ|な)`)
+})
+
+// unread returns why an answer is no review of the change, or "". reply is all
+// that the reviewer said.
+func (a answer) unread(reply string) string {
+	if files := strings.Trim(strings.Join(a.Unread, ", "), ", "); files != "" {
+		return "it could not read " + files
+	}
+	if len(a.Findings) == 0 && admission().MatchString(a.Summary+"\n"+reply) {
+		return "it says that it could not read the change"
+	}
+	return ""
+}
+
+// score reads 8, "8" and "8/10" alike. Anything else is no score, which is negative.
+type score float64
+
+func (s *score) UnmarshalJSON(data []byte) error {
+	number, _, _ := strings.Cut(strings.Trim(string(data), `" `), "/")
+	if *s = -1; number != "" {
+		if value, err := strconv.ParseFloat(number, 64); err == nil && value >= 0 && value <= 10 {
+			*s = score(value)
+		}
+	}
+	return nil
 }
 
 // claim is a finding as a reviewer words it, before aes has checked it.
@@ -30,6 +66,7 @@ type claim struct {
 	Consequence  string     `json:"consequence,omitempty"`
 	Fix          string     `json:"fix,omitempty"`
 	Irreversible bool       `json:"irreversible,omitempty"`
+	Options      []string   `json:"options,omitempty" jsonschema:"Only if the possible fixes differ in what users get"`
 }
 
 // lineNumber reads 14, "14", "L14-16", [14, 16] and {"start": 14} alike.
@@ -47,7 +84,7 @@ func (c claim) finding(reviewer string) finding.Finding {
 	word := strings.NewReplacer("_", "-", " ", "-")
 	f := finding.Finding{
 		Title: c.Title, Blocking: c.Blocking, Rule: strings.TrimSpace(c.Rule), Path: c.Path, Line: int(c.Line), Quote: c.Quote,
-		Trigger: c.Trigger, Consequence: c.Consequence, Fix: c.Fix, Irreversible: c.Irreversible,
+		Trigger: c.Trigger, Consequence: c.Consequence, Fix: c.Fix, Irreversible: c.Irreversible, Options: c.Options,
 		Severity: finding.Severity(strings.ToLower(strings.TrimSpace(c.Severity))),
 		Kind:     finding.Kind(word.Replace(strings.ToLower(strings.TrimSpace(c.Kind)))),
 		Reports:  []finding.Report{{Reviewer: reviewer, Title: c.Title}},

@@ -3,32 +3,17 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
-
-	"aes/internal/agent"
 	"aes/internal/finding"
-	"aes/internal/git"
 	"aes/internal/prompt"
-	"aes/internal/rules"
 )
-
-// Engine reviews changes to one repository, one at a time. Close it after use.
-type Engine struct {
-	Repo    *git.Repo
-	Agent   agent.Agent
-	Prompts *prompt.Set
-	// Hide holds the globs of paths that reviewers must not see.
-	Hide []string
-	// Dir is where the blind workspace is kept.
-	Dir string
-
-	blind workspace
-}
 
 // Request is a change to review.
 type Request struct {
@@ -36,95 +21,118 @@ type Request struct {
 	Tasks          []string
 	// Base and Tree are the trees before and after the change.
 	Base, Tree string
+	// Whole, if set, names the files and folders of Tree to review in full.
+	Whole []string
 	// Skip says which changed paths are no part of the work under review.
-	Skip  func(path string) bool
-	Panel []Reviewer
-	Rules rules.Set
+	Skip func(path string) bool
+	Standards
 	// Brief is what the change is for.
 	Brief   prompt.Data
 	Earlier Round
+	// Checks returns the results of the project's checks on Tree, for the
+	// reviewers that may have them.
+	Checks func(context.Context) (string, error)
+	// Always asks the panel even when there is nothing to read, since only a
+	// reviewer can say that a task needed no change.
+	Always bool
+	// Fresh reuses no stored answer. Trial also ignores dismissals and stores nothing.
+	Fresh, Trial bool
 }
 
-// Close keeps the workspace ready for the next process.
-func (e *Engine) Close() { e.blind.save() }
+// Review has the panel judge a change. With an error the review is incomplete:
+// the report then holds what was found, and is no pass.
+func (e *Engine) Review(ctx context.Context, req Request) (report Report, err error) {
+	began := time.Now()
+	report = Report{Findings: []finding.Finding{}, Reviewers: []Outcome{}, Scores: map[string]float64{}, MinScore: e.cfg.Review.MinScore}
+	req.Brief.Language = cmp.Or(prompt.LanguageName(e.cfg.Language), req.Brief.Language)
+	req.Brief.Criteria, req.Brief.Whole = req.Criteria, len(req.Whole) > 0
 
-// Workspace returns a folder that holds the blind copy of a tree.
-func (e *Engine) Workspace(tree string) (string, error) {
-	e.blind.dir = e.Dir
-	if err := e.blind.sync(e.Repo, e.Repo.Tree(tree), e.hidden); err != nil {
-		return "", fmt.Errorf("prepare the reviewers' copy: %w", err)
+	err = e.review(ctx, req, &report)
+	report.NotReviewed = append([]string{}, slices.Sorted(maps.Keys(report.Reasons))...)
+	finding.Sort(report.Findings)
+	report.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
+	switch {
+	case err != nil:
+		report.Verdict, err = Incomplete, fmt.Errorf("the review is incomplete: %w", err)
+	case len(report.Reviewers) == 0:
+		report.Verdict = Empty
+	case len(finding.Blockers(report.Findings)) > 0 || report.BelowThreshold():
+		report.Verdict = Block
+	default:
+		report.Verdict = Pass
 	}
-	return e.Dir, nil
+	if !req.Trial {
+		err = cmp.Or(err, e.store.remember(report.Findings, req.Base, req.Tree))
+	}
+	return report, err
 }
 
-func (e *Engine) hidden(name string) bool { return Hidden(e.Hide, name) }
-
-// Hidden reports whether reviewers are kept from a path, given the globs to hide.
-func Hidden(globs []string, name string) bool {
-	return strings.HasPrefix(name, ".aes/evals/") || slices.ContainsFunc(globs, func(glob string) bool {
-		glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
-		return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
-	})
-}
-
-// Review has the panel judge a change. An error means that the review is
-// incomplete, and says nothing about the change.
-func (e *Engine) Review(ctx context.Context, req Request) (Report, error) {
-	var report Report
-	all, err := e.Repo.Diff(ctx, req.Base, req.Tree)
+// review finds widely, and then blocks only on what is proved.
+func (e *Engine) review(ctx context.Context, req Request, report *Report) error {
+	readable, err := e.survey(ctx, req, report)
 	if err != nil {
-		return report, err
+		return err
 	}
-	data := req.Brief
-	var files []git.FileDiff
-	for _, file := range all {
-		switch {
-		case req.Skip != nil && req.Skip(file.Path):
-		case file.Binary || e.hidden(file.Path):
-			report.NotReviewed = append(report.NotReviewed, file.Path)
-		default:
-			added, deleted := file.Lines()
-			report.Lines += added + deleted
-			files, data.Files = append(files, file), append(data.Files, file.Path)
-		}
+	seats, err := e.seat(ctx, req, readable, report)
+	if err != nil || len(seats) == 0 {
+		return err
 	}
-	dir, err := e.Workspace(req.Tree)
-	if err != nil {
-		return report, err
-	}
-	for _, rule := range req.Rules.For(data.Files) {
-		data.AddRule(rule.Source, rule.Text)
-	}
-	parts := render(files)
-	if len(parts) == 0 {
-		parts = []string{""}
-	}
-	data.Parts, data.Earlier = len(parts), req.Earlier.Findings
-	proof := evidence{before: e.Repo.Tree(req.Base), after: e.Repo.Tree(req.Tree), files: all, workspace: dir}
-	for _, reviewer := range req.Panel {
-		for i, part := range parts {
-			data.Concern, data.Diff, data.Part = reviewer.Concern, part, i+1
-			text, err := e.Prompts.Render("review", data)
-			if err != nil {
-				return report, err
-			}
-			reply, err := agent.Ask[answer](ctx, e.Agent, agent.Request{
-				Role: "reviewer", Phase: req.Phase, SpecDir: req.SpecDir, Tasks: req.Tasks, Reviewer: reviewer.Name, Dir: dir, Prompt: text,
-			})
-			if err != nil {
-				return report, fmt.Errorf("the review is incomplete: reviewer %s: %w", reviewer.Name, err)
-			}
+	incomplete := e.convene(ctx, req, seats)
+
+	var found []finding.Finding
+	for _, s := range seats {
+		proof := evidence{before: e.repo.Tree(req.Base), after: e.repo.Tree(req.Tree), files: report.Files, workspace: s.dir}
+		for _, reply := range slices.Concat(s.answers...) {
 			report.Satisfied = report.Satisfied || reply.Satisfied
+			if summary := strings.TrimSpace(reply.Summary); !strings.Contains(s.Summary, summary) {
+				s.Summary = strings.TrimSpace(s.Summary + " " + summary)
+			}
 			for _, claim := range reply.Findings {
-				f := claim.finding(reviewer.Name)
+				f := claim.finding(s.Name)
 				proof.prove(&f)
 				f.Decide()
 				f.Identify()
-				report.Findings = append(report.Findings, f)
+				found = append(found, f)
 			}
 		}
+		report.Reviewers = append(report.Reviewers, s.Outcome)
 	}
-	err = e.converge(ctx, req, report.Findings)
-	finding.Sort(report.Findings)
-	return report, err
+	report.Findings = append(report.Findings, finding.Merge(found)...)
+	unscored := report.score(req.Criteria, seats)
+	if !req.Trial {
+		if err := e.dismiss(req.Tree, report.Findings); err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(e.converge(ctx, req, report.Findings), incomplete, unscored); err != nil {
+		return err
+	}
+	return e.evaluate(ctx, req, seats, report)
+}
+
+// score averages each criterion over those who scored it, and weighs the criteria.
+func (r *Report) score(criteria []prompt.Criterion, seats []*seat) error {
+	var sum, weight float64
+	for _, criterion := range criteria {
+		var total, count float64
+		for _, s := range seats {
+			for _, reply := range slices.Concat(s.answers...) {
+				for name, value := range reply.Scores {
+					if name = strings.TrimSpace(name); value >= 0 && (strings.EqualFold(name, criterion.Name) || strings.EqualFold(name, criterion.Text)) {
+						total, count = total+float64(value), count+1
+					}
+				}
+			}
+		}
+		if count > 0 {
+			r.Scores[criterion.Name] = total / count
+			sum, weight = sum+criterion.Weight*total/count, weight+criterion.Weight
+		}
+	}
+	if weight > 0 {
+		r.Score = new(sum / weight)
+	} else if r.MinScore > 0 && len(criteria) > 0 && r.Lines > 0 {
+		return fmt.Errorf("review.min_score is %g, and no reviewer gave a score", r.MinScore)
+	}
+	return nil
 }

@@ -7,12 +7,13 @@ import (
 
 	"aes/internal/finding"
 	"aes/internal/git"
+	"aes/internal/project"
 )
 
 // Round is an earlier review of the same work.
 type Round struct {
-	Tree     string
-	Findings []finding.Finding // those that blocked
+	Tree     string            `json:"tree"`
+	Findings []finding.Finding `json:"findings"` // those that blocked
 }
 
 // converge keeps a later round from starting over. A new finding blocks only if
@@ -21,7 +22,7 @@ func (e *Engine) converge(ctx context.Context, req Request, found []finding.Find
 	if len(req.Earlier.Findings) == 0 || len(finding.Blockers(found)) == 0 {
 		return nil
 	}
-	fix, err := e.Repo.Diff(ctx, req.Earlier.Tree, req.Tree)
+	fix, err := e.repo.Diff(ctx, req.Earlier.Tree, req.Tree)
 	if err != nil {
 		return err
 	}
@@ -37,4 +38,28 @@ func (e *Engine) converge(ctx context.Context, req Request, found []finding.Find
 		}
 	}
 	return nil
+}
+
+// series is the last two rounds of reviews that a person runs on one piece of work.
+type series struct {
+	Last    Round `json:"last"`
+	Earlier Round `json:"earlier"`
+}
+
+// ReviewAgain is Review as the next round of the series with the given name.
+func (e *Engine) ReviewAgain(ctx context.Context, name string, req Request) (Report, error) {
+	var s series
+	key := project.Digest(name, req.Base)
+	if !req.Fresh && e.store.load("rounds", key, &s) && s.Last.Tree != req.Tree {
+		s.Earlier = s.Last
+	}
+	if tree, _ := e.repo.Resolve(s.Earlier.Tree); tree != "" { // git may have pruned it
+		req.Earlier = s.Earlier
+	}
+	report, err := e.Review(ctx, req)
+	if err != nil {
+		return report, err
+	}
+	s.Last = Round{Tree: req.Tree, Findings: finding.Blockers(report.Findings)}
+	return report, e.store.save("rounds", key, s)
 }

@@ -29,12 +29,8 @@ type stamp struct {
 
 func (w *workspace) manifest() string { return w.dir + ".manifest" }
 
-// sync makes the workspace hold exactly the files of tree that are not hidden.
-func (w *workspace) sync(repo *git.Repo, tree git.Tree, hidden func(string) bool) error {
-	files, err := tree.Files()
-	if err != nil {
-		return err
-	}
+// sync makes the workspace hold exactly those of the files that are not hidden.
+func (w *workspace) sync(repo *git.Repo, files []git.Entry, hidden func(string) bool) error {
 	missing, folders := map[string]git.Entry{}, map[string]bool{".": true}
 	for _, file := range files {
 		if file.Mode == git.ModeSubmodule || hidden(file.Path) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"aes/internal/config"
 	"aes/internal/git"
 	"aes/internal/testkit"
 )
@@ -30,7 +31,7 @@ func TestBlindWorkspace(t *testing.T) {
 		name = filepath.Join(dir, name)
 		return errors.Join(os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, []byte(content), 0o666))
 	}
-	project, dir := t.TempDir(), filepath.Join(t.TempDir(), "blind")
+	project, dir := t.TempDir(), filepath.Join(t.TempDir(), sharedView)
 	want := map[string]string{"a.go": "aaa", "b.go": "b", "c.go": "c", "src/予約.go": "d", "notes.go": "e"}
 	for name, content := range want {
 		must(write(project, name, content))
@@ -51,7 +52,7 @@ func TestBlindWorkspace(t *testing.T) {
 	// A new engine each time, as after a restart.
 	check := func(when string, hide ...string) {
 		t.Helper()
-		engine := &Engine{Repo: repo, Dir: dir, Hide: append(hide, "./notes/", "**/*.log")}
+		engine := &Engine{repo: repo, cfg: &config.Config{Review: config.Review{Hide: append(hide, "./notes/", "**/*.log")}}, dir: filepath.Dir(dir)}
 		defer engine.Close()
 		_, err := engine.Workspace(head.Tree)
 		got := map[string]string{}

@@ -26,7 +26,7 @@ type stopAnswer struct {
 
 // attempt has the maker write, build or fix a unit.
 func (r *Run) attempt(ctx context.Context, u *Unit) error {
-	data, err := r.makerBrief(u)
+	data, err := r.makerBrief(ctx, u)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -19,8 +20,8 @@ func (r *Run) brief(u *Unit) (prompt.Data, error) {
 		return prompt.Data{}, err
 	}
 	data := prompt.Data{Spec: r.name, Target: u.File, Inputs: docs.paths(u.Maker.Needs), Task: u.Text, Decisions: r.past.Decisions}
-	if r.language(docs) == "ja" {
-		data.Language = "Japanese"
+	if language := r.language(docs); language != "en" || r.cfg.Language != "" {
+		data.Language = prompt.LanguageName(language)
 	}
 	requirements := prompt.Section{Name: docs.path(requirementsDoc)}
 	switch u.Kind {
@@ -64,6 +65,9 @@ func excerpt(data []byte, limit int) string {
 }
 
 func (r *Run) language(docs *documents) string {
+	if r.cfg.Language != "" {
+		return r.cfg.Language
+	}
 	if docs.written(requirementsDoc) {
 		return spec.Language(excerpt(docs.read(requirementsDoc), maxUncited))
 	}
@@ -71,7 +75,7 @@ func (r *Run) language(docs *documents) string {
 }
 
 // makerBrief adds the rules, the checks and what became of earlier attempts.
-func (r *Run) makerBrief(u *Unit) (prompt.Data, error) {
+func (r *Run) makerBrief(ctx context.Context, u *Unit) (prompt.Data, error) {
 	data, err := r.brief(u)
 	if err != nil {
 		return data, err
@@ -99,10 +103,12 @@ func (r *Run) makerBrief(u *Unit) (prompt.Data, error) {
 			paths = append(paths, change.Path)
 		}
 	}
-	set, err := r.projectRules()
+	standards, err := r.standards(ctx)
 	if err != nil {
 		return data, err
 	}
+	set := standards.Rules
+	data.Criteria = standards.Criteria
 	sent := set.For(paths)
 	for _, rule := range sent {
 		data.AddRule(rule.Source, rule.Text)
@@ -128,27 +134,4 @@ func mentionedPaths(task string) []string {
 		words[i] = strings.TrimRight(word, ".")
 	}
 	return slices.DeleteFunc(words, func(word string) bool { return !strings.ContainsAny(word, "/.") })
-}
-
-// projectRules returns the rules as they are at the base, so that no change on
-// the branch can weaken its own judge.
-func (r *Run) projectRules() (rules.Set, error) {
-	if r.rules.at == r.past.BaseCommit {
-		return r.rules.Set, nil
-	}
-	base, err := r.repo.Commit(r.past.BaseCommit)
-	if err != nil {
-		return rules.Set{}, err
-	}
-	files, err := r.repo.Tree(base.Tree).List()
-	if err != nil {
-		return rules.Set{}, err
-	}
-	r.rules.at, r.rules.Set = base.ID, rules.Load(files)
-	for _, warning := range r.rules.Warnings {
-		if err := r.note("%s", warning); err != nil {
-			return rules.Set{}, err
-		}
-	}
-	return r.rules.Set, nil
 }

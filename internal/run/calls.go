@@ -7,33 +7,18 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
 	"aes/internal/journal"
+	"aes/internal/project"
 )
 
 // errSpent ends an action whose next call would pass a spending cap.
 var errSpent = errors.New("a spending cap was reached")
 
-// provider returns the agent for a role. Paths such as ./my-agent are taken from
-// the checkout, so that no change can replace its own reviewer.
-func (r *Run) provider(role string) (agent.Agent, journal.Call, error) {
-	cfg := r.cfg.Agent(role)
-	cfg.Command = slices.Clone(cfg.Command)
-	for i, arg := range cfg.Command {
-		if full := filepath.Join(r.repo.Dir, arg); !filepath.IsAbs(arg) && strings.ContainsAny(arg, `/\`) {
-			if _, err := os.Stat(full); err == nil {
-				cfg.Command[i] = full
-			}
-		}
-	}
-	a, name, err := provider.New(cfg)
-	return a, journal.Call{Role: role, Provider: name, Model: cfg.Model}, err
-}
+func (r *Run) roster() provider.Roster { return provider.Roster{Config: r.cfg, Root: r.repo.Dir} }
 
 // agent returns the agent that works on a unit: it serves each role with its
 // provider, within the limits, and waits out rate limits.
@@ -47,16 +32,17 @@ func (r *Run) agent(unit string) agent.Agent {
 
 // call makes one call, with its prompt, transcript and reply kept beside the journal.
 func (r *Run) call(ctx context.Context, unit string, req agent.Request) (agent.Result, error) {
-	a, call, err := r.provider(req.Role)
+	chosen := r.roster().Choose(req)
+	_, name, err := provider.New(chosen)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	call.Reviewer = req.Reviewer
+	call := journal.Call{Role: req.Role, Reviewer: req.Reviewer, Provider: name, Model: chosen.Model}
 	if err := r.admit(unit, &req, &call); err != nil {
 		return agent.Result{}, err
 	}
 	stem := filepath.Join(r.dir, "calls", fmt.Sprintf("%04d", call.N))
-	if err := replaceFile(stem+".prompt.md", []byte(req.Prompt), 0o600); err != nil {
+	if err := project.Store(stem+".prompt.md", []byte(req.Prompt), 0o600); err != nil {
 		return agent.Result{}, err
 	}
 	transcript, err := os.OpenFile(stem+".log", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
@@ -67,7 +53,7 @@ func (r *Run) call(ctx context.Context, unit string, req agent.Request) (agent.R
 	req.Transcript = transcript
 
 	began := time.Now()
-	result, callErr := a.Run(ctx, req)
+	result, callErr := r.roster().Run(ctx, req)
 	end := journal.Record{Type: journal.CallEnd, Phase: req.Phase, Unit: unit, Call: &call, Seconds: time.Since(began).Round(time.Millisecond).Seconds()}
 	if call.Usage = result.Usage; callErr != nil {
 		call.Failure, end.Text = agent.KindOf(callErr), callErr.Error()
@@ -90,8 +76,7 @@ func (r *Run) admit(unit string, req *agent.Request, call *journal.Call) error {
 	if r.spent() != "" {
 		return errSpent
 	}
-	limits := r.cfg.Limits
-	req.Timeout, req.Idle, req.BudgetUSD = limits.CallTimeout, limits.IdleTimeout, limits.CostUSD-deref(r.past.Usage.CostUSD)
+	req.BudgetUSD = r.cfg.Limits.CostUSD - deref(r.past.Usage.CostUSD)
 	call.N = r.past.LastCall + 1
 	return r.recordLocked(journal.Record{Type: journal.CallStart, Phase: req.Phase, Unit: unit, Call: new(*call)})
 }

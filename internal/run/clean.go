@@ -22,9 +22,9 @@ type Cleaned struct {
 
 // Clean removes a run's worktree and branch if its base holds all of its work,
 // and archives its journal. Attempts stay under refs/aes/.
-func (p *Project) Clean(ctx context.Context, name string, cfg *config.Config) (Cleaned, error) {
+func (p *Runs) Clean(ctx context.Context, name string, cfg *config.Config) (Cleaned, error) {
 	result := Cleaned{Spec: name}
-	r := &Run{Project: p, name: name, dir: p.runDir(name), cfg: cfg}
+	r := &Run{Runs: p, name: name, dir: p.runDir(name), cfg: cfg}
 	if _, err := os.Stat(r.dir); err != nil {
 		return result, p.noRun(name)
 	}
@@ -111,12 +111,12 @@ func (r *Run) remove(ctx context.Context) error {
 			return err
 		}
 	}
-	blind, err := r.scratchDir("reviews", r.name)
+	blind, err := r.project.ScratchDir("reviews", r.name)
 	if err != nil {
 		return err
 	}
-	archive := filepath.Join(filepath.Dir(r.runsDir()), "archive")
-	if err := errors.Join(os.RemoveAll(blind), os.RemoveAll(blind+".manifest"), os.MkdirAll(archive, 0o700)); err != nil {
+	archive := r.project.DataDir("archive")
+	if err := errors.Join(os.RemoveAll(blind), os.MkdirAll(archive, 0o700)); err != nil {
 		return err
 	}
 	r.journal.Close() // Windows renames no folder that has open files

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"aes/internal/git"
+	"aes/internal/prompt"
 	"aes/internal/spec"
 )
 
@@ -123,7 +124,7 @@ func specDir(name string) string { return path.Join(specsDir, name) }
 
 // TasksFile returns a spec's task list and its path: the one on the run's branch
 // if it has one, else the checkout's.
-func (p *Project) TasksFile(name string) (string, []byte, error) {
+func (p *Runs) TasksFile(name string) (string, []byte, error) {
 	docs, err := p.readCheckout(specDir(name))
 	if err != nil {
 		return "", nil, err
@@ -146,7 +147,7 @@ func (p *Project) TasksFile(name string) (string, []byte, error) {
 
 // readCheckout reads a spec's folder from the user's checkout, less what
 // editors and file managers leave there.
-func (p *Project) readCheckout(dir string) (*documents, error) {
+func (p *Runs) readCheckout(dir string) (*documents, error) {
 	docs := newDocuments(dir)
 	err := fs.WalkDir(os.DirFS(p.repo.Dir), dir, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -172,7 +173,7 @@ func (p *Project) readCheckout(dir string) (*documents, error) {
 }
 
 // readTree reads a spec's folder from a tree.
-func (p *Project) readTree(dir, tree string) (*documents, error) {
+func (p *Runs) readTree(dir, tree string) (*documents, error) {
 	docs := newDocuments(dir)
 	docs.tree = p.repo.Tree(tree)
 	folder, err := docs.tree.Find(dir)
@@ -215,4 +216,16 @@ func (r *Run) committedSpec() (*documents, error) {
 		}
 	}
 	return r.committed, err
+}
+
+// Requirements returns a spec's requirements as a tree has them, for a review outside any run.
+func (p *Runs) Requirements(name, tree string) (prompt.Section, error) {
+	docs, err := p.readTree(specDir(name), tree)
+	if err != nil {
+		return prompt.Section{}, err
+	}
+	if !docs.written(requirementsDoc) {
+		return prompt.Section{}, fmt.Errorf("the spec %s has no requirements: write %s", name, docs.path(requirementsDoc))
+	}
+	return prompt.Section{Name: docs.path(requirementsDoc), Text: excerpt(docs.read(requirementsDoc), maxRequirements)}, nil
 }

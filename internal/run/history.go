@@ -2,6 +2,7 @@ package run
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +29,8 @@ type history struct {
 	Imported         map[string]string
 	Studies          map[string]string
 	Decisions        []prompt.Decision
+	Decided          []finding.Finding // those whose fix a person chose
+	Chosen           []chosenFix
 	Noted            map[string]bool
 
 	// Open holds the acts that began and have not ended, by their first record's type.
@@ -63,11 +66,13 @@ type history struct {
 
 // progress is the history of one unit since its last commit.
 type progress struct {
-	Attempts int  // used since the last answer
-	Total    int  // used in all
-	Made     bool // an attempt has ended with something to judge
-	Owed     bool // the maker must be called, whatever the tree holds
-	Cut      bool // the last attempt was interrupted
+	Attempts int    // used since the last answer
+	Total    int    // used in all
+	Made     bool   // an attempt has ended with something to judge
+	Owed     bool   // the maker must be called, whatever the tree holds
+	Cut      bool   // the last attempt was interrupted
+	Rewound  bool   // the worktree went back to the best round
+	Answer   string // an answer that the next attempt is to carry out
 	Question *journal.Record
 	// Failure is the last attempt, if it failed, and Refusal a hook's refusal since.
 	Failure, Refusal *journal.Record
@@ -147,6 +152,12 @@ func (h *history) apply(r journal.Record) {
 		h.unit(r.Unit).Question = &r
 	case journal.Answer:
 		h.answered(r)
+	case journal.Rewound:
+		u := h.unit(r.Unit)
+		h.Pending, u.Rewound = &r, true
+		if i := slices.IndexFunc(u.Rounds, func(round *journal.Record) bool { return round.Tree == r.Tree }); i >= 0 {
+			u.Findings = finding.Blockers(u.Rounds[i].Findings)
+		}
 	case journal.Refused:
 		h.refused(&r)
 	case journal.Commit:
@@ -192,6 +203,9 @@ func (h *history) forgetFailedChecks() {
 }
 
 func (h *history) attempted(r *journal.Record) {
+	if u := h.unit(r.Unit); u.Answer != "" && r.Outcome == journal.Finished {
+		h.Chosen, u.Answer = append(h.Chosen, chosenFix{u.Answer, deref(h.Open[journal.AttemptStart]).Tree, r.Tree}), ""
+	}
 	delete(h.Open, journal.AttemptStart)
 	h.Pending, h.LeftOut = r, r.Paths
 	h.forgetFailedChecks()
@@ -257,7 +271,13 @@ func (h *history) answered(r journal.Record) {
 	u := h.unit(r.Unit)
 	if u.Question != nil {
 		decision.Question = strings.Join(u.Question.Questions, " ")
+	} else {
+		decision.Question = strings.Join(h.choices(u.Findings), " ")
 	}
+	if slices.ContainsFunc(u.Findings, isReversal) {
+		h.Chosen = nil // this answer replaces them
+	}
+	h.Decided, u.Answer, u.Rewound = append(h.Decided, u.Findings...), r.Text, false
 	h.Decisions = append(h.Decisions, decision)
 	u.Owed = u.Owed || u.Question != nil || u.Failure != nil || len(u.Findings) > 0
 	u.Attempts, u.Question, u.Rounds = 0, nil, nil

@@ -102,7 +102,7 @@ type questions struct {
 
 // question has the description judged, and waits for a person if it is too thin.
 func (r *Run) question(ctx context.Context, stage workflow.Stage) error {
-	req, err := r.readOnlyRequest(stage)
+	req, err := r.readOnlyRequest(ctx, stage)
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ const maxStudy = 16 << 10
 // study has the codebase compared with the requirements. It only informs the
 // design, so an agent's failure here stops nothing.
 func (r *Run) study(ctx context.Context, stage workflow.Stage) error {
-	req, err := r.readOnlyRequest(stage)
+	req, err := r.readOnlyRequest(ctx, stage)
 	if err != nil {
 		return err
 	}
@@ -144,9 +144,9 @@ func (r *Run) study(ctx context.Context, stage workflow.Stage) error {
 }
 
 // readOnlyRequest builds the call of a phase that looks at the branch and changes nothing.
-func (r *Run) readOnlyRequest(stage workflow.Stage) (agent.Request, error) {
+func (r *Run) readOnlyRequest(ctx context.Context, stage workflow.Stage) (agent.Request, error) {
 	req := agent.Request{Role: stage.Role, Phase: stage.Name, SpecDir: specDir(r.name)}
-	data, err := r.makerBrief(&Unit{Maker: stage.Phase})
+	data, err := r.makerBrief(ctx, &Unit{Maker: stage.Phase})
 	if err != nil {
 		return req, err
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"aes/internal/journal"
+	"aes/internal/project"
 )
 
 // A person's word reaches a live run through files, since only the process that
@@ -20,19 +21,19 @@ const (
 )
 
 // Answer records a person's word for the work that waits, and gives it new attempts.
-func (p *Project) Answer(ctx context.Context, name, answer string) error {
+func (p *Runs) Answer(ctx context.Context, name, answer string) error {
 	if _, err := p.Log(name); err != nil {
 		return err
 	}
 	rec := journal.Record{Type: journal.Answer, Text: answer, By: p.repo.User(ctx), Time: time.Now().UTC().Truncate(time.Millisecond)}
-	r := &Run{Project: p, name: name, dir: p.runDir(name)}
+	r := &Run{Runs: p, name: name, dir: p.runDir(name)}
 	defer r.close()
 	if err := r.lock(); errors.Is(err, journal.ErrLocked) {
 		data, err := json.Marshal(rec)
 		if err != nil {
 			return err
 		}
-		return replaceFile(filepath.Join(r.dir, inboxDir, fmt.Sprintf("%d.json", time.Now().UnixNano())), data, 0o600)
+		return project.Store(filepath.Join(r.dir, inboxDir, fmt.Sprintf("%d.json", time.Now().UnixNano())), data, 0o600)
 	} else if err != nil {
 		return err
 	}
@@ -43,7 +44,7 @@ func (p *Project) Answer(ctx context.Context, name, answer string) error {
 }
 
 // Halt asks a live run to stop, and reports whether there was one.
-func (p *Project) Halt(name string) (bool, error) {
+func (p *Runs) Halt(name string) (bool, error) {
 	dir := p.runDir(name)
 	if !journal.Active(dir) {
 		_, err := p.Log(name)

@@ -56,6 +56,7 @@ const (
 	doMake     Verb = "work on"
 	doVerify   Verb = "check"
 	doReview   Verb = "review"
+	doRewind   Verb = "go back to the best round of"
 	doCommit   Verb = "commit"
 	doPublish  Verb = "open the pull request"
 	doStop     Verb = "stop"
@@ -120,6 +121,8 @@ func (s State) work(u *Unit) Action {
 		return s.spend(doMake)
 	case len(u.Findings) > 0 && u.Attempts < u.Limit && !u.Stalled:
 		return s.spend(doMake)
+	case u.Best != "":
+		return Action{Verb: doRewind}
 	case len(u.Findings) > 0:
 		return s.giveUp(u)
 	case !u.Verified:

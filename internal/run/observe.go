@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -144,7 +145,7 @@ func (r *Run) observeStage(s *State, i int, docs *documents, tree string) (bool,
 	if unit.Kind == branchUnit && unit.passed() && tree == docs.tree.ID {
 		return true, nil
 	}
-	s.Unit, s.Question = unit, r.past.unit(unit.Key).Question
+	s.Unit, s.Question = unit, cmp.Or(r.past.unit(unit.Key).Question, r.choice(unit))
 	return false, nil
 }
 
@@ -174,6 +175,9 @@ func (r *Run) assess(u *Unit, docs *documents, tree string) error {
 			u.Findings = finding.Blockers(verdict.Findings)
 			u.Stalled = verdict == review && len(u.Findings) > 0 && stalled(past.Rounds)
 		}
+	}
+	if u.Stalled && !past.Rewound && bestRound(past.Rounds) != tree {
+		u.Best = bestRound(past.Rounds)
 	}
 	return nil
 }

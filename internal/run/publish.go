@@ -10,6 +10,7 @@ import (
 
 	"aes/internal/forge"
 	"aes/internal/journal"
+	"aes/internal/project"
 	"aes/internal/workflow"
 )
 
@@ -28,7 +29,7 @@ func (r *Run) publish(ctx context.Context, stage workflow.Stage) error {
 		return err
 	}
 	done.Title, done.Text = proposal.Title, filepath.Join(r.dir, "pull-request.md")
-	if err := replaceFile(done.Text, []byte("# "+proposal.Title+"\n\n"+proposal.Body), 0o600); err != nil {
+	if err := project.Store(done.Text, []byte("# "+proposal.Title+"\n\n"+proposal.Body), 0o600); err != nil {
 		return err
 	}
 	remote, err := r.remote(ctx, proposal.Base)

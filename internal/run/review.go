@@ -3,33 +3,68 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"aes/internal/finding"
 	"aes/internal/git"
 	"aes/internal/journal"
+	"aes/internal/panel"
 	"aes/internal/prompt"
 	"aes/internal/review"
 )
 
 // engine returns the review engine, with its calls booked to a unit.
-func (r *Run) engine(unit string) (*review.Engine, error) {
+func (r *Run) engine(unit string) (_ *review.Engine, err error) {
 	if r.reviewer == nil {
-		dir, err := r.scratchDir("reviews", r.name)
-		if err != nil {
+		if r.reviewer, err = review.New(r.project, r.cfg, r.name); err != nil {
 			return nil, err
 		}
-		r.reviewer = &review.Engine{Repo: r.repo, Prompts: r.prompts, Hide: r.cfg.Review.Hide, Dir: dir}
 	}
 	r.reviewer.Agent = r.agent(unit)
 	return r.reviewer, nil
 }
 
+// standards returns the rules, the criteria and all the run's reviewers as they
+// are at the base. A reviewer that the base lacks may come from the checkout.
+func (r *Run) standards(ctx context.Context) (review.Standards, error) {
+	if r.judge.at == r.past.BaseCommit {
+		return r.judge.Standards, nil
+	}
+	engine, err := r.engine(r.past.Unit)
+	if err != nil {
+		return review.Standards{}, err
+	}
+	base, err := r.repo.Commit(r.past.BaseCommit)
+	if err != nil {
+		return review.Standards{}, err
+	}
+	names := slices.Concat(r.cfg.Review.Task, r.cfg.Review.Branch, []string{"rules"})
+	standards, err := engine.Standards(names, base.Tree)
+	if err != nil {
+		checkout, treeErr := r.repo.WorkingTree(ctx)
+		if treeErr != nil {
+			return standards, err
+		}
+		if standards, err = engine.Standards(names, base.Tree, checkout); err != nil {
+			return standards, err
+		}
+	}
+	standards.Prompts = r.prompts
+	r.judge.at, r.judge.Standards = base.ID, standards
+	for _, warning := range standards.Rules.Warnings {
+		if err := r.note("%s", warning); err != nil {
+			return standards, err
+		}
+	}
+	return standards, nil
+}
+
 // panelNames returns who reviews a unit.
 func (r *Run) panelNames(u *Unit) []string {
 	switch {
-	case u.Kind == documentUnit && u.Judge.Name == "":
+	case u.Kind == documentUnit && u.Judge.Name == "", u.Kind == branchUnit && u.Idle:
 		return nil
 	case u.Kind == documentUnit:
 		return []string{u.Key}
@@ -44,11 +79,15 @@ func (r *Run) panelNames(u *Unit) []string {
 // review has a unit's change judged, blind.
 func (r *Run) review(ctx context.Context, u *Unit) error {
 	verdict := journal.Record{Type: journal.Reviewed, Phase: u.Judge.Name, Unit: u.Key, Tree: u.Tree, Digest: r.reviewDigest(u)}
-	req, err := r.reviewRequest(u)
+	req, err := r.reviewRequest(ctx, u)
 	if err != nil {
 		return err
 	}
-	if len(req.Panel) == 0 {
+	// Whoever reviews, a fix that a person chose is not undone without them.
+	if verdict.Findings, err = r.reversals(ctx, u); err != nil {
+		return err
+	}
+	if len(req.Panel) == 0 || len(verdict.Findings) > 0 {
 		return r.record(verdict)
 	}
 	engine, err := r.engine(u.Key)
@@ -59,25 +98,44 @@ func (r *Run) review(ctx context.Context, u *Unit) error {
 	if err := errors.Join(err, r.restore(context.WithoutCancel(ctx), u.Tree, "something during the review")); err != nil {
 		return err
 	}
-	if u.Kind == groupUnit && u.Idle && !report.Satisfied {
-		unmoved := finding.Fault("aes", "nothing was changed, and no reviewer found the task already done", "")
-		report.Findings = slices.Insert(report.Findings, 0, unmoved)
+	if req.Always && !report.Satisfied {
+		verdict.Findings = append(verdict.Findings, finding.Fault("aes", "nothing was changed, and no reviewer found the task already done", ""))
 	}
-	verdict.Reviewers, verdict.Findings = r.panelNames(u), report.Findings
-	verdict.Paths, verdict.Lines = report.NotReviewed, report.Lines
+	if report.BelowThreshold() {
+		title := fmt.Sprintf("the reviewers' score of %.1f is below review.min_score, which is %g", *report.Score, report.MinScore)
+		verdict.Findings = append(verdict.Findings, finding.Fault("aes", title, scoreSheet(report)))
+	}
+	for _, outcome := range report.Reviewers {
+		if slices.ContainsFunc(req.Panel, func(p panel.Reviewer) bool { return p.Name == outcome.Name }) {
+			verdict.Reviewers = append(verdict.Reviewers, outcome.Name)
+		}
+	}
+	verdict.Findings, verdict.Paths, verdict.Lines = append(verdict.Findings, report.Findings...), report.NotReviewed, report.Lines
 	return r.record(verdict)
 }
 
-func (r *Run) reviewRequest(u *Unit) (req review.Request, err error) {
-	req = review.Request{Phase: u.Judge.Name, SpecDir: specDir(r.name), Tasks: u.refs(), Base: u.Base, Tree: u.Tree}
+func scoreSheet(report review.Report) string {
+	var lines []string
+	for name, score := range report.Scores {
+		lines = append(lines, fmt.Sprintf("%s: %.1f", name, score))
+	}
+	slices.Sort(lines)
+	for _, outcome := range report.Reviewers {
+		lines = append(lines, outcome.Name+": "+outcome.Summary)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, err error) {
+	req = review.Request{Phase: u.Judge.Name, SpecDir: specDir(r.name), Tasks: u.refs(), Base: u.Base, Tree: u.Tree, Always: u.Kind == groupUnit && u.Idle}
 	if req.Brief, err = r.brief(u); err != nil {
 		return req, err
 	}
-	if req.Rules, err = r.projectRules(); err != nil {
+	if req.Standards, err = r.standards(ctx); err != nil {
 		return req, err
 	}
 	if rounds := r.past.unit(u.Key).Rounds; len(rounds) > 0 {
-		// A round that saw no change passed no lines.
+		// A round that read no change passed no lines.
 		if last := rounds[len(rounds)-1]; last.Lines > 0 {
 			req.Earlier = review.Round{Tree: last.Tree, Findings: finding.Blockers(last.Findings)}
 		}
@@ -85,16 +143,18 @@ func (r *Run) reviewRequest(u *Unit) (req review.Request, err error) {
 	names := r.panelNames(u)
 	if u.Kind == documentUnit && len(names) > 0 {
 		concern, err := r.prompts.Render(u.Judge.Prompt, prompt.Data{Target: u.File, Inputs: req.Brief.Inputs})
-		req.Panel = []review.Reviewer{{Name: u.Key, Concern: concern}}
+		req.Panel, req.Criteria = []panel.Reviewer{{Name: u.Key, Concern: concern}}, nil
 		return req, err
 	}
-	if u.Kind == branchUnit && u.Idle {
-		return req, nil
-	}
+	req.Panel = slices.DeleteFunc(slices.Clone(req.Panel), func(p panel.Reviewer) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), p.Name) })
+	})
 	// The spec is what code is judged by, and no part of the work.
 	req.Skip, req.Brief.LeftOut = r.committed.holds, r.past.LeftOut
-	req.Panel, err = review.Panel(names)
-	return req, err
+	req.Checks = func(context.Context) (string, error) {
+		return review.CheckResults(deref(r.past.Verdicts[r.checkDigest(baseUnit, u.Tree)]).Checks), nil
+	}
+	return req, nil
 }
 
 // changesCode reports whether two trees differ in more than bookkeeping: the

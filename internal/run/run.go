@@ -10,8 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"aes/internal/config"
@@ -20,7 +18,6 @@ import (
 	"aes/internal/proc"
 	"aes/internal/prompt"
 	"aes/internal/review"
-	"aes/internal/rules"
 	"aes/internal/workflow"
 )
 
@@ -40,7 +37,7 @@ type Options struct {
 
 // Run is one spec's run, as this process sees it.
 type Run struct {
-	*Project
+	*Runs
 	name string
 	dir  string // holds the journal, prompts and logs
 	cfg  *config.Config
@@ -63,15 +60,15 @@ type Run struct {
 	committed    *documents
 	synced       bool  // a person's edits of the spec have joined
 	conventional *bool // the project's commit subjects start with a type
-	rules        struct {
-		at string
-		rules.Set
+	judge        struct {
+		at string // the base commit
+		review.Standards
 	}
 }
 
 // Execute works on a spec until it is done or must stop. An error means that
 // aes could not do its job; what was finished is kept either way.
-func (p *Project) Execute(ctx context.Context, name string, cfg *config.Config, opts Options) (Status, error) {
+func (p *Runs) Execute(ctx context.Context, name string, cfg *config.Config, opts Options) (Status, error) {
 	r, err := p.newRun(name, cfg, opts)
 	if err != nil {
 		return Status{}, err
@@ -136,6 +133,8 @@ func (r *Run) do(ctx context.Context, action Action, s State) error {
 		return r.verify(ctx, s.Unit)
 	case doReview:
 		return r.review(ctx, s.Unit)
+	case doRewind:
+		return r.rewind(ctx, s.Unit)
 	case doCommit:
 		return r.commit(ctx, s.Unit)
 	case doPublish:
@@ -144,8 +143,8 @@ func (r *Run) do(ctx context.Context, action Action, s State) error {
 	return fmt.Errorf("unknown action %q", action.Verb)
 }
 
-func (p *Project) newRun(name string, cfg *config.Config, opts Options) (*Run, error) {
-	r := &Run{Project: p, name: name, dir: p.runDir(name), cfg: cfg, opts: opts}
+func (p *Runs) newRun(name string, cfg *config.Config, opts Options) (*Run, error) {
+	r := &Run{Runs: p, name: name, dir: p.runDir(name), cfg: cfg, opts: opts}
 	var err error
 	if r.flow, err = workflow.Load(cfg.Workflow, cfg.Skip); err != nil {
 		return nil, err
@@ -155,12 +154,7 @@ func (p *Project) newRun(name string, cfg *config.Config, opts Options) (*Run, e
 			return nil, fmt.Errorf("--until: %w", err)
 		}
 	}
-	for _, names := range [][]string{cfg.Review.Task, cfg.Review.Branch} {
-		if _, err := review.Panel(names); err != nil {
-			return nil, err
-		}
-	}
-	r.prompts, err = prompt.Load(func(name string) ([]byte, error) { return os.ReadFile(filepath.Join(p.repo.Dir, name)) })
+	r.prompts, err = prompt.Load(p.project.ReadFile)
 	return r, err
 }
 

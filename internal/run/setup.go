@@ -16,6 +16,7 @@ import (
 	"aes/internal/finding"
 	"aes/internal/forge"
 	"aes/internal/journal"
+	"aes/internal/project"
 )
 
 func (r *Run) setupDigest() string { return digest(append([]string{r.cfg.Setup}, r.cfg.Carry...)...) }
@@ -140,21 +141,8 @@ func carry(from, to, name string) error {
 			if err != nil {
 				return err
 			}
-			return replaceFile(target, data, info.Mode().Perm())
+			return project.Store(target, data, info.Mode().Perm())
 		}
 		return nil
 	})
-}
-
-// replaceFile writes a file whole or not at all.
-func replaceFile(name string, data []byte, perm fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-		return err
-	}
-	temp := name + ".tmp"
-	if err := os.WriteFile(temp, data, perm); err != nil {
-		_ = os.Remove(temp)
-		return err
-	}
-	return os.Rename(temp, name)
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"aes/internal/journal"
+	"aes/internal/project"
 	"aes/internal/spec"
 	"aes/internal/workflow"
 )
@@ -72,7 +73,7 @@ func (r *Run) importSpec(ctx context.Context) error {
 	for _, file := range r.offered(r.checkout) {
 		theirs := r.checkout.files[file]
 		imported[file] = digest(string(theirs))
-		if err := replaceFile(r.importedFile(imported[file]), theirs, 0o600); err != nil {
+		if err := project.Store(r.importedFile(imported[file]), theirs, 0o600); err != nil {
 			return err
 		}
 		merged, err := r.join(ctx, file, joined, theirs)

@@ -87,7 +87,7 @@ func (h *history) status(name string, stop Stop) Status {
 
 // Status says where a run stands, by asking what its next action would be. With
 // no configuration, it says how the run last ended.
-func (p *Project) Status(ctx context.Context, name string, cfg *config.Config) (Status, error) {
+func (p *Runs) Status(ctx context.Context, name string, cfg *config.Config) (Status, error) {
 	active := journal.Active(p.runDir(name)) // first, so that a run that ends now is not taken for a crash
 	again := "aes run " + name
 	records, err := journal.Read(p.runDir(name))
@@ -125,7 +125,7 @@ func (p *Project) Status(ctx context.Context, name string, cfg *config.Config) (
 }
 
 // peek returns the action that a run would take now.
-func (p *Project) peek(ctx context.Context, name string, cfg *config.Config, past *history) (Action, State, bool) {
+func (p *Runs) peek(ctx context.Context, name string, cfg *config.Config, past *history) (Action, State, bool) {
 	if cfg == nil {
 		return Action{}, State{}, false
 	}

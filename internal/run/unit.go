@@ -42,6 +42,8 @@ type Unit struct {
 	// Findings are what stands against Tree.
 	Findings []finding.Finding
 	Stalled  bool
+	// Best is the tree of an earlier, better round, once the rounds have stalled.
+	Best string
 }
 
 func (u *Unit) passed() bool { return u.Made && u.Verified && u.Reviewed && len(u.Findings) == 0 }
@@ -124,6 +126,9 @@ func (r *Run) reviewDigest(u *Unit) string {
 	parts := []string{"review", u.Key, u.Judge.Name, u.Base, r.judged(u.Tree), u.Text, strconv.Itoa(len(r.past.Decisions))}
 	if u.Kind == documentUnit {
 		parts = append(parts, r.past.Description)
+	}
+	if r.cfg.Review.MinScore > 0 {
+		parts = append(parts, fmt.Sprint(r.cfg.Review.MinScore))
 	}
 	return digest(slices.Concat(parts, r.panelNames(u), r.cfg.Review.Hide)...)
 }

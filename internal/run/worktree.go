@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"aes/internal/agent"
+	"aes/internal/agent/provider"
 	"aes/internal/git"
 	"aes/internal/journal"
 )
@@ -91,7 +93,7 @@ func (r *Run) prepare(ctx context.Context) error {
 		return err
 	}
 	at := journal.Location{Dir: dir, GitDir: filepath.FromSlash(gitDir)}
-	if err := os.WriteFile(filepath.Join(at.GitDir, checkoutFile), []byte(r.repo.Dir), 0o600); err != nil {
+	if err := r.project.Adopt(at.GitDir); err != nil {
 		return err
 	}
 	if err := r.restorePending(ctx, at); err != nil {
@@ -104,7 +106,7 @@ func (r *Run) prepare(ctx context.Context) error {
 // prepare left there may be replaced; anything else is moved aside.
 func (r *Run) clearWorktreeDir() (string, error) {
 	r.closeWorktree()
-	dir, err := r.scratchDir("worktrees", r.name)
+	dir, err := r.project.ScratchDir("worktrees", r.name)
 	if err != nil {
 		return "", err
 	}
@@ -149,7 +151,7 @@ func (r *Run) restorePending(ctx context.Context, at journal.Location) (err erro
 func (r *Run) begin(ctx context.Context) error {
 	for _, stage := range r.flow { // before anything is made, rather than hours in
 		if stage.Role != "" {
-			if _, _, err := r.provider(stage.Role); err != nil {
+			if _, _, err := provider.New(r.roster().Choose(agent.Request{Role: stage.Role})); err != nil {
 				return err
 			}
 		}

@@ -74,6 +74,8 @@ func step(r journal.Record) string {
 		} else if len(r.Paths) > 0 {
 			return "a git hook changed " + text.Count(len(r.Paths), "file") + ": checking again"
 		}
+	case journal.Rewound:
+		return "the fixes made it no better: back to the best round; the last is kept at " + r.Text
 	case journal.Answer:
 		return "answer: " + text.Line(r.Text, 200)
 	case journal.Pushed:

@@ -7,6 +7,7 @@
 usual() {
 	case $AES_ROLE:$AES_PHASE in
 	reviewer:*) echo '{"findings": []}' ;;
+	evaluator:*) echo '{"verdicts": []}' ;;
 	*:spec-requirements)
 		write requirements '# Requirements' '### Requirement 1: Part 1' '#### Acceptance Criteria' '1. The app shall have part 1.' ;;
 	*:spec-design) write design '# Design' 'Each part is a file.' ;;
@@ -33,10 +34,15 @@ hang() {
 	sh -c 'sleep 120 & echo $! >"$LOG/child.pid"; wait'
 }
 
-echo "$AES_ROLE $AES_PHASE $AES_TASKS" >>"$LOG/calls"
-N=$(grep -c " $AES_PHASE " "$LOG/calls")
-cat >"$LOG/$AES_PHASE.$N"
-for script in "$WORK/agent/$AES_PHASE.sh" "$WORK/agent/$AES_ROLE.sh"; do
+# The evaluator's calls count as a phase of their own.
+phase=$AES_PHASE
+[ "$AES_ROLE" = evaluator ] && phase=evaluator
+echo "$AES_ROLE $phase $AES_TASKS" >>"$LOG/calls"
+N=$(grep -c " $phase " "$LOG/calls")
+cat >"$LOG/$phase.$N.$$"
+[ -z "$AES_REVIEWER" ] || cp "$LOG/$phase.$N.$$" "$LOG/$phase.$AES_REVIEWER"
+mv "$LOG/$phase.$N.$$" "$LOG/$phase.$N"
+for script in "$WORK/agent/$phase.sh" "$WORK/agent/$AES_ROLE.sh"; do
 	if [ -f "$script" ]; then
 		. "$script"
 		exit

@@ -1,0 +1,45 @@
+package provider
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"aes/internal/agent"
+	"aes/internal/config"
+)
+
+// Roster is the agent that hands each request to the provider configured for it.
+type Roster struct {
+	Config *config.Config
+	// Root is where paths such as ./my-agent lead. It is never the workspace, so
+	// that no change can replace its own reviewer.
+	Root string
+}
+
+// Choose returns the configuration of the agent that serves a request.
+func (r Roster) Choose(req agent.Request) config.Agent {
+	cfg := r.Config.AgentAs(req.Role, config.Agent{Provider: req.Provider, Model: req.Model})
+	cfg.Command = slices.Clone(cfg.Command)
+	for i, arg := range cfg.Command {
+		if filepath.IsAbs(arg) || i == 0 && !strings.ContainsAny(arg, `/\`) {
+			continue
+		}
+		if info, err := os.Stat(filepath.Join(r.Root, arg)); err == nil && !info.IsDir() {
+			cfg.Command[i] = filepath.Join(r.Root, arg)
+		}
+	}
+	return cfg
+}
+
+// Run implements [agent.Agent], within the configured time limits.
+func (r Roster) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
+	a, _, err := New(r.Choose(req))
+	if err != nil {
+		return agent.Result{}, err
+	}
+	req.Timeout, req.Idle = r.Config.Limits.CallTimeout, r.Config.Limits.IdleTimeout
+	return a.Run(ctx, req)
+}

@@ -1,0 +1,301 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"aes/internal/config"
+	"aes/internal/forge"
+	"aes/internal/panel"
+	"aes/internal/project"
+	"aes/internal/prompt"
+	"aes/internal/report"
+	"aes/internal/review"
+	"aes/internal/run"
+	"aes/internal/spec"
+	"aes/internal/text"
+)
+
+type reviewOptions struct {
+	review.Scope
+	pr                     int
+	reviewers              []string
+	spec, format, provider string
+	post, fresh            bool
+}
+
+// subject is what `aes review` looks at.
+type subject struct {
+	review.Sides
+	cfg *config.Config
+	// rev is the commit that cfg and the standards come from; "" for the checkout and the merge base.
+	rev   string
+	whole []string
+	// series names the reviews that are rounds of the same work.
+	series string
+	forge  forge.Forge
+	pull   forge.Change
+}
+
+var reviewFormats = []string{"text", "json", "markdown", "sarif"}
+
+func (a *App) reviewCommand() *cobra.Command {
+	var opts reviewOptions
+	cmd := &cobra.Command{
+		Use:   "review [--base REF | --staged | --pr N | PATH...]",
+		Short: "Have a change, or whole files, judged by a blind panel",
+		Long: `Have a change judged by a blind panel. Only findings that are proved against the
+code can block. By default the change is all since the base branch, uncommitted
+and untracked files included.`,
+		Example: `  aes review
+  aes review --staged --reviewers rules,security
+  aes review --pr 42 --post
+  aes review server/booking.py --format json`,
+		Args: takes(0, math.MaxInt),
+		RunE: inCheckout(func(ctx context.Context, p *project.Project, paths []string) error {
+			if opts.format = strings.ToLower(opts.format); a.json {
+				opts.format = "json"
+			}
+			switch {
+			case !slices.Contains(reviewFormats, opts.format):
+				return fmt.Errorf("--format: want one of %s, not %q", strings.Join(reviewFormats, ", "), opts.format)
+			case len(paths) > 0 && (opts.Base != "" || opts.Staged || opts.pr != 0):
+				return errors.New("paths are reviewed whole, so they go without --base, --staged and --pr")
+			case opts.post && opts.pr == 0:
+				return errors.New("--post needs --pr N, the pull request to post on")
+			}
+			return a.review(ctx, p, opts, paths)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&opts.Base, "base", "", "review all from the merge base with this `ref` to the working tree")
+	flags.BoolVar(&opts.Staged, "staged", false, "review what is staged")
+	flags.IntVar(&opts.pr, "pr", 0, "review the pull request with this `number`, by its base's config")
+	flags.StringSliceVar(&opts.reviewers, "reviewers", nil, "use these `names` in place of review.branch")
+	flags.StringVar(&opts.spec, "spec", "", "judge against the requirements of this `spec`")
+	flags.StringVar(&opts.format, "format", "text", strings.Join(reviewFormats, ", "))
+	flags.StringVar(&opts.provider, "provider", "", "use this agent for every role")
+	flags.BoolVar(&opts.post, "post", false, "post the summary and inline comments on the pull request")
+	flags.BoolVar(&opts.fresh, "fresh", false, "reuse no answer, and start again from the first round")
+	cmd.MarkFlagsMutuallyExclusive("base", "staged", "pr")
+	cmd.AddCommand(a.resolveCommand())
+	return a.reports(a.trusts(cmd))
+}
+
+func (a *App) review(ctx context.Context, p *project.Project, opts reviewOptions, paths []string) error {
+	find := a.localSubject
+	if opts.pr != 0 {
+		find = a.pullSubject
+	}
+	s, err := find(ctx, p, opts, paths)
+	if err != nil {
+		return err
+	}
+	s.cfg.UseProvider(opts.provider)
+	engine, err := review.New(p, s.cfg, ".review")
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	req, err := a.reviewRequest(ctx, p, engine, s, opts)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, reviewer := range req.Panel {
+		names = append(names, reviewer.Name)
+	}
+	if s.Base != s.Tree || len(paths) > 0 {
+		fmt.Fprintf(a.Stderr, "Reviewing %s, with %s\n", text.Line(s.HeadName, 200), text.Line(strings.Join(names, ", "), 0))
+	}
+	result, incomplete := engine.ReviewAgain(ctx, project.Digest(slices.Concat([]string{s.series}, names, s.whole)...), req)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	result.Base, result.Head = s.BaseName, s.HeadName
+	if err := a.printReview(result, opts.format); err != nil {
+		return err
+	}
+	if opts.post {
+		posted, err := report.Post(ctx, s.forge, s.pull, result)
+		if err != nil {
+			return errors.Join(incomplete, err)
+		}
+		fmt.Fprintf(a.Stderr, "Posted the summary and %s: %s\n", text.Count(posted.Inline, "new inline comment"), text.Line(posted.URL, 0))
+	}
+	if incomplete == nil && result.Verdict == review.Block {
+		return exitFailed
+	}
+	return incomplete
+}
+
+func (a *App) reviewRequest(ctx context.Context, p *project.Project, engine *review.Engine, s subject, opts reviewOptions) (req review.Request, err error) {
+	req = review.Request{Phase: "review", Base: s.Base, Tree: s.Tree, Whole: s.whole, Fresh: opts.fresh}
+	trees, checksIn := []string{s.Base, s.Tree}, p.Repo.Dir
+	if opts.Staged || s.rev != "" {
+		checksIn = ""
+	}
+	if s.rev != "" {
+		base, err := p.Repo.Commit(s.rev)
+		if err != nil {
+			return req, err
+		}
+		trees = []string{base.Tree}
+		if err := engine.TakeAgentsFrom(base.Tree); err != nil {
+			return req, err
+		}
+	}
+	if opts.reviewers == nil {
+		opts.reviewers = s.cfg.Review.Branch
+	}
+	if len(opts.reviewers) == 0 {
+		return req, errors.New("there are no reviewers: name some with --reviewers, or in review.branch")
+	}
+	if req.Standards, err = engine.Standards(opts.reviewers, trees...); err != nil {
+		return req, err
+	}
+	for _, warning := range req.Rules.Warnings {
+		fmt.Fprintln(a.Stderr, "aes:", text.Line(warning, 0))
+	}
+	withChecks := slices.ContainsFunc(req.Panel, func(r panel.Reviewer) bool { return r.Checks })
+	if err := a.vet(ctx, p, s.cfg.Powers(withChecks), s.rev); err != nil {
+		return req, err
+	}
+	req.Checks = func(ctx context.Context) (string, error) { return engine.RunChecks(ctx, s.Tree, checksIn) }
+	if opts.spec != "" {
+		name, err := spec.Name(opts.spec)
+		if err != nil {
+			return req, err
+		}
+		// The base's requirements, unless the change brings the spec.
+		requirements, err := run.In(p).Requirements(name, trees[0])
+		if err != nil {
+			requirements, err = run.In(p).Requirements(name, s.Tree)
+		}
+		req.Brief.Requirements, req.SpecDir = []prompt.Section{requirements}, filepath.ToSlash(filepath.Dir(requirements.Name))
+		return req, err
+	}
+	return req, nil
+}
+
+func (a *App) localSubject(ctx context.Context, p *project.Project, opts reviewOptions, paths []string) (s subject, err error) {
+	if s.cfg, err = config.Load(p.Checkout); err != nil {
+		return s, err
+	}
+	if head, _ := p.Repo.Resolve("HEAD"); len(paths) > 0 && head != "" {
+		opts.Base = "HEAD"
+	}
+	if s.Sides, err = review.Change(ctx, p, s.cfg, opts.Scope); err != nil {
+		return s, err
+	}
+	s.series = p.Repo.Dir + s.HeadName
+	for _, arg := range paths {
+		name, err := repositoryPath(p, arg)
+		if err != nil {
+			return s, err
+		}
+		if _, err := p.Repo.Tree(s.Tree).Find(name); err != nil && name != "." {
+			return s, fmt.Errorf("%s does not exist, or git ignores it", arg)
+		}
+		s.whole = append(s.whole, name)
+	}
+	if len(paths) > 0 {
+		s.BaseName, s.HeadName = "nothing", "the whole of "+strings.Join(s.whole, ", ")
+	}
+	return s, nil
+}
+
+// repositoryPath turns a path from the command line into one from the repository's root.
+func repositoryPath(p *project.Project, arg string) (string, error) {
+	full, err := filepath.Abs(arg)
+	if err != nil {
+		return "", err
+	}
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(full)); err == nil {
+		full = filepath.Join(dir, filepath.Base(full))
+	}
+	name, err := filepath.Rel(p.Repo.Dir, full)
+	if err != nil || !filepath.IsLocal(name) {
+		return "", fmt.Errorf("%s is outside the repository", arg)
+	}
+	return filepath.ToSlash(name), nil
+}
+
+// pullSubject fetches a pull request. The checkout may hold that very change, so
+// its config only says where the forge is; all else comes from the base.
+func (a *App) pullSubject(ctx context.Context, p *project.Project, opts reviewOptions, _ []string) (s subject, err error) {
+	var remote string
+	if s.forge, remote, err = a.openForge(ctx, p); err != nil {
+		return s, err
+	}
+	if s.pull, err = s.forge.Pull(ctx, opts.pr); err != nil {
+		return s, err
+	}
+	if s.rev, err = p.Repo.Fetch(ctx, remote, "refs/heads/"+s.pull.Base); err != nil {
+		return s, err
+	}
+	if s.pull.HeadSHA, err = p.Repo.Fetch(ctx, remote, s.pull.HeadRef); err != nil {
+		return s, err
+	}
+	fork, err := review.Fork(ctx, p.Repo, s.rev, s.pull.HeadSHA)
+	if err != nil {
+		return s, err
+	}
+	base, baseErr := p.Repo.Commit(s.rev)
+	from, fromErr := p.Repo.Commit(fork)
+	head, headErr := p.Repo.Commit(s.pull.HeadSHA)
+	if err := cmp.Or(baseErr, fromErr, headErr); err != nil {
+		return s, err
+	}
+	s.series = fmt.Sprint("pull request #", opts.pr)
+	s.Sides = review.Sides{Base: from.Tree, Tree: head.Tree, BaseName: fmt.Sprintf("%s (%.8s)", s.pull.Base, fork), HeadName: fmt.Sprintf("pull request %d (%.8s)", opts.pr, head.ID)}
+	s.cfg, err = config.LoadFrom("", func(name string) ([]byte, error) { return p.Repo.Tree(base.Tree).Read(filepath.ToSlash(name)) })
+	return s, err
+}
+
+// openForge returns the checkout's forge and its remote.
+func (a *App) openForge(ctx context.Context, p *project.Project) (forge.Forge, string, error) {
+	cfg, err := config.Load(p.Checkout)
+	if err != nil {
+		return nil, "", err
+	}
+	// --trust vouches for the base's config, never for an address that the change may have brought.
+	address := slices.DeleteFunc(cfg.Powers(false), func(power config.Power) bool { return power.Key != "forge.url" })
+	remote := cfg.Git.Remote
+	if remote == "" {
+		if remote, err = p.Repo.Remote(ctx, ""); err != nil || remote == "" {
+			return nil, "", cmp.Or(err, errors.New("the repository has no remote: add the forge's with `git remote add origin URL`"))
+		}
+	}
+	url, err := p.Repo.RemoteURL(ctx, remote)
+	if err != nil {
+		return nil, "", err
+	}
+	if os.Getenv("AES_FORGE_URL") == "" && p.Vet(ctx, address, "") != nil {
+		return nil, "", errors.New("forge.url in .aes/config.yaml was written by someone else, and would receive your token: confirm it by setting AES_FORGE_URL")
+	}
+	host, err := forge.Open(ctx, url, cfg.Forge.Kind, cfg.Forge.URL)
+	return host, remote, err
+}
+
+func (a *App) printReview(result review.Report, format string) error {
+	switch format {
+	case "markdown":
+		_, err := io.WriteString(a.Stdout, report.Markdown(result))
+		return err
+	case "sarif":
+		return report.SARIF(a.Stdout, result, version())
+	}
+	a.json = format == "json"
+	return show(a, result, report.Text)
+}

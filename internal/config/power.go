@@ -1,0 +1,42 @@
+package config
+
+import "slices"
+
+// Power is a setting of the project's file that runs a program, loosens the
+// sandbox or says where a token goes, and so needs the user's trust.
+type Power struct {
+	Key   string
+	Value []string
+}
+
+// Powers returns those of the project's own file, with or without the commands
+// that build and check it.
+func (c *Config) Powers(withChecks bool) []Power {
+	own := c.project
+	if own == nil {
+		return nil
+	}
+	var powers []Power
+	add := func(key string, value ...string) {
+		if slices.ContainsFunc(value, func(v string) bool { return v != "" }) {
+			powers = append(powers, Power{key, value})
+		}
+	}
+	for _, role := range roles {
+		add("agents."+role+".command", own.Agents[role].Command...)
+		add("agents."+role+".args", own.Agents[role].Args...)
+	}
+	add("forge.url", own.Forge.URL)
+	add("sandbox.writable", own.Sandbox.Writable...)
+	if own.Sandbox.Mode == "off" {
+		add("sandbox.mode", own.Sandbox.Mode)
+	}
+	if withChecks {
+		add("setup", own.Setup)
+		add("carry", own.Carry...)
+		for _, check := range own.Checks {
+			add("checks", check.Run)
+		}
+	}
+	return powers
+}

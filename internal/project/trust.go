@@ -1,0 +1,86 @@
+package project
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"aes/internal/config"
+	"aes/internal/text"
+)
+
+// Vet refuses settings that came with the repository and would run a program, or
+// send a token somewhere, until the user has trusted them. rev is the commit
+// that the configuration was read from, or "" for the checkout.
+func (p *Project) Vet(ctx context.Context, powers []config.Power, rev string) error {
+	var lines []string
+	for _, power := range powers {
+		name, err := p.trustFile(power)
+		if err != nil {
+			return err
+		}
+		if _, err := os.Stat(name); err != nil {
+			lines = append(lines, text.Line(power.Key+": "+strings.Join(power.Value, " "), 0))
+		}
+	}
+	if len(lines) == 0 || p.isOwnConfig(ctx, powers, rev) {
+		return nil
+	}
+	return fmt.Errorf("this repository's .aes/config.yaml was written by someone else, and sets:\n  %s\nIf you trust that, repeat the command with --trust",
+		strings.Join(lines, "\n  "))
+}
+
+// Trust remembers that the user allows these settings in this repository.
+func (p *Project) Trust(powers []config.Power) error {
+	for _, power := range powers {
+		name, err := p.trustFile(power)
+		if err == nil {
+			err = Store(name, nil, 0o600)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Project) trustFile(power config.Power) (string, error) {
+	return p.ScratchDir("trust", Digest(append([]string{power.Key}, power.Value...)...))
+}
+
+// isOwnConfig reports whether the user wrote the configuration: it was never
+// committed, or its last commit was made in this clone. A commit that only bears
+// their address, which anyone can put there, does not vouch for an agent that
+// lives in the repository.
+func (p *Project) isOwnConfig(ctx context.Context, powers []config.Power, rev string) bool {
+	if rev == "" {
+		rev = "HEAD"
+	}
+	if head, err := p.Repo.Resolve(rev); err != nil || head == "" {
+		return err == nil
+	}
+	commit, committer, err := p.Repo.LastChange(ctx, rev, ".aes/config.yaml", ".aes/config.yml")
+	if err != nil {
+		return false
+	}
+	if commit == "" {
+		// A link or a submodule in the folder's place brings a file that git does not list.
+		folder, _ := p.Repo.Resolve(rev + ":.aes")
+		isTree, _ := p.Repo.Resolve(folder + "^{tree}")
+		_, gitErr := os.Lstat(filepath.Join(p.Checkout, ".aes", ".git"))
+		return (folder == "" || isTree == folder) && gitErr != nil
+	}
+	if p.Repo.MadeHere(ctx, commit) {
+		return true
+	}
+	inRepository := func(power config.Power) bool {
+		return strings.HasPrefix(power.Key, "agents.") && slices.ContainsFunc(power.Value, func(arg string) bool {
+			_, err := os.Stat(filepath.Join(p.Checkout, arg))
+			return err == nil && filepath.IsLocal(arg) || strings.ContainsAny(arg, " \t\n")
+		})
+	}
+	return strings.HasSuffix(p.Repo.User(ctx), "<"+committer+">") && !slices.ContainsFunc(powers, inRepository)
+}

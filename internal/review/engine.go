@@ -1,0 +1,178 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/gofrs/flock"
+
+	"aes/internal/agent"
+	"aes/internal/agent/provider"
+	"aes/internal/config"
+	"aes/internal/git"
+	"aes/internal/panel"
+	"aes/internal/project"
+	"aes/internal/prompt"
+	"aes/internal/rules"
+)
+
+// Engine reviews changes to one repository, one at a time. Close it after use.
+type Engine struct {
+	// Agent makes the calls. New sets one that keeps to the configured limits; a
+	// run puts in its own, which also keeps the journal.
+	Agent agent.Agent
+
+	repo   *git.Repo
+	cfg    *config.Config
+	roster provider.Roster
+	store  store
+
+	dir        string // holds the workspaces
+	lock       *flock.Flock
+	workspaces map[string]*workspace
+}
+
+// New returns an engine whose workspaces are kept under the given name.
+func New(p *project.Project, cfg *config.Config, name string) (*Engine, error) {
+	dir, err := p.ScratchDir("reviews", name)
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{repo: p.Repo, cfg: cfg, roster: provider.Roster{Config: cfg, Root: p.Checkout}, store: storeOf(p)}
+	e.Agent = agent.Patient(e.capped(), cfg.Limits.Wait, nil)
+	// Reviews that run at the same time each take a place of their own.
+	for slot := 0; ; slot++ {
+		e.dir = filepath.Join(dir, strconv.Itoa(slot))
+		if err := os.MkdirAll(e.dir, 0o700); err != nil {
+			return nil, err
+		}
+		e.lock = flock.New(filepath.Join(e.dir, "lock"))
+		if locked, err := e.lock.TryLock(); locked || err != nil {
+			return e, err
+		}
+	}
+}
+
+// Close keeps the workspaces ready for the next process.
+func (e *Engine) Close() {
+	for _, w := range e.workspaces {
+		w.save()
+	}
+	if e.lock != nil {
+		_ = e.lock.Unlock()
+	}
+}
+
+// capped is the roster, refusing calls once a spending cap is reached.
+func (e *Engine) capped() agent.Agent {
+	var mu sync.Mutex
+	var cost float64
+	var calls int
+	return agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) {
+		mu.Lock()
+		calls++
+		req.BudgetUSD = e.cfg.Limits.CostUSD - cost
+		spent := req.BudgetUSD <= 0 || calls > e.cfg.Limits.Calls
+		mu.Unlock()
+		if spent {
+			return agent.Result{}, &agent.Error{Kind: agent.Budget, Message: "a spending cap was reached", Remedy: "raise limits.cost_usd or limits.calls"}
+		}
+		result, err := e.roster.Run(ctx, req)
+		if result.Usage.CostUSD != nil {
+			mu.Lock()
+			cost += *result.Usage.CostUSD
+			mu.Unlock()
+		}
+		return result, err
+	})
+}
+
+// TakeAgentsFrom makes paths such as ./my-agent lead into a tree, not the
+// checkout, which may hold the very change under review.
+func (e *Engine) TakeAgentsFrom(tree string) error {
+	for _, a := range e.cfg.Agents {
+		if len(a.Command) > 0 {
+			files, err := e.repo.Tree(tree).Files()
+			if err == nil {
+				e.roster.Root, err = e.view(".agents", files, func(string) bool { return false })
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+// sharedView is the workspace of the reviewers that hide nothing of their own.
+const sharedView = ".all"
+
+// Workspace returns a folder that holds the blind copy of a tree.
+func (e *Engine) Workspace(tree string) (string, error) {
+	files, err := e.repo.Tree(tree).Files()
+	if err != nil {
+		return "", err
+	}
+	return e.view(sharedView, files, e.hidden)
+}
+
+func (e *Engine) view(name string, files []git.Entry, hidden func(string) bool) (string, error) {
+	if e.workspaces == nil {
+		e.workspaces = map[string]*workspace{}
+	}
+	w := cmp.Or(e.workspaces[name], &workspace{dir: filepath.Join(e.dir, name)})
+	e.workspaces[name] = w
+	if err := w.sync(e.repo, files, hidden); err != nil {
+		return "", fmt.Errorf("prepare the reviewers' copy: %w", err)
+	}
+	return w.dir, nil
+}
+
+func (e *Engine) hidden(name string) bool { return Hidden(e.cfg.Review.Hide, name) }
+
+// Hidden reports whether reviewers are kept from a path, given the globs to hide.
+func Hidden(globs []string, name string) bool {
+	return strings.HasPrefix(name, ".aes/evals/") || slices.ContainsFunc(globs, func(glob string) bool {
+		glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
+		return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
+	})
+}
+
+// Standards is what a change is judged by.
+type Standards struct {
+	Panel    []panel.Reviewer
+	Rules    rules.Set
+	Criteria []prompt.Criterion
+	Prompts  *prompt.Set
+}
+
+// Standards reads the standards from the first tree, which should be the change's
+// base, so that a change cannot weaken its own judge. Further trees only supply
+// reviewers that it lacks.
+func (e *Engine) Standards(names []string, trees ...string) (Standards, error) {
+	var s Standards
+	sources := make([]rules.Source, len(trees))
+	for i, tree := range trees {
+		listing, err := e.repo.Tree(tree).List()
+		if err != nil {
+			return s, err
+		}
+		sources[i] = listing
+	}
+	s.Rules = rules.Load(sources[0])
+	for _, c := range panel.Criteria(sources[0]) {
+		s.Criteria = append(s.Criteria, prompt.Criterion{Name: c.Name, Text: c.Text, Weight: c.Weight})
+	}
+	var err error
+	if s.Panel, err = panel.Load(names, sources...); err != nil {
+		return s, err
+	}
+	s.Prompts, err = prompt.Load(sources[0].Read)
+	return s, err
+}

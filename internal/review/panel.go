@@ -1,0 +1,202 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"aes/internal/agent"
+	"aes/internal/config"
+	"aes/internal/finding"
+	"aes/internal/git"
+	"aes/internal/panel"
+	"aes/internal/project"
+	"aes/internal/prompt"
+)
+
+// maxListed is the most paths that one list in a prompt names.
+const maxListed = 300
+
+// seat is one reviewer's share of a review.
+type seat struct {
+	Outcome
+	reviewer panel.Reviewer
+	role     string
+	dir      string
+	brief    prompt.Data
+	texts    []string
+	answers  [][]answer // by part, then by pass
+
+	mu sync.Mutex // guards Outcome
+}
+
+// seat gives each reviewer that has something to read its files, its workspace and its brief.
+func (e *Engine) seat(ctx context.Context, req Request, readable []git.FileDiff, report *Report) ([]*seat, error) {
+	if len(readable) == 0 && !req.Always {
+		return nil, nil
+	}
+	files, err := e.repo.Tree(req.Tree).Files()
+	if err != nil {
+		return nil, err
+	}
+	var visible []string
+	for _, file := range files {
+		if !e.hidden(file.Path) {
+			visible = append(visible, file.Path)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(report.Reasons)) {
+		if report.Reasons[name] != hiddenReason && len(req.Brief.Unread) < maxListed {
+			req.Brief.Unread = append(req.Brief.Unread, name)
+		}
+	}
+	shared := sync.OnceValues(func() (string, error) { return e.view(sharedView, files, e.hidden) })
+	checks := sync.OnceValues(func() (string, error) { return req.Checks(ctx) })
+	read := map[string]bool{}
+	var seats []*seat
+	for _, reviewer := range req.Panel {
+		own := slices.DeleteFunc(slices.Clone(readable), func(f git.FileDiff) bool { return !reviewer.Covers(f.Path) || reviewer.Hides(f.Path) })
+		if len(own) == 0 && len(readable) > 0 {
+			continue
+		}
+		s := &seat{Outcome: Outcome{Name: reviewer.Name}, reviewer: reviewer, role: "reviewer", brief: req.Brief}
+		s.brief.Concern, s.brief.Earlier, s.brief.ReadFirst = reviewer.Concern, req.Earlier.Findings, reviewer.ReadFirst(visible)
+		s.brief.Files = paths(own)
+		for _, name := range s.brief.Files {
+			read[name] = true
+		}
+		for _, rule := range req.Rules.For(s.brief.Files) {
+			if !reviewer.Hides(rule.Source) {
+				s.brief.AddRule(rule.Source, rule.Text)
+			}
+		}
+		if s.brief.Files = s.brief.Files[:min(len(own), maxListed)]; len(own) > maxListed {
+			s.brief.Files = append(s.brief.Files, fmt.Sprintf("and %d more", len(own)-maxListed))
+		}
+		if s.texts = render(own); len(own) == 0 {
+			s.texts = []string{""}
+		}
+		if slices.ContainsFunc(visible, reviewer.Hides) {
+			s.dir, err = e.view(project.Digest(reviewer.Name), files, func(name string) bool { return e.hidden(name) || reviewer.Hides(name) })
+		} else {
+			s.dir, err = shared()
+		}
+		if err == nil && reviewer.Checks && req.Checks != nil {
+			s.brief.CheckResults, err = checks()
+		}
+		if err != nil {
+			return nil, err
+		}
+		seats = append(seats, s)
+	}
+	for _, file := range readable {
+		if added, deleted := file.Lines(); read[file.Path] {
+			report.Lines += added + deleted
+		} else {
+			report.Reasons[file.Path] = "no reviewer covers it"
+		}
+	}
+	return seats, nil
+}
+
+func paths(files []git.FileDiff) []string {
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = file.Path
+	}
+	return names
+}
+
+// convene has every reviewer read every one of its parts, side by side. One
+// reviewer's failure stops no other, since their answers are kept for next time.
+func (e *Engine) convene(ctx context.Context, req Request, seats []*seat) error {
+	var group errgroup.Group
+	group.SetLimit(e.cfg.Review.Parallel)
+	for _, s := range seats {
+		s.answers = make([][]answer, len(s.texts))
+		for part := range s.texts {
+			group.Go(func() error {
+				err := e.read(ctx, req, s, part)
+				if err != nil {
+					s.mu.Lock()
+					defer s.mu.Unlock()
+					s.Error = cmp.Or(s.Error, err.Error())
+					err = fmt.Errorf("reviewer %s: %w", s.Name, err)
+				}
+				return err
+			})
+		}
+	}
+	return group.Wait()
+}
+
+// read makes a reviewer's passes over one part, until one finds nothing new.
+func (e *Engine) read(ctx context.Context, req Request, s *seat, part int) error {
+	data := s.brief
+	data.Diff, data.Part, data.Parts = s.texts[part], part+1, len(s.texts)
+	for range max(s.reviewer.Passes, 1) {
+		reply, err := ask(ctx, e, req, s, "review", data, answer.unread)
+		if err != nil {
+			return err
+		}
+		reply.Findings = slices.DeleteFunc(reply.Findings, func(c claim) bool {
+			return slices.ContainsFunc(data.Reported, func(old finding.Finding) bool {
+				return old.Title == c.Title && old.Path == c.Path && old.Quote == c.Quote
+			})
+		})
+		if s.answers[part] = append(s.answers[part], reply); len(reply.Findings) == 0 {
+			break
+		}
+		for _, claim := range reply.Findings {
+			data.Reported = append(data.Reported, claim.finding(s.Name))
+		}
+	}
+	return nil
+}
+
+// ask returns a seat's answer to a prompt: the stored one, if the tree, the prompt
+// and the agent are the same, or else a new one. flaw, if set, may reject it.
+func ask[T any](ctx context.Context, e *Engine, req Request, s *seat, template string, data prompt.Data, flaw func(T, string) string) (T, error) {
+	var reply T
+	text, err := req.Prompts.Render(template, data)
+	if err != nil {
+		return reply, err
+	}
+	call := agent.Request{
+		Role: s.role, Phase: req.Phase, SpecDir: req.SpecDir, Tasks: req.Tasks, Reviewer: s.reviewer.Name,
+		Provider: s.reviewer.Provider, Model: s.reviewer.Model, Dir: s.dir, Prompt: text,
+	}
+	who := e.cfg.AgentAs(call.Role, config.Agent{Provider: call.Provider, Model: call.Model})
+	key := project.Digest(req.Tree, req.Phase, s.Name, text, fmt.Sprintf("%q %q %q", who, e.cfg.Review.Hide, s.reviewer.Hide))
+	if !req.Fresh && !req.Trial && e.store.load("answers", key, &reply) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.Reused++
+		return reply, nil
+	}
+	reply, err = agent.Ask[T](ctx, agent.Func(func(ctx context.Context, call agent.Request) (agent.Result, error) {
+		began := time.Now()
+		result, err := e.Agent.Run(ctx, call)
+		s.mu.Lock()
+		s.Calls, s.Usage, s.Seconds = s.Calls+1, s.Usage.Add(result.Usage), s.Seconds+time.Since(began).Round(time.Millisecond).Seconds()
+		s.mu.Unlock()
+		if err == nil && flaw != nil {
+			if reply, unusable := agent.Extract[T](result.Text); unusable == nil {
+				if why := flaw(reply, result.Text); why != "" {
+					err = &agent.Error{Kind: agent.Unusable, Message: why}
+				}
+			}
+		}
+		return result, err
+	}), call)
+	if err == nil && !req.Trial {
+		_ = e.store.save("answers", key, reply) // losing it only costs a call
+	}
+	return reply, err
+}

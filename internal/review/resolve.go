@@ -1,0 +1,112 @@
+package review
+
+import (
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"aes/internal/finding"
+	"aes/internal/project"
+)
+
+// The ways to resolve a finding. All but Fixed dismiss it.
+const (
+	Fixed   = "fixed"
+	Issue   = "issue"
+	WontFix = "wontfix"
+	Wrong   = "wrong"
+)
+
+// Resolution is a person's word on a finding.
+type Resolution struct {
+	V       int             `json:"v"`
+	Finding finding.Finding `json:"finding"`
+	As      string          `json:"as"`
+	By      string          `json:"by"`
+	Time    time.Time       `json:"time"`
+	// Code is the whole lines that the finding quotes. A dismissal lasts while the file has them.
+	Code string `json:"code,omitempty"`
+	URL  string `json:"url,omitempty"`
+}
+
+// Lookup returns the finding with an id, from the reviews of the last 30 days.
+func Lookup(p *project.Project, id string) (Sighting, error) {
+	var seen Sighting
+	digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(id)), "f-")
+	if _, err := hex.DecodeString(digits); err != nil || !storeOf(p).load("findings", "F-"+digits, &seen) {
+		return seen, fmt.Errorf("no recent review has a finding %q: take its id from `aes review`", id)
+	}
+	return seen, nil
+}
+
+// Resolve records a person's word on a finding, in place of any earlier one.
+func Resolve(p *project.Project, seen Sighting, r Resolution) error {
+	r.V, r.Finding, r.Time = 1, seen.Finding, time.Now().UTC().Truncate(time.Second)
+	if f := seen.Finding; f.Proved && !f.Removed {
+		lines := slices.Collect(strings.Lines(content(p.Repo.Tree(seen.Tree), f.Path)))
+		from := min(f.Line-1, len(lines))
+		r.Code = strings.Join(lines[from:min(len(lines), from+1+strings.Count(strings.TrimSpace(f.Quote), "\n"))], "")
+	}
+	return storeOf(p).save("resolutions", seen.Finding.ID, r)
+}
+
+// Resolutions returns all that people have said of the repository's findings.
+func Resolutions(p *project.Project) ([]Resolution, error) { return storeOf(p).resolutions() }
+
+func (s store) resolutions() ([]Resolution, error) {
+	entries, _ := os.ReadDir(filepath.Join(s.dir, "resolutions")) // no folder, none
+	var all []Resolution
+	for _, entry := range entries {
+		if id, ok := strings.CutSuffix(entry.Name(), ".json"); ok {
+			var r Resolution
+			if !s.load("resolutions", id, &r) {
+				return nil, fmt.Errorf("%s cannot be read: delete it, and resolve that finding again", s.file("resolutions", id))
+			}
+			all = append(all, r)
+		}
+	}
+	return all, nil
+}
+
+// dismiss marks the findings that a person has dismissed, however they are worded
+// now and wherever their lines have moved, as long as those lines are unchanged.
+func (e *Engine) dismiss(tree string, found []finding.Finding) error {
+	if len(found) == 0 {
+		return nil
+	}
+	resolutions, err := e.store.resolutions()
+	for i := range found {
+		f := &found[i]
+		for _, r := range resolutions {
+			if r.As == Fixed || r.Finding.ID != f.ID && !finding.Same(r.Finding, *f) {
+				continue
+			}
+			if r.Code == "" || hasLines(content(e.repo.Tree(tree), f.Path), r.Code, f.Line) {
+				f.Dismissed = r.As
+				f.Demote("a person resolved it as " + r.As)
+			}
+		}
+	}
+	return err
+}
+
+// hasLines reports whether content has code's lines, white space aside, around the given line.
+func hasLines(content, code string, line int) bool {
+	squeeze := func(text string) (lines []string) {
+		for l := range strings.Lines(text) {
+			lines = append(lines, strings.Join(strings.Fields(l), ""))
+		}
+		return lines
+	}
+	have, want := squeeze(content), squeeze(code)
+	for from := max(0, line-1-len(want)); from <= line+len(want) && from+len(want) <= len(have); from++ {
+		if slices.Equal(have[from:from+len(want)], want) {
+			return true
+		}
+	}
+	return false
+}
