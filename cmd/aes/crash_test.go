@@ -26,7 +26,7 @@ func TestCrashAtEveryAppend(t *testing.T) {
 	}
 	template := t.TempDir()
 	u := newUser(t, self, template)
-	u.startProject(scriptedAgent(t) + "forge: {kind: github}\n")
+	u.startProject(scriptedAgent(t) + "review: {branch: [rules]}\n" + "forge: {kind: github}\n")
 	u.git("clone", "--bare", "--template=", ".", filepath.Join(template, "app.git"))
 	base := u.git("rev-parse", "main")
 

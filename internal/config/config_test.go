@@ -168,6 +168,7 @@ func TestLoadOrder(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		c.project = nil
 		return c
 	}
 	refused := func(want string) {

@@ -10,6 +10,11 @@ revise() {
   echo "Wrote $1."
 }
 
+if [ "${AES_ROLE-}" = evaluator ]; then
+  echo '{"verdicts": []}'
+  exit
+fi
+
 case $AES_PHASE:${AES_TASKS-} in
 spec-impl:1) revise messages/arrive.txt UNFINISHED Hello ;;
 spec-impl:2) revise messages/leave.txt 'Get lost' Goodbye ;;
