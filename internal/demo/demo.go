@@ -24,19 +24,32 @@ func Create(dir string, agent []string) error {
 	if len(agent) == 0 {
 		return errors.New("the demo needs the command that starts its scripted agent")
 	}
-	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
-		return fmt.Errorf("%s is not empty; give the demo a new folder", dir)
-	}
-	app, err := load("app")
-	if err != nil {
-		return err
-	}
 	config, err := configFor(agent)
 	if err != nil {
 		return err
 	}
-	app.edits = append(app.edits, edit{path: ".aes/config.yaml", text: config})
-	return app.apply(dir)
+	if err := CreateApp(dir); err != nil {
+		return err
+	}
+	return edit{path: ".aes/config.yaml", text: config}.apply(dir)
+}
+
+// CreateApp writes the booking app and its eval cases into dir, which must be
+// new or empty. It configures no agent.
+func CreateApp(dir string) error {
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		return fmt.Errorf("%s is not empty; give the demo a new folder", dir)
+	}
+	for _, name := range []string{"app", "evals"} {
+		files, err := load(name)
+		if err != nil {
+			return err
+		}
+		if err := files.apply(dir); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func configFor(agent []string) (string, error) {

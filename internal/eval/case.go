@@ -106,7 +106,7 @@ func validName(name string) bool {
 	odd := func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune("-_.", r)
 	}
-	return name != "" && len(name) <= 100 && strings.Trim(name, ".") == name && !strings.ContainsFunc(name, odd)
+	return name != "" && len(name) <= 100 && strings.Trim(name, ".-") == name && !strings.ContainsFunc(name, odd)
 }
 
 // Save writes the change from baseTree to tree into the checkout as a new case,
@@ -114,6 +114,9 @@ func validName(name string) bool {
 func Save(ctx context.Context, repo *git.Repo, c Case, baseTree, tree string) (dir string, err error) {
 	if !validName(c.Name) {
 		return "", fmt.Errorf("%q cannot name a case: use letters, digits and hyphens, up to 100 bytes", c.Name)
+	}
+	if c.Name == "add" {
+		return "", errors.New("a case cannot be named add, which is a command of aes eval: choose another name")
 	}
 	if err := c.clean(); err != nil {
 		return "", err

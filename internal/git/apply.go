@@ -28,6 +28,11 @@ func (r *Repo) Apply(ctx context.Context, tree string, patch []byte) (string, er
 	return r.editTree(ctx, tree, patch, "apply", "--cached", "--whitespace=nowarn", "--no-ignore-whitespace", "-")
 }
 
+// Revert is Apply backwards: it returns the tree of which the patch makes this one.
+func (r *Repo) Revert(ctx context.Context, tree string, patch []byte) (string, error) {
+	return r.editTree(ctx, tree, patch, "apply", "--cached", "--reverse", "--whitespace=nowarn", "--no-ignore-whitespace", "-")
+}
+
 // Prune returns a tree without the file or folder at a slash-separated path.
 func (r *Repo) Prune(ctx context.Context, tree, name string) (string, error) {
 	return r.editTree(ctx, tree, nil, "rm", "-r", "--cached", "--force", "--sparse", "--quiet", "--ignore-unmatch", "--", name)

@@ -1,0 +1,239 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"aes/internal/config"
+	"aes/internal/demo"
+	"aes/internal/eval"
+	"aes/internal/git"
+	"aes/internal/project"
+	"aes/internal/review"
+	"aes/internal/text"
+)
+
+const maxRepeat = 100
+
+type evalOptions struct {
+	reviewers         []string
+	repeat            int
+	without, provider string
+	starter           bool
+}
+
+func (a *App) evalCommand() *cobra.Command {
+	var opts evalOptions
+	cmd := &cobra.Command{
+		Use:   "eval [case...]",
+		Short: "Measure the reviewers on changes whose right verdict is known",
+		Long: `Review each case in .aes/evals, and count the faults that were missed and the
+good changes that were blocked. Your files are not touched. Answers are never
+reused, so each case costs a whole review.`,
+		Example: `  aes eval --starter
+  aes eval --reviewers rules --repeat 5
+  aes eval --without API-1
+  aes eval add renamed-field --kind violation --rule API-2`,
+		Args: takes(0, math.MaxInt),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if opts.repeat < 1 || opts.repeat > maxRepeat {
+				return usageError(cmd, fmt.Errorf("--repeat must be from 1 to %d", maxRepeat))
+			}
+			if opts.starter {
+				return a.evalStarter(cmd.Context(), args, opts)
+			}
+			return inCheckout(func(ctx context.Context, p *project.Project, args []string) error {
+				cfg, err := a.config(ctx, p, false)
+				if err != nil {
+					return err
+				}
+				return a.eval(ctx, p, cfg, args, opts)
+			})(cmd, args)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&opts.reviewers, "reviewers", nil, "measure these reviewers instead of review.branch")
+	flags.IntVar(&opts.repeat, "repeat", 1, "review each case `N` times, and show confidence intervals")
+	flags.StringVar(&opts.without, "without", "", "measure again without this `rule`, and show what changed")
+	flags.StringVar(&opts.provider, "provider", "", "use this agent for every role")
+	flags.BoolVar(&opts.starter, "starter", false, "measure your agent on the cases of the demo app")
+	cmd.AddCommand(a.evalAddCommand())
+	return a.reports(a.trusts(cmd))
+}
+
+func (a *App) eval(ctx context.Context, p *project.Project, cfg *config.Config, names []string, opts evalOptions) error {
+	cfg.UseProvider(opts.provider)
+	cases, err := eval.Load(p.Repo.Dir, names)
+	if err != nil {
+		return err
+	}
+	tree, err := p.Repo.WorkingTree(ctx)
+	if err != nil {
+		return err
+	}
+	changes, err := eval.Prepare(ctx, p.Repo, tree, cases)
+	if err != nil {
+		return err
+	}
+	resolutions, err := review.Resolutions(p)
+	if err != nil {
+		return err
+	}
+	engine, err := review.New(p, cfg, "eval")
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	if len(opts.reviewers) == 0 {
+		opts.reviewers = cfg.Review.Branch
+	}
+	// What is measured is the checkout's rules and reviewers, committed or not.
+	standards, err := engine.Standards(opts.reviewers, tree)
+	if err != nil {
+		return err
+	}
+	lesser := standards
+	var found bool
+	if lesser.Rules, found = standards.Rules.Without(opts.without); !found && opts.without != "" {
+		return fmt.Errorf("--without: no rule is named %q: give the name that starts its heading or list item, or a file that `aes rules` lists", opts.without)
+	}
+
+	done, total := 0, len(changes)*opts.repeat
+	if found {
+		total *= 2
+	}
+	fmt.Fprintf(a.Stderr, "%s, %s by %s.\n", text.Count(len(changes), "case"), text.Count(total, "review"), text.Line(strings.Join(opts.reviewers, ", "), 0))
+	summary := eval.Summary{Agreement: eval.Agree(resolutions)}
+	measure := func(standards review.Standards, note string) eval.Result {
+		return eval.NewPanel(engine, standards).Measure(ctx, changes, opts.repeat, func(c eval.Case, status eval.Status) {
+			done++
+			fmt.Fprintf(a.Stderr, "[%d/%d] %s: %s\n", done, total, text.Line(c.Name+note, 0), status)
+		})
+	}
+	summary.Result = measure(standards, "")
+	if found && summary.Incomplete == 0 {
+		summary.Without = eval.Compare(opts.without, summary.Result, measure(lesser, " without "+opts.without))
+	}
+	fmt.Fprintln(a.Stderr)
+	if err := show(a, summary, eval.Print); err != nil {
+		return err
+	}
+	switch {
+	case summary.Unfinished() > 0:
+		return fmt.Errorf("the measurement is incomplete: %s reached no verdict", text.Count(summary.Unfinished(), "review"))
+	case summary.Misses+summary.FalseBlocks > 0:
+		return exitFailed
+	}
+	return nil
+}
+
+// evalStarter measures the user's agent on a fresh copy of the demo app.
+func (a *App) evalStarter(ctx context.Context, names []string, opts evalOptions) error {
+	top, err := os.MkdirTemp("", "aes-starter-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(top) }()
+	dir := filepath.Join(top, "rooms")
+	if err := demo.CreateApp(dir); err != nil {
+		return err
+	}
+	err = git.Init(ctx, dir, "Start the booking app", map[string]string{
+		"user.name": "aes demo", "user.email": "demo@example.invalid", "commit.gpgSign": "false", "core.autocrlf": "false",
+		"core.hooksPath": filepath.Join(dir, ".git", "hooks"), "core.excludesFile": filepath.Join(top, "none"),
+	})
+	if err != nil {
+		return err
+	}
+	p, err := project.Open(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	p.StateDir = top
+	cfg, err := a.starterConfig(ctx, p)
+	if err != nil {
+		return err
+	}
+	return a.eval(ctx, p, cfg, names, opts)
+}
+
+// starterConfig is the user's own settings, with the agents of the checkout that
+// they are in, if any. Its reviewers and checks would mean nothing to the demo app.
+func (a *App) starterConfig(ctx context.Context, app *project.Project) (*config.Config, error) {
+	cfg, err := config.Load(app.Checkout)
+	if err != nil {
+		return nil, err
+	}
+	here, err := project.Open(ctx, ".")
+	if err != nil {
+		return cfg, nil //nolint:nilerr // the starter suite needs no repository
+	}
+	defer here.Close()
+	own, err := a.config(ctx, here, false)
+	if err != nil {
+		return nil, err
+	}
+	cfg.Agents, cfg.Limits, cfg.Sandbox = own.Agents, own.Limits, own.Sandbox
+	app.Checkout = here.Checkout // where a command such as ./my-agent is
+	return cfg, nil
+}
+
+func (a *App) evalAddCommand() *cobra.Command {
+	var c eval.Case
+	var scope review.Scope
+	cmd := &cobra.Command{
+		Use:   "add <name> --kind KIND",
+		Short: "Save the current change as a case",
+		Long: `Save the change that aes review would read as .aes/evals/<name>. The kinds:
+
+  violation  must block under the name given by --rule
+  safe       must not block under that name
+  unrelated  must not block at all
+  bug        must block in the file given by --path`,
+		Example: `  aes eval add renamed-field --kind violation --rule API-2
+  aes eval add lost-booking --kind bug --path booking/store.go --staged`,
+		Args: takes(1, 1),
+		RunE: inCheckout(func(ctx context.Context, p *project.Project, args []string) error {
+			if c.Name = args[0]; c.Kind == "" {
+				return errors.New("--kind is missing: make it violation, safe, unrelated or bug")
+			}
+			// No configured program is started, so nothing needs trust.
+			cfg, err := config.Load(p.Checkout)
+			if err != nil {
+				return err
+			}
+			sides, err := review.Change(ctx, p, cfg, scope)
+			if err != nil {
+				return err
+			}
+			dir, err := eval.Save(ctx, p.Repo, c, sides.Base, sides.Tree)
+			if err != nil {
+				return err
+			}
+			type saved struct {
+				Name string `json:"name"`
+				Dir  string `json:"dir"`
+			}
+			return show(a, saved{c.Name, dir}, func(w io.Writer, s saved) {
+				fmt.Fprintf(w, "Saved %s/%s. To try it: aes eval %[2]s\n", eval.Dir, s.Name)
+			})
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&c.Kind, "kind", "", "violation, safe, unrelated or bug")
+	flags.StringVar(&c.Rule, "rule", "", "the rule's `name`, as findings cite it")
+	flags.StringVar(&c.Path, "path", "", "the `file` that has the bug, from the top of the repository")
+	flags.StringVar(&scope.Base, "base", "", "save everything since the merge base with this `ref`")
+	flags.BoolVar(&scope.Staged, "staged", false, "save only what is staged")
+	cmd.MarkFlagsMutuallyExclusive("base", "staged")
+	return a.reports(cmd)
+}
