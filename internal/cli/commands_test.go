@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -27,6 +28,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"signal":  command("SIGNAL NAME", signal),
 	"ended":   command("NAME", ended),
 	"append":  command("FILE LINE", appendLine),
+	"utf8":    command("FILE", validUTF8),
 }
 
 // command checks a command's arguments against its usage.
@@ -85,6 +87,12 @@ func setConfig(ts *testscript.TestScript, args []string) {
 
 func appendLine(ts *testscript.TestScript, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(ts.ReadFile(args[0])+args[1]+"\n"), 0o666))
+}
+
+func validUTF8(ts *testscript.TestScript, args []string) {
+	if !utf8.ValidString(ts.ReadFile(args[0])) {
+		ts.Fatalf("%s is not valid UTF-8", args[0])
+	}
 }
 
 // exits runs a program, which must end with the given code.

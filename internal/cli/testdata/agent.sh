@@ -29,6 +29,12 @@ block() {
 	printf '{"findings": [{"title": "%s", "blocking": true, "kind": "bug", "path": "%s", "line": 1, "quote": "%s", "trigger": "Any use", "consequence": "A wrong result"}]}\n' "$@"
 }
 
+# rule VERDICT REASON answers as the evaluator, on the last finding in its prompt.
+rule() {
+	id=$(grep -o 'F-[0-9a-f]\{8\}' "$LOG/evaluator.$N" | sed -n '$p')
+	printf '{"verdicts": [{"id": "%s", "verdict": "%s", "reason": "%s"}], "quality": 4}\n' "$id" "$@"
+}
+
 # hang starts a grandchild, notes it in $LOG/child.pid and waits for it.
 hang() {
 	sh -c 'sleep 120 & echo $! >"$LOG/child.pid"; wait'
