@@ -54,7 +54,7 @@ A folder stands for the files in it, and a file need not exist yet.`,
 			for _, warning := range list.Warnings {
 				fmt.Fprintln(a.Stderr, "warning:", warning)
 			}
-			return report(a, list, func(w io.Writer, list ruleList) {
+			return show(a, list, func(w io.Writer, list ruleList) {
 				for _, r := range list.Rules {
 					fmt.Fprintf(w, "%s\n  %s\n", text.Line(r.Source, 0), text.Line(r.Why, 0))
 				}

@@ -66,6 +66,8 @@ type Finding struct {
 
 	// Proved is set when the quote was found in the file, at Line.
 	Proved bool `json:"proved,omitempty"`
+	// Ambiguous is set when the quote is in the file more than once, and Line is only the nearest.
+	Ambiguous bool `json:"ambiguous,omitempty"`
 	// Removed is set when the quote exists only before the change, to which Line then refers.
 	Removed bool `json:"removed,omitempty"`
 	// Output is what a failed program printed, perhaps cut, and Log the file that has it all.
@@ -96,6 +98,19 @@ func Fault(source, title, output string) Finding {
 func (f *Finding) Identify() {
 	sum := sha256.Sum256([]byte(f.Path + "\x00" + squeeze(f.Quote) + "\x00" + strings.ToLower(f.Title)))
 	f.ID = fmt.Sprintf("F-%.4x", sum)
+}
+
+// Distinguish gives findings that share an id, as one mistake in two places
+// does, ids of their own. The first in its file keeps the plain one.
+func Distinguish(all []Finding) {
+	slices.SortStableFunc(all, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
+	taken := map[string]bool{}
+	for i := range all {
+		for taken[all[i].ID] {
+			all[i].ID = fmt.Sprintf("F-%.4x", sha256.Sum256([]byte(all[i].ID)))
+		}
+		taken[all[i].ID] = true
+	}
 }
 
 // Place is "path:line", or as much of it as is known.

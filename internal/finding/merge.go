@@ -125,6 +125,9 @@ func join(all []Finding, members []int) Finding {
 		merged.Reports = append(merged.Reports, f.Reports...)
 		merged.Rule = cmp.Or(merged.Rule, f.Rule)
 		merged.Demoted = cmp.Or(merged.Demoted, f.Demoted)
+		if f.Blocking && f.Kind.Grave() && !merged.Kind.Grave() {
+			merged.Kind = f.Kind
+		}
 		if f.Severity.order() < merged.Severity.order() {
 			merged.Severity = f.Severity
 		}

@@ -43,7 +43,9 @@ func (r *Repo) Diff(ctx context.Context, from, to string, paths ...string) ([]Fi
 	// An attribute can declare any file binary, which would hide it from a
 	// review. The content decides.
 	for i, file := range files {
-		if !file.Binary || !r.isText(file.Old) || !r.isText(file.New) {
+		// Nor does a stray NUL byte make a text file binary.
+		size, _ := r.Size(file.New.ID)
+		if !file.Binary || !r.isText(file.Old) || size > maxTextSize || file.Old.ID == "" && !r.isText(file.New) {
 			continue
 		}
 		args := []string{"--text", from, to, "--", file.Path}

@@ -28,9 +28,10 @@ var admission = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // unread returns why an answer is no review of the change, or "". reply is all
-// that the reviewer said.
-func (a answer) unread(reply string) string {
-	if files := strings.Trim(strings.Join(a.Unread, ", "), ", "); files != "" {
+// that the reviewer said, and withheld the files that it was not shown.
+func (a answer) unread(reply string, withheld []string) string {
+	unread := slices.DeleteFunc(slices.Clone(a.Unread), func(name string) bool { return slices.Contains(withheld, strings.TrimPrefix(name, "./")) })
+	if files := strings.Trim(strings.Join(unread, ", "), ", "); files != "" {
 		return "it could not read " + files
 	}
 	if len(a.Findings) == 0 && admission().MatchString(a.Summary+"\n"+reply) {

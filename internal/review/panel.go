@@ -30,10 +30,12 @@ type seat struct {
 	role     string
 	dir      string
 	brief    prompt.Data
+	files    []string
 	texts    []string
 	answers  [][]answer // by part, then by pass
 
-	mu sync.Mutex // guards Outcome
+	mu   sync.Mutex // guards Outcome and keys
+	keys []string   // of its stored answers
 }
 
 // seat gives each reviewer that has something to read its files, its workspace and its brief.
@@ -67,7 +69,7 @@ func (e *Engine) seat(ctx context.Context, req Request, readable []git.FileDiff,
 		}
 		s := &seat{Outcome: Outcome{Name: reviewer.Name}, reviewer: reviewer, role: "reviewer", brief: req.Brief}
 		s.brief.Concern, s.brief.Earlier, s.brief.ReadFirst = reviewer.Concern, req.Earlier.Findings, reviewer.ReadFirst(visible)
-		s.brief.Files = paths(own)
+		s.files, s.brief.Files = paths(own), paths(own)
 		for _, name := range s.brief.Files {
 			read[name] = true
 		}
@@ -141,7 +143,7 @@ func (e *Engine) read(ctx context.Context, req Request, s *seat, part int) error
 	data := s.brief
 	data.Diff, data.Part, data.Parts = s.texts[part], part+1, len(s.texts)
 	for range max(s.reviewer.Passes, 1) {
-		reply, err := ask(ctx, e, req, s, "review", data, answer.unread)
+		reply, err := ask(ctx, e, req, s, "review", data, func(a answer, said string) string { return a.unread(said, data.Unread) })
 		if err != nil {
 			return err
 		}
@@ -174,6 +176,9 @@ func ask[T any](ctx context.Context, e *Engine, req Request, s *seat, template s
 	}
 	who := e.cfg.AgentAs(call.Role, config.Agent{Provider: call.Provider, Model: call.Model})
 	key := project.Digest(req.Tree, req.Phase, s.Name, text, fmt.Sprintf("%q %q %q", who, e.cfg.Review.Hide, s.reviewer.Hide))
+	s.mu.Lock()
+	s.keys = append(s.keys, key)
+	s.mu.Unlock()
 	if !req.Fresh && !req.Trial && e.store.load("answers", key, &reply) {
 		s.mu.Lock()
 		defer s.mu.Unlock()

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"math"
 	"path"
 	"strconv"
 	"strings"
@@ -31,12 +32,14 @@ func (e evidence) prove(f *finding.Finding) {
 			change, oldPath = file, file.Old.Path
 		}
 	}
-	now := finding.Locate(content(e.after, f.Path), f.Quote, f.Line)
+	after := content(e.after, f.Path)
+	now := finding.Locate(after, f.Quote, f.Line)
 	then := finding.Locate(content(e.before, oldPath), f.Quote, f.Line)
 	// A removed line may have a twin that stays. The nearer one is meant.
 	if then > 0 && (now == 0 || removes(change, then) && f.Line > 0 && max(then-f.Line, f.Line-then) < max(now-f.Line, f.Line-now)) {
 		f.Line, f.Proved, f.Removed = then, true, true
 	} else if now > 0 {
+		f.Ambiguous = now != f.Line && finding.Locate(after, f.Quote, 0) != finding.Locate(after, f.Quote, math.MaxInt)
 		f.Line, f.Proved = now, true
 	}
 }

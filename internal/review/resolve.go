@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"aes/internal/finding"
+	"aes/internal/git"
 	"aes/internal/project"
 )
 
@@ -30,7 +31,9 @@ type Resolution struct {
 	Time    time.Time       `json:"time"`
 	// Code is the whole lines that the finding quotes. A dismissal lasts while the file has them.
 	Code string `json:"code,omitempty"`
-	URL  string `json:"url,omitempty"`
+	// Context is Code with its neighbours, which tells it from a twin in the same file.
+	Context string `json:"context,omitempty"`
+	URL     string `json:"url,omitempty"`
 }
 
 // Lookup returns the finding with an id, from the reviews of the last 30 days.
@@ -46,12 +49,24 @@ func Lookup(p *project.Project, id string) (Sighting, error) {
 // Resolve records a person's word on a finding, in place of any earlier one.
 func Resolve(p *project.Project, seen Sighting, r Resolution) error {
 	r.V, r.Finding, r.Time = 1, seen.Finding, time.Now().UTC().Truncate(time.Second)
-	if f := seen.Finding; f.Proved && !f.Removed {
-		lines := slices.Collect(strings.Lines(content(p.Repo.Tree(seen.Tree), f.Path)))
+	if f := seen.Finding; f.Proved {
+		lines := slices.Collect(strings.Lines(quotedFile(p.Repo, f, seen.Base, seen.Tree)))
 		from := min(f.Line-1, len(lines))
-		r.Code = strings.Join(lines[from:min(len(lines), from+1+strings.Count(strings.TrimSpace(f.Quote), "\n"))], "")
+		to := min(len(lines), from+1+strings.Count(strings.TrimSpace(f.Quote), "\n"))
+		r.Code, r.Context = strings.Join(lines[from:to], ""), strings.Join(lines[max(0, from-neighbours):to], "")
 	}
 	return storeOf(p).save("resolutions", seen.Finding.ID, r)
+}
+
+// neighbours is how many lines above a quote belong to its context.
+const neighbours = 3
+
+// quotedFile returns the version of its file that a finding quotes.
+func quotedFile(repo *git.Repo, f finding.Finding, base, tree string) string {
+	if f.Removed {
+		tree = base
+	}
+	return content(repo.Tree(tree), f.Path)
 }
 
 // Resolutions returns all that people have said of the repository's findings.
@@ -74,7 +89,7 @@ func (s store) resolutions() ([]Resolution, error) {
 
 // dismiss marks the findings that a person has dismissed, however they are worded
 // now and wherever their lines have moved, as long as those lines are unchanged.
-func (e *Engine) dismiss(tree string, found []finding.Finding) error {
+func (e *Engine) dismiss(req Request, found []finding.Finding) error {
 	if len(found) == 0 {
 		return nil
 	}
@@ -85,7 +100,7 @@ func (e *Engine) dismiss(tree string, found []finding.Finding) error {
 			if r.As == Fixed || r.Finding.ID != f.ID && !finding.Same(r.Finding, *f) {
 				continue
 			}
-			if r.Code == "" || hasLines(content(e.repo.Tree(tree), f.Path), r.Code, f.Line) {
+			if !f.Proved || r.covers(quotedFile(e.repo, *f, req.Base, req.Tree), f.Line) {
 				f.Dismissed = r.As
 				f.Demote("a person resolved it as " + r.As)
 			}
@@ -94,19 +109,23 @@ func (e *Engine) dismiss(tree string, found []finding.Finding) error {
 	return err
 }
 
-// hasLines reports whether content has code's lines, white space aside, around the given line.
-func hasLines(content, code string, line int) bool {
+// covers reports whether the resolved code, white space aside, is at a line of content.
+func (r Resolution) covers(content string, line int) bool {
 	squeeze := func(text string) (lines []string) {
 		for l := range strings.Lines(text) {
 			lines = append(lines, strings.Join(strings.Fields(l), ""))
 		}
 		return lines
 	}
-	have, want := squeeze(content), squeeze(code)
-	for from := max(0, line-1-len(want)); from <= line+len(want) && from+len(want) <= len(have); from++ {
-		if slices.Equal(have[from:from+len(want)], want) {
-			return true
+	have, code, context := squeeze(content), squeeze(r.Code), squeeze(r.Context)
+	var ends []int
+	for end := len(code); end <= len(have) && len(code) > 0; end++ {
+		if slices.Equal(have[end-len(code):end], code) {
+			ends = append(ends, end)
 		}
 	}
-	return false
+	return slices.ContainsFunc(ends, func(end int) bool {
+		here := line >= end-len(code)-1 && line <= end+1
+		return here && (len(ends) == 1 || slices.Equal(have[max(0, end-len(context)):end], context))
+	})
 }

@@ -35,6 +35,8 @@ type Request struct {
 	// Always asks the panel even when there is nothing to read, since only a
 	// reviewer can say that a task needed no change.
 	Always bool
+	// Wary believes no new file's claim to be generated, since an agent wrote it.
+	Wary bool
 	// Fresh reuses no stored answer. Trial also ignores dismissals and stores nothing.
 	Fresh, Trial bool
 }
@@ -96,11 +98,22 @@ func (e *Engine) review(ctx context.Context, req Request, report *Report) error 
 			}
 		}
 		report.Reviewers = append(report.Reviewers, s.Outcome)
+		if s.Error != "" {
+			for _, name := range s.files {
+				report.Reasons[name] = "reviewer " + s.Name + " did not finish"
+			}
+		}
 	}
 	report.Findings = append(report.Findings, finding.Merge(found)...)
+	finding.Distinguish(report.Findings)
 	unscored := report.score(req.Criteria, seats)
+	if unscored != nil && incomplete == nil { // or running again would reuse the same answers
+		for _, s := range seats {
+			e.store.forget("answers", s.keys)
+		}
+	}
 	if !req.Trial {
-		if err := e.dismiss(req.Tree, report.Findings); err != nil {
+		if err := e.dismiss(req, report.Findings); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,9 @@ type Round struct {
 	Findings []finding.Finding `json:"findings"` // those that blocked
 }
 
+// nearby is how many lines apart two accounts of one fault may point.
+const nearby = 10
+
 // converge keeps a later round from starting over. A new finding blocks only if
 // it is grave, names an unmet requirement or lies in what the fix changed.
 func (e *Engine) converge(ctx context.Context, req Request, found []finding.Finding) error {
@@ -30,7 +33,10 @@ func (e *Engine) converge(ctx context.Context, req Request, found []finding.Find
 		f := &found[i]
 		grave := f.Kind.Grave() || f.Severity == finding.Critical || req.SpecDir != "" && strings.HasPrefix(f.Path, req.SpecDir+"/")
 		known := slices.ContainsFunc(req.Earlier.Findings, func(old finding.Finding) bool {
-			return finding.SameCode(old, *f) || strings.EqualFold(old.Title, f.Title)
+			// The same fault may come back in other words, quoting a line nearby.
+			untouched := !slices.ContainsFunc(fix, func(file git.FileDiff) bool { return file.Path == old.Path })
+			near := old.Path == f.Path && (untouched || max(old.Line-f.Line, f.Line-old.Line) <= nearby)
+			return near || finding.SameCode(old, *f) || strings.EqualFold(old.Title, f.Title)
 		})
 		fresh := slices.ContainsFunc(fix, func(file git.FileDiff) bool { return file.Path == f.Path && (f.Removed || covers(file, f.Line)) })
 		if !grave && !known && !fresh {

@@ -34,6 +34,12 @@ func (s store) save(kind, key string, value any) error {
 	return project.Store(s.file(kind, key), data, 0o600)
 }
 
+func (s store) forget(kind string, keys []string) {
+	for _, key := range keys {
+		_ = os.Remove(s.file(kind, key))
+	}
+}
+
 // Sighting is a finding with the change in which it was last reported.
 type Sighting struct {
 	Finding finding.Finding `json:"finding"`

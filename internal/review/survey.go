@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"aes/internal/git"
+	"aes/internal/panel"
 )
 
 // survey reads the change, and returns the files that a reviewer can read. The
@@ -26,12 +28,16 @@ func (e *Engine) survey(ctx context.Context, req Request, report *Report) (reada
 	if report.Files, err = e.repo.Diff(ctx, from, req.Tree, req.Whole...); err != nil {
 		return nil, err
 	}
+	files, err := e.splitRenames(ctx, req, from, report.Files)
+	if err != nil {
+		return nil, err
+	}
 	attributes, _ := e.repo.Tree(req.Base).Read(".gitattributes") // most projects have none
-	for _, file := range report.Files {
+	for _, file := range files {
 		if req.Skip != nil && req.Skip(file.Path) {
 			continue
 		}
-		if reason := e.unreadable(file, string(attributes)); reason != "" {
+		if reason := e.unreadable(file, string(attributes), req.Wary); reason != "" {
 			report.Reasons[file.Path] = reason
 		} else {
 			readable = append(readable, file)
@@ -40,9 +46,30 @@ func (e *Engine) survey(ctx context.Context, req Request, report *Report) (reada
 	return readable, nil
 }
 
+// splitRenames turns a move into or out of hiding into a deletion and an
+// addition, so that the visible side is read and the hidden one is not.
+func (e *Engine) splitRenames(ctx context.Context, req Request, from string, files []git.FileDiff) ([]git.FileDiff, error) {
+	var split []git.FileDiff
+	for _, file := range files {
+		old := cmp.Or(file.Old.Path, file.Path)
+		if e.hidden(old) == e.hidden(file.Path) && !slices.ContainsFunc(req.Panel, func(r panel.Reviewer) bool { return r.Hides(old) != r.Hides(file.Path) }) {
+			split = append(split, file)
+			continue
+		}
+		for _, name := range []string{old, file.Path} {
+			side, err := e.repo.Diff(ctx, from, req.Tree, name)
+			if err != nil {
+				return nil, err
+			}
+			split = append(split, side...)
+		}
+	}
+	return split, nil
+}
+
 const hiddenReason = "hidden from reviewers"
 
-func (e *Engine) unreadable(file git.FileDiff, attributes string) string {
+func (e *Engine) unreadable(file git.FileDiff, attributes string, wary bool) string {
 	switch {
 	case e.hidden(file.Path):
 		return hiddenReason
@@ -52,6 +79,8 @@ func (e *Engine) unreadable(file git.FileDiff, attributes string) string {
 		return "lock file"
 	case markedGenerated(attributes, file.Path):
 		return "generated"
+	case wary && file.Old.ID == "":
+		return ""
 	}
 	// Both sides must say so, or a new header would take a file out of review.
 	sides := slices.DeleteFunc([]git.Entry{file.Old, file.New}, func(side git.Entry) bool { return side.ID == "" })

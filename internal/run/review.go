@@ -98,7 +98,7 @@ func (r *Run) review(ctx context.Context, u *Unit) error {
 	if err := errors.Join(err, r.restore(context.WithoutCancel(ctx), u.Tree, "something during the review")); err != nil {
 		return err
 	}
-	if req.Always && !report.Satisfied {
+	if u.Kind == groupUnit && u.Idle && !report.Satisfied {
 		verdict.Findings = append(verdict.Findings, finding.Fault("aes", "nothing was changed, and no reviewer found the task already done", ""))
 	}
 	if report.BelowThreshold() {
@@ -127,7 +127,7 @@ func scoreSheet(report review.Report) string {
 }
 
 func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, err error) {
-	req = review.Request{Phase: u.Judge.Name, SpecDir: specDir(r.name), Tasks: u.refs(), Base: u.Base, Tree: u.Tree, Always: u.Kind == groupUnit && u.Idle}
+	req = review.Request{Phase: u.Judge.Name, SpecDir: specDir(r.name), Tasks: u.refs(), Base: u.Base, Tree: u.Tree, Always: u.Kind == groupUnit, Wary: true}
 	if req.Brief, err = r.brief(u); err != nil {
 		return req, err
 	}

@@ -71,6 +71,9 @@ func Explanation(f finding.Finding) [][2]string {
 	for i, option := range f.Options {
 		fields = append(fields, [2]string{fmt.Sprintf("Option %d", i+1), option})
 	}
+	if f.Ambiguous {
+		fields = append(fields, [2]string{"Place", "the quoted code occurs more than once in the file, so the line may be another"})
+	}
 	fields = append(fields, [2]string{"Not blocking", f.Demoted})
 	return slices.DeleteFunc(fields, func(field [2]string) bool { return strings.TrimSpace(field[1]) == "" })
 }

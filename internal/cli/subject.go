@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"aes/internal/config"
+	"aes/internal/forge"
+	"aes/internal/project"
+	"aes/internal/review"
+)
+
+// subject is what `aes review` looks at.
+type subject struct {
+	review.Sides
+	cfg *config.Config
+	// rev is the commit that cfg and the standards come from; "" for the checkout and the merge base.
+	rev   string
+	whole []string
+	// series names the reviews that are rounds of the same work.
+	series string
+	forge  forge.Forge
+	pull   forge.Change
+}
+
+func (a *App) localSubject(ctx context.Context, p *project.Project, opts reviewOptions, paths []string) (s subject, err error) {
+	if s.cfg, err = config.Load(p.Checkout); err != nil {
+		return s, err
+	}
+	if head, _ := p.Repo.Resolve("HEAD"); len(paths) > 0 && head != "" {
+		opts.Base = "HEAD"
+	}
+	if s.Sides, err = review.Change(ctx, p, s.cfg, opts.Scope); err != nil {
+		return s, err
+	}
+	// A branch cannot hide itself: what its commits add to review.hide does not count.
+	if head, err := p.Repo.Commit("HEAD"); err == nil {
+		before, beforeErr := configIn(p, s.Base)
+		after, afterErr := configIn(p, head.Tree)
+		if beforeErr == nil && afterErr == nil {
+			s.cfg.Review.Hide = slices.DeleteFunc(s.cfg.Review.Hide, func(glob string) bool {
+				return slices.Contains(after.Review.Hide, glob) && !slices.Contains(before.Review.Hide, glob)
+			})
+		}
+	}
+	s.series = p.Repo.Dir + s.HeadName
+	for _, arg := range paths {
+		name, err := repositoryPath(p, arg)
+		if err != nil {
+			return s, err
+		}
+		if _, err := p.Repo.Tree(s.Tree).Find(name); err != nil && name != "." {
+			return s, fmt.Errorf("%s does not exist, or git ignores it", arg)
+		}
+		s.whole = append(s.whole, name)
+	}
+	if len(paths) > 0 {
+		s.BaseName, s.HeadName = "", "the whole of "+strings.Join(s.whole, ", ")
+	}
+	return s, nil
+}
+
+// repositoryPath turns a path from the command line into one from the repository's root.
+func repositoryPath(p *project.Project, arg string) (string, error) {
+	full, err := filepath.Abs(arg)
+	if err != nil {
+		return "", err
+	}
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(full)); err == nil {
+		full = filepath.Join(dir, filepath.Base(full))
+	}
+	name, err := filepath.Rel(p.Repo.Dir, full)
+	if err != nil || !filepath.IsLocal(name) {
+		return "", fmt.Errorf("%s is outside the repository", arg)
+	}
+	return filepath.ToSlash(name), nil
+}
+
+// pullSubject fetches a pull request. The checkout may hold that very change, so
+// its config only says where the forge is; all else comes from the base.
+func (a *App) pullSubject(ctx context.Context, p *project.Project, opts reviewOptions, _ []string) (s subject, err error) {
+	var remote string
+	if s.forge, remote, err = a.openForge(ctx, p); err != nil {
+		return s, err
+	}
+	if s.pull, err = s.forge.Pull(ctx, opts.pr); err != nil {
+		return s, err
+	}
+	if s.rev, err = p.Repo.Fetch(ctx, remote, "refs/heads/"+s.pull.Base); err != nil {
+		return s, err
+	}
+	if s.pull.HeadSHA, err = p.Repo.Fetch(ctx, remote, s.pull.HeadRef); err != nil {
+		return s, err
+	}
+	fork, err := review.Fork(ctx, p.Repo, s.rev, s.pull.HeadSHA)
+	if err != nil {
+		return s, err
+	}
+	base, baseErr := p.Repo.Commit(s.rev)
+	from, fromErr := p.Repo.Commit(fork)
+	head, headErr := p.Repo.Commit(s.pull.HeadSHA)
+	if err := cmp.Or(baseErr, fromErr, headErr); err != nil {
+		return s, err
+	}
+	s.series = fmt.Sprint("pull request #", opts.pr)
+	s.Sides = review.Sides{Base: from.Tree, Tree: head.Tree, BaseName: fmt.Sprintf("%s (%.8s)", s.pull.Base, fork), HeadName: fmt.Sprintf("pull request %d (%.8s)", opts.pr, head.ID)}
+	s.cfg, err = configIn(p, base.Tree)
+	return s, err
+}
+
+// configIn loads the settings with the project's file as a tree has it.
+func configIn(p *project.Project, tree string) (*config.Config, error) {
+	return config.LoadFrom("", func(name string) ([]byte, error) { return p.Repo.Tree(tree).Read(filepath.ToSlash(name)) })
+}
+
+// openForge returns the checkout's forge and its remote.
+func (a *App) openForge(ctx context.Context, p *project.Project) (forge.Forge, string, error) {
+	cfg, err := config.Load(p.Checkout)
+	if err != nil {
+		return nil, "", err
+	}
+	// --trust vouches for the base's config, never for an address that the change may have brought.
+	address := slices.DeleteFunc(cfg.Powers(false), func(power config.Power) bool { return power.Key != "forge.url" })
+	remote := cfg.Git.Remote
+	if remote == "" {
+		if remote, err = p.Repo.Remote(ctx, ""); err != nil || remote == "" {
+			return nil, "", cmp.Or(err, errors.New("the repository has no remote: add the forge's with `git remote add origin URL`"))
+		}
+	}
+	url, err := p.Repo.RemoteURL(ctx, remote)
+	if err != nil {
+		return nil, "", err
+	}
+	if os.Getenv("AES_FORGE_URL") == "" && p.Vet(ctx, address, "") != nil {
+		return nil, "", errors.New("forge.url in .aes/config.yaml was written by someone else, and would receive your token: confirm it by setting AES_FORGE_URL")
+	}
+	host, err := forge.Open(ctx, url, cfg.Forge.Kind, cfg.Forge.URL)
+	return host, remote, err
+}
