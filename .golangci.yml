@@ -41,47 +41,41 @@ linters:
           deny: &internal
             - {pkg: aes/, desc: imports point down; see docs/architecture.md}
           allow: [
-            aes/internal/demo, aes/internal/report, aes/internal/ui, aes/internal/eval,
-            aes/internal/run, aes/internal/review,
-            aes/internal/verify, aes/internal/workflow, aes/internal/agent, aes/internal/forge,
-            aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel, aes/internal/config, aes/internal/journal,
-            aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/proc,
-            aes/internal/text]
-        run:
+            aes/internal/demo, aes/internal/report, aes/internal/ui, aes/internal/run, aes/internal/eval,
+            aes/internal/review, aes/internal/verify, aes/internal/workflow, aes/internal/guard, aes/internal/policy,
+            aes/internal/checklist, aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project,
+            aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/config, aes/internal/finding,
+            aes/internal/spec, aes/internal/prompt, aes/internal/proc, aes/internal/text, aes/internal/secret,
+            aes/internal/journal]
+        loops:
           list-mode: lax
           files:
             - "**/internal/run/**"
-            - "!$test"
-          deny: *internal
-          allow: [
-            aes/internal/run, aes/internal/review, aes/internal/verify, aes/internal/workflow,
-            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel,
-            aes/internal/config, aes/internal/journal, aes/internal/finding, aes/internal/spec,
-            aes/internal/prompt, aes/internal/proc, aes/internal/text]
-        eval:
-          list-mode: lax
-          files:
             - "**/internal/eval/**"
             - "!$test"
           deny: *internal
           allow: [
-            aes/internal/eval, aes/internal/review, aes/internal/verify, aes/internal/workflow,
-            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel,
-            aes/internal/config, aes/internal/journal, aes/internal/finding, aes/internal/spec,
-            aes/internal/prompt, aes/internal/proc, aes/internal/text]
+            aes/internal/run, aes/internal/eval, aes/internal/review, aes/internal/verify, aes/internal/workflow,
+            aes/internal/guard, aes/internal/policy, aes/internal/checklist, aes/internal/agent, aes/internal/forge,
+            aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel, aes/internal/sandbox,
+            aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/proc,
+            aes/internal/text, aes/internal/secret, aes/internal/journal]
         judges:
           list-mode: lax
           files:
             - "**/internal/review/**"
             - "**/internal/verify/**"
             - "**/internal/workflow/**"
+            - "**/internal/guard/**"
+            - "**/internal/policy/**"
+            - "**/internal/checklist/**"
             - "!$test"
           deny: *internal
           allow: [
-            aes/internal/review, aes/internal/verify, aes/internal/workflow, aes/internal/agent,
-            aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel, aes/internal/config,
-            aes/internal/journal, aes/internal/finding, aes/internal/spec, aes/internal/prompt,
-            aes/internal/proc, aes/internal/text]
+            aes/internal/review, aes/internal/verify, aes/internal/workflow, aes/internal/guard, aes/internal/policy,
+            aes/internal/checklist, aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project,
+            aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/config, aes/internal/finding,
+            aes/internal/spec, aes/internal/prompt, aes/internal/proc, aes/internal/text, aes/internal/secret]
         services:
           list-mode: lax
           files:
@@ -91,12 +85,13 @@ linters:
             - "**/internal/project/**"
             - "**/internal/rules/**"
             - "**/internal/panel/**"
+            - "**/internal/sandbox/**"
             - "!$test"
           deny: *internal
           allow: [
-            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel,
-            aes/internal/config, aes/internal/journal, aes/internal/finding, aes/internal/spec,
-            aes/internal/prompt, aes/internal/proc, aes/internal/text]
+            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules,
+            aes/internal/panel, aes/internal/sandbox, aes/internal/config, aes/internal/finding, aes/internal/spec,
+            aes/internal/prompt, aes/internal/proc, aes/internal/text, aes/internal/secret]
         data:
           list-mode: lax
           files:
@@ -107,8 +102,18 @@ linters:
             - "!$test"
           deny: *internal
           allow: [
-            aes/internal/config, aes/internal/journal, aes/internal/finding, aes/internal/spec,
-            aes/internal/prompt, aes/internal/proc, aes/internal/text]
+            aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/proc,
+            aes/internal/text, aes/internal/secret]
+        base:
+          list-mode: lax
+          files:
+            - "**/internal/proc/**"
+            - "**/internal/text/**"
+            - "**/internal/secret/**"
+            - "!$test"
+          deny: *internal
+          allow: [
+            aes/internal/proc, aes/internal/text, aes/internal/secret]
         # The journal records the types of the packages that it describes.
         journal:
           list-mode: lax
@@ -117,18 +122,9 @@ linters:
             - "!$test"
           deny: *internal
           allow: [
-            aes/internal/verify, aes/internal/agent, aes/internal/config, aes/internal/journal,
-            aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/proc,
-            aes/internal/text]
-        base:
-          list-mode: lax
-          files:
-            - "**/internal/proc/**"
-            - "**/internal/text/**"
-            - "!$test"
-          deny: *internal
-          allow: [
-            aes/internal/proc, aes/internal/text]
+            aes/internal/verify, aes/internal/agent, aes/internal/policy, aes/internal/checklist, aes/internal/config,
+            aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/proc, aes/internal/text,
+            aes/internal/secret]
         testkit:
           list-mode: lax
           files: [$all, "!$test", "!**/internal/testkit/**"]
