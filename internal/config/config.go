@@ -52,6 +52,8 @@ type Check struct {
 	Name    string        `yaml:"name"`
 	Run     string        `yaml:"run"`
 	Timeout time.Duration `yaml:"timeout"` // 0: Limits.CheckTimeout
+	// KnownFailing marks a check that fails on the base. Only new failures block.
+	KnownFailing bool `yaml:"known_failing"`
 	// Detected marks a check that aes chose. Such a check may find no tests.
 	Detected bool `yaml:"-"`
 }

@@ -37,6 +37,8 @@ var escapeSequence = sync.OnceValue(func() *regexp.Regexp {
 // excerpt is a writer that keeps, in bounded memory, the part of a check's
 // output that is worth showing to a person or an agent.
 type excerpt struct {
+	each func(line string) // if set, sees every line
+
 	line     []byte // the unfinished line
 	lineCut  bool   // its middle is gone
 	head     strings.Builder
@@ -69,6 +71,9 @@ func (e *excerpt) endLine() {
 		line = plain(line)
 	}
 	e.line, e.lineCut = e.line[:0], false
+	if e.each != nil {
+		e.each(strings.TrimRight(line, " \t\n"))
+	}
 
 	if e.headDone = e.headDone || e.head.Len()+len(line) > headBytes; !e.headDone {
 		e.head.WriteString(line)

@@ -13,6 +13,7 @@ import (
 
 	"aes/internal/config"
 	"aes/internal/proc"
+	"aes/internal/sandbox"
 )
 
 // unattended asks tools not to watch, prompt, page or colour.
@@ -26,22 +27,8 @@ var unattended = []string{
 
 var forcedColour = []string{"FORCE_COLOR", "CLICOLOR_FORCE"}
 
-// Result is the outcome of one check.
-type Result struct {
-	Name     string        `json:"name"`
-	Command  string        `json:"command"`
-	ExitCode int           `json:"exit_code"` // -1 if it timed out or could not start
-	TimedOut bool          `json:"timed_out"`
-	NoTests  bool          `json:"no_tests,omitempty"` // a detected check failed only for lack of anything to run
-	Duration time.Duration `json:"duration"`
-	Log      string        `json:"log"` // path of the full output
-	// Output is the start and the end of the output, with the lines between them
-	// that name failures: at most 16 KB of UTF-8 without terminal controls.
-	Output string `json:"output"`
-}
-
-// Passed reports whether the check finished and found nothing wrong.
-func (r Result) Passed() bool { return !r.TimedOut && (r.ExitCode == 0 || r.NoTests) }
+// maxRerun is the longest run that is repeated to see whether it is flaky.
+const maxRerun = 3 * time.Minute
 
 // Checks returns the checks for the tree in dir, each with its time limit: the
 // configured ones, or else those detected now.
@@ -56,25 +43,92 @@ func Checks(c *config.Config, dir string) []config.Check {
 	return checks
 }
 
-// Run runs a check in dir through the shell, and writes its output to logPath.
-// A check that fails, times out or cannot start is a Result; the error is for
-// a cancelled context or a log that cannot be written.
+// Run runs a check once in dir, unconfined, and writes its output to logPath.
 func Run(ctx context.Context, dir string, check config.Check, logPath string) (Result, error) {
+	return Runner{Dir: dir, Log: func(string) string { return logPath }}.once(ctx, check)
+}
+
+// Runner runs checks through the shell. A check that fails, times out or cannot
+// start is a Result; errors are for a cancelled context or an unwritable log.
+type Runner struct {
+	Dir     string
+	Sandbox *sandbox.Sandbox          // nil runs them unconfined
+	Log     func(check string) string // a fresh path for each run
+}
+
+// Run runs a check, and once more if it failed in a way that may be flaky.
+func (r Runner) Run(ctx context.Context, check config.Check) (Result, error) {
+	return r.run(ctx, check, func(*Result) {})
+}
+
+// Baseline is Suite for the code before a change: a known-failing check may
+// fail, if its failures can be read.
+func (r Runner) Baseline(ctx context.Context, checks []config.Check) ([]Result, error) {
+	return r.each(ctx, checks, func(result *Result) { result.excuse(*result) })
+}
+
+// Suite runs checks in order, up to the first that does not pass. A
+// known-failing check passes if base has all of its failures.
+func (r Runner) Suite(ctx context.Context, checks []config.Check, base []Result) ([]Result, error) {
+	return r.each(ctx, checks, func(result *Result) {
+		if old, ok := named(base, result.Name); ok {
+			result.excuse(old)
+		}
+	})
+}
+
+func (r Runner) each(ctx context.Context, checks []config.Check, excuse func(*Result)) ([]Result, error) {
+	results := []Result{}
+	for _, check := range checks {
+		result, err := r.run(ctx, check, excuse)
+		if err != nil {
+			return results, err
+		}
+		if results = append(results, result); !result.Passed() {
+			break
+		}
+	}
+	return results, nil
+}
+
+func (r Runner) run(ctx context.Context, check config.Check, excuse func(*Result)) (Result, error) {
+	try := func() (Result, error) {
+		result, err := r.once(ctx, check)
+		if err == nil && check.KnownFailing && !result.Passed() {
+			excuse(&result)
+		}
+		return result, err
+	}
+	first, err := try()
+	if err != nil || first.Class != Test && first.Class != Unknown || first.Duration > maxRerun {
+		return first, err
+	}
+	second, err := try()
+	if err != nil || !second.Passed() || second.NoTests {
+		return first, err
+	}
+	second.Flaky, second.FailedLog = true, first.Log
+	return second, nil
+}
+
+func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
+	logPath := r.Log(check.Name)
 	result := Result{Name: check.Name, Command: check.Run, ExitCode: -1, Log: logPath}
 	log, err := createLog(logPath)
 	if err != nil {
 		return result, fmt.Errorf("write the log of check %q: %w", check.Name, err)
 	}
-	excerpt := &excerpt{}
+	reader := newReader(r.Dir, check.KnownFailing)
+	excerpt := &excerpt{each: reader.read}
 	out := io.MultiWriter(excerpt, log)
 	timeout := cmp.Or(check.Timeout, config.Default().Limits.CheckTimeout)
 
 	began := time.Now()
-	err = proc.Run(ctx, proc.Cmd{
-		Argv: proc.Shell(check.Run), Dir: dir, Env: unattended, Unset: forcedColour,
+	err = r.start(ctx, proc.Cmd{
+		Argv: proc.Shell(check.Run), Dir: r.Dir, Env: unattended, Unset: forcedColour,
 		Stdout: out, Stderr: out, Timeout: timeout,
 	})
-	result.Duration = time.Since(began)
+	result.Started, result.Duration = began.UTC().Truncate(time.Second), time.Since(began)
 
 	switch exit, exited := errors.AsType[*proc.ExitError](err); {
 	case err == nil:
@@ -88,7 +142,14 @@ func Run(ctx context.Context, dir string, check config.Check, logPath string) (R
 		_, _ = fmt.Fprintf(out, "\naes: %v\n", err)
 	}
 	result.Output = excerpt.String()
-	result.NoTests = check.Detected && foundNoTests(result)
+	result.Tests, result.Packages = reader.tally.total()
+	result.NoTests = result.ExitCode == 0 && result.Tests != nil && *result.Tests == 0 || check.Detected && foundNoTests(result)
+	if !result.Passed() {
+		result.Class = reader.classify(result)
+		if check.KnownFailing {
+			reader.failures.record(&result)
+		}
+	}
 
 	if err := log.Close(); err != nil {
 		return result, fmt.Errorf("write the log of check %q: %w", check.Name, err)
@@ -97,6 +158,13 @@ func Run(ctx context.Context, dir string, check config.Check, logPath string) (R
 		return result, ctx.Err()
 	}
 	return result, nil
+}
+
+func (r Runner) start(ctx context.Context, cmd proc.Cmd) error {
+	if r.Sandbox == nil {
+		return proc.Run(ctx, cmd)
+	}
+	return r.Sandbox.Run(ctx, cmd, sandbox.Access{Workspace: r.Dir, Write: true})
 }
 
 // foundNoTests recognises the runners that fail when they have nothing to run.
