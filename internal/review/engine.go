@@ -22,6 +22,7 @@ import (
 	"aes/internal/project"
 	"aes/internal/prompt"
 	"aes/internal/rules"
+	"aes/internal/sandbox"
 )
 
 // Engine reviews changes to one repository, one at a time. Close it after use.
@@ -35,6 +36,8 @@ type Engine struct {
 	roster provider.Roster
 	store  store
 
+	sandbox *sandbox.Sandbox
+
 	dir        string // holds the workspaces
 	lock       *flock.Flock
 	workspaces map[string]*workspace
@@ -46,7 +49,8 @@ func New(p *project.Project, cfg *config.Config, name string) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{repo: p.Repo, cfg: cfg, roster: provider.Roster{Config: cfg, Root: p.Checkout}, store: storeOf(p)}
+	e := &Engine{repo: p.Repo, cfg: cfg, store: storeOf(p), sandbox: sandbox.New(cfg.Sandbox, p)}
+	e.roster = provider.Roster{Config: cfg, Root: p.Checkout, Sandbox: e.sandbox}
 	e.Agent = agent.Patient(e.capped(), cfg.Limits.Wait, nil)
 	// Reviews that run at the same time each take a place of their own.
 	for slot := 0; ; slot++ {

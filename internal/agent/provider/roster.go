@@ -9,6 +9,7 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/config"
+	"aes/internal/sandbox"
 )
 
 // Roster is the agent that hands each request to the provider configured for it.
@@ -17,6 +18,8 @@ type Roster struct {
 	// Root is where paths such as ./my-agent lead. It is never the workspace, so
 	// that no change can replace its own reviewer.
 	Root string
+	// Sandbox confines every call.
+	Sandbox *sandbox.Sandbox
 }
 
 // Choose returns the configuration of the agent that serves a request.
