@@ -92,6 +92,9 @@ func (a *App) eval(ctx context.Context, p *project.Project, cfg *config.Config, 
 		return err
 	}
 	defer engine.Close()
+	if err := a.sandboxNotices(ctx, engine); err != nil {
+		return err
+	}
 	if len(opts.reviewers) == 0 {
 		opts.reviewers = cfg.Review.Branch
 	}

@@ -90,6 +90,9 @@ func (a *App) review(ctx context.Context, p *project.Project, opts reviewOptions
 		return err
 	}
 	defer engine.Close()
+	if err := a.sandboxNotices(ctx, engine); err != nil {
+		return err
+	}
 	req, err := a.reviewRequest(ctx, p, engine, s, opts)
 	if err != nil {
 		return err
@@ -181,4 +184,13 @@ func (a *App) printReview(result review.Report, format string) error {
 	}
 	a.json = format == "json"
 	return show(a, result, report.Text)
+}
+
+// sandboxNotices says how reviewers are confined, and fails if they must be and cannot.
+func (a *App) sandboxNotices(ctx context.Context, engine *review.Engine) error {
+	notices, err := engine.Notices(ctx)
+	for _, notice := range notices {
+		fmt.Fprintln(a.Stderr, text.Line(notice, 0))
+	}
+	return err
 }

@@ -16,7 +16,7 @@ import (
 
 // systemPrograms is all that a script finds on its PATH besides aes, so that no
 // installed agent can be detected.
-const systemPrograms = "git sh basename cat chmod cp cut dirname env grep head ls make mkdir mkfifo mv rm sed seq sleep touch tr true uname wc yes"
+const systemPrograms = "git sh basename bwrap cat chmod cp cut dirname env grep head ls make mkdir mkfifo mv rm sed seq sleep touch tr true uname wc yes"
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"aes": func() {
@@ -34,6 +34,9 @@ func TestScript(t *testing.T) {
 	system := t.TempDir()
 	for name := range strings.FieldsSeq(systemPrograms) {
 		program, err := exec.LookPath(name)
+		if name == "bwrap" && runtime.GOOS != "linux" {
+			continue
+		}
 		if err != nil {
 			testkit.Missing(t, name)
 		}
@@ -55,6 +58,9 @@ func TestScript(t *testing.T) {
 			home, log := filepath.Join(env.WorkDir, "home"), filepath.Join(env.WorkDir, "log")
 			env.Vars = append(env.Vars, "PATH="+own+":"+system, "HOME="+home, "LOG="+log, "AGENT="+agent,
 				"GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+env.WorkDir)
+			if with := os.Getenv("AESTEST_SANDBOX"); with != "" {
+				env.Setenv("AES_SANDBOX_WITH", with)
+			}
 			for _, dir := range []string{home, log} {
 				if err := os.MkdirAll(dir, 0o777); err != nil {
 					return err

@@ -92,7 +92,10 @@ type Limits struct {
 // Sandbox confines agents.
 type Sandbox struct {
 	Mode     string   `yaml:"mode" oneof:"auto required off"`
-	Writable []string `yaml:"writable"` // extra folders that agents may write
+	With     string   `yaml:"with" oneof:"bubblewrap landlock"` // empty is the first that works
+	Writable []string `yaml:"writable"`                         // extra folders that agents may write
+	Readable []string `yaml:"readable"`                         // credential files that are not hidden
+	Env      []string `yaml:"env"`                              // credential variables that are passed on
 }
 
 // Git says where work starts and where it is pushed. Empty fields are detected.

@@ -28,6 +28,9 @@ func (c *Config) Powers(withChecks bool) []Power {
 	}
 	add("forge.url", own.Forge.URL)
 	add("sandbox.writable", own.Sandbox.Writable...)
+	add("sandbox.readable", own.Sandbox.Readable...)
+	add("sandbox.env", own.Sandbox.Env...)
+	add("sandbox.with", own.Sandbox.With)
 	if own.Sandbox.Mode == "off" {
 		add("sandbox.mode", own.Sandbox.Mode)
 	}

@@ -98,7 +98,7 @@ func checkItem(key, text string) error {
 			return fmt.Errorf("%.60q is outside the repository; write it relative to the root", text)
 		}
 		fallthrough
-	case "skip", "workflow", "review.task", "review.branch", "sandbox.writable":
+	case "skip", "workflow", "review.task", "review.branch", "sandbox.writable", "sandbox.readable", "sandbox.env":
 		if strings.TrimSpace(text) == "" {
 			return errors.New("must not be empty")
 		}

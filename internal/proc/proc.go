@@ -66,6 +66,10 @@ type Cmd struct {
 	// Trusted skips the search for leftovers when the command exits by itself,
 	// so that git's daemons, such as gpg-agent and fsmonitor, survive.
 	Trusted bool
+
+	// Wrapped says that the program only waits for the real command, and kills it
+	// by dying. It is spared SIGTERM, so that the command has time to clean up.
+	Wrapped bool
 }
 
 // Run runs c, then ends whatever it left running.
@@ -110,7 +114,7 @@ func Run(ctx context.Context, c Cmd) error {
 		streams.awaitEOF(flushGrace)
 	}
 	if !byItself || !c.Trusted {
-		tree.end()
+		tree.end(c.Wrapped)
 	}
 	if werr := streams.finish(); err == nil && werr != nil {
 		return fmt.Errorf("keep the output of %s: %w", c.Argv[0], werr)

@@ -54,13 +54,17 @@ func start(cmd *exec.Cmd, mark string, pipes []*os.File) (*tree, error) {
 
 // end ends the tree. No one sign finds all of it: setsid leaves the session,
 // env -i drops the mark and an orphan has lost its parent, so any sign counts.
-func (t *tree) end() {
+func (t *tree) end(wrapped bool) {
 	if _, ok := lookup(os.Getpid()); !ok {
 		// With no process table, as in a bare chroot, only the group is in reach.
 		_ = syscall.Kill(-t.root, syscall.SIGKILL)
 		return
 	}
-	terminate(func() []process { return processesSince(t.root, t.began) }, func(p process) bool {
+	spared := 0
+	if wrapped {
+		spared = t.root
+	}
+	terminate(func() []process { return processesSince(t.root, t.began) }, spared, func(p process) bool {
 		return p.session == t.root || slices.Contains(marksOf(p), t.mark) || writesTo(p, t.pipes)
 	})
 }
@@ -80,7 +84,7 @@ func Sweep(id string) int {
 	others := func() []process {
 		return slices.DeleteFunc(processes(), func(p process) bool { return slices.ContainsFunc(ancestors, p.is) })
 	}
-	return terminate(others, func(p process) bool {
+	return terminate(others, 0, func(p process) bool {
 		marks := marksOf(p)
 		if slices.Contains(marks, owner+trustedSuffix) {
 			// A daemon leads its own session and may stay. A hook that outlived
@@ -94,8 +98,8 @@ func Sweep(id string) int {
 
 // terminate ends the listed processes that match, with their descendants, and
 // returns their number. Those found first get SIGTERM and time to clean up;
-// whatever is left after that gets SIGKILL.
-func terminate(list func() []process, match func(process) bool) int {
+// whatever is left after that gets SIGKILL. The pid spared gets only the latter.
+func terminate(list func() []process, spared int, match func(process) bool) int {
 	var known []process
 	find := func() []process {
 		// A process stays known once its parent, the only sign of it, has died.
@@ -112,7 +116,7 @@ func terminate(list func() []process, match func(process) bool) int {
 	if len(find()) == 0 {
 		return 0
 	}
-	signal(known, syscall.SIGTERM)
+	signal(slices.DeleteFunc(slices.Clone(known), func(p process) bool { return p.pid == spared }), syscall.SIGTERM)
 	signal(known, syscall.SIGCONT) // A stopped process handles no signal.
 	poll(termGrace, func() bool { return !slices.ContainsFunc(known, process.alive) })
 	poll(killLimit, func() bool {

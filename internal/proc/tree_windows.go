@@ -98,7 +98,7 @@ func resume(id uint32) error {
 }
 
 // end ends the job and waits for its processes, which hold their files till then.
-func (t *tree) end() {
+func (t *tree) end(bool) {
 	_ = windows.TerminateJobObject(t.job, 1)
 	for deadline := time.Now().Add(5 * time.Second); t.active() && time.Now().Before(deadline); {
 		time.Sleep(5 * time.Millisecond)

@@ -75,6 +75,12 @@ func (e *Engine) Close() {
 	}
 }
 
+// Notices returns what the user should know about how reviewers are confined. It
+// fails if a sandbox is required and there is none.
+func (e *Engine) Notices(ctx context.Context) ([]string, error) {
+	return e.roster.Notices(ctx, "reviewer", "evaluator")
+}
+
 // capped is the roster, refusing calls once a spending cap is reached.
 func (e *Engine) capped() agent.Agent {
 	var mu sync.Mutex

@@ -22,6 +22,7 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 		// Otherwise an @path in a quoted diff would pull that file into the prompt.
 		Env:    []string{"CLAUDE_CODE_DISABLE_ATTACHMENTS=1"},
 		SignIn: "run `claude auth login`, or check ANTHROPIC_API_KEY and the account's credit",
+		Of:     launch.Program(a),
 	}
 	// A leading slash would run a built-in command, such as /clear, and report success.
 	if strings.HasPrefix(strings.TrimSpace(req.Prompt), "/") {

@@ -25,9 +25,9 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 		"-c", "features.unbounded_connection_retries=false",
 	}
 	if req.Write {
-		flags = append(flags, writeFlags()...)
+		flags = append(flags, writeFlags(a.Sandbox)...)
 	} else {
-		flags = append(flags, readOnlyFlags(req.Dir)...)
+		flags = append(flags, readOnlyFlags(req.Dir, a.Sandbox.Confines())...)
 	}
 	if a.Model != "" {
 		flags = append(flags, "--model", a.Model)
@@ -51,6 +51,7 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 		Name:   "codex",
 		Argv:   slices.Concat(a.Argv, flags, a.Args),
 		SignIn: "run `codex login`, or check the API key of its model provider and the account's credit",
+		Of:     launch.Program(a),
 	}}
 	res, err := s.call.Stream(ctx, req, s.read)
 	if err == nil && schema != nil {

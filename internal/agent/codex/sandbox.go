@@ -10,49 +10,43 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"aes/internal/sandbox"
 )
 
-// writeFlags open Codex's sandbox as far as builds and tests need. By default it
-// blocks every socket, loopback included, and every cache.
-func writeFlags() []string {
+// Needs returns what Codex must have inside a sandbox.
+func Needs() sandbox.Needs {
+	needs := sandbox.Needs{Env: []string{"OPENAI_*", "CODEX_*"}, State: []string{home()}}
+	for _, p := range userSettings().Providers {
+		needs.Env = slices.AppendSeq(append(needs.Env, p.Key), maps.Values(p.Headers))
+	}
+	return needs
+}
+
+// writeFlags leave the confining to aes where it can, since Codex's sandbox
+// cannot start inside Landlock. Elsewhere they open that sandbox as far as builds
+// and tests need: by default it blocks every socket, loopback included, and every cache.
+func writeFlags(outer *sandbox.Sandbox) []string {
+	if outer.Confines() {
+		return []string{"--sandbox", "danger-full-access"}
+	}
 	flags := []string{"--sandbox", "workspace-write", "-c", "sandbox_workspace_write.network_access=true"}
-	for _, dir := range caches() {
+	for _, dir := range outer.Writable() {
 		flags = append(flags, "--add-dir", dir)
 	}
 	return flags
-}
-
-// caches returns the existing folders in which toolchains keep what they
-// download and build. None holds programs that are on PATH.
-func caches() []string {
-	home, _ := os.UserHomeDir()
-	userCache, err := os.UserCacheDir()
-	if err == nil {
-		// A sandboxed command could not make it. If we cannot, it is left out below.
-		_ = os.MkdirAll(userCache, 0o700)
-	}
-	goPath, _, _ := strings.Cut(cmp.Or(os.Getenv("GOPATH"), filepath.Join(home, "go")), string(os.PathListSeparator))
-	cargo := cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
-	return slices.DeleteFunc([]string{
-		userCache,
-		os.Getenv("GOCACHE"),
-		os.Getenv("GOMODCACHE"),
-		filepath.Join(goPath, "pkg"),
-		cmp.Or(os.Getenv("npm_config_cache"), filepath.Join(home, ".npm")),
-		filepath.Join(cargo, "registry"),
-		filepath.Join(cargo, "git"),
-	}, func(dir string) bool {
-		info, err := os.Stat(dir)
-		return err != nil || !info.IsDir() || !filepath.IsAbs(dir)
-	})
 }
 
 // readOnlyFlags shut out everything that could act or instruct from outside the
 // prompt. The user's settings stay loaded, because they hold the provider, the
 // model and the way to log in, and copying those to flags would show their
 // secrets in the process list.
-func readOnlyFlags(dir string) []string {
+func readOnlyFlags(dir string, confined bool) []string {
 	flags := []string{"--sandbox", "read-only", "--ignore-rules"}
+	if confined {
+		// Codex's own sandbox also keeps a reviewer off the network, and in this form it nests.
+		flags = append(flags, "-c", "features.use_legacy_landlock=true")
+	}
 	for _, setting := range []string{
 		"features.hooks=false", "features.plugins=false", "features.apps=false", "notify=[]",
 		"project_doc_max_bytes=0", "skills.include_instructions=false", `web_search="disabled"`,
@@ -61,7 +55,7 @@ func readOnlyFlags(dir string) []string {
 		"project_root_markers=[]",
 		"projects=" + inlineTable(spellings(dir), `{trust_level="untrusted"}`),
 		// MCP servers run outside the sandbox, and can be switched off only by name.
-		"mcp_servers=" + inlineTable(userServers(), "{enabled=false}"),
+		"mcp_servers=" + inlineTable(slices.Sorted(maps.Keys(userSettings().Servers)), "{enabled=false}"),
 	} {
 		flags = append(flags, "-c", setting)
 	}
@@ -80,15 +74,24 @@ func spellings(dir string) []string {
 	return []string{abs}
 }
 
-// userServers names the MCP servers in the user's settings. If those are
-// malformed, Codex will refuse to start and say why.
-func userServers() []string {
-	home, _ := os.UserHomeDir()
-	var settings struct {
-		Servers map[string]toml.Primitive `toml:"mcp_servers"`
-	}
-	_, _ = toml.DecodeFile(filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "config.toml"), &settings)
-	return slices.Sorted(maps.Keys(settings.Servers))
+func home() string {
+	user, _ := os.UserHomeDir()
+	return cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(user, ".codex"))
+}
+
+type settings struct {
+	Servers   map[string]toml.Primitive `toml:"mcp_servers"`
+	Providers map[string]struct {
+		Key     string            `toml:"env_key"`
+		Headers map[string]string `toml:"env_http_headers"`
+	} `toml:"model_providers"`
+}
+
+// userSettings reads the user's settings. If those are malformed, Codex will
+// refuse to start and say why.
+func userSettings() (s settings) {
+	_, _ = toml.DecodeFile(filepath.Join(home(), "config.toml"), &s)
+	return s
 }
 
 // inlineTable returns a TOML table that gives each key the same value. Unlike

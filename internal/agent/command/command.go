@@ -24,7 +24,8 @@ const (
 	maxUsageFile = 64 << 10
 )
 
-// Agent runs a program of the user's. It cannot enforce read-only access or a budget.
+// Agent runs a program of the user's. Only the sandbox can keep it from writing,
+// and nothing holds it to a budget.
 type Agent launch.Program
 
 // Run implements [agent.Agent].
@@ -56,7 +57,9 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 			"AES_USAGE=" + usageFile,
 			"AES_MODEL=" + a.Model,
 		},
-		SignIn: "sign in to the agent that it runs, or set its API key",
+		SignIn:  "sign in to the agent that it runs, or set its API key and name that in sandbox.env",
+		Of:      launch.Program(a),
+		Scratch: scratch,
 	}
 	stdout := proc.NewClip(0, agent.MaxText)
 	exit := call.Run(ctx, req, stdout, nil)

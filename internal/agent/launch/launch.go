@@ -11,6 +11,7 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/proc"
+	"aes/internal/sandbox"
 )
 
 // A Program is an agent program as the user configured it.
@@ -21,6 +22,9 @@ type Program struct {
 	Model string
 	// Args follow the provider's own arguments.
 	Args []string
+	// Sandbox confines the program, and leaves it what it Needs.
+	Sandbox *sandbox.Sandbox
+	Needs   sandbox.Needs
 }
 
 // A Call is one start of an agent program.
@@ -30,6 +34,10 @@ type Call struct {
 	Argv, Env []string
 	// SignIn is the remedy for a login error.
 	SignIn string
+	// Of is the program, for its sandbox.
+	Of Program
+	// Scratch, if set, is a folder of the call's own that the program may write.
+	Scratch string
 }
 
 // An Exit is how a program ended.
@@ -45,7 +53,7 @@ type Exit struct {
 func (c Call) Run(ctx context.Context, req agent.Request, stdout io.Writer, finished <-chan struct{}) Exit {
 	stderr := proc.NewClip(1<<10, 3<<10)
 	log := &transcript{to: req.Transcript, room: agent.MaxTranscript}
-	err := proc.Run(ctx, proc.Cmd{
+	err := c.Of.Sandbox.Run(ctx, proc.Cmd{
 		Argv:     c.Argv,
 		Dir:      req.Dir,
 		Env:      c.Env,
@@ -55,7 +63,7 @@ func (c Call) Run(ctx context.Context, req agent.Request, stdout io.Writer, fini
 		Timeout:  req.Timeout,
 		Idle:     req.Idle,
 		Finished: finished,
-	})
+	}, sandbox.Access{Workspace: req.Dir, Write: req.Write, Scratch: c.Scratch, Needs: c.Of.Needs})
 	return Exit{Err: err, Stderr: strings.TrimSpace(stderr.String())}
 }
 

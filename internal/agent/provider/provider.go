@@ -14,6 +14,7 @@ import (
 	"aes/internal/agent/command"
 	"aes/internal/agent/launch"
 	"aes/internal/config"
+	"aes/internal/sandbox"
 )
 
 type provider struct {
@@ -22,21 +23,26 @@ type provider struct {
 	program string
 	install string
 	build   func(launch.Program) agent.Agent
+	// needs says which credentials and folders the sandbox must leave it.
+	needs func() sandbox.Needs
 }
 
 // providers lists every provider, in order of preference.
 func providers() []provider {
 	return []provider{
-		{"claude", "claude", "npm install -g @anthropic-ai/claude-code", func(p launch.Program) agent.Agent { return claude.Agent(p) }},
-		{"codex", "codex", "npm install -g @openai/codex", func(p launch.Program) agent.Agent { return codex.Agent(p) }},
-		{"command", "", "", func(p launch.Program) agent.Agent { return command.Agent(p) }},
+		{"claude", "claude", "npm install -g @anthropic-ai/claude-code", func(p launch.Program) agent.Agent { return claude.Agent(p) }, claude.Needs},
+		{"codex", "codex", "npm install -g @openai/codex", func(p launch.Program) agent.Agent { return codex.Agent(p) }, codex.Needs},
+		{"command", "", "", func(p launch.Program) agent.Agent { return command.Agent(p) }, func() sandbox.Needs { return sandbox.Needs{} }},
 	}
 }
 
 // New returns the configured agent and its provider's name. With no provider
 // named, it is command if a command is set, and otherwise the first CLI that is
-// installed. Errors are of the kind [agent.Unavailable].
-func New(cfg config.Agent) (a agent.Agent, name string, err error) {
+// installed. Errors are of the kind [agent.Unavailable]. The agent is not
+// confined: a [Roster]'s is.
+func New(cfg config.Agent) (a agent.Agent, name string, err error) { return newIn(nil, cfg) }
+
+func newIn(box *sandbox.Sandbox, cfg config.Agent) (a agent.Agent, name string, err error) {
 	p, err := choose(cfg)
 	if err != nil {
 		return nil, "", err
@@ -55,7 +61,7 @@ func New(cfg config.Agent) (a agent.Agent, name string, err error) {
 		}
 		return nil, "", unavailable(fmt.Sprintf("cannot run the agent %q: %v", argv[0], err), remedy)
 	}
-	return p.build(launch.Program{Argv: argv, Model: cfg.Model, Args: cfg.Args}), p.name, nil
+	return p.build(launch.Program{Argv: argv, Model: cfg.Model, Args: cfg.Args, Sandbox: box, Needs: p.needs()}), p.name, nil
 }
 
 func choose(cfg config.Agent) (provider, error) {

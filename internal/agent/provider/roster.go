@@ -39,10 +39,22 @@ func (r Roster) Choose(req agent.Request) config.Agent {
 
 // Run implements [agent.Agent], within the configured time limits.
 func (r Roster) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
-	a, _, err := New(r.Choose(req))
+	a, _, err := newIn(r.Sandbox, r.Choose(req))
 	if err != nil {
 		return agent.Result{}, err
 	}
 	req.Timeout, req.Idle = r.Config.Limits.CallTimeout, r.Config.Limits.IdleTimeout
 	return a.Run(ctx, req)
+}
+
+// Notices returns the sandbox's notices for the agents that serve the roles. It
+// fails if a sandbox is required and there is none.
+func (r Roster) Notices(ctx context.Context, roles ...string) ([]string, error) {
+	var needs []sandbox.Needs
+	for _, role := range roles {
+		if p, err := choose(r.Choose(agent.Request{Role: role})); err == nil { // a call reports the error
+			needs = append(needs, p.needs())
+		}
+	}
+	return r.Sandbox.Notices(ctx, needs...)
 }

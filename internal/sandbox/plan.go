@@ -1,0 +1,171 @@
+package sandbox
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"aes/internal/project"
+)
+
+// A plan is what one command sees of the files. Its paths hold no links.
+type plan struct {
+	writable []string
+	readOnly []string // even inside a writable folder
+	hidden   []string
+}
+
+// plan works out a command's view. carve says whether the mechanism can protect
+// a path inside a writable folder.
+func (s *Sandbox) plan(access Access, temp string, carve bool) plan {
+	workspace := resolve(access.Workspace)
+	p := plan{readOnly: slices.Clone(s.protected)}
+	wanted := slices.Concat(s.cfg.Writable, access.Needs.State, access.Needs.StateFiles)
+	missing := slices.Clone(access.Needs.State)
+	if access.Write {
+		wanted = append(wanted, caches()...)
+		missing = append(missing, cachesInUse()...)
+	} else {
+		p.readOnly = append(p.readOnly, workspace)
+		p.hidden = append(p.hidden, resolve(s.records))
+	}
+	if !carve {
+		wanted = append(wanted, "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/shm")
+	}
+	// A confined command could not make them. One that we cannot make is left out.
+	missing, _ = s.grants(missing, p.readOnly, carve)
+	for _, dir := range missing {
+		_ = os.MkdirAll(dir, 0o700)
+	}
+	p.writable, _ = s.grants(wanted, p.readOnly, carve)
+	p.writable = append(p.writable, resolve(temp))
+	if access.Scratch != "" {
+		p.writable = append(p.writable, resolve(access.Scratch))
+	}
+
+	if access.Write {
+		p.readOnly = slices.DeleteFunc(p.readOnly, func(path string) bool { return path == workspace })
+		if carve {
+			p.readOnly = append(p.readOnly, resolve(filepath.Join(workspace, ".git")))
+			p.writable = append(p.writable, workspace)
+		} else {
+			p.writable = append(p.writable, around(workspace, p.readOnly)...)
+		}
+	}
+
+	shown := slices.Clone(p.writable)
+	for _, path := range slices.Concat(access.Needs.Logins, s.cfg.Readable) {
+		shown = append(shown, s.expand(path))
+	}
+	for _, path := range credentialFiles() {
+		path = s.expand(path)
+		if !slices.ContainsFunc(shown, func(other string) bool { return within(other, path) }) {
+			p.hidden = append(p.hidden, path)
+		}
+	}
+	p.writable, p.readOnly, p.hidden = existing(p.writable), existing(p.readOnly), existing(p.hidden)
+	return p
+}
+
+// grants returns the wanted paths that may be written, and says why the others may not.
+func (s *Sandbox) grants(wanted, protected []string, carve bool) (granted, skipped []string) {
+	for _, path := range wanted {
+		path = s.expand(path)
+		inside := slices.IndexFunc(protected, func(other string) bool { return within(path, other) })
+		holds := slices.IndexFunc(protected, func(other string) bool { return within(other, path) })
+		switch {
+		case inside >= 0:
+			skipped = append(skipped, fmt.Sprintf("%s stays read-only, as does all of %s. Use a folder elsewhere.", path, protected[inside]))
+		case holds >= 0 && !carve:
+			skipped = append(skipped, fmt.Sprintf("%s stays read-only: it holds %s, which Landlock could not protect. "+
+				"Name a narrower folder, or use bubblewrap.", path, protected[holds]))
+		default:
+			granted = append(granted, path)
+		}
+	}
+	slices.Sort(granted)
+	slices.Sort(skipped)
+	return slices.Compact(granted), slices.Compact(skipped)
+}
+
+// around returns dir or, if it holds a protected path, all that it holds besides.
+func around(dir string, protected []string) []string {
+	if slices.Contains(protected, dir) {
+		return nil
+	}
+	if !slices.ContainsFunc(protected, func(path string) bool { return within(path, dir) }) {
+		return []string{dir}
+	}
+	var paths []string
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.Type()&os.ModeSymlink == 0 { // a link would grant its target
+			paths = append(paths, around(filepath.Join(dir, entry.Name()), protected)...)
+		}
+	}
+	return paths
+}
+
+// protected lists the user's checkouts, git's own files, and aes's state and settings.
+func protected(p *project.Project) []string {
+	paths := []string{p.Checkout, p.Repo.GitDir, p.Repo.CommonDir}
+	if filepath.Base(p.Repo.CommonDir) == ".git" {
+		paths = append(paths, filepath.Dir(p.Repo.CommonDir))
+	}
+	if own, err := p.ScratchDir("", ""); err == nil {
+		paths = append(paths, filepath.Dir(own))
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		settings := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
+		paths = append(paths, filepath.Join(home, ".gitconfig"), filepath.Join(settings, "git"), filepath.Join(settings, "aes"))
+	}
+	for i, path := range paths {
+		paths[i] = resolve(path)
+	}
+	return paths
+}
+
+// expand resolves a path that may start with ~ or be relative to the checkout.
+func (s *Sandbox) expand(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
+		path = home + path[1:]
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(s.checkout, path)
+	}
+	return resolve(path)
+}
+
+// resolve follows the links in as much of a path as exists.
+func resolve(path string) string {
+	path, _ = filepath.Abs(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// within reports whether path is dir or lies under it.
+func within(path, dir string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+func existing(paths []string) []string {
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
+		_, err := os.Stat(path)
+		return err != nil
+	})
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
