@@ -16,6 +16,7 @@ import (
 
 	"aes/internal/config"
 	"aes/internal/project"
+	"aes/internal/secret"
 	"aes/internal/spec"
 	"aes/internal/text"
 )
@@ -55,7 +56,7 @@ func (a *App) Main(args []string) int {
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
 	}
-	fmt.Fprintln(a.Stderr, "aes:", text.Terminal(err.Error()))
+	fmt.Fprintln(a.Stderr, "aes:", text.Terminal(secret.Redact(err.Error())))
 	return int(exitError)
 }
 

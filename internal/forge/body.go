@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"aes/internal/secret"
 )
 
 const (
@@ -41,9 +43,9 @@ func withBlock(description, text string) (string, error) {
 	return before + text + after, nil
 }
 
-// withoutMarkers disarms aes's markers in text, part of which models write.
+// withoutMarkers redacts secrets and disarms aes's markers in text, part of which models write.
 func withoutMarkers(text string) string {
-	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), markerPrefix, "&lt;"+markerPrefix[1:])
+	text = strings.ReplaceAll(strings.ToValidUTF8(secret.Redact(text), "\uFFFD"), markerPrefix, "&lt;"+markerPrefix[1:])
 	return strings.TrimRight(text, "\r\n")
 }
 

@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -68,9 +69,10 @@ func (j *Journal) Close() {
 	_, _ = j.file.Close(), j.lock.Unlock()
 }
 
-// Append stamps a record, and stores it durably or not at all.
+// Append stamps a record and redacts it, both in place, and stores it durably or not at all.
 func (j *Journal) Append(r *Record) error {
 	r.V = Version
+	redact(reflect.ValueOf(r))
 	if r.Time.IsZero() {
 		r.Time = time.Now().UTC().Truncate(time.Millisecond)
 	}

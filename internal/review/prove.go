@@ -8,6 +8,7 @@ import (
 
 	"aes/internal/finding"
 	"aes/internal/git"
+	"aes/internal/secret"
 	"aes/internal/text"
 )
 
@@ -33,8 +34,16 @@ func (e evidence) prove(f *finding.Finding) {
 		}
 	}
 	after := content(e.after, f.Path)
+	before := content(e.before, oldPath)
+	// The reviewer saw the diff without its secrets, and the workspace with them.
+	if both := before + "\n" + after + "\n" + f.Path; secret.Redact(both) != both {
+		redact := secret.Redactor(both)
+		for _, field := range []*string{&before, &after, &f.Quote, &f.Title, &f.Trigger, &f.Consequence, &f.Fix} {
+			*field = redact(*field)
+		}
+	}
 	now := finding.Locate(after, f.Quote, f.Line)
-	then := finding.Locate(content(e.before, oldPath), f.Quote, f.Line)
+	then := finding.Locate(before, f.Quote, f.Line)
 	// A removed line may have a twin that stays. The nearer one is meant.
 	if then > 0 && (now == 0 || removes(change, then) && f.Line > 0 && max(then-f.Line, f.Line-then) < max(now-f.Line, f.Line-now)) {
 		f.Line, f.Proved, f.Removed = then, true, true

@@ -13,6 +13,7 @@ import (
 	"aes/internal/agent/provider"
 	"aes/internal/journal"
 	"aes/internal/project"
+	"aes/internal/secret"
 )
 
 // errSpent ends an action whose next call would pass a spending cap.
@@ -42,7 +43,7 @@ func (r *Run) call(ctx context.Context, unit string, req agent.Request) (agent.R
 		return agent.Result{}, err
 	}
 	stem := filepath.Join(r.dir, "calls", fmt.Sprintf("%04d", call.N))
-	if err := project.Store(stem+".prompt.md", []byte(req.Prompt), 0o600); err != nil {
+	if err := project.Store(stem+".prompt.md", []byte(secret.Redact(req.Prompt)), 0o600); err != nil {
 		return agent.Result{}, err
 	}
 	transcript, err := os.OpenFile(stem+".log", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)

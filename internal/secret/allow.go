@@ -79,7 +79,8 @@ func (c candidate) harmless(r *rule) bool {
 	value := c.value()
 	switch r.id {
 	case privateKeyRule:
-		return !keyBody.get().MatchString(value)
+		// A match that runs into another JSON field is left to the rule for keys that were cut off.
+		return !keyBody.get().MatchString(value) || strings.Contains(value, `":`)
 	case urlRule:
 		user := strings.TrimPrefix(c.text[c.from:c.start-1], "://")
 		return len(value) < 6 || value == user || stockPassword(value) || placeholder(value) ||

@@ -209,6 +209,10 @@ func (r *rule) find(spans []span, global *allowlist, path, s string, w window) [
 		if slices.ContainsFunc(r.allowlists, c.allowedBy) || c.allowedBy(global) && (!r.own || global.allowsValue(c)) {
 			continue
 		}
+		// Quotes stay, so that redacted JSON is still JSON.
+		value := strings.TrimLeft(c.value(), `"' `)
+		found.start = found.end - len(value)
+		found.end = found.start + len(strings.TrimRight(value, `"' `))
 		spans = append(spans, found)
 	}
 	return spans

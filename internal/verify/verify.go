@@ -14,6 +14,7 @@ import (
 	"aes/internal/config"
 	"aes/internal/proc"
 	"aes/internal/sandbox"
+	"aes/internal/secret"
 )
 
 // unattended asks tools not to watch, prompt, page or colour.
@@ -120,7 +121,7 @@ func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 	}
 	reader := newReader(r.Dir, check.KnownFailing)
 	excerpt := &excerpt{each: reader.read}
-	out := io.MultiWriter(excerpt, log)
+	out := secret.NewWriter(io.MultiWriter(excerpt, log))
 	timeout := cmp.Or(check.Timeout, config.Default().Limits.CheckTimeout)
 
 	began := time.Now()
@@ -141,6 +142,7 @@ func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 	default:
 		_, _ = fmt.Fprintf(out, "\naes: %v\n", err)
 	}
+	_ = out.Close() // the log reports its own failure
 	result.Output = excerpt.String()
 	result.Tests, result.Packages = reader.tally.total()
 	result.NoTests = result.ExitCode == 0 && result.Tests != nil && *result.Tests == 0 || check.Detected && foundNoTests(result)

@@ -44,7 +44,7 @@ func (r Roster) Run(ctx context.Context, req agent.Request) (agent.Result, error
 		return agent.Result{}, err
 	}
 	req.Timeout, req.Idle = r.Config.Limits.CallTimeout, r.Config.Limits.IdleTimeout
-	return a.Run(ctx, req)
+	return discreet(a).Run(ctx, req)
 }
 
 // Notices returns the sandbox's notices for the agents that serve the roles. It
