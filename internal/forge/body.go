@@ -119,9 +119,9 @@ func uncuttable(text string) []string {
 	return parts
 }
 
-// oneLine makes s a single line of at most limit characters, free of controls.
+// oneLine makes s a single line of at most limit characters, free of controls and secrets.
 func oneLine(s string, limit int) string {
-	words := strings.FieldsFunc(s, func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
+	words := strings.FieldsFunc(secret.Redact(s), func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
 	line := []rune(strings.TrimSpace(strings.Join(words, " ")))
 	if len(line) > limit {
 		return string(line[:limit-1]) + "…"

@@ -12,6 +12,7 @@ import (
 	"aes/internal/finding"
 	"aes/internal/git"
 	"aes/internal/project"
+	"aes/internal/secret"
 )
 
 // The ways to resolve a finding. All but Fixed dismiss it.
@@ -61,12 +62,12 @@ func Resolve(p *project.Project, seen Sighting, r Resolution) error {
 // neighbours is how many lines above a quote belong to its context.
 const neighbours = 3
 
-// quotedFile returns the version of its file that a finding quotes.
+// quotedFile returns the version of its file that a finding quotes, fit to be stored.
 func quotedFile(repo *git.Repo, f finding.Finding, base, tree string) string {
 	if f.Removed {
 		tree = base
 	}
-	return content(repo.Tree(tree), f.Path)
+	return secret.Redact(content(repo.Tree(tree), f.Path))
 }
 
 // Resolutions returns all that people have said of the repository's findings.
