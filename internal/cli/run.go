@@ -132,7 +132,7 @@ func (a *App) conclude(status run.Status) error {
 		return exitOK
 	case run.Blocked, run.Escalated:
 		return exitFailed
-	case run.NeedsInput:
+	case run.NeedsInput, run.NeedsApproval:
 		return exitWaiting
 	default:
 		return exitError

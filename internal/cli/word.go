@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/policy"
 	"aes/internal/project"
 	"aes/internal/run"
 	"aes/internal/text"
@@ -31,14 +32,74 @@ func (a *App) answerCommand() *cobra.Command {
 		Example: `  aes answer cancel-booking "Keep the row, and mark it as cancelled"`,
 		Args:    takes(2, 2),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, args []string) error {
-			answer := strings.TrimSpace(text.Valid(args[0]))
-			if answer == "" || len(answer) > maxDescription {
-				return errors.New("an answer needs some text, and at most 100 KB of it")
+			answer, err := words("an answer", args[0])
+			if err != nil {
+				return err
 			}
 			if err := run.In(p).Answer(ctx, name, answer); err != nil {
 				return err
 			}
 			return a.confirm(name, "Recorded. To go on: aes run %s")
+		}),
+	})
+}
+
+// words returns what a person typed as an argument.
+func words(what, arg string) (string, error) {
+	typed := strings.TrimSpace(text.Valid(arg))
+	if typed == "" || len(typed) > maxDescription {
+		return "", errors.New(what + " needs some text, and at most 100 KB of it")
+	}
+	return typed, nil
+}
+
+// ruling confirms an approval or a rejection.
+type ruling struct {
+	receipt
+	Requests []policy.Request `json:"requests"`
+}
+
+func (a *App) confirmRuling(name, verb string, requests []policy.Request) error {
+	return show(a, ruling{receipt{name, "To go on: aes run " + name}, requests}, func(w io.Writer, r ruling) {
+		for _, request := range r.Requests {
+			fmt.Fprintf(w, "%s: %s\n", verb, text.Line(request.Change, 0))
+		}
+		fmt.Fprintln(w, text.Line(r.Message, 0))
+	})
+}
+
+func (a *App) approveCommand() *cobra.Command {
+	return a.reports(&cobra.Command{
+		Use:     "approve <spec>",
+		Short:   "Allow the changes that a run has asked about, exactly as they are",
+		Example: "  aes status cancel-booking\n  aes approve cancel-booking",
+		Args:    takes(1, 1),
+		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, _ []string) error {
+			requests, err := run.In(p).Approve(ctx, name)
+			if err != nil {
+				return err
+			}
+			return a.confirmRuling(name, "Approved", requests)
+		}),
+	})
+}
+
+func (a *App) rejectCommand() *cobra.Command {
+	return a.reports(&cobra.Command{
+		Use:     "reject <spec> <text>",
+		Short:   "Refuse the changes that a run has asked about, and tell their maker why",
+		Example: `  aes reject cancel-booking "Use the standard library"`,
+		Args:    takes(2, 2),
+		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, args []string) error {
+			why, err := words("a rejection", args[0])
+			if err != nil {
+				return err
+			}
+			requests, err := run.In(p).Reject(ctx, name, why)
+			if err != nil {
+				return err
+			}
+			return a.confirmRuling(name, "Rejected", requests)
 		}),
 	})
 }

@@ -25,6 +25,7 @@ type Config struct {
 	Carry    []string         `yaml:"carry"`    // globs of ignored or untracked files to copy into it
 	Workflow string           `yaml:"workflow"` // name of the phase list
 	Skip     []string         `yaml:"skip"`     // optional phases to switch off
+	Gates    []string         `yaml:"gates"`    // documents that a person must approve
 	Tasks    Tasks            `yaml:"tasks"`
 	Review   Review           `yaml:"review"`
 	Limits   Limits           `yaml:"limits"`

@@ -194,3 +194,13 @@ func (r *Repo) MadeHere(ctx context.Context, commit string) bool {
 	out, _ := r.git().text(ctx, "log", "--walk-reflogs", "--all", "--no-show-signature", "--format=%H %gs")
 	return strings.Contains(out, commit+" commit")
 }
+
+// Conflicts returns the paths in which a merge of two commits would conflict.
+func (r *Repo) Conflicts(ctx context.Context, a, b string) ([]string, error) {
+	var out strings.Builder
+	_, err := r.git().stream(ctx, &out, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", a, b)
+	if !exitedWith(err, 1) || out.Len() == 0 {
+		return nil, err
+	}
+	return strings.Split(strings.Trim(out.String(), "\x00"), "\x00")[1:], nil // the tree comes first
+}

@@ -4,7 +4,9 @@ import (
 	"time"
 
 	"aes/internal/agent"
+	"aes/internal/checklist"
 	"aes/internal/finding"
+	"aes/internal/policy"
 	"aes/internal/verify"
 )
 
@@ -34,9 +36,12 @@ const (
 	CallStart    Type = "call-start"    // Call
 	CallEnd      Type = "call"          // Call, with its usage
 	Wait         Type = "wait"          // a rate limit: Seconds
-	CheckStart   Type = "check-start"   // the checks are about to run on Tree
+	CheckStart   Type = "check-start"   // the checks are about to run on Tree or, for a trial, on a variant of it: Text
 	CheckEnd     Type = "check-end"     // the checks have ended, and what they left is cleared away
 	Verified     Type = "verify"        // Checks and Findings, for Digest
+	Screened     Type = "screen"        // the policy's Requests, the Proof and the Checklist, for Digest
+	Approved     Type = "approved"      // a person allowed Requests: By
+	Rejected     Type = "rejected"      // a person refused Requests: Text, By
 	Reviewed     Type = "review"        // Findings, for Digest
 	Rewound      Type = "rewound"       // the worktree went back to Tree, its best round; the last is kept at Text
 	Question     Type = "question"      // Unit waits for a person: Text, Questions
@@ -96,6 +101,10 @@ type Record struct {
 	Checks    []verify.Result   `json:"checks,omitempty"`
 	Reviewers []string          `json:"reviewers,omitempty"`
 	Findings  []finding.Finding `json:"findings,omitempty"`
+	// Requests are the changes that need a person.
+	Requests  []policy.Request     `json:"requests,omitempty"`
+	Proof     *checklist.Proof     `json:"proof,omitempty"`
+	Checklist *checklist.Checklist `json:"checklist,omitempty"`
 	// Lines is the size of the reviewed change.
 	Lines     int      `json:"lines,omitempty"`
 	Questions []string `json:"questions,omitempty"`

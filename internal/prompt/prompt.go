@@ -38,8 +38,10 @@ type Data struct {
 	OtherRules   []Section // rule files that may apply, each with its scope
 	Checks       []string
 	Criteria     []Criterion
+	Policy       string // the permission policy, in words
 
 	// For a maker that has been here before.
+	Restart     []string // where a resumed run stands
 	Findings    []finding.Finding
 	Notices     []string
 	Interrupted bool

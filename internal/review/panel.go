@@ -189,7 +189,7 @@ func ask[T any](ctx context.Context, e *Engine, req Request, s *seat, template s
 		began := time.Now()
 		result, err := e.Agent.Run(ctx, call)
 		s.mu.Lock()
-		s.Calls, s.Usage, s.Seconds = s.Calls+1, s.Usage.Add(result.Usage), s.Seconds+time.Since(began).Round(time.Millisecond).Seconds()
+		s.Calls, s.Usage, s.Seconds = s.Calls+1, s.Add(result.Usage), s.Seconds+time.Since(began).Round(time.Millisecond).Seconds()
 		s.mu.Unlock()
 		if err == nil && flaw != nil {
 			if reply, unusable := agent.Extract[T](result.Text); unusable == nil {

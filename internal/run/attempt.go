@@ -11,7 +11,6 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/finding"
-	"aes/internal/git"
 	"aes/internal/journal"
 	"aes/internal/text"
 )
@@ -44,6 +43,7 @@ func (r *Run) attempt(ctx context.Context, u *Unit) error {
 	if err := r.record(start); err != nil {
 		return err
 	}
+	r.resumed = false
 	result, callErr := r.agent(u.Key).Run(ctx, agent.Request{
 		Role: u.Maker.Role, Phase: u.Maker.Name, SpecDir: specDir(r.name), Tasks: u.refs(), Dir: r.work.Dir, Prompt: prompt, Write: true,
 	})
@@ -131,31 +131,6 @@ func (r *Run) leftOut(ctx context.Context) ([]string, error) {
 		return slices.ContainsFunc(r.past.Ignored, func(own string) bool { return strings.HasPrefix(name, own) })
 	})
 	return paths[:min(len(paths), most)], err
-}
-
-// fence undoes the maker's edits outside its job, and returns their paths. A
-// planner has its document and new notes beside it; an implementer has all but
-// the spec and aes's own files.
-func (r *Run) fence(ctx context.Context, start *journal.Record, reset bool) ([]string, error) {
-	docs, err := r.committedSpec()
-	if err != nil || reset {
-		return nil, err
-	}
-	if start.Document == "" {
-		return r.putBack(ctx, start.Tree, r.tree, docs.protects)
-	}
-	own := start.Document
-	undone, err := r.putBack(ctx, docs.tree.ID, r.tree, func(c git.Change) bool { return c.Path != own && (!docs.holds(c.Path) || docs.protects(c)) })
-	if err != nil {
-		return nil, err
-	}
-	r.tree = ""
-	return undone, r.work.Track(ctx, own) // many projects ignore .kiro
-}
-
-// protects reports whether a change touches the spec or aes's own files.
-func (d *documents) protects(c git.Change) bool {
-	return strings.HasPrefix(c.Path, ".aes/") || d.holds(c.Path) && (d.has(c.Path) || d.document(c.Path) != "" || c.Path == d.meta())
 }
 
 // questionsIn returns the questions that a reply in plain prose ends with.

@@ -23,6 +23,9 @@ func (r *Run) brief(u *Unit) (prompt.Data, error) {
 	if language := r.language(docs); language != "en" || r.cfg.Language != "" {
 		data.Language = prompt.LanguageName(language)
 	}
+	if u.Kind != documentUnit {
+		data.Policy = r.policy.Words()
+	}
 	requirements := prompt.Section{Name: docs.path(requirementsDoc)}
 	switch u.Kind {
 	case documentUnit:
@@ -82,6 +85,9 @@ func (r *Run) makerBrief(ctx context.Context, u *Unit) (prompt.Data, error) {
 	}
 	past := r.past.unit(u.Key)
 	data.Interrupted, data.Notices, data.Findings = past.Cut, past.Notices, past.Findings
+	if r.resumed && u.Key != "" {
+		data.Restart = r.packet().brief()
+	}
 	if past.Failure != nil {
 		data.Findings = slices.Concat(past.Failure.Findings, data.Findings)
 	} else if len(u.Findings) > 0 {

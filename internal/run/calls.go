@@ -19,7 +19,9 @@ import (
 // errSpent ends an action whose next call would pass a spending cap.
 var errSpent = errors.New("a spending cap was reached")
 
-func (r *Run) roster() provider.Roster { return provider.Roster{Config: r.cfg, Root: r.repo.Dir} }
+func (r *Run) roster() provider.Roster {
+	return provider.Roster{Config: r.cfg, Root: r.repo.Dir, Sandbox: r.sandbox}
+}
 
 // agent returns the agent that works on a unit: it serves each role with its
 // provider, within the limits, and waits out rate limits.

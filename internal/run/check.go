@@ -3,7 +3,6 @@ package run
 import (
 	"context"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"aes/internal/finding"
 	"aes/internal/git"
 	"aes/internal/journal"
+	"aes/internal/policy"
 	"aes/internal/spec"
 	"aes/internal/text"
 	"aes/internal/verify"
@@ -36,7 +36,7 @@ func (r *Run) checks() []config.Check {
 
 // baseline proves that the checks pass before the first task, so that no maker
 // is blamed for an old failure.
-func (r *Run) baseline(ctx context.Context, stage workflow.Stage) error {
+func (r *Run) baseline(ctx context.Context) error {
 	if merged, err := r.mergeBase(ctx); merged || err != nil {
 		return err
 	}
@@ -44,8 +44,7 @@ func (r *Run) baseline(ctx context.Context, stage workflow.Stage) error {
 	if err != nil {
 		return err
 	}
-	phase, _ := stage.Step(workflow.Verify)
-	verdict := journal.Record{Type: journal.Verified, Phase: phase.Name, Unit: baseUnit, Tree: tree, Digest: r.checkDigest(baseUnit, tree)}
+	verdict := journal.Record{Type: journal.Verified, Phase: r.verifyPhase(), Unit: baseUnit, Tree: tree, Digest: r.checkDigest(baseUnit, tree)}
 	if bare, err := isBare(r.repo.Tree(tree)); err != nil {
 		return err
 	} else if bare {
@@ -74,21 +73,31 @@ func isBare(tree git.Tree) (bool, error) {
 // verify checks a unit's tree: a document by its form, code by the project's checks.
 func (r *Run) verify(ctx context.Context, u *Unit) error {
 	verdict := journal.Record{Type: journal.Verified, Phase: u.Maker.Name, Unit: u.Key, Tree: u.Tree}
+	var unrelated *Stop
 	var err error
 	if u.Kind == documentUnit {
 		verdict.Text = "well formed"
 		verdict.Findings, err = r.checkDocument(u)
 	} else {
-		implement, _ := r.flow.Next(0, workflow.Implement)
-		phase, _ := implement.Step(workflow.Verify)
-		verdict.Phase = phase.Name
-		err = r.checkCode(ctx, &verdict)
+		verdict.Phase = r.verifyPhase()
+		if err = r.checkCode(ctx, &verdict); err == nil {
+			unrelated, err = r.blame(ctx, &verdict)
+		}
 	}
 	if err != nil {
 		return err
 	}
 	verdict.Digest = r.checkDigest(u.checkScope(), verdict.Tree)
-	return r.record(verdict)
+	if err := r.record(verdict); err != nil || unrelated == nil {
+		return err
+	}
+	return unrelated
+}
+
+func (r *Run) verifyPhase() string {
+	implement, _ := r.flow.Next(0, workflow.Implement)
+	phase, _ := implement.Step(workflow.Verify)
+	return phase.Name
 }
 
 // checkCode runs the checks until they leave the files as they found them. A
@@ -133,26 +142,25 @@ func (r *Run) runChecks(ctx context.Context, verdict *journal.Record) (err error
 			err = cleanErr
 		}
 	}()
-	for _, check := range checks {
-		result, err := r.runCheck(ctx, check)
-		if err != nil {
-			return err
-		}
-		if !result.Passed() {
-			verdict.Findings = []finding.Finding{checkFinding(result)}
-		}
-		result.Output = "" // the finding and the log have it
-		if verdict.Checks = append(verdict.Checks, result); !result.Passed() {
-			break
-		}
+	if verdict.Unit == baseUnit {
+		verdict.Checks, err = r.runner().Baseline(ctx, checks)
+	} else {
+		verdict.Checks, err = r.runner().Suite(ctx, checks, r.past.HeadChecks)
 	}
-	return nil
+	for i, result := range verdict.Checks {
+		if !result.Passed() {
+			verdict.Findings = []finding.Finding{result.Finding()}
+		}
+		verdict.Checks[i].Output = "" // the finding and the log have it
+	}
+	return err
 }
 
 // closeChecks removes what the checks created, and undoes what they did to the
-// branch, the spec and aes's files.
+// branch, the spec and aes's files. After a trial it restores every file.
 func (r *Run) closeChecks(ctx context.Context) error {
-	before := r.past.Open[journal.CheckStart].Tree
+	start := r.past.Open[journal.CheckStart]
+	before, trial := start.Tree, start.Text != ""
 	if err := r.guardSettings(ctx); err != nil {
 		return err
 	}
@@ -171,7 +179,7 @@ func (r *Run) closeChecks(ctx context.Context) error {
 		if _, err := r.keep(ctx, now); err != nil {
 			return err
 		}
-		if _, err := r.putBack(ctx, before, now, func(c git.Change) bool { return c.Old.ID == "" || docs.protects(c) }); err != nil {
+		if _, err := r.putBack(ctx, before, now, func(c git.Change) bool { return trial || c.Old.ID == "" || docs.protects(c) }); err != nil {
 			return err
 		}
 		if _, err := r.snapshot(ctx); err != nil {
@@ -181,23 +189,12 @@ func (r *Run) closeChecks(ctx context.Context) error {
 	return r.record(journal.Record{Type: journal.CheckEnd})
 }
 
-func (r *Run) runCheck(ctx context.Context, check config.Check) (verify.Result, error) {
-	dir := filepath.Join(r.dir, "checks")
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return verify.Result{}, err
-	}
-	log := filepath.Join(dir, fmt.Sprintf("%04d-%.6s.log", r.past.Records, digest(check.Name)))
-	return verify.Run(ctx, r.work.Dir, check, log)
-}
-
-func checkFinding(result verify.Result) finding.Finding {
-	how := fmt.Sprintf("failed with exit code %d", result.ExitCode)
-	if result.TimedOut {
-		how = "ran out of time"
-	}
-	f := finding.Fault("checks", fmt.Sprintf("the check %q %s", result.Name, how), "$ "+result.Command+"\n"+result.Output)
-	f.Log = result.Log
-	return f
+func (r *Run) runner() verify.Runner {
+	runs := 0
+	return verify.Runner{Dir: r.work.Dir, Sandbox: r.sandbox, Log: func(check string) string {
+		runs++
+		return filepath.Join(r.dir, "checks", fmt.Sprintf("%04d-%.6s-%d.log", r.past.Records, digest(check), runs))
+	}}
 }
 
 // checkDocument checks what code can check in a document that aes had written.
@@ -221,6 +218,8 @@ func (r *Run) checkDocument(u *Unit) ([]finding.Finding, error) {
 	for _, change := range changes {
 		if !docs.holds(change.Path) {
 			report(change.Path, spec.Problem{Message: "only the spec may change while it is being written"})
+		} else if request, leaks := policy.Secrets(change.Path, r.committed.files[change.Path], docs.files[change.Path]); leaks {
+			found = append(found, request.Finding())
 		}
 	}
 	_, encodingErr := text.Decode(docs.files[u.File])
@@ -243,7 +242,7 @@ func (r *Run) checkDocument(u *Unit) ([]finding.Finding, error) {
 			report(docs.path(requirementsDoc), spec.Uncovered(requirements, plan)...)
 			report(u.File, spec.Dangling(requirements, plan)...)
 		}
-		if i := slices.IndexFunc(plan.Tasks, func(t spec.Task) bool { return t.Done }); i >= 0 {
+		if i := r.committed.ownTick(plan); i >= 0 {
 			report(u.File, spec.Problem{Line: plan.Tasks[i].Line, Message: "a box is ticked: leave them all empty, since only aes ticks"})
 		}
 	}

@@ -42,7 +42,11 @@ func (r *Run) commit(ctx context.Context, u *Unit) error {
 		}
 	case groupUnit:
 		start.Phase, start.Title = "commit", r.subject(ctx, "feat", u.Title)
-		edits[docs.path(tasksDoc)] = spec.Tick(docs.read(tasksDoc), u.Tasks)
+		var plan *spec.Plan
+		if plan, err = docs.plan(); err == nil { // an approved edit may have reworded the tasks
+			tasks := slices.DeleteFunc(slices.Clone(plan.Tasks), func(t spec.Task) bool { return !slices.Contains(start.Tasks, t.Ref) })
+			edits[docs.path(tasksDoc)] = spec.Tick(docs.read(tasksDoc), tasks)
+		}
 	case branchUnit:
 		start.Phase, start.Title = "commit", r.subject(ctx, "fix", "Address the review of "+r.name)
 	}

@@ -115,6 +115,19 @@ func (d *documents) document(file string) string {
 	return ""
 }
 
+// bugfix reports whether the spec describes a bug, as Kiro's bugfix.md does.
+func (d *documents) bugfix() bool {
+	return strings.EqualFold(path.Base(d.path(requirementsDoc)), "bugfix.md")
+}
+
+// ownTick returns the position of a task that is ticked in a new plan and not in this spec's, or -1.
+func (d *documents) ownTick(plan *spec.Plan) int {
+	old, _ := d.plan() // there may be none yet
+	return slices.IndexFunc(plan.Tasks, func(t spec.Task) bool {
+		return t.Done && !slices.ContainsFunc(deref(old).Tasks, func(was spec.Task) bool { return was.Done && was.Title == t.Title })
+	})
+}
+
 func (d *documents) meta() string { return path.Join(d.dir, metaFile) }
 
 func (d *documents) holds(file string) bool { return strings.HasPrefix(file, d.dir+"/") }

@@ -46,9 +46,18 @@ type history struct {
 	// Judged maps a committed tree to the same tree without its new ticks.
 	Judged map[string]string
 	// Checks are those that last passed.
-	Checks    []verify.Result
-	BaseSound bool
-	Landed    []landing
+	Checks []verify.Result
+	// HeadChecks are the results at the last commit, which new work is compared with.
+	HeadChecks []verify.Result
+	// LastCheck and LastScreen are the latest evidence on code.
+	LastCheck, LastScreen *journal.Record
+	BaseSound             bool
+	Landed                []landing
+
+	// Asked is the last stop, while its requests have no answer.
+	Asked *journal.Record
+	// Approvals and Rejections hold a person's word by the request's key.
+	Approvals, Rejections map[string]*journal.Record
 
 	Calls, Unpriced, LastCall int
 	Usage                     agent.Usage
@@ -80,7 +89,11 @@ type progress struct {
 	Findings         []finding.Finding
 	Notices          []string
 	Rounds           []*journal.Record // the reviews that blocked
-	Check, Review    *journal.Record
+	// The latest verdicts.
+	Check, Screen, Review *journal.Record
+	Failed                []verify.Result // every failure of a check
+	Warned                []string        // the policy's entries that went back to the maker
+	Reopened              bool            // a person rejected the committed document
 }
 
 // landing is a commit with the evidence for it.
@@ -93,6 +106,7 @@ func replay(records []journal.Record) *history {
 	h := &history{
 		Imported: map[string]string{}, Studies: map[string]string{}, Noted: map[string]bool{}, Judged: map[string]string{},
 		Open: map[journal.Type]*journal.Record{}, Units: map[string]*progress{}, Verdicts: map[string]*journal.Record{},
+		Approvals: map[string]*journal.Record{}, Rejections: map[string]*journal.Record{},
 	}
 	for _, r := range records {
 		h.apply(r)
@@ -148,6 +162,14 @@ func (h *history) apply(r journal.Record) {
 		h.called(r)
 	case journal.Verified, journal.Reviewed:
 		h.judged(&r)
+	case journal.Screened:
+		h.screened(&r)
+	case journal.Approved, journal.Rejected:
+		h.decided(&r)
+	case journal.Stop:
+		if len(r.Requests) > 0 {
+			h.Asked = &r
+		}
 	case journal.Question:
 		h.unit(r.Unit).Question = &r
 	case journal.Answer:
@@ -186,7 +208,7 @@ func deref[T any](p *T) (value T) {
 // newSession forgets the failures that may have been the machine's fault, so
 // that running again tries them again. It gives no attempt back.
 func (h *history) newSession(r journal.Record) {
-	h.Spec = deref(r.Spec)
+	h.Spec, h.Asked = deref(r.Spec), nil
 	h.Offered = h.Published != nil && h.Published.Pull != nil
 	h.forgetFailedChecks()
 	for _, u := range h.Units {
@@ -208,6 +230,7 @@ func (h *history) attempted(r *journal.Record) {
 	}
 	delete(h.Open, journal.AttemptStart)
 	h.Pending, h.LeftOut = r, r.Paths
+	h.warn(r)
 	h.forgetFailedChecks()
 	u := h.unit(r.Unit)
 	u.Cut, u.Owed = r.Outcome == journal.Interrupted, true
@@ -255,12 +278,17 @@ func (h *history) judged(r *journal.Record) {
 		}
 		return
 	}
-	u.Check = r
+	if u.Check = r; len(r.Checks) > 0 {
+		h.LastCheck = r
+	}
 	if len(blockers) > 0 {
 		h.failedChecks = append(h.failedChecks, r.Digest)
+		u.Failed = append(u.Failed, r.Checks[max(0, len(r.Checks)-1):]...)
 		return
 	}
-	h.BaseSound = h.BaseSound || r.Unit == baseUnit
+	if r.Unit == baseUnit {
+		h.BaseSound, h.HeadChecks = true, r.Checks
+	}
 	if len(r.Checks) > 0 {
 		h.Checks = r.Checks
 	}
@@ -279,7 +307,7 @@ func (h *history) answered(r journal.Record) {
 	}
 	h.Decided, u.Answer, u.Rewound = append(h.Decided, u.Findings...), r.Text, false
 	h.Decisions = append(h.Decisions, decision)
-	u.Owed = u.Owed || u.Question != nil || u.Failure != nil || len(u.Findings) > 0
+	u.Owed = u.Owed || u.Question != nil || u.Failure != nil || len(u.Findings) > 0 || h.Asked != nil && u.Made
 	u.Attempts, u.Question, u.Rounds = 0, nil, nil
 	if h.Tampered {
 		h.Settings, h.Tampered = nil, false
@@ -299,7 +327,14 @@ func (h *history) committed(r journal.Record) {
 	delete(h.Open, journal.CommitStart)
 	h.Head = r.Head
 	if r.BaseCommit != "" {
-		h.BaseCommit = r.BaseCommit
+		// Other people may add and remove tests, so the counts are no longer known.
+		h.BaseCommit, h.HeadChecks = r.BaseCommit, slices.Clone(h.HeadChecks)
+		for i := range h.HeadChecks {
+			h.HeadChecks[i].Tests = nil
+		}
+	}
+	if check := deref(h.unit(r.Unit).Check); r.Unit != "" && len(check.Checks) > 0 {
+		h.HeadChecks = check.Checks
 	}
 	if len(r.Tasks) > 0 {
 		h.Judged[r.Tree] = r.Judged

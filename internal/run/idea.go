@@ -10,6 +10,7 @@ import (
 	"aes/internal/agent"
 	"aes/internal/journal"
 	"aes/internal/proc"
+	"aes/internal/secret"
 	"aes/internal/spec"
 	"aes/internal/text"
 	"aes/internal/workflow"
@@ -20,8 +21,18 @@ func (r *Run) start(ctx context.Context) error {
 	if last := r.past.Last.Type; last != "" && last != journal.Stop {
 		proc.Sweep(r.dir)
 	}
+	notices, err := r.sandbox.Notices(ctx)
+	if err != nil {
+		return err
+	}
+	r.resumed, r.unprobed, r.behind = r.past.Head != "", r.past.Head != "", true
 	if err := r.record(journal.Record{Type: journal.Start, Spec: &journal.Spec{Name: r.name, Dir: specDir(r.name)}}); err != nil {
 		return err
+	}
+	for _, notice := range notices {
+		if err := r.note("%s", notice); err != nil {
+			return err
+		}
 	}
 	if r.hasWorktree() {
 		if err := r.resumeWorktree(ctx); err != nil {
@@ -32,7 +43,7 @@ func (r *Run) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	idea := strings.TrimSpace(r.opts.Description)
+	idea := secret.Redact(strings.TrimSpace(r.opts.Description))
 	if idea == "" || strings.Contains(r.past.Description, idea) {
 		idea = r.past.Description
 	}
@@ -64,7 +75,7 @@ func (r *Run) start(ctx context.Context) error {
 func scaffoldText(checkout *documents) string {
 	if !checkout.written(requirementsDoc) && !spec.Blank(checkout.read(requirementsDoc)) {
 		written, _ := spec.Description(checkout.read(requirementsDoc))
-		return strings.TrimSpace(written)
+		return secret.Redact(strings.TrimSpace(written))
 	}
 	return ""
 }

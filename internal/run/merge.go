@@ -5,15 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"aes/internal/git"
 	"aes/internal/journal"
 )
 
+const fetchTimeout = 2 * time.Minute
+
 // mergeBase brings in what the base branch has gained, and reports whether it did.
 func (r *Run) mergeBase(ctx context.Context) (bool, error) {
 	base := r.past.Branch.Base
-	tip, err := r.baseTip(ctx)
+	tip, err := r.latestBase(ctx)
 	if err != nil || tip == "" || tip == r.past.BaseCommit || r.tree != r.committed.tree.ID {
 		return false, err
 	}
@@ -28,12 +31,51 @@ func (r *Run) mergeBase(ctx context.Context) (bool, error) {
 	defer cancel()
 	err = r.work.Merge(limited, tip, title+"\n\n"+specTrailer+r.name)
 	if conflict, ok := errors.AsType[*git.ConflictError](err); ok {
-		err = &Stop{
-			State: Blocked, Reason: fmt.Sprintf("%s has moved on, and conflicts with the branch in %s", base, some(conflict.Paths)),
-			Next: fmt.Sprintf("git -C %q merge %s, resolve and commit; then: aes run %s --accept-head", r.work.Dir, base, r.name),
-		}
+		err = r.conflict(tip, conflict.Paths)
 	}
 	return true, errors.Join(err, r.closeCommit(context.WithoutCancel(ctx), nil))
+}
+
+// latestBase returns the base branch's newest commit, here or on the remote.
+func (r *Run) latestBase(ctx context.Context) (string, error) {
+	tip, err := r.baseTip(ctx)
+	if err != nil {
+		return "", err
+	}
+	remote, err := r.remote(ctx, r.past.Branch.Base)
+	if err != nil || remote == "" || tip == "" {
+		return tip, err
+	}
+	limited, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	// A remote that cannot be reached stops the push, and nothing before it.
+	if theirs, _ := r.repo.Fetch(limited, remote, git.BranchRef(r.past.Branch.Base)); theirs != "" && theirs != tip {
+		if ahead, err := r.repo.IsAncestor(ctx, tip, theirs); ahead || err != nil {
+			return theirs, err
+		}
+	}
+	return tip, nil
+}
+
+// probeBase stops a resumed run before it builds on a branch that can no longer be merged.
+func (r *Run) probeBase(ctx context.Context) error {
+	r.unprobed = false
+	tip, err := r.latestBase(ctx)
+	if err != nil || tip == "" || tip == r.past.BaseCommit {
+		return err
+	}
+	// Git before 2.38 cannot tell, and the merge itself will.
+	if paths, _ := r.repo.Conflicts(ctx, r.past.Head, tip); len(paths) > 0 {
+		return r.conflict(tip, paths)
+	}
+	return nil
+}
+
+func (r *Run) conflict(tip string, paths []string) *Stop {
+	return &Stop{
+		State: Blocked, Reason: fmt.Sprintf("%s has moved on, and conflicts with the branch in %s", r.past.Branch.Base, some(paths)),
+		Next: fmt.Sprintf("git -C %q merge --autostash %s, resolve and commit; then: aes run %s --accept-head", r.work.Dir, short(tip), r.name),
+	}
 }
 
 // closeMerge records a merge that was made, or undoes what there is of it.

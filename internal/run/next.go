@@ -6,6 +6,7 @@ import (
 
 	"aes/internal/finding"
 	"aes/internal/journal"
+	"aes/internal/policy"
 	"aes/internal/text"
 	"aes/internal/workflow"
 )
@@ -25,13 +26,20 @@ type State struct {
 	Acceptable bool  // and the move may stand
 	Tampered   []string
 	NoSetup    bool
+	Unprobed   bool // the base may have drifted into conflict
 	Incoming   bool // a person edited the spec
+	// Missing names the documents that finished work rests on, and that are gone.
+	Missing []string
 
 	// Stage is the first one that is not finished.
 	Stage workflow.Stage
 	// Until is the phase that the run was told to end with, once that is finished.
 	Until    string
 	Question *journal.Record
+	// Gate is a document that waits for a person's approval.
+	Gate *policy.Request
+	// Unmerged holds until the base's new commits have been looked for.
+	Unmerged bool
 	// Spent names the spending cap that has been reached.
 	Spent string
 	// BaseUnproved holds until the checks have passed on the base.
@@ -55,6 +63,9 @@ const (
 	doBaseline Verb = "check the base"
 	doMake     Verb = "work on"
 	doVerify   Verb = "check"
+	doScreen   Verb = "screen"
+	doProbe    Verb = "compare the branch with its base"
+	doMerge    Verb = "merge the base"
 	doReview   Verb = "review"
 	doRewind   Verb = "go back to the best round of"
 	doCommit   Verb = "commit"
@@ -88,16 +99,25 @@ func next(s State) Action {
 	case len(s.Tampered) > 0:
 		return s.stop(Blocked, "git's settings changed while an agent was working: "+strings.Join(s.Tampered, ", "),
 			`put them back, or keep them with: aes answer SPEC "keep the settings"; then: aes run SPEC`)
+	case s.Unprobed:
+		return Action{Verb: doProbe}
 	case s.NoSetup:
 		return Action{Verb: doSetup}
 	case s.Incoming:
 		return Action{Verb: doImport}
+	case len(s.Missing) > 0:
+		return s.stop(Blocked, "the restart packet is incomplete: the work so far rests on "+some(s.Missing)+", which is missing",
+			"put it back in the worktree, or edit it in your checkout; then: aes run SPEC")
 	case s.Until != "":
 		return s.stop(Paused, "finished "+s.Until+", as asked", "aes run SPEC")
 	case s.Question != nil:
 		action := s.stop(NeedsInput, s.Question.Text, `aes answer SPEC "…", then: aes run SPEC`)
 		action.Stop.Questions = s.Question.Questions
 		return action
+	case s.Gate != nil:
+		return s.ask(s.Stage.Makes, *s.Gate)
+	case s.Unmerged:
+		return Action{Verb: doMerge}
 	case s.Stage.Kind == workflow.Question:
 		return s.spend(doQuestion)
 	case s.Stage.Kind == workflow.Study:
@@ -114,11 +134,15 @@ func next(s State) Action {
 }
 
 // work chooses the action for a document, a task group or the branch. It
-// commits only a tree that has passed both its checks and its review.
+// commits only a tree that is verified, reviewed and allowed.
 func (s State) work(u *Unit) Action {
 	switch {
 	case !u.Made:
 		return s.spend(doMake)
+	case u.asks(policy.Stop):
+		action := s.ask(u.Key, u.Requests...)
+		action.Stop.State = Blocked
+		return action
 	case len(u.Findings) > 0 && u.Attempts < u.Limit && !u.Stalled:
 		return s.spend(doMake)
 	case u.Best != "":
@@ -127,10 +151,25 @@ func (s State) work(u *Unit) Action {
 		return s.giveUp(u)
 	case !u.Verified:
 		return Action{Verb: doVerify}
-	case !u.Reviewed:
+	case !u.Screened:
+		return Action{Verb: doScreen}
+	case !u.Reviewed && !u.asks(policy.Fix): // no reviewer is shown a secret, or paid for hollow tests
 		return s.spend(doReview)
+	case len(u.Requests) > 0:
+		return s.ask(u.Key, u.Requests...)
 	}
 	return Action{Verb: doCommit}
+}
+
+// ask stops for a person's approval.
+func (s State) ask(unit string, requests ...policy.Request) Action {
+	reason := unit + " needs approval: " + text.Line(requests[0].Change, 200)
+	if len(requests) > 1 {
+		reason += fmt.Sprintf(" (and %d more)", len(requests)-1)
+	}
+	action := s.stop(NeedsApproval, reason, `aes approve SPEC, or aes reject SPEC "why"; then: aes run SPEC`)
+	action.Stop.Requests, action.Stop.unit = requests, unit
+	return action
 }
 
 // spend allows an action that calls an agent, unless a cap has been reached.
@@ -149,13 +188,17 @@ func (s State) giveUp(u *Unit) Action {
 	if u.Stalled {
 		why += ", and the change grows while the findings do not fall"
 	}
-	return s.stop(state, fmt.Sprintf("%s does not pass %s: %s", u.Key, why, titles(u.Findings)),
+	action := s.stop(state, fmt.Sprintf("%s does not pass %s: %s", u.Key, why, titles(u.Findings)),
 		`give guidance with: aes answer SPEC "…", or fix it in the worktree; then: aes run SPEC`, u.Findings...)
+	action.Stop.Requests, action.Stop.unit = u.Requests, u.Key
+	return action
 }
 
 // stop builds a stop. In hint, SPEC after a command stands for the spec's name.
 func (s State) stop(state Standing, reason, hint string, findings ...finding.Finding) Action {
-	hint = strings.NewReplacer("run SPEC", "run "+s.Spec, "answer SPEC", "answer "+s.Spec).Replace(hint)
+	hint = strings.NewReplacer(
+		"run SPEC", "run "+s.Spec, "answer SPEC", "answer "+s.Spec, "approve SPEC", "approve "+s.Spec, "reject SPEC", "reject "+s.Spec,
+	).Replace(hint)
 	return Action{doStop, Stop{State: state, Phase: s.Stage.Name, Reason: reason, Next: hint, Findings: findings}}
 }
 

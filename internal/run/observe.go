@@ -39,10 +39,10 @@ func (r *Run) observe(ctx context.Context) (State, error) {
 	if published && (tip == "" || s.NoWorktree && tip == r.past.Head && r.past.Offered && !r.edited(checkout)) {
 		s.Done = r.done()
 	}
-	if s.Done != nil || s.NoWorktree {
-		return s, nil
+	ready := false
+	if s.Done == nil && !s.NoWorktree {
+		ready, err = r.observeWorktree(ctx, &s)
 	}
-	ready, err := r.observeWorktree(ctx, &s)
 	if ready {
 		err = r.observeStages(ctx, &s, checkout, published)
 	}
@@ -61,6 +61,9 @@ func (r *Run) observeStages(ctx context.Context, s *State, checkout *documents, 
 	}
 	if s.Incoming, err = r.incoming(checkout, docs, tree); s.Incoming || err != nil {
 		return err
+	}
+	if s.Missing = r.missing(docs, tree); len(s.Missing) > 0 {
+		return nil
 	}
 	from := 0
 	if published && tree == docs.tree.ID {
@@ -98,8 +101,8 @@ func (r *Run) observeWorktree(ctx context.Context, s *State) (bool, error) {
 			return false, err
 		}
 	}
-	s.NoSetup = r.past.Setup != r.setupDigest()
-	return !s.NoSetup, nil
+	s.Unprobed, s.NoSetup = r.unprobed && deref(r.past.Published).Head != r.past.Head, r.past.Setup != r.setupDigest()
+	return !s.Unprobed && !s.NoSetup, nil
 }
 
 // observeStage reports whether a stage is finished, and otherwise says in s how far it is.
@@ -119,8 +122,9 @@ func (r *Run) observeStage(s *State, i int, docs *documents, tree string) (bool,
 		_, studied := r.past.Studies[stage.Name]
 		return studied || docs.written(writer.Makes), nil
 	case workflow.Write:
-		if docs.written(stage.Makes) {
-			return true, nil
+		if docs.written(stage.Makes) && !r.past.unit(stage.Makes).Reopened {
+			s.Gate = r.gate(docs, stage.Makes)
+			return s.Gate == nil, nil
 		}
 		unit = r.documentUnit(stage, docs)
 	case workflow.Implement:
@@ -133,7 +137,7 @@ func (r *Run) observeStage(s *State, i int, docs *documents, tree string) (bool,
 			s.BaseFindings = deref(r.past.Verdicts[r.checkDigest(baseUnit, tree)]).Findings
 		}
 	case workflow.Review:
-		unit = r.branchUnit(stage)
+		unit, s.Unmerged = r.branchUnit(stage), r.behind && tree == docs.tree.ID
 	case workflow.Publish:
 		return false, nil
 	default:
@@ -142,7 +146,7 @@ func (r *Run) observeStage(s *State, i int, docs *documents, tree string) (bool,
 	if err := r.assess(unit, docs, tree); err != nil {
 		return false, err
 	}
-	if unit.Kind == branchUnit && unit.passed() && tree == docs.tree.ID {
+	if unit.Kind == branchUnit && unit.passed() && tree == docs.tree.ID && !s.Unmerged {
 		return true, nil
 	}
 	s.Unit, s.Question = unit, cmp.Or(r.past.unit(unit.Key).Question, r.choice(unit))
@@ -168,9 +172,12 @@ func (r *Run) assess(u *Unit, docs *documents, tree string) error {
 	}
 	u.Idle = !changed
 	check, review := r.past.Verdicts[r.checkDigest(u.checkScope(), tree)], r.past.Verdicts[r.reviewDigest(u)]
-	u.Verified, u.Reviewed = check != nil, review != nil
-	for _, verdict := range []*journal.Record{past.Failure, check, review, past.Refusal} {
-		stale := verdict != check && verdict != review && deref(verdict).Tree != tree
+	screen := r.past.Verdicts[r.screenDigest(u)]
+	u.Verified, u.Reviewed, u.Requests = check != nil, review != nil, r.past.waiting(deref(screen).Requests)
+	// A document's own check covers the policy, and what is committed has been allowed.
+	u.Screened = screen != nil || u.Kind == documentUnit || u.Kind == branchUnit && tree == docs.tree.ID
+	for _, verdict := range []*journal.Record{past.Failure, check, screen, review, past.Refusal} {
+		stale := (verdict == past.Failure || verdict == past.Refusal) && deref(verdict).Tree != tree
 		if verdict != nil && !stale && len(u.Findings) == 0 {
 			u.Findings = finding.Blockers(verdict.Findings)
 			u.Stalled = verdict == review && len(u.Findings) > 0 && stalled(past.Rounds)

@@ -39,7 +39,7 @@ func (r *Run) proposal(ctx context.Context) (forge.Proposal, error) {
 	for _, section := range [][2]string{
 		{"Goal", r.goal(docs)},
 		{"Changed Files", files},
-		{"Verification", verification(check, r.past.Head)},
+		{"Verification", verification(check, r.past.Head) + "\n\n" + r.trace(docs, review)},
 		{"Evidence / Approval", r.evidence(review)},
 		{"Remaining Gaps", r.gaps(docs, check, review)},
 	} {
@@ -102,12 +102,8 @@ func verification(check journal.Record, head string) string {
 	}
 	lines := []string{"aes ran these checks on the code at " + short(head) + ".", "", "| Check | Command | Result | Time |", "| --- | --- | --- | --- |"}
 	for _, result := range check.Checks {
-		outcome := "passed"
-		if result.NoTests {
-			outcome = "nothing ran"
-		}
 		command := strings.ReplaceAll(text.Code(text.Line(result.Command, 200)), "|", `\|`)
-		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %s |", text.Markdown(result.Name), command, outcome, result.Duration.Round(100*time.Millisecond)))
+		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %s |", text.Markdown(result.Name), command, result.Outcome(), result.Duration.Round(100*time.Millisecond)))
 	}
 	return rows(lines)
 }
@@ -142,10 +138,11 @@ func (r *Run) evidence(review journal.Record) string {
 	if len(review.Reviewers) > 0 {
 		fmt.Fprintf(&out, "- The whole branch passed a blind review (%s).\n", text.Markdown(strings.Join(review.Reviewers, ", ")))
 	}
+	out.WriteString(r.allowances())
 	for _, decision := range r.past.Decisions {
 		fmt.Fprintf(&out, "- A person decided: %s\n", text.Markdown(text.Line(strings.TrimSpace(decision.Question+" "+decision.Answer), 500)))
 	}
-	fmt.Fprintf(&out, "- %s.\n", r.past.status(r.name, Stop{}).Spend())
+	fmt.Fprintf(&out, "- %s.\n", r.status(Stop{}).Spend())
 	return out.String()
 }
 
@@ -169,10 +166,20 @@ func (r *Run) gaps(docs *documents, check, review journal.Record) string {
 			}
 		}
 		for _, problem := range spec.Uncovered(docs.requirements(), plan) {
-			add("In the spec: %s", text.Markdown(problem.Message))
+			add("Not covered: %s", text.Markdown(problem.Message))
 		}
 		if dangling := spec.Dangling(docs.requirements(), plan); len(dangling) > 0 {
 			add("The tasks have %s of requirements that do not exist, the first on line %d.", text.Count(len(dangling), "citation"), dangling[0].Line)
+		}
+	}
+	for _, result := range check.Checks {
+		if result.Flaky || result.Known {
+			add("The check %s: %s.", text.Code(result.Name), result.Outcome())
+		}
+	}
+	for _, landed := range r.past.Landed {
+		for _, gap := range deref(deref(landed.Screen).Checklist).Gaps() {
+			add("%s: %s", short(landed.Commit.Head), text.Markdown(text.Line(gap, 300)))
 		}
 	}
 	for _, name := range review.Paths {

@@ -10,14 +10,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
 	"aes/internal/config"
 	"aes/internal/git"
 	"aes/internal/journal"
+	"aes/internal/policy"
 	"aes/internal/proc"
 	"aes/internal/prompt"
 	"aes/internal/review"
+	"aes/internal/sandbox"
+	"aes/internal/secret"
 	"aes/internal/workflow"
 )
 
@@ -46,6 +51,10 @@ type Run struct {
 	flow    workflow.Workflow
 	until   int
 	prompts *prompt.Set
+	policy  *policy.Policy
+	// policyDigest identifies the project's policy file.
+	policyDigest string
+	sandbox      *sandbox.Sandbox
 
 	mu      sync.Mutex // guards the journal and the history, since calls can run side by side
 	journal *journal.Journal
@@ -59,6 +68,9 @@ type Run struct {
 	checkout     *documents
 	committed    *documents
 	synced       bool  // a person's edits of the spec have joined
+	resumed      bool  // no maker has been told yet where an earlier session left off
+	unprobed     bool  // the base may have drifted into conflict since that session
+	behind       bool  // the base may have commits that the branch lacks
 	conventional *bool // the project's commit subjects start with a type
 	judge        struct {
 		at string // the base commit
@@ -126,11 +138,19 @@ func (r *Run) do(ctx context.Context, action Action, s State) error {
 	case doStudy:
 		return r.study(ctx, s.Stage)
 	case doBaseline:
-		return r.baseline(ctx, s.Stage)
+		return r.baseline(ctx)
 	case doMake:
 		return r.attempt(ctx, s.Unit)
 	case doVerify:
 		return r.verify(ctx, s.Unit)
+	case doScreen:
+		return r.screen(ctx, s.Unit)
+	case doProbe:
+		return r.probeBase(ctx)
+	case doMerge:
+		_, err := r.mergeBase(ctx)
+		r.behind = false
+		return err
 	case doReview:
 		return r.review(ctx, s.Unit)
 	case doRewind:
@@ -154,6 +174,16 @@ func (p *Runs) newRun(name string, cfg *config.Config, opts Options) (*Run, erro
 			return nil, fmt.Errorf("--until: %w", err)
 		}
 	}
+	for _, gate := range cfg.Gates {
+		if !slices.ContainsFunc(r.flow, func(s workflow.Stage) bool { return strings.EqualFold(s.Makes, gate) }) {
+			return nil, fmt.Errorf("gates: the workflow writes no document %q: choose from %s", gate, strings.Join(documentNames, ", "))
+		}
+	}
+	if r.policy, err = policy.Load(p.project.ReadFile); err != nil {
+		return nil, err
+	}
+	own, _ := p.project.ReadFile(policy.File) // most projects have none
+	r.policyDigest, r.sandbox = digest(string(own)), sandbox.New(cfg.Sandbox, p.project)
 	r.prompts, err = prompt.Load(p.project.ReadFile)
 	return r, err
 }
@@ -206,7 +236,7 @@ func (r *Run) recordLocked(rec journal.Record) error {
 // note tells the user something, once in a run.
 func (r *Run) note(format string, args ...any) error {
 	text := fmt.Sprintf(format, args...)
-	if r.past.Noted[text] {
+	if r.past.Noted[secret.Redact(text)] {
 		return nil
 	}
 	return r.record(journal.Record{Type: journal.Note, Text: text})
@@ -226,7 +256,8 @@ func (r *Run) end(ctx context.Context, stop *Stop, err error) (Status, error) {
 		stop.Phase = r.past.Phase
 	}
 	recorded := r.record(journal.Record{
-		Type: journal.Stop, Phase: stop.Phase, State: string(stop.State), Text: stop.Reason, Next: stop.Next, Questions: stop.Questions, Findings: stop.Findings,
+		Type: journal.Stop, Phase: stop.Phase, Unit: stop.unit, State: string(stop.State), Text: stop.Reason, Next: stop.Next,
+		Questions: stop.Questions, Findings: stop.Findings, Requests: stop.Requests,
 	})
-	return r.past.status(r.name, *stop), errors.Join(err, recorded)
+	return r.status(*stop), errors.Join(err, recorded)
 }

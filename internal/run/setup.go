@@ -100,12 +100,12 @@ func (r *Run) install(ctx context.Context, globs []string) error {
 	if r.cfg.Setup == "" {
 		return nil
 	}
-	result, err := r.runCheck(ctx, config.Check{Name: "setup", Run: r.cfg.Setup, Timeout: r.cfg.Limits.CheckTimeout})
+	result, err := r.runner().Run(ctx, config.Check{Name: "setup", Run: r.cfg.Setup, Timeout: r.cfg.Limits.CheckTimeout})
 	if err != nil || result.Passed() {
 		return err
 	}
 	return &Stop{
-		State: Blocked, Reason: "the setup command failed", Findings: []finding.Finding{checkFinding(result)},
+		State: Blocked, Reason: "the setup command failed", Findings: []finding.Finding{result.Finding()},
 		Next: "correct setup in .aes/config.yaml, then: aes run " + r.name,
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"aes/internal/git"
 	"aes/internal/journal"
 	"aes/internal/project"
 	"aes/internal/spec"
@@ -26,17 +27,22 @@ func (r *Run) offered(checkout *documents) []string {
 
 func (r *Run) edited(checkout *documents) bool { return len(r.offered(checkout)) > 0 }
 
-// editedInWorktree returns the accepted documents that differ in the worktree.
-// An agent's edits are undone when its call ends, so these are a person's.
+// editedInWorktree returns the accepted documents that a person has changed in
+// the worktree: those that are neither as committed nor as the last attempt left them.
 func (r *Run) editedInWorktree(docs *documents, tree string) ([]string, error) {
 	changes, err := r.repo.Changes(docs.tree.ID, tree)
 	var edited []string
 	for _, change := range changes {
-		if doc := docs.document(change.Path); doc != "" && docs.written(doc) && change.New.ID != "" {
+		if doc := docs.document(change.Path); doc != "" && docs.written(doc) && change.New.ID != "" && !r.leftByMaker(change.New) {
 			edited = append(edited, change.Path)
 		}
 	}
 	return edited, err
+}
+
+func (r *Run) leftByMaker(file git.Entry) bool {
+	left, err := r.repo.Tree(deref(r.past.Pending).Tree).Find(file.Path)
+	return err == nil && left.ID == file.ID
 }
 
 // incoming reports whether a person's edits of the spec wait to join the run.
@@ -71,6 +77,9 @@ func (r *Run) importSpec(ctx context.Context) error {
 	}
 	imported := map[string]string{}
 	for _, file := range r.offered(r.checkout) {
+		if docs.has(file) && !slices.Contains(paths, file) {
+			joined.files[file] = docs.files[file] // a maker's edit does not ride in with a person's
+		}
 		theirs := r.checkout.files[file]
 		imported[file] = digest(string(theirs))
 		if err := project.Store(r.importedFile(imported[file]), theirs, 0o600); err != nil {
@@ -130,6 +139,9 @@ func (r *Run) join(ctx context.Context, file string, run *documents, theirs []by
 
 // commitSpec commits the given spec files alone, whatever work is pending beside them.
 func (r *Run) commitSpec(ctx context.Context, before, docs *documents, paths []string) error {
+	if err := r.screenSpec(before, docs, paths); err != nil {
+		return err
+	}
 	if docs.written(tasksDoc) {
 		plan, err := docs.plan()
 		if err != nil {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/journal"
+	"aes/internal/policy"
 	"aes/internal/text"
 )
 
@@ -16,14 +18,15 @@ type Standing string
 
 // The standings of a run.
 const (
-	NotStarted  Standing = "not-started"
-	Running     Standing = "running"
-	Paused      Standing = "paused"
-	Interrupted Standing = "interrupted"
-	NeedsInput  Standing = "needs-input"
-	Blocked     Standing = "blocked"
-	Escalated   Standing = "escalated-to-human"
-	Done        Standing = "done"
+	NotStarted    Standing = "not-started"
+	Running       Standing = "running"
+	Paused        Standing = "paused"
+	Interrupted   Standing = "interrupted"
+	NeedsInput    Standing = "needs-input"
+	NeedsApproval Standing = "needs-approval"
+	Blocked       Standing = "blocked"
+	Escalated     Standing = "escalated-to-human"
+	Done          Standing = "done"
 )
 
 // Stop is why a run goes no further, and what a person can do about it. As an
@@ -35,6 +38,10 @@ type Stop struct {
 	Next      string            `json:"next"`
 	Questions []string          `json:"questions"`
 	Findings  []finding.Finding `json:"findings"`
+	// Requests are what `aes approve` would allow.
+	Requests []policy.Request `json:"requests"`
+
+	unit string // the work that Requests are about
 }
 
 func (s *Stop) Error() string { return s.Reason }
@@ -43,10 +50,13 @@ func (s *Stop) Error() string { return s.Reason }
 type Status struct {
 	Spec string `json:"spec"`
 	Stop
-	Branch      string `json:"branch"`
-	Base        string `json:"base"`
-	Worktree    string `json:"worktree"`
-	PullRequest string `json:"pull_request"`
+	Packet
+	// Escalation is Requests in the policy's own format.
+	Escalation  []string `json:"-"`
+	Branch      string   `json:"branch"`
+	Base        string   `json:"base"`
+	Worktree    string   `json:"worktree"`
+	PullRequest string   `json:"pull_request"`
 	// PullRequestFile holds the pull request's text, once there is one.
 	PullRequestFile string `json:"pull_request_file"`
 	Calls           int    `json:"calls"`
@@ -72,15 +82,24 @@ func (s Status) Spend() string {
 	return fmt.Sprintf("%s, $%.2f", calls, *s.CostUSD)
 }
 
-func (h *history) status(name string, stop Stop) Status {
+func (r *Run) status(stop Stop) Status {
+	h := r.past
 	stop.Questions, stop.Findings = append([]string{}, stop.Questions...), append([]finding.Finding{}, stop.Findings...)
+	stop.Requests, stop.Phase = append([]policy.Request{}, stop.Requests...), cmp.Or(stop.Phase, h.Phase)
 	s := Status{
-		Spec: name, Stop: stop, Branch: branchPrefix + name, Base: h.Branch.Base, Worktree: h.Worktree.Dir,
+		Spec: r.name, Stop: stop, Packet: r.packet(), Branch: r.branch(), Base: h.Branch.Base, Worktree: h.Worktree.Dir,
 		PullRequest: deref(deref(h.Published).Pull).URL, PullRequestFile: deref(h.Published).Text,
 		Calls: h.Calls, CostUSD: h.Usage.CostUSD, UnpricedCalls: h.Unpriced, InputTokens: h.Usage.InputTokens, OutputTokens: h.Usage.OutputTokens,
 	}
 	if s.Calls == 0 && s.CostUSD == nil {
 		s.CostUSD = new(0.0)
+	}
+	for _, request := range stop.Requests {
+		if r.policy != nil {
+			s.Escalation = append(s.Escalation, r.policy.Format(request))
+		} else {
+			s.Escalation = append(s.Escalation, request.Change)
+		}
 	}
 	return s
 }
@@ -94,50 +113,58 @@ func (p *Runs) Status(ctx context.Context, name string, cfg *config.Config) (Sta
 	if err != nil {
 		return Status{}, err
 	}
-	if len(records) == 0 && !active {
-		if docs, err := p.readCheckout(specDir(name)); err != nil || len(docs.files) == 0 {
-			return Status{}, cmp.Or(err, p.noRun(name))
+	r := &Run{Runs: p, name: name}
+	if cfg != nil {
+		if configured, err := p.newRun(name, cfg, Options{}); err == nil {
+			r = configured
 		}
-		return replay(nil).status(name, Stop{State: NotStarted, Reason: "the spec has not been run", Next: again}), nil
-	}
-	past := replay(records)
-	last := past.Last
-	stop := Stop{State: Interrupted, Phase: past.Phase, Reason: "aes was ended without warning", Next: again}
-	switch {
-	case active:
-		stop.State, stop.Reason, stop.Next = Running, "working on "+cmp.Or(past.Unit, "the worktree"), "wait, or end it with: aes stop "+name
-		return past.status(name, stop), nil
-	case last.Type == journal.Stop:
-		stop = Stop{State: Standing(last.State), Phase: last.Phase, Reason: last.Text, Next: last.Next, Questions: last.Questions, Findings: last.Findings}
-	case last.Type == journal.Answer || last.Type == journal.Description:
-		stop.State, stop.Reason = Paused, "ready to go on"
-	}
-	if action, state, ok := p.peek(ctx, name, cfg, past); ok && action.Verb == doStop {
-		stop = action.Stop
-	} else if ok && (stop.State == NeedsInput || stop.State == Escalated || stop.State == Done && action.Verb != doPrepare) {
-		// What it stopped for has changed since.
-		stop = Stop{State: Paused, Phase: past.Phase, Reason: "ready to " + action.describe(state), Next: again}
-	}
-	if stop.Phase == "" {
-		stop.Phase = past.Phase
-	}
-	return past.status(name, stop), nil
-}
-
-// peek returns the action that a run would take now.
-func (p *Runs) peek(ctx context.Context, name string, cfg *config.Config, past *history) (Action, State, bool) {
-	if cfg == nil {
-		return Action{}, State{}, false
-	}
-	r, err := p.newRun(name, cfg, Options{})
-	if err != nil {
-		return Action{}, State{}, false
 	}
 	defer r.close()
-	r.past = past
-	state, err := r.observe(ctx)
-	return next(state), state, err == nil
+	r.past = replay(records)
+	last := r.past.Last
+	stop := Stop{State: Interrupted, Reason: "aes was ended without warning", Next: again}
+	switch {
+	case active:
+		return r.status(Stop{State: Running, Reason: "working on " + cmp.Or(r.past.Unit, "the worktree"), Next: "wait, or end it with: aes stop " + name}), nil
+	case len(records) == 0:
+		if docs, err := r.checkoutSpec(); err != nil || len(docs.files) == 0 {
+			return Status{}, cmp.Or(err, p.noRun(name))
+		}
+		return r.status(Stop{State: NotStarted, Reason: "the spec has not been run", Next: again}), nil
+	case last.Type == journal.Stop:
+		stop = Stop{
+			State: Standing(last.State), Phase: last.Phase, Reason: last.Text, Next: last.Next,
+			Questions: last.Questions, Findings: last.Findings, Requests: last.Requests,
+		}
+	case slices.Contains([]journal.Type{journal.Answer, journal.Description, journal.Approved, journal.Rejected}, last.Type):
+		stop.State, stop.Reason = Paused, "ready to go on"
+	}
+	return r.status(r.peek(ctx, stop)), nil
 }
+
+// peek corrects how a run last ended by the action that it would take now.
+func (r *Run) peek(ctx context.Context, last Stop) Stop {
+	if r.cfg == nil {
+		return last
+	}
+	state, err := r.observe(ctx)
+	if err != nil {
+		return last
+	}
+	switch action := next(state); {
+	case action.Stop.State == NeedsApproval && !slices.EqualFunc(action.Stop.Requests, deref(r.past.Asked).Requests, sameRequest):
+		// Only what a run has asked for can be approved.
+		return Stop{State: Paused, Reason: "ready to ask for approval", Next: "aes run " + r.name}
+	case action.Verb == doStop:
+		return action.Stop
+	case last.State == NeedsInput, last.State == Escalated, last.State == Done && action.Verb != doPrepare, last.State == NeedsApproval && action.Verb != doImport:
+		// What it stopped for has changed since.
+		return Stop{State: Paused, Reason: "ready to " + action.describe(state), Next: "aes run " + r.name}
+	}
+	return last
+}
+
+func sameRequest(a, b policy.Request) bool { return a.Key == b.Key }
 
 func (a Action) describe(s State) string {
 	if s.Unit != nil && a.Verb != doBaseline {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"aes/internal/finding"
+	"aes/internal/policy"
 	"aes/internal/spec"
 	"aes/internal/workflow"
 )
@@ -39,6 +40,9 @@ type Unit struct {
 	Idle               bool // no code differs between them
 	Attempts, Limit    int
 	Verified, Reviewed bool
+	Screened           bool
+	// Requests are the changes in Tree that nobody has allowed yet.
+	Requests []policy.Request
 	// Findings are what stands against Tree.
 	Findings []finding.Finding
 	Stalled  bool
@@ -46,7 +50,13 @@ type Unit struct {
 	Best string
 }
 
-func (u *Unit) passed() bool { return u.Made && u.Verified && u.Reviewed && len(u.Findings) == 0 }
+func (u *Unit) passed() bool {
+	return u.Made && u.Verified && u.Screened && u.Reviewed && len(u.Findings) == 0 && len(u.Requests) == 0
+}
+
+func (u *Unit) asks(effect policy.Effect) bool {
+	return slices.ContainsFunc(u.Requests, func(q policy.Request) bool { return q.Effect == effect })
+}
 
 func (u *Unit) refs() []string {
 	var refs []string
@@ -117,9 +127,16 @@ func (r *Run) judged(tree string) string {
 func (r *Run) checkDigest(scope, tree string) string {
 	parts := []string{"check", scope, r.judged(tree), r.past.Setup, strconv.FormatBool(r.cfg.Checks == nil)}
 	for _, check := range r.cfg.Checks {
-		parts = append(parts, check.Name, check.Run)
+		parts = append(parts, check.Name, check.Run, strconv.FormatBool(check.KnownFailing))
 	}
 	return digest(parts...)
+}
+
+// screenDigest changes with each attempt and each word of a person's, since
+// these decide whether a request goes to the maker or to a person.
+func (r *Run) screenDigest(u *Unit) string {
+	counts := fmt.Sprint(r.past.unit(u.Key).Total, len(r.past.Approvals), len(r.past.Decisions))
+	return digest("screen", u.Key, r.past.Head, r.checkDigest(baseUnit, u.Tree), r.policyDigest, counts)
 }
 
 func (r *Run) reviewDigest(u *Unit) string {

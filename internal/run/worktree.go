@@ -139,6 +139,15 @@ func (r *Run) restorePending(ctx context.Context, at journal.Location) (err erro
 	if r.work, err = r.repo.OpenWorktree(ctx, at.Dir, at.GitDir, r.branch(), nil); err != nil || r.past.Pending == nil {
 		return err
 	}
+	if kept, _ := r.repo.Resolve(r.past.Pending.Tree + "^{tree}"); kept == "" {
+		if r.past.unit(r.past.Pending.Unit).Answer != "" {
+			return nil
+		}
+		return &Stop{
+			State: Blocked, Reason: "the restart packet is incomplete: the worktree is gone, and so is the saved work on " + r.past.Pending.Unit,
+			Next: fmt.Sprintf(`restore %s, or go on without it: aes answer %s "start it again"; then: aes run %[2]s`, r.ref(r.past.Pending.Tree), r.name),
+		}
+	}
 	from, err := r.repo.Commit(r.past.Pending.Head)
 	if err != nil {
 		return err

@@ -26,6 +26,11 @@ func Log(w io.Writer, r journal.Record) {
 		return
 	}
 	printLine(w, r, time.DateTime, line)
+	if r.Checklist != nil {
+		var list strings.Builder
+		r.Checklist.Write(&list)
+		fmt.Fprintln(w, indent(list.String(), "    "))
+	}
 	if r.Type != journal.Stop {
 		for _, f := range r.Findings {
 			fmt.Fprintln(w, indent(Finding(f), "    "))
@@ -61,6 +66,12 @@ func step(r journal.Record) string {
 		return "compared the requirements with the codebase"
 	case journal.Verified:
 		return verified(r)
+	case journal.Screened:
+		return screened(r)
+	case journal.Approved:
+		return "approved by " + cmp.Or(r.By, "a person") + ": " + changes(r)
+	case journal.Rejected:
+		return "rejected by " + cmp.Or(r.By, "a person") + ": " + changes(r) + ": " + text.Line(r.Text, 200)
 	case journal.Reviewed:
 		return reviewed(r)
 	case journal.Commit:
@@ -111,13 +122,35 @@ func verified(r journal.Record) string {
 	}
 	var names []string
 	for _, check := range r.Checks {
-		if check.NoTests {
-			names = append(names, check.Name+" (nothing ran)")
-		} else {
-			names = append(names, check.Name+" ("+duration(check.Duration.Seconds())+")")
+		outcome := strings.TrimPrefix(strings.TrimPrefix(check.Outcome(), "passed"), ", ")
+		if !check.NoTests {
+			outcome = strings.TrimPrefix(outcome+", "+duration(check.Duration.Seconds()), ", ")
 		}
+		names = append(names, check.Name+" ("+outcome+")")
 	}
 	return "checks passed: " + strings.Join(names, ", ")
+}
+
+func screened(r journal.Record) string {
+	switch proof := r.Proof; {
+	case len(r.Findings) > 0:
+		return headlines(r.Findings)
+	case proof == nil:
+		return ""
+	case proof.Failed:
+		return "the new tests fail on the old code, as they should"
+	case proof.Skipped != "":
+		return "the new tests were not run on the old code: " + proof.Skipped
+	}
+	return "the new tests pass on the old code too"
+}
+
+func changes(r journal.Record) string {
+	var all []string
+	for _, request := range r.Requests {
+		all = append(all, text.Line(request.Change, 200))
+	}
+	return strings.Join(all, "; ")
 }
 
 func reviewed(r journal.Record) string {
@@ -146,6 +179,8 @@ func detail(r journal.Record) string {
 	switch r.Type {
 	case journal.Start:
 		return "started"
+	case journal.Screened:
+		return cmp.Or(screened(r), "held against the policy")
 	case journal.Description:
 		return "description: " + text.Line(r.Text, 200)
 	case journal.CallEnd:

@@ -29,6 +29,9 @@ func Status(w io.Writer, s run.Status) {
 	for _, f := range s.Findings {
 		fmt.Fprintf(w, "\n%s\n", indent(Finding(f), "  "))
 	}
+	for _, request := range s.Escalation {
+		fmt.Fprintf(w, "\n%s\n", indent(request, "  "))
+	}
 	fmt.Fprintln(w)
 	field := func(name, value string) {
 		if value != "" {
@@ -38,12 +41,34 @@ func Status(w io.Writer, s run.Status) {
 	if s.State != run.Done {
 		field("Phase", s.Phase)
 		field("Worktree", s.Worktree)
+		field("Plan", strings.Join(s.Plan, ", "))
+		field("Tasks", tasks(s.Packet))
+		field("Progress", s.Progress)
+		for _, check := range s.Evidence.Checks {
+			field("Evidence", fmt.Sprintf("%s: %s; exit code %d after %s on tree %.8s; log %s",
+				check.Command, check.Outcome(), check.ExitCode, duration(check.Duration.Seconds()), s.Evidence.Tree, check.Log))
+		}
 	}
 	if s.Base != "" {
 		field("Branch", s.Branch+", from "+s.Base)
 		field("Spent", s.Spend())
 	}
 	field("Next", s.Next)
+}
+
+// tasks counts the tasks, and names the next few that are open.
+func tasks(p run.Packet) string {
+	const most = 3
+	if len(p.Tasks) == 0 {
+		return ""
+	}
+	var open []string
+	for _, task := range p.Tasks {
+		if !task.Done && !task.Optional && len(open) < most {
+			open = append(open, strings.TrimSpace(task.ID+" "+text.Line(task.Title, 40)))
+		}
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%d of %d done; next: %s", p.Done(), len(p.Tasks), strings.Join(open, "; ")), "; next: ")
 }
 
 // Finding words one finding in full, on several lines.

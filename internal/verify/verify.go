@@ -59,29 +59,47 @@ type Runner struct {
 
 // Run runs a check, and once more if it failed in a way that may be flaky.
 func (r Runner) Run(ctx context.Context, check config.Check) (Result, error) {
-	return r.run(ctx, check, func(*Result) {})
+	return r.run(ctx, check, func(config.Check, Result) (Result, error) { return Result{}, nil })
 }
 
 // Baseline is Suite for the code before a change: a known-failing check may
 // fail, if its failures can be read.
 func (r Runner) Baseline(ctx context.Context, checks []config.Check) ([]Result, error) {
-	return r.each(ctx, checks, func(result *Result) { result.excuse(*result) })
+	return r.each(ctx, checks, func(_ config.Check, own Result) (Result, error) { return own, nil })
 }
 
 // Suite runs checks in order, up to the first that does not pass. A
 // known-failing check passes if base has all of its failures.
 func (r Runner) Suite(ctx context.Context, checks []config.Check, base []Result) ([]Result, error) {
-	return r.each(ctx, checks, func(result *Result) {
-		if old, ok := named(base, result.Name); ok {
-			result.excuse(old)
-		}
+	return r.SuiteAgainst(ctx, checks, func(check config.Check) (Result, error) {
+		old, _ := named(base, check.Name)
+		return old, nil
 	})
 }
 
-func (r Runner) each(ctx context.Context, checks []config.Check, excuse func(*Result)) ([]Result, error) {
+// Once runs a check that is expected to fail, and so is not given a second try.
+func (r Runner) Once(ctx context.Context, check config.Check, base []Result) (Result, error) {
+	result, err := r.once(ctx, check)
+	if err == nil && len(result.lines) > 0 {
+		old, _ := named(base, check.Name)
+		result.excuse(old)
+	}
+	return result, err
+}
+
+// SuiteAgainst is Suite without a baseline at hand: it asks for the base's
+// result only when a known-failing check has failed.
+func (r Runner) SuiteAgainst(ctx context.Context, checks []config.Check, base func(config.Check) (Result, error)) ([]Result, error) {
+	return r.each(ctx, checks, func(check config.Check, _ Result) (Result, error) { return base(check) })
+}
+
+// baseline returns the result that a known-failing check's own is compared with.
+type baseline func(check config.Check, own Result) (Result, error)
+
+func (r Runner) each(ctx context.Context, checks []config.Check, base baseline) ([]Result, error) {
 	results := []Result{}
 	for _, check := range checks {
-		result, err := r.run(ctx, check, excuse)
+		result, err := r.run(ctx, check, base)
 		if err != nil {
 			return results, err
 		}
@@ -92,12 +110,14 @@ func (r Runner) each(ctx context.Context, checks []config.Check, excuse func(*Re
 	return results, nil
 }
 
-func (r Runner) run(ctx context.Context, check config.Check, excuse func(*Result)) (Result, error) {
+func (r Runner) run(ctx context.Context, check config.Check, base baseline) (Result, error) {
 	try := func() (Result, error) {
 		result, err := r.once(ctx, check)
-		if err == nil && check.KnownFailing && !result.Passed() {
-			excuse(&result)
+		if err != nil || len(result.lines) == 0 {
+			return result, err
 		}
+		old, err := base(check, result)
+		result.excuse(old)
 		return result, err
 	}
 	first, err := try()
@@ -148,7 +168,7 @@ func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 	result.NoTests = result.ExitCode == 0 && result.Tests != nil && *result.Tests == 0 || check.Detected && foundNoTests(result)
 	if !result.Passed() {
 		result.Class = reader.classify(result)
-		if check.KnownFailing {
+		if check.KnownFailing && result.Class != Timeout && result.Class != Environment {
 			reader.failures.record(&result)
 		}
 	}

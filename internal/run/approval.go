@@ -1,0 +1,128 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"aes/internal/finding"
+	"aes/internal/journal"
+	"aes/internal/policy"
+	"aes/internal/prompt"
+	"aes/internal/spec"
+	"aes/internal/text"
+)
+
+// Approve allows the changes that the run last asked about, and returns them.
+func (p *Runs) Approve(ctx context.Context, name string) ([]policy.Request, error) {
+	return p.decide(ctx, name, journal.Record{Type: journal.Approved})
+}
+
+// Reject sends the changes that the run last asked about back to their maker, and returns them.
+func (p *Runs) Reject(ctx context.Context, name, why string) ([]policy.Request, error) {
+	return p.decide(ctx, name, journal.Record{Type: journal.Rejected, Text: why})
+}
+
+// decide covers only what the person was shown, whatever the worktree holds by now.
+func (p *Runs) decide(ctx context.Context, name string, word journal.Record) ([]policy.Request, error) {
+	if _, err := p.Log(name); err != nil {
+		return nil, err
+	}
+	r := &Run{Runs: p, name: name, dir: p.runDir(name)}
+	defer r.close()
+	if err := r.lock(); errors.Is(err, journal.ErrLocked) || err == nil && r.past.Asked == nil {
+		return nil, fmt.Errorf("nothing in %s waits for approval: see `aes status %[1]s`", name)
+	} else if err != nil {
+		return nil, err
+	}
+	word.Unit, word.Requests, word.By = r.past.Asked.Unit, r.past.Asked.Requests, p.repo.User(ctx)
+	return word.Requests, r.record(word)
+}
+
+func (h *history) decided(r *journal.Record) {
+	h.Asked = nil
+	if r.Type == journal.Approved {
+		for _, request := range r.Requests {
+			h.Approvals[request.Key] = r
+		}
+		return
+	}
+	u := h.unit(r.Unit)
+	u.Findings = nil
+	var changes []string
+	for _, request := range r.Requests {
+		h.Rejections[request.Key] = r
+		u.Findings, changes = append(u.Findings, rejection(request, r.Text)), append(changes, request.Change)
+	}
+	h.Decisions = append(h.Decisions, prompt.Decision{Question: "Is this allowed: " + strings.Join(changes, "; ") + "?", Answer: "No. " + r.Text})
+	u.Owed, u.Reopened, u.Attempts, u.Rounds = true, true, 0, nil
+}
+
+func rejection(request policy.Request, why string) finding.Finding {
+	f := request.Finding()
+	f.Title, f.Fix = "a person rejected this: "+request.Change, why
+	return f
+}
+
+// waiting returns the requests that nobody has allowed.
+func (h *history) waiting(requests []policy.Request) []policy.Request {
+	return slices.DeleteFunc(slices.Clone(requests), func(q policy.Request) bool {
+		return h.Approvals[q.Key] != nil || q.Granted != "" && h.Rejections[q.Key] == nil
+	})
+}
+
+// signature words who gave a word, and when.
+func signature(word *journal.Record) string {
+	return strings.TrimPrefix(text.Line(word.By, 100)+", ", ", ") + word.Time.Format(time.RFC3339)
+}
+
+// gateKey identifies what a document says, apart from its ticks.
+func gateKey(docs *documents, doc string) string {
+	return digest("gate", doc, string(plain(spec.Unticked(docs.read(doc)))))
+}
+
+// gate returns the request for a committed document that a person must approve and has not.
+func (r *Run) gate(docs *documents, doc string) *policy.Request {
+	if !slices.ContainsFunc(r.cfg.Gates, func(gate string) bool { return strings.EqualFold(gate, doc) }) || r.past.Approvals[gateKey(docs, doc)] != nil {
+		return nil
+	}
+	file := filepath.Join(r.past.Worktree.Dir, docs.path(doc))
+	return &policy.Request{
+		Entry: "gate", Effect: policy.Approve, Files: []string{docs.path(doc)}, Key: gateKey(docs, doc),
+		Change: "go on from " + docs.path(doc) + " as it now reads", Reason: "gates in .aes/config.yaml names it",
+		Alternative: "edit " + file + " yourself",
+	}
+}
+
+// calledFor returns the documents that a person wrote or approved.
+func (r *Run) calledFor(docs *documents) string {
+	var all strings.Builder
+	for _, doc := range documentNames {
+		made := slices.ContainsFunc(r.past.Landed, func(l landing) bool { return l.Commit.Unit == doc })
+		theirs := r.past.Imported[docs.path(doc)] != "" && !made
+		if theirs || r.past.Approvals[gateKey(docs, doc)] != nil {
+			all.WriteString(excerpt(docs.read(doc), maxSpecFile) + "\n")
+		}
+	}
+	return all.String()
+}
+
+// screenSpec stops if a person's spec files would bring a secret into a commit.
+func (r *Run) screenSpec(before, docs *documents, paths []string) error {
+	var requests []policy.Request
+	for _, file := range paths {
+		if request, found := policy.Secrets(file, before.files[file], docs.files[file]); found {
+			requests = append(requests, request)
+		}
+	}
+	if requests = r.past.waiting(requests); len(requests) == 0 {
+		return nil
+	}
+	stop := State{Spec: r.name}.ask("the spec", requests...).Stop
+	stop.Next = fmt.Sprintf("remove the secret or, if it is none: aes approve %s; then: aes run %[1]s", r.name)
+	return &stop
+}
