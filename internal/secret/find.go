@@ -132,22 +132,25 @@ func (r *rule) mayBeIn(s string, w window, i int, keyword string) bool {
 func valueAfter(s string, i int, generic bool) int {
 	end := -1
 	for limit := min(i+48, len(s)); i < limit; i++ {
-		if strings.IndexByte("=>:|,", s[i]) < 0 {
+		if inName(s[i]) || strings.IndexByte("'\"? \t\r\n\f", s[i]) >= 0 {
 			continue
+		}
+		if strings.IndexByte("=>:|,", s[i]) < 0 {
+			break
 		}
 		start := i + 1
 		for start < min(i+6, len(s)) && strings.IndexByte("`'\"= \t\r\n\f", s[start]) >= 0 {
 			start++
 		}
 		stop := start
-		for stop < min(start+4096, len(s)) && (isAlnum(rune(s[stop])) || strings.IndexByte("_.=+/-:~|", s[stop]) >= 0) {
+		for stop < min(start+4096, len(s)) && (isAlnum(rune(s[stop])) || strings.IndexByte("_.=+/-:~|%", s[stop]) >= 0) {
 			stop++
 		}
 		if stop-start < 8 || generic && !strings.ContainsAny(s[start:stop], "0123456789=+/") {
 			continue
 		}
 		// Japanese needs no space after a value, so there the window's end stands for one.
-		if end = stop; stop < len(s) && s[stop] < 0x7f && s[stop] >= ' ' {
+		if end = stop; stop < len(s) && s[stop] < 0x7f && s[stop] >= ' ' && s[stop] != '\\' {
 			end++
 		}
 	}
@@ -173,6 +176,8 @@ func lower(c byte) byte {
 	}
 	return c
 }
+
+func inName(c byte) bool { return isAlnum(rune(c)) || c == '_' || c == '.' || c == '-' }
 
 func isAlnum(c rune) bool { return c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z' }
 
@@ -202,6 +207,9 @@ func (r *rule) find(spans []span, global *allowlist, path, s string, w window) [
 			}
 		}
 		found := span{r.id, w.start + m[0], w.start + m[2*group], w.start + m[2*group+1]}
+		for limit := max(w.start, found.from-50); r.reach == assignment && found.from > limit && inName(s[found.from-1]); {
+			found.from--
+		}
 		c := candidate{path: path, text: s, span: found, match: strings.Trim(s[found.from:w.start+m[1]], "\n")}
 		if r.entropy > 0 && entropy(c.value()) <= r.entropy || c.harmless(r) {
 			continue
@@ -209,10 +217,13 @@ func (r *rule) find(spans []span, global *allowlist, path, s string, w window) [
 		if slices.ContainsFunc(r.allowlists, c.allowedBy) || c.allowedBy(global) && (!r.own || global.allowsValue(c)) {
 			continue
 		}
+		if r.reach != assignment && r.path.source == "" && r.id != urlRule && !strings.HasPrefix(r.id, "curl-") && found.end+2 < w.start+m[1] {
+			found.start, found.end = found.from, w.start+m[1] // the group is only a part of the token
+		}
 		// Quotes stay, so that redacted JSON is still JSON.
-		value := strings.TrimLeft(c.value(), `"' `)
+		value := strings.TrimLeft(s[found.start:found.end], "\"' \r\n")
 		found.start = found.end - len(value)
-		found.end = found.start + len(strings.TrimRight(value, `"' `))
+		found.end = found.start + len(strings.TrimRight(value, "\"' \r\n"))
 		spans = append(spans, found)
 	}
 	return spans

@@ -72,7 +72,9 @@ const (
 	valueEnd = `(?:[\x60'"\s;]|\\[nr]|$)`
 )
 
-var rules = sync.OnceValue(func() *ruleSet {
+var rules = sync.OnceValue(load)
+
+func load() *ruleSet {
 	set := parse(gitleaks.DefaultConfig)
 	for _, r := range set.rules {
 		r.tune()
@@ -98,16 +100,25 @@ var rules = sync.OnceValue(func() *ruleSet {
 		}
 	}
 	return set
-})
+}
 
 // tune works out the rule's reach from the shape of its expression.
 func (r *rule) tune() {
 	source := r.regex.source
 	switch {
-	case r.path.source != "" || r.id == privateKeyRule || strings.HasPrefix(r.id, "curl-"):
+	case r.path.source != "" || r.id == privateKeyRule || strings.HasPrefix(r.id, "curl-"),
+		r.id == "atlassian-api-token", // an assignment or a word
+		r.id == "jwt-base64":          // may be wrapped
 		r.reach = whole
 	case strings.HasPrefix(strings.TrimPrefix(source, "(?i)"), anyName):
 		r.reach = assignment
+		// A few rules have their keywords in the value, and a list of plain names.
+		_, names, _ := strings.Cut(source, anyName+"(?:")
+		if names, _, _ = strings.Cut(names, ")"); names != "" && !containsAny(names, r.keywords...) && !strings.ContainsAny(names, `([\?`) {
+			r.keywords = append(r.keywords, strings.Split(strings.ToLower(names), "|")...)
+		}
+		// This is most of the expression's cost, and a loop does the same.
+		r.regex.source = strings.ReplaceAll(source, anyName, "")
 	default:
 		plain := strings.ToLower(strings.ReplaceAll(source, `\`, ""))
 		spelt := false
