@@ -26,7 +26,11 @@ const (
 
 // apply lays the content of a file over c. It walks the syntax tree itself, so
 // that every error has a line and a key that is not mentioned keeps its value.
-func (c *Config) apply(name string, data []byte) error {
+func (c *Config) apply(name string, data []byte) error { return Decode(name, data, c) }
+
+// Decode lays a YAML file over a struct with yaml tags, with the config's limits
+// and errors. A list item with a method Validate() error is checked by it.
+func Decode[T any](name string, data []byte, into *T) error {
 	if len(data) > maxBytes {
 		return fmt.Errorf("%s: the file is over the limit of 1 MB", name)
 	}
@@ -34,7 +38,8 @@ func (c *Config) apply(name string, data []byte) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	d := &decoder{file: name, config: c}
+	d := &decoder{file: name}
+	d.config, _ = any(into).(*Config)
 	body, err := d.parse(text)
 	if err != nil || body == nil {
 		return err
@@ -44,7 +49,7 @@ func (c *Config) apply(name string, data []byte) error {
 			d.anchors = append(d.anchors, anchor)
 		}
 	}
-	return d.decode(body, "", field{value: reflect.ValueOf(c).Elem()})
+	return d.decode(body, "", field{value: reflect.ValueOf(into).Elem()})
 }
 
 type decoder struct {
@@ -252,6 +257,11 @@ func (d *decoder) list(n ast.Node, key string, list reflect.Value) error {
 		}
 		if err := d.decode(item, key, field{value: list.Index(i)}); err != nil {
 			return err
+		}
+		if v, ok := reflect.TypeAssert[interface{ Validate() error }](list.Index(i)); ok {
+			if err := v.Validate(); err != nil {
+				return d.fail(item.GetToken(), key, err.Error())
+			}
 		}
 		if checks, ok := reflect.TypeAssert[[]Check](list); ok {
 			if err := completeCheck(&checks[i], checks[:i]); err != nil {

@@ -82,6 +82,25 @@ func (t Tree) Find(name string) (Entry, error) {
 	return entry, nil
 }
 
+// Dir returns the names of the files and the folders directly in a folder, "." being the top.
+func (t Tree) Dir(name string) (files, folders []string, err error) {
+	entry := Entry{Mode: modeTree, ID: t.ID}
+	if name != "." {
+		if entry, err = t.Find(name); err != nil || entry.Mode != modeTree {
+			return nil, nil, err
+		}
+	}
+	children, err := t.repo.objects.children(entry.ID)
+	for _, child := range children {
+		if child.Mode == modeTree {
+			folders = append(folders, child.Path)
+		} else {
+			files = append(files, child.Path)
+		}
+	}
+	return files, folders, err
+}
+
 // Read returns a file's content, following links that stay inside the tree.
 func (t Tree) Read(name string) ([]byte, error) {
 	const maxLinks = 8

@@ -1,0 +1,108 @@
+package policy
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"aes/internal/finding"
+	"aes/internal/text"
+)
+
+// Effect is what a request does to the work.
+type Effect string
+
+// The effects.
+const (
+	Approve Effect = "approve" // wait for a person
+	Fix     Effect = "fix"     // back to the maker, and to a person if it stays
+	Stop    Effect = "stop"    // stop and report
+)
+
+// Request is one entry's objection to a change. It never holds a secret.
+type Request struct {
+	Entry       string   `json:"entry"`
+	Effect      Effect   `json:"effect"`
+	Change      string   `json:"change"`      // what changed
+	Reason      string   `json:"reason"`      // why that needs a person
+	Alternative string   `json:"alternative"` // the smallest safe alternative
+	Files       []string `json:"files"`
+	// Key is a digest of exactly the content that the request is about. Other
+	// files and a later base leave it alone; any further edit changes it.
+	Key string `json:"key"`
+	// Granted says how the approved spec calls for the change, if it does.
+	Granted string `json:"granted,omitempty"`
+}
+
+// match is what a matcher found. It is empty if it has no facts.
+type match struct {
+	facts   []string // for people
+	files   []string
+	content []string // what an approval covers
+	granted string
+}
+
+func (m *match) add(file, fact string, content ...string) {
+	m.facts = append(m.facts, fact)
+	if file != "" {
+		m.files = append(m.files, file)
+	}
+	m.content = append(m.content, digest(file, digest(content...)))
+}
+
+func (e entry) request(effect Effect, m match) Request {
+	if effect == Approve && e.Fix == "true" {
+		effect = Fix
+	}
+	files := append([]string{}, m.files...)
+	slices.Sort(files)
+	slices.Sort(m.content)
+	return Request{
+		Entry: e.Name, Effect: effect, Change: some(slices.Compact(m.facts), "; "),
+		Reason:      cmp.Or(e.Reason, e.Words),
+		Alternative: cmp.Or(e.Alternative, "Do the task without this change."),
+		Files:       slices.Compact(files), Key: digest(e.Name, digest(m.content...)), Granted: m.granted,
+	}
+}
+
+func digest(parts ...string) string {
+	h := sha256.New()
+	for _, part := range parts {
+		fmt.Fprintf(h, "%d:%s", len(part), part)
+	}
+	return fmt.Sprintf("%.16x", h.Sum(nil))
+}
+
+// some joins the first items, each as one safe line, and counts the rest.
+func some(items []string, separator string) string {
+	const most = 20
+	var shown []string
+	for _, item := range items[:min(len(items), most)] {
+		shown = append(shown, text.Line(item, 300))
+	}
+	if len(items) > most {
+		shown = append(shown, fmt.Sprintf("and %d more", len(items)-most))
+	}
+	return strings.Join(shown, separator)
+}
+
+// Finding returns the request as a fault for the maker to fix.
+func (r Request) Finding() finding.Finding {
+	f := finding.Fault("policy", "The policy does not allow this: "+r.Change, "")
+	f.Kind, f.Rule, f.Consequence, f.Fix = finding.Rule, r.Entry, r.Reason, r.Alternative
+	if len(r.Files) > 0 {
+		f.Path = r.Files[0]
+	}
+	f.Identify()
+	return f
+}
+
+// Format writes a request in the policy's escalation format, safe for a terminal.
+func (p *Policy) Format(r Request) string {
+	return text.Terminal(strings.NewReplacer(
+		"{entry}", text.Line(r.Entry, 0), "{change}", text.Line(r.Change, 0), "{reason}", text.Line(r.Reason, 0),
+		"{files}", cmp.Or(some(r.Files, ", "), "none"), "{alternative}", text.Line(r.Alternative, 0),
+	).Replace(strings.TrimSpace(p.Escalation.Format)))
+}
