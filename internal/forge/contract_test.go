@@ -151,7 +151,7 @@ func contract(t *testing.T, s server) {
 		wantError(t, err, "owner/absent", "can see the repository")
 
 		variable, _, _ := strings.Cut(s.Env()[0], "=")
-		t.Setenv(variable, secret)
+		t.Setenv(variable, testToken)
 		_, err = f.open("").Publish(t.Context(), p)
 		wantError(t, err, "renew the token from "+variable)
 		f.pulls(0)

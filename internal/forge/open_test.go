@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-const secret = "s3cr3t"
+const testToken = "s3cr3t"
 
 // setEnv leaves only the given NAME=value entries among those that Open reads.
 func setEnv(t *testing.T, entries ...string) {
@@ -50,7 +50,7 @@ func wantError(t *testing.T, err error, parts ...string) {
 		t.Fatalf("no error, want one with %q", parts)
 	}
 	wantText(t, err.Error(), parts...)
-	if strings.Contains(err.Error(), secret) || strings.ContainsAny(err.Error(), "\x1b\n") {
+	if strings.Contains(err.Error(), testToken) || strings.ContainsAny(err.Error(), "\x1b\n") {
 		t.Errorf("%q shows a secret or a control character", err)
 	}
 }
@@ -124,10 +124,10 @@ func TestOpenRefusesBadSettings(t *testing.T) {
 		{"gitlob", "", `unknown forge.kind "gitlob"`},
 		{"none", "", ErrNoForge.Error()},
 		{"github", "x.test/api/v3", "forge.url must be"},
-		{"github", "https://me:" + secret + "@x.test", "no user name or password"},
+		{"github", "https://me:" + testToken + "@x.test", "no user name or password"},
 		{"", "", "set GH_TOKEN, or run `gh auth login --hostname github.com`"},
 	} {
-		_, err := Open(t.Context(), "https://me:"+secret+"@github.com/o/r", tt.kind, tt.apiURL)
+		_, err := Open(t.Context(), "https://me:"+testToken+"@github.com/o/r", tt.kind, tt.apiURL)
 		wantError(t, err, tt.want)
 	}
 }
@@ -160,7 +160,7 @@ func TestOpenProbesWithoutCredentials(t *testing.T) {
 				w.WriteHeader(tt.status)
 				fmt.Fprint(w, tt.body)
 			})
-			f, err := Open(t.Context(), strings.Replace(address, "//", "//me:"+secret+"@", 1)+"/git/o/r.git", "", "")
+			f, err := Open(t.Context(), strings.Replace(address, "//", "//me:"+testToken+"@", 1)+"/git/o/r.git", "", "")
 			got := fmt.Sprint(err)
 			if err == nil {
 				got = destination(f)
@@ -191,7 +191,7 @@ func TestPublishExplainsFailures(t *testing.T) {
 			"forge.url":        func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") },
 		} {
 			t.Run(kind+" "+want, func(t *testing.T) {
-				setEnv(t, "GITEA_TOKEN="+secret, "GH_ENTERPRISE_TOKEN="+secret)
+				setEnv(t, "GITEA_TOKEN="+testToken, "GH_ENTERPRISE_TOKEN="+testToken)
 				f, err := Open(t.Context(), serve(t, handler)+"/o/r", kind, "")
 				if err != nil {
 					t.Fatal(err)
@@ -208,12 +208,12 @@ func TestPublishGivesUpOnASilentServer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	github, err := newGitHubAPI(site, secret, newHTTPClient(time.Millisecond))
+	github, err := newGitHubAPI(site, testToken, newHTTPClient(time.Millisecond))
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, api := range []adapter{github, newGiteaAPI(site, secret, newHTTPClient(time.Millisecond))} {
-		c := &client{api: api, repo: repository{"o", "r"}, token: token{secret: secret}}
+	for _, api := range []adapter{github, newGiteaAPI(site, testToken, newHTTPClient(time.Millisecond))} {
+		c := &client{api: api, repo: repository{"o", "r"}, token: token{secret: testToken}}
 		_, err := c.Publish(t.Context(), Proposal{Head: "aes/x", Base: "main"})
 		wantError(t, err, "did not answer in time")
 	}

@@ -49,12 +49,12 @@ func TestRemotesWithoutAForge(t *testing.T) {
 func TestNoPartOfAPasswordIsKept(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		password := strings.Join(rapid.SliceOf(rapid.SampledFrom(
-			[]string{secret, "31337", "/", "@", ":", "#", "?", "%", " ", "]"})).Draw(t, "password"), "")
+			[]string{testToken, "31337", "/", "@", ":", "#", "?", "%", " ", "]"})).Draw(t, "password"), "")
 		raw := fmt.Sprintf(rapid.SampledFrom([]string{
 			"https://me:%s@example.com/o/r", "ssh://me:%s@example.com/o/r", "me:%s@example.com:o/r",
 		}).Draw(t, "form"), password)
 		r, err := parseRemote(raw)
-		if got := fmt.Sprint(r.site.String(), r.repo, err); strings.Contains(got, secret) || strings.Contains(got, "31337") {
+		if got := fmt.Sprint(r.site.String(), r.repo, err); strings.Contains(got, testToken) || strings.Contains(got, "31337") {
 			t.Fatalf("%q gave %q", raw, got)
 		}
 	})

@@ -146,6 +146,7 @@ func valueAfter(s string, i int, generic bool) int {
 		for stop < min(start+4096, len(s)) && (isAlnum(rune(s[stop])) || strings.IndexByte("_.=+/-:~|%", s[stop]) >= 0) {
 			stop++
 		}
+		i = max(i, stop-2) // an operator inside the value leads to the same end
 		if stop-start < 8 || generic && !strings.ContainsAny(s[start:stop], "0123456789=+/") {
 			continue
 		}
