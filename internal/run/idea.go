@@ -21,7 +21,7 @@ func (r *Run) start(ctx context.Context) error {
 	if last := r.past.Last.Type; last != "" && last != journal.Stop {
 		proc.Sweep(r.dir)
 	}
-	notices, err := r.sandbox.Notices(ctx)
+	notices, err := r.roster().Notices(ctx, "planner", "implementer", "reviewer", "evaluator")
 	if err != nil {
 		return err
 	}
