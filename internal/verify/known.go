@@ -18,7 +18,7 @@ const (
 )
 
 // reports are the forms in which tools report one failure.
-var reports = sync.OnceValue(func() (r struct{ located, under, arrow, test, other, summary, position, noise *regexp.Regexp }) {
+var reports = sync.OnceValue(func() (r struct{ located, under, arrow, test, other, frame, summary, position, noise *regexp.Regexp }) {
 	re := regexp.MustCompile
 	// path:12:3: message, path(12,3): message, and Maven's [ERROR] path:[12,3] message
 	r.located = re(`^(?:\[\w+\] |vet: )?(?:[A-Za-z]:)?[^\s:][^:]*(?:\.\w+|file)(?::\d+|\(\d+,\d+\)|:\[\d+,\d+\]).*\S`)
@@ -26,23 +26,29 @@ var reports = sync.OnceValue(func() (r struct{ located, under, arrow, test, othe
 	r.under = re(`^\s+\d+:\d+\s+(?:error|warning)\s`)
 	// rustc and Ruff, under a line with the message
 	r.arrow = re(`^\s*--> \S+:\d+`)
-	r.test = re(`^\s*(?:(--- FAIL: \S+)|((?:FAILED|ERROR) \S+\.py.*?)(?: - .*)?$|((?:FAIL|ERROR): \w+ \(.*)|(not ok )\d*(.*)|(● .*)|(✖ \D.*)|` +
+	r.test = re(`^\s*(?:(--- FAIL: \S+)|((?:FAILED|ERROR) \S+\.py.*?)(?: - .*)?$|(FAIL: .*|ERROR: \w+ \(.*)|(Would reformat: .*|would reformat .*|\[warn\] \S+$)|(not ok )\d*(.*)|(● .*)|(✖ \D.*)|` +
 		`(FAIL  .* > .*)|(test .* \.\.\. FAILED)|\d+(\) .*[^:])$|(\S.* > .* FAILED)$|(?:\[ERROR\] )?(\S+) .*Time elapsed.*<<< (?:FAILURE|ERROR)!$)`)
-	r.other = re(`(?i)^(?:FAIL\b|panic: |fatal\b|error\b|\w*(?:Error|Exception)\b|segmentation fault|killed$|would reformat|\[warn\] \S+$)`)
-	r.summary = re(`(?i)^(?:FAIL$|FAIL\t\S+\t[\d.]+s$|AssertionError|error: test failed|✖ failing tests)|\d+ (?:previous )?(?:errors?|problems?|warnings?|issues?)\b|: note: `)
+	r.other = re(`(?i)^(?:FAIL\b|panic: |fatal\b|error\b|\w*(?:Error|Exception)\b|segmentation fault|killed$)`)
+	r.frame = re(`^\S+\.py:\d+: (?:in \S+|\w*(?:Error|Exception|Failed))$`)
+	r.summary = re(`(?i)^(?:FAIL$|FAIL\t\S+\t[\d.]+s$|AssertionError|error: test failed|FAILED \(\w+=)|\b\d+ (?:previous )?(?:errors?|problems?|warnings?|issues?)\b`)
 	r.position = re(`:\d+|\(\d+,\d+\)|\[\d+,\d+\]|\blines? \d+|^\s*\d+:\d+`)
 	r.noise = re(`\(?\b[\d.]+ ?m?s\b\)?|\b0x[0-9a-f]+`)
 	return r
 })
+
+// symptom marks the signature of a line such as "Error: timeout", which does not
+// say what failed. A new one blocks, but it is not counted as a known failure.
+const symptom = "~"
 
 // failure is one line that reports a failure.
 type failure struct{ signature, line string }
 
 // failures collects what a known-failing check reports.
 type failures struct {
-	root     *strings.Replacer // the base is checked in another folder
-	previous string            // the last line that was not indented
-	found    []failure
+	root      *strings.Replacer // the base is checked in another folder
+	previous  string            // the last line that was not indented
+	repeating bool              // the runner is listing its failures a second time
+	found     []failure
 }
 
 func newFailures(dir string) *failures {
@@ -61,23 +67,32 @@ func (f *failures) read(line string) {
 	line = f.root.Replace(line)
 	r := reports()
 	switch test := r.test.FindStringSubmatch(line); {
-	case r.summary.MatchString(line) && !r.located.MatchString(line), strings.Contains(line, ": note: "):
+	case line == "✖ failing tests:" || line == "Summary of all failing tests" || strings.HasPrefix(line, "  ") && strings.HasSuffix(line, " failing") && test == nil:
+		f.repeating = true
+	case strings.HasPrefix(line, "ℹ tests ") || strings.HasPrefix(line, "Test Suites:"):
+		f.repeating = false
+	case strings.Contains(line, ": note: "), strings.HasPrefix(line, "thread '"), strings.HasPrefix(line, "test at "):
+	case strings.TrimSpace(line) == "● Console", test == nil && r.summary.MatchString(line) && !r.located.MatchString(line):
+	case test != nil && f.repeating:
+		f.add(symptom, strings.Join(test[1:], ""), line)
 	case test != nil:
-		f.add(strings.Join(test[1:], ""), line)
+		f.add("", strings.Join(test[1:], ""), line)
 	case r.under.MatchString(line), r.arrow.MatchString(line):
-		f.add(f.previous+r.position.ReplaceAllString(line, ""), f.previous+" "+strings.TrimSpace(line))
-	case r.located.MatchString(line), r.other.MatchString(line):
-		f.add(r.position.ReplaceAllString(line, ""), line)
+		f.add("", f.previous+r.position.ReplaceAllString(line, ""), f.previous+" "+strings.TrimSpace(line))
+	case r.other.MatchString(line) && !r.located.MatchString(line), r.frame.MatchString(line):
+		f.add(symptom, r.position.ReplaceAllString(line, ""), line)
+	case r.located.MatchString(line):
+		f.add("", r.position.ReplaceAllString(line, ""), line)
 	}
 	if line[0] != ' ' && line[0] != '\t' {
 		f.previous = line
 	}
 }
 
-func (f *failures) add(identity, line string) {
+func (f *failures) add(mark, identity, line string) {
 	identity = strings.Join(strings.Fields(reports().noise.ReplaceAllString(identity, "")), " ")
 	sum := sha256.Sum256([]byte(identity))
-	f.found = append(f.found, failure{fmt.Sprintf("%x", sum[:6]), text.Line(line, failureWidth)})
+	f.found = append(f.found, failure{fmt.Sprintf("%s%x", mark, sum[:6]), text.Line(line, failureWidth)})
 }
 
 // record puts the failures in a result, unless there are too many to compare.
@@ -89,16 +104,18 @@ func (f *failures) record(r *Result) {
 	switch {
 	case len(f.found) > maxFailures || len(counts) > maxSignatures:
 		r.Unexcused = "it is marked known_failing, but has too many failures to compare"
-	case len(counts) == 0:
+	case countFailures(counts) == 0:
 		r.Unexcused = "it is marked known_failing, but names no failure in a form that aes can read"
 	default:
 		r.Failures, r.lines = counts, f.found
 	}
 }
 
-func (r Result) failureCount() (n int) {
-	for _, count := range r.Failures {
-		n += count
+func countFailures(signatures map[string]int) (n int) {
+	for signature, count := range signatures {
+		if !strings.HasPrefix(signature, symptom) {
+			n += count
+		}
 	}
 	return n
 }
@@ -106,28 +123,27 @@ func (r Result) failureCount() (n int) {
 // excuse lets a known-failing check pass if it fails only as it did on the base.
 func (r *Result) excuse(base Result) {
 	lines := r.lines
-	if r.lines = nil; len(lines) == 0 || r.Class == Timeout || r.Class == Environment {
-		return
-	}
-	fresh := 0
+	r.lines = nil
+	fresh := map[string]int{}
 	for signature, count := range r.Failures {
-		fresh += max(0, count-base.Failures[signature])
+		if more := count - base.Failures[signature]; more > 0 {
+			fresh[signature] = more
+		}
 	}
 	switch {
-	case fresh > 0:
-		r.Unexcused = text.Count(fresh, "new failure")
-		if len(base.Failures) == 0 {
-			return
-		}
+	case len(base.Failures) == 0:
+		r.Unexcused = "the base has no known failure to compare with"
+	case len(fresh) > 0:
+		r.Unexcused = text.Count(max(1, countFailures(fresh)), "new failure")
 		// Of several alike, there is no telling which is the new one.
 		e := &excerpt{}
 		for _, f := range lines {
-			if r.Failures[f.signature] > base.Failures[f.signature] {
+			if fresh[f.signature] > 0 {
 				fmt.Fprintln(e, f.line)
 			}
 		}
 		r.Output = e.String() + "[… failures that the base has too are left out; the log has the details …]\n"
-	case r.ExitCode != base.ExitCode && r.ExitCode != len(lines): // Mocha exits with the number of failures.
+	case r.ExitCode != base.ExitCode && r.ExitCode != countFailures(r.Failures): // Mocha exits with the number of failures.
 		r.Unexcused = fmt.Sprintf("on the base it fails with exit code %d", base.ExitCode)
 	default:
 		r.Known, r.Class = true, ""

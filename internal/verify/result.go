@@ -78,7 +78,7 @@ func (r Result) Outcome() string {
 	case r.Flaky:
 		return "flaky: failed, then passed"
 	case r.Known:
-		return text.Count(r.failureCount(), "known failure") + ", none new"
+		return text.Count(countFailures(r.Failures), "known failure") + ", none new"
 	case r.NoTests:
 		return "nothing ran"
 	case r.Tests != nil:

@@ -32,9 +32,13 @@ func tree(t *testing.T, content files) string {
 	return dir
 }
 
+func runner(t *testing.T, dir string) Runner {
+	return Runner{Dir: dir, Log: func(string) string { return filepath.Join(t.TempDir(), "logs", "check.log") }}
+}
+
 func run(t *testing.T, dir string, check config.Check) Result {
 	t.Helper()
-	r, err := Run(t.Context(), dir, check, filepath.Join(t.TempDir(), "logs", "check.log"))
+	r, err := runner(t, dir).Run(t.Context(), check)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -143,12 +147,13 @@ func TestRun(t *testing.T) {
 
 func TestRunErrors(t *testing.T) {
 	dir, check := tree(t, files{"file": ""}), config.Check{Run: "true"}
-	if _, err := Run(t.Context(), dir, check, filepath.Join(dir, "file", "log")); err == nil {
+	unwritable := Runner{Dir: dir, Log: func(string) string { return filepath.Join(dir, "file", "log") }}
+	if _, err := unwritable.Run(t.Context(), check); err == nil {
 		t.Error("an unwritable log is no error")
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if r, err := Run(ctx, dir, check, filepath.Join(dir, "log")); !errors.Is(err, context.Canceled) || r.Passed() {
+	if r, err := runner(t, dir).Run(ctx, check); !errors.Is(err, context.Canceled) || r.Passed() {
 		t.Errorf("cancelled: %+v, %v", r, err)
 	}
 	if r := run(t, filepath.Join(dir, "gone"), check); r.Passed() || !strings.Contains(r.Output, "gone") {

@@ -1,0 +1,174 @@
+//go:build unix
+
+package verify
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"aes/internal/config"
+)
+
+// printing runs a known-failing check that prints output, as a baseline or against one.
+func printing(t *testing.T, output string, code int, base ...Result) Result {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "out"), []byte(strings.ReplaceAll(output, "/project", dir)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	checks := []config.Check{{Name: "c", Run: fmt.Sprint("cat out; exit ", code), KnownFailing: true}}
+	var results []Result
+	var err error
+	if base == nil {
+		results, err = runner(t, dir).Baseline(t.Context(), checks)
+	} else {
+		results, err = runner(t, dir).Suite(t.Context(), checks, base)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return results[0]
+}
+
+// Each file is what a real runner printed for two passing tests, a failing and a skipped one.
+func TestRecordedOutput(t *testing.T) {
+	names, _ := filepath.Glob("testdata/*.txt")
+	if len(names) == 0 {
+		t.Fatal("no recordings")
+	}
+	for _, name := range names {
+		data, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		base := printing(t, string(data), 1)
+		if base.Tests == nil || *base.Tests != 3 || base.Outcome() != "1 known failure, none new" {
+			t.Errorf("%s: %s, %+v", name, base.Outcome(), base)
+		}
+		if r := printing(t, strings.ReplaceAll(string(data), "ms", "7ms"), 1, base); !r.Passed() {
+			t.Errorf("%s, slower: %s", name, r.Outcome())
+		}
+		other := strings.NewReplacer("breaks", "other", "Breaks", "Other").Replace(string(data))
+		if r := printing(t, other, 1, base); r.Outcome() != "failed (test): 1 new failure" {
+			t.Errorf("%s, another test fails: %s", name, r.Outcome())
+		}
+	}
+}
+
+func TestOutcome(t *testing.T) {
+	for _, tt := range []struct {
+		output string
+		code   int
+		want   string
+	}{
+		{"fine", 0, "passed"},
+		{"ok  \ta\t(cached)\nok  \tb\t0.1s\n?   \tc\t[no test files]", 0, "passed, tests in 2 packages"},
+		{"ok  \ta\t0.1s [no tests to run]\n?   \tc\t[no test files]", 0, "nothing ran"},
+		{"=== RUN   TestA\n--- SKIP: TestA (0.00s)\nok  \ta\t0.1s", 0, "nothing ran"},
+		{"Ran 2 tests in 0.0s\n\nOK (skipped=2)", 0, "nothing ran"},
+		{"3 skipped in 0.01s", 0, "nothing ran"},
+		{"no tests ran in 0.01s", 5, "failed"},
+		{"\x1b[32mTests:       12 passed, 12 total\x1b[0m\r", 0, "passed, 12 tests"},
+		{"[INFO] Tests run: 3, Failures: 0, Errors: 0, Skipped: 1, Time elapsed: 0.1 s\n[INFO] Tests run: 3, Failures: 0, Errors: 0, Skipped: 1", 0, "passed, 2 tests"},
+		{"> Task :test NO-SOURCE", 0, "nothing ran"},
+		{"> Task :test NO-SOURCE\n> Task :app:test", 0, "passed"},
+		{"./a.go:3:1: undefined: x\nFAIL\ta [build failed]", 1, "failed (build)"},
+		{"write /x: no space left on device", 1, "failed (environment)"},
+		{"--- FAIL: TestA (0.00s)\n    no such host", 1, "failed (test)"},
+		{"", 127, "failed (environment)"},
+		{"panic: test timed out after 10m0s", 1, "failed (time-out)"},
+	} {
+		r := run(t, tree(t, files{"out": tt.output}), config.Check{Run: fmt.Sprint("cat out; exit ", tt.code)})
+		if r.Outcome() != tt.want || r.Passed() != (tt.code == 0) {
+			t.Errorf("%q: got %q, want %q", tt.output, r.Outcome(), tt.want)
+		}
+	}
+}
+
+func TestOnlyTestsAreRunAgain(t *testing.T) {
+	for name, flaky := range map[string]bool{"test": true, "other": true, "lint": false, "build": false} {
+		r := run(t, t.TempDir(), config.Check{Name: name, Run: "[ -e seen ] || { touch seen; echo unlucky; exit 1; }"})
+		first, _ := os.ReadFile(r.FailedLog)
+		if r.Flaky != flaky || r.Passed() != flaky || flaky && string(first) != "unlucky\n" {
+			t.Errorf("%s: %+v", name, r)
+		}
+	}
+}
+
+func TestKnownFailures(t *testing.T) {
+	const old = "a.py:1:1: F401 unused os\na.py:2:1: E501 long\n/project/b.js\n  3:1  error  no var  no-var\nFound 3 errors.\n"
+	base := printing(t, old, 1)
+	for _, tt := range []struct {
+		output string
+		code   int
+		want   string
+	}{
+		{strings.NewReplacer(":2:", ":40:", "3:1", "19:1").Replace(old), 1, "3 known failures, none new"},
+		{"a.py:1:1: F401 unused os\nFound 1 error.\n", 1, "1 known failure, none new"},
+		{"", 0, "passed"},
+		{old + "a.py:9:1: E501 long\n", 1, "failed: 1 new failure"},
+		{strings.ReplaceAll(old, "b.js", "c.js"), 1, "failed: 1 new failure"},
+		{old + "TypeError: crashed\n", 1, "failed: 1 new failure"},
+		{old, 2, "failed: on the base it fails with exit code 1"},
+		{old, 127, "failed (environment)"},
+		{"Error: something\n", 1, "failed: it is marked known_failing, but names no failure in a form that aes can read"},
+	} {
+		if got := printing(t, tt.output, tt.code, base).Outcome(); got != tt.want {
+			t.Errorf("%q: got %q, want %q", tt.output, got, tt.want)
+		}
+	}
+	if f := printing(t, old+"c.py:1:1: F821 undefined\n", 1, base).Finding(); !strings.Contains(f.Output, "F821") || strings.Contains(f.Output, "F401") {
+		t.Errorf("finding: %s", f.Output)
+	}
+	if printing(t, "Error: something\n", 1).Passed() || printing(t, old, 1, Result{Name: "c"}).Passed() {
+		t.Error("a failure passed with nothing to compare")
+	}
+}
+
+func TestMovedFailuresKeepTheirSignature(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		form := rapid.SampledFrom([]string{"予約/a.go:%d:%d: x %s", "a.ts(%d,%d): error %s", "  %d:%d  error  %s."}).Draw(t, "form")
+		message, f := rapid.StringMatching(`[a-z]{1,9}`).Draw(t, "message"), newFailures("/project")
+		for range 2 {
+			f.read(fmt.Sprintf(form, rapid.IntRange(1, 9999).Draw(t, "line"), rapid.IntRange(1, 200).Draw(t, "column"), message))
+		}
+		if len(f.found) != 2 || f.found[0].signature != f.found[1].signature {
+			t.Fatal(f.found)
+		}
+	})
+}
+
+func TestFallen(t *testing.T) {
+	base := []Result{{Tests: new(5)}}
+	for want, now := range map[string]Result{
+		"ran 4 tests":     {Tests: new(4)},
+		"ran no test":     {Tests: new(0), NoTests: true},
+		"reports no test": {},
+	} {
+		if got := Fallen(base, []Result{now}); len(got) != 1 || !strings.Contains(got[0], want+", where the base ran 5 tests") {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	if got := Fallen(base, []Result{{Tests: new(5)}, {Tests: new(1), Packages: true}, {Tests: new(1), ExitCode: 1}, {Name: "new"}}); got != nil {
+		t.Error(got)
+	}
+}
+
+func TestUnrelated(t *testing.T) {
+	for output, want := range map[string]bool{
+		"    mail_test.go:5: boom\nFAIL\tx/mail\t0.1s":    true,
+		"    other_test.go:5: boom\nFAIL\tx/server\t0.1s": false,
+		"FAILED tests/test_booking.py::test_a":            false,
+		"FAIL: test_a (tests.test_mail.T.test_a)":         true,
+		"it went wrong": false,
+	} {
+		if got := Unrelated(Result{ExitCode: 1, Output: output}, []string{"server/booking.py"}); got != want {
+			t.Errorf("%q: got %v", output, got)
+		}
+	}
+}
