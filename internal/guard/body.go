@@ -57,33 +57,42 @@ func (s side) scan(u *unit, ts tokens, t *tally) {
 		case isSkip(ts, i):
 			t.skips = append(t.skips, newMark(skipped, ts[conditionStart(ts, i):statementEnd(ts, i)], isUnconditional(u.body, ts, i)))
 		default:
-			var helper *unit
-			if ts.at(i+1) == "(" && (ts.at(i-1) != "." || oneOf(ts.at(i-2), "self", "this", "s", "suite")) {
-				helper = s.helper(u.file, word)
-			}
-			checks := 0
-			if helper != nil && helper != u {
-				called := s.count(helper)
-				checks = min(called.checks, 1000)
-				t.trivial += min(called.trivial, 1)
-				t.swallowed += min(called.swallowed, 1)
-				for _, m := range called.skips[:min(len(called.skips), 4)] {
-					m.always = m.always && isUnconditional(u.body, ts, i)
-					t.skips = append(t.skips, m)
-				}
-			}
-			if checks == 0 && (helper == nil || len(helper.body) > 2 && helper.tally.trivial+helper.tally.swallowed == 0) && isAssertion(u.file.lang, ts, i) {
-				if checks = 1; isTrivial(ts[i:statementEnd(ts, i)]) {
-					t.trivial++
-					continue
-				}
-			}
-			if checks > 0 {
+			if checks := s.checksAt(u, ts, i, t); checks > 0 {
 				t.checks += checks
 				t.assertions = append(t.assertions, ts[conditionStart(ts, i):statementEnd(ts, i)])
 			}
 		}
 	}
+}
+
+// checksAt counts the assertions that the name at i stands for, and adds to t
+// whatever else a call of it brings.
+func (s side) checksAt(u *unit, ts tokens, i int, t *tally) int {
+	if ts.at(i+1) == "(" && (ts.at(i-1) != "." || oneOf(ts.at(i-2), "self", "this", "s", "suite")) {
+		if helper := s.helper(u.file, ts.at(i)); helper != nil && helper != u {
+			called := s.count(helper)
+			// The caps keep helpers that call helpers from multiplying without end.
+			t.trivial += min(called.trivial, 1)
+			t.swallowed += min(called.swallowed, 1)
+			for _, m := range called.skips[:min(len(called.skips), 4)] {
+				m.always = m.always && isUnconditional(u.body, ts, i)
+				t.skips = append(t.skips, m)
+			}
+			if called.checks+called.trivial+called.swallowed > 0 || len(helper.body) <= 2 {
+				return min(called.checks, 1000)
+			}
+		}
+	}
+	switch {
+	case !isAssertion(u.file.lang, ts, i):
+		return 0
+	case isTrivial(ts[i:statementEnd(ts, i)]):
+		t.trivial++
+		return 0
+	case oneOf(ts.at(i), "raises", "warns") && ts.inside(i+1).has("match"):
+		return 2 // the type and the message
+	}
+	return 1
 }
 
 // marks returns all that keeps a test from running, its set-up included.

@@ -131,8 +131,11 @@ func (c *comparison) pairAlike(old []*unit) []*unit {
 		best, score := -1, mostly
 		for i, now := range c.added {
 			s := share(u.words, func(word string) bool { return now.words[word] > 0 })
-			if now.file.path == u.file.path && now.line == u.line {
+			// A longer form of the same name, or the same place, suggests a successor.
+			if strings.HasPrefix(now.name, u.name) {
 				s += 0.3
+			} else if now.file.path == u.file.path && now.line == u.line {
+				s += 0.15
 			}
 			if s > score {
 				best, score = i, s
@@ -194,7 +197,7 @@ func (c *comparison) weighTests(edits []edit) {
 
 // testCode returns all of a test file, or the tests in a file of code.
 func (f *file) testCode() tokens {
-	if IsTest(f.path) {
+	if IsTest(f.path) && !isFixture(f.path) {
 		return f.code
 	}
 	var code tokens

@@ -86,7 +86,7 @@ func parse(name string, data []byte) *file {
 	case java:
 		f.readJava(f.code, "", misnamed)
 	}
-	if inFolder(name, "testdata", "__fixtures__") {
+	if isFixture(name) {
 		f.units = nil
 	}
 	return f

@@ -46,6 +46,9 @@ func IsTest(name string) bool {
 		languageOf(name) == script && inFolder(name, "spec", "e2e")
 }
 
+// isFixture reports whether a file is input for tests, even if it looks like one.
+func isFixture(name string) bool { return inFolder(name, "testdata", "__fixtures__") }
+
 // namedAsTest reports whether the language's usual runners collect a file by its name.
 func namedAsTest(name string) bool {
 	base := stem(name)
