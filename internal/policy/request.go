@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"aes/internal/finding"
+	"aes/internal/secret"
 	"aes/internal/text"
 )
 
@@ -80,7 +81,7 @@ func some(items []string, separator string) string {
 	const most = 20
 	var shown []string
 	for _, item := range items[:min(len(items), most)] {
-		shown = append(shown, text.Line(item, 300))
+		shown = append(shown, text.Line(secret.Redact(item), 300))
 	}
 	if len(items) > most {
 		shown = append(shown, fmt.Sprintf("and %d more", len(items)-most))

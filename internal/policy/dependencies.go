@@ -1,0 +1,156 @@
+package policy
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"aes/internal/git"
+)
+
+// dependencies compares what manifests and lock files say, not their text.
+func (s *screening) dependencies() (m match) {
+	var added, carried []string // by a manifest, and by a lock file alone
+	onlyAdds := true
+	for _, f := range s.Diff {
+		if slices.ContainsFunc(names(f), isVendored) || f.Old.Mode == git.ModeSubmodule || f.New.Mode == git.ModeSubmodule {
+			s.take(&m, f)
+			onlyAdds = false
+			continue
+		}
+		before, okBefore := s.declared(f.Old)
+		after, okAfter := s.declared(f.New)
+		if !okBefore || !okAfter {
+			s.take(&m, f)
+			onlyAdds = false
+			continue
+		}
+		either := maps.Clone(before)
+		maps.Copy(either, after)
+		for _, name := range slices.Sorted(maps.Keys(either)) {
+			old, was := before[name]
+			now, is := after[name]
+			fact := "changes "
+			switch {
+			case was && is && old.same(now), path.Base(f.Path) == "go.sum" && was != is:
+				continue // go.mod decides what is used; a sum matters only when it is replaced
+			case !is:
+				fact, onlyAdds = "removes ", false
+			case was:
+				onlyAdds = false
+			case isLock(f.Path) || slices.Contains(now, indirect):
+				fact, carried = "adds ", append(carried, name)
+			default:
+				fact, added = "adds ", append(added, name)
+				onlyAdds = onlyAdds && !now.elsewhere()
+			}
+			if !isLock(f.Path) && is {
+				name += now.version()
+			}
+			m.add(f.Path, fact+withoutAddress(name)+" in "+f.Path, name, fact, digest(now...))
+		}
+	}
+	// What a person chose comes before what a tool resolved.
+	slices.SortStableFunc(m.facts, func(a, b string) int { return lockRank(a) - lockRank(b) })
+	if len(added) == 0 {
+		added = carried
+	}
+	slices.Sort(added)
+	if onlyAdds && len(added) > 0 && all(added, func(name string) bool { return mentions(s.CalledFor, name) }) {
+		m.granted = "the approved spec names " + some(slices.Compact(added), ", ")
+	}
+	return m
+}
+
+func lockRank(fact string) int {
+	if _, file, _ := strings.Cut(fact, " in "); isLock(file) {
+		return 1
+	}
+	return 0
+}
+
+// declared returns the dependencies that a file declares. It reports false for
+// a manifest that it cannot read, any edit of which then counts.
+func (s *screening) declared(e git.Entry) (deps, bool) {
+	found, read := deps{}, reader(e.Path)
+	if read == nil || inFolder(e.Path, "testdata fixtures __fixtures__") {
+		return found, true
+	}
+	if e.Mode == git.ModeSymlink || s.size(e) > git.MaxFileSize {
+		return found, false
+	}
+	content := s.text(e)
+	ok := strings.TrimSpace(content) == "" || read(content, found)
+	for name, specs := range found {
+		slices.Sort(specs)
+		found[name] = slices.Compact(specs)
+	}
+	return found, ok
+}
+
+// deps maps each dependency's name to what is said of it.
+type deps map[string]specs
+
+// specs are a dependency's versions, sources and hashes, sorted.
+type specs []string
+
+// indirect marks a dependency that a manifest lists only because another needs it.
+const indirect = "// indirect"
+
+func (d deps) add(name, spec string) { d[name] = append(d[name], spec) }
+
+func (s specs) direct() specs {
+	return slices.DeleteFunc(slices.Clone(s), func(spec string) bool { return spec == indirect })
+}
+
+func (s specs) same(other specs) bool { return slices.Equal(s.direct(), other.direct()) }
+
+// elsewhere reports whether the name stands for code from another place than the registry.
+func (s specs) elsewhere() bool {
+	return slices.ContainsFunc(s.direct(), func(spec string) bool {
+		return strings.Contains(spec, "/") || strings.Contains(spec, "npm:") || strings.Contains(spec, `"package"`) || strings.Contains(spec, `"registry"`)
+	})
+}
+
+// version returns the one short version, after a space. An address may hold a password, so it is never shown.
+func (s specs) version() string {
+	if s = s.direct(); len(s) != 1 || s[0] == "" || len(s[0]) > 30 || strings.ContainsAny(s[0], "/{") {
+		return ""
+	}
+	return " " + strings.Trim(s[0], `"`)
+}
+
+func withoutAddress(name string) string {
+	if before, _, ok := strings.Cut(name, "://"); ok {
+		return before + "://…"
+	}
+	return name
+}
+
+// mentions reports whether a document has a name as a whole word. Only ASCII
+// continues a word, since Japanese puts no space around one.
+func mentions(document, name string) bool {
+	if i := strings.LastIndex(name, "/v"); i > 0 && strings.Trim(name[i+2:], "0123456789") == "" {
+		if mentions(document, name[:i]) { // Go's major version
+			return true
+		}
+	}
+	word, err := regexp.Compile(`(?i)(^|[^\w@/.-])` + regexp.QuoteMeta(name) + `($|[^\w/.-]|\.($|\W))`)
+	return err == nil && word.MatchString(document)
+}
+
+func isVendored(name string) bool {
+	// In an application's own folders, a vendor is someone who sells things.
+	above, _, vendor := strings.Cut("/"+strings.ToLower(name), "/vendor/")
+	return !inFolder(name, "testdata fixtures") &&
+		(vendor && !inFolder(above+"/", "app pages components views models controllers internal features") ||
+			inFolder(name, "third_party third-party thirdparty node_modules bower_components site-packages"))
+}
+
+func isLock(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	return oneOf(path.Ext(base), ".lock .lockfile .lockb") && reader(name) != nil ||
+		oneOf(base, "go.sum package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json")
+}
