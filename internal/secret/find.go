@@ -56,11 +56,12 @@ func flatten(s string) string {
 		switch s[i] {
 		case '\\':
 			next := len(s) - len(strings.TrimLeft(s[i:], `\`))
-			if next < len(s) && s[next] == '"' {
+			switch s[next:min(next+1, len(s))] {
+			case `"`:
 				end = next
-			} else if next < len(s) && strings.IndexByte("nrt", s[next]) >= 0 {
+			case "n", "r", "t":
 				end = next + 1
-			} else {
+			default:
 				i = next - 1
 			}
 		case '\x1b':
@@ -146,7 +147,9 @@ func valueAfter(s string, i int, generic bool) int {
 		for stop < min(start+4096, len(s)) && (isAlnum(rune(s[stop])) || strings.IndexByte("_.=+/-:~|%", s[stop]) >= 0) {
 			stop++
 		}
-		i = max(i, stop-2) // an operator inside the value leads to the same end
+		if stop-start > 64 {
+			i = stop - 4 // an operator inside the value leads to the same end
+		}
 		if stop-start < 8 || generic && !strings.ContainsAny(s[start:stop], "0123456789=+/") {
 			continue
 		}
