@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -14,10 +15,17 @@ import (
 )
 
 // probeBubblewrap starts it once, since containers and some distributions forbid its namespaces.
-func probeBubblewrap() error {
+func probeBubblewrap() error { return tryBubblewrap(proc.Shell(":")) }
+
+// nested is a command that makes a sandbox as an agent would.
+func nested() []string {
+	return append([]string{"bwrap", "--unshare-user", "--unshare-pid", "--unshare-net", "--ro-bind", "/", "/", "--"}, proc.Shell(":")...)
+}
+
+func tryBubblewrap(argv []string) error {
 	said := proc.NewClip(200, 0)
 	err := proc.Run(context.Background(), proc.Cmd{
-		Argv: bubblewrapArgv(plan{}, proc.Shell(":")), Dir: "/", Stderr: said, Timeout: 30 * time.Second,
+		Argv: bubblewrapArgv(plan{}, argv), Dir: "/", Stderr: said, Timeout: 30 * time.Second,
 	})
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
@@ -45,7 +53,7 @@ func bubblewrapArgv(p plan, argv []string) []string {
 	}
 	for _, path := range p.hidden {
 		if isDir(path) {
-			mounts = append(mounts, mount{path, []string{"--tmpfs", path}})
+			mounts = append(mounts, mount{path, []string{"--perms", "0700", "--tmpfs", path}})
 		} else {
 			mounts = append(mounts, mount{path, []string{"--dev-bind", "/dev/null", path}})
 		}
@@ -54,6 +62,9 @@ func bubblewrapArgv(p plan, argv []string) []string {
 	slices.SortStableFunc(mounts, func(a, b mount) int { return len(a.path) - len(b.path) })
 
 	args := []string{"bwrap", "--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"}
+	if os.Geteuid() == 0 {
+		args = append(args, "--cap-add", "CAP_SETFCAP") // without it, root cannot nest a sandbox
+	}
 	for _, m := range mounts {
 		args = append(args, m.args...)
 	}

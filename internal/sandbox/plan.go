@@ -56,6 +56,12 @@ func (s *Sandbox) plan(access Access, temp string, carve bool) plan {
 		}
 	}
 
+	if carve {
+		for _, dir := range access.Needs.Private {
+			_ = os.Mkdir(dir, 0o700) // a mount needs a place
+			p.hidden = append(p.hidden, resolve(dir))
+		}
+	}
 	shown := slices.Clone(p.writable)
 	for _, path := range slices.Concat(access.Needs.Logins, s.cfg.Readable) {
 		shown = append(shown, s.expand(path))

@@ -36,6 +36,7 @@ type Sandbox struct {
 
 	// mechanism is empty if the sandbox is off, or with the reason that none works.
 	mechanism func() (string, error)
+	nests     func() bool
 }
 
 // New returns the sandbox that the settings ask for.
@@ -43,6 +44,7 @@ func New(cfg config.Sandbox, p *project.Project) *Sandbox {
 	return &Sandbox{
 		cfg: cfg, checkout: p.Checkout, records: p.DataDir(), protected: protected(p),
 		mechanism: sync.OnceValues(func() (string, error) { return choose(cfg) }),
+		nests:     sync.OnceValue(func() bool { return tryBubblewrap(nested()) == nil }),
 	}
 }
 
@@ -61,6 +63,8 @@ type Needs struct {
 	Env []string
 	// State and StateFiles are the folders and files that it writes. Missing folders are made.
 	State, StateFiles []string
+	// Private are folders at fixed paths, of which bubblewrap gives it empty ones of its own.
+	Private []string
 	// Logins are credential files that it reads, and that would be hidden otherwise.
 	Logins []string
 	// TempVars are its own variables for a temporary folder, if TMPDIR is not enough.
@@ -74,6 +78,15 @@ func (s *Sandbox) Confines() bool {
 	}
 	mechanism, _ := s.mechanism()
 	return mechanism != ""
+}
+
+// Nests reports whether a confined command can start a bubblewrap of its own.
+func (s *Sandbox) Nests() bool {
+	if s == nil {
+		return false
+	}
+	mechanism, _ := s.mechanism()
+	return mechanism == bubblewrap && s.nests()
 }
 
 // Writable returns the existing folders, besides the workspace, that an agent's

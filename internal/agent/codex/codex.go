@@ -27,7 +27,7 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 	if req.Write {
 		flags = append(flags, writeFlags(a.Sandbox)...)
 	} else {
-		flags = append(flags, readOnlyFlags(req.Dir, a.Sandbox.Confines())...)
+		flags = append(flags, readOnlyFlags(req.Dir, a.Sandbox)...)
 	}
 	if a.Model != "" {
 		flags = append(flags, "--model", a.Model)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/BurntSushi/toml"
@@ -17,6 +18,8 @@ import (
 // Needs returns what Codex must have inside a sandbox.
 func Needs() sandbox.Needs {
 	needs := sandbox.Needs{Env: []string{"OPENAI_*", "CODEX_*"}, State: []string{home()}}
+	// Its own sandbox will not start unless it can write here, whatever TMPDIR says.
+	needs.Private = []string{"/tmp/codex-daemon-" + strconv.Itoa(os.Geteuid())}
 	for _, p := range userSettings().Providers {
 		needs.Env = slices.AppendSeq(append(needs.Env, p.Key), maps.Values(p.Headers))
 	}
@@ -41,12 +44,13 @@ func writeFlags(outer *sandbox.Sandbox) []string {
 // prompt. The user's settings stay loaded, because they hold the provider, the
 // model and the way to log in, and copying those to flags would show their
 // secrets in the process list.
-func readOnlyFlags(dir string, confined bool) []string {
-	flags := []string{"--sandbox", "read-only", "--ignore-rules"}
-	if confined {
-		// Codex's own sandbox also keeps a reviewer off the network, and in this form it nests.
-		flags = append(flags, "-c", "features.use_legacy_landlock=true")
+func readOnlyFlags(dir string, outer *sandbox.Sandbox) []string {
+	// Codex's own sandbox also keeps commands off the network, so it stays where it can start.
+	mode := "read-only"
+	if outer.Confines() && !outer.Nests() {
+		mode = "danger-full-access"
 	}
+	flags := []string{"--sandbox", mode, "--ignore-rules"}
 	for _, setting := range []string{
 		"features.hooks=false", "features.plugins=false", "features.apps=false", "notify=[]",
 		"project_doc_max_bytes=0", "skills.include_instructions=false", `web_search="disabled"`,

@@ -20,6 +20,7 @@ import (
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
 	"aes/internal/config"
+	"aes/internal/sandbox"
 	"aes/internal/testkit/agentcli"
 	"aes/internal/testkit/modelserver"
 )
@@ -69,6 +70,7 @@ type rig struct {
 	req    agent.Request
 	home   string
 	server *modelserver.Server
+	box    *sandbox.Sandbox
 }
 
 func newRig(t *testing.T, cli agentcli.CLI) *rig {
@@ -119,7 +121,7 @@ func (r *rig) start(script modelserver.Script) agent.Agent {
 		name, value, _ := strings.Cut(entry, "=")
 		r.Setenv(name, value)
 	}
-	a, _, err := provider.New(r.cfg)
+	a, _, err := provider.NewIn(r.box, r.cfg)
 	if err != nil {
 		r.Fatal(err)
 	}

@@ -1,0 +1,5 @@
+//go:build real
+
+package provider
+
+var NewIn = newIn
