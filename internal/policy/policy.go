@@ -109,7 +109,7 @@ func (p *Policy) merge(own *Policy) error {
 	}
 	for _, e := range p.Proceed {
 		for _, name := range e.Exempts {
-			if !seen[fold(name)] && index(p.Approve, fold(name)) < 0 || index(p.Stop, fold(name)) >= 0 {
+			if index(p.Approve, fold(name)) < 0 {
 				return fmt.Errorf("%.60q exempts from %.60q, which is not an entry under approve", e.Name, name)
 			}
 		}
@@ -119,7 +119,7 @@ func (p *Policy) merge(own *Policy) error {
 
 // put adds e to a part. It takes the place of the entry of that name, in any part.
 func (p *Policy) put(into *[]entry, e entry) error {
-	if slices.Contains(locked, e.Name) && (e.Off || e.matches() || into == &p.Proceed) {
+	if slices.Contains(locked, e.Name) && (e.Off || e.matches() || e.Paths != nil || into == &p.Proceed) {
 		return errors.New("always holds; only its words can be changed")
 	}
 	at, known := len(*into), false
