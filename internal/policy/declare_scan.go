@@ -224,6 +224,10 @@ func scriptExport(name, kind, rest string) []declaration {
 			if m[4] != "" {
 				d.params = scriptParams(s)
 			}
+			if m[2] == "constructor" { // A class has one whether or not it is written.
+				found[0].params = d.params
+				continue
+			}
 			found = append(found, d)
 		}
 	case !strings.HasSuffix(kind, "enum"):

@@ -40,7 +40,6 @@ approve:
       - "**/.github/{instructions,copilot-instructions.md}"
       - "{AGENTS,AGENTS.override,CLAUDE,CLAUDE.local,GEMINI}.md"
       - "{.claude,.codex,.cursor,.gemini,.agents,.cursorrules,.mcp.json,.gitattributes}"
-      - "!{testdata,node_modules}/"
   - name: spec
     words: Changing the spec while implementing it.
     reason: The work would be judged against what its maker wrote.
@@ -55,7 +54,6 @@ approve:
       - /{.ci,.circleci,.buildkite,.woodpecker,.teamcity,.semaphore,.tekton,.azure-pipelines,.gitlab/ci}/
       - "{*.gitlab-ci,azure-pipelines*,bitbucket-pipelines,.travis,.drone,.woodpecker,.cirrus,appveyor,.appveyor,buildkite,cloudbuild,buildspec}.{yml,yaml}"
       - "{Jenkinsfile,Jenkinsfile.*,*.jenkinsfile,CODEOWNERS}"
-      - "!testdata/"
   - name: check-scripts
     words: Changing the scripts, recipes, hooks and tool settings that the checks run.
     reason: The change would alter the checks that judge it.

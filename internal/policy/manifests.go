@@ -342,8 +342,11 @@ func readXML(content string, d deps) bool {
 	if err := decoder.Decode(&root); err != nil {
 		return errors.Is(err, io.EOF)
 	}
-	properties := map[string]string{}
+	own, properties := root, map[string]string{}
 	root.walk(func(e element) {
+		if e.XMLName.Local == "parent" && root.get("groupId") == "" {
+			own = e
+		}
 		if oneOf(e.XMLName.Local, "properties PropertyGroup") {
 			for _, p := range e.Children {
 				properties[p.XMLName.Local] = strings.TrimSpace(p.Text)
@@ -355,7 +358,7 @@ func readXML(content string, d deps) bool {
 		version = cmp.Or(properties[strings.Trim(version, "${}()")], version)
 		switch e.XMLName.Local {
 		case "dependency", "plugin", "extension", "parent":
-			if e.XMLName.Local != "parent" || !oneOf(root.get("groupId")+".", ". "+e.get("groupId")+".") {
+			if e.get("groupId") != own.get("groupId") || e.get("version") != own.get("version") { // not a sibling module
 				d.add(e.get("groupId")+":"+e.get("artifactId"), version)
 			}
 		case "repository", "pluginRepository":

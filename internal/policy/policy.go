@@ -176,7 +176,7 @@ func (e entry) Validate() error {
 		}
 	}
 	if _, err := regexp.Compile(e.Added); err != nil {
-		return fmt.Errorf("added: %.200q; write a Go regular expression", err)
+		return fmt.Errorf("added: %.200q; write a Go regular expression", err.Error())
 	}
 	if _, ok := matchers()[fold(e.Builtin)]; !ok {
 		return fmt.Errorf("no built-in matcher is named %.60q (valid: %s)", e.Builtin, strings.Join(slices.Sorted(maps.Keys(matchers()))[1:], ", "))

@@ -110,16 +110,16 @@ func (r *reach) useRecipes(program, file, dir string, goals []string) {
 
 // needs returns the recipes and variables that a block may use.
 func (b block) needs(program string) []string {
-	text := b.head
+	parts := []string{b.head}
 	for _, line := range b.body {
 		if program == "task" {
-			text += " " + line
+			parts = append(parts, line)
 		}
 		for _, m := range reference().FindAllStringSubmatch(line, -1) {
-			text += " " + m[1] + m[2]
+			parts = append(parts, m[1]+m[2])
 		}
 	}
-	return strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune(" \t$(){}[],|&\"'", c) })
+	return strings.FieldsFunc(strings.Join(parts, " "), func(c rune) bool { return strings.ContainsRune(" \t$(){}[],|&\"'", c) })
 }
 
 func splitBlocks(program, content string) []block {

@@ -130,6 +130,7 @@ func TestScreen(t *testing.T) {
 		{"letter case", nil, files{".GitHub/Workflows/a.yml": "a"}, "ci: adds .GitHub/Workflows/a.yml"},
 		{"renamed away", files{ci: "a"}, files{ci: gone, "old.yml": "a"}, "ci: renames " + ci + " to old.yml"},
 		{"folder as a link", nil, files{".aes": "link:elsewhere"}, "aes-files: adds .aes"},
+		{"rules in any subfolder", nil, files{".kiro/steering/testdata/a.md": "a"}, "aes-files: adds .kiro/steering/testdata/a.md"},
 		{"nested rules", nil, files{"a/AGENTS.md": "a"}, "aes-files: adds a/AGENTS.md"},
 		{"spec", files{"specs/a/r.md": "SHALL"}, files{"specs/a/r.md": "MAY", "specs/a/notes.md": "n"}, "spec: edits specs/a/r.md"},
 		{"tick", files{"specs/a/t.md": "- [ ] a"}, files{"specs/a/t.md": "- [x] a"}, ""},
