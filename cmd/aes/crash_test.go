@@ -30,7 +30,7 @@ func TestCrashAtEveryAppend(t *testing.T) {
 	u.git("clone", "--bare", "--template=", ".", filepath.Join(template, "app.git"))
 	base := u.git("rev-parse", "main")
 
-	clean := newCrashSite(t, self, template)
+	clean := newCrashSite(t, self, template, t.TempDir())
 	_, count, _ := strings.Cut(clean.finish(base).stderr, failpointReport)
 	clean.wantMistakesCaught()
 	records := ask[struct{ Events []journal.Record }](clean.user, "log", specName).Events
@@ -46,7 +46,7 @@ func TestCrashAtEveryAppend(t *testing.T) {
 	for i := range failpoints {
 		t.Run(fmt.Sprintf("%s %d %s", []string{"before", "after"}[i%2], i/2+1, records[i/2].Type), func(t *testing.T) {
 			t.Parallel()
-			site := newCrashSite(t, self, template)
+			site := newCrashSite(t, self, template, t.TempDir())
 			site.crashAt(i + 1)
 			site.finish(base)
 			if got := site.result(); got != want {
@@ -62,9 +62,8 @@ type crashSite struct {
 	forge *fakeForge
 }
 
-func newCrashSite(t *testing.T, program, template string) crashSite {
+func newCrashSite(t *testing.T, program, template, root string) crashSite {
 	t.Helper()
-	root := t.TempDir()
 	if err := os.CopyFS(root, os.DirFS(template)); err != nil {
 		t.Fatal(err)
 	}

@@ -20,6 +20,9 @@ import (
 // that number, counted from 1. With 0 it lives, and reports how many it passed.
 const crashVariable = "AESTEST_CRASH_AT"
 
+// fillVariable names a file that takes all of its disk's room at that failpoint, in place of the kill.
+const fillVariable = "AESTEST_FILL"
+
 const failpointReport = "failpoints passed: "
 
 // buildDir holds the binary that the tests share.
@@ -41,7 +44,9 @@ func TestMain(m *testing.M) {
 func crashingMain(at int) int {
 	passed := 0
 	app := cli.App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Failpoint: func() {
-		if passed++; passed == at {
+		if passed++; passed == at && os.Getenv(fillVariable) != "" {
+			fill(os.Getenv(fillVariable))
+		} else if passed == at {
 			_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 			select {} // nothing more may happen while the signal is on its way
 		}
@@ -49,6 +54,14 @@ func crashingMain(at int) int {
 	code := app.Main(os.Args[1:])
 	fmt.Fprintf(os.Stderr, "%s%d\n", failpointReport, passed)
 	return code
+}
+
+func fill(name string) {
+	file, err := os.Create(name)
+	for err == nil {
+		_, err = file.Write(make([]byte, 4096))
+	}
+	_ = file.Close()
 }
 
 var build = sync.OnceValues(func() ([]byte, error) {

@@ -6,6 +6,7 @@ import (
 
 	"aes/internal/checklist"
 	"aes/internal/finding"
+	"aes/internal/git"
 	"aes/internal/journal"
 	"aes/internal/policy"
 	"aes/internal/verify"
@@ -47,6 +48,8 @@ func (r *Run) screen(ctx context.Context, u *Unit) error {
 		}
 		verdict.Proof, verdict.Findings = facts.Proof, r.unproved(u, facts)
 	}
+	facts.Diff = slices.DeleteFunc(facts.Diff, func(f git.FileDiff) bool { return r.committed.holds(f.Path) })
+	facts.Bugfix = facts.Bugfix && r.owesProof(u, facts)
 	verdict.Checklist = new(checklist.Compute(facts))
 	return r.record(verdict)
 }

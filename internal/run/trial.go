@@ -109,12 +109,17 @@ func testChecks(checks []config.Check, results []verify.Result) []config.Check {
 	return known
 }
 
+// owesProof reports whether a unit is the first to change code for a bug, with no test yet seen to fail.
+func (r *Run) owesProof(u *Unit, facts checklist.Facts) bool {
+	fixes := u.Kind == groupUnit && slices.ContainsFunc(facts.Diff, func(f git.FileDiff) bool { return r.isCode(f.Path) })
+	earlier := slices.ContainsFunc(r.past.Landed, func(l landing) bool { return deref(deref(l.Screen).Proof).Failed })
+	return facts.Bugfix && fixes && !earlier
+}
+
 // unproved holds a bug fix back until some test has been seen to fail without it.
 func (r *Run) unproved(u *Unit, facts checklist.Facts) []finding.Finding {
 	proof := deref(facts.Proof)
-	fixes := u.Kind == groupUnit && slices.ContainsFunc(facts.Diff, func(f git.FileDiff) bool { return r.isCode(f.Path) })
-	earlier := slices.ContainsFunc(r.past.Landed, func(l landing) bool { return deref(deref(l.Screen).Proof).Failed })
-	if !facts.Bugfix || !fixes || earlier || proof.Failed || proof.Skipped != "" || len(facts.Checks) == 0 {
+	if !r.owesProof(u, facts) || proof.Failed || proof.Skipped != "" || len(facts.Checks) == 0 {
 		return nil
 	}
 	title := "a bug fix needs a test that fails without it, and this change has no new test"

@@ -44,11 +44,6 @@ func Checks(c *config.Config, dir string) []config.Check {
 	return checks
 }
 
-// Run runs a check once in dir, unconfined, and writes its output to logPath.
-func Run(ctx context.Context, dir string, check config.Check, logPath string) (Result, error) {
-	return Runner{Dir: dir, Log: func(string) string { return logPath }}.once(ctx, check)
-}
-
 // Runner runs checks through the shell. A check that fails, times out or cannot
 // start is a Result; errors are for a cancelled context or an unwritable log.
 type Runner struct {
