@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"aes/internal/git"
 )
@@ -58,7 +59,7 @@ func (s *screening) dependencies() (m match) {
 		added = carried
 	}
 	slices.Sort(added)
-	if onlyAdds && len(added) > 0 && all(added, func(name string) bool { return mentions(s.CalledFor, name) }) {
+	if onlyAdds && len(added) > 0 && all(added, func(name string) bool { return callsFor(s.CalledFor, name) }) {
 		m.granted = "the approved spec names " + some(slices.Compact(added), ", ")
 	}
 	return m
@@ -129,17 +130,42 @@ func withoutAddress(name string) string {
 	return name
 }
 
-// mentions reports whether a document has a name as a whole word. Only ASCII
-// continues a word, since Japanese puts no space around one.
-func mentions(document, name string) bool {
+// callsFor reports whether a document plainly asks for a dependency: a sentence
+// names it as one, and none that does so is negative. A doubt costs only a question.
+func callsFor(document, name string) bool {
+	spelling := regexp.QuoteMeta(name)
 	if i := strings.LastIndex(name, "/v"); i > 0 && strings.Trim(name[i+2:], "0123456789") == "" {
-		if mentions(document, name[:i]) { // Go's major version
-			return true
+		spelling += "|" + regexp.QuoteMeta(name[:i]) // Go's major version
+	}
+	// Only ASCII continues a word, since Japanese puts no space around one.
+	word, err := regexp.Compile(`(?i)(?:^|[^\w@/.-])(` + spelling + `)(?:$|[^\w/.-]|\.(?:$|\W))`)
+	if err != nil {
+		return false
+	}
+	p, named := wording(), false
+	for _, sentence := range p.end.Split(document, -1) {
+		for _, at := range word.FindAllStringSubmatchIndex(sentence, -1) {
+			// A name such as "requests" or "click" is also an ordinary word.
+			if !strings.ContainsAny(name, "/:@") && !p.before.MatchString(sentence[:at[2]]) && !p.after.MatchString(sentence[at[3]:]) {
+				continue
+			}
+			if p.negative.MatchString(sentence) {
+				return false
+			}
+			named = true
 		}
 	}
-	word, err := regexp.Compile(`(?i)(^|[^\w@/.-])` + regexp.QuoteMeta(name) + `($|[^\w/.-]|\.($|\W))`)
-	return err == nil && word.MatchString(document)
+	return named
 }
+
+var wording = sync.OnceValue(func() (p struct{ end, before, after, negative *regexp.Regexp }) {
+	const kind = `(?:librar(?:y|ies)|packages?|crates?|modules?|gems?|frameworks?|dependenc(?:y|ies))`
+	p.end = regexp.MustCompile(`[.!?]\s|。|\n\s*(?:\n|[-*+#|]|\d+[.)])`)
+	p.before = regexp.MustCompile(`(?i)(?:\x60|\b(?:uses?|using|adds?|install|depends? on|` + kind + `)[\s:*]+)$`)
+	p.after = regexp.MustCompile(`(?i)^[\s*]*(?:` + kind + `\b|[=>~]=|v?\d+\.\d|を(?:使|利用|用い|採用|導入|追加)|ライブラリ|パッケージ|クレート)`)
+	p.negative = regexp.MustCompile(`(?i)\b(?:not?|never|without|avoid\w*|instead of|rather than|forbid\w*|rejected)\b|n['’]t\b|ない|ません|[わせい]ず|禁止|不可|不要|不採用|避け`)
+	return p
+})
 
 func isVendored(name string) bool {
 	// In an application's own folders, a vendor is someone who sells things.

@@ -25,8 +25,15 @@ func Secrets(name string, before, after []byte) (Request, bool) {
 
 func (s *screening) secrets() (m match) {
 	for _, f := range s.Diff {
-		if f.New.ID != "" && f.New.ID != f.Old.ID {
-			m.addSecrets(f.Path, s.blob(f.Old), s.blob(f.New))
+		if f.New.ID == "" || f.New.ID == f.Old.ID && f.Old.Path == f.Path {
+			continue
+		}
+		before, after := s.blob(f.Old), s.blob(f.New)
+		if holdsKeys(f.Path, after) && !holdsKeys(f.Old.Path, before) {
+			before = nil // as when an example is renamed and filled in
+		}
+		if before == nil || f.New.ID != f.Old.ID {
+			m.addSecrets(f.Path, before, after)
 		}
 	}
 	return m

@@ -53,7 +53,11 @@ func (s *screening) publicInterfaces() (m match) {
 	now := map[[2]string][]declaration{} // by folder and name
 	for _, f := range s.Diff {
 		dir := path.Dir(f.Path)
-		if !wanted[dir] {
+		homes := []string{dir}
+		if stem, _, _ := strings.Cut(path.Base(f.Path), "."); oneOf(stem, "index __init__ mod") && dir != "." && (f.Old.ID == "" || f.Old.Path != f.Path) {
+			homes = append(homes, path.Dir(dir)) // A module that became a folder is imported as before.
+		}
+		if !slices.ContainsFunc(homes, func(dir string) bool { return wanted[dir] }) {
 			continue
 		}
 		found, ok := s.public(f.New)
@@ -61,7 +65,9 @@ func (s *screening) publicInterfaces() (m match) {
 			wanted[dir] = false // It does not parse, which is for the checks to say.
 		}
 		for _, d := range found {
-			now[[2]string{dir, d.name}] = append(now[[2]string{dir, d.name}], d)
+			for _, dir := range homes {
+				now[[2]string{dir, d.name}] = append(now[[2]string{dir, d.name}], d)
+			}
 		}
 	}
 	for _, f := range s.Diff {
@@ -74,6 +80,10 @@ func (s *screening) publicInterfaces() (m match) {
 		for _, old := range before {
 			owner, _, member := strings.Cut(old.name, ".")
 			same := now[[2]string{dir, old.name}]
+			// A caller's import of a name does not vouch for its definition.
+			if own := slices.DeleteFunc(slices.Clone(same), func(d declaration) bool { return d.alias }); len(own) > 0 {
+				same = own
+			}
 			switch {
 			case slices.ContainsFunc(same, func(d declaration) bool { return d.serves(old) }):
 			case member && (gone[owner] || slices.ContainsFunc(now[[2]string{dir, owner}], func(d declaration) bool { return d.alias }) && len(now[[2]string{dir, owner}]) == 1):

@@ -45,6 +45,10 @@ func TestGranted(t *testing.T) {
 	}{
 		{"Use Requests.", "old==1\nrequests==2\n", true},
 		{"通信にはrequestsを使う", "old==1\nrequests==2\n", true},
+		{"Do not cache. Fetch with the requests library.", "old==1\nrequests==2\n", true},
+		{"The server shall log all requests.", "old==1\nrequests==2\n", false},
+		{"Do not\nuse `requests`.", "old==1\nrequests==2\n", false},
+		{"requestsを使わない", "old==1\nrequests==2\n", false},
 		{"Use requests-mock", "old==1\nrequests==2\n", false},
 		{"Use requests", "old==1\nrequests==2\nflask\n", false},
 		{"Use requests and old", "old==2\nrequests==2\n", false},
@@ -87,6 +91,7 @@ func TestCheckScripts(t *testing.T) {
 		{"cd web && npm test", "web/package.json", "eslint .", "true", alters},
 		{"cd web && npm test", "web/package.json", `"dev"`, `"pretest"`, alters},
 		{"cd web && npm test", "web/package.json", "vite", "next", ""},
+		{"cd web && node --run test", "web/package.json", "eslint .", "true", alters},
 		{"npm --prefix web test", "web/eslint.config.js", "old", "new", edits},
 		{"python -m pytest", "pyproject.toml", "-q", "-v", alters},
 		{"python -m pytest", "pyproject.toml", "'1'", "'2'", ""},
@@ -144,6 +149,8 @@ func TestPublicInterfaces(t *testing.T) {
 		l.expect(c.now, "", l.change(sources, files{c.file: strings.Replace(sources[c.file], c.old, c.now, 1)}), c.want)
 	}
 	l.expect("move", "", l.change(sources, files{"a.go": "package a\n", "b.go": sources["a.go"]}), "")
+	l.expect("into a folder", "", l.change(sources, files{"a.py": gone, "a/__init__.py": sources["a.py"]}), "")
+	l.expect("with its caller", "", l.change(sources, files{"a.py": strings.Replace(sources["a.py"], "b=1", "b", 1), "b.py": "from a import f\n"}), "public-interfaces: changes f in a.py")
 	l.expect("internal", "", l.change(files{"internal/a.go": sources["a.go"]}, files{"internal/a.go": gone}), "")
 
 	recent := l.change(files{"a.py": "def old(): pass\ndef new(): pass\n"}, files{"a.py": "\n"})

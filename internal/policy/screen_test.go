@@ -140,6 +140,7 @@ func TestScreen(t *testing.T) {
 		{"mass deletion", many(21, "a\n"), many(21, gone), "mass-deletion: deletes 21 files and a net 21 lines"},
 		{"oversized", nil, many(151, "a\n"), "oversized-change: writes 151 files and 151 lines"},
 		{"env file", nil, files{".env": "A=1\n"}, "secrets: adds .env, a file for keys or private settings"},
+		{"example made real", files{".env.example": "A=1\n"}, files{".env.example": gone, ".env": "A=1\n"}, "secrets: adds .env, a file for keys or private settings"},
 		{"deleted test", files{"test_a.py": test}, files{"test_a.py": gone}, "weakened-tests: test_a.py:1: test_a.py is deleted with its tests"},
 	} {
 		change := l.change(c.base, c.edit)

@@ -175,6 +175,8 @@ func (r *reach) call(args []string, dir, home string) {
 		} else {
 			_ = slices.ContainsFunc(rest, func(a string) bool { return r.script(a, dir, home) })
 		}
+	case program == "node" && slices.Contains(rest, "--run"):
+		r.packageScripts(program, rest, dir)
 	case oneOf(program, interpreters):
 		r.interpreted(rest, dir, home)
 	case oneOf(program, "go deno") && len(rest) > 0 && rest[0] == "run":

@@ -201,6 +201,14 @@ func (r *rule) applies(path, s string) bool {
 	return true
 }
 
+// prefixes reports whether a value starts as "ghp_" does. Hashes and encoded data
+// never do, so it is a secret even in the files that gitleaks skips by name.
+func (r *rule) prefixes(value string) bool {
+	return r.reach != assignment && slices.ContainsFunc(r.keywords, func(k string) bool {
+		return strings.ContainsAny(k, "_-") && strings.HasPrefix(strings.ToLower(value), k)
+	})
+}
+
 // find adds the rule's secrets within a window of s to spans.
 func (r *rule) find(spans []span, global *allowlist, path, s string, w window) []span {
 	for _, m := range r.regex.get().FindAllStringSubmatchIndex(s[w.start:w.end], -1) {
@@ -218,7 +226,7 @@ func (r *rule) find(spans []span, global *allowlist, path, s string, w window) [
 		if r.entropy > 0 && entropy(c.value()) <= r.entropy || c.harmless(r) {
 			continue
 		}
-		if slices.ContainsFunc(r.allowlists, c.allowedBy) || c.allowedBy(global) && (!r.own || global.allowsValue(c)) {
+		if slices.ContainsFunc(r.allowlists, c.allowedBy) || c.allowedBy(global) && (!r.own && !r.prefixes(c.value()) || global.allowsValue(c)) {
 			continue
 		}
 		if r.reach != assignment && r.path.source == "" && r.id != urlRule && !strings.HasPrefix(r.id, "curl-") && found.end+2 < w.start+m[1] {
