@@ -196,6 +196,7 @@ func TestFiles(t *testing.T) {
 	for _, c := range [][3]string{
 		{goFile, "", "cart_test.go is deleted"},
 		{goFile, "_cart_test.go", "excluded"},
+		{goFile, "_old/cart_test.go", "excluded"},
 		{goFile, "cart_plan9_test.go", "excluded"},
 		{goFile, "testdata/cart_test.go", "no longer collected"},
 		{goFile, "shop/basket_test.go", ""},

@@ -135,9 +135,10 @@ func (f *file) constraints() []mark {
 	var marks []mark
 	ctx := build.Context{Compiler: "gc", CgoEnabled: true, ReleaseTags: build.Default.ReleaseTags}
 	ctx.OpenFile = func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(f.source)), nil }
+	hidden := strings.Contains("/"+f.path, "/_") || strings.Contains("/"+f.path, "/.") // ./... leaves such folders out
 	for _, platform := range []string{"linux/amd64", "linux/arm64", "darwin/arm64", "windows/amd64"} {
 		ctx.GOOS, ctx.GOARCH, _ = strings.Cut(platform, "/")
-		if ok, err := ctx.MatchFile(".", path.Base(f.path)); err == nil && !ok {
+		if ok, err := ctx.MatchFile(".", path.Base(f.path)); hidden || err == nil && !ok {
 			marks = append(marks, mark{how: excluded, group: path.Base(f.path), line: 1, source: platform, where: platform})
 		}
 	}
