@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -39,18 +40,22 @@ func (w *Worktree) CommitSnapshot(ctx context.Context, message string, only ...s
 }
 
 // Merge merges a commit into the branch of a clean worktree. A conflict changes nothing.
-func (w *Worktree) Merge(ctx context.Context, commit, message string) error {
+// In the paths named as ours, a conflict is settled for this side.
+func (w *Worktree) Merge(ctx context.Context, commit, message string, ours ...string) error {
 	out, err := w.git().list(ctx, "merge-tree", "--write-tree", "--allow-unrelated-histories", "-z", "--name-only", "--no-messages", "HEAD", commit)
+	args := []string{"merge", "--quiet", "--ff", "--no-edit", "--allow-unrelated-histories", "--message", message}
 	if exitedWith(err, 1) && len(out) > 1 {
-		return &ConflictError{Paths: out[1:]}
-	}
-	if err != nil {
+		if open := slices.DeleteFunc(out[1:], func(name string) bool { return slices.Contains(ours, name) }); len(open) > 0 {
+			return &ConflictError{Paths: open}
+		}
+		args = append(args, "--strategy-option=ours")
+	} else if err != nil {
 		return err
 	}
 	if err := copyIndex(w.index.file(), w.realIndex()); err != nil {
 		return err
 	}
-	err = w.porcelain().run(ctx, "merge", "--quiet", "--ff", "--no-edit", "--allow-unrelated-histories", "--message", message, commit)
+	err = w.porcelain().run(ctx, append(args, commit)...)
 	if err != nil {
 		return fmt.Errorf("merge the base: %w", err)
 	}

@@ -219,6 +219,19 @@ func (w *Worktree) Restore(ctx context.Context, tree string) error {
 // RestorePaths makes the given paths equal to a tree's, deleting those that it
 // lacks. Take a snapshot first.
 func (w *Worktree) RestorePaths(ctx context.Context, tree string, paths []string) error {
+	// Where a file and a folder trade places, git refuses the paths inside, and the outer one covers them.
+	named := map[string]bool{}
+	for _, name := range paths {
+		named[name] = true
+	}
+	paths = slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
+		for i, c := range name {
+			if c == '/' && named[name[:i]] {
+				return true
+			}
+		}
+		return false
+	})
 	git := w.index.git()
 	git.stdin = strings.NewReader(strings.Join(paths, "\x00"))
 	return git.run(ctx, "restore", "--source="+tree, "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")

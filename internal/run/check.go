@@ -142,10 +142,15 @@ func (r *Run) runChecks(ctx context.Context, verdict *journal.Record) (err error
 			err = cleanErr
 		}
 	}()
-	if verdict.Unit == baseUnit {
+	switch {
+	case verdict.Unit == baseUnit:
 		verdict.Checks, err = r.runner().Baseline(ctx, checks)
-	} else {
+	case !r.past.Drifted:
 		verdict.Checks, err = r.runner().Suite(ctx, checks, r.past.HeadChecks)
+	default:
+		verdict.Checks, err = r.runner().SuiteAgainst(ctx, checks, func(check config.Check) (verify.Result, error) {
+			return r.knownFailures(ctx, check)
+		})
 	}
 	for i, result := range verdict.Checks {
 		if !result.Passed() {
@@ -154,6 +159,30 @@ func (r *Run) runChecks(ctx context.Context, verdict *journal.Record) (err error
 		verdict.Checks[i].Output = "" // the finding and the log have it
 	}
 	return err
+}
+
+// knownFailures returns the result that a known-failing check is compared with:
+// the last commit's, and the failures that a merged base has brought since.
+func (r *Run) knownFailures(ctx context.Context, check config.Check) (old verify.Result, err error) {
+	if i := slices.IndexFunc(r.past.HeadChecks, func(c verify.Result) bool { return c.Name == check.Name }); i >= 0 {
+		old = r.past.HeadChecks[i]
+	}
+	base, err := r.repo.Commit(r.past.BaseCommit)
+	if err != nil {
+		return old, err
+	}
+	engine, err := r.engine(r.past.Unit)
+	if err != nil {
+		return old, err
+	}
+	merged, err := engine.Baseline(ctx, base.Tree, check, func(name string) string { return r.runner().Log(name + " on the base") })
+	if err != nil || len(merged.Failures) == 0 {
+		return old, err
+	}
+	for signature, count := range old.Failures {
+		merged.Failures[signature] = max(merged.Failures[signature], count)
+	}
+	return merged, nil
 }
 
 // closeChecks removes what the checks created, and undoes what they did to the

@@ -49,6 +49,8 @@ type history struct {
 	Checks []verify.Result
 	// HeadChecks are the results at the last commit, which new work is compared with.
 	HeadChecks []verify.Result
+	// Drifted is set while the branch holds commits of the base that HeadChecks did not see.
+	Drifted bool
 	// LastCheck and LastScreen are the latest evidence on code.
 	LastCheck, LastScreen *journal.Record
 	BaseSound             bool
@@ -91,9 +93,10 @@ type progress struct {
 	Rounds           []*journal.Record // the reviews that blocked
 	// The latest verdicts.
 	Check, Screen, Review *journal.Record
-	Failed                []verify.Result // every failure of a check
-	Warned                []string        // the policy's entries that went back to the maker
-	Reopened              bool            // a person rejected the committed document
+	Passed                []*journal.Record // every verdict with nothing against it
+	Failed                []verify.Result   // every failure of a check
+	Warned                []string          // the policy's entries that went back to the maker
+	Reopened              bool              // a person rejected the committed document
 }
 
 // landing is a commit with the evidence for it.
@@ -271,7 +274,9 @@ func (h *history) called(r journal.Record) {
 func (h *history) judged(r *journal.Record) {
 	h.Verdicts[r.Digest] = r
 	u, blockers := h.unit(r.Unit), finding.Blockers(r.Findings)
-	u.Findings = blockers
+	if u.Findings = blockers; len(blockers) == 0 {
+		u.Passed = append(u.Passed, r)
+	}
 	if r.Type == journal.Reviewed {
 		if u.Review = r; len(blockers) > 0 {
 			u.Rounds = append(u.Rounds, r)
@@ -287,7 +292,7 @@ func (h *history) judged(r *journal.Record) {
 		return
 	}
 	if r.Unit == baseUnit {
-		h.BaseSound, h.HeadChecks = true, r.Checks
+		h.BaseSound, h.HeadChecks, h.Drifted = true, r.Checks, false
 	}
 	if len(r.Checks) > 0 {
 		h.Checks = r.Checks
@@ -323,18 +328,30 @@ func (h *history) refused(r *journal.Record) {
 	}
 }
 
+// recall puts a tree's own verdicts in the place of the latest, which are
+// another tree's if the work went back to one that was judged before.
+func (u *progress) recall(tree string) {
+	latest := map[journal.Type]**journal.Record{journal.Verified: &u.Check, journal.Screened: &u.Screen, journal.Reviewed: &u.Review}
+	for _, verdict := range u.Passed {
+		if verdict.Tree == tree {
+			*latest[verdict.Type] = verdict
+		}
+	}
+}
+
 func (h *history) committed(r journal.Record) {
 	delete(h.Open, journal.CommitStart)
 	h.Head = r.Head
 	if r.BaseCommit != "" {
 		// Other people may add and remove tests, so the counts are no longer known.
-		h.BaseCommit, h.HeadChecks = r.BaseCommit, slices.Clone(h.HeadChecks)
+		h.BaseCommit, h.HeadChecks, h.Drifted = r.BaseCommit, slices.Clone(h.HeadChecks), true
 		for i := range h.HeadChecks {
 			h.HeadChecks[i].Tests = nil
 		}
 	}
+	h.unit(r.Unit).recall(r.Judged)
 	if check := deref(h.unit(r.Unit).Check); r.Unit != "" && len(check.Checks) > 0 {
-		h.HeadChecks = check.Checks
+		h.HeadChecks, h.Drifted = check.Checks, false
 	}
 	if len(r.Tasks) > 0 {
 		h.Judged[r.Tree] = r.Judged

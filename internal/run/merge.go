@@ -1,9 +1,11 @@
 package run
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -29,7 +31,7 @@ func (r *Run) mergeBase(ctx context.Context) (bool, error) {
 	}
 	limited, cancel := context.WithTimeout(ctx, r.cfg.Limits.CommitTimeout)
 	defer cancel()
-	err = r.work.Merge(limited, tip, title+"\n\n"+specTrailer+r.name)
+	err = r.work.Merge(limited, tip, title+"\n\n"+specTrailer+r.name, r.joined(tip)...)
 	if conflict, ok := errors.AsType[*git.ConflictError](err); ok {
 		err = r.conflict(tip, conflict.Paths)
 	}
@@ -65,10 +67,36 @@ func (r *Run) probeBase(ctx context.Context) error {
 		return err
 	}
 	// Git before 2.38 cannot tell, and the merge itself will.
-	if paths, _ := r.repo.Conflicts(ctx, r.past.Head, tip); len(paths) > 0 {
+	paths, _ := r.repo.Conflicts(ctx, r.past.Head, tip)
+	joined := r.joined(tip)
+	if paths = slices.DeleteFunc(paths, func(name string) bool { return slices.Contains(joined, name) }); len(paths) > 0 {
 		return r.conflict(tip, paths)
 	}
 	return nil
+}
+
+// joined returns the spec's files that a commit of the base has as the checkout
+// has or had them. The run takes in those edits itself, keeping its ticks, so
+// git's conflicts in them are no real ones.
+func (r *Run) joined(tip string) (paths []string) {
+	commit, err := r.repo.Commit(tip)
+	if err != nil {
+		return nil
+	}
+	checkout, err := r.checkoutSpec()
+	if err != nil {
+		return nil
+	}
+	for file, now := range checkout.files {
+		theirs, err := r.repo.Tree(commit.Tree).Read(file)
+		if err != nil {
+			continue
+		}
+		if _, err := os.Stat(r.importedFile(digest(string(theirs)))); err == nil || bytes.Equal(plain(theirs), plain(now)) {
+			paths = append(paths, file)
+		}
+	}
+	return paths
 }
 
 func (r *Run) conflict(tip string, paths []string) *Stop {

@@ -87,6 +87,9 @@ func (r *Run) forTheMaker(u *Unit, requests []policy.Request) []finding.Finding 
 func (h *history) screened(r *journal.Record) {
 	u := h.unit(r.Unit)
 	h.Verdicts[r.Digest], h.LastScreen, u.Screen, u.Findings = r, r, r, r.Findings
+	if len(r.Findings) == 0 {
+		u.Passed = append(u.Passed, r)
+	}
 }
 
 // warn notes which of the policy's findings an attempt has had its chance with.

@@ -132,7 +132,7 @@ func (r *Run) acceptHead(ctx context.Context) error {
 			return err
 		}
 	}
-	baseTip, err := r.baseTip(ctx)
+	baseTip, err := r.latestBase(ctx)
 	if err != nil {
 		return err
 	}
