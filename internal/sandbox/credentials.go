@@ -15,7 +15,7 @@ var forgeTokens = []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "G
 func credential(name string) bool {
 	name = strings.ToUpper(name)
 	words := strings.FieldsFunc(name, func(r rune) bool { return r < 'A' || r > 'Z' })
-	if len(words) == 0 || strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
+	if len(words) == 0 || strings.HasPrefix(name, "GIT_CONFIG_KEY_") || strings.HasSuffix(name, "_CACHE_DIR") {
 		return false
 	}
 	for _, end := range []string{"TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS", "APIKEY", "ASKPASS"} {
