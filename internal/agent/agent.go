@@ -3,10 +3,13 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
 	"time"
+
+	"aes/internal/config"
 )
 
 const (
@@ -39,6 +42,8 @@ type Request struct {
 
 	// Provider and Model, if set, replace those configured for the role.
 	Provider, Model string
+	// Fallback is which of the agent's fallbacks serves the call, from 1. With 0 the agent itself does.
+	Fallback int
 
 	// Dir is the workspace. It need not be a git repository.
 	Dir    string
@@ -70,6 +75,9 @@ type Usage struct {
 	// InputTokens includes cached tokens.
 	InputTokens  int64 `json:"input_tokens"`
 	OutputTokens int64 `json:"output_tokens"`
+	// CacheReadTokens and CacheWriteTokens are the parts of the input that have prices of their own.
+	CacheReadTokens  int64 `json:"cache_read_tokens,omitempty"`
+	CacheWriteTokens int64 `json:"cache_write_tokens,omitempty"`
 	// CostUSD is nil when the provider does not say.
 	CostUSD *float64 `json:"cost_usd"`
 }
@@ -79,12 +87,24 @@ type Usage struct {
 func (u Usage) Add(v Usage) Usage {
 	u.InputTokens += v.InputTokens
 	u.OutputTokens += v.OutputTokens
+	u.CacheReadTokens += v.CacheReadTokens
+	u.CacheWriteTokens += v.CacheWriteTokens
 	if v.CostUSD != nil {
 		cost := *v.CostUSD
 		if u.CostUSD != nil {
 			cost += *u.CostUSD
 		}
 		u.CostUSD = &cost
+	}
+	return u
+}
+
+// Priced returns u with the cost that the prices give it, unless it has one or there are none.
+func (u Usage) Priced(p config.Prices) Usage {
+	if u.CostUSD == nil && p != (config.Prices{}) {
+		fresh := u.InputTokens - u.CacheReadTokens - u.CacheWriteTokens
+		u.CostUSD = new((float64(fresh)*p.Input + float64(u.OutputTokens)*p.Output +
+			float64(u.CacheReadTokens)*cmp.Or(p.CacheRead, p.Input) + float64(u.CacheWriteTokens)*cmp.Or(p.CacheWrite, p.Input)) / 1e6)
 	}
 	return u
 }

@@ -42,7 +42,7 @@ func Patient(a Agent, longest time.Duration, onWait func(Request, time.Duration)
 				wait = pause
 			}
 			if wait > longest-waited {
-				return res, limit
+				return res, tooFar(limit)
 			}
 			waited += wait
 			if onWait != nil {
@@ -55,6 +55,15 @@ func Patient(a Agent, longest time.Duration, onWait func(Request, time.Duration)
 			}
 		}
 	})
+}
+
+// tooFar adds to a limit that is not waited out when it will end.
+func tooFar(limit *Error) *Error {
+	far := *limit
+	if far.RetryAt.After(time.Now()) {
+		far.Remedy = "it resets at " + far.RetryAt.Local().Format("2006-01-02 15:04 MST") + ", past limits.wait: run again then, or give the agent a fallback"
+	}
+	return &far
 }
 
 // remaining returns what is left of a budget, where zero stands for no limit.

@@ -36,7 +36,10 @@ func (a *App) statusCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return show(a, status, ui.Status)
+				return show(a, status, func(w io.Writer, s run.Status) {
+					ui.Status(w, s)
+					ui.Shares(w, s.Shares)
+				})
 			}
 			list := runList{Runs: []run.Status{}}
 			for _, name := range run.In(p).Names() {

@@ -5,21 +5,11 @@
 // above zero.
 package config
 
-import (
-	"cmp"
-	"slices"
-	"time"
-)
-
-// defaultRole is the entry of Agents that every role starts from.
-const defaultRole = "default"
-
-// roles lists the keys of Agents.
-var roles = []string{defaultRole, "planner", "implementer", "reviewer", "evaluator", "learner"}
+import "time"
 
 // Config holds every setting.
 type Config struct {
-	Agents   map[string]Agent `yaml:"agents"`   // by role, or "default"; read it through Agent
+	Agents   map[string]Agent `yaml:"agents"`   // by role, "default", "phases.NAME" or "reviewers.NAME"; read it through AgentFor
 	Checks   []Check          `yaml:"checks"`   // nil: detect; empty: none
 	Setup    string           `yaml:"setup"`    // shell command, run once in a new worktree
 	Carry    []string         `yaml:"carry"`    // globs of ignored or untracked files to copy into it
@@ -36,16 +26,6 @@ type Config struct {
 	Language string `yaml:"language"`
 
 	project *Config // the project's file alone
-}
-
-// Agent says which program plays a role.
-type Agent struct {
-	Provider string `yaml:"provider" oneof:"claude codex command"` // "": detect
-	Model    string `yaml:"model"`
-	// Command is the argv of the command provider. For another provider it is
-	// the program to run instead of the one on PATH.
-	Command []string `yaml:"command"`
-	Args    []string `yaml:"args"` // extra arguments
 }
 
 // Check is a shell command that must succeed before work is committed.
@@ -87,6 +67,7 @@ type Limits struct {
 	Wait          time.Duration `yaml:"wait"`           // longest wait for a rate limit
 	CostUSD       float64       `yaml:"cost_usd"`
 	Calls         int           `yaml:"calls"`
+	Steps         int           `yaml:"steps"` // requests to the model within one call of the built-in agent
 	ParallelTasks int           `yaml:"parallel_tasks"`
 }
 
@@ -130,54 +111,9 @@ func Default() *Config {
 			Wait:          6 * time.Hour,
 			CostUSD:       50,
 			Calls:         1000,
+			Steps:         200,
 			ParallelTasks: 1,
 		},
 		Sandbox: Sandbox{Mode: "auto"},
 	}
-}
-
-// Agent returns the agent for a role: the role's entry over the default one.
-// A command with no provider belongs to the command provider; otherwise an
-// empty Provider is left for the caller to detect.
-func (c *Config) Agent(role string) Agent {
-	a := c.Agents[role].over(c.Agents[defaultRole])
-	if a.Provider == "" && len(a.Command) > 0 {
-		a.Provider = "command"
-	}
-	return a
-}
-
-// AgentAs returns a role's agent with another provider or model, as a reviewer may ask for.
-func (c *Config) AgentAs(role string, choice Agent) Agent { return choice.over(c.Agent(role)) }
-
-// UseProvider gives every role the named provider, and drops the settings that
-// were made for another. An empty name changes nothing.
-func (c *Config) UseProvider(name string) {
-	if name == "" {
-		return
-	}
-	agents := map[string]Agent{defaultRole: {Provider: name}}
-	for role, a := range c.Agents {
-		if cmp.Or(a.Provider, c.Agents[defaultRole].Provider, name) == name {
-			a.Provider = name
-			agents[role] = a
-		}
-	}
-	c.Agents = agents
-}
-
-// over fills a's gaps from base, unless a names another provider, to which
-// base's model and arguments would mean nothing.
-func (a Agent) over(base Agent) Agent {
-	if a.Provider != "" && a.Provider != base.Provider {
-		return a
-	}
-	a.Provider, a.Model = base.Provider, cmp.Or(a.Model, base.Model)
-	if a.Command == nil {
-		a.Command = slices.Clone(base.Command)
-	}
-	if a.Args == nil {
-		a.Args = slices.Clone(base.Args)
-	}
-	return a
 }

@@ -83,7 +83,7 @@ func TestErrors(t *testing.T) {
 		{"limits: 3", `want "key: value" pairs`},
 		{"tasks: {optional: maybe}", "want true or false"},
 		{"sandbox: {mode: on}", "one of auto, required, off"},
-		{"agents: {default: {provider: clod}}", "one of claude, codex, command"},
+		{"agents: {default: {provider: clod}}", "one of claude, codex, "},
 		{"agents: {reviewer: {provider: command}}", "agents.reviewer.command names no program"},
 		{"agents: {default: {command: ./agent --flag}}", "want a list"},
 		{"checks:\n- {name: a, run: x}\n- {name: A, run: y}", `:3: checks: two checks are named "A"`},

@@ -227,18 +227,33 @@ func (d *decoder) merge(n ast.Node, key string, known []field) error {
 	return nil
 }
 
+// agents decodes the roles or, in a section below them, whatever names it has.
 func (d *decoder) agents(n ast.Node, key string) error {
-	agents := make([]Agent, len(roles))
-	known := make([]field, len(roles))
-	for i, role := range roles {
-		known[i] = field{key: role, value: reflect.ValueOf(&agents[i]).Elem()}
+	section, nested := strings.CutPrefix(key, "agents.")
+	names, known := roles, []field{}
+	if mapping, ok := n.(*ast.MappingNode); nested && ok {
+		names = nil
+		for _, pair := range mapping.Values {
+			names = append(names, fold(pair.Key.GetToken().Value))
+		}
+	} else if nested {
+		return d.fail(n.GetToken(), key, `want "name: agent" pairs`)
+	} else {
+		section = ""
+	}
+	agents := make([]Agent, len(names))
+	for i, name := range names {
+		known = append(known, field{key: name, value: reflect.ValueOf(&agents[i]).Elem()})
+	}
+	if !nested {
+		known = append(known, field{key: byPhase, value: reflect.ValueOf(d.config.Agents)}, field{key: byReviewer, value: reflect.ValueOf(d.config.Agents)})
 	}
 	if err := d.section(n, key, known); err != nil {
 		return err
 	}
-	for i, role := range roles {
+	for i, name := range names {
 		if !known[i].value.IsZero() {
-			d.config.setAgent(role, agents[i])
+			d.config.setAgent(join(section, name), agents[i])
 		}
 	}
 	return nil

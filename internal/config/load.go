@@ -108,7 +108,7 @@ func (c *Config) applyEnv() error {
 		if err := fromEnv("AES_AGENTS_"+strings.ToUpper(role), field{value: reflect.ValueOf(&a).Elem()}); err != nil {
 			return err
 		}
-		if a.Provider != "" || a.Model != "" {
+		if !reflect.ValueOf(a).IsZero() {
 			c.setAgent(role, a)
 		}
 	}

@@ -1,6 +1,9 @@
 package config
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // Power is a setting of the project's file that runs a program, loosens the
 // sandbox or says where a token goes, and so needs the user's trust.
@@ -22,9 +25,13 @@ func (c *Config) Powers(withChecks bool) []Power {
 			powers = append(powers, Power{key, value})
 		}
 	}
-	for _, role := range roles {
-		add("agents."+role+".command", own.Agents[role].Command...)
-		add("agents."+role+".args", own.Agents[role].Args...)
+	for _, key := range slices.Sorted(maps.Keys(own.Agents)) {
+		for _, a := range append([]Agent{own.Agents[key]}, own.Agents[key].Fallback...) {
+			add("agents."+key+".command", a.Command...)
+			add("agents."+key+".args", a.Args...)
+			add("agents."+key+".base_url", a.BaseURL)
+			add("agents."+key+".key_env", a.KeyEnv)
+		}
 	}
 	add("forge.url", own.Forge.URL)
 	add("sandbox.writable", own.Sandbox.Writable...)

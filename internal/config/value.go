@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"net/url"
 	"path"
 	"path/filepath"
 	"reflect"
@@ -112,11 +111,8 @@ func checkItem(key, text string) error {
 
 // validate checks what can be judged only once every source has been applied.
 func (c *Config) validate() error {
-	for _, role := range roles {
-		a := c.Agent(role)
-		if a.Provider == "command" && len(a.Command) == 0 || len(a.Command) > 0 && a.Command[0] == "" {
-			return fmt.Errorf("agents.%s.command names no program; write it like [./my-agent, --flag]", role)
-		}
+	if err := c.validateAgents(); err != nil {
+		return err
 	}
 	for _, name := range [][2]string{{"git.base", c.Git.Base}, {"git.remote", c.Git.Remote}} {
 		if strings.HasPrefix(name[1], "-") || strings.ContainsFunc(name[1], func(r rune) bool { return r <= ' ' }) {
@@ -126,12 +122,8 @@ func (c *Config) validate() error {
 	if c.Review.MinScore > 10 {
 		return errors.New("review.min_score: want a score of at most 10")
 	}
-	if c.Forge.URL != "" {
-		// The value is not repeated, since it may hold a password.
-		u, err := url.Parse(c.Forge.URL)
-		if err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http" {
-			return errors.New("forge.url: want an address like https://git.example.com, with no user or password")
-		}
+	if c.Forge.URL != "" && !isAddress(c.Forge.URL) {
+		return errors.New("forge.url: want an address like https://git.example.com, with no user or password")
 	}
 	return nil
 }

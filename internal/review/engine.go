@@ -51,7 +51,7 @@ func New(p *project.Project, cfg *config.Config, name string) (*Engine, error) {
 	}
 	e := &Engine{repo: p.Repo, cfg: cfg, store: storeOf(p), sandbox: sandbox.New(cfg.Sandbox, p)}
 	e.roster = provider.Roster{Config: cfg, Root: p.Checkout, Sandbox: e.sandbox}
-	e.Agent = agent.Patient(e.capped(), cfg.Limits.Wait, nil)
+	e.Agent = agent.Patient((&provider.Relay{Roster: e.roster}).Over(e.capped()), cfg.Limits.Wait, nil)
 	// Reviews that run at the same time each take a place of their own.
 	for slot := 0; ; slot++ {
 		e.dir = filepath.Join(dir, strconv.Itoa(slot))
@@ -109,7 +109,7 @@ func (e *Engine) capped() agent.Agent {
 // checkout, which may hold the very change under review.
 func (e *Engine) TakeAgentsFrom(tree string) error {
 	for _, a := range e.cfg.Agents {
-		if len(a.Command) > 0 {
+		if slices.ContainsFunc(a.Chain(), func(a config.Agent) bool { return len(a.Command) > 0 }) {
 			files, err := e.repo.Tree(tree).Files()
 			if err == nil {
 				e.roster.Root, err = e.view(".agents", files, func(string) bool { return false })

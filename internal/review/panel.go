@@ -174,8 +174,8 @@ func ask[T any](ctx context.Context, e *Engine, req Request, s *seat, template s
 		Role: s.role, Phase: req.Phase, SpecDir: req.SpecDir, Tasks: req.Tasks, Reviewer: s.reviewer.Name,
 		Provider: s.reviewer.Provider, Model: s.reviewer.Model, Dir: s.dir, Prompt: text,
 	}
-	who := e.cfg.AgentAs(call.Role, config.Agent{Provider: call.Provider, Model: call.Model})
-	key := project.Digest(req.Tree, req.Phase, s.Name, text, fmt.Sprintf("%q %q %q", who, e.cfg.Review.Hide, s.reviewer.Hide))
+	who := e.cfg.AgentFor(call.Role, call.Phase, call.Reviewer).As(config.Agent{Provider: call.Provider, Model: call.Model})
+	key := project.Digest(req.Tree, req.Phase, s.Name, text, fmt.Sprintf("%v %q %q", who, e.cfg.Review.Hide, s.reviewer.Hide))
 	s.mu.Lock()
 	s.keys = append(s.keys, key)
 	s.mu.Unlock()

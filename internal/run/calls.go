@@ -27,7 +27,7 @@ func (r *Run) roster() provider.Roster {
 // provider, within the limits, and waits out rate limits.
 func (r *Run) agent(unit string) agent.Agent {
 	call := agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) { return r.call(ctx, unit, req) })
-	return agent.Patient(call, r.cfg.Limits.Wait, func(req agent.Request, wait time.Duration) {
+	return agent.Patient(r.relay.Over(call), r.cfg.Limits.Wait, func(req agent.Request, wait time.Duration) {
 		// A journal that cannot be written fails the call that follows.
 		_ = r.record(journal.Record{Type: journal.Wait, Phase: req.Phase, Unit: unit, Seconds: wait.Seconds()})
 	})
@@ -79,7 +79,7 @@ func (r *Run) admit(unit string, req *agent.Request, call *journal.Call) error {
 	if r.spent() != "" {
 		return errSpent
 	}
-	req.BudgetUSD = r.cfg.Limits.CostUSD - deref(r.past.Usage.CostUSD)
+	req.BudgetUSD = r.cfg.Limits.CostUSD - deref(r.past.CostUSD)
 	call.N = r.past.LastCall + 1
 	return r.recordLocked(journal.Record{Type: journal.CallStart, Phase: req.Phase, Unit: unit, Call: new(*call)})
 }

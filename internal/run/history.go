@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"aes/internal/agent"
 	"aes/internal/finding"
 	"aes/internal/journal"
 	"aes/internal/prompt"
@@ -61,9 +60,10 @@ type history struct {
 	// Approvals and Rejections hold a person's word by the request's key.
 	Approvals, Rejections map[string]*journal.Record
 
-	Calls, Unpriced, LastCall int
-	Usage                     agent.Usage
-	AgentTime                 time.Duration
+	Spending
+	Shares    Shares
+	LastCall  int
+	AgentTime time.Duration
 
 	Pushed    string
 	Published *journal.Record
@@ -110,6 +110,7 @@ func replay(records []journal.Record) *history {
 		Imported: map[string]string{}, Studies: map[string]string{}, Noted: map[string]bool{}, Judged: map[string]string{},
 		Open: map[journal.Type]*journal.Record{}, Units: map[string]*progress{}, Verdicts: map[string]*journal.Record{},
 		Approvals: map[string]*journal.Record{}, Rejections: map[string]*journal.Record{},
+		Shares: Shares{[]Share{}, []Share{}, []Share{}, []Share{}},
 	}
 	for _, r := range records {
 		h.apply(r)
@@ -254,21 +255,11 @@ func (h *history) attempted(r *journal.Record) {
 	}
 }
 
-// called counts a call when it starts, so that one cut short by a kill counts too.
 func (h *history) called(r journal.Record) {
-	call := deref(r.Call)
-	if r.Type == journal.CallStart {
-		h.Calls, h.Unpriced, h.LastCall = h.Calls+1, h.Unpriced+1, max(h.LastCall, call.N)
-		return
-	}
-	h.Usage = h.Usage.Add(call.Usage)
+	h.count(r)
+	h.Shares.count(r)
+	h.LastCall = max(h.LastCall, deref(r.Call).N)
 	h.AgentTime += time.Duration(r.Seconds * float64(time.Second))
-	if call.Failure == agent.RateLimit {
-		h.Calls--
-	}
-	if call.Failure == agent.RateLimit || call.Usage.CostUSD != nil {
-		h.Unpriced--
-	}
 }
 
 func (h *history) judged(r *journal.Record) {

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 
+	"aes/internal/agent"
+	"aes/internal/agent/provider"
 	"aes/internal/config"
 	"aes/internal/git"
 	"aes/internal/journal"
@@ -54,6 +56,7 @@ type Run struct {
 	policy  *policy.Policy
 	// policyDigest identifies the project's policy file.
 	policyDigest string
+	relay        *provider.Relay
 	sandbox      *sandbox.Sandbox
 
 	mu      sync.Mutex // guards the journal and the history, since calls can run side by side
@@ -184,6 +187,15 @@ func (p *Runs) newRun(name string, cfg *config.Config, opts Options) (*Run, erro
 	}
 	own, _ := p.project.ReadFile(policy.File) // most projects have none
 	r.policyDigest, r.sandbox = digest(string(own)), sandbox.New(cfg.Sandbox, p.project)
+	r.relay = &provider.Relay{Roster: r.roster(), Say: func(req agent.Request, news string) {
+		// A journal that cannot be written fails the call that follows.
+		_ = r.record(journal.Record{Type: journal.Note, Phase: req.Phase, Text: news})
+	}}
+	for _, phase := range cfg.AgentPhases() {
+		if _, err := r.flow.Index(phase); err != nil && phase != "review" && !slices.Contains(cfg.Skip, phase) {
+			return nil, fmt.Errorf("agents.phases: %w", err)
+		}
+	}
 	r.prompts, err = prompt.Load(p.project.ReadFile)
 	return r, err
 }

@@ -3,14 +3,12 @@ package run
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/journal"
 	"aes/internal/policy"
-	"aes/internal/text"
 )
 
 // Standing is where a run stands.
@@ -59,27 +57,8 @@ type Status struct {
 	PullRequest string   `json:"pull_request"`
 	// PullRequestFile holds the pull request's text, once there is one.
 	PullRequestFile string `json:"pull_request_file"`
-	Calls           int    `json:"calls"`
-	// CostUSD is the sum of the costs that are known, and null if none is.
-	CostUSD *float64 `json:"cost_usd"`
-	// UnpricedCalls counts the calls whose cost is unknown.
-	UnpricedCalls int   `json:"unpriced_calls"`
-	InputTokens   int64 `json:"input_tokens"`
-	OutputTokens  int64 `json:"output_tokens"`
-}
-
-// Spend words the calls and their cost, never passing an unknown cost off as zero.
-func (s Status) Spend() string {
-	calls := text.Count(s.Calls, "agent call")
-	switch {
-	case s.Calls == 0:
-		return calls
-	case s.CostUSD == nil:
-		return calls + ", cost unknown"
-	case s.UnpricedCalls > 0:
-		return fmt.Sprintf("%s, $%.2f and %d of unknown cost", calls, *s.CostUSD, s.UnpricedCalls)
-	}
-	return fmt.Sprintf("%s, $%.2f", calls, *s.CostUSD)
+	Spending
+	Shares Shares `json:"spend"`
 }
 
 func (r *Run) status(stop Stop) Status {
@@ -89,7 +68,7 @@ func (r *Run) status(stop Stop) Status {
 	s := Status{
 		Spec: r.name, Stop: stop, Packet: r.packet(), Branch: r.branch(), Base: h.Branch.Base, Worktree: h.Worktree.Dir,
 		PullRequest: deref(deref(h.Published).Pull).URL, PullRequestFile: deref(h.Published).Text,
-		Calls: h.Calls, CostUSD: h.Usage.CostUSD, UnpricedCalls: h.Unpriced, InputTokens: h.Usage.InputTokens, OutputTokens: h.Usage.OutputTokens,
+		Spending: h.Spending, Shares: h.Shares,
 	}
 	if s.Calls == 0 && s.CostUSD == nil {
 		s.CostUSD = new(0.0)

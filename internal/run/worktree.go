@@ -160,7 +160,7 @@ func (r *Run) restorePending(ctx context.Context, at journal.Location) (err erro
 func (r *Run) begin(ctx context.Context) error {
 	for _, stage := range r.flow { // before anything is made, rather than hours in
 		if stage.Role != "" {
-			if _, _, err := provider.New(r.roster().Choose(agent.Request{Role: stage.Role})); err != nil {
+			if _, _, err := provider.New(r.roster().Choose(agent.Request{Role: stage.Role, Phase: stage.Name})); err != nil {
 				return err
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"aes/internal/agent"
 	"aes/internal/proc"
@@ -123,7 +124,7 @@ func (c Call) Error(kind agent.Kind, detail string) *agent.Error {
 	what := "failed"
 	switch kind {
 	case agent.RateLimit:
-		what, e.RetryAt = "hit a usage limit", retryAt(detail)
+		what, e.RetryAt = "hit a usage limit", retryAt(detail, time.Now())
 	case agent.Login:
 		what, e.Remedy = "was refused access", c.SignIn
 	case agent.Unavailable:

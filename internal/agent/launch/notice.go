@@ -2,10 +2,8 @@ package launch
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"aes/internal/agent"
 )
@@ -17,7 +15,7 @@ const maxNotice = 600
 // Each pattern must match a whole sentence, so that an answer which quotes or
 // discusses the same words is left alone.
 type noticePatterns struct {
-	colour, sentenceEnd, limit, login, nested, advice, epoch, delay *regexp.Regexp
+	colour, sentenceEnd, limit, login, nested, advice *regexp.Regexp
 }
 
 var patterns = sync.OnceValue(func() noticePatterns {
@@ -59,8 +57,6 @@ var patterns = sync.OnceValue(func() noticePatterns {
 			`nested sessions .*`,
 			`/\w+.*`, `\d+\b.*`, `\w* ?\w+_error`,
 		),
-		epoch: regexp.MustCompile(`\|(\d{10})\b`),
-		delay: regexp.MustCompile(`(?i)(?:try again|retry|resets?) (?:in|after)((?:[ ,]*(?:and )?\d+(?:\.\d+)? ?[a-z]+)+)`),
 	}
 })
 
@@ -90,31 +86,4 @@ func (c Call) Notice(text string) *agent.Error {
 		return e
 	}
 	return nil
-}
-
-// retryAt reads the end of a limit from a notice that gives it as a Unix time
-// or as a delay. It returns zero for any other notice.
-func retryAt(notice string) time.Time {
-	if m := patterns().epoch.FindStringSubmatch(notice); m != nil {
-		seconds, _ := strconv.ParseInt(m[1], 10, 64)
-		return time.Unix(seconds, 0)
-	}
-	m := patterns().delay.FindStringSubmatch(notice)
-	if m == nil {
-		return time.Time{}
-	}
-	compact := strings.NewReplacer(
-		" ", "", ",", "", "and", "", "days", "d", "day", "d", "hours", "h", "hour", "h",
-		"minutes", "m", "minute", "m", "seconds", "s", "second", "s",
-	).Replace(strings.ToLower(m[1]))
-	days := 0
-	if before, after, ok := strings.Cut(compact, "d"); ok {
-		days, _ = strconv.Atoi(before)
-		compact = after + "0s"
-	}
-	delay, err := time.ParseDuration(compact)
-	if err != nil {
-		return time.Time{}
-	}
-	return time.Now().AddDate(0, 0, days).Add(delay)
 }

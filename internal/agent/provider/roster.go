@@ -22,9 +22,13 @@ type Roster struct {
 	Sandbox *sandbox.Sandbox
 }
 
+func (r Roster) chain(req agent.Request) []config.Agent {
+	return r.Config.AgentFor(req.Role, req.Phase, req.Reviewer).As(config.Agent{Provider: req.Provider, Model: req.Model}).Chain()
+}
+
 // Choose returns the configuration of the agent that serves a request.
 func (r Roster) Choose(req agent.Request) config.Agent {
-	cfg := r.Config.AgentAs(req.Role, config.Agent{Provider: req.Provider, Model: req.Model})
+	cfg := r.chain(req)[req.Fallback]
 	cfg.Command = slices.Clone(cfg.Command)
 	for i, arg := range cfg.Command {
 		if filepath.IsAbs(arg) || i == 0 && !strings.ContainsAny(arg, `/\`) {
@@ -39,12 +43,15 @@ func (r Roster) Choose(req agent.Request) config.Agent {
 
 // Run implements [agent.Agent], within the configured time limits.
 func (r Roster) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
-	a, _, err := newIn(r.Sandbox, r.Choose(req))
+	cfg := r.Choose(req)
+	a, _, err := newIn(r.Sandbox, cfg)
 	if err != nil {
 		return agent.Result{}, err
 	}
 	req.Timeout, req.Idle = r.Config.Limits.CallTimeout, r.Config.Limits.IdleTimeout
-	return discreet(a).Run(ctx, req)
+	result, err := discreet(a).Run(ctx, req)
+	result.Usage = result.Usage.Priced(cfg.Prices)
+	return result, err
 }
 
 // Notices returns the sandbox's notices for the agents that serve the roles. It

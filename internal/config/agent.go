@@ -1,0 +1,165 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// defaultRole is the entry of Agents that every role starts from.
+const defaultRole = "default"
+
+// roles lists the keys of Agents, apart from those of phases and reviewers.
+var roles = []string{defaultRole, "planner", "implementer", "reviewer", "evaluator", "learner"}
+
+// The sections of Agents whose keys are names.
+const (
+	byPhase    = "phases"
+	byReviewer = "reviewers"
+)
+
+// Agent says which program or model plays a role.
+type Agent struct {
+	Provider string `yaml:"provider" oneof:"claude codex copilot gemini opencode cursor kiro acp anthropic openai command"` // "": detect
+	Model    string `yaml:"model"`
+	// Command is the argv of the command and acp providers. For another CLI it is
+	// the program to run instead of the one on PATH.
+	Command []string `yaml:"command"`
+	Args    []string `yaml:"args"` // extra arguments
+
+	// For the built-in agent.
+	BaseURL       string `yaml:"base_url"`
+	KeyEnv        string `yaml:"key_env"` // the variable that holds the API key
+	ContextTokens int    `yaml:"context_tokens"`
+	OutputTokens  int    `yaml:"output_tokens"` // the most in one reply
+
+	// Prices give a cost where the provider states none.
+	Prices Prices `yaml:"prices"`
+	// Fallback lists who takes over while this agent is at a usage limit.
+	Fallback []Agent `yaml:"fallback"`
+}
+
+// Prices are US dollars for a million tokens. Those of the cache default to Input.
+type Prices struct {
+	Input      float64 `yaml:"input"`
+	Output     float64 `yaml:"output"`
+	CacheRead  float64 `yaml:"cache_read"`
+	CacheWrite float64 `yaml:"cache_write"`
+}
+
+// Agent returns the agent for a role: the role's entry over the default one.
+// A command with no provider belongs to the command provider; otherwise an
+// empty Provider is left for the caller to detect.
+func (c *Config) Agent(role string) Agent { return c.AgentFor(role, "", "") }
+
+// AgentFor returns the agent for one call: the reviewer's entry over the
+// phase's, over the role's. An evaluator is meant to differ from the reviewers
+// that it checks, so it has its role's alone.
+func (c *Config) AgentFor(role, phase, reviewer string) Agent {
+	keys := []string{role}
+	if role != "evaluator" {
+		keys = append(keys, join(byPhase, fold(phase)), join(byReviewer, fold(reviewer)))
+	}
+	a := c.Agents[defaultRole]
+	for _, key := range keys {
+		a = c.Agents[key].over(a)
+	}
+	return a.named()
+}
+
+func (a Agent) named() Agent {
+	if a.Provider == "" && len(a.Command) > 0 {
+		a.Provider = "command"
+	}
+	return a
+}
+
+// As returns the agent with another provider or model, as a reviewer may ask for.
+func (a Agent) As(choice Agent) Agent { return choice.over(a) }
+
+// Chain returns the agent and then its fallbacks.
+func (a Agent) Chain() []Agent {
+	chain := []Agent{a}
+	for _, next := range a.Fallback {
+		chain = append(chain, next.named().over(a))
+	}
+	return chain
+}
+
+// AgentPhases returns the phases that have an agent of their own.
+func (c *Config) AgentPhases() []string {
+	var names []string
+	for _, key := range slices.Sorted(maps.Keys(c.Agents)) {
+		if name, ok := strings.CutPrefix(key, byPhase+"."); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// UseProvider gives every role the named provider, and drops the settings that
+// were made for another. An empty name changes nothing.
+func (c *Config) UseProvider(name string) {
+	if name == "" {
+		return
+	}
+	agents := map[string]Agent{defaultRole: {Provider: name}}
+	for role, a := range c.Agents {
+		if cmp.Or(a.Provider, c.Agents[defaultRole].Provider, name) == name {
+			a.Provider = name
+			agents[role] = a
+		}
+	}
+	c.Agents = agents
+}
+
+// over fills a's gaps from base, unless a names another provider, to which
+// base's settings would mean nothing. Nor do one model's prices hold for another.
+func (a Agent) over(base Agent) Agent {
+	if a.Provider != "" && a.Provider != base.Provider {
+		return a
+	}
+	if a.Model == "" || a.Model == base.Model || base.Model == "" {
+		a.Prices = cmp.Or(a.Prices, base.Prices)
+	}
+	a.Provider, a.Model = base.Provider, cmp.Or(a.Model, base.Model)
+	a.BaseURL, a.KeyEnv = cmp.Or(a.BaseURL, base.BaseURL), cmp.Or(a.KeyEnv, base.KeyEnv)
+	a.ContextTokens, a.OutputTokens = cmp.Or(a.ContextTokens, base.ContextTokens), cmp.Or(a.OutputTokens, base.OutputTokens)
+	if a.Command == nil {
+		a.Command = slices.Clone(base.Command)
+	}
+	if a.Args == nil {
+		a.Args = slices.Clone(base.Args)
+	}
+	if a.Fallback == nil {
+		a.Fallback = slices.Clone(base.Fallback)
+	}
+	return a
+}
+
+func (c *Config) validateAgents() error {
+	for _, key := range slices.Concat(roles, slices.Sorted(maps.Keys(c.Agents))) {
+		for _, a := range c.Agent(key).Chain() {
+			needsOne := a.Provider == "command" || a.Provider == "acp"
+			if needsOne && len(a.Command) == 0 && slices.Contains(roles, key) || len(a.Command) > 0 && a.Command[0] == "" {
+				return fmt.Errorf("agents.%s.command names no program; write it like [./my-agent, --flag]", key)
+			}
+			if a.BaseURL != "" && !isAddress(a.BaseURL) {
+				return fmt.Errorf("agents.%s.base_url: want an address like http://localhost:11434/v1, with no user or password", key)
+			}
+		}
+		if slices.ContainsFunc(c.Agents[key].Fallback, func(a Agent) bool { return a.Fallback != nil }) {
+			return fmt.Errorf("agents.%s.fallback: a fallback has no fallback of its own; put them all in one list", key)
+		}
+	}
+	return nil
+}
+
+// isAddress checks a value that no error may repeat, since it may hold a password.
+func isAddress(value string) bool {
+	u, err := url.Parse(value)
+	return err == nil && u.Host != "" && u.User == nil && (u.Scheme == "https" || u.Scheme == "http")
+}

@@ -1,0 +1,98 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"aes/internal/agent"
+	"aes/internal/journal"
+	"aes/internal/text"
+)
+
+// Spending is what some calls used.
+type Spending struct {
+	Calls int `json:"calls"`
+	// CostUSD is the sum of the costs that are known, and null if none is.
+	CostUSD *float64 `json:"cost_usd"`
+	// UnpricedCalls counts the calls whose cost is unknown.
+	UnpricedCalls int   `json:"unpriced_calls"`
+	InputTokens   int64 `json:"input_tokens"`
+	OutputTokens  int64 `json:"output_tokens"`
+}
+
+// count takes in a call when it starts, so that one cut short by a kill counts
+// too, and its usage when it ends. A refusal at a usage limit is no call.
+func (s *Spending) count(r journal.Record) {
+	call := deref(r.Call)
+	if r.Type == journal.CallStart {
+		s.Calls++
+		s.UnpricedCalls++
+		return
+	}
+	s.InputTokens += call.Usage.InputTokens
+	s.OutputTokens += call.Usage.OutputTokens
+	if cost := call.Usage.CostUSD; cost != nil {
+		s.CostUSD = new(deref(s.CostUSD) + *cost)
+	}
+	if call.Failure == agent.RateLimit {
+		s.Calls--
+	}
+	if call.Failure == agent.RateLimit || call.Usage.CostUSD != nil {
+		s.UnpricedCalls--
+	}
+}
+
+// Cost words the cost, never passing an unknown one off as zero.
+func (s Spending) Cost() string {
+	switch {
+	case s.CostUSD == nil:
+		return "cost unknown"
+	case s.UnpricedCalls > 0:
+		return fmt.Sprintf("$%.2f and %d of unknown cost", *s.CostUSD, s.UnpricedCalls)
+	}
+	return fmt.Sprintf("$%.2f", *s.CostUSD)
+}
+
+// Spend words the calls and their cost.
+func (s Spending) Spend() string {
+	if s.Calls == 0 {
+		return text.Count(0, "agent call")
+	}
+	return text.Count(s.Calls, "agent call") + ", " + s.Cost()
+}
+
+// Share is the spending of one phase, task group, role or agent.
+type Share struct {
+	Name string `json:"name"`
+	Spending
+}
+
+// Shares divides a run's spending in four ways, each in order of first use.
+type Shares struct {
+	ByPhase []Share `json:"by_phase"`
+	ByTask  []Share `json:"by_task"`
+	ByRole  []Share `json:"by_role"`
+	ByAgent []Share `json:"by_agent"`
+}
+
+func (s *Shares) count(r journal.Record) {
+	call := deref(r.Call)
+	book(&s.ByPhase, r.Phase, r)
+	book(&s.ByTask, cmp.Or(r.Unit, "run"), r)
+	book(&s.ByRole, call.Role, r)
+	book(&s.ByAgent, strings.TrimSuffix(call.Provider+"/"+call.Model, "/"), r)
+}
+
+func book(shares *[]Share, name string, r journal.Record) {
+	for i, share := range slices.Backward(*shares) { // the latest is the likeliest
+		if share.Name == name {
+			(*shares)[i].count(r)
+			return
+		}
+	}
+	share := Share{Name: name}
+	share.count(r)
+	*shares = append(*shares, share)
+}
