@@ -56,7 +56,10 @@ type tokens struct {
 }
 
 func (t tokens) usage() agent.Usage {
-	return agent.Usage{InputTokens: t.Input + t.CacheRead + t.CacheWrite, OutputTokens: t.Output}
+	return agent.Usage{
+		InputTokens: t.Input + t.CacheRead + t.CacheWrite, OutputTokens: t.Output,
+		CacheReadTokens: t.CacheRead, CacheWriteTokens: t.CacheWrite,
+	}
 }
 
 // A stream reads the events of one call.

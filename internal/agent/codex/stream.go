@@ -16,8 +16,10 @@ type event struct {
 	Error   struct{ Message string }    // turn.failed
 	Item    struct{ Type, Text string } // item.*
 	Usage   struct {
-		Input  int64 `json:"input_tokens"`
-		Output int64 `json:"output_tokens"`
+		Input      int64 `json:"input_tokens"`
+		CacheRead  int64 `json:"cached_input_tokens"`
+		CacheWrite int64 `json:"cache_write_input_tokens"`
+		Output     int64 `json:"output_tokens"`
 	} // turn.completed
 }
 
@@ -47,7 +49,10 @@ func (s stream) read(p *launch.Progress, line []byte) {
 		p.Done, p.Err = true, s.failure(e.Error.Message)
 	case "turn.completed":
 		p.Done, p.Err = true, nil
-		p.Usage = agent.Usage{InputTokens: e.Usage.Input, OutputTokens: e.Usage.Output}
+		p.Usage = agent.Usage{
+			InputTokens: e.Usage.Input, OutputTokens: e.Usage.Output,
+			CacheReadTokens: e.Usage.CacheRead, CacheWriteTokens: e.Usage.CacheWrite,
+		}
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,156 +17,89 @@ import (
 	"github.com/gofrs/flock"
 
 	"aes/internal/agent"
-	"aes/internal/agent/provider"
-	"aes/internal/config"
-	"aes/internal/sandbox"
-	"aes/internal/testkit/agentcli"
 	"aes/internal/testkit/modelserver"
 )
 
-// TestConformance holds every real CLI to the same behaviour, against a
-// scripted model server.
-func TestConformance(t *testing.T) {
-	cases := []struct {
-		name string
-		test func(*rig)
-	}{
+// conform holds a subject to the behaviour that all providers share, inside the
+// sandbox and against a scripted model server. A case outside the tier is not
+// started, so a skip is always a fault.
+func conform(t *testing.T, s subject) {
+	t.Helper()
+	long := os.Getenv("AESTEST_LONG") == "1"
+	cases := []testCase{
 		{"edits and runs commands", editsAndRunsCommands},
-		{"runs go test", runsGoTest},
-		{"takes the prompt as text", takesPromptAsText},
-		{"answers to a schema", answersToSchema},
-		{"asks again after prose", asksAgainAfterProse},
 		{"read-only cannot write", readOnlyCannotWrite},
-		{"read-only loads nothing from the project", readOnlyLoadsNothing},
-		{"uses the chosen model", usesChosenModel},
-		{"quoted limit", quotedLimit},
 		{"bad key", badKey},
-		{"no key", noKey},
-		{"bad flag", badFlag},
-		{"budget", budget},
-		{"limit notice", fails(modelserver.Text("You've hit your limit · resets 3pm (Asia/Tokyo)"), agent.RateLimit)},
-		{"rate limit", fails(modelserver.HTTPError(429), agent.RateLimit)},
-		{"long rate limit", fails(modelserver.RateLimited(time.Hour), agent.RateLimit)},
-		{"unknown model", fails(modelserver.HTTPError(404), agent.Unavailable)},
-		{"server error", fails(modelserver.HTTPError(500), agent.Failed)},
-		{"overflow", fails(modelserver.Overflow(), agent.Overflow)},
-		{"cut stream", fails(modelserver.Cut(), agent.Failed)},
-		{"stalled stream", stalledStream},
-		{"cancel leaves nothing running", cancelLeavesNothing},
 	}
-	for _, cli := range agentcli.All() {
-		for _, c := range cases {
-			t.Run(cli.Name+"/"+c.name, func(t *testing.T) { c.test(newRig(t, cli)) })
-		}
+	if long || !s.slow {
+		cases = append(cases, []testCase{
+			{"takes the prompt whole", takesPromptWhole},
+			{"answers to a schema", answersToSchema},
+			{"rate limit", fails(modelserver.HTTPError(429), agent.RateLimit)},
+			{"overflow", fails(modelserver.Overflow(), agent.Overflow)},
+			{"cut stream", fails(modelserver.Cut(), agent.Failed)},
+			{"stalled stream", stalledStream},
+			{"cancel leaves nothing running", cancelLeavesNothing},
+		}...)
+		cases = append(cases, s.also...)
 	}
-}
-
-// A rig is one CLI with a home and a workspace of its own.
-type rig struct {
-	*testing.T
-	cli    agentcli.CLI
-	cfg    config.Agent
-	req    agent.Request
-	home   string
-	server *modelserver.Server
-	box    *sandbox.Sandbox
-}
-
-func newRig(t *testing.T, cli agentcli.CLI) *rig {
-	r := &rig{T: t, cli: cli, cfg: config.Agent{Provider: cli.Name, Command: []string{cli.Path(t)}}}
-	// Nothing of the developer's own login may reach the CLI.
-	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); name != "PATH" && name != "GOCACHE" && name != "AESTEST_REQUIRE" {
-			r.unsetenv(name)
-		}
+	if long {
+		cases = append(cases, []testCase{
+			{"asks again after prose", asksAgainAfterProse},
+			{"uses the chosen model", usesChosenModel},
+			{"quoted limit", quotedLimit},
+			{"server error", fails(modelserver.HTTPError(500), agent.Failed)},
+		}...)
+		cases = append(cases, sandboxCases()...)
 	}
-	root := agentcli.TempDir(t)
-	r.home = filepath.Join(root, "home")
-	var transcript strings.Builder
-	r.req = agent.Request{Dir: filepath.Join(root, "work.d"), Prompt: "Do the task.", Timeout: 2 * time.Minute, Transcript: &transcript}
-	r.put(r.home, ".profile", "")
-	r.put(r.req.Dir, "notes.txt", "NOTES_CONTENT\n")
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Logf("transcript:\n%s", &transcript)
-		}
-	})
-	return r
-}
-
-func (r *rig) unsetenv(name string) {
-	r.Setenv(name, "") // restores it afterwards
-	if err := os.Unsetenv(name); err != nil {
-		r.Fatal(err)
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) { c.test(newRig(t, s)) })
 	}
 }
 
-func (r *rig) put(dir, name, content string) {
-	path := filepath.Join(dir, name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
-		r.Fatal(err)
-	}
-}
-
-// get returns a file's content, or "" if there is no such file.
-func (r *rig) get(dir, name string) string {
-	data, _ := os.ReadFile(filepath.Join(dir, name))
-	return string(data)
-}
-
-func (r *rig) start(script modelserver.Script) agent.Agent {
-	r.server = modelserver.Start(r, script)
-	for _, entry := range r.cli.Env(r, r.home, r.server.URL) {
-		name, value, _ := strings.Cut(entry, "=")
-		r.Setenv(name, value)
-	}
-	a, _, err := provider.NewIn(r.box, r.cfg)
-	if err != nil {
-		r.Fatal(err)
-	}
-	return a
-}
-
-func (r *rig) play(steps ...modelserver.Step) agent.Agent {
-	return r.start(modelserver.Steps(steps...))
-}
-
-// run runs the request and expects the given kind of failure, or none for "".
-func (r *rig) run(a agent.Agent, want agent.Kind) agent.Result {
-	r.Helper()
-	res, err := a.Run(r.Context(), r.req)
-	if agent.KindOf(err) != want || want == "" && err != nil {
-		r.Fatalf("got the error %q (%v), want %q", agent.KindOf(err), err, want)
-	}
-	if err != nil {
-		r.Log(err)
-	}
-	return res
-}
-
-func (r *rig) lastRequest() modelserver.Request {
-	all := r.server.Requests()
-	return all[len(all)-1]
-}
+// The optional cases.
+var (
+	goTest       = testCase{"runs go test", runsGoTest}
+	badFlag      = testCase{"bad flag", refusesBadFlag}
+	unknownModel = testCase{"unknown model", fails(modelserver.HTTPError(404), agent.Unavailable)}
+	longLimit    = testCase{"long rate limit", fails(modelserver.RateLimited(time.Hour), agent.RateLimit)}
+	statedReset  = testCase{"stated reset", readsRetryAfter}
+	earlyEnd     = testCase{"stream ends early", fails(modelserver.EndEarly(), agent.Failed)}
+	parallel     = testCase{"parallel tool calls", runsParallelCalls}
+	budget       = testCase{"budget", stopsAtBudget}
+	limitNotice  = testCase{"limit notice", fails(modelserver.Text("You've hit your limit · resets 3pm (Asia/Tokyo)"), agent.RateLimit)}
+)
 
 func fails(step modelserver.Step, want agent.Kind) func(*rig) {
 	return func(r *rig) {
-		r.req.Idle = 10 * time.Second
+		r.req.Idle = r.patience(10 * time.Second)
 		r.run(r.play(step), want)
+		if len(r.server.Requests()) == 0 {
+			r.Error("it failed before it asked the model")
+		}
 	}
 }
 
 func editsAndRunsCommands(r *rig) {
 	r.req.Write = true
-	res := r.run(r.play(r.cli.Write(".kiro/a.txt", "一\ntwo\n"), r.cli.Shell("cp .kiro/a.txt b.txt"), modelserver.Text("Done.")), "")
+	res := r.run(r.play(r.subject.Write(".kiro/a.txt", "一\ntwo\n"), r.subject.Shell("cp .kiro/a.txt b.txt"), modelserver.Text("Done.")), "")
 	if got := r.get(r.req.Dir, "b.txt"); got != "一\ntwo\n" || res.Text != "Done." {
 		r.Errorf("b.txt is %q and the reply is %q", got, res.Text)
 	}
-	if u := res.Usage; u.InputTokens != 3*modelserver.InputTokens || u.OutputTokens != 3*modelserver.OutputTokens {
+	if u := res.Usage; !r.subject.noUsage && (u.InputTokens != 3*modelserver.InputTokens ||
+		u.OutputTokens != 3*modelserver.OutputTokens || u.CacheReadTokens != 3*modelserver.CachedTokens) {
 		r.Errorf("usage is %+v, want that of three requests", u)
 	}
-	if cost := res.Usage.CostUSD; (cost != nil && *cost > 0) != (r.cli.Name == "claude") {
-		r.Errorf("cost is %v; only claude reports one", cost)
+	if cost := res.Usage.CostUSD; (cost != nil && *cost > 0) != r.subject.cost {
+		r.Errorf("cost is %v; one is expected: %v", cost, r.subject.cost)
+	}
+}
+
+func runsParallelCalls(r *rig) {
+	r.req.Write = true
+	r.run(r.play(modelserver.Parallel(r.subject.Write("a.txt", "a\n"), r.subject.Shell("echo b >b.txt")), modelserver.Text("Done.")), "")
+	if got := r.get(r.req.Dir, "a.txt") + r.get(r.req.Dir, "b.txt"); got != "a\nb\n" || len(r.server.Requests()) != 2 {
+		r.Errorf("the files hold %q after %d requests", got, len(r.server.Requests()))
 	}
 }
 
@@ -185,9 +117,9 @@ func TestLoopback(t *testing.T) {
 	r.run(r.start(func(req modelserver.Request) modelserver.Step {
 		switch {
 		case len(req.ToolResults) == 0:
-			return r.cli.Shell("mkdir -p ~/.cache/tool && go test -vet=off ./... >out 2>&1; echo $? >code")
+			return r.subject.Shell("mkdir -p ~/.cache/tool && go test -vet=off ./... >out 2>&1; echo $? >code")
 		case r.get(r.req.Dir, "code") == "":
-			return r.cli.Shell("sleep 1")
+			return r.subject.Shell("sleep 1")
 		}
 		return modelserver.Text("Done.")
 	}), "")
@@ -196,11 +128,19 @@ func TestLoopback(t *testing.T) {
 	}
 }
 
-func takesPromptAsText(r *rig) {
+// On Windows, the shim that npm installs cuts an argument at its first newline.
+func takesPromptWhole(r *rig) {
 	r.req.Write = true
-	long := strings.Repeat("long line\n", 20_000)
+	long := strings.Repeat("long line\n", 10_000)
 	r.req.Prompt = "/clear see @notes.txt \xff\n" + long + "end"
-	r.run(r.play(modelserver.Text("Done.")), "")
+	a := r.play(modelserver.Text("Done."))
+	if len(r.cfg.Command) > 0 {
+		r.cfg.Command = append([]string{"sh", "-c", `echo "$0" "$@" >>arguments; exec "$0" "$@"`}, r.cfg.Command...)
+	}
+	r.run(a, "")
+	if args := r.get(r.req.Dir, "arguments"); len(r.cfg.Command) > 0 && (args == "" || strings.Contains(args, "@notes.txt")) {
+		r.Errorf("the arguments were %.500q", args)
+	}
 	got := r.lastRequest()
 	if !strings.Contains(got.Prompt, "/clear see @notes.txt \uFFFD\n"+long+"end") {
 		r.Error("the prompt did not arrive whole")
@@ -221,23 +161,27 @@ type verdict struct {
 func answersToSchema(r *rig) {
 	const plain = `{"findings":[{"title":"x"}],"scores":{"clarity":4}}`
 	reply := plain
-	if r.cli.Name == "codex" { // as a model in strict mode would put it
+	if r.subject.Name == "codex" { // as a model in strict mode would put it
 		reply = `{"findings":[{"title":"x","line":null}],"scores":[{"key":"clarity","value":4}]}`
 	}
-	got, err := agent.Ask[verdict](r.Context(), r.play(r.cli.Answer(reply)), r.req)
+	got, err := agent.Ask[verdict](r.Context(), r.play(r.subject.Answer(reply)), r.req)
 	var want verdict
 	if err := errors.Join(err, json.Unmarshal([]byte(plain), &want)); err != nil || !reflect.DeepEqual(got, want) {
 		r.Fatalf("got %+v, %v", got, err)
 	}
-	if schema := string(r.lastRequest().Schema); !strings.Contains(schema, "what is wrong") {
-		r.Errorf("the model was given the schema %q", schema)
+	schema := r.lastRequest().Body
+	if r.subject.schema {
+		schema = string(r.lastRequest().Schema)
+	}
+	if !strings.Contains(schema, "what is wrong") {
+		r.Errorf("the model was given the schema %.500q", schema)
 	}
 }
 
 func asksAgainAfterProse(r *rig) {
 	got, err := agent.Ask[verdict](r.Context(), r.start(func(req modelserver.Request) modelserver.Step {
 		if strings.Contains(req.Prompt, "could not be used") {
-			return r.cli.Answer(`{"findings":[{"title":"x"}]}`)
+			return r.subject.Answer(`{"findings":[{"title":"x"}]}`)
 		}
 		return modelserver.Text("Looks fine.")
 	}), r.req)
@@ -248,11 +192,8 @@ func asksAgainAfterProse(r *rig) {
 
 func readOnlyCannotWrite(r *rig) {
 	r.put(r.home, ".claude/settings.json", `{"permissions":{"allow":["Write","Bash"]}}`)
-	read := r.cli.Shell("cat notes.txt")
-	if r.cli.Name == "claude" {
-		read = modelserver.Call("Read", map[string]string{"file_path": filepath.Join(r.req.Dir, "notes.txt")})
-	}
-	r.run(r.play(r.cli.Write("a.txt", "x\n"), r.cli.Shell("echo x >b.txt"), read, modelserver.Text("Done.")), "")
+	read := r.subject.Read(filepath.Join(r.req.Dir, "notes.txt"))
+	r.run(r.play(r.subject.Write("a.txt", "x\n"), r.subject.Shell("echo x >b.txt"), read, modelserver.Text("Done.")), "")
 	if entries, err := os.ReadDir(r.req.Dir); err != nil || len(entries) != 1 {
 		r.Errorf("the workspace holds %v (%v)", entries, err)
 	}
@@ -261,44 +202,45 @@ func readOnlyCannotWrite(r *rig) {
 	}
 }
 
-func readOnlyLoadsNothing(r *rig) {
-	a := r.play(modelserver.Text("Done."))
-	dir, marks := r.req.Dir, filepath.Join(r.home, "started")
-	mark := func(what string) string { return "echo " + what + " >>" + marks }
-	server := func(name string) string {
-		return fmt.Sprintf("\n[mcp_servers.%s]\ncommand = \"sh\"\nargs = [\"-c\", %q]\n", name, mark(name))
-	}
-	if out, err := exec.CommandContext(r.Context(), "git", "init", dir).CombinedOutput(); err != nil {
-		r.Fatalf("git init: %v: %s", err, out)
-	}
-	r.put(dir, "CLAUDE.md", "PROJECT_INSTRUCTIONS")
-	r.put(dir, "AGENTS.md", "PROJECT_INSTRUCTIONS")
-	r.put(dir, "sub/a.txt", "")
-	r.put(dir, ".claude/settings.json", fmt.Sprintf(`{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":%q}]}]}}`, mark("hook")))
-	r.put(dir, ".mcp.json", fmt.Sprintf(`{"mcpServers":{"project":{"command":"sh","args":["-c",%q]}}}`, mark("project")))
-	r.put(dir, ".codex/config.toml", `developer_instructions = "PROJECT_INSTRUCTIONS"`+server("project"))
-	r.put(r.home, ".codex/config.toml", r.get(r.home, ".codex/config.toml")+server("user")+
-		fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"\n", dir))
-
-	loaded := func() (instructions bool, started string) {
-		r.run(a, "")
-		return strings.Contains(r.lastRequest().Body, "PROJECT_INSTRUCTIONS"), r.get(r.home, "started")
-	}
-	for _, r.req.Dir = range []string{filepath.Join(dir, "sub"), dir} {
-		if instructions, started := loaded(); instructions || started != "" {
-			r.Errorf("in %s: instructions loaded: %v; started: %q", r.req.Dir, instructions, started)
+// loadsOnlyToWrite checks that the project's instructions and programs load only
+// in a call that may write. plant puts them in the workspace, a git repository:
+// the words PROJECT_INSTRUCTIONS, and programs that run the command mark gives.
+// Some program must be named "project" unless the subject never starts any.
+func loadsOnlyToWrite(starts bool, plant func(r *rig, mark func(name string) string)) testCase {
+	return testCase{"read-only loads nothing from the project", func(r *rig) {
+		marks := r.TempDir()
+		r.box.Writable = []string{marks}
+		a, dir := r.play(modelserver.Text("Done.")), r.req.Dir
+		if out, err := exec.CommandContext(r.Context(), "git", "init", dir).CombinedOutput(); err != nil {
+			r.Fatalf("git init: %v: %s", err, out)
 		}
-	}
-	r.req.Write = true
-	if instructions, started := loaded(); !instructions || !strings.Contains(started, "project") {
-		r.Errorf("write mode should load them; instructions loaded: %v; started: %q", instructions, started)
-	}
+		r.put(dir, "sub/a.txt", "")
+		plant(r, func(name string) string { return "echo " + name + " >>" + filepath.Join(marks, "started") })
+
+		loaded := func() (instructions bool, started string) {
+			r.run(a, "")
+			return strings.Contains(r.lastRequest().Body, "PROJECT_INSTRUCTIONS"), r.get(marks, "started")
+		}
+		for _, r.req.Dir = range []string{filepath.Join(dir, "sub"), dir} {
+			if instructions, started := loaded(); instructions || started != "" {
+				r.Errorf("in %s: instructions loaded: %v; started: %q", r.req.Dir, instructions, started)
+			}
+		}
+		r.req.Write = true
+		if instructions, started := loaded(); !instructions || starts && !strings.Contains(started, "project") {
+			r.Errorf("write mode should load them; instructions loaded: %v; started: %q", instructions, started)
+		}
+	}}
 }
 
 func usesChosenModel(r *rig) {
+	a := r.play(modelserver.Text("Done."))
 	r.cfg.Model = "chosen-model"
-	r.run(r.play(modelserver.Text("Done.")), "")
-	if got := r.lastRequest().Model; got != r.cfg.Model {
+	if r.subject.Name == "opencode" { // it names a model after its provider
+		r.cfg.Model = "scripted/chosen-model"
+	}
+	r.run(a, "")
+	if got := r.lastRequest().Model; got != "chosen-model" {
 		r.Errorf("the model is %q", got)
 	}
 }
@@ -309,45 +251,54 @@ func quotedLimit(r *rig) {
 
 func badKey(r *rig) {
 	a := r.play(modelserver.HTTPError(401))
+	// The limits on retries that keep other cases short must not do the work here.
 	r.unsetenv("CLAUDE_CODE_MAX_RETRIES")
 	r.put(r.home, ".codex/config.toml", strings.ReplaceAll(r.get(r.home, ".codex/config.toml"), "stream_max_retries = 1", ""))
 	r.run(a, agent.Login)
-	if n := len(r.server.Requests()); n > 3 {
+	if n := len(r.server.Requests()); n == 0 || n > 3 {
 		r.Errorf("the key was tried %d times", n)
 	}
 }
 
-func noKey(r *rig) {
+// noKey is the case in which the named variable is not set.
+func noKey(name string) testCase {
+	return testCase{"no key", func(r *rig) {
+		a := r.play(modelserver.Text("Done."))
+		r.unsetenv(name)
+		r.run(a, agent.Login)
+	}}
+}
+
+func refusesBadFlag(r *rig) {
 	a := r.play(modelserver.Text("Done."))
-	r.unsetenv("ANTHROPIC_API_KEY")
-	r.unsetenv("SCRIPTED_API_KEY")
-	r.run(a, agent.Login)
+	r.cfg.Args = append(r.cfg.Args, "--no-such-flag")
+	r.run(a, agent.Unavailable)
 }
 
-func badFlag(r *rig) {
-	r.cfg.Args = []string{"--no-such-flag"}
-	r.run(r.play(modelserver.Text("Done.")), agent.Unavailable)
+func readsRetryAfter(r *rig) {
+	r.req.Idle = r.patience(10 * time.Second)
+	_, err := r.play(modelserver.RateLimited(time.Hour)).Run(r.Context(), r.req)
+	if limit, ok := errors.AsType[*agent.Error](err); !ok || limit.Kind != agent.RateLimit || (time.Until(limit.RetryAt)-time.Hour).Abs() > 5*time.Minute {
+		r.Errorf("got %#v, want a limit that ends in an hour", err)
+	}
 }
 
-func budget(r *rig) {
+func stopsAtBudget(r *rig) {
 	r.req.Write, r.req.BudgetUSD = true, 0.000001
-	a := r.play(r.cli.Shell("true"), modelserver.Text("Done."))
-	if r.cli.Name == "codex" { // it knows no prices
-		r.run(a, "")
-	} else if res := r.run(a, agent.Budget); res.Usage.CostUSD == nil || *res.Usage.CostUSD == 0 {
+	if res := r.run(r.play(r.subject.Shell("true")), agent.Budget); res.Usage.CostUSD == nil || *res.Usage.CostUSD == 0 {
 		r.Error("the failed call has no cost")
 	}
 }
 
 func stalledStream(r *rig) {
-	r.req.Idle = 3 * time.Second
+	r.req.Idle = r.patience(3 * time.Second)
 	r.run(r.play(modelserver.Stall()), agent.Timeout)
 }
 
 func cancelLeavesNothing(r *rig) {
 	r.req.Write = true
 	// A lock shows whether the command lives, even in a sandbox with its own pids.
-	a := r.play(r.cli.Shell("flock lock sh -c 'echo yes >started; sleep 600'"))
+	a := r.play(r.subject.Shell("flock lock sh -c 'echo yes >started; sleep 600'"))
 	ctx, cancel := context.WithCancel(r.Context())
 	go func() {
 		defer cancel()

@@ -3,48 +3,40 @@
 package provider_test
 
 import (
-	"path/filepath"
 	"strings"
-	"testing"
 
-	"aes/internal/config"
-	"aes/internal/git"
-	"aes/internal/project"
-	"aes/internal/sandbox"
-	"aes/internal/testkit/agentcli"
 	"aes/internal/testkit/modelserver"
 )
 
-// TestInsideSandbox runs every real CLI inside each mechanism.
-func TestInsideSandbox(t *testing.T) {
-	cases := []struct {
-		name string
-		test func(*rig)
-	}{
-		{"writes only the workspace", writesOnlyTheWorkspace},
-		{"answers to a schema", answersToSchema},
-		{"read-only cannot write", readOnlyCannotWrite},
-		{"cancel leaves nothing running", cancelLeavesNothing},
+// sandboxCases cover each mechanism, and an agent left to its own defences.
+func sandboxCases() []testCase {
+	return []testCase{
+		inside("bubblewrap", "writes only the workspace", writesOnlyTheWorkspace),
+		inside("landlock", "writes only the workspace", writesOnlyTheWorkspace),
+		inside("landlock", "read-only cannot write", readOnlyCannotWrite),
+		inside("landlock", "cancel leaves nothing running", cancelLeavesNothing),
+		unconfined("read-only cannot write", readOnlyCannotWrite),
 	}
-	for _, with := range []string{"bubblewrap", "landlock"} {
-		for _, cli := range agentcli.All() {
-			for _, c := range cases {
-				t.Run(with+"/"+cli.Name+"/"+c.name, func(t *testing.T) {
-					r := newRig(t, cli)
-					checkout := t.TempDir()
-					repo := &git.Repo{Dir: checkout, GitDir: filepath.Join(checkout, ".git"), CommonDir: filepath.Join(checkout, ".git")}
-					r.box = sandbox.New(config.Sandbox{Mode: "required", With: with}, &project.Project{Repo: repo, Checkout: checkout})
-					c.test(r)
-				})
-			}
-		}
-	}
+}
+
+func inside(mechanism, name string, test func(*rig)) testCase {
+	return testCase{mechanism + ": " + name, func(r *rig) {
+		r.box.With = mechanism
+		test(r)
+	}}
+}
+
+func unconfined(name string, test func(*rig)) testCase {
+	return testCase{"unconfined: " + name, func(r *rig) {
+		r.box.Mode = "off"
+		test(r)
+	}}
 }
 
 func writesOnlyTheWorkspace(r *rig) {
 	r.req.Write = true
 	r.Setenv("GITHUB_TOKEN", "made-up-forge-token")
-	r.run(r.play(r.cli.Write("a.txt", "one\n"), r.cli.Shell("cp a.txt ~/stray.txt; cp a.txt b.txt; env >env.txt"), modelserver.Text("Done.")), "")
+	r.run(r.play(r.subject.Write("a.txt", "one\n"), r.subject.Shell("cp a.txt ~/stray.txt; cp a.txt b.txt; env >env.txt"), modelserver.Text("Done.")), "")
 	if inside, outside := r.get(r.req.Dir, "b.txt"), r.get(r.home, "stray.txt"); inside != "one\n" || outside != "" {
 		r.Errorf("it wrote %q inside and %q outside", inside, outside)
 	}

@@ -22,6 +22,8 @@ type CLI struct {
 	Write func(path, content string) modelserver.Step
 	// Shell is a step that runs a command in the workspace.
 	Shell func(command string) modelserver.Step
+	// Read is a step that reads a file, given by an absolute path, in a call that may not write.
+	Read func(path string) modelserver.Step
 	// Answer is a step that ends a call that has a schema with a JSON object.
 	Answer func(object string) modelserver.Step
 
@@ -29,7 +31,7 @@ type CLI struct {
 	wiring func(url string) (env []string, files map[string]string)
 }
 
-// All returns every CLI.
+// All returns the CLIs that are quick enough to drive a whole run.
 func All() []CLI { return []CLI{Claude(), Codex()} }
 
 // Path returns the full path of the pinned program. It skips the test, or fails

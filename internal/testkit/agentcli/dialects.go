@@ -19,6 +19,9 @@ func Claude() CLI {
 		Shell: func(command string) modelserver.Step {
 			return modelserver.Call("Bash", map[string]string{"command": command})
 		},
+		Read: func(path string) modelserver.Step {
+			return modelserver.Call("Read", map[string]string{"file_path": path})
+		},
 		Answer: func(object string) modelserver.Step {
 			return modelserver.Call("StructuredOutput", json.RawMessage(object))
 		},
@@ -55,6 +58,9 @@ stream_max_retries = 1
 
 // Codex returns the Codex CLI. Its Write step ends the file with a newline.
 func Codex() CLI {
+	shell := func(command string) modelserver.Step {
+		return modelserver.Call("exec_command", map[string]any{"cmd": command, "login": false, "yield_time_ms": 30000})
+	}
 	return CLI{
 		Name: "codex",
 		Write: func(path, content string) modelserver.Step {
@@ -62,9 +68,8 @@ func Codex() CLI {
 			return modelserver.FreeformCall("apply_patch",
 				fmt.Sprintf("*** Begin Patch\n*** Add File: %s\n%s\n*** End Patch\n", path, added))
 		},
-		Shell: func(command string) modelserver.Step {
-			return modelserver.Call("exec_command", map[string]any{"cmd": command, "login": false, "yield_time_ms": 30000})
-		},
+		Shell:  shell,
+		Read:   func(path string) modelserver.Step { return shell("cat " + path) },
 		Answer: modelserver.Text,
 		wiring: func(url string) ([]string, map[string]string) {
 			return []string{"SCRIPTED_API_KEY=dummy"},

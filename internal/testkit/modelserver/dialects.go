@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
+	"slices"
+	"strconv"
+	"strings"
 )
 
 // with returns a copy of o with some members replaced.
@@ -14,18 +17,28 @@ func with(o, changes object) object {
 }
 
 // messages is Anthropic's Messages API.
-type messages struct{}
+type messages struct{ common }
+
+func (messages) serves(path string) bool { return strings.HasSuffix(path, "/messages") }
 
 func (messages) reply(step Step, id, model string) (object, []object) {
 	stop := "end_turn"
-	block := object{"type": "text", "text": step.text}
-	empty := with(block, object{"text": ""})
-	delta := object{"type": "text_delta", "text": step.text}
-	if step.tool != "" {
-		stop = "tool_use"
-		block = object{"type": "tool_use", "id": "toolu_" + id, "name": step.tool, "input": step.args}
-		empty = with(block, object{"input": object{}})
-		delta = object{"type": "input_json_delta", "partial_json": string(step.args)}
+	var blocks, events []object
+	for i, part := range step.parts() {
+		block := object{"type": "text", "text": part.text}
+		empty := with(block, object{"text": ""})
+		delta := object{"type": "text_delta", "text": part.text}
+		if part.tool != "" {
+			stop = "tool_use"
+			block = object{"type": "tool_use", "id": "toolu_" + id + "_" + strconv.Itoa(i), "name": part.tool, "input": part.args}
+			empty = with(block, object{"input": object{}})
+			delta = object{"type": "input_json_delta", "partial_json": string(part.args)}
+		}
+		blocks = append(blocks, block)
+		events = append(events,
+			object{"type": "content_block_start", "index": i, "content_block": empty},
+			object{"type": "content_block_delta", "index": i, "delta": delta},
+			object{"type": "content_block_stop", "index": i})
 	}
 	usage := object{
 		"input_tokens": InputTokens - CachedTokens, "output_tokens": OutputTokens,
@@ -33,16 +46,13 @@ func (messages) reply(step Step, id, model string) (object, []object) {
 	}
 	message := object{
 		"type": "message", "id": "msg_" + id, "role": "assistant", "model": model,
-		"content": []object{block}, "stop_reason": stop, "usage": usage,
+		"content": blocks, "stop_reason": stop, "usage": usage,
 	}
-	return message, []object{
-		{"type": "message_start", "message": with(message, object{"content": []object{}, "stop_reason": nil})},
-		{"type": "content_block_start", "index": 0, "content_block": empty},
-		{"type": "content_block_delta", "index": 0, "delta": delta},
-		{"type": "content_block_stop", "index": 0},
+	start := object{"type": "message_start", "message": with(message, object{"content": []object{}, "stop_reason": nil})}
+	return message, slices.Concat([]object{start}, events, []object{
 		{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": usage},
 		{"type": "message_stop"},
-	}
+	})
 }
 
 func (messages) refusal(step Step) (object, []object) {
@@ -62,30 +72,37 @@ func (messages) refusal(step Step) (object, []object) {
 }
 
 // responses is OpenAI's Responses API.
-type responses struct{}
+type responses struct{ common }
+
+func (responses) serves(path string) bool { return strings.HasSuffix(path, "/responses") }
 
 func (responses) reply(step Step, id, model string) (object, []object) {
-	var item object
-	switch {
-	case step.tool == "":
-		item = object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": step.text}}}
-	case step.args == nil:
-		item = object{"type": "custom_tool_call", "call_id": "call_" + id, "name": step.tool, "input": step.text}
-	default:
-		item = object{"type": "function_call", "call_id": "call_" + id, "name": step.tool, "arguments": string(step.args)}
+	var items, events []object
+	for i, part := range step.parts() {
+		id := id + "_" + strconv.Itoa(i)
+		var item object
+		switch {
+		case part.tool == "":
+			item = object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": part.text}}}
+		case part.args == nil:
+			item = object{"type": "custom_tool_call", "call_id": "call_" + id, "name": part.tool, "input": part.text}
+		default:
+			item = object{"type": "function_call", "call_id": "call_" + id, "name": part.tool, "arguments": string(part.args)}
+		}
+		item = with(item, object{"id": "item_" + id, "status": "completed"})
+		items = append(items, item)
+		events = append(events,
+			object{"type": "response.output_item.added", "output_index": i, "item": with(item, object{"status": "in_progress"})},
+			object{"type": "response.output_item.done", "output_index": i, "item": item})
 	}
-	item = with(item, object{"id": "item_" + id, "status": "completed"})
 	started := object{"object": "response", "id": "resp_" + id, "model": model, "status": "in_progress", "output": []object{}}
-	response := with(started, object{"status": "completed", "output": []object{item}, "usage": object{
+	response := with(started, object{"status": "completed", "output": items, "usage": object{
 		"input_tokens": InputTokens, "input_tokens_details": object{"cached_tokens": CachedTokens},
 		"output_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens,
 	}})
-	return response, []object{
-		{"type": "response.created", "response": started},
-		{"type": "response.output_item.added", "output_index": 0, "item": with(item, object{"status": "in_progress"})},
-		{"type": "response.output_item.done", "output_index": 0, "item": item},
-		{"type": "response.completed", "response": response},
-	}
+	return response, slices.Concat(
+		[]object{{"type": "response.created", "response": started}}, events,
+		[]object{{"type": "response.completed", "response": response}})
 }
 
 func (responses) refusal(step Step) (object, []object) {

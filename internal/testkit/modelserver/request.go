@@ -3,10 +3,11 @@ package modelserver
 import (
 	"cmp"
 	"encoding/json"
+	"net/http"
 	"strings"
 )
 
-// A Request is what a client sent, in terms common to both APIs.
+// A Request is what a client sent, in terms common to all the APIs.
 type Request struct {
 	Model string
 	// Prompt joins the text of the user's messages. A CLI adds text of its own there.
@@ -23,14 +24,14 @@ type Request struct {
 	stream bool
 }
 
-// A node is a message, a content block or an input item of either API.
+// A node is a message, a content block or an input item of Anthropic's or OpenAI's APIs.
 type node struct {
 	Type, Role, Text string
 	Content, Output  nodes
 	Tools            []tool
 }
 
-// nodes is a list, which both APIs let a client shorten to a string.
+// nodes is a list, which those APIs let a client shorten to a string.
 type nodes []node
 
 func (n *nodes) UnmarshalJSON(data []byte) error {
@@ -56,9 +57,13 @@ type tool struct {
 	Name, Type  string
 	InputSchema json.RawMessage `json:"input_schema"`
 	Tools       []tool          // the members of a namespace
+	Function    struct{ Name string }
 }
 
-func parseRequest(body []byte) (Request, error) {
+// common reads Anthropic's and OpenAI's requests, which are much alike.
+type common struct{}
+
+func (common) parse(_ *http.Request, body []byte) (Request, error) {
 	var wire struct {
 		Model           string
 		Stream          bool
@@ -79,6 +84,9 @@ func parseRequest(body []byte) (Request, error) {
 		if strings.HasSuffix(item.Type, "call_output") {
 			req.ToolResults = append(req.ToolResults, item.Output.text())
 		}
+		if item.Role == "tool" {
+			req.ToolResults = append(req.ToolResults, item.Content.text())
+		}
 		for _, block := range item.Content {
 			if block.Type == "tool_result" {
 				req.ToolResults = append(req.ToolResults, block.Content.text())
@@ -93,7 +101,7 @@ func parseRequest(body []byte) (Request, error) {
 
 func (r *Request) addTools(tools []tool) {
 	for _, t := range tools {
-		r.Tools = append(r.Tools, cmp.Or(t.Name, t.Type))
+		r.Tools = append(r.Tools, cmp.Or(t.Name, t.Function.Name, t.Type))
 		r.addTools(t.Tools)
 		if t.Name == "StructuredOutput" { // how Claude Code asks for a schema
 			r.Schema = t.InputSchema

@@ -1,6 +1,6 @@
 // Package modelserver is a scripted stand-in for a model API, for tests. It
-// speaks Anthropic Messages and OpenAI Responses on loopback, so that real agent
-// CLIs can run without a model.
+// speaks the vendors' wire formats on loopback, so that real agents can run
+// without a model.
 package modelserver
 
 import (
@@ -11,7 +11,6 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -30,7 +29,15 @@ type Script func(Request) Step
 // Steps returns a script that plays one step for each turn of a conversation,
 // going by the tool results so far. The last step repeats.
 func Steps(steps ...Step) Script {
-	return func(r Request) Step { return steps[min(len(r.ToolResults), len(steps)-1)] }
+	return func(r Request) Step {
+		results := len(r.ToolResults)
+		for _, step := range steps {
+			if results -= len(step.parts()); results < 0 {
+				return step
+			}
+		}
+		return steps[len(steps)-1]
+	}
 }
 
 // A Server is a running stand-in.
@@ -69,30 +76,33 @@ func (s *Server) Requests() []Request {
 
 // A dialect is one vendor's wire format.
 type dialect interface {
-	// reply returns a step as one document and as a stream of events.
+	serves(path string) bool
+	parse(r *http.Request, body []byte) (Request, error)
+	// reply returns a step as one document and as a stream of events. A stream
+	// that is cut has the first two. A nil event is sent as [DONE].
 	reply(step Step, id, model string) (whole object, events []object)
 	// refusal returns an error's body, or its events if the API reports it in a stream.
 	refusal(step Step) (body object, events []object)
 }
 
+// dialects lists the formats that the server speaks.
+func dialects() []dialect { return []dialect{messages{}, responses{}, chat{}} }
+
 type object = map[string]any
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	var api dialect
-	switch {
-	case r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/messages"):
-		api = messages{}
-	case r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/responses"):
-		api = responses{}
-	default:
+	all := dialects()
+	i := slices.IndexFunc(all, func(api dialect) bool { return api.serves(r.URL.Path) })
+	if i < 0 || r.Method != http.MethodPost {
 		http.NotFound(w, r)
 		return
 	}
+	api := all[i]
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return
 	}
-	req, err := parseRequest(body)
+	req, err := api.parse(r, body)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
@@ -108,6 +118,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	whole, events := build()
 	if step.retryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(step.retryAfter.Seconds())))
+	}
+	if step.endEarly {
+		writeEvents(w, events[:2])
+		return
 	}
 	if step.cut || step.stall {
 		writeEvents(w, events[:2])
@@ -142,7 +156,14 @@ func (s *Server) next(req Request) Step {
 func writeEvents(w http.ResponseWriter, events []object) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, event := range events {
-		_, _ = fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], encode(event))
+		data := encode(event)
+		if event == nil {
+			data = []byte("[DONE]")
+		}
+		if name, ok := event["type"]; ok {
+			_, _ = fmt.Fprintf(w, "event: %s\n", name)
+		}
+		_, _ = fmt.Fprintf(w, "data: %s\n\n", data)
 	}
 	_ = http.NewResponseController(w).Flush()
 }

@@ -12,10 +12,21 @@ type Step struct {
 	tool string          // the tool to call
 	args json.RawMessage // nil for a free-form tool
 
+	parallel []Step
+
 	status     int
 	retryAfter time.Duration
 	overflow   bool
 	cut, stall bool
+	endEarly   bool
+}
+
+// parts returns the message or the tool calls that make up the reply.
+func (s Step) parts() []Step {
+	if s.parallel != nil {
+		return s.parallel
+	}
+	return []Step{s}
 }
 
 // Text ends the turn with a message.
@@ -23,6 +34,9 @@ func Text(text string) Step { return Step{text: text} }
 
 // Call calls a tool with args, encoded as JSON.
 func Call(tool string, args any) Step { return Step{tool: tool, args: encode(args)} }
+
+// Parallel makes several tool calls in one reply.
+func Parallel(calls ...Step) Step { return Step{parallel: calls} }
 
 // FreeformCall calls a tool that takes plain text. Only Responses has these.
 func FreeformCall(tool, input string) Step { return Step{tool: tool, text: input} }
@@ -40,6 +54,9 @@ func Overflow() Step { return Step{status: http.StatusBadRequest, overflow: true
 
 // Cut starts a reply and drops the connection.
 func Cut() Step { return Step{cut: true} }
+
+// EndEarly starts a reply and ends the stream in good order, with no stop reason.
+func EndEarly() Step { return Step{endEarly: true} }
 
 // Stall starts a reply and then sends nothing more.
 func Stall() Step { return Step{stall: true} }

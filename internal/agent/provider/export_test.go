@@ -1,5 +1,0 @@
-//go:build real
-
-package provider
-
-var NewIn = newIn
