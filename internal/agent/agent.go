@@ -58,6 +58,8 @@ type Request struct {
 	Timeout, Idle time.Duration
 	// BudgetUSD limits the call's cost, where the provider can. Zero is no limit.
 	BudgetUSD float64
+	// Steps limits the built-in agent's requests to its model. Zero is no limit.
+	Steps int
 
 	// Transcript, if set, receives up to [MaxTranscript] bytes of raw output.
 	Transcript io.Writer

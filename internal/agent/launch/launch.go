@@ -53,7 +53,7 @@ type Exit struct {
 // finished may be nil; see [proc.Cmd].
 func (c Call) Run(ctx context.Context, req agent.Request, stdout io.Writer, finished <-chan struct{}) Exit {
 	stderr := proc.NewClip(1<<10, 3<<10)
-	log := &transcript{to: req.Transcript, room: agent.MaxTranscript}
+	log := Transcript(req.Transcript)
 	err := c.Of.Sandbox.Run(ctx, proc.Cmd{
 		Argv:     c.Argv,
 		Dir:      req.Dir,
@@ -140,6 +140,9 @@ func (c Call) Error(kind agent.Kind, detail string) *agent.Error {
 	e.Message = strings.TrimRight(c.Name+" "+what+": "+strings.Join(strings.Fields(short.String()), " "), ":. ")
 	return e
 }
+
+// Transcript returns a writer that copies up to [agent.MaxTranscript] bytes to w, which may be nil.
+func Transcript(w io.Writer) io.Writer { return &transcript{to: w, room: agent.MaxTranscript} }
 
 // A transcript copies the start of the output. It never fails, because a lost
 // log is no reason to lose the work.

@@ -49,6 +49,7 @@ func (r Roster) Run(ctx context.Context, req agent.Request) (agent.Result, error
 		return agent.Result{}, err
 	}
 	req.Timeout, req.Idle = r.Config.Limits.CallTimeout, r.Config.Limits.IdleTimeout
+	req.Steps = r.Config.Limits.Steps
 	result, err := discreet(a).Run(ctx, req)
 	result.Usage = result.Usage.Priced(cfg.Prices)
 	return result, err
