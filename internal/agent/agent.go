@@ -9,6 +9,7 @@ import (
 	"io"
 	"time"
 
+	"aes/internal/agent/permit"
 	"aes/internal/config"
 )
 
@@ -51,6 +52,10 @@ type Request struct {
 	// Write lets the agent edit files and run commands. Without it the agent
 	// only reads, and loads no project hooks, MCP servers or instruction files.
 	Write bool
+	// Permits limit the commands and files of an agent whose tools aes runs or is asked about.
+	Permits permit.Rules
+	// Checks, if set, runs the project's checks for the agent and words their results.
+	Checks func(context.Context) (string, error)
 	// Schema, if set, is the JSON Schema of the answer.
 	Schema json.RawMessage
 

@@ -56,6 +56,10 @@ type entry struct {
 	Fix         string   `yaml:"fix" oneof:"true false"` // "" keeps the default's
 	Exempts     []string `yaml:"exempts"`
 	Off         bool     `yaml:"off"`
+	Commands    []string `yaml:"commands"`
+	Only        bool     `yaml:"only"`
+	Closed      []string `yaml:"closed"`
+	ReadOnly    []string `yaml:"read_only"`
 }
 
 // Load returns the default policy with the project's file, if there is one, over it.
@@ -144,6 +148,10 @@ func (p *Policy) put(into *[]entry, e entry) error {
 		return errors.New(`has a built-in matcher, which cannot stand under proceed; use "paths" with "exempts", or "off: true"`)
 	case into == &p.Proceed && e.matches() != (len(e.Exempts) > 0):
 		return errors.New(`needs both a matcher ("paths" or "added") and "exempts", or neither`)
+	case e.Only && (into != &p.Proceed || len(e.Commands) == 0):
+		return errors.New(`has "only", which belongs under proceed, beside the "commands" that it allows`)
+	case into == &p.Proceed && len(e.Closed)+len(e.ReadOnly) > 0:
+		return errors.New(`has "closed" or "read_only", which belong under approve or stop`)
 	case e.Builtin == "large-files" && e.Megabytes == 0:
 		return errors.New(`needs a threshold; add "megabytes"`)
 	case (e.Builtin == "mass-deletion" || e.Builtin == "oversized-change") != (e.Files+e.Lines > 0):
@@ -175,6 +183,9 @@ func (e entry) Validate() error {
 			return fmt.Errorf("%.60q is not a valid glob of paths in the repository", glob)
 		}
 	}
+	if err := e.validatePermits(); err != nil {
+		return err
+	}
 	if _, err := regexp.Compile(e.Added); err != nil {
 		return fmt.Errorf("added: %.200q; write a Go regular expression", err.Error())
 	}
@@ -205,7 +216,7 @@ func (p *Policy) Words() string {
 		if part := *p.parts()[i]; len(part) > 0 {
 			fmt.Fprintf(&b, "\n**%s:**\n\n", title)
 			for _, e := range part {
-				fmt.Fprintf(&b, "- %s%s\n", text.Line(e.Words, 0), e.threshold())
+				fmt.Fprintf(&b, "- %s%s\n", text.Line(e.Words, 0), e.threshold()+e.permitWords())
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"aes/internal/agent"
 	"aes/internal/finding"
 	"aes/internal/journal"
+	"aes/internal/review"
 	"aes/internal/text"
 )
 
@@ -46,6 +47,7 @@ func (r *Run) attempt(ctx context.Context, u *Unit) error {
 	r.resumed = false
 	result, callErr := r.agent(u.Key).Run(ctx, agent.Request{
 		Role: u.Maker.Role, Phase: u.Maker.Name, SpecDir: specDir(r.name), Tasks: u.refs(), Dir: r.work.Dir, Prompt: prompt, Write: true,
+		Checks: r.ownChecks(u),
 	})
 	end := journal.Record{Outcome: journal.Finished}
 	switch answer, err := agent.Extract[stopAnswer](result.Text); {
@@ -62,6 +64,20 @@ func (r *Run) attempt(ctx context.Context, u *Unit) error {
 	}
 	// Even after an interrupt, so that the worktree is left in order.
 	return errors.Join(callErr, r.closeAttempt(context.WithoutCancel(ctx), end, result.Text))
+}
+
+// ownChecks lets an implementer try the checks. The results are no evidence, so they are not journalled.
+func (r *Run) ownChecks(u *Unit) func(context.Context) (string, error) {
+	if u.File != "" {
+		return nil
+	}
+	return func(ctx context.Context) (string, error) {
+		results, err := r.runner().Suite(ctx, r.checks(), r.past.HeadChecks)
+		if err != nil {
+			return "", err
+		}
+		return review.CheckResults(results), nil
+	}
 }
 
 // agentsFault reports whether a call failed in a way that uses an attempt.

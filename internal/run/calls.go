@@ -53,7 +53,7 @@ func (r *Run) call(ctx context.Context, unit string, req agent.Request) (agent.R
 		return agent.Result{}, err
 	}
 	defer transcript.Close()
-	req.Transcript = transcript
+	req.Transcript, req.Permits = transcript, r.policy.Permits()
 
 	began := time.Now()
 	result, callErr := r.roster().Run(ctx, req)

@@ -1,0 +1,188 @@
+// Package permit decides which commands an agent may run and which files it may
+// touch. It changes nothing and starts nothing. It stops a mistake early and
+// says why; what a permitted program does once it runs is the sandbox's concern.
+package permit
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"aes/internal/text"
+)
+
+// Rules are a project's additions to the built-in denials, which nothing lifts.
+type Rules struct {
+	// Allow and Deny are command patterns. Of those that match, the one with the
+	// most words decides, and Deny wins a tie.
+	Allow, Deny []string
+	// Only refuses every command that Allow does not match.
+	Only bool
+	// Closed are globs, as in .gitignore, of files that are neither read nor
+	// written, and ReadOnly of files that are not written.
+	Closed, ReadOnly []string
+	// Reasons says why, for a pattern or a glob.
+	Reasons map[string]string
+}
+
+// Path says why a file may not be read or written, if it may not. The name is
+// absolute or relative to the workspace, and need not exist.
+func (r Rules) Path(workspace, name string, write bool) error {
+	_, err := r.Resolve(workspace, name, write)
+	return err
+}
+
+// Resolve is [Rules.Path], and returns where the name leads once symbolic links
+// are followed: a path with slashes, relative to the workspace.
+func (r Rules) Resolve(workspace, name string, write bool) (string, error) {
+	if strings.ContainsRune(name, 0) || len(name) > 4096 {
+		return "", errors.New("that is not a file's name")
+	}
+	root, err := follow(workspace, ".")
+	if err != nil {
+		return "", err
+	}
+	target, err := follow(root, name)
+	if err != nil {
+		return "", err
+	}
+	rel, ok := within(root, target)
+	if !ok {
+		return "", fmt.Errorf("%s leads outside the workspace; use a path inside it", text.Line(name, 200))
+	}
+	written := filepath.ToSlash(filepath.Clean(name))
+	if filepath.IsAbs(name) {
+		written, _ = within(workspace, name)
+	}
+	if err := r.Name(written, write); err != nil {
+		return "", err
+	}
+	return rel, r.Name(rel, write)
+}
+
+// Name judges a path with slashes, relative to the workspace, by its spelling alone.
+func (r Rules) Name(name string, write bool) error {
+	parts := strings.Split(strings.ToLower(name), "/")
+	for i, part := range parts {
+		// Windows drops trailing dots and spaces, and macOS some invisible characters.
+		if part = strings.TrimRight(strings.Map(visible, part), ". "); part != "" {
+			parts[i] = part
+		}
+	}
+	folded := strings.Join(parts, "/")
+	switch {
+	case slices.Contains(parts, ".git") || slices.Contains(parts, "git~1"):
+		return fmt.Errorf("%s is closed: it is git's own data. Ask git instead", text.Line(name, 200))
+	case slices.Contains(parts, ".ssh") || strings.HasSuffix("/"+folded, "/.aws/credentials") || holdsKeys(parts[len(parts)-1]):
+		return fmt.Errorf("%s is closed: it may hold credentials. Use an example file, such as .env.example", text.Line(name, 200))
+	}
+	for _, glob := range r.Closed {
+		if Match(glob, folded) {
+			return fmt.Errorf("%s is closed by the project's policy%s", text.Line(name, 200), r.why(glob))
+		}
+	}
+	for _, glob := range r.ReadOnly {
+		if write && Match(glob, folded) {
+			return fmt.Errorf("%s is read-only by the project's policy%s", text.Line(name, 200), r.why(glob))
+		}
+	}
+	return nil
+}
+
+func (r Rules) why(rule string) string {
+	return " (" + strings.TrimSpace(fmt.Sprintf("%q %s", rule, text.Line(r.Reasons[rule], 500))) + "). Do without it, or stop and report"
+}
+
+// Match reports whether a glob matches a path or a folder above it, in any
+// letter case. A glob without a slash matches at any depth.
+func Match(glob, name string) bool {
+	glob, name = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(glob)), "/"), strings.ToLower(name)
+	if !strings.Contains(glob, "/") {
+		glob = "**/" + glob
+	}
+	glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
+	return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name) || strings.HasPrefix(name+"/", glob+"/")
+}
+
+func visible(r rune) rune {
+	if r >= 0x200c && r <= 0x200f || r >= 0x202a && r <= 0x202e || r >= 0x206a && r <= 0x206f || r == 0xfeff {
+		return -1
+	}
+	return r
+}
+
+// holdsKeys reports whether people keep credentials in files of this name.
+func holdsKeys(base string) bool {
+	words := strings.FieldsFunc(base, func(r rune) bool { return strings.ContainsRune("._-", r) })
+	switch ext := path.Ext(base); {
+	case hasAny(words, "example examples sample template tmpl tpl dist defaults schema"):
+		return false
+	case oneOf(ext, ".pem .key"):
+		return hasAny(words, "private priv privkey") || !hasAny(words, "pub public cert chain fullchain cacert")
+	case strings.HasPrefix(base, ".env."):
+		return !oneOf(ext, ".md .go .js .mjs .cjs .ts .py .rs")
+	default:
+		return oneOf(ext, ".env .p12 .pfx .jks .keystore .ppk") ||
+			oneOf(base, "id_rsa id_dsa id_ecdsa id_ed25519 .netrc .pgpass .git-credentials .pypirc")
+	}
+}
+
+func within(root, name string) (string, bool) {
+	rel, err := filepath.Rel(root, name)
+	if err != nil || !filepath.IsLocal(rel) {
+		return "", false
+	}
+	return filepath.ToSlash(rel), true
+}
+
+// follow returns the absolute path that name leads to from dir. Unlike
+// [filepath.EvalSymlinks], it also follows a link to what does not exist yet.
+func follow(dir, name string) (string, error) {
+	const separator = string(filepath.Separator)
+	rest := filepath.FromSlash(name)
+	if !filepath.IsAbs(rest) {
+		abs, err := filepath.Abs(dir)
+		if err != nil {
+			return "", err
+		}
+		rest = abs + separator + rest
+	}
+	at := ""
+	for links := 0; rest != ""; {
+		if filepath.IsAbs(rest) {
+			volume := filepath.VolumeName(rest)
+			at, rest = volume+separator, rest[len(volume):]
+		}
+		part, after, _ := strings.Cut(strings.TrimLeft(rest, separator), separator)
+		rest = strings.TrimLeft(after, separator)
+		target, err := os.Readlink(filepath.Join(at, part))
+		if err != nil {
+			at = filepath.Join(at, part)
+			continue
+		}
+		if links++; links > 40 {
+			return "", fmt.Errorf("%s leads through too many symbolic links", text.Line(name, 200))
+		}
+		rest = target + separator + rest
+	}
+	return at, nil
+}
+
+func oneOf(word, list string) bool {
+	for item := range strings.FieldsSeq(list) {
+		if item == word {
+			return true
+		}
+	}
+	return false
+}
+
+func hasAny(words []string, list string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return oneOf(word, list) })
+}
