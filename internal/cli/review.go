@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"aes/internal/panel"
+	"aes/internal/policy"
 	"aes/internal/project"
 	"aes/internal/prompt"
 	"aes/internal/report"
@@ -150,6 +151,11 @@ func (a *App) reviewRequest(ctx context.Context, p *project.Project, engine *rev
 	if req.Standards, err = engine.Standards(opts.reviewers, trees...); err != nil {
 		return req, err
 	}
+	allowed, err := policy.Load(p.Repo.Tree(trees[0]).Read)
+	if err != nil {
+		return req, fmt.Errorf("the base's policy: %w", err)
+	}
+	req.Permits = allowed.Permits()
 	for _, warning := range req.Rules.Warnings {
 		fmt.Fprintln(a.Stderr, "aes:", text.Line(warning, 0))
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"aes/internal/agent/permit"
 	"aes/internal/finding"
 	"aes/internal/prompt"
 )
@@ -26,6 +27,8 @@ type Request struct {
 	// Skip says which changed paths are no part of the work under review.
 	Skip func(path string) bool
 	Standards
+	// Permits limit the reviewers' tools.
+	Permits permit.Rules
 	// Brief is what the change is for.
 	Brief   prompt.Data
 	Earlier Round

@@ -1,6 +1,7 @@
 package permit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -263,14 +264,15 @@ func (j *judge) files(names []string, write bool) error {
 			continue // a word such as process.env
 		}
 		root, _ := follow(j.workspace, ".")
+		rules := j.Rules
 		rel, ok := within(root, target)
 		if !ok {
-			rel = filepath.ToSlash(target)
+			rules, rel = Rules{}, filepath.ToSlash(target)
 		}
 		if err == nil && info.IsDir() && path.Base(rel) == ".env" {
 			continue // a Python environment
 		}
-		if err := j.Name(rel, write); err != nil {
+		if err := cmp.Or(rules.Name(rel, write), Rules{}.Name(path.Clean(name), write)); err != nil {
 			return err
 		}
 	}

@@ -24,7 +24,9 @@ func forbidden(name string, args []string) string {
 			return "that is for a person to do. Stop and report"
 		}
 	case "rm":
-		if slices.ContainsFunc(args, func(arg string) bool { return arg != "" && oneOf(strings.TrimRight(arg, "/*")+"/", "~/ ../") || arg == "/" || arg == "/*" }) {
+		if slices.ContainsFunc(args, func(arg string) bool {
+			return arg != "" && oneOf(strings.TrimRight(arg, "/*")+"/", "~/ ../") || arg == "/" || arg == "/*"
+		}) {
 			return "it would delete outside the workspace"
 		}
 	case "npm", "pnpm", "yarn", "bun", "cargo", "poetry", "uv", "hatch", "flit", "pdm", "lerna", "deno", "changeset":

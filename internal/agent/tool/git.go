@@ -26,7 +26,7 @@ func (r *Registry) gitTools() []Tool {
 	}
 }
 
-// runGit runs git on the workspace's own repository, with no program that its settings name.
+// runGit runs git on the workspace's own repository, where it can write nothing.
 func (r *Registry) runGit(ctx context.Context, stdout io.Writer, args ...string) error {
 	stderr := proc.NewClip(1<<10, 1<<10)
 	err := r.env.Sandbox.Run(ctx, proc.Cmd{

@@ -32,14 +32,16 @@ func New[In any](name, description string, run func(context.Context, In) (string
 		schema.Properties = map[string]*jsonschema.Schema{} // some APIs refuse an object without them
 	}
 	resolved, raw := must(schema.Resolve(nil)), must(json.Marshal(schema))
-	return Tool{Name: name, Description: description, Schema: raw, timeout: time.Minute,
+	return Tool{
+		Name: name, Description: description, Schema: raw, timeout: time.Minute,
 		run: func(ctx context.Context, input json.RawMessage) (string, error) {
 			var in In
 			if err := decode(input, resolved, &in); err != nil {
 				return "", invalid("the input does not fit: %.500s. Call %s again with this schema: %s", err, name, raw)
 			}
 			return run(ctx, in)
-		}}
+		},
+	}
 }
 
 func must[T any](v T, err error) T {
