@@ -4,15 +4,21 @@ package provider
 import (
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
 
 	"aes/internal/agent"
+	"aes/internal/agent/acp"
+	"aes/internal/agent/builtin"
 	"aes/internal/agent/claude"
 	"aes/internal/agent/codex"
 	"aes/internal/agent/command"
+	"aes/internal/agent/copilot"
+	"aes/internal/agent/gemini"
 	"aes/internal/agent/launch"
+	"aes/internal/agent/opencode"
 	"aes/internal/config"
 	"aes/internal/sandbox"
 )
@@ -27,19 +33,25 @@ type provider struct {
 	needs func() sandbox.Needs
 }
 
-// providers lists every provider, in order of preference.
+// providers lists the providers that start a program, in order of preference.
 func providers() []provider {
 	return []provider{
 		{"claude", "claude", "npm install -g @anthropic-ai/claude-code", func(p launch.Program) agent.Agent { return claude.Agent(p) }, claude.Needs},
 		{"codex", "codex", "npm install -g @openai/codex", func(p launch.Program) agent.Agent { return codex.Agent(p) }, codex.Needs},
+		{"copilot", "copilot", "npm install -g @github/copilot", func(p launch.Program) agent.Agent { return copilot.Agent(p) }, copilot.Needs},
+		{"opencode", "opencode", "npm install -g opencode-ai", func(p launch.Program) agent.Agent { return opencode.Agent(p) }, opencode.Needs},
+		{"gemini", "gemini", "npm install -g @google/gemini-cli", func(p launch.Program) agent.Agent { return gemini.Agent(p) }, gemini.Needs},
+		{"cursor", "cursor-agent", "curl -fsS https://cursor.com/install | bash", acp.Cursor, acp.CursorNeeds},
+		{"kiro", "kiro-cli", "curl -fsSL https://cli.kiro.dev/install | bash", acp.Kiro, acp.KiroNeeds},
+		{"acp", "", "", acp.New, func() sandbox.Needs { return sandbox.Needs{} }},
 		{"command", "", "", func(p launch.Program) agent.Agent { return command.Agent(p) }, func() sandbox.Needs { return sandbox.Needs{} }},
 	}
 }
 
 // New returns the configured agent and its provider's name. With no provider
 // named, it is command if a command is set, and otherwise the first CLI that is
-// installed. Errors are of the kind [agent.Unavailable]. The agent is not
-// confined: a [Roster]'s is.
+// installed, or else the first API whose key is set. Errors are of the kind
+// [agent.Unavailable]. The agent is not confined: a [Roster]'s is.
 func New(cfg config.Agent) (a agent.Agent, name string, err error) { return newIn(nil, cfg) }
 
 func newIn(box *sandbox.Sandbox, cfg config.Agent) (a agent.Agent, name string, err error) {
@@ -47,11 +59,19 @@ func newIn(box *sandbox.Sandbox, cfg config.Agent) (a agent.Agent, name string, 
 	if err != nil {
 		return nil, "", err
 	}
+	for _, v := range builtin.Vendors() {
+		if v.Name == p.name {
+			if a, err = v.New(cfg, box); err != nil {
+				return nil, "", err
+			}
+			return a, v.Name, nil
+		}
+	}
 	argv := slices.Clone(cfg.Command)
 	remedy := "correct the agent's command in .aes/config.yaml"
 	if len(argv) == 0 {
 		if p.program == "" {
-			return nil, "", unavailable("the command provider has no command", "add one in .aes/config.yaml, such as `command: [./my-agent]`")
+			return nil, "", unavailable("the "+p.name+" provider has no command", "add one in .aes/config.yaml, such as `command: [./my-agent]`")
 		}
 		argv, remedy = []string{p.program}, "install it with `"+p.install+"`, or choose another provider"
 	}
@@ -69,6 +89,9 @@ func choose(cfg config.Agent) (provider, error) {
 	if want == "" && len(cfg.Command) > 0 {
 		want = "command"
 	}
+	if want == "" && cfg.BaseURL != "" { // a detected CLI would send the code elsewhere
+		return provider{}, unavailable("the agent has a base_url but no provider", "add `provider: openai` or `provider: anthropic`")
+	}
 	var names, installs []string
 	for _, p := range providers() {
 		if p.name == want {
@@ -82,9 +105,15 @@ func choose(cfg config.Agent) (provider, error) {
 			installs = append(installs, fmt.Sprintf("%s (`%s`)", p.name, p.install))
 		}
 	}
+	for _, v := range builtin.Vendors() {
+		if v.Name == want || want == "" && os.Getenv(v.KeyEnv) != "" {
+			return provider{name: v.Name, needs: func() sandbox.Needs { return sandbox.Needs{} }}, nil
+		}
+		names = append(names, v.Name)
+	}
 	if want == "" {
 		return provider{}, unavailable("no coding agent is installed",
-			"install "+strings.Join(installs, " or ")+", or set agents.default in .aes/config.yaml")
+			"install "+strings.Join(installs, " or ")+", or set agents.default in .aes/config.yaml; with only an API key or a local model, choose the provider anthropic or openai")
 	}
 	return provider{}, unavailable(fmt.Sprintf("unknown provider %q", cfg.Provider), "choose one of "+strings.Join(names, ", "))
 }

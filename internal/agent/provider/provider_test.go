@@ -19,7 +19,7 @@ import (
 
 func TestNew(t *testing.T) {
 	for _, c := range []struct {
-		installed       string
+		installed, key  string
 		cfg             config.Agent
 		name, complaint string
 	}{
@@ -29,13 +29,21 @@ func TestNew(t *testing.T) {
 		{installed: "claude mine", cfg: config.Agent{Command: []string{"mine"}}, name: "command"},
 		{installed: "mine", cfg: config.Agent{Provider: "claude", Command: []string{"mine"}}, name: "claude"},
 		{complaint: "no coding agent is installed"},
+		{key: "OPENAI_API_KEY", cfg: config.Agent{Model: "m"}, name: "openai"},
+		{key: "ANTHROPIC_API_KEY", complaint: "anthropic provider has no model"},
+		{key: "ANTHROPIC_API_KEY", installed: "codex", name: "codex"},
+		{installed: "codex", cfg: config.Agent{BaseURL: "http://localhost/v1"}, complaint: "base_url but no provider"},
+		{cfg: config.Agent{Provider: "openai", Model: "m", BaseURL: "localhost:11434"}, complaint: "no usable address"},
 		{installed: "codex", cfg: config.Agent{Provider: "claude"}, complaint: "npm install"},
-		{cfg: config.Agent{Provider: "clod"}, complaint: "claude, codex, command"},
+		{cfg: config.Agent{Provider: "clod"}, complaint: "command, anthropic, openai"},
 		{cfg: config.Agent{Provider: "command"}, complaint: "has no command"},
 		{cfg: config.Agent{Provider: "command", Command: []string{"./absent"}}, complaint: "./absent"},
 	} {
 		bin := t.TempDir()
 		t.Setenv("PATH", bin)
+		for _, name := range []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"} {
+			t.Setenv(name, map[string]string{c.key: "dummy"}[name])
+		}
 		for name := range strings.FieldsSeq(c.installed) {
 			if err := os.WriteFile(filepath.Join(bin, name), nil, 0o700); err != nil {
 				t.Fatal(err)

@@ -1,0 +1,114 @@
+package builtin
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+
+	"aes/internal/agent"
+	"aes/internal/agent/tool"
+)
+
+// A model answers a conversation in one wire format. The reply has its usage even with an error.
+type model interface {
+	send(ctx context.Context, via *line, c conversation) (reply, error)
+}
+
+// A conversation only grows at its end, so that a server can cache all that came before.
+type conversation struct {
+	tools     []tool.Tool
+	opening   string
+	exchanges []exchange
+}
+
+// An exchange is a reply and what the model was told in return.
+type exchange struct {
+	reply
+	results []result // one for each call
+	remark  string
+}
+
+type reply struct {
+	text  string
+	calls []call
+	stop  stop
+	usage agent.Usage
+
+	// Each format wants a model's reasoning back in its own form.
+	blocks    []anthropic.ContentBlockParamUnion
+	reasoning string
+}
+
+// A stop is why a reply ended.
+type stop string
+
+const (
+	finished stop = "finished"
+	cutOff   stop = "cut off" // at the limit for one reply
+	paused   stop = "paused"
+	refused  stop = "refused"
+)
+
+// silence stands for an empty message, which servers refuse to be sent.
+const silence = "(nothing)"
+
+type call struct {
+	id, name string
+	input    json.RawMessage
+}
+
+type result struct {
+	text   string
+	failed bool
+}
+
+// tokens guesses the length of a text, for what no server has counted.
+func tokens(bytes int) int { return (bytes + 3) / 4 }
+
+func (r reply) tokens() int {
+	n := len(r.text) + len(r.reasoning)
+	for _, c := range r.calls {
+		n += len(c.name) + len(c.input)
+	}
+	return tokens(n)
+}
+
+func (e exchange) answerTokens() int {
+	n := len(e.remark)
+	for _, r := range e.results {
+		n += len(r.text)
+	}
+	return tokens(n)
+}
+
+func (c conversation) tokens() int {
+	n := tokens(len(instructions) + len(c.opening))
+	for _, t := range c.tools {
+		n += tokens(len(t.Name) + len(t.Description) + len(t.Schema))
+	}
+	for _, e := range c.exchanges {
+		n += e.tokens() + e.answerTokens()
+	}
+	return n
+}
+
+func head(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit], "") + "…"
+}
+
+func tail(s string, limit int) string {
+	return strings.ToValidUTF8(s[max(0, len(s)-limit):], "")
+}
+
+// sendable replaces input that is no JSON object, for which a server would refuse every later request.
+func sendable(input json.RawMessage) json.RawMessage {
+	if !json.Valid(input) || !strings.HasPrefix(strings.TrimSpace(string(input)), "{") {
+		return json.RawMessage("{}")
+	}
+	return input
+}

@@ -1,0 +1,134 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"aes/internal/agent"
+)
+
+const (
+	firstPause = 500 * time.Millisecond
+	// longestWait is the most that is waited in place. The caller decides about longer waits.
+	longestWait = time.Minute
+	// The first request has no conversation to lose, so it gives up sooner.
+	firstRetries, laterRetries = 2, 7
+)
+
+var (
+	errIdle = errors.New("the server fell silent")
+	errCut  = errors.New("the stream ended before the reply did")
+)
+
+// persist sends c, and again after a failure that may pass.
+func (s *session) persist(ctx context.Context, c conversation) (reply, error) {
+	retries := laterRetries
+	if s.steps == 1 {
+		retries = firstRetries
+	}
+	for pause := firstPause; ; pause, retries = 2*pause, retries-1 {
+		if cost := s.used.Priced(s.cfg.Prices).CostUSD; cost != nil && s.req.BudgetUSD > 0 && *cost >= s.req.BudgetUSD {
+			return reply{}, s.words.Error(agent.Budget, fmt.Sprintf("$%.2f of $%.2f", *cost, s.req.BudgetUSD))
+		}
+		via := &line{}
+		r, err := s.send(ctx, via, c)
+		if err == nil || ctx.Err() != nil {
+			return r, err
+		}
+		failure, passing := s.explain(err, via)
+		wait := pause
+		if stated := time.Until(failure.RetryAt); stated > 0 {
+			wait = stated
+		}
+		deadline, limited := ctx.Deadline()
+		if !passing || retries == 0 || wait > longestWait || limited && wait > time.Until(deadline) {
+			return r, failure
+		}
+		s.logf("%s; trying again in %v", failure.Message, wait.Round(time.Millisecond))
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return r, ctx.Err()
+		}
+	}
+}
+
+// send makes one request within the idle limit, and counts its tokens.
+func (s *session) send(ctx context.Context, via *line, c conversation) (reply, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	via.heard = func() {}
+	if idle := s.req.Idle; idle > 0 {
+		timer := time.AfterFunc(idle, func() { cancel(errIdle) })
+		defer timer.Stop()
+		via.heard = func() { timer.Reset(idle) }
+	}
+	r, err := s.model.send(ctx, via, c)
+	if err == nil && r.usage == (agent.Usage{}) {
+		s.logf("the server reported no usage, so it is estimated")
+		r.usage = agent.Usage{InputTokens: int64(c.tokens()), OutputTokens: int64(r.tokens())}
+	}
+	s.used = s.used.Add(r.usage)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return r, err
+}
+
+// explain says what a failed request means, and whether the same one may work soon.
+func (s *session) explain(err error, via *line) (failure *agent.Error, passing bool) {
+	kind, passing := agent.Failed, true
+	said, answered := errors.AsType[*refusal](err)
+	switch {
+	case errors.Is(err, errIdle):
+		return &agent.Error{
+			Kind:    agent.Timeout,
+			Message: fmt.Sprintf("%s timed out: the server sent nothing for %v", s.words.Name, s.req.Idle),
+			Remedy:  "raise limits.idle_timeout if the model thinks in silence",
+		}, false
+	case answered:
+		kind, passing = said.kind()
+	case !via.reached:
+		kind, passing = agent.Unavailable, via.tried
+	}
+	failure = s.words.Error(kind, err.Error())
+	if answered && !said.retryAt.IsZero() {
+		failure.RetryAt = said.retryAt
+	}
+	if kind == agent.Unavailable {
+		failure.Remedy = "check the agent's model and base_url in .aes/config.yaml, and that the server is up"
+	}
+	return failure, passing
+}
+
+const statusOverloaded = 529
+
+func (r *refusal) kind() (kind agent.Kind, passing bool) {
+	body := strings.ToLower(r.body)
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(body, p) })
+	}
+	switch status := r.status; {
+	case status == http.StatusUnauthorized, status == http.StatusPaymentRequired, status == http.StatusForbidden,
+		says("insufficient_quota", "credit balance is too low"):
+		return agent.Login, false
+	case says("spend_limit_reached", "api usage limits"):
+		return agent.RateLimit, false
+	case status == http.StatusTooManyRequests, status == statusOverloaded, says("overloaded_error", "rate_limit_"):
+		return agent.RateLimit, true
+	case status == http.StatusRequestEntityTooLarge,
+		says("context_length_exceeded", "prompt is too long", "context length", "context size", "context window", "context limit", "maximum model length"):
+		return agent.Overflow, false
+	case status == http.StatusOK, status == http.StatusRequestTimeout, status == http.StatusConflict, status >= http.StatusInternalServerError:
+		return agent.Failed, true
+	case status < http.StatusBadRequest, status == http.StatusNotFound, status == http.StatusMethodNotAllowed,
+		says("does not support tools", "tool-call-parser", "--jinja", "max_tokens", "max_completion_tokens"):
+		return agent.Unavailable, false
+	}
+	return agent.Failed, false
+}
