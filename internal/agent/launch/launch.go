@@ -39,6 +39,12 @@ type Call struct {
 	Of Program
 	// Scratch, if set, is a folder of the call's own that the program may write.
 	Scratch string
+	// Log, if set, has [Call.Stream] fold each line of error output into the progress.
+	Log func(p *Progress, line string)
+	// Stdin, if set, is the program's input in place of the prompt.
+	Stdin io.Reader
+	// OnExit, if set, lets [Call.Stream] learn from the exit of a program that ended by itself.
+	OnExit func(p *Progress, code int, stderr string)
 }
 
 // An Exit is how a program ended.
@@ -52,15 +58,22 @@ type Exit struct {
 // Run starts the program with the request's prompt and limits, and waits for it.
 // finished may be nil; see [proc.Cmd].
 func (c Call) Run(ctx context.Context, req agent.Request, stdout io.Writer, finished <-chan struct{}) Exit {
+	return c.run(ctx, req, stdout, io.Discard, finished)
+}
+
+func (c Call) run(ctx context.Context, req agent.Request, stdout, errout io.Writer, finished <-chan struct{}) Exit {
 	stderr := proc.NewClip(1<<10, 3<<10)
 	log := Transcript(req.Transcript)
+	if c.Stdin == nil {
+		c.Stdin = strings.NewReader(strings.ToValidUTF8(req.Prompt, "\uFFFD"))
+	}
 	err := c.Of.Sandbox.Run(ctx, proc.Cmd{
 		Argv:     c.Argv,
 		Dir:      req.Dir,
 		Env:      c.Env,
-		Stdin:    strings.NewReader(strings.ToValidUTF8(req.Prompt, "\uFFFD")),
+		Stdin:    c.Stdin,
 		Stdout:   io.MultiWriter(stdout, log),
-		Stderr:   io.MultiWriter(stderr, log),
+		Stderr:   io.MultiWriter(stderr, errout, log),
 		Timeout:  req.Timeout,
 		Idle:     req.Idle,
 		Finished: finished,

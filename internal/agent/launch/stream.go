@@ -23,7 +23,12 @@ type Progress struct {
 	// Err without Done is a failure that the program is still retrying.
 	Done bool
 	Err  *agent.Error
+
+	gaveUp bool
 }
+
+// GiveUp ends the program at once, for a failure that it would go on retrying.
+func (p *Progress) GiveUp(err *agent.Error) { p.Done, p.Err, p.gaveUp = true, err, true }
 
 // Stream runs a program that prints one JSON event a line, and has read fold
 // each into the call's progress. Only a successful terminal event is a success:
@@ -35,6 +40,16 @@ func (c Call) Stream(ctx context.Context, req agent.Request, read func(p *Progre
 	finish := sync.OnceFunc(func() { close(finished) })
 
 	var p Progress
+	react := func() {
+		if !p.Done && p.Err != nil && p.Err.Kind == agent.Login {
+			p.GiveUp(p.Err) // a CLI retries a bad key for minutes
+		}
+		if p.gaveUp {
+			abort()
+		} else if p.Done {
+			finish()
+		}
+	}
 	prose := proc.NewClip(1<<10, 3<<10)
 	lines := proc.Lines(maxEvent, func(line []byte) {
 		if !bytes.HasPrefix(line, []byte("{")) {
@@ -43,16 +58,21 @@ func (c Call) Stream(ctx context.Context, req agent.Request, read func(p *Progre
 			return
 		}
 		read(&p, line)
-		if p.Done {
-			finish()
-		} else if p.Err != nil && p.Err.Kind == agent.Login {
-			// A CLI retries a bad key for minutes.
-			p.Done = true
-			abort()
+		react()
+	})
+	log := proc.Lines(maxEvent, func(line []byte) {
+		if c.Log != nil && !p.Done {
+			c.Log(&p, string(line))
+			react()
 		}
 	})
-	exit := c.Run(running, req, lines, finished)
-	_ = lines.Close()
+	exit := c.run(running, req, lines, log, finished)
+	_, _ = lines.Close(), log.Close()
+	if bad, ok := errors.AsType[*proc.ExitError](exit.Err); ok && c.OnExit != nil {
+		c.OnExit(&p, bad.Code, exit.Stderr)
+	} else if exit.Err == nil && c.OnExit != nil {
+		c.OnExit(&p, 0, exit.Stderr)
+	}
 
 	if len(p.Text) > agent.MaxText {
 		end := proc.NewClip(0, agent.MaxText)

@@ -29,6 +29,8 @@ type subject struct {
 	// connect returns the settings, and the variables as NAME=value, that lead to
 	// the model server at url. It may write into home. Nil is the pinned CLI.
 	connect func(t testing.TB, home, url string) (config.Agent, []string)
+	// prepare, if set, adjusts each rig before its case runs.
+	prepare func(*rig)
 
 	slow    bool // runs only the short list, unless AESTEST_LONG=1
 	cost    bool // reports a cost
@@ -75,6 +77,9 @@ func newRig(t *testing.T, s subject) *rig {
 			t.Logf("transcript:\n%s", &transcript)
 		}
 	})
+	if s.prepare != nil {
+		s.prepare(r)
+	}
 	return r
 }
 

@@ -86,7 +86,7 @@ type dialect interface {
 }
 
 // dialects lists the formats that the server speaks.
-func dialects() []dialect { return []dialect{messages{}, responses{}, chat{}} }
+func dialects() []dialect { return []dialect{messages{}, responses{}, chat{}, gemini{}} }
 
 type object = map[string]any
 

@@ -1,0 +1,149 @@
+package acp
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"strings"
+	"sync"
+
+	"aes/internal/agent"
+	"aes/internal/proc"
+)
+
+// An update holds the fields that matter of every kind of session update.
+type update struct {
+	SessionUpdate string
+	MessageID     string
+	Cost          struct {
+		Amount   float64
+		Currency string
+	}
+	toolCall
+}
+
+type tokens struct {
+	InputTokens, OutputTokens, ThoughtTokens, TotalTokens int64
+	CachedReadTokens, CachedWriteTokens                   int64
+}
+
+// A turn is what the agent has reported so far. It is safe for concurrent use.
+type turn struct {
+	budget    float64
+	interrupt func() // called once the budget is spent
+
+	mu        sync.Mutex
+	session   string
+	tools     map[string]toolCall // those still open
+	message   *proc.Clip          // the last one
+	messageID string
+	lastChunk string
+	closed    bool  // a tool call has followed the message
+	refusal   error // of a request since the last message
+	usage     agent.Usage
+	overspent bool
+}
+
+func newTurn(budget float64, interrupt func()) *turn {
+	return &turn{budget: budget, interrupt: interrupt, tools: map[string]toolCall{}, message: proc.NewClip(0, agent.MaxText)}
+}
+
+func (t *turn) follow(session string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.session = session
+}
+
+func (t *turn) sessionID() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.session
+}
+
+func (t *turn) begin() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.message, t.lastChunk, t.refusal = proc.NewClip(0, agent.MaxText), "", nil
+}
+
+func (t *turn) read(session string, u update) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	own := session == t.session // a subagent speaks in a session of its own
+	switch u.SessionUpdate {
+	case "agent_message_chunk":
+		var content struct{ Text string }
+		_ = json.Unmarshal(u.Content, &content)
+		if !own || content.Text == "" {
+			return
+		}
+		if t.closed || u.MessageID != "" && u.MessageID != t.messageID {
+			t.message = proc.NewClip(0, agent.MaxText)
+		}
+		_, _ = io.WriteString(t.message, content.Text)
+		t.messageID, t.lastChunk, t.closed = cmp.Or(u.MessageID, t.messageID), content.Text, false
+		if strings.TrimSpace(content.Text) != "" {
+			t.refusal = nil
+		}
+	case "tool_call", "tool_call_update":
+		t.closed = t.closed || own && u.SessionUpdate == "tool_call"
+		t.tools[u.ToolCallID] = u.over(t.tools[u.ToolCallID])
+		if u.Status == "completed" || u.Status == "failed" {
+			delete(t.tools, u.ToolCallID)
+		}
+	case "usage_update":
+		// An agent that knows no price reports zero.
+		if own && u.Cost.Currency == "USD" && u.Cost.Amount > 0 {
+			t.usage.CostUSD = new(u.Cost.Amount)
+			if t.budget > 0 && u.Cost.Amount > t.budget {
+				t.overspent = true
+				t.interrupt()
+			}
+		}
+	}
+}
+
+// decide judges a request by all that is known of its tool call, and notes a refusal.
+func (t *turn) decide(asked toolCall, judge func(toolCall) error) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.closed, t.refusal = true, judge(asked.over(t.tools[asked.ToolCallID]))
+	return t.refusal
+}
+
+func (t *turn) endedOnRefusal() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.refusal
+}
+
+// count takes the session's tokens so far. Agents differ on whether the input
+// includes the cache and the output the thinking; the total tells.
+func (t *turn) count(n tokens) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	rest := n.TotalTokens - n.InputTokens - n.OutputTokens
+	if cached := n.CachedReadTokens + n.CachedWriteTokens; rest == cached || rest == cached+n.ThoughtTokens {
+		n.InputTokens, rest = n.InputTokens+cached, rest-cached
+	}
+	t.usage.InputTokens, t.usage.OutputTokens = n.InputTokens, n.OutputTokens+max(0, min(rest, n.ThoughtTokens))
+	t.usage.CacheReadTokens, t.usage.CacheWriteTokens = n.CachedReadTokens, n.CachedWriteTokens
+}
+
+// said returns the final message and its last piece. Words before a tool call are only narration.
+func (t *turn) said() (message, lastChunk string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.closed {
+		return "", ""
+	}
+	return t.message.String(), t.lastChunk
+}
+
+func (t *turn) result() (res agent.Result, overspent bool) {
+	res.Text, _ = t.said()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	res.Usage = t.usage
+	return res, t.overspent
+}
