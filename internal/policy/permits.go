@@ -34,7 +34,7 @@ func (e entry) validatePermits() error {
 	}
 	for _, glob := range slices.Concat(e.Closed, e.ReadOnly) {
 		if strings.TrimSpace(glob) == "" || glob[0] == '!' || !rules.ValidGlob(glob) || strings.Contains("/"+glob, "/../") {
-			return fmt.Errorf("%.60q is not a valid glob of paths in the repository, without a leading !", glob)
+			return fmt.Errorf("%.60q is not a valid glob of paths in the repository; a leading ! is not supported", glob)
 		}
 	}
 	return nil
@@ -46,11 +46,11 @@ func (e entry) permitWords() string {
 	if e.Only {
 		labels[0] = "Run only listed commands"
 	}
-	var words string
+	var words strings.Builder
 	for i, list := range [][]string{e.Commands, e.Closed, e.ReadOnly} {
 		if len(list) > 0 {
-			words += fmt.Sprintf(" (%s: %s.)", labels[i], text.Code(strings.Join(list, ", ")))
+			fmt.Fprintf(&words, " (%s: %s.)", labels[i], text.Code(strings.Join(list, ", ")))
 		}
 	}
-	return words
+	return words.String()
 }

@@ -143,7 +143,7 @@ func TestPath(t *testing.T) {
 	for name, want := range map[string]string{
 		"a.go": "", "in/a.go": "", filepath.Join(dir, "a.go"): "", ".env.example": "", ".github/a": "", "src/data/a": "", "cert.pem": "",
 		"../a": "outside", "out/a": "outside", "out/../a": "outside", "loop": "too many",
-		"alias": "closed", "a/.GIT/x": "closed", ".env. ": "closed", "tls.key": "closed", "data/a": "closed", "a/b.CSV": "closed", "a/gen/b": "read-only",
+		"alias": "closed", "a/.GIT/x": "closed", ".env .": "closed", "tls.key": "closed", "data/a": "closed", "a/b.CSV": "closed", "a/gen/b": "read-only",
 	} {
 		if err := rules.Path(dir, name, true); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", name, err, want)
