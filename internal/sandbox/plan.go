@@ -78,7 +78,16 @@ func (s *Sandbox) plan(access Access, temp string, carve bool) plan {
 
 // grants returns the wanted paths that may be written, and says why the others may not.
 func (s *Sandbox) grants(wanted, protected []string, carve bool) (granted, skipped []string) {
+	var open []string // where a confined command may have been, in this call's place or another's
+	for _, path := range slices.Concat(wanted, caches(), s.cfg.Writable) {
+		open = append(open, s.expand(path))
+	}
 	for _, path := range wanted {
+		if link := linkInside(s.absolute(path), open, maxLinks); link != "" {
+			skipped = append(skipped, fmt.Sprintf("%s is not followed: it is a link in a folder that confined commands write. "+
+				"If you made it, name its target in sandbox.writable.", link))
+			continue
+		}
 		path = s.expand(path)
 		inside := slices.IndexFunc(protected, func(other string) bool { return within(path, other) })
 		holds := slices.IndexFunc(protected, func(other string) bool { return within(other, path) })
@@ -95,6 +104,33 @@ func (s *Sandbox) grants(wanted, protected []string, carve bool) (granted, skipp
 	slices.Sort(granted)
 	slices.Sort(skipped)
 	return slices.Compact(granted), slices.Compact(skipped)
+}
+
+// maxLinks is the longest chain of links that Linux follows.
+const maxLinks = 40
+
+// linkInside returns a link on the way to path that lies inside one of the folders, if there is one.
+func linkInside(path string, folders []string, hops int) string {
+	// Not filepath.Dir, whose cleaning would pass over a link that stands before "..".
+	parent, name := filepath.Split(strings.TrimRight(path, string(filepath.Separator)))
+	if parent == "" || name == "" {
+		return ""
+	}
+	if link := linkInside(parent, folders, hops); link != "" {
+		return link
+	}
+	target, err := os.Readlink(parent + name)
+	if err != nil {
+		return ""
+	}
+	parent, _ = filepath.EvalSymlinks(parent)
+	if hops == 0 || slices.ContainsFunc(folders, func(folder string) bool { return within(parent, folder) }) {
+		return filepath.Join(parent, name)
+	}
+	if !filepath.IsAbs(target) {
+		target = parent + string(filepath.Separator) + target
+	}
+	return linkInside(target, folders, hops-1)
 }
 
 // around returns dir or, if it holds a protected path, all that it holds besides.
@@ -135,14 +171,16 @@ func protected(p *project.Project) []string {
 }
 
 // expand resolves a path that may start with ~ or be relative to the checkout.
-func (s *Sandbox) expand(path string) string {
+func (s *Sandbox) expand(path string) string { return resolve(s.absolute(path)) }
+
+func (s *Sandbox) absolute(path string) string {
 	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
 		path = home + path[1:]
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(s.checkout, path)
 	}
-	return resolve(path)
+	return filepath.Clean(path)
 }
 
 // resolve follows the links in as much of a path as exists.

@@ -133,6 +133,24 @@ func TestNoGrantOpensTheCheckout(t *testing.T) {
 	})
 }
 
+func TestLinkInGrantedFolderIsNotFollowed(t *testing.T) {
+	underEach(t, func(r *rig) {
+		r.Setenv("XDG_CACHE_HOME", "")
+		r.outside("mkdir -p home/.cache/agent home/.cache/build private && ln -s home/.cache/build chain && ln -s extra own")
+		maker := sandbox.Access{Workspace: r.work, Write: true}
+		r.expect(maker, map[string]bool{`cd ~/.cache && rmdir agent build && ln -s $ROOT/private agent && ln -s $ROOT/private build`: true})
+
+		r.cfg.Writable = []string{"~/.cache/build", "../chain", "../own"}
+		reviewer := sandbox.Access{Workspace: r.work, Needs: sandbox.Needs{State: []string{"~/.cache/agent", "~/.cache/agent/new"}}}
+		for _, access := range []sandbox.Access{maker, reviewer} {
+			r.expect(access, map[string]bool{"touch $ROOT/private/x": false, "test -e $ROOT/private/new": false, "touch $ROOT/own/x": true})
+		}
+		if notices, _ := r.box().Notices(r.Context()); !strings.Contains(strings.Join(notices, "\n"), ".cache/build is not followed") {
+			r.Errorf("the notices are %q", notices)
+		}
+	})
+}
+
 func TestWorkspaceKeepsItsGit(t *testing.T) {
 	underEach(t, func(r *rig) {
 		r.expect(sandbox.Access{Workspace: r.work, Write: true}, map[string]bool{"rm .git; git init -q; true": true})
