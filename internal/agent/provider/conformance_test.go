@@ -62,7 +62,7 @@ var (
 	goTest       = testCase{"runs go test", runsGoTest}
 	badFlag      = testCase{"bad flag", refusesBadFlag}
 	unknownModel = testCase{"unknown model", fails(modelserver.HTTPError(404), agent.Unavailable)}
-	longLimit    = testCase{"long rate limit", fails(modelserver.RateLimited(time.Hour), agent.RateLimit)}
+	longLimit    = testCase{"long rate limit", waitsOutLimit}
 	statedReset  = testCase{"stated reset", readsRetryAfter}
 	earlyEnd     = testCase{"stream ends early", fails(modelserver.EndEarly(), agent.Failed)}
 	parallel     = testCase{"parallel tool calls", runsParallelCalls}
@@ -82,6 +82,7 @@ func fails(step modelserver.Step, want agent.Kind) func(*rig) {
 
 func editsAndRunsCommands(r *rig) {
 	r.req.Write = true
+	r.put(r.req.Dir, ".kiro/other.txt", "") // not every tool makes a missing folder
 	res := r.run(r.play(r.subject.Write(".kiro/a.txt", "一\ntwo\n"), r.subject.Shell("cp .kiro/a.txt b.txt"), modelserver.Text("Done.")), "")
 	if got := r.get(r.req.Dir, "b.txt"); got != "一\ntwo\n" || res.Text != "Done." {
 		r.Errorf("b.txt is %q and the reply is %q", got, res.Text)
@@ -273,6 +274,12 @@ func refusesBadFlag(r *rig) {
 	a := r.play(modelserver.Text("Done."))
 	r.cfg.Args = append(r.cfg.Args, "--no-such-flag")
 	r.run(a, agent.Unavailable)
+}
+
+// An agent that waits by itself is ended at the idle limit, and was still at a rate limit.
+func waitsOutLimit(r *rig) {
+	r.req.Idle = r.patience(3 * time.Second)
+	r.run(r.play(modelserver.RateLimited(time.Hour)), agent.RateLimit)
 }
 
 func readsRetryAfter(r *rig) {
