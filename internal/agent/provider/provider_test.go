@@ -135,7 +135,7 @@ func TestCommandProtocol(t *testing.T) {
 func TestClaudeCutShortKeepsTokens(t *testing.T) {
 	const message = `{"type":"assistant","message":{"id":"a","usage":{"input_tokens":1,"cache_read_input_tokens":2,"output_tokens":4}}}`
 	res, err := runScript(t, "claude", emit(message, message), agent.Request{})
-	if err == nil || res.Usage != (agent.Usage{InputTokens: 3, OutputTokens: 4}) {
+	if err == nil || res.Usage != (agent.Usage{InputTokens: 3, OutputTokens: 4, CacheReadTokens: 2}) {
 		t.Errorf("got %+v, %v", res.Usage, err)
 	}
 }
