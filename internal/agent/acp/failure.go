@@ -16,6 +16,7 @@ import (
 const (
 	codeAuthRequired = -32000
 	statusOverloaded = 529
+	copilot          = "Copilot" // as it names itself
 )
 
 // failure explains a request that failed. otherwise is its kind if nothing says more.
@@ -59,7 +60,7 @@ func (s *session) conclude(stop sdk.StopReason) *agent.Error {
 		return s.call.Error(agent.Failed, "it stopped with the reason "+cmp.Or(string(stop), "left out")+": "+message)
 	}
 	// Copilot ends a failed turn like any other, with the error as a chunk of its own.
-	if detail, failed := strings.CutPrefix(last, "Error: "); failed && s.peer == "Copilot" {
+	if detail, failed := strings.CutPrefix(last, "Error: "); failed && s.peer == copilot {
 		return s.call.Error(cmp.Or(kindInWords(detail), agent.Failed), detail)
 	}
 	if strings.EqualFold(strings.Trim(message, " .\n"), "Upgrade your plan to continue") { // Cursor
@@ -79,7 +80,7 @@ func kindInWords(detail string) agent.Kind {
 		{agent.Overflow, "contextoverflow contextlengthexceeded promptistoolong promptastoolong exceedsthemaximumnumberoftokens"},
 		{agent.Login, "http401 http403 providerautherror authenticationerror authenticationfailed invalidapikey incorrectapikey apikeynotvalid notloggedin"},
 		{agent.RateLimit, "http429 lasterror:429 ratelimit toomanyrequests resourceexhausted throttl"},
-		{agent.Unavailable, "http404 modelnotfound"},
+		{agent.Unavailable, "http404 modelnotfound isnotfoundforapiversion"},
 	} {
 		for sign := range strings.FieldsSeq(class.signs) {
 			if strings.Contains(detail, sign) {

@@ -61,7 +61,7 @@ func (s *session) converse(ctx context.Context) *agent.Error {
 	if failure != nil {
 		return failure
 	}
-	s.turn.follow(offered.SessionID)
+	s.turn.follow(offered.SessionID, s.peer)
 	if failure := s.configure(ctx, offered); failure != nil {
 		return failure
 	}

@@ -34,6 +34,7 @@ type turn struct {
 
 	mu        sync.Mutex
 	session   string
+	copilot   bool                // it sends its own notes and errors as the model's words
 	tools     map[string]toolCall // those still open
 	message   *proc.Clip          // the last one
 	messageID string
@@ -48,10 +49,10 @@ func newTurn(budget float64, interrupt func()) *turn {
 	return &turn{budget: budget, interrupt: interrupt, tools: map[string]toolCall{}, message: proc.NewClip(0, agent.MaxText)}
 }
 
-func (t *turn) follow(session string) {
+func (t *turn) follow(session, peer string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.session = session
+	t.session, t.copilot = session, peer == copilot
 }
 
 func (t *turn) sessionID() string {
@@ -74,7 +75,8 @@ func (t *turn) read(session string, u update) {
 	case "agent_message_chunk":
 		var content struct{ Text string }
 		_ = json.Unmarshal(u.Content, &content)
-		if !own || content.Text == "" {
+		note := t.copilot && (t.closed || t.lastChunk == "") && strings.HasPrefix(content.Text, "Info: ")
+		if !own || note || content.Text == "" {
 			return
 		}
 		if t.closed || u.MessageID != "" && u.MessageID != t.messageID {

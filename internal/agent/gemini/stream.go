@@ -84,7 +84,7 @@ func (s *stream) exited(p *launch.Progress, code int, stderr string) {
 		kind = agent.Login
 	case status(http.StatusTooManyRequests), status(http.StatusServiceUnavailable), says("You have exhausted your"):
 		kind = agent.RateLimit
-	case status(http.StatusNotFound):
+	case status(http.StatusNotFound), says("is not found for API version"), strings.Contains(stderr, "ModelNotFoundError"):
 		kind = agent.Unavailable
 	case says("exceeds the maximum number of tokens"), says("context window"):
 		kind = agent.Overflow

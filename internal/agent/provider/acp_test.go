@@ -3,7 +3,9 @@
 package provider_test
 
 import (
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"aes/internal/config"
@@ -32,7 +34,37 @@ func overACP(cli agentcli.CLI, args []string, key string, state ...string) subje
 func TestConformanceACP(t *testing.T) {
 	s := overACP(agentcli.Gemini(), []string{"--acp", "--skip-trust"}, "GEMINI_API_KEY", ".gemini")
 	s.also = []testCase{badFlag, unknownModel, noKey("GEMINI_API_KEY"), {"the rules answer its requests", followsPermits}}
-	conform(t, s)
+	t.Run("gemini", func(t *testing.T) { conform(t, s) })
+	if os.Getenv("AESTEST_LONG") != "1" {
+		return
+	}
+
+	copilot := overACP(agentcli.Copilot(), []string{"--acp"}, "COPILOT_PROVIDER_API_KEY", ".copilot", ".cache")
+	opencode := overACP(agentcli.OpenCode(), []string{"acp"}, "SCRIPTED_API_KEY", ".config/opencode", ".local", ".cache")
+	opencode.noUsage, opencode.cost = true, true // it counts only the last request's tokens
+	allowing := opencode.connect
+	opencode.connect = func(t testing.TB, home, url string) (config.Agent, []string) {
+		cfg, env := allowing(t, home, url)
+		return cfg, append(env, `OPENCODE_CONFIG_CONTENT={"permission":{"edit":"ask","bash":"ask"}}`)
+	}
+	for _, s := range []subject{copilot, opencode} {
+		for _, c := range []testCase{
+			{"edits and runs commands", editsAndRunsCommands},
+			{"read-only cannot write", readOnlyCannotWrite},
+			{"the rules answer its requests", followsPermits},
+			{"bad key", badKey},
+		} {
+			t.Run(s.Name+"/"+c.name, func(t *testing.T) { c.test(newRig(t, s)) })
+		}
+	}
+	t.Run("opencode/the sandbox stops what it does not ask about", func(t *testing.T) {
+		opencode.connect = allowing
+		r := newRig(t, opencode)
+		readOnlyCannotWrite(r)
+		if results := r.lastRequest().ToolResults; len(results) < 2 || !strings.Contains(strings.ToLower(results[1]), "read-only file system") {
+			t.Errorf("something else stopped it: %q", results)
+		}
+	})
 }
 
 func followsPermits(r *rig) {

@@ -82,9 +82,12 @@ func (gemini) refusal(step Step) (object, []object) {
 		http.StatusTooManyRequests: "RESOURCE_EXHAUSTED",
 	}[step.status], "INTERNAL")
 	message := "scripted failure"
-	if step.overflow {
+	switch {
+	case step.overflow:
 		message = "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576)."
-	} else if step.retryAfter > 0 { // this API states the delay in the body
+	case step.status == http.StatusNotFound:
+		message = "models/scripted is not found for API version v1beta."
+	case step.retryAfter > 0: // this API states the delay in the body
 		message = fmt.Sprintf("You exceeded your current quota. Please retry in %gs.", step.retryAfter.Seconds())
 	}
 	return object{"error": object{"code": step.status, "status": status, "message": message}}, nil
