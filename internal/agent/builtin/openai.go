@@ -61,7 +61,7 @@ func (m chat) request(c conversation) openai.ChatCompletionRequest {
 	}
 	// OpenAI's reasoning models refuse the older name, and some other servers know no other.
 	if m.official || errors.Is(openai.NewReasoningValidator().Validate(req), openai.ErrReasoningModelMaxTokensDeprecated) {
-		req.MaxTokens, req.MaxCompletionTokens = 0, m.outputTokens
+		req.MaxTokens, req.MaxCompletionTokens = 0, m.outputTokens //nolint:staticcheck // the older name is still needed
 	}
 	for _, t := range c.tools {
 		req.Tools = append(req.Tools, openai.Tool{

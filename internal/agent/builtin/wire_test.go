@@ -46,15 +46,16 @@ func event(kind, members string) string {
 
 // message is a Messages stream. Each block is its start, then its deltas.
 func message(stop string, blocks ...[]string) string {
-	s := event("message_start", `"message":{"usage":{"input_tokens":1,"cache_read_input_tokens":2,"cache_creation_input_tokens":4}}`)
+	var s strings.Builder
+	s.WriteString(event("message_start", `"message":{"usage":{"input_tokens":1,"cache_read_input_tokens":2,"cache_creation_input_tokens":4}}`))
 	for i, block := range blocks {
-		s += event("content_block_start", fmt.Sprintf(`"index":%d,"content_block":%s`, i, block[0]))
+		s.WriteString(event("content_block_start", fmt.Sprintf(`"index":%d,"content_block":%s`, i, block[0])))
 		for _, delta := range block[1:] {
-			s += event("content_block_delta", fmt.Sprintf(`"index":%d,"delta":%s`, i, delta))
+			s.WriteString(event("content_block_delta", fmt.Sprintf(`"index":%d,"delta":%s`, i, delta)))
 		}
-		s += event("content_block_stop", fmt.Sprintf(`"index":%d`, i))
+		s.WriteString(event("content_block_stop", fmt.Sprintf(`"index":%d`, i)))
 	}
-	return s + event("message_delta", fmt.Sprintf(`"delta":{"stop_reason":%q},"usage":{"output_tokens":8}`, stop))
+	return s.String() + event("message_delta", fmt.Sprintf(`"delta":{"stop_reason":%q},"usage":{"output_tokens":8}`, stop))
 }
 
 // completion is a Chat Completions stream with no usage.
@@ -157,10 +158,15 @@ func TestCacheMarksMove(t *testing.T) {
 }
 
 func TestOutputLimitName(t *testing.T) {
-	for to, newer := range map[endpoint]bool{{model: "gpt-4o", official: true}: true, {model: "gpt-5"}: true, {model: "qwen3"}: false} {
+	for to, want := range map[endpoint]string{
+		{model: "gpt-4o", official: true}: `"max_completion_tokens":9`,
+		{model: "gpt-5"}:                  `"max_completion_tokens":9`,
+		{model: "qwen3"}:                  `"max_tokens":9`,
+	} {
 		to.outputTokens = 9
-		if req := (chat{to}).request(conversation{}); req.MaxTokens+req.MaxCompletionTokens != 9 || (req.MaxTokens == 0) != newer {
-			t.Errorf("%+v: got %d and %d", to, req.MaxTokens, req.MaxCompletionTokens)
+		body, err := json.Marshal(chat{to}.request(conversation{}))
+		if err != nil || !strings.Contains(string(body), want) || strings.Count(string(body), `"max_`) != 1 {
+			t.Errorf("%+v: got %s, %v", to, body, err)
 		}
 	}
 }
