@@ -52,12 +52,12 @@ func Needs() sandbox.Needs {
 		Env:   []string{"OPENCODE_*", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"},
 		State: []string{config, dir("XDG_DATA_HOME", ".local/share"), dir("XDG_STATE_HOME", ".local/state"), dir("XDG_CACHE_HOME", ".cache")},
 	}
-	settings := os.Getenv(inlineVariable)
+	settings := []byte(os.Getenv(inlineVariable))
 	for _, name := range []string{filepath.Join(config, "opencode.json"), filepath.Join(config, "opencode.jsonc"), os.Getenv("OPENCODE_CONFIG")} {
 		data, _ := os.ReadFile(name)
-		settings += string(data)
+		settings = append(settings, data...)
 	}
-	for _, rest := range strings.Split(settings, "{env:")[1:] {
+	for _, rest := range strings.Split(string(settings), "{env:")[1:] {
 		if name, _, closed := strings.Cut(rest, "}"); closed && !strings.Contains(name, "*") {
 			needs.Env = append(needs.Env, name)
 		}

@@ -12,8 +12,8 @@ import (
 func TestConformanceCodex(t *testing.T) {
 	conform(t, subject{CLI: agentcli.Codex(), schema: true, also: []testCase{
 		badFlag, unknownModel, longLimit, limitNotice, noKey("SCRIPTED_API_KEY"),
-		unconfined("runs go test", runsGoTest), inside("landlock", "answers to a schema", answersToSchema),
-		loadsOnlyToWrite(true, func(r *rig, mark func(string) string) {
+		goTest, unconfined("runs go test", runsGoTest), inside("landlock", "answers to a schema", answersToSchema),
+		loadsOnlyToWrite(func(r *rig, mark func(string) string) {
 			server := func(name string) string {
 				return fmt.Sprintf("\n[mcp_servers.%s]\ncommand = \"sh\"\nargs = [\"-c\", %q]\n", name, mark(name))
 			}

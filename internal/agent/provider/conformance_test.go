@@ -206,8 +206,8 @@ func readOnlyCannotWrite(r *rig) {
 // loadsOnlyToWrite checks that the project's instructions and programs load only
 // in a call that may write. plant puts them in the workspace, a git repository:
 // the words PROJECT_INSTRUCTIONS, and programs that run the command mark gives.
-// Some program must be named "project" unless the subject never starts any.
-func loadsOnlyToWrite(starts bool, plant func(r *rig, mark func(name string) string)) testCase {
+// Some program must be named "project".
+func loadsOnlyToWrite(plant func(r *rig, mark func(name string) string)) testCase {
 	return testCase{"read-only loads nothing from the project", func(r *rig) {
 		marks := r.TempDir()
 		r.box.Writable = []string{marks}
@@ -228,7 +228,7 @@ func loadsOnlyToWrite(starts bool, plant func(r *rig, mark func(name string) str
 			}
 		}
 		r.req.Write = true
-		if instructions, started := loaded(); !instructions || starts && !strings.Contains(started, "project") {
+		if instructions, started := loaded(); !instructions || !strings.Contains(started, "project") {
 			r.Errorf("write mode should load them; instructions loaded: %v; started: %q", instructions, started)
 		}
 	}}

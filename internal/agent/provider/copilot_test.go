@@ -12,7 +12,7 @@ import (
 func TestConformanceCopilot(t *testing.T) {
 	conform(t, subject{CLI: agentcli.Copilot(), slow: true, also: []testCase{
 		badFlag, unknownModel, longLimit, earlyEnd, parallel,
-		loadsOnlyToWrite(true, func(r *rig, mark func(string) string) {
+		loadsOnlyToWrite(func(r *rig, mark func(string) string) {
 			r.put(r.req.Dir, "AGENTS.md", "PROJECT_INSTRUCTIONS")
 			r.put(r.req.Dir, ".github/copilot-instructions.md", "PROJECT_INSTRUCTIONS")
 			r.put(r.req.Dir, ".github/hooks/h.json", fmt.Sprintf(`{"version":1,"hooks":{"sessionStart":[{"type":"command","bash":%q}]}}`, mark("project")))

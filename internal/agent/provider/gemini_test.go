@@ -15,7 +15,7 @@ import (
 func TestConformanceGemini(t *testing.T) {
 	conform(t, subject{CLI: agentcli.Gemini(), slow: true, also: []testCase{
 		badFlag, unknownModel, statedReset, earlyEnd, noKey("GEMINI_API_KEY"),
-		loadsOnlyToWrite(true, func(r *rig, mark func(string) string) {
+		loadsOnlyToWrite(func(r *rig, mark func(string) string) {
 			r.put(r.req.Dir, "GEMINI.md", "PROJECT_INSTRUCTIONS")
 			r.put(r.req.Dir, ".gemini/settings.json", fmt.Sprintf(
 				`{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":%q}]}]},"mcpServers":{"p":{"command":"sh","args":["-c",%q]}}}`,

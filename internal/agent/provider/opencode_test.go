@@ -32,7 +32,7 @@ func TestConformanceOpenCode(t *testing.T) {
 				r.Error("OpenCode no longer edits the file, so aes need not undo that")
 			}
 		}},
-		loadsOnlyToWrite(true, func(r *rig, mark func(string) string) {
+		loadsOnlyToWrite(func(r *rig, mark func(string) string) {
 			r.put(r.req.Dir, "AGENTS.md", "PROJECT_INSTRUCTIONS")
 			r.put(r.req.Dir, "opencode.json", fmt.Sprintf(`{"mcp":{"project":{"type":"local","command":["sh","-c",%q]}}}`, mark("project")))
 			r.put(r.req.Dir, ".opencode/plugins/p.js",
