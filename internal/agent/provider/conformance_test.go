@@ -300,6 +300,9 @@ func stopsAtBudget(r *rig) {
 func stalledStream(r *rig) {
 	r.req.Idle = r.patience(3 * time.Second)
 	r.run(r.play(modelserver.Stall()), agent.Timeout)
+	if len(r.server.Requests()) == 0 {
+		r.Error("it timed out before it asked the model")
+	}
 }
 
 func cancelLeavesNothing(r *rig) {

@@ -129,7 +129,7 @@ func (r *rig) start(script modelserver.Script) agent.Agent {
 // patience stretches a time limit for a slow subject.
 func (r *rig) patience(limit time.Duration) time.Duration {
 	if r.subject.slow {
-		return 8 * limit
+		return 10 * limit
 	}
 	return limit
 }
