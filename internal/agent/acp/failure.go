@@ -5,17 +5,16 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"aes/internal/agent"
+	"aes/internal/agent/launch"
 )
 
 const (
 	codeAuthRequired = -32000
-	statusOverloaded = 529
 	copilot          = "Copilot" // as it names itself
 )
 
@@ -34,14 +33,11 @@ func (s *session) failure(ctx context.Context, err error, otherwise agent.Kind) 
 	s.cutOff = data.Error != "" && (s.gone.Load() || ctx.Err() != nil)
 
 	detail := strings.TrimSpace(reply.Message + " " + string(reply.Data))
-	status := cmp.Or(data.StatusCode, data.Status, reply.Code)
-	switch {
-	case reply.Code == codeAuthRequired, status == http.StatusUnauthorized, status == http.StatusForbidden, s.wantsToken.Load():
+	if reply.Code == codeAuthRequired || s.wantsToken.Load() {
 		return s.call.Error(agent.Login, detail)
-	case status == http.StatusTooManyRequests, status == statusOverloaded:
-		return s.call.Error(agent.RateLimit, detail)
-	case status == http.StatusNotFound:
-		return s.call.Error(agent.Unavailable, detail)
+	}
+	if kind := launch.StatusKind(cmp.Or(data.StatusCode, data.Status, reply.Code)); kind != agent.Failed {
+		return s.call.Error(kind, detail)
 	}
 	if notice := s.call.Notice(strings.TrimPrefix(reply.Message, "Internal error: ")); notice != nil {
 		return notice

@@ -57,7 +57,7 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 			"--allowed-mcp-server-names", "none", "--extensions", "none")
 	}
 	call.Argv, call.Scratch = slices.Concat(a.Argv, flags, a.Args), home
-	call.Env = []string{"GEMINI_CLI_HOME=" + home, "GEMINI_CLI_TRUST_WORKSPACE=" + trusted, "NO_BROWSER=true"}
+	call.Env = append(storedLogin(), "GEMINI_CLI_HOME="+home, "GEMINI_CLI_TRUST_WORKSPACE="+trusted, "NO_BROWSER=true")
 	req.Prompt = "/" + commandName(home) + "\n" + launch.PlainPrompt(req)
 	s := &stream{call: call}
 	call.OnExit = s.exited

@@ -86,6 +86,27 @@ func userSettings() (settings, error) {
 	return s, nil
 }
 
+var loginVariable = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?((?:GEMINI|GOOGLE)_\w+)[ \t]*=[ \t]*(?:"(.*?)"|'(.*?)'|([^#\s]*))`)
+})
+
+// storedLogin returns Google's variables from the user's .env file, which the
+// CLI does not read in an untrusted folder. The environment comes first.
+func storedLogin() []string {
+	data, err := os.ReadFile(filepath.Join(userDir(), ".env"))
+	if err != nil {
+		data, _ = os.ReadFile(filepath.Join(userDir(), "..", ".env"))
+	}
+	content, _ := text.Decode(data) // without it, the CLI reports that there is no key
+	var env []string
+	for _, m := range loginVariable().FindAllStringSubmatch(content, -1) {
+		if _, set := os.LookupEnv(m[1]); !set && !strings.HasPrefix(m[1], "GEMINI_CLI_") {
+			env = append(env, m[1]+"="+m[2]+m[3]+m[4])
+		}
+	}
+	return env
+}
+
 // furnish makes a home for one call, since the CLI has no flags for its
 // settings. The login stays the user's, through links.
 func furnish(home string, write bool) error {
@@ -102,6 +123,7 @@ func furnish(home string, write bool) error {
 	s.section("security").section("folderTrust")["enabled"] = false
 	if !write {
 		s.section("hooksConfig")["enabled"], s.section("skills")["enabled"] = false, false
+		s.section("advanced")["ignoreLocalEnv"] = true
 		for _, key := range []string{"mcpServers", "mcp", "tools"} { // each can start a program
 			delete(s, key)
 		}
@@ -123,14 +145,12 @@ func furnish(home string, write bool) error {
 // share links the user's files into dir: for a read-only call just the login,
 // and otherwise all but the records of other sessions.
 func share(dir string, write bool) error {
-	logins := []string{".env", "oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id"}
+	logins := []string{"oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id"}
 	own := []string{"settings.json", "commands", "tmp", "history", "projects.json"}
 	from, err := filepath.Abs(userDir())
 	if err != nil {
 		return err
 	}
-	// A key may be in ~/.env too. A link that leads nowhere is like no file.
-	_ = os.Symlink(filepath.Join(from, "..", ".env"), filepath.Join(dir, "..", ".env"))
 	entries, _ := os.ReadDir(from) // with a key in the environment there may be none
 	for _, entry := range entries {
 		name := entry.Name()

@@ -24,7 +24,7 @@ func TestConformanceGemini(t *testing.T) {
 		{"read-only keeps the stored login and inlines nothing", func(r *rig) {
 			a := r.play(modelserver.Text("Done."))
 			r.unsetenv("GEMINI_API_KEY")
-			r.put(r.home, ".gemini/.env", "GEMINI_API_KEY=dummy\n")
+			r.put(r.home, ".gemini/.env", "export GEMINI_API_KEY='dummy' # mine\r\n")
 			r.req.Prompt = "@@ -1 +1 @@\n+\t@notes  !{echo x} @{notes.txt} {{args}}"
 			r.run(a, "")
 			if got := r.lastRequest(); !strings.Contains(got.Prompt, r.req.Prompt) || strings.Contains(got.Body, "NOTES_CONTENT") {
