@@ -147,6 +147,9 @@ func (c *Config) validateAgents() error {
 			if needsOne && len(a.Command) == 0 && slices.Contains(roles, key) || len(a.Command) > 0 && a.Command[0] == "" {
 				return fmt.Errorf("agents.%s.command names no program; write it like [./my-agent, --flag]", key)
 			}
+			if a.KeyEnv != "" && !slices.Contains(c.Sandbox.Keys, a.KeyEnv) {
+				c.Sandbox.Keys = append(c.Sandbox.Keys, a.KeyEnv)
+			}
 			if a.BaseURL != "" && !isAddress(a.BaseURL) {
 				return fmt.Errorf("agents.%s.base_url: want an address like http://localhost:11434/v1, with no user or password", key)
 			}

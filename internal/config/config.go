@@ -78,6 +78,8 @@ type Sandbox struct {
 	Writable []string `yaml:"writable"`                         // extra folders that agents may write
 	Readable []string `yaml:"readable"`                         // credential files that are not hidden
 	Env      []string `yaml:"env"`                              // credential variables that are passed on
+	// Keys names the variables that hold the agents' API keys, whatever they are called.
+	Keys []string `yaml:"-"`
 }
 
 // Git says where work starts and where it is pushed. Empty fields are detected.

@@ -34,13 +34,14 @@ func credential(name string) bool {
 // withheld names the variables that a command with these needs does not get.
 func (s *Sandbox) withheld(needs Needs) []string {
 	kept := needs.Env
+	var keys []string
 	if s != nil {
-		kept = slices.Concat(kept, s.cfg.Env)
+		kept, keys = slices.Concat(kept, s.cfg.Env), s.cfg.Keys
 	}
 	var names []string
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
-		if slices.Contains(forgeTokens, strings.ToUpper(name)) || credential(name) && !matches(kept, name) {
+		if slices.Contains(forgeTokens, strings.ToUpper(name)) || (credential(name) || slices.Contains(keys, name)) && !matches(kept, name) {
 			names = append(names, name)
 		}
 	}
