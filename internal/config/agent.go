@@ -126,7 +126,9 @@ func (a Agent) over(base Agent) Agent {
 		a.Prices = cmp.Or(a.Prices, base.Prices)
 	}
 	a.Provider, a.Model = base.Provider, cmp.Or(a.Model, base.Model)
-	a.BaseURL, a.KeyEnv = cmp.Or(a.BaseURL, base.BaseURL), cmp.Or(a.KeyEnv, base.KeyEnv)
+	if a.BaseURL = cmp.Or(a.BaseURL, base.BaseURL); a.BaseURL == base.BaseURL { // a key goes to no other server
+		a.KeyEnv = cmp.Or(a.KeyEnv, base.KeyEnv)
+	}
 	a.ContextTokens, a.OutputTokens = cmp.Or(a.ContextTokens, base.ContextTokens), cmp.Or(a.OutputTokens, base.OutputTokens)
 	if a.Command == nil {
 		a.Command = slices.Clone(base.Command)
