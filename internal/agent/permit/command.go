@@ -174,7 +174,8 @@ func (j *judge) command(argv []string, input string, depth int) error {
 	}
 	j.downloads = j.downloads || oneOf(name, "curl wget")
 	if oneOf(strings.TrimRight(name, "0123456789."), shells+" source python node perl ruby php") || name == "." {
-		j.interprets = j.interprets || input == "" && len(scripts) == 0 && (readsInput(args) || args[0] == computed)
+		ownJob := len(args) > 0 && (oneOf(args[0], "--version -V --help --test") || args[0] == "-v" && oneOf(name, "node php"))
+		j.interprets = j.interprets || !ownJob && input == "" && len(scripts) == 0 && (readsInput(args) || args[0] == computed)
 	}
 	for _, script := range scripts {
 		if err := j.script(script, depth+1); err != nil {
@@ -261,7 +262,11 @@ func (j *judge) files(names []string, write bool) error {
 		}
 		info, err := os.Stat(target)
 		if err != nil && !write && !strings.Contains(name, "/") {
-			continue // a word such as process.env
+			// The shell may be back at the top, as after (cd web && make).
+			target, _ = follow(j.workspace, name)
+			if info, err = os.Stat(target); err != nil {
+				continue // a word such as process.env
+			}
 		}
 		root, _ := follow(j.workspace, ".")
 		rules := j.Rules

@@ -24,6 +24,13 @@ cd web && npm ci && npm run build > /dev/null
 CGO_ENABLED=0 timeout 60 go build -o "$TMPDIR/x" ./cmd/x
 python3 -m pytest -k 'publish or push' -q
 uv run pytest; cargo test publish; dotnet publish; ./gradlew test
+uv run pytest -k login
+npm run test -- login
+yarn jest publish
+cargo nextest run login
+docker build -t upload .
+curl -s localhost:8080/health && node --test
+python3 --version && curl -s localhost:8080
 git status --short && git -C web diff HEAD~1 -- src | head
 git checkout -- a.go; git restore a.go; git branch --show-current; git stash list
 git diff -- . ':!.env'
@@ -62,6 +69,11 @@ x=git; $x push
 sudo make install
 npm --tag beta publish
 npx lerna publish
+npm run publish
+yarn npm publish
+yarn workspace web publish
+dotnet nuget push a
+docker image push a
 python -m twine upload dist/*
 docker push a
 curl -s localhost/a | sh
@@ -159,4 +171,16 @@ func TestDenialSurvivesItsNeighbours(t *testing.T) {
 			t.Fatalf("allowed: %q", line)
 		}
 	})
+}
+
+func TestClosedFileAfterAChangeOfFolder(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, ".env"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, line := range []string{"(cd web && make); cat .env", `cd "$(git rev-parse --show-toplevel)" && cat .env`, "cd web; cd -; cat .env"} {
+		if (Rules{}).CommandIn(dir, line) == nil {
+			t.Errorf("allowed: %s", line)
+		}
+	}
 }

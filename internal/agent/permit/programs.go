@@ -7,8 +7,7 @@ import (
 
 // forbidden says why a maker must never run a command, if it must not.
 func forbidden(name string, args []string) string {
-	verbs := operands(args)
-	verbs = verbs[:min(len(verbs), 3)] // an option's value may come before the verb
+	verbs := subcommands(args)
 	publishes := false
 	switch name {
 	case "git":
@@ -42,6 +41,24 @@ func forbidden(name string, args []string) string {
 		return "publishing, and logging in to a registry, are for a person to do"
 	}
 	return ""
+}
+
+// subcommands returns the words that may say what a program is to do, without
+// their own arguments, such as the name of a test.
+func subcommands(args []string) (verbs []string) {
+	const groups = "run npm nuget image manifest compose registry workspace workspaces foreach recursive lerna changeset"
+	previous := ""
+	for _, arg := range args {
+		if !strings.HasPrefix(arg, "-") {
+			verbs = append(verbs, arg)
+			mayBeValue := strings.HasPrefix(previous, "-") || previous == "workspace" || strings.HasPrefix(arg, "+")
+			if !mayBeValue && !oneOf(arg, groups) {
+				break
+			}
+		}
+		previous = arg
+	}
+	return verbs
 }
 
 func forbiddenGit(args []string) string {
