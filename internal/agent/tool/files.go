@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"aes/internal/git"
 	"aes/internal/secret"
@@ -24,6 +25,7 @@ const (
 	readLines = 2000
 	maxLine   = 2000
 	bom       = "\ufeff"
+	lineCut   = "more bytes of this line were cut]"
 )
 
 // resolve returns the permitted path in the workspace that a name leads to.
@@ -70,7 +72,7 @@ func shorten(line string, limit int) string {
 	if len(line) <= limit {
 		return line
 	}
-	return fmt.Sprintf("%s [%d more bytes of this line were cut]", strings.ToValidUTF8(line[:limit], ""), len(line)-limit)
+	return fmt.Sprintf("%s [%d %s", strings.ToValidUTF8(line[:limit], ""), len(line)-limit, lineCut)
 }
 
 type readInput struct {
@@ -121,9 +123,14 @@ type writeInput struct {
 
 func (r *Registry) write(_ context.Context, in writeInput) (string, error) {
 	return r.change(in.Path, true, func(old string) (string, error) {
-		const mark = "[redacted: "
-		if old != "" && strings.Contains(in.Content, mark) && !strings.Contains(old, mark) {
-			return "", invalid("the content has a %s...] mark, which would replace the real value. Use edit on the lines around it", mark)
+		// What read shows in place of the real text must not be saved over it.
+		for _, mark := range []string{"[redacted: ", lineCut} {
+			if old != "" && strings.Contains(in.Content, mark) && !strings.Contains(old, mark) {
+				return "", invalid("the content has the mark %q, which would replace the real value. Use edit on the lines around it", mark)
+			}
+		}
+		if !utf8.ValidString(old) && strings.Contains(in.Content, "\ufffd") {
+			return "", invalid("the file is not UTF-8, and this would destroy the characters that read could not show. Use edit on the lines around them")
 		}
 		content := in.Content
 		if 2*strings.Count(old, "\r\n") > strings.Count(old, "\n") {

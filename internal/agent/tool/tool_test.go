@@ -152,3 +152,14 @@ func TestGit(t *testing.T) {
 	check(t, os.Mkdir(filepath.Join(dir, "sub/.git"), 0o700))
 	play(t, Env{Dir: filepath.Join(dir, "sub")}, []step{{"git_log", `{}`, "not a git repository"}})
 }
+
+func TestWriteKeepsWhatReadDidNotShow(t *testing.T) {
+	dir := workspace(t, map[string]string{"sjis.c": "// \x93\xfa\x96\x7b\n", "wide": strings.Repeat("x", maxLine+5)})
+	play(t, Env{Dir: dir, Write: true}, []step{
+		{"read", `{"path":"sjis.c"}`, "// \ufffd{"},
+		{"write", `{"path":"sjis.c","content":"// \ufffd{\nint a;\n"}`, "is not UTF-8"},
+		{"write", `{"path":"sjis.c","content":"int a;\n"}`, "Wrote"},
+		{"read", `{"path":"wide"}`, "x [5 more bytes of this line were cut]"},
+		{"write", `{"path":"wide","content":"x [5 more bytes of this line were cut]"}`, "Use edit"},
+	})
+}
