@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 
 	"aes/internal/agent"
@@ -124,8 +125,11 @@ func (s *session) reflect(e *exchange) error {
 		seen[e.remark] = "the reply was empty"
 	}
 	for i, c := range e.calls {
+		asked := fmt.Sprintf("%s\x00%s\x00", c.name, c.input)
 		if r := e.results[i]; r.failed {
-			seen[fmt.Sprintf("%s\x00%s\x00%s", c.name, c.input, r.text)] = c.name + ": " + r.text
+			seen[asked+r.text] = c.name + ": " + r.text
+		} else { // a failure that was mended is no sign of being stuck
+			maps.DeleteFunc(s.failures, func(failure string, _ int) bool { return strings.HasPrefix(failure, asked) })
 		}
 	}
 	for failure, what := range seen {

@@ -48,6 +48,7 @@ func TestLoop(t *testing.T) {
 		big      = read("big.txt")
 		note     = modelserver.Text("THE_NOTE")
 		done     = modelserver.Text("Done.")
+		toggle   = modelserver.Call("shell", map[string]string{"command": "test -f a && rm a || { touch a; false; }"})
 		overflow = modelserver.Overflow()
 		afresh   = []string{"THE_REQUEST", "[x] FIRST", "[ ] SECOND", "THE_NOTE"}
 	)
@@ -62,6 +63,7 @@ func TestLoop(t *testing.T) {
 	}{
 		"recovers from a failure": {steps: steps{read("a"), read("b"), read("c"), done}, requests: 4, results: 3},
 		"same failure":            {steps: steps{read("a"), big, read("a")}, want: agent.Failed, requests: 4, results: 3, told: []string{"revise your plan"}},
+		"mended in between":       {steps: steps{toggle, toggle, toggle, toggle, toggle, done}, req: agent.Request{Write: true}, requests: 6, results: 5},
 		"empty replies":           {steps: steps{modelserver.Text("")}, want: agent.Failed, requests: 3, told: []string{"was empty"}},
 		"step limit":              {steps: steps{planned}, req: agent.Request{Steps: 2}, want: agent.Failed, requests: 2, results: 1},
 		"budget": {
