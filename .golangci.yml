@@ -37,28 +37,32 @@ linters:
             - "**/internal/demo/**"
             - "**/internal/report/**"
             - "**/internal/ui/**"
+            - "**/internal/mcp/**"
             - "!$test"
           deny: &internal
             - {pkg: aes/, desc: imports point down; see docs/architecture.md}
           allow: [
-            aes/internal/demo, aes/internal/report, aes/internal/ui, aes/internal/run, aes/internal/eval,
-            aes/internal/review, aes/internal/verify, aes/internal/workflow, aes/internal/guard, aes/internal/policy,
-            aes/internal/checklist, aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project,
-            aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/config, aes/internal/finding,
-            aes/internal/spec, aes/internal/prompt, aes/internal/proc, aes/internal/text, aes/internal/secret,
+            aes/internal/demo, aes/internal/report, aes/internal/ui, aes/internal/mcp, aes/internal/run,
+            aes/internal/eval, aes/internal/learn, aes/internal/review, aes/internal/verify, aes/internal/workflow,
+            aes/internal/guard, aes/internal/policy, aes/internal/checklist, aes/internal/agent, aes/internal/forge,
+            aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel, aes/internal/sandbox,
+            aes/internal/codemap, aes/internal/memory, aes/internal/config, aes/internal/finding, aes/internal/spec,
+            aes/internal/prompt, aes/internal/framework, aes/internal/proc, aes/internal/text, aes/internal/secret,
             aes/internal/journal]
         loops:
           list-mode: lax
           files:
             - "**/internal/run/**"
             - "**/internal/eval/**"
+            - "**/internal/learn/**"
             - "!$test"
           deny: *internal
           allow: [
-            aes/internal/run, aes/internal/eval, aes/internal/review, aes/internal/verify, aes/internal/workflow,
-            aes/internal/guard, aes/internal/policy, aes/internal/checklist, aes/internal/agent, aes/internal/forge,
-            aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel, aes/internal/sandbox,
-            aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/proc,
+            aes/internal/run, aes/internal/eval, aes/internal/learn, aes/internal/review, aes/internal/verify,
+            aes/internal/workflow, aes/internal/guard, aes/internal/policy, aes/internal/checklist,
+            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules,
+            aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/memory, aes/internal/config,
+            aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework, aes/internal/proc,
             aes/internal/text, aes/internal/secret, aes/internal/journal]
         judges:
           list-mode: lax
@@ -74,8 +78,9 @@ linters:
           allow: [
             aes/internal/review, aes/internal/verify, aes/internal/workflow, aes/internal/guard, aes/internal/policy,
             aes/internal/checklist, aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project,
-            aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/config, aes/internal/finding,
-            aes/internal/spec, aes/internal/prompt, aes/internal/proc, aes/internal/text, aes/internal/secret]
+            aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/memory,
+            aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework,
+            aes/internal/proc, aes/internal/text, aes/internal/secret]
         services:
           list-mode: lax
           files:
@@ -86,12 +91,15 @@ linters:
             - "**/internal/rules/**"
             - "**/internal/panel/**"
             - "**/internal/sandbox/**"
+            - "**/internal/codemap/**"
+            - "**/internal/memory/**"
             - "!$test"
           deny: *internal
           allow: [
             aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules,
-            aes/internal/panel, aes/internal/sandbox, aes/internal/config, aes/internal/finding, aes/internal/spec,
-            aes/internal/prompt, aes/internal/proc, aes/internal/text, aes/internal/secret]
+            aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/memory, aes/internal/config,
+            aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework, aes/internal/proc,
+            aes/internal/text, aes/internal/secret]
         data:
           list-mode: lax
           files:
@@ -99,11 +107,12 @@ linters:
             - "**/internal/finding/**"
             - "**/internal/spec/**"
             - "**/internal/prompt/**"
+            - "**/internal/framework/**"
             - "!$test"
           deny: *internal
           allow: [
-            aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/proc,
-            aes/internal/text, aes/internal/secret]
+            aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework,
+            aes/internal/proc, aes/internal/text, aes/internal/secret]
         base:
           list-mode: lax
           files:
@@ -123,8 +132,8 @@ linters:
           deny: *internal
           allow: [
             aes/internal/verify, aes/internal/agent, aes/internal/policy, aes/internal/checklist, aes/internal/config,
-            aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/proc, aes/internal/text,
-            aes/internal/secret]
+            aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework, aes/internal/proc,
+            aes/internal/text, aes/internal/secret]
         testkit:
           list-mode: lax
           files: [$all, "!$test", "!**/internal/testkit/**"]

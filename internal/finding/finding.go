@@ -64,6 +64,9 @@ type Finding struct {
 	// Options are fixes that differ in what users get, among which a person must choose.
 	Options []string `json:"options,omitempty"`
 
+	// Cause names the spec's document, if the fault is there and the work only follows it.
+	Cause string `json:"cause,omitempty"`
+
 	// Proved is set when the quote was found in the file, at Line.
 	Proved bool `json:"proved,omitempty"`
 	// Ambiguous is set when the quote is in the file more than once, and Line is only the nearest.

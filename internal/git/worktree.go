@@ -187,6 +187,20 @@ func (w *Worktree) MoveTo(ctx context.Context, commit string) error {
 	return w.git().run(ctx, "read-tree", "--reset", commit)
 }
 
+// Detach makes a worktree that has no branch hold exactly a commit, and what git ignores.
+func (w *Worktree) Detach(ctx context.Context, commit string) error {
+	if _, err := w.Snapshot(ctx); err != nil {
+		return err
+	}
+	if err := w.Restore(ctx, commit); err != nil {
+		return err
+	}
+	if err := w.git().run(ctx, "update-ref", "--no-deref", "HEAD", commit); err != nil {
+		return err
+	}
+	return w.git().run(ctx, "read-tree", "--reset", commit)
+}
+
 // Repair undoes what a killed git or a careless agent leaves behind: lock
 // files, a half-made merge, a lost link to the repository. Call it only when
 // nothing else is running in the worktree.
@@ -252,7 +266,11 @@ func (w *Worktree) Write(ctx context.Context, name string, data []byte) error {
 		return err
 	}
 	// A rename, so that a kill or a full disk never leaves half a file.
-	if err := root.WriteFile(local+TempSuffix, data, 0o666); err != nil {
+	perm := fs.FileMode(0o666)
+	if old, err := root.Lstat(local); err == nil && old.Mode().IsRegular() {
+		perm = old.Mode().Perm()
+	}
+	if err := root.WriteFile(local+TempSuffix, data, perm); err != nil {
 		return errors.Join(err, root.Remove(local+TempSuffix))
 	}
 	if err := root.Rename(local+TempSuffix, local); err != nil {

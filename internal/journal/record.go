@@ -33,6 +33,11 @@ const (
 	Study        Type = "study"         // a phase's report for later phases: Text
 	AttemptStart Type = "attempt-start" // a maker is about to work on Unit, from Tree
 	Attempt      Type = "attempt"       // the maker left Tree: Outcome, and Findings if it failed
+	DraftStart   Type = "draft-start"   // a maker is about to work on Unit in a side Worktree, from Head
+	Draft        Type = "draft"         // work on Unit waits outside the worktree: Tree, from Head; Outcome
+	DraftDropped Type = "draft-dropped" // Unit's draft no longer fits the branch: Text
+	Cleared      Type = "cleared"       // shelved work has left the worktree
+	Kept         Type = "kept"          // the reopened document Unit needed no change
 	CallStart    Type = "call-start"    // Call
 	CallEnd      Type = "call"          // Call, with its usage
 	Wait         Type = "wait"          // a rate limit: Seconds
@@ -64,6 +69,8 @@ const (
 	Failed      Outcome = "failed"
 	Asked       Outcome = "asked"
 	Interrupted Outcome = "interrupted"
+	Proposed    Outcome = "proposed" // the maker found a document wrong
+	Shelved     Outcome = "shelved"  // the work made way for other work
 )
 
 // Record is one event of a run. Its type says which fields it carries.
@@ -101,6 +108,8 @@ type Record struct {
 	Checks    []verify.Result   `json:"checks,omitempty"`
 	Reviewers []string          `json:"reviewers,omitempty"`
 	Findings  []finding.Finding `json:"findings,omitempty"`
+	// Reopens names the documents that must be revised because of Findings.
+	Reopens []string `json:"reopens,omitempty"`
 	// Requests are the changes that need a person.
 	Requests  []policy.Request     `json:"requests,omitempty"`
 	Proof     *checklist.Proof     `json:"proof,omitempty"`

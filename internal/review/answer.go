@@ -67,6 +67,7 @@ type claim struct {
 	Consequence  string     `json:"consequence,omitempty"`
 	Fix          string     `json:"fix,omitempty"`
 	Irreversible bool       `json:"irreversible,omitempty"`
+	Cause        string     `json:"cause,omitempty" jsonschema:"Only if the work follows a wrong spec: requirements, design or tasks"`
 	Options      []string   `json:"options,omitempty" jsonschema:"Only if the possible fixes differ in what users get"`
 }
 
@@ -86,6 +87,7 @@ func (c claim) finding(reviewer string) finding.Finding {
 	f := finding.Finding{
 		Title: c.Title, Blocking: c.Blocking, Rule: strings.TrimSpace(c.Rule), Path: c.Path, Line: int(c.Line), Quote: c.Quote,
 		Trigger: c.Trigger, Consequence: c.Consequence, Fix: c.Fix, Irreversible: c.Irreversible, Options: c.Options,
+		Cause:    strings.TrimSuffix(strings.ToLower(strings.TrimSpace(c.Cause)), ".md"),
 		Severity: finding.Severity(strings.ToLower(strings.TrimSpace(c.Severity))),
 		Kind:     finding.Kind(word.Replace(strings.ToLower(strings.TrimSpace(c.Kind)))),
 		Reports:  []finding.Report{{Reviewer: reviewer, Title: c.Title}},

@@ -46,6 +46,7 @@ func (p *Runs) decide(ctx context.Context, name string, word journal.Record) ([]
 func (h *history) decided(r *journal.Record) {
 	h.Asked = nil
 	if r.Type == journal.Approved {
+		h.Gated[r.Unit] = false
 		for _, request := range r.Requests {
 			h.Approvals[request.Key] = r
 		}
@@ -87,13 +88,19 @@ func gateKey(docs *documents, doc string) string {
 
 // gate returns the request for a committed document that a person must approve and has not.
 func (r *Run) gate(docs *documents, doc string) *policy.Request {
-	if !slices.ContainsFunc(r.cfg.Gates, func(gate string) bool { return strings.EqualFold(gate, doc) }) || r.past.Approvals[gateKey(docs, doc)] != nil {
+	reason := "an agent found it wrong, and it was revised"
+	if slices.ContainsFunc(r.cfg.Gates, func(gate string) bool { return strings.EqualFold(gate, doc) }) {
+		reason = "gates in .aes/config.yaml names it"
+	} else if !r.past.Gated[doc] {
+		return nil
+	}
+	if r.past.Approvals[gateKey(docs, doc)] != nil {
 		return nil
 	}
 	file := filepath.Join(r.past.Worktree.Dir, docs.path(doc))
 	return &policy.Request{
 		Entry: "gate", Effect: policy.Approve, Files: []string{docs.path(doc)}, Key: gateKey(docs, doc),
-		Change: "go on from " + docs.path(doc) + " as it now reads", Reason: "gates in .aes/config.yaml names it",
+		Change: "go on from " + docs.path(doc) + " as it now reads", Reason: reason,
 		Alternative: "edit " + file + " yourself",
 	}
 }

@@ -26,53 +26,68 @@ type stopAnswer struct {
 
 // attempt has the maker write, build or fix a unit.
 func (r *Run) attempt(ctx context.Context, u *Unit) error {
-	data, err := r.makerBrief(ctx, u)
+	req, err := r.makerRequest(ctx, u, r.work.Dir)
 	if err != nil {
 		return err
 	}
-	prompt, err := r.prompts.Render(u.Maker.Prompt, data)
-	if err != nil {
+	if err := os.MkdirAll(filepath.Join(r.work.Dir, req.SpecDir), 0o777); err != nil {
 		return err
 	}
-	start := journal.Record{
-		Type: journal.AttemptStart, Phase: u.Maker.Name, Unit: u.Key, Title: u.Title, Tasks: u.refs(), Tree: u.Tree, Attempt: u.Attempts + 1, Limit: u.Limit,
-		Document: u.File,
-	}
-	if err := os.MkdirAll(filepath.Join(r.work.Dir, specDir(r.name)), 0o777); err != nil {
-		return err
-	}
-	if err := r.record(start); err != nil {
+	if err := r.record(r.attemptStart(u)); err != nil {
 		return err
 	}
 	r.resumed = false
-	result, callErr := r.agent(u.Key).Run(ctx, agent.Request{
-		Role: u.Maker.Role, Phase: u.Maker.Name, SpecDir: specDir(r.name), Tasks: u.refs(), Dir: r.work.Dir, Prompt: prompt, Write: true,
-		Checks: r.ownChecks(u),
-	})
-	end := journal.Record{Outcome: journal.Finished}
-	switch answer, err := agent.Extract[stopAnswer](result.Text); {
-	case agentsFault(callErr):
-		end.Outcome, end.Findings = journal.Failed, []finding.Finding{finding.Fault("aes", "the agent's call failed: "+text.Line(callErr.Error(), 300), "")}
-		callErr = nil
-	case callErr != nil:
-		end.Outcome = journal.Interrupted
-	case err == nil:
+	result, err := r.agent(u.Key).Run(ctx, req)
+	end, err := r.outcome(u.Key, result, err)
+	// Even after an interrupt, so that the worktree is left in order.
+	return errors.Join(err, r.closeAttempt(context.WithoutCancel(ctx), end, result.Text))
+}
+
+func (r *Run) makerRequest(ctx context.Context, u *Unit, dir string) (agent.Request, error) {
+	req := agent.Request{Role: u.Maker.Role, Phase: u.Maker.Name, SpecDir: specDir(r.name), Tasks: u.refs(), Dir: dir, Write: true, Checks: r.ownChecks(u, dir)}
+	data, err := r.makerBrief(ctx, u)
+	if err == nil {
+		req.Prompt, err = r.prompts.Render(u.Maker.Prompt, data)
+	}
+	return req, err
+}
+
+func (r *Run) attemptStart(u *Unit) journal.Record {
+	return journal.Record{
+		Type: journal.AttemptStart, Phase: u.Maker.Name, Unit: u.Key, Title: u.Title, Tasks: u.refs(), Tree: u.Tree, Attempt: u.Attempts + 1, Limit: u.Limit,
+		Document: u.File,
+	}
+}
+
+// outcome reads how a maker's call ended. The error is the call's, if that was not the agent's fault.
+func (r *Run) outcome(unit string, result agent.Result, callErr error) (journal.Record, error) {
+	if agentsFault(callErr) {
+		failure := finding.Fault("aes", "the agent's call failed: "+text.Line(callErr.Error(), 300), "")
+		return journal.Record{Outcome: journal.Failed, Findings: []finding.Finding{failure}}, nil
+	} else if callErr != nil {
+		return journal.Record{Outcome: journal.Interrupted}, callErr
+	}
+	if answer, err := agent.Extract[stopAnswer](result.Text); err == nil {
 		questions := slices.DeleteFunc(answer.Stop.Questions, func(q string) bool { return strings.TrimSpace(q) == "" })
 		if answer.Stop.Reason != "" || len(questions) > 0 {
-			end.Outcome, end.Text, end.Questions = journal.Asked, answer.Stop.Reason, questions
+			return journal.Record{Outcome: journal.Asked, Text: answer.Stop.Reason, Questions: questions}, nil
 		}
 	}
-	// Even after an interrupt, so that the worktree is left in order.
-	return errors.Join(callErr, r.closeAttempt(context.WithoutCancel(ctx), end, result.Text))
+	if answer, err := agent.Extract[revisionAnswer](result.Text); err == nil && strings.TrimSpace(answer.Revise.Reason) != "" {
+		return r.propose(unit, answer), nil
+	}
+	return journal.Record{Outcome: journal.Finished}, nil
 }
 
 // ownChecks lets an implementer try the checks. The results are no evidence, so they are not journalled.
-func (r *Run) ownChecks(u *Unit) func(context.Context) (string, error) {
+func (r *Run) ownChecks(u *Unit, dir string) func(context.Context) (string, error) {
 	if u.File != "" {
 		return nil
 	}
+	runner := r.runner()
+	runner.Dir = dir
 	return func(ctx context.Context) (string, error) {
-		results, err := r.runner().Suite(ctx, r.checks(), r.past.HeadChecks)
+		results, err := runner.Suite(ctx, r.checks(), r.past.HeadChecks)
 		if err != nil {
 			return "", err
 		}

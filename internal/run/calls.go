@@ -79,7 +79,8 @@ func (r *Run) admit(unit string, req *agent.Request, call *journal.Call) error {
 	if r.spent() != "" {
 		return errSpent
 	}
-	req.BudgetUSD = r.cfg.Limits.CostUSD - deref(r.past.CostUSD)
+	left := r.cfg.Limits.CostUSD - deref(r.past.CostUSD)
+	req.BudgetUSD = min(left, cmp.Or(req.BudgetUSD, left))
 	call.N = r.past.LastCall + 1
 	return r.recordLocked(journal.Record{Type: journal.CallStart, Phase: req.Phase, Unit: unit, Call: new(*call)})
 }

@@ -219,10 +219,9 @@ func (r *Run) closeChecks(ctx context.Context) error {
 }
 
 func (r *Run) runner() verify.Runner {
-	runs := 0
+	first := r.past.Records
 	return verify.Runner{Dir: r.work.Dir, Sandbox: r.sandbox, Log: func(check string) string {
-		runs++
-		return filepath.Join(r.dir, "checks", fmt.Sprintf("%04d-%.6s-%d.log", r.past.Records, digest(check), runs))
+		return filepath.Join(r.dir, "checks", fmt.Sprintf("%04d-%.6s-%d.log", first, digest(check), r.checkRuns.Add(1)))
 	}}
 }
 

@@ -27,6 +27,9 @@ const (
 
 // commit commits a unit that has passed, with its ticks or its spec.json.
 func (r *Run) commit(ctx context.Context, u *Unit) error {
+	if u.Kind == documentUnit && u.Tree == u.Base {
+		return r.record(journal.Record{Type: journal.Kept, Phase: u.Maker.Name, Unit: u.Key})
+	}
 	docs, err := r.readTree(specDir(r.name), u.Tree)
 	if err != nil {
 		return err
@@ -35,7 +38,12 @@ func (r *Run) commit(ctx context.Context, u *Unit) error {
 	edits := map[string][]byte{}
 	switch u.Kind {
 	case documentUnit:
-		start.Title = r.subject(ctx, "docs", fmt.Sprintf("Write the %s for %s", u.Key, r.name))
+		verb := "Write"
+		if r.committed.written(u.Key) {
+			verb = "Revise"
+			r.ripple(r.committed, docs, &start, edits)
+		}
+		start.Title = r.subject(ctx, "docs", fmt.Sprintf("%s the %s for %s", verb, u.Key, r.name))
 		// A spec that came from Kiro or by hand has no spec.json, and gets none.
 		if docs.has(docs.meta()) || !r.committed.started() {
 			err = r.updateMeta(docs, slices.DeleteFunc(slices.Clone(documentNames), func(doc string) bool { return !docs.written(doc) }), edits)

@@ -21,12 +21,15 @@ func (r *Run) fence(ctx context.Context, start *journal.Record, reset bool) ([]s
 	if start.Document == "" {
 		return r.fenceSpec(ctx, start, docs)
 	}
-	own := start.Document
+	own, left := start.Document, r.tree
 	undone, err := r.putBack(ctx, docs.tree.ID, r.tree, func(c git.Change) bool { return c.Path != own && (!docs.holds(c.Path) || docs.protects(c)) })
 	if err != nil {
 		return nil, err
 	}
 	r.tree = ""
+	if revised, err := r.repo.Tree(left).Read(own); err == nil && own == docs.path(tasksDoc) && docs.written(tasksDoc) {
+		return undone, r.work.Write(ctx, own, spec.KeepTicks(docs.files[own], spec.Unticked(revised)))
+	}
 	return undone, r.work.Track(ctx, own) // many projects ignore .kiro
 }
 

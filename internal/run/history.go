@@ -37,6 +37,10 @@ type history struct {
 	Units map[string]*progress
 	// Pending is the last attempt whose work is not committed yet.
 	Pending *journal.Record
+	// Drafting and Drafts hold, by unit, the work that is being made elsewhere and that which waits.
+	Drafting, Drafts map[string]*journal.Record
+	Uncleared        bool            // shelved work is still in the worktree
+	Gated            map[string]bool // the documents that need approval because an agent had them revised
 	// LeftOut is what git ignored in the worktree after the last attempt.
 	LeftOut []string
 	// Verdicts holds checks and reviews by digest.
@@ -77,14 +81,16 @@ type history struct {
 
 // progress is the history of one unit since its last commit.
 type progress struct {
-	Attempts int    // used since the last answer
-	Total    int    // used in all
-	Made     bool   // an attempt has ended with something to judge
-	Owed     bool   // the maker must be called, whatever the tree holds
-	Cut      bool   // the last attempt was interrupted
-	Rewound  bool   // the worktree went back to the best round
-	Answer   string // an answer that the next attempt is to carry out
-	Question *journal.Record
+	Attempts  int    // used since the last answer
+	Total     int    // used in all
+	Made      bool   // an attempt has ended with something to judge
+	Owed      bool   // the maker must be called, whatever the tree holds
+	Cut       bool   // the last attempt was interrupted
+	Drafted   bool   // it has had its turn in a side worktree
+	Revisions int    // how often it sent a document back
+	Rewound   bool   // the worktree went back to the best round
+	Answer    string // an answer that the next attempt is to carry out
+	Question  *journal.Record
 	// Failure is the last attempt, if it failed, and Refusal a hook's refusal since.
 	Failure, Refusal *journal.Record
 	Rewrites         int // how often hooks changed the files since the last attempt
@@ -96,7 +102,7 @@ type progress struct {
 	Passed                []*journal.Record // every verdict with nothing against it
 	Failed                []verify.Result   // every failure of a check
 	Warned                []string          // the policy's entries that went back to the maker
-	Reopened              bool              // a person rejected the committed document
+	Reopened              bool              // the committed document must be revised
 }
 
 // landing is a commit with the evidence for it.
@@ -110,6 +116,7 @@ func replay(records []journal.Record) *history {
 		Imported: map[string]string{}, Studies: map[string]string{}, Noted: map[string]bool{}, Judged: map[string]string{},
 		Open: map[journal.Type]*journal.Record{}, Units: map[string]*progress{}, Verdicts: map[string]*journal.Record{},
 		Approvals: map[string]*journal.Record{}, Rejections: map[string]*journal.Record{},
+		Drafting: map[string]*journal.Record{}, Drafts: map[string]*journal.Record{}, Gated: map[string]bool{},
 		Shares: Shares{[]Share{}, []Share{}, []Share{}, []Share{}},
 	}
 	for _, r := range records {
@@ -162,6 +169,13 @@ func (h *history) apply(r journal.Record) {
 		h.Studies[r.Phase] = r.Text
 	case journal.Attempt:
 		h.attempted(&r)
+	case journal.DraftStart, journal.Draft, journal.DraftDropped:
+		h.drafted(&r)
+	case journal.Cleared:
+		h.Uncleared = false
+	case journal.Kept:
+		h.Pending, h.Gated[r.Unit] = nil, false
+		delete(h.Units, r.Unit)
 	case journal.CallStart, journal.CallEnd:
 		h.called(r)
 	case journal.Verified, journal.Reviewed:
@@ -195,11 +209,15 @@ func (h *history) apply(r journal.Record) {
 	case journal.Note:
 		h.Noted[r.Text] = true
 	}
+	if r.Type == journal.Attempt || r.Type == journal.Reviewed || r.Type == journal.Commit {
+		h.reopen(r)
+	}
 }
 
 // unsettled reports whether an agent, a check or a commit was cut short.
 func (h *history) unsettled() bool {
-	return h.Open[journal.AttemptStart] != nil || h.Open[journal.CheckStart] != nil || h.Open[journal.CommitStart] != nil
+	return h.Open[journal.AttemptStart] != nil || h.Open[journal.CheckStart] != nil || h.Open[journal.CommitStart] != nil ||
+		len(h.Drafting) > 0 || h.Uncleared
 }
 
 func deref[T any](p *T) (value T) {
@@ -229,6 +247,11 @@ func (h *history) forgetFailedChecks() {
 }
 
 func (h *history) attempted(r *journal.Record) {
+	if delete(h.Drafts, r.Unit); r.Outcome == journal.Shelved { // it goes on where it was
+		delete(h.Open, journal.AttemptStart)
+		h.Pending = r
+		return
+	}
 	if u := h.unit(r.Unit); u.Answer != "" && r.Outcome == journal.Finished {
 		h.Chosen, u.Answer = append(h.Chosen, chosenFix{u.Answer, deref(h.Open[journal.AttemptStart]).Tree, r.Tree}), ""
 	}

@@ -62,6 +62,9 @@ const (
 	doStudy    Verb = "study the codebase"
 	doBaseline Verb = "check the base"
 	doMake     Verb = "work on"
+	doFanOut   Verb = "work side by side, from"
+	doAdopt    Verb = "take up the draft of"
+	doShelve   Verb = "make way for"
 	doVerify   Verb = "check"
 	doScreen   Verb = "screen"
 	doProbe    Verb = "compare the branch with its base"
@@ -137,6 +140,12 @@ func next(s State) Action {
 // commits only a tree that is verified, reviewed and allowed.
 func (s State) work(u *Unit) Action {
 	switch {
+	case u.Displaces:
+		return Action{Verb: doShelve}
+	case u.Drafted:
+		return Action{Verb: doAdopt}
+	case !u.Made && len(u.Wave) > 1:
+		return s.spend(doFanOut)
 	case !u.Made:
 		return s.spend(doMake)
 	case u.asks(policy.Stop):

@@ -158,7 +158,8 @@ func (r *Run) assess(u *Unit, docs *documents, tree string) error {
 	past := r.past.unit(u.Key)
 	u.Tree, u.Attempts, u.Limit = tree, past.Attempts, r.cfg.Limits.Attempts
 	u.Made = !past.Owed && (past.Made || u.Kind == branchUnit)
-	u.Base = docs.tree.ID
+	u.Base, u.Drafted = docs.tree.ID, r.past.Drafts[u.Key] != nil
+	u.Displaces = u.Kind == documentUnit && past.Reopened && r.past.Pending != nil && r.past.Pending.Unit != u.Key
 	if u.Kind == branchUnit {
 		base, err := r.repo.Commit(r.past.BaseCommit)
 		if err != nil {

@@ -2,6 +2,7 @@ package run
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"aes/internal/checklist"
@@ -10,6 +11,7 @@ import (
 	"aes/internal/spec"
 	"aes/internal/text"
 	"aes/internal/verify"
+	"aes/internal/workflow"
 )
 
 // Packet is what a person or an agent needs to pick a run up, beside its open
@@ -105,9 +107,11 @@ func (h *history) progressNote() string {
 // worktree no longer has. Writing them anew would part the code from its spec.
 func (r *Run) missing(docs *documents, tree string) []string {
 	var gone []string
+	built := slices.ContainsFunc(r.past.Landed, func(l landing) bool { return len(l.Commit.Tasks) > 0 })
 	for _, doc := range documentNames {
 		_, err := r.repo.Tree(tree).Find(docs.path(doc))
-		if err != nil && (docs.written(doc) || len(r.past.Judged) > 0) {
+		made := slices.ContainsFunc(r.flow, func(s workflow.Stage) bool { return s.Makes == doc })
+		if err != nil && (docs.written(doc) || built && made) {
 			gone = append(gone, docs.path(doc))
 		}
 	}

@@ -111,6 +111,7 @@ func (r *Run) review(ctx context.Context, u *Unit) error {
 		}
 	}
 	verdict.Findings, verdict.Paths, verdict.Lines = append(verdict.Findings, report.Findings...), report.NotReviewed, report.Lines
+	verdict.Reopens = r.causes(u.Key, verdict.Findings)
 	return r.record(verdict)
 }
 

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
@@ -59,11 +60,13 @@ type Run struct {
 	relay        *provider.Relay
 	sandbox      *sandbox.Sandbox
 
-	mu      sync.Mutex // guards the journal and the history, since calls can run side by side
-	journal *journal.Journal
-	past    *history
+	mu        sync.Mutex // guards the journal and the history, since calls can run side by side
+	journal   *journal.Journal
+	past      *history
+	checkRuns atomic.Int64 // numbers the logs
 
 	work     *git.Worktree
+	sides    []journal.Location // where independent groups are made side by side
 	reviewer *review.Engine
 
 	// What has been read, kept until it may have changed.
@@ -99,6 +102,7 @@ func (p *Runs) Execute(ctx context.Context, name string, cfg *config.Config, opt
 	for err = r.start(ctx); err == nil && stop == nil; {
 		stop, err = r.advance(ctx)
 	}
+	r.removeSides(context.WithoutCancel(ctx))
 	return r.end(ctx, stop, err)
 }
 
@@ -144,6 +148,12 @@ func (r *Run) do(ctx context.Context, action Action, s State) error {
 		return r.baseline(ctx)
 	case doMake:
 		return r.attempt(ctx, s.Unit)
+	case doFanOut:
+		return r.fanOut(ctx, s.Unit.Wave)
+	case doAdopt:
+		return r.adopt(ctx, s.Unit)
+	case doShelve:
+		return r.shelve(ctx)
 	case doVerify:
 		return r.verify(ctx, s.Unit)
 	case doScreen:

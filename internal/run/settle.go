@@ -19,6 +19,12 @@ func (r *Run) settle(ctx context.Context) error {
 		return r.closeCommit(ctx, nil)
 	case r.past.Open[journal.CheckStart] != nil:
 		return r.closeChecks(ctx)
+	case len(r.past.Drafting) > 0:
+		return r.settleDrafts(ctx)
+	case r.past.Uncleared:
+		return r.clear(ctx)
+	case r.past.Open[journal.AttemptStart].Judged != "":
+		return r.closeAdoption(ctx)
 	}
 	return r.closeAttempt(ctx, journal.Record{Outcome: journal.Interrupted}, "")
 }

@@ -34,15 +34,10 @@ func (r *Run) setup(ctx context.Context) error {
 		}
 	}
 	before := r.repo.Tree(r.past.Open[journal.SetupStart].Tree)
-	// Hook managers such as husky keep their hooks in an ignored folder. Without
-	// it, git would skip the hooks in silence.
-	globs := slices.Clone(r.cfg.Carry)
-	if hooks := r.repo.HooksPath(ctx); hooks != "" && !strings.HasPrefix(hooks, ".git/") {
-		globs = append(globs, hooks)
-	}
+	globs := r.carried(ctx)
 	ignored := r.past.Ignored
 	if len(globs) > 0 || r.cfg.Setup != "" {
-		if err := r.install(ctx, globs); err != nil {
+		if err := r.install(ctx, r.work.Dir, globs); err != nil {
 			return err
 		}
 		left, err := r.work.Untracked(ctx)
@@ -84,7 +79,18 @@ func (r *Run) forewarn(ctx context.Context) error {
 	return nil
 }
 
-func (r *Run) install(ctx context.Context, globs []string) error {
+// carried returns the globs of what is copied into a worktree. Hook managers such
+// as husky keep their hooks in an ignored folder, without which git would skip
+// the hooks in silence.
+func (r *Run) carried(ctx context.Context) []string {
+	globs := slices.Clone(r.cfg.Carry)
+	if hooks := r.repo.HooksPath(ctx); hooks != "" && !strings.HasPrefix(hooks, ".git/") {
+		globs = append(globs, hooks)
+	}
+	return globs
+}
+
+func (r *Run) install(ctx context.Context, dir string, globs []string) error {
 	r.tree = ""
 	for _, glob := range globs {
 		names, err := doublestar.Glob(os.DirFS(r.repo.Dir), strings.Trim(strings.TrimPrefix(glob, "./"), "/"), doublestar.WithNoFollow())
@@ -92,7 +98,7 @@ func (r *Run) install(ctx context.Context, globs []string) error {
 			return fmt.Errorf("carry: %s: %w", glob, err)
 		}
 		for _, name := range names {
-			if err := carry(r.repo.Dir, r.work.Dir, name); err != nil {
+			if err := carry(r.repo.Dir, dir, name); err != nil {
 				return fmt.Errorf("carry %s: %w", name, err)
 			}
 		}
@@ -100,7 +106,9 @@ func (r *Run) install(ctx context.Context, globs []string) error {
 	if r.cfg.Setup == "" {
 		return nil
 	}
-	result, err := r.runner().Run(ctx, config.Check{Name: "setup", Run: r.cfg.Setup, Timeout: r.cfg.Limits.CheckTimeout})
+	runner := r.runner()
+	runner.Dir = dir
+	result, err := runner.Run(ctx, config.Check{Name: "setup", Run: r.cfg.Setup, Timeout: r.cfg.Limits.CheckTimeout})
 	if err != nil || result.Passed() {
 		return err
 	}

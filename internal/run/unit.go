@@ -34,6 +34,11 @@ type Unit struct {
 	Tasks        []spec.Task // the group's open tasks
 	Text         string      // the group, as written
 
+	// Wave is this group and the independent ones that may be started with it.
+	Wave []*Unit
+	// Drafted holds while its work waits outside the worktree, and Displaces while other work is in its way.
+	Drafted, Displaces bool
+
 	// Base is the tree that the work is compared with, and Tree the work.
 	Base, Tree         string
 	Made               bool
@@ -79,24 +84,39 @@ func (r *Run) documentUnit(stage workflow.Stage, docs *documents) *Unit {
 	return &Unit{Kind: documentUnit, Key: stage.Makes, Maker: stage.Phase, Judge: judge, File: docs.path(stage.Makes)}
 }
 
-// groupUnit returns the task group to work on, or nil if all are done. One that
+// groupUnit returns the task group to work on, or nil if none can be. One that
 // has work in the worktree goes first, wherever it now stands in the list.
 func (r *Run) groupUnit(stage workflow.Stage, docs *documents) (*Unit, error) {
 	plan, err := docs.plan()
 	if err != nil {
 		return nil, err
 	}
-	key := func(g spec.Group) string { return "task " + g.Key }
-	open := func(g spec.Group) bool { return len(g.Open(r.cfg.Tasks.Optional)) > 0 }
-	i := slices.IndexFunc(plan.Groups, func(g spec.Group) bool { return key(g) == deref(r.past.Pending).Unit && open(g) })
-	if i < 0 {
-		if i = slices.IndexFunc(plan.Groups, open); i < 0 {
-			return nil, nil
+	for _, g := range plan.Groups {
+		if groupKey(g) == deref(r.past.Pending).Unit && len(g.Open(r.cfg.Tasks.Optional)) > 0 {
+			return r.unitOf(stage, g), nil
 		}
 	}
-	group := plan.Groups[i]
+	ready := plan.Ready(r.cfg.Tasks.Optional)
+	if len(ready) == 0 {
+		return nil, nil
+	}
+	u := r.unitOf(stage, ready[0])
+	for _, g := range ready[:min(len(ready), max(0, r.affordable()))] {
+		if past := r.past.unit(groupKey(g)); past.Drafted || past.Made || past.Owed || r.past.Pending != nil {
+			break
+		}
+		member := r.unitOf(stage, g)
+		member.Base, member.Tree, member.Limit = docs.tree.ID, docs.tree.ID, r.cfg.Limits.Attempts
+		u.Wave = append(u.Wave, member)
+	}
+	return u, nil
+}
+
+func groupKey(g spec.Group) string { return "task " + g.Key }
+
+func (r *Run) unitOf(stage workflow.Stage, group spec.Group) *Unit {
 	judge, _ := stage.Step(workflow.Judge)
-	u := &Unit{Kind: groupUnit, Key: key(group), Title: group.Title, Maker: stage.Phase, Judge: judge, Tasks: group.Open(r.cfg.Tasks.Optional)}
+	u := &Unit{Kind: groupUnit, Key: groupKey(group), Title: group.Title, Maker: stage.Phase, Judge: judge, Tasks: group.Open(r.cfg.Tasks.Optional)}
 	var text strings.Builder
 	for _, task := range group.Tasks {
 		switch {
@@ -107,7 +127,7 @@ func (r *Run) groupUnit(stage workflow.Stage, docs *documents) (*Unit, error) {
 		}
 	}
 	u.Text = text.String()
-	return u, nil
+	return u
 }
 
 func (r *Run) branchUnit(stage workflow.Stage) *Unit {

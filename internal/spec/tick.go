@@ -111,3 +111,10 @@ func setBoxes(data []byte, mark string, items []*item) []byte {
 	}
 	return out
 }
+
+// Untick returns data with the boxes of tasks blank, as Tick finds them.
+func Untick(data []byte, tasks []Task) []byte {
+	return setBoxes(data, " ", slices.DeleteFunc(itemsOf(data), func(it *item) bool {
+		return !it.Done || !slices.ContainsFunc(tasks, func(t Task) bool { return t.Ref == it.Ref && t.Title == it.Title })
+	}))
+}

@@ -55,6 +55,16 @@ func step(r journal.Record) string {
 		}
 	case journal.AttemptStart:
 		return attemptStart(r)
+	case journal.DraftStart:
+		return "implementing in a worktree of its own: " + text.Line(r.Title, 100)
+	case journal.Draft:
+		if r.Outcome == journal.Shelved {
+			return "set aside for now, at " + r.Text
+		}
+	case journal.DraftDropped:
+		return r.Text
+	case journal.Kept:
+		return "needs no change"
 	case journal.Attempt:
 		if len(r.Findings) > 0 {
 			return headline(r.Findings[0])
@@ -103,6 +113,8 @@ func step(r journal.Record) string {
 
 func attemptStart(r journal.Record) string {
 	switch {
+	case r.Judged != "":
+		return "laying its work over the branch"
 	case r.Attempt > 1 || len(r.Tasks) == 0 && r.Document == "":
 		return fmt.Sprintf("fixing (attempt %d of %d)", r.Attempt, r.Limit)
 	case r.Document != "":
