@@ -51,7 +51,8 @@ func number(digits string) int {
 func after(words string, now time.Time) time.Time {
 	compact := strings.NewReplacer(
 		" ", "", ",", "", "and", "", "days", "d", "day", "d", "hours", "h", "hour", "h",
-		"minutes", "m", "minute", "m", "seconds", "s", "second", "s",
+		"hrs", "h", "hr", "h",
+		"minutes", "m", "minute", "m", "mins", "m", "min", "m", "seconds", "s", "second", "s", "secs", "s", "sec", "s",
 	).Replace(strings.ToLower(words))
 	days := 0
 	if before, rest, ok := strings.Cut(compact, "d"); ok {
@@ -87,7 +88,7 @@ func calendar(words string, now time.Time) time.Time {
 		}
 		return on(number(m[1]), number(m[2]), number(m[3]))
 	}
-	if m := p.date.FindStringSubmatch(words); m != nil {
+	if m := p.date.FindStringSubmatch(p.clock.ReplaceAllString(words, "")); m != nil {
 		month, day := strings.Index(months, strings.ToLower(m[1]+m[4]))/4+1, number(m[2]+m[3])
 		if m[5] != "" {
 			return on(number(m[5]), month, day)

@@ -18,6 +18,8 @@ func TestRetryAtReadsDateAndZone(t *testing.T) {
 		"You've hit your usage limit. Try again in 2 days 3 hours":                     "2027-01-01T13:05:00Z",
 		"You will regain access on 2027-01-01 at 00:00 UTC.":                           "2027-01-01T00:00:00Z",
 		"Quota exceeded until 2026-12-30T21:00:00+09:00":                               "2026-12-30T12:00:00Z",
+		"Try again in 2 hrs 5 mins":                                                    "2026-12-30T12:10:00Z",
+		"Limit reached, resets 10:30 Jan 2":                                            "2027-01-02T10:30:00Z",
 		"Claude AI usage limit reached|1798761600":                                     "2027-01-01T00:00:00Z",
 		"Too many requests at 10:04. Please try again later, or see /usage in a month": "0001-01-01T00:00:00Z",
 	} {
