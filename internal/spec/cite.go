@@ -49,6 +49,21 @@ func citations(body string) []string {
 	return cites
 }
 
+var storyLabel = lazy(`\[US-?\d+(?:[,/+&] ?US-?\d+)*\]`)
+
+// stories returns the user stories that a line names in Spec Kit's way: "[US1]" cites "US1".
+func stories(body string) []string {
+	if !strings.Contains(body, "[US") {
+		return nil
+	}
+	var ids []string
+	labels := strings.Join(storyLabel().FindAllString(body, -1), "")
+	for _, number := range strings.FieldsFunc(labels, func(r rune) bool { return r < '0' || r > '9' }) {
+		ids = append(ids, "US"+plainID(number))
+	}
+	return ids
+}
+
 func readCitation(cite string) []string {
 	ids := citedID().FindAllString(cite, -1)
 	for i, id := range ids {

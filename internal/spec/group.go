@@ -49,8 +49,40 @@ func link(items []*item) {
 
 func parentID(id string) string { return id[:max(0, strings.LastIndex(id, "."))] }
 
-// group applies the Kiro and cc-sdd rule: one group for each top-level task.
-func group(items []*item) []Group {
+// Grouping is a framework's rule for what makes one commit.
+type Grouping int
+
+// The groupings.
+const (
+	ByTask    Grouping = iota // A top-level task with its subtasks, as in Kiro and cc-sdd.
+	BySection                 // The tasks under one heading, as in OpenSpec and Spec Kit.
+)
+
+func group(items []*item, by Grouping) []Group {
+	if by == BySection {
+		return groupBySection(items)
+	}
+	return groupByTask(items)
+}
+
+// groupBySection keeps a section's subsections with it, such as the tests and the code of a user story.
+func groupBySection(items []*item) []Group {
+	var groups []Group
+	var last *line
+	keys := names{}
+	for _, it := range items {
+		if it.chapter != last {
+			last = it.chapter
+			title := cmp.Or(strings.Trim(last.body, "*# "), it.Title)
+			groups = append(groups, Group{Key: keys.claim("", "section", title), Title: title})
+		}
+		g := &groups[len(groups)-1]
+		g.Tasks = append(g.Tasks, it.Task)
+	}
+	return groups
+}
+
+func groupByTask(items []*item) []Group {
 	numbered := map[*line]bool{}
 	for _, it := range items {
 		if it.ID != "" {

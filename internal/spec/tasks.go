@@ -40,9 +40,12 @@ type Plan struct {
 	Groups []Group
 }
 
-// ParseTasks reads a task list. name is used in errors only.
+// ParseTasks reads a task list with one group for each top-level task.
+func ParseTasks(name string, data []byte) (*Plan, error) { return ParseTasksBy(name, data, ByTask) }
+
+// ParseTasksBy reads a task list. name is used in errors only.
 // A list with no task, or past one of the limits, is an error.
-func ParseTasks(name string, data []byte) (*Plan, error) {
+func ParseTasksBy(name string, data []byte, by Grouping) (*Plan, error) {
 	if len(data) > MaxTasksBytes {
 		return nil, fmt.Errorf("%s is larger than %d MiB: split the work into several specs", name, MaxTasksBytes>>20)
 	}
@@ -62,7 +65,7 @@ func ParseTasks(name string, data []byte) (*Plan, error) {
 		return nil, noTasks(name, lines)
 	}
 	link(items)
-	plan := &Plan{Groups: group(items)}
+	plan := &Plan{Groups: group(items, by)}
 	for _, it := range items {
 		plan.Tasks = append(plan.Tasks, it.Task)
 	}
@@ -84,6 +87,7 @@ type item struct {
 	indent   int
 	from, to int   // The mark between the brackets, as a byte range of the line.
 	section  *line // The heading above it; never nil.
+	chapter  *line // The same, or the heading of level 2 that it lies under.
 	parent   *item // By indent, and after link also by id.
 	details  []string
 }
@@ -102,12 +106,16 @@ var (
 func readItems(lines []line) []*item {
 	var items, open []*item
 	section, afterGap := &line{}, false
+	chapter := section
 	for i, l := range lines {
 		it := readItem(l)
 		// A line that directly follows a task belongs to it even without an indent, unless it starts a task.
 		switch {
 		case l.level > 0 && (len(open) == 0 || l.indent <= open[0].indent):
 			section, open = &lines[i], nil
+			if chapter.level < 2 || l.level <= chapter.level {
+				chapter = section
+			}
 		case l.empty() || l.hidden && !l.opens:
 		case it != nil || afterGap || l.rule():
 			open = enclosing(open, l.indent)
@@ -120,13 +128,14 @@ func readItems(lines []line) []*item {
 			owner = open[len(open)-1]
 		}
 		if it != nil {
-			it.section, it.parent = section, owner
+			it.section, it.chapter, it.parent = section, chapter, owner
 			items, open, owner = append(items, it), append(open, it), it
 		} else if owner != nil {
 			owner.details = append(owner.details, l.raw)
 		}
 		if owner != nil {
 			owner.Requirements = append(owner.Requirements, citations(l.body)...)
+			owner.Requirements = append(owner.Requirements, stories(l.body)...)
 		}
 	}
 	for _, it := range items {
