@@ -52,6 +52,8 @@ type Request struct {
 	// Write lets the agent edit files and run commands. Without it the agent
 	// only reads, and loads no project hooks, MCP servers or instruction files.
 	Write bool
+	// Env holds NAME=value entries for the commands that the agent runs.
+	Env []string
 	// Permits limit the commands and files of an agent whose tools aes runs or is asked about.
 	Permits permit.Rules
 	// Checks, if set, runs the project's checks for the agent and words their results.

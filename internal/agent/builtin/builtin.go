@@ -94,7 +94,7 @@ func (b *builtin) Run(ctx context.Context, req agent.Request) (agent.Result, err
 	}
 	s := &session{builtin: b, req: req, log: launch.Transcript(req.Transcript), failures: map[string]int{}}
 	tools, err := tool.Open(tool.Env{
-		Dir: req.Dir, Write: req.Write, Sandbox: b.box, Permits: req.Permits, Checks: req.Checks, Audit: s.log,
+		Dir: req.Dir, Vars: req.Env, Write: req.Write, Sandbox: b.box, Permits: req.Permits, Checks: req.Checks, Audit: s.log,
 	}, s.plan.tool())
 	if err != nil {
 		return agent.Result{}, &agent.Error{Kind: agent.Failed, Message: "cannot open the workspace: " + err.Error()}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -70,7 +71,7 @@ func (c Call) run(ctx context.Context, req agent.Request, stdout, errout io.Writ
 	err := c.Of.Sandbox.Run(ctx, proc.Cmd{
 		Argv:     c.Argv,
 		Dir:      req.Dir,
-		Env:      c.Env,
+		Env:      slices.Concat(req.Env, c.Env),
 		Stdin:    c.Stdin,
 		Stdout:   io.MultiWriter(stdout, log),
 		Stderr:   io.MultiWriter(stderr, errout, log),

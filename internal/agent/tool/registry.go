@@ -30,6 +30,8 @@ const (
 // Env is where tools work, and what they may do there.
 type Env struct {
 	Dir string
+	// Vars holds NAME=value entries for the shell.
+	Vars []string
 	// Write adds the tools that change files and run commands.
 	Write   bool
 	Sandbox *sandbox.Sandbox

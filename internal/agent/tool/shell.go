@@ -42,7 +42,7 @@ func (r *Registry) shell(ctx context.Context, in shellInput) (string, error) {
 	kept := proc.NewClip(maxOutput/4, maxOutput*3/4)
 	output := secret.NewWriter(kept)
 	err := r.env.Sandbox.Run(ctx, proc.Cmd{
-		Argv: proc.Shell(in.Command), Dir: r.env.Dir, Env: []string{"GIT_TERMINAL_PROMPT=0", "PAGER=cat", "NO_COLOR=1"},
+		Argv: proc.Shell(in.Command), Dir: r.env.Dir, Env: append([]string{"GIT_TERMINAL_PROMPT=0", "PAGER=cat", "NO_COLOR=1"}, r.env.Vars...),
 		Stdout: output, Stderr: output, Timeout: limit,
 	}, sandbox.Access{Workspace: r.env.Dir, Write: true})
 	_ = output.Close() // a Clip never fails
