@@ -22,6 +22,8 @@ type Config struct {
 	Sandbox  Sandbox          `yaml:"sandbox"`
 	Git      Git              `yaml:"git"`
 	Forge    Forge            `yaml:"forge"`
+	// Framework says where specs live and how they are written. Empty is detected.
+	Framework string `yaml:"framework"`
 	// Language is what documents and findings are written in. Empty follows the spec.
 	Language string `yaml:"language"`
 

@@ -125,8 +125,9 @@ type Record struct {
 
 // Spec names the spec that a run builds.
 type Spec struct {
-	Name string `json:"name"`
-	Dir  string `json:"dir"`
+	Name      string `json:"name"`
+	Dir       string `json:"dir"`
+	Framework string `json:"framework,omitempty"`
 }
 
 // Branch is a run's branch and the one that it is to be merged into.

@@ -44,7 +44,7 @@ func (r *Run) attempt(ctx context.Context, u *Unit) error {
 }
 
 func (r *Run) makerRequest(ctx context.Context, u *Unit, dir string) (agent.Request, error) {
-	req := agent.Request{Role: u.Maker.Role, Phase: u.Maker.Name, SpecDir: specDir(r.name), Tasks: u.refs(), Dir: dir, Write: true, Checks: r.ownChecks(u, dir)}
+	req := agent.Request{Role: u.Maker.Role, Phase: u.Maker.Name, SpecDir: r.specDir(), Tasks: u.refs(), Dir: dir, Write: true, Checks: r.ownChecks(u, dir)}
 	data, err := r.makerBrief(ctx, u)
 	if err == nil {
 		req.Prompt, err = r.prompts.Render(u.Maker.Prompt, data)

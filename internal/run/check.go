@@ -227,7 +227,7 @@ func (r *Run) runner() verify.Runner {
 
 // checkDocument checks what code can check in a document that aes had written.
 func (r *Run) checkDocument(u *Unit) ([]finding.Finding, error) {
-	docs, err := r.readTree(specDir(r.name), u.Tree)
+	docs, err := r.readTree(r.specDir(), u.Tree)
 	if err != nil {
 		return nil, err
 	}

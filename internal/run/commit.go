@@ -30,7 +30,7 @@ func (r *Run) commit(ctx context.Context, u *Unit) error {
 	if u.Kind == documentUnit && u.Tree == u.Base {
 		return r.record(journal.Record{Type: journal.Kept, Phase: u.Maker.Name, Unit: u.Key})
 	}
-	docs, err := r.readTree(specDir(r.name), u.Tree)
+	docs, err := r.readTree(r.specDir(), u.Tree)
 	if err != nil {
 		return err
 	}

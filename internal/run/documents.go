@@ -25,7 +25,6 @@ const (
 )
 
 const (
-	specsDir = ".kiro/specs"
 	metaFile = "spec.json"
 	// maxSpecFile is the largest file that a spec's folder may hold.
 	maxSpecFile = 10 << 20
@@ -132,13 +131,17 @@ func (d *documents) meta() string { return path.Join(d.dir, metaFile) }
 
 func (d *documents) holds(file string) bool { return strings.HasPrefix(file, d.dir+"/") }
 
-// specDir is the spec's folder, from the repository's root.
-func specDir(name string) string { return path.Join(specsDir, name) }
-
 // TasksFile returns a spec's task list and its path: the one on the run's branch
 // if it has one, else the checkout's.
 func (p *Runs) TasksFile(name string) (string, []byte, error) {
-	docs, err := p.readCheckout(specDir(name))
+	r, err := p.reader(name)
+	if err == nil {
+		err = r.locate()
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	docs, err := p.readCheckout(r.specDir())
 	if err != nil {
 		return "", nil, err
 	}
@@ -213,7 +216,7 @@ func (p *Runs) readTree(dir, tree string) (*documents, error) {
 // checkoutSpec returns the spec as the checkout had it when this process first looked.
 func (r *Run) checkoutSpec() (docs *documents, err error) {
 	if r.checkout == nil {
-		r.checkout, err = r.readCheckout(specDir(r.name))
+		r.checkout, err = r.readCheckout(r.specDir())
 		r.checkout.scaffolded = r.past.Scaffolded && !r.checkout.has(r.checkout.path(tasksDoc))
 	}
 	return r.checkout, err
@@ -224,7 +227,7 @@ func (r *Run) checkoutSpec() (docs *documents, err error) {
 func (r *Run) committedSpec() (*documents, error) {
 	head, err := r.repo.Commit(r.past.Head)
 	if err == nil && (r.committed == nil || r.committed.tree.ID != head.Tree) {
-		if r.committed, err = r.readTree(specDir(r.name), head.Tree); err == nil {
+		if r.committed, err = r.readTree(r.specDir(), head.Tree); err == nil {
 			r.committed.scaffolded = r.past.Scaffolded && !r.committed.has(r.committed.path(tasksDoc))
 		}
 	}
@@ -233,7 +236,14 @@ func (r *Run) committedSpec() (*documents, error) {
 
 // Requirements returns a spec's requirements as a tree has them, for a review outside any run.
 func (p *Runs) Requirements(name, tree string) (prompt.Section, error) {
-	docs, err := p.readTree(specDir(name), tree)
+	r, err := p.reader(name)
+	if err == nil {
+		err = r.locate()
+	}
+	if err != nil {
+		return prompt.Section{}, err
+	}
+	docs, err := p.readTree(r.specDir(), tree)
 	if err != nil {
 		return prompt.Section{}, err
 	}

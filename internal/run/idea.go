@@ -26,7 +26,7 @@ func (r *Run) start(ctx context.Context) error {
 		return err
 	}
 	r.resumed, r.unprobed, r.behind = r.past.Head != "", r.past.Head != "", true
-	if err := r.record(journal.Record{Type: journal.Start, Spec: &journal.Spec{Name: r.name, Dir: specDir(r.name)}}); err != nil {
+	if err := r.record(journal.Record{Type: journal.Start, Spec: &journal.Spec{Name: r.name, Dir: r.specDir(), Framework: r.framework.Name}}); err != nil {
 		return err
 	}
 	for _, notice := range notices {
@@ -156,7 +156,7 @@ func (r *Run) study(ctx context.Context, stage workflow.Stage) error {
 
 // readOnlyRequest builds the call of a phase that looks at the branch and changes nothing.
 func (r *Run) readOnlyRequest(ctx context.Context, stage workflow.Stage) (agent.Request, error) {
-	req := agent.Request{Role: stage.Role, Phase: stage.Name, SpecDir: specDir(r.name)}
+	req := agent.Request{Role: stage.Role, Phase: stage.Name, SpecDir: r.specDir()}
 	data, err := r.makerBrief(ctx, &Unit{Maker: stage.Phase})
 	if err != nil {
 		return req, err

@@ -128,7 +128,7 @@ func scoreSheet(report review.Report) string {
 }
 
 func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, err error) {
-	req = review.Request{Phase: u.Judge.Name, SpecDir: specDir(r.name), Tasks: u.refs(), Base: u.Base, Tree: u.Tree, Always: u.Kind == groupUnit, Wary: true}
+	req = review.Request{Phase: u.Judge.Name, SpecDir: r.specDir(), Tasks: u.refs(), Base: u.Base, Tree: u.Tree, Always: u.Kind == groupUnit, Wary: true}
 	if req.Brief, err = r.brief(u); err != nil {
 		return req, err
 	}
@@ -163,6 +163,6 @@ func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, e
 func (r *Run) changesCode(from, to string) (bool, error) {
 	changes, err := r.repo.Changes(from, to)
 	return slices.ContainsFunc(changes, func(c git.Change) bool {
-		return !strings.HasPrefix(c.Path, specDir(r.name)+"/") && !review.Hidden(r.cfg.Review.Hide, c.Path)
+		return !strings.HasPrefix(c.Path, r.specDir()+"/") && !review.Hidden(r.cfg.Review.Hide, c.Path)
 	}), err
 }

@@ -18,6 +18,7 @@ import (
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
 	"aes/internal/config"
+	"aes/internal/framework"
 	"aes/internal/git"
 	"aes/internal/journal"
 	"aes/internal/policy"
@@ -50,6 +51,8 @@ type Run struct {
 	dir  string // holds the journal, prompts and logs
 	cfg  *config.Config
 	opts Options
+
+	framework framework.Framework // with the spec's folder
 
 	flow    workflow.Workflow
 	until   int
@@ -93,6 +96,9 @@ func (p *Runs) Execute(ctx context.Context, name string, cfg *config.Config, opt
 	}
 	defer r.close()
 	if err := r.lock(); err != nil {
+		return Status{}, err
+	}
+	if err := r.locate(); err != nil {
 		return Status{}, err
 	}
 	ctx, cancel := r.watchInbox(proc.WithOwner(ctx, r.dir))

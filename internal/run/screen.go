@@ -20,7 +20,7 @@ func (r *Run) screen(ctx context.Context, u *Unit) error {
 		return err
 	}
 	change := policy.Change{
-		Repo: r.repo, Base: facts.Base, Tree: u.Tree, Diff: facts.Diff, SpecDir: specDir(r.name), Commands: []string{r.cfg.Setup},
+		Repo: r.repo, Base: facts.Base, Tree: u.Tree, Diff: facts.Diff, SpecDir: r.specDir(), Commands: []string{r.cfg.Setup},
 		Fallen: verify.Fallen(facts.Baseline, facts.Results), CalledFor: r.calledFor(r.committed),
 	}
 	origin, err := r.repo.Commit(r.past.BaseCommit)

@@ -100,6 +100,9 @@ func (p *Runs) Status(ctx context.Context, name string, cfg *config.Config) (Sta
 	}
 	defer r.close()
 	r.past = replay(records)
+	if err := r.locate(); err != nil {
+		return Status{}, err
+	}
 	last := r.past.Last
 	stop := Stop{State: Interrupted, Reason: "aes was ended without warning", Next: again}
 	switch {

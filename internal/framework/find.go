@@ -1,0 +1,201 @@
+package framework
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// List returns the names in a folder of a project, and none if it is no folder.
+type List func(dir string) []string
+
+// ListFS lists the folders of a file system.
+func ListFS(fsys fs.FS) List {
+	return func(dir string) []string {
+		entries, _ := fs.ReadDir(fsys, dir) // what cannot be read holds no spec
+		names := make([]string, len(entries))
+		for i, entry := range entries {
+			names[i] = entry.Name()
+		}
+		return names
+	}
+}
+
+// ListPaths lists the folders that hold some files.
+func ListPaths(files []string) List {
+	folders, seen := map[string][]string{}, map[string]bool{".": true}
+	for _, file := range files {
+		for ; !seen[file]; file = path.Dir(file) {
+			seen[file], folders[path.Dir(file)] = true, append(folders[path.Dir(file)], path.Base(file))
+		}
+	}
+	return func(dir string) []string { return folders[dir] }
+}
+
+// Glob returns the paths that match a pattern whose only wildcard is *, within a name.
+func (list List) Glob(pattern string) []string {
+	found := []string{"."}
+	for part := range strings.SplitSeq(pattern, "/") {
+		var deeper []string
+		for _, dir := range found {
+			for _, name := range list(dir) {
+				if ok, _ := path.Match(part, name); ok || name == part {
+					deeper = append(deeper, path.Join(dir, name))
+				}
+			}
+		}
+		found = deeper
+	}
+	return found
+}
+
+// Find returns the framework and the folder of a spec: where it already lives,
+// or else where the project's framework would put it. A chosen framework is the
+// only one that is considered. A new folder's number follows those of taken too.
+func Find(list List, name, chosen string, taken func() []string) (Framework, error) {
+	candidates, err := installed(list, chosen)
+	if err != nil {
+		return Framework{}, err
+	}
+	var homes, marked []Framework
+	for _, f := range candidates {
+		inUse := f.marked(list)
+		if inUse {
+			marked = append(marked, f)
+		}
+		for _, f.Dir = range f.folders(list, name) {
+			// specs/ is a common name, so there it takes more than a folder.
+			if inUse || chosen != "" || !strings.HasPrefix(f.Root, "/") || f.holdsSpec(list) {
+				homes = append(homes, f)
+			}
+		}
+	}
+	if dirs := distinct(homes, func(f Framework) string { return f.Dir }); len(dirs) > 1 {
+		return Framework{}, fmt.Errorf("the spec %s is in both %s and %s: give the folder's full name, set `framework` in .aes/config.yaml, or rename one", name, dirs[0], dirs[1])
+	} else if len(dirs) == 1 {
+		return owner(list, homes), nil
+	}
+	if roots := distinct(marked, func(f Framework) string { return f.Root + f.Grammar }); len(roots) > 1 {
+		names := distinct(marked, func(f Framework) string { return f.Name })
+		return Framework{}, fmt.Errorf("the new spec %s could belong to %s: set `framework` in .aes/config.yaml to one of them", name, strings.Join(names, " or "))
+	}
+	f := slices.Concat(marked, candidates)[0]
+	if f.Numbered && number().FindString(name) == "" {
+		name = fmt.Sprintf("%03d-%s", f.lastNumber(list, taken)+1, name)
+	}
+	f.Dir = path.Join(f.Path(f.Root), name)
+	return f, nil
+}
+
+// At returns the named framework, or else the default, for a spec whose folder is known.
+func At(list List, name, dir string) (Framework, error) {
+	candidates, err := installed(list, name)
+	if err != nil {
+		return Framework{}, err
+	}
+	f := candidates[0]
+	f.Dir = dir
+	return f, nil
+}
+
+// installed returns the frameworks to consider, each with its home in this project.
+func installed(list List, chosen string) ([]Framework, error) {
+	all, err := builtin()
+	if err != nil {
+		return nil, err
+	}
+	var found []Framework
+	for _, f := range all {
+		if chosen == "" || chosen == f.Name {
+			f.Home = f.home(list)
+			found = append(found, f)
+		}
+	}
+	if len(found) == 0 {
+		return nil, fmt.Errorf("there is no framework %q: choose from %s", chosen, strings.Join(distinct(all, func(f Framework) string { return f.Name }), ", "))
+	}
+	return found, nil
+}
+
+// home looks for the anchor up to two folders deep. A folder with the usual
+// name down there is a sub-project's.
+func (f Framework) home(list List) string {
+	anchored := func(dir string) bool {
+		return slices.Contains(list(path.Join(dir, path.Dir(f.Anchor))), path.Base(f.Anchor))
+	}
+	if f.Anchor == "" || anchored(f.Home) {
+		return f.Home
+	}
+	for _, top := range list(".") {
+		if top == ".git" || top == "node_modules" {
+			continue
+		}
+		for _, name := range append([]string{"."}, list(top)...) {
+			if dir := path.Join(top, name); name != f.Home && anchored(dir) {
+				return dir
+			}
+		}
+	}
+	return f.Home
+}
+
+func (f Framework) marked(list List) bool {
+	return slices.ContainsFunc(f.Marks, func(mark string) bool { return len(list.Glob(f.Path(mark))) > 0 })
+}
+
+// number matches a folder's time stamp or its sequence number.
+var number = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\d{8}-\d{6}|(\d{3,}))-`) })
+
+// folders returns the folders that a name may mean. An exact name means only itself.
+func (f Framework) folders(list List, name string) []string {
+	root := f.Path(f.Root)
+	var dirs []string
+	for _, entry := range list(root) {
+		if entry == name {
+			return []string{path.Join(root, entry)}
+		}
+		if f.Numbered && entry[len(number().FindString(entry)):] == name {
+			dirs = append(dirs, path.Join(root, entry))
+		}
+	}
+	return dirs
+}
+
+func (f Framework) holdsSpec(list List) bool {
+	return slices.ContainsFunc(list(f.Dir), func(name string) bool { return slices.Contains(f.Signs, strings.ToLower(name)) })
+}
+
+// owner chooses among frameworks that share a spec's folder.
+func owner(list List, sharing []Framework) Framework {
+	for _, shows := range []func(Framework, List) bool{Framework.holdsSpec, Framework.marked} {
+		if i := slices.IndexFunc(sharing, func(f Framework) bool { return shows(f, list) }); i >= 0 {
+			return sharing[i]
+		}
+	}
+	return sharing[0]
+}
+
+func (f Framework) lastNumber(list List, taken func() []string) (last int) {
+	for _, dir := range slices.Concat(list(f.Path(f.Root)), taken()) {
+		if m := number().FindStringSubmatch(path.Base(dir)); m != nil {
+			n, _ := strconv.Atoi(m[1]) // a time stamp counts as 0
+			last = max(last, n)
+		}
+	}
+	return last
+}
+
+func distinct(all []Framework, key func(Framework) string) []string {
+	var keys []string
+	for _, f := range all {
+		if !slices.Contains(keys, key(f)) {
+			keys = append(keys, key(f))
+		}
+	}
+	return keys
+}

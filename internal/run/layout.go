@@ -1,0 +1,68 @@
+package run
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"aes/internal/config"
+	"aes/internal/framework"
+	"aes/internal/journal"
+)
+
+// specDir is the spec's folder, from the repository's root.
+func (r *Run) specDir() string { return r.framework.Dir }
+
+// locate finds the spec's framework and folder in the checkout.
+func (r *Run) locate() error { return r.locateIn(framework.ListFS(os.DirFS(r.repo.Dir))) }
+
+// locateIn keeps the folder that the journal recorded, once there is work in it.
+func (r *Run) locateIn(list framework.List) (err error) {
+	chosen, was := r.chosenFramework(), r.past.Spec
+	if was.Dir != "" && (r.past.Head != "" || len(list(was.Dir)) > 0 && (chosen == "" || chosen == was.Framework)) {
+		r.framework, err = framework.At(list, was.Framework, was.Dir)
+		return err
+	}
+	r.framework, err = framework.Find(list, r.name, chosen, func() (dirs []string) {
+		for _, other := range r.otherSpecs() {
+			dirs = append(dirs, other.Dir)
+		}
+		return dirs
+	})
+	if err != nil || !r.framework.Numbered || r.cfg == nil {
+		return err
+	}
+	// A numbered folder goes by two names, and must not get a run under each.
+	others := r.otherSpecs()
+	if i := slices.IndexFunc(others, func(s journal.Spec) bool { return s.Dir == r.specDir() }); i >= 0 {
+		return fmt.Errorf("%s already has a run, called %s: use that name", r.specDir(), others[i].Name)
+	}
+	return nil
+}
+
+func (r *Run) chosenFramework() string {
+	if r.cfg != nil {
+		return r.cfg.Framework
+	}
+	if cfg, err := config.Load(r.project.Checkout); err == nil { // looking at a spec needs no settings
+		return cfg.Framework
+	}
+	return ""
+}
+
+// otherSpecs returns the specs of the other runs, whose folders may be only on their branches.
+func (r *Run) otherSpecs() []journal.Spec {
+	var specs []journal.Spec
+	for _, name := range r.Names() {
+		if records, err := journal.Read(r.runDir(name)); err == nil && name != r.name {
+			specs = append(specs, replay(records).Spec)
+		}
+	}
+	return specs
+}
+
+// reader returns a run that serves only to read its spec.
+func (p *Runs) reader(name string) (*Run, error) {
+	records, err := journal.Read(p.runDir(name))
+	return &Run{Runs: p, name: name, past: replay(records)}, err
+}
