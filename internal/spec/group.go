@@ -12,14 +12,19 @@ type Group struct {
 	Key   string // Unique in the plan, safe in a file name, and stable when other tasks are added.
 	Title string
 	Tasks []Task
+
+	marked   bool   // Its own task or heading is marked parallel.
+	scope    int    // The line of the heading within which that mark holds, or 0.
+	story    string // The number of its user story, if it is one.
+	ownStory bool   // The list says that this story needs no other.
 }
 
 // Open returns the tasks that are still to do; optional ones only if asked.
-// A checklist item under a done task is not work, nor is a template's sample task.
+// A checklist item under a done task is not work, nor is a template's sample or a held task.
 func (g Group) Open(optional bool) []Task {
 	var open []Task
 	for _, t := range g.Tasks {
-		if !t.Done && !t.idle && (optional || !t.Optional) {
+		if t.open(optional) {
 			open = append(open, t)
 		}
 	}
@@ -31,20 +36,31 @@ func (g Group) Open(optional bool) []Task {
 func link(items []*item) {
 	latest := map[string]*item{}
 	refs := names{}
-	for _, it := range items {
+	for i, it := range items {
+		it.index, it.up = i, -1
 		for id := parentID(it.ID); id != "" && it.parent == nil; id = parentID(id) {
 			it.parent = latest[id]
 		}
 		latest[it.ID] = it
-		context := it.section.body
+		context := it.heading()
 		if p := it.parent; p != nil {
-			context = p.Title
+			context, it.up = p.Title, p.index
 			it.Optional = it.Optional || p.Optional
 			it.idle = it.ID == "" && (p.Done || p.idle)
 		}
 		it.idle = it.idle || isSample(it.Title)
 		it.Ref = refs.claim(it.ID, "item", context+"\n"+it.Title)
 	}
+}
+
+// heading returns the text of the heading above the item, without any box, which a tick would change.
+func (it *item) heading() string { return headingText(it.section) }
+
+func headingText(l *line) string {
+	if task := readItem(*l); task != nil {
+		return task.Title
+	}
+	return l.body
 }
 
 func parentID(id string) string { return id[:max(0, strings.LastIndex(id, "."))] }
@@ -73,7 +89,7 @@ func groupBySection(items []*item) []Group {
 	for _, it := range items {
 		if it.chapter != last {
 			last = it.chapter
-			title := cmp.Or(strings.Trim(last.body, "*# "), it.Title)
+			title := cmp.Or(strings.Trim(headingText(last), "*# "), it.Title)
 			groups = append(groups, Group{Key: keys.claim("", "section", title), Title: title})
 		}
 		g := &groups[len(groups)-1]
@@ -96,10 +112,10 @@ func groupByTask(items []*item) []Group {
 	var groups []Group
 	keys, ofItem, ofFamily := names{}, map[*item]int{}, map[family]int{}
 	for _, it := range items {
-		f, heading := family{it.section, parentID(it.ID)}, strings.Trim(it.section.body, "*# ")
+		f, heading := family{it.section, parentID(it.ID)}, strings.Trim(it.heading(), "*# ")
 		// Subtasks whose top-level task has no box stay together. So do the
 		// items of a checklist, unless such items are all that the plan has.
-		checklist := it.ID == "" && !numbered[it.section] && (len(numbered) > 0 || taskHeading().MatchString(narrow(heading)))
+		checklist := it.ID == "" && it.level == 0 && !numbered[it.section] && (len(numbered) > 0 || taskHeading().MatchString(narrow(heading)))
 		index, known := ofFamily[f]
 		switch {
 		case it.parent != nil:
@@ -116,7 +132,7 @@ func groupByTask(items []*item) []Group {
 				heading = it.Title // The heading names the whole plan, not this part.
 			}
 			index, ofFamily[f] = len(groups), len(groups)
-			groups = append(groups, Group{Key: keys.claim(key, "list", it.section.body), Title: heading})
+			groups = append(groups, Group{Key: keys.claim(key, "list", it.heading()), Title: heading})
 		}
 		ofItem[it] = index
 		groups[index].Tasks = append(groups[index].Tasks, it.Task)

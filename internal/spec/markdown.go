@@ -47,11 +47,15 @@ func scan(doc string) []line {
 	for raw := range strings.SplitSeq(doc, "\n") {
 		lines = append(lines, readLine(len(lines)+1, raw))
 	}
+	unwrap(lines)
 	inList := false
 	for i := 0; i < len(lines); i++ {
 		l := &lines[i]
 		if !l.empty() {
 			inList = l.marker != "" || inList && l.indent > 0
+		}
+		if !inList && i+1 < len(lines) && (i == 0 || lines[i-1].body == "" || lines[i-1].level > 0) {
+			underline(l, &lines[i+1])
 		}
 		end := i
 		if fence := fenceOf(l.body); fence != "" && l.level == 0 {
@@ -70,6 +74,50 @@ func scan(doc string) []line {
 		}
 	}
 	return lines
+}
+
+// underline makes l a heading if next is a row of "=" or "-" below it.
+func underline(l, next *line) {
+	row := strings.TrimSpace(next.raw)
+	if len(row) < 2 || strings.Trim(row, "=") != "" && strings.Trim(row, "-") != "" ||
+		l.body == "" || l.level > 0 || l.rule() || fenceOf(l.body) != "" || strings.HasPrefix(l.body, "<") {
+		return
+	}
+	if l.level, next.body = 1, ""; row[0] == '-' {
+		l.level = 2
+	}
+}
+
+// unwrap blanks the fence around a whole document, as a chat answer pasted into a file has it.
+func unwrap(lines []line) {
+	first, last := 0, len(lines)-1
+	for first < last && lines[first].empty() {
+		first++
+	}
+	for first < last && lines[last].empty() {
+		last--
+	}
+	fence := fenceOf(lines[first].body)
+	if fence == "" || first == last || lines[first].marker != "" || strings.TrimSpace(lines[last].raw) != fence {
+		return
+	}
+	info := strings.ToLower(strings.TrimSpace(lines[first].body[len(fence):]))
+	if info != "" && info != "md" && info != "markdown" {
+		return
+	}
+	// Fences within must pair up, or the document only starts and ends with examples.
+	inner := false
+	for _, l := range lines[first+1 : last] {
+		if mark := fenceOf(l.body); strings.HasPrefix(mark, fence) {
+			if bare := mark == l.body; inner && !bare || !inner && bare && info == "" && l.indent == 0 {
+				return
+			}
+			inner = !inner
+		}
+	}
+	if !inner {
+		lines[first], lines[last] = line{number: first + 1}, line{number: last + 1}
+	}
 }
 
 // scanLoosely scans a document whose encoding is for the caller to report.

@@ -2,7 +2,9 @@ package spec
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"unicode"
 
 	"aes/internal/text"
 )
@@ -23,33 +25,50 @@ type Task struct {
 	Parallel bool   `json:"parallel"`
 	Line     int    `json:"line"`
 
+	// Requirements are the task's citations: "1", "1.2", "US1", or a range such as "1.1-1.4".
+	Requirements []string `json:"requirements"`
+	Depends      []string `json:"depends"` // Ids, ranges such as "T001-T004", and "2.x".
+	Boundary     []string `json:"boundary"`
+	Wave         int      `json:"wave"`    // From 1, or 0 if it is in none.
+	Blocked      string   `json:"blocked"` // The reason written in the list.
+	Manual       bool     `json:"manual"`  // Only a person can do it.
+	Held         string   `json:"held"`    // Why aes leaves it open, if it does.
+	Group        string   `json:"group"`   // The key of its group.
+
 	// Ref is unique in the file and safe in a comma list, a trailer and a file
 	// name: the id, or a stable stand-in for a missing or repeated one.
 	Ref string `json:"-"`
 	// Text is the item and its detail lines, with its box blank. Subtasks have their own.
 	Text string `json:"-"`
-	// Requirements are the task's citations: "1", "1.2", or a range such as "1.1-1.4".
-	Requirements []string `json:"-"`
 
-	idle bool // Not work, even if open: a template's sample, or a checklist item under a done task.
+	idle       bool  // Not work, even if open: a template's sample, or a checklist item under a done task.
+	standalone bool  // It says that it depends on nothing.
+	index, up  int   // Its place in Plan.Tasks, and its parent's or -1.
+	needs      []int // The places of the tasks that it depends on.
+}
+
+func (t Task) open(optional bool) bool {
+	return !t.Done && !t.idle && t.Held == "" && (optional || !t.Optional)
 }
 
 // Plan is a task list: every checkbox item in file order, and the same items in groups.
 type Plan struct {
 	Tasks  []Task
 	Groups []Group
+	// Warnings are faults that stop nothing, such as a dependency on an unknown id.
+	Warnings []Problem
 }
 
 // ParseTasks reads a task list with one group for each top-level task.
 func ParseTasks(name string, data []byte) (*Plan, error) { return ParseTasksBy(name, data, ByTask) }
 
 // ParseTasksBy reads a task list. name is used in errors only.
-// A list with no task, or past one of the limits, is an error.
+// A list with no task, with a dependency cycle, or past one of the limits, is an error.
 func ParseTasksBy(name string, data []byte, by Grouping) (*Plan, error) {
 	if len(data) > MaxTasksBytes {
 		return nil, fmt.Errorf("%s is larger than %d MiB: split the work into several specs", name, MaxTasksBytes>>20)
 	}
-	doc, err := text.Decode(data)
+	doc, err := decodeTasks(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -65,17 +84,51 @@ func ParseTasksBy(name string, data []byte, by Grouping) (*Plan, error) {
 		return nil, noTasks(name, lines)
 	}
 	link(items)
-	plan := &Plan{Groups: group(items, by)}
+	unknown, err := resolve(name, items)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{Warnings: append(unknown, readWaves(lines, items)...)}
+	for _, it := range items {
+		it.Manual = isManual(it.Title)
+	}
+	pairTests(items)
+	hold(items)
+	groups := group(items, by)
+	markGroups(groups, items, lines)
+	plan.Groups = merge(groups, items)
 	for _, it := range items {
 		plan.Tasks = append(plan.Tasks, it.Task)
 	}
 	return plan, nil
 }
 
+var returnThenBox = lazy(`\r[ \t]*[-*+] \[`)
+
+// decodeTasks also refuses what is valid UTF-8 but would lose or garble tasks.
+func decodeTasks(data []byte) (string, error) {
+	doc, err := text.Decode(data)
+	if err != nil {
+		return "", fmt.Errorf("%w, or convert it, as in \"iconv -f CP932 -t UTF-8\" for Shift_JIS or \"-f EUC-JP\"", err)
+	}
+	if at := strings.Index(doc, "\x1b$B"); at >= 0 {
+		return "", fmt.Errorf("line %d is not UTF-8 text: convert the file with \"iconv -f ISO-2022-JP -t UTF-8\"", strings.Count(doc[:at], "\n")+1)
+	}
+	if at := returnThenBox().FindStringIndex(doc); at != nil {
+		return "", fmt.Errorf("line %d ends with a carriage return alone: save the file with LF or CRLF line endings", strings.Count(doc[:at[0]], "\n")+1)
+	}
+	return doc, nil
+}
+
 func noTasks(name string, lines []line) error {
 	for _, l := range lines {
 		if l.hidden && readItem(readLine(l.number, l.raw)) != nil {
 			return fmt.Errorf("%s has no tasks: the checkbox on line %d is inside a code fence or a comment; move the tasks out of it", name, l.number)
+		}
+	}
+	for _, l := range lines {
+		if m, _ := cutPrefix(taskID(), l.body); m != nil && (l.level > 0 || l.marker != "") {
+			return fmt.Errorf("%s has no tasks: line %d looks like one but has no box to tick; put \"[ ]\" before each task's number, as in \"### [ ] 1. Add the endpoint\"", name, l.number)
 		}
 	}
 	return fmt.Errorf("%s has no tasks: write each as a checkbox item, such as \"- [ ] 1. Add the endpoint\"", name)
@@ -90,10 +143,16 @@ type item struct {
 	chapter  *line // The same, or the heading of level 2 that it lies under.
 	parent   *item // By indent, and after link also by id.
 	details  []string
+
+	level      int   // Its heading level, if it is a heading.
+	testsFirst bool  // Its section is for tests that must fail at first.
+	fix        *item // The task that makes its failing test pass.
 }
 
 var (
 	box = lazy(`^[\[［]([ xX~\-\x{a0}\x{3000}ｘＸ])[\]］]`)
+	// beforeBox matches what may precede the box in a heading: a bullet or the id.
+	beforeBox = lazy(`^([-*+] +|((?:(?i:task) |タスク ?|T)?\d[\d.]*:? +))?[\[［]`)
 	// star is the optional mark, which formatters escape. "**" starts bold text instead.
 	star = lazy(`^(?:\\\*|\*(?:$|[^*])| +\\?\* )`)
 	// taskID matches "T003a", "1.2.3", "Task 4:" and "6."; a bare number is a quantity, not an id.
@@ -104,18 +163,19 @@ var (
 
 // readItems finds the checkbox items, and gives each line below one to the item that encloses it.
 func readItems(lines []line) []*item {
-	var items, open []*item
-	section, afterGap := &line{}, false
+	var items, open, headings []*item
+	section, afterGap, testsFirst := &line{}, false, false
 	chapter := section
 	for i, l := range lines {
 		it := readItem(l)
 		// A line that directly follows a task belongs to it even without an indent, unless it starts a task.
 		switch {
-		case l.level > 0 && (len(open) == 0 || l.indent <= open[0].indent):
-			section, open = &lines[i], nil
+		case l.level > 0 && (len(open) == 0 || l.indent <= open[0].indent || it != nil):
+			section, open, testsFirst = &lines[i], nil, false
 			if chapter.level < 2 || l.level <= chapter.level {
 				chapter = section
 			}
+			headings = slices.DeleteFunc(headings, func(h *item) bool { return h.level >= l.level })
 		case l.empty() || l.hidden && !l.opens:
 		case it != nil || afterGap || l.rule():
 			open = enclosing(open, l.indent)
@@ -126,21 +186,29 @@ func readItems(lines []line) []*item {
 		var owner *item
 		if len(open) > 0 {
 			owner = open[len(open)-1]
+		} else if len(headings) > 0 {
+			owner = headings[len(headings)-1]
 		}
-		if it != nil {
-			it.section, it.chapter, it.parent = section, chapter, owner
-			items, open, owner = append(items, it), append(open, it), it
-		} else if owner != nil {
+		switch {
+		case it != nil:
+			it.section, it.chapter, it.parent, it.testsFirst = section, chapter, owner, testsFirst
+			if items, owner = append(items, it), it; it.level > 0 {
+				headings = append(headings, it)
+			} else {
+				open = append(open, it)
+			}
+		case owner != nil:
 			owner.details = append(owner.details, l.raw)
+		case section.level > 1 && l.body != "":
+			testsFirst = testsFirst || saysFailsFirst(l.body)
 		}
 		if owner != nil {
-			owner.Requirements = append(owner.Requirements, citations(l.body)...)
-			owner.Requirements = append(owner.Requirements, stories(l.body)...)
+			owner.readMarks(l.body)
 		}
 	}
 	for _, it := range items {
 		it.Text = strings.TrimRight(strings.Join(it.details, "\n"), " \t\n")
-		it.Requirements = distinct(it.Requirements)
+		it.Requirements, it.Depends, it.Boundary = distinct(it.Requirements), distinct(it.Depends), distinct(it.Boundary)
 	}
 	return items
 }
@@ -155,8 +223,17 @@ func enclosing(open []*item, indent int) []*item {
 
 // readItem returns the task that l starts, or nil.
 func readItem(l line) *item {
-	if l.marker == "" || l.hidden {
+	if l.marker == "" && l.level == 0 || l.hidden {
 		return nil
+	}
+	id := ""
+	if l.level > 0 {
+		l.offset = len(l.raw) - len(strings.TrimLeftFunc(l.raw[l.offset:], unicode.IsSpace))
+		m := beforeBox().FindStringSubmatch(l.body)
+		if m == nil || !strings.HasPrefix(l.raw[l.offset:], m[0]) {
+			return nil
+		}
+		id, l.offset, l.body = m[2], l.offset+len(m[1]), l.body[len(m[1]):]
 	}
 	m := box().FindStringSubmatchIndex(l.raw[l.offset:])
 	if m == nil || len(l.body) < m[1] {
@@ -166,7 +243,7 @@ func readItem(l line) *item {
 	if strings.HasPrefix(rest, "(") && !strings.HasPrefix(rest, "(P)") {
 		return nil // A link, such as [x](url).
 	}
-	it := &item{indent: l.indent, from: l.offset + m[2], to: l.offset + m[3]}
+	it := &item{indent: l.indent, level: l.level, from: l.offset + m[2], to: l.offset + m[3]}
 	it.Line = l.number
 	it.Done = strings.ContainsAny(l.raw[it.from:it.to], "xXｘＸ")
 	it.details = []string{l.raw[:it.from] + " " + l.raw[it.to:]}
@@ -174,7 +251,7 @@ func readItem(l line) *item {
 		rest = rest[strings.IndexAny(rest, "*＊"):]
 		rest = strings.TrimPrefix(strings.TrimPrefix(rest, "*"), "＊")
 	}
-	it.readTitle(strings.TrimSpace(rest))
+	it.readTitle(id + strings.TrimSpace(rest))
 	return it
 }
 
@@ -205,7 +282,7 @@ func (it *item) readTitle(s string) {
 func splitsNumber(id, rest string) bool { return strings.HasSuffix(id, ".") && startsDigit(rest) }
 
 func distinct(values []string) []string {
-	var out []string
+	out := []string{}
 	seen := map[string]bool{}
 	for _, v := range values {
 		if !seen[v] {

@@ -76,7 +76,7 @@ func TestWhatCountsAsATask(t *testing.T) {
 	for name, between := range map[string]string{
 		"prose":                  "Tick each [ ] when done.\n[ ] no list marker",
 		"legend and link":        "- [P] tasks = different files\n- [x](https://example.com)",
-		"heading":                "### [ ] no",
+		"heading":                "### 2. no\n### [x](url)",
 		"fence":                  "```md\n- [ ] no\n```",
 		"fence in a fence":       "````\n```\n- [ ] no\n```\n````",
 		"tildes":                 "~~~\n```\n- [ ] no\n~~~",
@@ -143,7 +143,7 @@ func TestNamesSurviveNewTasks(t *testing.T) {
 func TestParseTasksErrors(t *testing.T) {
 	for want, doc := range map[string]string{
 		"has no tasks: write":           "# Plan\n\nTo be written.\n",
-		"line 2 is inside a code fence": "```markdown\n- [ ] 1. a\n```\n",
+		"line 2 is inside a code fence": "```text\n- [ ] 1. a\n```\n",
 		"line 2 is not UTF-8":           "- [ ] 1. a\n- [ ] 2. \x97\x5c\x96\xf1\n",
 		"larger than 2 MiB":             strings.Repeat("a", spec.MaxTasksBytes+1),
 		"more than 50000 lines":         strings.Repeat("\n", spec.MaxTasksLines+1),

@@ -67,7 +67,7 @@ func (it *item) place() string {
 	if it.parent != nil {
 		return it.parent.Title
 	}
-	return it.section.body
+	return it.heading()
 }
 
 // itemsOf returns the tasks in data, or none if it cannot be read.

@@ -1,0 +1,84 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+)
+
+var (
+	storyName = lazy(`(?:(?i:user story)|\bUS|ユーザーストーリー|用户故事) ?(\d+)`)
+	ownStory  = lazy(`(?i)no dependenc(?:y|ies) on other (?:user )?stories|independent (?:after|of (?:all |the )?other (?:user )?stories)|他の(?:ユーザー)?ストーリー(?:に|への)依存(?:しない|なし)`)
+)
+
+// markGroups notes what the headings, the first tasks and the prose say about each group's independence.
+func markGroups(groups []Group, items []*item, lines []line) {
+	independent := map[string]bool{}
+	for _, l := range lines {
+		if l.marker == "" || !hints(l.body, "dependen", "依存") || readItem(l) != nil {
+			continue
+		}
+		if body := narrow(l.body); storyName().MatchString(body) && ownStory().MatchString(body) {
+			independent[storyName().FindStringSubmatch(body)[1]] = true
+		}
+	}
+	for i := range groups {
+		g := &groups[i]
+		lead := items[g.Tasks[0].index]
+		if m := storyName().FindStringSubmatch(narrow(g.Title)); m != nil {
+			g.story, g.ownStory = m[1], independent[m[1]]
+		}
+		if g.Key != lead.Ref { // A heading stands for the group.
+			g.marked = parallelMark().MatchString(g.Title)
+			continue
+		}
+		if g.marked = lead.Parallel; lead.level == 0 {
+			g.scope = lead.section.number
+		}
+	}
+}
+
+// merge joins the groups that cannot be committed apart: a failing test with
+// all up to its fix, and groups that depend on each other.
+func merge(groups []Group, items []*item) []Group {
+	of := make([]int, len(items))
+	for i, g := range groups {
+		for _, t := range g.Tasks {
+			of[t.index] = i
+		}
+	}
+	edges, fixes, reach := make([][]int, len(groups)), make([]bool, len(groups)), make([]int, len(groups))
+	for i, it := range items {
+		for _, need := range it.needs {
+			edges[of[i]] = append(edges[of[i]], of[need])
+		}
+		if it.fix != nil {
+			reach[of[i]], fixes[of[it.fix.index]] = max(reach[of[i]], of[it.fix.index]), true
+		}
+	}
+	for i, until := 0, 0; i < len(groups); i++ {
+		if until = max(until, reach[i]); i < until {
+			edges[i], edges[i+1] = append(edges[i], i+1), append(edges[i+1], i)
+		}
+	}
+	var merged []Group
+	at := map[int]int{}
+	for i, component := range components(edges) {
+		index, known := at[component]
+		if !known {
+			at[component], merged = len(merged), append(merged, groups[i])
+			continue
+		}
+		g := &merged[index]
+		g.Tasks, g.marked, g.ownStory = append(g.Tasks, groups[i].Tasks...), false, false
+		if fixes[i] {
+			g.Title = groups[i].Title // The commit is named for the fix.
+		}
+	}
+	for _, g := range merged {
+		slices.SortFunc(g.Tasks, func(a, b Task) int { return cmp.Compare(a.index, b.index) })
+		for i := range g.Tasks {
+			g.Tasks[i].Group, items[g.Tasks[i].index].Group = g.Key, g.Key
+		}
+	}
+	return merged
+}
