@@ -21,11 +21,11 @@ type taskList struct {
 
 func (a *App) tasksCommand() *cobra.Command {
 	ofSpec := onSpec(func(_ context.Context, p *project.Project, name string, _ []string) error {
-		file, data, err := run.In(p).TasksFile(name)
+		plan, err := run.In(p).Plan(name)
 		if err != nil {
 			return err
 		}
-		return a.showTasks(file, data)
+		return a.showPlan(plan)
 	})
 	return a.reports(&cobra.Command{
 		Use:     "tasks <spec or file>",
@@ -55,6 +55,13 @@ func (a *App) showTasks(file string, data []byte) error {
 	if err != nil {
 		return err
 	}
+	return a.showPlan(plan)
+}
+
+func (a *App) showPlan(plan *spec.Plan) error {
+	for _, warning := range plan.Warnings {
+		fmt.Fprintf(a.Stderr, "warning: line %d: %s\n", warning.Line, warning.Message)
+	}
 	return show(a, taskList{plan.Tasks}, func(w io.Writer, _ taskList) {
 		done := 0
 		for _, group := range plan.Groups {
@@ -65,6 +72,9 @@ func (a *App) showTasks(file string, data []byte) error {
 				}
 				if task.Optional {
 					note = " (optional)"
+				}
+				if task.Held != "" {
+					note += " (left open: " + text.Line(task.Held, 200) + ")"
 				}
 				fmt.Fprintf(w, "%s%s %s%s\n", strings.Repeat("  ", min(i, 1)), box, text.Line(task.ID+" "+task.Title, 0), note)
 			}

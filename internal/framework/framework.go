@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"github.com/goccy/go-yaml"
+
+	"aes/internal/text"
 )
 
 //go:embed data
@@ -52,6 +54,8 @@ type Framework struct {
 	Sections bool `yaml:"sections"`
 	// Documents holds the requirements, the design and the tasks.
 	Documents map[string]Document `yaml:"documents"`
+
+	Commands Commands `yaml:"commands"`
 }
 
 // Document says which files of a spec's folder play one role.
@@ -105,6 +109,18 @@ func (f Framework) Path(name string) string {
 func (f Framework) IsPart(doc, file string) bool {
 	parts := f.Documents[doc].Parts
 	return parts != "" && f.within(parts, file) && strings.EqualFold(path.Ext(file), ".md")
+}
+
+// NeedsParts reports whether a document must have parts, given the spec's files by path.
+func (f Framework) NeedsParts(doc string, files map[string][]byte) bool {
+	d := f.Documents[doc]
+	if d.Parts == "" {
+		return false
+	}
+	var waived bool
+	key, err := yaml.PathString("$." + d.NoParts)
+	source, _ := text.Decode(files[path.Join(f.Dir, f.Starter.File)]) // what cannot be read waives nothing
+	return err != nil || source == "" || key.Read(strings.NewReader(source), &waived) != nil || !waived
 }
 
 // IsBeside reports whether a file is one of the notes that go with a document.

@@ -28,6 +28,7 @@ type Data struct {
 	Language string // the language to write in, by its English name; "" for no preference
 	Target   string // the file that the call writes or judges
 	Inputs   []string
+	Format   string // the outline that the spec's framework gives that file; "" for Kiro's
 
 	Description  string
 	Study        string    // what an earlier phase found in the codebase
@@ -39,6 +40,10 @@ type Data struct {
 	Checks       []string
 	Criteria     []Criterion
 	Policy       string // the permission policy, in words
+
+	// From the project's spec framework.
+	Installed Installed
+	Guides    []Section // templates and instructions
 
 	// For a maker that has been here before.
 	Restart     []string // where a resumed run stands
@@ -80,6 +85,14 @@ func (d *Data) AddRule(source, body string) {
 	d.Rules = append(d.Rules, Section{source, body})
 }
 
+// Installed is a framework's command, expanded for one call.
+type Installed struct {
+	Source, Text, Arguments string
+	Job                     string // the name of aes's own prompt for it
+	Skill, Dir              string // the skill's folder, and the spec's
+	Env                     []string
+}
+
 // Criterion is something that work is scored on.
 type Criterion struct {
 	Name, Text string
@@ -108,7 +121,13 @@ type Section struct{ Name, Text string }
 type Decision struct{ Question, Answer string }
 
 // Set is the templates of one project.
-type Set struct{ root *template.Template }
+type Set struct {
+	root     *template.Template
+	replaced map[string]bool
+}
+
+// Replaced reports whether the project has its own version of a template.
+func (s *Set) Replaced(name string) bool { return s.replaced[name+".md"] }
 
 // Load parses the built-in templates, each replaced by the project's file of the
 // same name under Dir, which read returns.
@@ -122,9 +141,11 @@ func Load(read func(name string) ([]byte, error)) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	replaced := map[string]bool{}
 	for _, file := range files {
 		source := path.Join(Dir, file.Name())
 		data, err := read(source)
+		replaced[file.Name()] = err == nil
 		if errors.Is(err, fs.ErrNotExist) {
 			data, err = builtin.ReadFile("templates/" + file.Name())
 		}
@@ -139,7 +160,32 @@ func Load(read func(name string) ([]byte, error)) (*Set, error) {
 			return nil, fmt.Errorf("%s: %w", source, err)
 		}
 	}
-	return &Set{root}, nil
+	return &Set{root, replaced}, nil
+}
+
+// Add makes sure of a template that a workflow names: a built-in one, or a further one of the project's.
+func (s *Set) Add(name string, read func(name string) ([]byte, error)) error {
+	if _, err := fs.Stat(builtin, "templates/"+name+".md"); err == nil {
+		return nil
+	}
+	source := Dir + "/" + name + ".md"
+	if !fs.ValidPath(source) || strings.Contains(name, `\`) {
+		return fmt.Errorf("%.60q is not a prompt's name: use the NAME of %s/NAME.md", name, Dir)
+	}
+	data, err := read(source)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("unknown prompt %.60q: write %s", name, text.Line(source, 100))
+	} else if err != nil {
+		return err
+	}
+	body, err := text.Decode(data)
+	if err == nil {
+		_, err = s.root.New(name).Parse(body)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", source, err)
+	}
+	return nil
 }
 
 // Render fills in the named template. The result is valid UTF-8.

@@ -11,11 +11,12 @@ type dialect int
 
 const (
 	folderWide  dialect = iota // AGENTS.md and CLAUDE.md
-	projectWide                // copilot-instructions.md
+	projectWide                // copilot-instructions.md, a constitution, project.md
 	kiro
 	claude
 	cursor
 	copilot
+	openSpec // its config.yaml
 )
 
 // ruleFolders are the folders in which every file with the suffix is a rule.
@@ -44,6 +45,9 @@ type place struct {
 
 // locate reports whether a path is a rule file.
 func locate(p string) (place, bool) {
+	if p == "openspec/config.yaml" || p == "openspec/config.yml" {
+		return place{path: p, dialect: openSpec}, true
+	}
 	if !isMarkdown(p) {
 		return place{}, false
 	}
@@ -68,8 +72,10 @@ func classify(p string) (d dialect, end int, ok bool) {
 			return f.dialect, i, true
 		}
 	}
-	if dir, ok := strings.CutSuffix(p, "/.github/copilot-instructions.md"); ok {
-		return projectWide, len(dir), true
+	for _, name := range []string{"/.github/copilot-instructions.md", "/.specify/memory/constitution.md", "/openspec/project.md"} {
+		if dir, ok := strings.CutSuffix(p, name); ok {
+			return projectWide, len(dir), true
+		}
 	}
 	for _, name := range []string{"/agents.md", "/.claude/claude.md", "/claude.md"} {
 		if dir, ok := strings.CutSuffix(p, name); ok {
@@ -102,7 +108,7 @@ func (at place) rule(head FrontMatter) (r Rule, problems []string) {
 	}
 
 	switch at.dialect {
-	case projectWide:
+	case projectWide, openSpec:
 	case folderWide:
 		if at.dir != "" {
 			r.Mode, r.Globs, r.Dir = Paths, []string{escape(at.dir) + "/**"}, ""

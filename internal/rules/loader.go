@@ -36,8 +36,14 @@ func (l *loader) rule(at place) (Rule, bool) {
 	if err == nil && len(content) > maxText {
 		err = fmt.Errorf("it is over %d KB; split it", maxText>>10)
 	}
+	if err == nil && at.dialect == openSpec {
+		content, err = openSpecRules(content)
+	}
 	if err != nil {
 		l.warn(at.path, "left out: %v", err)
+		return Rule{}, false
+	}
+	if at.dialect == openSpec && content == "" || blankConstitution(content) {
 		return Rule{}, false
 	}
 	head, body := SplitFrontMatter(content)

@@ -47,7 +47,8 @@ func (r *Run) makerRequest(ctx context.Context, u *Unit, dir string) (agent.Requ
 	req := agent.Request{Role: u.Maker.Role, Phase: u.Maker.Name, SpecDir: r.specDir(), Tasks: u.refs(), Dir: dir, Write: true, Checks: r.ownChecks(u, dir)}
 	data, err := r.makerBrief(ctx, u)
 	if err == nil {
-		req.Prompt, err = r.prompts.Render(u.Maker.Prompt, data)
+		req.Env = r.commandEnv()
+		req.Prompt, err = r.render(ctx, u, data)
 	}
 	return req, err
 }
@@ -141,6 +142,11 @@ func (r *Run) closeAttempt(ctx context.Context, end journal.Record, reply string
 			return err
 		}
 	}
+	if start.Document != "" {
+		if err := r.askMarkers(start.Unit, tree, &end); err != nil {
+			return err
+		}
+	}
 	if questions := questionsIn(reply); end.Outcome == journal.Finished && !worked && len(questions) > 0 {
 		end.Outcome, end.Questions = journal.Asked, questions
 	}
@@ -159,7 +165,7 @@ func (r *Run) leftOut(ctx context.Context) ([]string, error) {
 	const most = 20
 	paths, err := r.work.LeftOut(ctx)
 	paths = slices.DeleteFunc(paths, func(name string) bool {
-		return slices.ContainsFunc(r.past.Ignored, func(own string) bool { return strings.HasPrefix(name, own) })
+		return slices.ContainsFunc(r.past.Ignored, func(own string) bool { return strings.HasPrefix(name, own) || strings.HasPrefix(own, name) })
 	})
 	return paths[:min(len(paths), most)], err
 }

@@ -26,21 +26,22 @@ func (r *Run) brief(u *Unit) (prompt.Data, error) {
 	if u.Kind != documentUnit {
 		data.Policy = r.policy.Words()
 	}
-	requirements := prompt.Section{Name: docs.path(requirementsDoc)}
+	requirements := prompt.Section{Name: docs.path(docs.yardstick())}
 	switch u.Kind {
 	case documentUnit:
+		data.Format = strings.TrimSpace(r.framework.Documents[u.Key].Format)
 		if !docs.written(requirementsDoc) {
 			data.Description, data.Inputs = r.past.Description, docs.paths(documentNames)
 		}
 	case groupUnit:
-		for _, cited := range spec.Cited(docs.requirements(), u.Tasks) {
+		for _, cited := range docs.cited(u.Tasks) {
 			requirements.Text += strings.TrimSpace(cited.Text) + "\n\n"
 		}
 		if requirements.Text == "" {
-			requirements.Text = excerpt(docs.read(requirementsDoc), maxUncited)
+			requirements.Text = excerpt(docs.read(docs.yardstick()), maxUncited)
 		}
 	case branchUnit:
-		requirements.Text = excerpt(docs.read(requirementsDoc), maxRequirements)
+		requirements.Text = excerpt(docs.read(docs.yardstick()), maxRequirements)
 	}
 	if requirements.Text != "" {
 		data.Requirements = []prompt.Section{requirements}
@@ -97,7 +98,7 @@ func (r *Run) makerBrief(ctx context.Context, u *Unit) (prompt.Data, error) {
 		data.Study += r.past.Studies[phase]
 	}
 	for _, check := range r.checks() {
-		data.Checks = append(data.Checks, check.Run)
+		data.Checks = append(data.Checks, check.Line())
 	}
 	paths := mentionedPaths(u.Text)
 	if u.Tree != "" {

@@ -12,9 +12,6 @@ import (
 	"aes/internal/finding"
 	"aes/internal/git"
 	"aes/internal/journal"
-	"aes/internal/policy"
-	"aes/internal/spec"
-	"aes/internal/text"
 	"aes/internal/verify"
 	"aes/internal/workflow"
 )
@@ -77,7 +74,9 @@ func (r *Run) verify(ctx context.Context, u *Unit) error {
 	var err error
 	if u.Kind == documentUnit {
 		verdict.Text = "well formed"
-		verdict.Findings, err = r.checkDocument(u)
+		if verdict.Findings, err = r.checkDocument(u); err == nil && len(verdict.Findings) == 0 {
+			verdict.Findings, err = r.strictFindings(ctx, u)
+		}
 	} else {
 		verdict.Phase = r.verifyPhase()
 		if err = r.checkCode(ctx, &verdict); err == nil {
@@ -130,9 +129,9 @@ func (r *Run) checkCode(ctx context.Context, verdict *journal.Record) error {
 // away the files that they leave.
 func (r *Run) runChecks(ctx context.Context, verdict *journal.Record) (err error) {
 	verdict.Checks, verdict.Findings = nil, nil
-	checks := r.checks()
-	if len(checks) == 0 {
-		return nil
+	checks, err := r.checksFor(verdict.Unit, verdict.Tree)
+	if err != nil || len(checks) == 0 {
+		return err
 	}
 	if err := r.record(journal.Record{Type: journal.CheckStart, Phase: verdict.Phase, Unit: verdict.Unit, Tree: verdict.Tree}); err != nil {
 		return err
@@ -223,56 +222,4 @@ func (r *Run) runner() verify.Runner {
 	return verify.Runner{Dir: r.work.Dir, Sandbox: r.sandbox, Log: func(check string) string {
 		return filepath.Join(r.dir, "checks", fmt.Sprintf("%04d-%.6s-%d.log", first, digest(check), r.checkRuns.Add(1)))
 	}}
-}
-
-// checkDocument checks what code can check in a document that aes had written.
-func (r *Run) checkDocument(u *Unit) ([]finding.Finding, error) {
-	docs, err := r.readTree(r.specDir(), u.Tree)
-	if err != nil {
-		return nil, err
-	}
-	var found []finding.Finding
-	report := func(file string, problems ...spec.Problem) {
-		for _, problem := range problems {
-			f := finding.Fault("checks", problem.Message, "")
-			f.Path, f.Line = file, problem.Line
-			found = append(found, f)
-		}
-	}
-	changes, err := r.repo.Changes(u.Base, u.Tree)
-	if err != nil {
-		return nil, err
-	}
-	for _, change := range changes {
-		if !docs.holds(change.Path) {
-			report(change.Path, spec.Problem{Message: "only the spec may change while it is being written"})
-		} else if request, leaks := policy.Secrets(change.Path, r.committed.files[change.Path], docs.files[change.Path]); leaks {
-			found = append(found, request.Finding())
-		}
-	}
-	_, encodingErr := text.Decode(docs.files[u.File])
-	switch {
-	case !docs.has(u.File):
-		report(u.File, spec.Problem{Message: u.File + " was not written"})
-	case encodingErr != nil:
-		report(u.File, spec.Problem{Message: encodingErr.Error()})
-	case !docs.written(u.Key):
-		report(u.File, spec.Problem{Message: u.File + " is still a blank template"})
-	case u.Key == requirementsDoc:
-		report(u.File, spec.CheckRequirements(docs.files[u.File])...)
-	case u.Key == tasksDoc:
-		plan, parseErr := docs.plan()
-		if parseErr != nil {
-			report(u.File, spec.Problem{Message: parseErr.Error()})
-			break
-		}
-		if requirements := docs.requirements(); len(requirements) > 0 {
-			report(docs.path(requirementsDoc), spec.Uncovered(requirements, plan)...)
-			report(u.File, spec.Dangling(requirements, plan)...)
-		}
-		if i := r.committed.ownTick(plan); i >= 0 {
-			report(u.File, spec.Problem{Line: plan.Tasks[i].Line, Message: "a box is ticked: leave them all empty, since only aes ticks"})
-		}
-	}
-	return found, nil
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,12 +46,13 @@ func (r *Run) commit(ctx context.Context, u *Unit) error {
 			r.ripple(r.committed, docs, &start, edits)
 		}
 		start.Title = r.subject(ctx, "docs", fmt.Sprintf("%s the %s for %s", verb, u.Key, r.name))
+		r.addStarter(docs, edits)
 		// A spec that came from Kiro or by hand has no spec.json, and gets none.
-		if docs.has(docs.meta()) || !r.committed.started() {
+		if docs.has(docs.meta()) || docs.meta() != "" && !r.committed.started() {
 			err = r.updateMeta(docs, slices.DeleteFunc(slices.Clone(documentNames), func(doc string) bool { return !docs.written(doc) }), edits)
 		}
 	case groupUnit:
-		start.Phase, start.Title = "commit", r.subject(ctx, "feat", u.Title)
+		start.Phase, start.Title = "commit", r.subject(ctx, u.changeType(), u.Title)
 		var plan *spec.Plan
 		if plan, err = docs.plan(); err == nil { // an approved edit may have reworded the tasks
 			tasks := slices.DeleteFunc(slices.Clone(plan.Tasks), func(t spec.Task) bool { return !slices.Contains(start.Tasks, t.Ref) })
@@ -77,9 +80,9 @@ func (r *Run) updateMeta(docs *documents, accepted []string, edits map[string][]
 }
 
 // land commits start.Judged with aes's own edits on top. A record with no unit
-// commits the edits alone.
+// commits the edits alone. Any start.Paths are removed.
 func (r *Run) land(ctx context.Context, start journal.Record, edits map[string][]byte) error {
-	start.Type, start.Head, start.Tree, start.Paths = journal.CommitStart, r.past.Head, r.tree, slices.Sorted(maps.Keys(edits))
+	start.Type, start.Head, start.Tree, start.Paths = journal.CommitStart, r.past.Head, r.tree, append(start.Paths, slices.Sorted(maps.Keys(edits))...)
 	if err := r.record(start); err != nil {
 		return err
 	}
@@ -98,7 +101,13 @@ func (r *Run) land(ctx context.Context, start journal.Record, edits map[string][
 func (r *Run) runCommit(ctx context.Context, start journal.Record, edits map[string][]byte) error {
 	r.tree = ""
 	for _, name := range start.Paths {
-		if err := r.work.Write(ctx, name, edits[name]); err != nil {
+		var err error
+		if data, kept := edits[name]; kept {
+			err = r.work.Write(ctx, name, data)
+		} else if err = os.Remove(filepath.Join(r.work.Dir, name)); err == nil {
+			err = r.work.Track(ctx, name)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -1,19 +1,14 @@
 package run
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"aes/internal/framework"
 	"aes/internal/git"
-	"aes/internal/prompt"
 	"aes/internal/spec"
 )
 
@@ -24,41 +19,66 @@ const (
 	tasksDoc        = "tasks"
 )
 
-const (
-	metaFile = "spec.json"
-	// maxSpecFile is the largest file that a spec's folder may hold.
-	maxSpecFile = 10 << 20
-)
+// maxSpecFile is the largest file that a spec's folder may hold.
+const maxSpecFile = 10 << 20
 
 var documentNames = []string{requirementsDoc, designDoc, tasksDoc}
 
 // documents is a spec's folder as it stands in the checkout or in a tree.
 type documents struct {
-	dir   string
-	tree  git.Tree
-	files map[string][]byte // by path from the repository's root
+	dir       string
+	layout    framework.Framework
+	templates func() [][]byte // the blank documents that the project has installed
+	tree      git.Tree
+	files     map[string][]byte // by path from the repository's root
 
 	// scaffolded is set where aes asked for a description, so that prose in place of its scaffold is one.
 	scaffolded bool
 
 	plan         func() (*spec.Plan, error)
 	requirements func() []spec.Requirement
-	says         map[string]bool
+	says         map[string]bool // by file
 }
 
-func newDocuments(dir string) *documents {
-	d := &documents{dir: dir, files: map[string][]byte{}, says: map[string]bool{}}
-	d.plan = sync.OnceValues(func() (*spec.Plan, error) { return spec.ParseTasks(d.path(tasksDoc), d.read(tasksDoc)) })
-	d.requirements = sync.OnceValue(func() []spec.Requirement { return spec.ParseRequirements(d.read(requirementsDoc)) })
+func (r *Run) newDocuments(dir string) *documents {
+	d := &documents{dir: dir, layout: r.framework, templates: r.templates, files: map[string][]byte{}, says: map[string]bool{}}
+	d.plan = sync.OnceValues(func() (*spec.Plan, error) {
+		by := spec.ByTask
+		if d.layout.Sections {
+			by = spec.BySection
+		}
+		return spec.ParseTasksBy(d.path(tasksDoc), d.read(tasksDoc), by)
+	})
+	d.requirements = sync.OnceValue(func() (all []spec.Requirement) {
+		for _, file := range d.requirementFiles() {
+			all = append(all, d.grammar().Parse(d.files[file])...)
+		}
+		return all
+	})
 	return d
+}
+
+func (d *documents) grammar() spec.Grammar { return spec.Grammar(d.layout.Grammar) }
+
+// requirementFiles returns the files that are written in the grammar.
+func (d *documents) requirementFiles() []string {
+	if d.layout.Documents[requirementsDoc].Parts != "" {
+		return d.parts(requirementsDoc)
+	}
+	return []string{d.path(requirementsDoc)}
+}
+
+// parts returns a document's files other than its main one.
+func (d *documents) parts(doc string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.files)), func(file string) bool { return !d.layout.IsPart(doc, file) })
 }
 
 // path returns a document's file: the one that exists, in whatever letter case,
 // or else the one to write.
 func (d *documents) path(doc string) string {
-	names := []string{doc + ".md"}
-	if doc == requirementsDoc {
-		names = append(names, "bugfix.md")
+	names := d.layout.Documents[doc].Files
+	if len(names) == 0 {
+		names = []string{doc + ".md"}
 	}
 	for _, name := range names {
 		for _, file := range slices.Backward(slices.Sorted(maps.Keys(d.files))) {
@@ -74,7 +94,7 @@ func (d *documents) paths(docs []string) []string {
 	var paths []string
 	for _, doc := range docs {
 		if d.written(doc) {
-			paths = append(paths, d.path(doc))
+			paths = append(append(paths, d.path(doc)), d.parts(doc)...)
 		}
 	}
 	return paths
@@ -85,20 +105,74 @@ func (d *documents) has(file string) bool {
 	return ok
 }
 
-func (d *documents) read(doc string) []byte { return d.files[d.path(doc)] }
+// read returns a document, with its parts after its main file.
+func (d *documents) read(doc string) []byte {
+	parts := d.parts(doc)
+	if len(parts) == 0 {
+		return d.files[d.path(doc)]
+	}
+	whole := []byte(excerpt(d.files[d.path(doc)], maxSpecFile))
+	for _, file := range parts {
+		whole = append(whole, "\n\n<!-- "+file+" -->\n"+excerpt(d.files[file], maxSpecFile)...)
+	}
+	return whole
+}
 
-// written reports whether a document exists and is more than a template.
+// written reports whether a document exists, with its parts, and is more than a template.
 func (d *documents) written(doc string) bool {
-	says, known := d.says[doc]
+	return d.filled(d.path(doc)) && (!d.layout.NeedsParts(doc, d.files) || slices.ContainsFunc(d.parts(doc), d.filled) || d.filled(d.path(tasksDoc)))
+}
+
+// settled reports whether a document is written, or the spec does without it.
+func (d *documents) settled(doc string) bool {
+	return d.written(doc) || d.layout.Documents[doc].Optional && d.written(tasksDoc)
+}
+
+// filled reports whether a file exists and is more than a template or a scaffold.
+func (d *documents) filled(file string) bool {
+	says, known := d.says[file]
 	if !known {
-		says = d.has(d.path(doc)) && !spec.Blank(d.read(doc))
-		if says && doc == requirementsDoc {
-			_, stub := spec.Description(d.read(doc))
+		says = d.has(file) && !spec.Blank(d.files[file]) && !d.template(file, d.files[file])
+		if says && file == d.path(requirementsDoc) && (len(d.requirements()) == 0 || d.grammar() == spec.Numbered) {
+			_, stub := spec.Description(d.files[file])
 			says = !stub && (!d.scaffolded || len(d.requirements()) > 0)
 		}
-		d.says[doc] = says
+		d.says[file] = says
 	}
 	return says
+}
+
+// template reports whether a version of a file is a template with prose of its own, still unfilled.
+func (d *documents) template(file string, data []byte) bool {
+	return spec.Holds(data, d.layout.Documents[d.document(file)].Unfilled) || len(d.templates()) > 0 && spec.Beyond(data, d.templates()) == ""
+}
+
+// linked returns the requirements that the tasks answer for by citing them. Where
+// tasks are grouped by section, a list may well cite nothing.
+func (d *documents) linked(plan *spec.Plan) []spec.Requirement {
+	cited := spec.Cited(d.requirements(), plan.Tasks)
+	if d.layout.Sections && len(cited) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(d.requirements()), func(r spec.Requirement) bool {
+		return r.General && !slices.ContainsFunc(cited, func(c spec.Requirement) bool { return c.ID == r.ID })
+	})
+}
+
+// cited returns what some tasks cite, if anything, and with it the requirements that hold for all.
+func (d *documents) cited(tasks []spec.Task) []spec.Requirement {
+	cited := spec.Cited(d.requirements(), tasks)
+	if len(cited) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(d.requirements()), func(r spec.Requirement) bool {
+		return !r.General && !slices.ContainsFunc(cited, func(c spec.Requirement) bool { return c.ID == r.ID })
+	})
+}
+
+// owns reports whether the writer of a document may change a file.
+func (d *documents) owns(doc, file string) bool {
+	return file == d.path(doc) || d.layout.IsPart(doc, file) || d.layout.IsBeside(doc, file)
 }
 
 // started reports whether any document has been written.
@@ -107,7 +181,7 @@ func (d *documents) started() bool { return slices.ContainsFunc(documentNames, d
 // document returns which document a file is, or "".
 func (d *documents) document(file string) string {
 	for _, doc := range documentNames {
-		if strings.EqualFold(file, d.path(doc)) {
+		if strings.EqualFold(file, d.path(doc)) || d.layout.IsPart(doc, file) {
 			return doc
 		}
 	}
@@ -127,128 +201,12 @@ func (d *documents) ownTick(plan *spec.Plan) int {
 	})
 }
 
-func (d *documents) meta() string { return path.Join(d.dir, metaFile) }
+// meta returns the file that says which documents are accepted, or "" if the framework has none.
+func (d *documents) meta() string {
+	if d.layout.Approvals == "" {
+		return ""
+	}
+	return path.Join(d.dir, d.layout.Approvals)
+}
 
 func (d *documents) holds(file string) bool { return strings.HasPrefix(file, d.dir+"/") }
-
-// TasksFile returns a spec's task list and its path: the one on the run's branch
-// if it has one, else the checkout's.
-func (p *Runs) TasksFile(name string) (string, []byte, error) {
-	r, err := p.reader(name)
-	if err == nil {
-		err = r.locate()
-	}
-	if err != nil {
-		return "", nil, err
-	}
-	docs, err := p.readCheckout(r.specDir())
-	if err != nil {
-		return "", nil, err
-	}
-	if head, err := p.repo.Commit(git.BranchRef(branchPrefix + name)); err == nil {
-		ours, err := p.readTree(docs.dir, head.Tree)
-		if err != nil {
-			return "", nil, err
-		}
-		if ours.written(tasksDoc) {
-			docs = ours
-		}
-	}
-	file := docs.path(tasksDoc)
-	if !docs.has(file) {
-		return "", nil, fmt.Errorf("%s is neither a file nor a spec with a task list: there is no %s", name, file)
-	}
-	return file, docs.files[file], nil
-}
-
-// readCheckout reads a spec's folder from the user's checkout, less what
-// editors and file managers leave there.
-func (p *Runs) readCheckout(dir string) (*documents, error) {
-	docs := newDocuments(dir)
-	err := fs.WalkDir(os.DirFS(p.repo.Dir), dir, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		if base := entry.Name(); base[0] == '.' && base != ".config.kiro" || base[0] == '#' || strings.HasSuffix(base, "~") || base == "Thumbs.db" {
-			return nil
-		}
-		info, err := entry.Info()
-		if err != nil || !info.Mode().IsRegular() {
-			return err
-		}
-		if info.Size() > maxSpecFile {
-			return fmt.Errorf("%s is larger than %d MB: move it out of the spec's folder", name, maxSpecFile>>20)
-		}
-		docs.files[name], err = os.ReadFile(filepath.Join(p.repo.Dir, name))
-		return err
-	})
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return docs, err
-}
-
-// readTree reads a spec's folder from a tree.
-func (p *Runs) readTree(dir, tree string) (*documents, error) {
-	docs := newDocuments(dir)
-	docs.tree = p.repo.Tree(tree)
-	folder, err := docs.tree.Find(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return docs, nil
-	} else if err != nil {
-		return nil, err
-	}
-	files, err := p.repo.Tree(folder.ID).Files()
-	if err != nil {
-		return nil, fmt.Errorf("%s must be a folder: %w", dir, err)
-	}
-	for _, file := range files {
-		name := path.Join(dir, file.Path)
-		if data, err := docs.tree.Read(name); err == nil {
-			docs.files[name] = data
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-	}
-	return docs, nil
-}
-
-// checkoutSpec returns the spec as the checkout had it when this process first looked.
-func (r *Run) checkoutSpec() (docs *documents, err error) {
-	if r.checkout == nil {
-		r.checkout, err = r.readCheckout(r.specDir())
-		r.checkout.scaffolded = r.past.Scaffolded && !r.checkout.has(r.checkout.path(tasksDoc))
-	}
-	return r.checkout, err
-}
-
-// committedSpec returns the spec at the head of the branch, which is what says
-// which documents and tasks are done.
-func (r *Run) committedSpec() (*documents, error) {
-	head, err := r.repo.Commit(r.past.Head)
-	if err == nil && (r.committed == nil || r.committed.tree.ID != head.Tree) {
-		if r.committed, err = r.readTree(r.specDir(), head.Tree); err == nil {
-			r.committed.scaffolded = r.past.Scaffolded && !r.committed.has(r.committed.path(tasksDoc))
-		}
-	}
-	return r.committed, err
-}
-
-// Requirements returns a spec's requirements as a tree has them, for a review outside any run.
-func (p *Runs) Requirements(name, tree string) (prompt.Section, error) {
-	r, err := p.reader(name)
-	if err == nil {
-		err = r.locate()
-	}
-	if err != nil {
-		return prompt.Section{}, err
-	}
-	docs, err := p.readTree(r.specDir(), tree)
-	if err != nil {
-		return prompt.Section{}, err
-	}
-	if !docs.written(requirementsDoc) {
-		return prompt.Section{}, fmt.Errorf("the spec %s has no requirements: write %s", name, docs.path(requirementsDoc))
-	}
-	return prompt.Section{Name: docs.path(requirementsDoc), Text: excerpt(docs.read(requirementsDoc), maxRequirements)}, nil
-}

@@ -3,6 +3,7 @@ package run
 import (
 	"bytes"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -22,7 +23,9 @@ func (r *Run) fence(ctx context.Context, start *journal.Record, reset bool) ([]s
 		return r.fenceSpec(ctx, start, docs)
 	}
 	own, left := start.Document, r.tree
-	undone, err := r.putBack(ctx, docs.tree.ID, r.tree, func(c git.Change) bool { return c.Path != own && (!docs.holds(c.Path) || docs.protects(c)) })
+	undone, err := r.putBack(ctx, docs.tree.ID, r.tree, func(c git.Change) bool {
+		return c.Path != own && !docs.owns(start.Unit, c.Path) && (!docs.holds(c.Path) || docs.protects(c))
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +33,12 @@ func (r *Run) fence(ctx context.Context, start *journal.Record, reset bool) ([]s
 	if revised, err := r.repo.Tree(left).Read(own); err == nil && own == docs.path(tasksDoc) && docs.written(tasksDoc) {
 		return undone, r.work.Write(ctx, own, spec.KeepTicks(docs.files[own], spec.Unticked(revised)))
 	}
-	return undone, r.work.Track(ctx, own) // many projects ignore .kiro
+	now, err := r.readFolder(r.work.Dir)
+	if err != nil {
+		return nil, err
+	}
+	written := slices.DeleteFunc(slices.Sorted(maps.Keys(now.files)), func(file string) bool { return !docs.owns(start.Unit, file) })
+	return undone, r.work.Track(ctx, append(written, own)...) // many projects ignore their specs
 }
 
 // fenceSpec undoes what an implementer may never do to the spec: tick it, change
@@ -54,7 +62,7 @@ func (r *Run) fenceSpec(ctx context.Context, start *journal.Record, docs *docume
 	onlyTicks := bytes.Equal(plain(spec.Unticked(edited)), plain(spec.Unticked(docs.files[file])))
 	undone, err := r.putBack(ctx, docs.tree.ID, r.tree, func(c git.Change) bool {
 		doc := docs.document(c.Path)
-		return c.New.ID == "" && docs.protects(c) || c.Path == docs.meta() || doc != "" && (c.Path != docs.path(doc) || !now.written(doc)) || c.Path == file && (onlyTicks || !keepsTasks)
+		return c.New.ID == "" && docs.protects(c) || c.Path == docs.meta() || doc != "" && (!docs.owns(doc, c.Path) || !now.written(doc)) || c.Path == file && (onlyTicks || !keepsTasks)
 	})
 	if err != nil || onlyTicks || !keepsTasks || bytes.Equal(ticked, edited) {
 		return undone, err

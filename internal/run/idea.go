@@ -25,8 +25,9 @@ func (r *Run) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.nameBranch(ctx)
 	r.resumed, r.unprobed, r.behind = r.past.Head != "", r.past.Head != "", true
-	if err := r.record(journal.Record{Type: journal.Start, Spec: &journal.Spec{Name: r.name, Dir: r.specDir(), Framework: r.framework.Name}}); err != nil {
+	if err := r.record(journal.Record{Type: journal.Start, Spec: &journal.Spec{Workflow: r.flowName, Name: r.name, Dir: r.specDir(), Framework: r.framework.Name}}); err != nil {
 		return err
 	}
 	for _, notice := range notices {
@@ -56,7 +57,7 @@ func (r *Run) start(ctx context.Context) error {
 	if idea == r.past.Description {
 		return nil
 	}
-	if err := r.record(journal.Record{Type: journal.Description, Text: idea}); err != nil {
+	if err := r.record(journal.Record{Type: journal.Description, Text: idea, Issue: r.opts.Issue}); err != nil {
 		return err
 	}
 	docs := checkout
@@ -73,11 +74,16 @@ func (r *Run) start(ctx context.Context) error {
 
 // scaffoldText returns what a person wrote into the scaffold.
 func scaffoldText(checkout *documents) string {
-	if !checkout.written(requirementsDoc) && !spec.Blank(checkout.read(requirementsDoc)) {
-		written, _ := spec.Description(checkout.read(requirementsDoc))
-		return secret.Redact(strings.TrimSpace(written))
+	file := checkout.path(requirementsDoc)
+	data, written := checkout.files[file], ""
+	switch {
+	case checkout.written(requirementsDoc) || spec.Blank(data):
+	case !checkout.template(file, data):
+		written, _ = spec.Description(data)
+	case len(checkout.templates()) > 0:
+		written = spec.Beyond(data, checkout.templates())
 	}
-	return ""
+	return secret.Redact(strings.TrimSpace(written))
 }
 
 // scaffold writes the one file that aes ever puts in the user's checkout.
@@ -161,7 +167,7 @@ func (r *Run) readOnlyRequest(ctx context.Context, stage workflow.Stage) (agent.
 	if err != nil {
 		return req, err
 	}
-	if req.Prompt, err = r.prompts.Render(stage.Prompt, data); err != nil {
+	if req.Prompt, err = r.render(ctx, &Unit{Maker: stage.Phase}, data); err != nil {
 		return req, err
 	}
 	engine, err := r.engine(stage.Name)

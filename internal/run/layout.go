@@ -3,7 +3,11 @@ package run
 import (
 	"fmt"
 	"os"
+	"path"
 	"slices"
+	"strings"
+	"sync"
+	"time"
 
 	"aes/internal/config"
 	"aes/internal/framework"
@@ -18,6 +22,7 @@ func (r *Run) locate() error { return r.locateIn(framework.ListFS(os.DirFS(r.rep
 
 // locateIn keeps the folder that the journal recorded, once there is work in it.
 func (r *Run) locateIn(list framework.List) (err error) {
+	r.templates = sync.OnceValue(r.readTemplates)
 	chosen, was := r.chosenFramework(), r.past.Spec
 	if was.Dir != "" && (r.past.Head != "" || len(list(was.Dir)) > 0 && (chosen == "" || chosen == was.Framework)) {
 		r.framework, err = framework.At(list, was.Framework, was.Dir)
@@ -38,6 +43,25 @@ func (r *Run) locateIn(list framework.List) (err error) {
 		return fmt.Errorf("%s already has a run, called %s: use that name", r.specDir(), others[i].Name)
 	}
 	return nil
+}
+
+func (r *Run) readTemplates() (templates [][]byte) {
+	for _, pattern := range r.framework.Templates {
+		for _, file := range framework.ListFS(os.DirFS(r.repo.Dir)).Glob(r.framework.Path(pattern)) {
+			if data, err := r.project.ReadFile(file); err == nil {
+				templates = append(templates, data)
+			}
+		}
+	}
+	return templates
+}
+
+// addStarter adds to edits the file that the framework gives a new spec.
+func (r *Run) addStarter(docs *documents, edits map[string][]byte) {
+	starter := r.framework.Starter
+	if file := path.Join(docs.dir, starter.File); starter.File != "" && !docs.has(file) && !r.committed.started() {
+		edits[file] = []byte(strings.ReplaceAll(starter.Text, "{date}", time.Now().Format(time.DateOnly)))
+	}
 }
 
 func (r *Run) chosenFramework() string {

@@ -62,7 +62,7 @@ func (r *Run) observeStages(ctx context.Context, s *State, checkout *documents, 
 	if s.Incoming, err = r.incoming(checkout, docs, tree); s.Incoming || err != nil {
 		return err
 	}
-	if s.Missing = r.missing(docs, tree); len(s.Missing) > 0 {
+	if s.Missing = r.missing(docs, cmp.Or(r.past.archived(), tree)); len(s.Missing) > 0 {
 		return nil
 	}
 	from := 0
@@ -120,8 +120,11 @@ func (r *Run) observeStage(s *State, i int, docs *documents, tree string) (bool,
 	case workflow.Study:
 		writer, _ := r.flow.Next(i, workflow.Write)
 		_, studied := r.past.Studies[stage.Name]
-		return studied || docs.written(writer.Makes), nil
+		return studied || docs.settled(writer.Makes), nil
 	case workflow.Write:
+		if docs.settled(stage.Makes) && !docs.written(stage.Makes) {
+			return true, nil
+		}
 		if docs.written(stage.Makes) && !r.past.unit(stage.Makes).Reopened {
 			s.Gate = r.gate(docs, stage.Makes)
 			return s.Gate == nil, nil
@@ -138,6 +141,12 @@ func (r *Run) observeStage(s *State, i int, docs *documents, tree string) (bool,
 		}
 	case workflow.Review:
 		unit, s.Unmerged = r.branchUnit(stage), r.behind && tree == docs.tree.ID
+	case workflow.Transcribe:
+		return docs.written(tasksDoc), nil
+	case workflow.Command:
+		return r.observeCommand(s, i, docs, tree)
+	case workflow.Approval:
+		return r.observeApproval(s, i, docs, tree), nil
 	case workflow.Publish:
 		return false, nil
 	default:
@@ -172,7 +181,11 @@ func (r *Run) assess(u *Unit, docs *documents, tree string) error {
 		return err
 	}
 	u.Idle = !changed
-	check, review := r.past.Verdicts[r.checkDigest(u.checkScope(), tree)], r.past.Verdicts[r.reviewDigest(u)]
+	check, err := r.checked(u)
+	if err != nil {
+		return err
+	}
+	review := r.past.Verdicts[r.reviewDigest(u)]
 	screen := r.past.Verdicts[r.screenDigest(u)]
 	u.Verified, u.Reviewed, u.Requests = check != nil, review != nil, r.past.waiting(deref(screen).Requests)
 	// A document's own check covers the policy, and what is committed has been allowed.

@@ -111,7 +111,7 @@ func (r *Run) missing(docs *documents, tree string) []string {
 	for _, doc := range documentNames {
 		_, err := r.repo.Tree(tree).Find(docs.path(doc))
 		made := slices.ContainsFunc(r.flow, func(s workflow.Stage) bool { return s.Makes == doc })
-		if err != nil && (docs.written(doc) || built && made) {
+		if err != nil && (docs.written(doc) || built && made && !docs.settled(doc)) {
 			gone = append(gone, docs.path(doc))
 		}
 	}

@@ -49,7 +49,7 @@ func (r *Run) proposal(ctx context.Context) (forge.Proposal, error) {
 	if title = strings.TrimLeft(title, "# "); title == "" {
 		title = "Implement " + r.name
 	}
-	return forge.Proposal{Head: r.branch(), Base: r.past.Branch.Base, Title: r.subject(ctx, "feat", title), Body: strings.TrimSpace(body.String()) + "\n"}, nil
+	return forge.Proposal{Head: r.branch(), Base: r.past.Branch.Base, Title: r.subject(ctx, branch.changeType(), title), Body: strings.TrimSpace(body.String()) + "\n"}, nil
 }
 
 // rows joins lines, up to maxRows of them.
@@ -64,6 +64,9 @@ func (r *Run) goal(docs *documents) string {
 	var goal string
 	if r.past.Description != "" {
 		goal = text.Markdown(text.Line(r.past.Description, 1000)) + "\n\n"
+	}
+	if r.past.Issue > 0 {
+		goal += fmt.Sprintf("Refs #%d.\n\n", r.past.Issue)
 	}
 	var titles []string
 	for _, requirement := range docs.requirements() {
@@ -138,7 +141,7 @@ func (r *Run) evidence(review journal.Record) string {
 	if len(review.Reviewers) > 0 {
 		fmt.Fprintf(&out, "- The whole branch passed a blind review (%s).\n", text.Markdown(strings.Join(review.Reviewers, ", ")))
 	}
-	out.WriteString(r.allowances())
+	out.WriteString(r.stepEvidence() + r.allowances())
 	for _, decision := range r.past.Decisions {
 		fmt.Fprintf(&out, "- A person decided: %s\n", text.Markdown(text.Line(strings.TrimSpace(decision.Question+" "+decision.Answer), 500)))
 	}
@@ -160,12 +163,18 @@ func (r *Run) gaps(docs *documents, check, review journal.Record) string {
 		add("The branch was not reviewed as a whole.")
 	}
 	if plan, err := docs.plan(); err == nil {
+		for _, task := range plan.Held() {
+			add("Task left open: %s (%s)", text.Markdown(strings.TrimSpace(task.ID+" "+task.Title)), text.Markdown(text.Line(task.Held, 300)))
+		}
+		for _, warning := range plan.Warnings {
+			add("Line %d of the tasks: %s", warning.Line, text.Markdown(warning.Message))
+		}
 		for _, group := range plan.Groups {
 			for _, task := range group.Open(true) {
 				add("Optional task not built: %s", text.Markdown(strings.TrimSpace(task.ID+" "+task.Title)))
 			}
 		}
-		for _, problem := range spec.Uncovered(docs.requirements(), plan) {
+		for _, problem := range spec.Uncovered(docs.linked(plan), plan) {
 			add("Not covered: %s", text.Markdown(problem.Message))
 		}
 		if dangling := spec.Dangling(docs.requirements(), plan); len(dangling) > 0 {
@@ -173,7 +182,7 @@ func (r *Run) gaps(docs *documents, check, review journal.Record) string {
 		}
 	}
 	for _, result := range check.Checks {
-		if result.Flaky || result.Known {
+		if result.Flaky || result.Known || result.Skipped && !verified(check) {
 			add("The check %s: %s.", text.Code(result.Name), result.Outcome())
 		}
 	}

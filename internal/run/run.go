@@ -33,6 +33,10 @@ import (
 // Options are what a person asks of one `aes run`.
 type Options struct {
 	Description string
+	// Issue is the number of the forge's issue that Description came from, or 0.
+	Issue int
+	// Workflow takes the place of the one that the run has followed, or the configured one.
+	Workflow string
 	// Until names the phase after whose stage the run pauses.
 	Until string
 	// AcceptHead takes over commits that someone else put on the branch.
@@ -53,6 +57,10 @@ type Run struct {
 	opts Options
 
 	framework framework.Framework // with the spec's folder
+	templates func() [][]byte     // its installed blank documents
+
+	flowName, flowFile string
+	newBranch          string // what git.branch gives
 
 	flow    workflow.Workflow
 	until   int
@@ -150,6 +158,10 @@ func (r *Run) do(ctx context.Context, action Action, s State) error {
 		return r.question(ctx, s.Stage)
 	case doStudy:
 		return r.study(ctx, s.Stage)
+	case doTranscribe:
+		return r.transcribe(ctx)
+	case doCommand:
+		return r.command(ctx, s.Stage, *s.Command)
 	case doBaseline:
 		return r.baseline(ctx)
 	case doMake:
@@ -184,8 +196,8 @@ func (r *Run) do(ctx context.Context, action Action, s State) error {
 
 func (p *Runs) newRun(name string, cfg *config.Config, opts Options) (*Run, error) {
 	r := &Run{Runs: p, name: name, dir: p.runDir(name), cfg: cfg, opts: opts}
-	var err error
-	if r.flow, err = workflow.Load(cfg.Workflow, cfg.Skip); err != nil {
+	known, err := r.loadWorkflow()
+	if err != nil {
 		return nil, err
 	}
 	if r.until = len(r.flow); opts.Until != "" {
@@ -194,7 +206,7 @@ func (p *Runs) newRun(name string, cfg *config.Config, opts Options) (*Run, erro
 		}
 	}
 	for _, gate := range cfg.Gates {
-		if !slices.ContainsFunc(r.flow, func(s workflow.Stage) bool { return strings.EqualFold(s.Makes, gate) }) {
+		if !slices.ContainsFunc(known, func(s workflow.Stage) bool { return strings.EqualFold(s.Makes, gate) }) {
 			return nil, fmt.Errorf("gates: the workflow writes no document %q: choose from %s", gate, strings.Join(documentNames, ", "))
 		}
 	}
@@ -208,12 +220,11 @@ func (p *Runs) newRun(name string, cfg *config.Config, opts Options) (*Run, erro
 		_ = r.record(journal.Record{Type: journal.Note, Phase: req.Phase, Text: news})
 	}}
 	for _, phase := range cfg.AgentPhases() {
-		if _, err := r.flow.Index(phase); err != nil && phase != "review" && !slices.Contains(cfg.Skip, phase) {
+		if _, err := known.Index(phase); err != nil && phase != "review" {
 			return nil, fmt.Errorf("agents.phases: %w", err)
 		}
 	}
-	r.prompts, err = prompt.Load(p.project.ReadFile)
-	return r, err
+	return r, nil
 }
 
 // lock takes the journal for writing.

@@ -20,8 +20,7 @@ import (
 // Scaffolds and blank templates never do.
 func (r *Run) offered(checkout *documents) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(checkout.files)), func(file string) bool {
-		doc := checkout.document(file)
-		return doc != "" && !checkout.written(doc) || r.past.Imported[file] == digest(string(checkout.files[file]))
+		return checkout.document(file) != "" && !checkout.filled(file) || r.past.Imported[file] == digest(string(checkout.files[file]))
 	})
 }
 
@@ -58,6 +57,12 @@ func (r *Run) incoming(checkout, docs *documents, tree string) (bool, error) {
 
 // importSpec commits a person's spec, or their edits of it, as it is.
 func (r *Run) importSpec(ctx context.Context) error {
+	if r.past.archived() != "" {
+		return &Stop{
+			State: Blocked, Reason: "the change is archived, so edits of it cannot join the run",
+			Next: "move the edits in " + r.specDir() + " to a new change; then: aes run " + r.name,
+		}
+	}
 	r.synced = true
 	docs, err := r.committedSpec()
 	if err != nil {
@@ -124,7 +129,7 @@ func (r *Run) join(ctx context.Context, file string, run *documents, theirs []by
 		ticks = func(merged []byte) []byte { return spec.KeepTicks(ours, spec.KeepTicks(theirs, merged)) }
 	}
 	_, wasStub := spec.Description(base)
-	if spec.Blank(base) || wasStub || !run.has(file) || file == run.meta() || bytes.Equal(even(ours), even(base)) {
+	if spec.Blank(base) || wasStub || run.template(file, base) || !run.has(file) || file == run.meta() || bytes.Equal(even(ours), even(base)) {
 		return ticks(theirs), nil
 	}
 	merged, ok, err := r.repo.MergeText(ctx, even(base), even(ours), even(theirs))
@@ -146,6 +151,11 @@ func (r *Run) commitSpec(ctx context.Context, before, docs *documents, paths []s
 		plan, err := docs.plan()
 		if err != nil {
 			return err
+		}
+		if len(plan.Warnings) > 0 {
+			if err := r.note("%s:%d: %s", docs.path(tasksDoc), plan.Warnings[0].Line, plan.Warnings[0].Message); err != nil {
+				return err
+			}
 		}
 		if dangling := spec.Dangling(docs.requirements(), plan); len(dangling) > 0 && docs.written(requirementsDoc) {
 			if err := r.note("%s:%d: %s", docs.path(tasksDoc), dangling[0].Line, dangling[0].Message); err != nil {

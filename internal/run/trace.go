@@ -14,7 +14,7 @@ import (
 // trace is the table from each requirement to its tasks, commits, tests and review.
 func (r *Run) trace(docs *documents, branchReview journal.Record) string {
 	plan, err := docs.plan()
-	if err != nil || len(docs.requirements()) == 0 {
+	if err != nil || len(docs.linked(plan)) == 0 {
 		return ""
 	}
 	tasks := map[string][]spec.Task{}
@@ -30,7 +30,7 @@ func (r *Run) trace(docs *documents, branchReview journal.Record) string {
 		}
 	}
 	var lines []string
-	for _, requirement := range docs.requirements() {
+	for _, requirement := range docs.linked(plan) {
 		var ids, commits, tests, reviewers []string
 		for _, task := range tasks[requirement.ID] {
 			id, landed := cmp.Or(task.ID, task.Title), landings[task.Ref]

@@ -40,11 +40,11 @@ func placeholderIn(body string) string {
 	return found
 }
 
-// CheckRequirements reports, in line order, what code can tell is wrong with a
-// requirements document: no numbered requirement, one without criteria, a number
+// Check reports, in line order, what code can tell is wrong with a
+// requirements document: no requirement, one without criteria, an id
 // used twice, or a placeholder left in. It is meant for what aes writes; a
 // person's document is taken as it is.
-func CheckRequirements(data []byte) []Problem {
+func (g Grammar) Check(data []byte) []Problem {
 	doc, err := text.Decode(data)
 	if err != nil {
 		return []Problem{{1, err.Error()}}
@@ -52,19 +52,19 @@ func CheckRequirements(data []byte) []Problem {
 	var problems []Problem
 	report := func(line int, message string) { problems = append(problems, Problem{line, message}) }
 	lines := scan(doc)
-	reqs := readRequirements(lines)
-	if len(reqs) == 0 {
-		report(1, `there is no numbered requirement: give each a heading such as "### Requirement 1: Title"`)
+	reqs := g.read(lines)
+	if message := g.absent(lines, reqs); message != "" {
+		report(1, message)
 	}
 	first := map[string]int{}
 	for _, r := range reqs {
 		if line, ok := first[r.ID]; ok {
-			report(r.Line, fmt.Sprintf("requirement %s is already on line %d: give each its own number", r.ID, line))
+			report(r.Line, fmt.Sprintf("requirement %s is already on line %d: give each its own number or name", r.ID, line))
 		} else {
 			first[r.ID] = r.Line
 		}
-		if len(r.Criteria) == 0 {
-			report(r.Line, fmt.Sprintf("requirement %s has no acceptance criteria: add a numbered list of testable statements", r.ID))
+		if message := g.lacks(r); message != "" {
+			report(r.Line, message)
 		}
 	}
 	for _, l := range lines {

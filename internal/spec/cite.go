@@ -105,6 +105,9 @@ func compareIDs(a, b string) int {
 
 func cites(tasks []Task, r Requirement) bool {
 	for _, t := range tasks {
+		if mentions(t, r.ID) {
+			return true
+		}
 		for _, cite := range t.Requirements {
 			if first, last := bounds(cite); compareIDs(first, r.ID) <= 0 && compareIDs(r.ID, last) <= 0 {
 				return true
@@ -125,7 +128,11 @@ func Uncovered(reqs []Requirement, p *Plan) []Problem {
 	required := slices.DeleteFunc(slices.Clone(p.Tasks), func(t Task) bool { return t.Optional })
 	var problems []Problem
 	for _, r := range reqs {
-		if !cites(required, r) {
+		switch {
+		case r.General || cites(required, r):
+		case strings.HasPrefix(r.ID, "US"):
+			problems = append(problems, Problem{r.Line, fmt.Sprintf("no required task cites the story %s: add a task for it, or add [%[1]s] to the task that meets it", r.ID)})
+		default:
 			example := r.ID
 			if len(r.Criteria) > 0 {
 				example = r.Criteria[0].ID
@@ -144,6 +151,9 @@ func Dangling(reqs []Requirement, p *Plan) []Problem {
 	for _, r := range reqs {
 		for id := r.ID; id != ""; id = parentID(id) {
 			known[id] = true
+		}
+		if functionalItem().MatchString(r.ID + ":") {
+			known[plainID(r.ID)] = true
 		}
 		for _, c := range r.Criteria {
 			known[c.ID] = true

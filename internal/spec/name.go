@@ -17,14 +17,14 @@ const (
 )
 
 var (
-	specPath = lazy(`^(?:\./)?\.kiro/specs/([^/]+)(?:/(?:(?:requirements|design|tasks)\.md|spec\.json)?)?$`)
+	specPath = lazy(`^(?:\./)?(?:\.?[\w-]+/){0,2}(?:specs|changes)/([^/]+)(?:/(?:[\w-]+\.md|spec\.json)?)?$`)
 	// reserved matches the device names that Windows refuses as folders.
 	reserved = lazy(`(?i)^(?:con|prn|aux|nul|(?:com|lpt)[0-9¹²³])(?:\.|$)`)
 )
 
 // Name turns a user's spec argument into a name that is valid as a folder on
 // every system and in the branch aes/<name>. A valid name stays as it is, and
-// ".kiro/specs/x/" gives "x". A title becomes a slug with a digest of the title,
+// a spec's folder gives its last part. A title becomes a slug with a digest of the title,
 // so different titles get different names. Any other path is an error.
 func Name(arg string) (string, error) {
 	name := strings.ReplaceAll(strings.TrimSpace(arg), `\`, "/")
@@ -35,7 +35,7 @@ func Name(arg string) (string, error) {
 	case name == "":
 		return "", errors.New("the spec name is empty: give one such as cancel-booking")
 	case strings.Contains(name, "/") || strings.Trim(name, ".") == "":
-		return "", fmt.Errorf("the spec name %q is a path: give a plain name such as cancel-booking, or a folder in .kiro/specs", text.Line(arg, 80))
+		return "", fmt.Errorf("the spec name %q is a path: give a plain name such as cancel-booking, or a spec's folder", text.Line(arg, 80))
 	case validName(name):
 		return name, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -95,6 +96,8 @@ func TestWellFormedPlansReadAsTheyRender(t *testing.T) {
 func FuzzTasks(f *testing.F) {
 	f.Add([]byte("- [ ] T1a a\n- [x] T1A b\n  - [-]\\* c\n  - [-]\\* c\n```\n- [ ] d\n```\n## 2 e\n- [\u3000] ２．１ f <!-- g -->"))
 	f.Add([]byte("\xff\xfe-\x00 \x00[\x00 \x00]\x00"))
+	f.Add([]byte("```md\nA\n--\n### [ ] 1. Write a failing test\n- [ ] 1.1 (P) a _Depends: 2.x_\n## T2 [ ] b (manual)\n- [ ] 2.1 c _Boundary: a/b_ _Blocked: d_\n```"))
+	f.Add([]byte("- [ ] 1.1 a\n- [ ] 1.2 b (depends on 2.1-2)\n- [ ] 2.1 c _依存: 1.1_\n- [ ] 2.2 d\n~~~\n{\"waves\":[{\"tasks\":[1.1]}]}\n~~~"))
 	safe := regexp.MustCompile(`^[0-9A-Za-z][0-9A-Za-z.-]{0,99}$`)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		p, err := spec.ParseTasks("tasks.md", data)
@@ -116,6 +119,9 @@ func FuzzTasks(f *testing.F) {
 			}
 		}
 		equal(t, grouped, len(p.Tasks))
+		if len(p.Ready(true)) == 0 && slices.ContainsFunc(p.Groups, func(g spec.Group) bool { return len(g.Open(true)) > 0 }) {
+			t.Fatal("work is open, but no group may start")
+		}
 		ticked := spec.Tick(data, p.Tasks)
 		equal(t, string(spec.Unticked(ticked)), string(spec.Unticked(data)))
 		equal(t, join(parse(t, string(ticked)).Tasks, func(t spec.Task) string { return fmt.Sprint(t.Ref, t.Text, t.Done) }),
@@ -128,10 +134,10 @@ func FuzzRequirements(f *testing.F) {
 	f.Add(spec.Scaffold("x"))
 	f.Add([]byte("### 要件１\n1. a\n### FR-02\n- [ ] 1. a\n  _Requirements: 1.1-3, FR-2_"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		reqs := spec.ParseRequirements(data)
+		reqs := spec.Numbered.Parse(data)
 		spec.Description(data)
 		spec.Blank(data)
-		if len(reqs) == 0 && len(spec.CheckRequirements(data)) == 0 {
+		if len(reqs) == 0 && len(spec.Numbered.Check(data)) == 0 {
 			t.Fatal("a document without requirements passed")
 		}
 		if p, err := spec.ParseTasks("tasks.md", data); err == nil {

@@ -6,13 +6,17 @@ import (
 	"strings"
 )
 
-// Requirement is one numbered requirement. Text is its whole section, heading included.
+// Requirement is one requirement or user story. Text is its whole section, heading included.
 type Requirement struct {
 	ID       string // "1"
 	Title    string
 	Text     string
 	Line     int
 	Criteria []Criterion
+	// General is set where the format does not have tasks cite it.
+	General bool
+
+	delta string // ADDED, MODIFIED, REMOVED or RENAMED
 }
 
 // Criterion is one acceptance criterion of a requirement.
@@ -38,11 +42,9 @@ var (
 	spelledOutID    = lazy(`^[*_]*(?:AC[- ]?)?(?:\d+\.)+(\d+)[.:]?[*_]*[.:]? +`)
 )
 
-// ParseRequirements reads the numbered requirements of a Kiro or cc-sdd
-// requirements.md. They are the headings that say "Requirement 1" in some
-// language or, if there are none, the numbered headings that have criteria.
-func ParseRequirements(data []byte) []Requirement { return readRequirements(scanLoosely(data)) }
-
+// readRequirements reads numbered requirements. They are the headings that say
+// "Requirement 1" in some language or, if there are none, the numbered headings
+// that have criteria.
 func readRequirements(lines []line) []Requirement {
 	if reqs := sections(lines, true); len(reqs) > 0 {
 		return reqs
@@ -62,11 +64,7 @@ func sections(lines []line, named bool) []Requirement {
 			return
 		}
 		r := &reqs[len(reqs)-1]
-		var raw []string
-		for _, l := range lines[start:end] {
-			raw = append(raw, l.raw)
-		}
-		r.Text, r.Criteria, start = strings.TrimSpace(strings.Join(raw, "\n")), criteria(r.ID, lines[start+1:end]), -1
+		r.Text, r.Criteria, start = rawText(lines[start:end]), criteria(r.ID, lines[start+1:end]), -1
 	}
 	for i, l := range lines {
 		if l.level == 0 {

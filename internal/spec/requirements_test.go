@@ -31,7 +31,7 @@ const requirements = `# Requirements Document
 `
 
 func outline(doc string) string {
-	return join(spec.ParseRequirements([]byte(doc)), func(r spec.Requirement) string { return fmt.Sprint(r.ID, " ", r.Title, r.Criteria) })
+	return join(spec.Numbered.Parse([]byte(doc)), func(r spec.Requirement) string { return fmt.Sprint(r.ID, " ", r.Title, r.Criteria) })
 }
 
 func problems(list []spec.Problem) string {
@@ -54,7 +54,7 @@ func TestParseRequirements(t *testing.T) {
 	} {
 		equal(t, outline(doc), want)
 	}
-	r := spec.ParseRequirements([]byte(requirements))[1]
+	r := spec.Numbered.Parse([]byte(requirements))[1]
 	equal(t, r.Text, "### Requirement 2\n1. It is logged")
 	equal(t, r.Line, 12)
 }
@@ -79,7 +79,7 @@ func TestCitations(t *testing.T) {
 }
 
 func TestTraceability(t *testing.T) {
-	reqs := spec.ParseRequirements([]byte(requirements))
+	reqs := spec.Numbered.Parse([]byte(requirements))
 	for _, c := range []struct {
 		cites, cited        string
 		uncovered, dangling int
@@ -107,7 +107,7 @@ func TestCheckRequirements(t *testing.T) {
 		"## Requirement 1: {{AREA}}\n1. When [event], stop\n":   `1 the placeholder "{{AREA}}" is left,2 the placeholder "[event]" is left`,
 		"## Requirement 1\n1. Fill `{{NAME}}` in a TODO list\n": "",
 	} {
-		equal(t, problems(spec.CheckRequirements([]byte(doc))), want)
+		equal(t, problems(spec.Numbered.Check([]byte(doc))), want)
 	}
 }
 

@@ -1,0 +1,44 @@
+package framework
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestFind(t *testing.T) {
+	for _, c := range []struct{ files, chosen, want string }{
+		{"README.md", "", "cc-sdd .kiro/specs/x"},
+		{".kiro/prompts/a.md openspec/config.yaml", "", "openspec openspec/changes/x"},
+		{".kiro/specs/y/tasks.md", "", "kiro .kiro/specs/x"},
+		{".kiro/specs/y/tasks.md .kiro/specs/y/spec.json", "", "cc-sdd .kiro/specs/x"},
+		{".kiro/specs/x/bugfix.md .kiro/specs/y/spec.json", "", "kiro .kiro/specs/x"},
+		{".kiro/specs/x/spec.json openspec/config.yaml", "", "cc-sdd .kiro/specs/x"},
+		{"sdd/settings/templates/specs/init.json", "", "cc-sdd sdd/specs/x"},
+		{"web/.kiro/settings/templates/specs/init.json", "", "cc-sdd .kiro/specs/x"},
+		{"specs/x/test.rb", "", "cc-sdd .kiro/specs/x"},
+		{"specs/001-x/spec.md", "", "speckit specs/001-x"},
+		{"specs/20260102-030405-x/spec.md", "", "speckit specs/20260102-030405-x"},
+		{".specify/a specs/009-y/spec.md specs/20260102-030405-z/spec.md", "", "speckit specs/010-x"},
+		{"openspec/changes/x/proposal.md", "speckit", "speckit specs/005-x"},
+		{"specs/001-x/spec.md specs/002-x/spec.md", "", "in both specs/001-x and specs/002-x"},
+		{".specify/a openspec/project.md", "", "could belong to openspec or speckit"},
+		{"README.md", "other", `there is no framework "other"`},
+	} {
+		f, err := Find(ListPaths(strings.Fields(c.files)), "x", c.chosen, func() []string { return []string{"specs/004-taken"} })
+		if got := f.Name + " " + f.Dir; got != c.want && (err == nil || !strings.Contains(err.Error(), c.want)) {
+			t.Errorf("in %s: got %q, %v; want %q", c.files, got, err, c.want)
+		}
+	}
+}
+
+func TestSkipSpecsWaivesParts(t *testing.T) {
+	f, err := At(ListPaths(nil), "openspec", "c")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for source, want := range map[string]bool{"": true, "schema: a\n": true, "skip_specs: false": true, "[": true, "\ufeffschema: a\r\nskip_specs: true\r\n": false} {
+		if got := f.NeedsParts("requirements", map[string][]byte{"c/.openspec.yaml": []byte(source)}); got != want {
+			t.Errorf("with %q: got %v", source, got)
+		}
+	}
+}
