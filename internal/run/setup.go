@@ -40,6 +40,11 @@ func (r *Run) setup(ctx context.Context) error {
 		if err := r.install(ctx, r.work.Dir, globs); err != nil {
 			return err
 		}
+		// By name, or the folder that they share with the spec might be left out whole.
+		ignored = slices.Concat(ignored, r.lent())
+		if err := r.reopenWorktree(ctx, ignored); err != nil {
+			return err
+		}
 		left, err := r.work.Untracked(ctx)
 		if err != nil {
 			return err
@@ -83,7 +88,7 @@ func (r *Run) forewarn(ctx context.Context) error {
 // as husky keep their hooks in an ignored folder, without which git would skip
 // the hooks in silence.
 func (r *Run) carried(ctx context.Context) []string {
-	globs := slices.Clone(r.cfg.Carry)
+	globs := slices.Concat(r.cfg.Carry, r.lentGlobs())
 	if hooks := r.repo.HooksPath(ctx); hooks != "" && !strings.HasPrefix(hooks, ".git/") {
 		globs = append(globs, hooks)
 	}
