@@ -128,7 +128,7 @@ func (f Facts) failures() (State, string) {
 func (f Facts) verification() (State, string) {
 	words := each(f.Results, outcome)
 	state := OK
-	if slices.ContainsFunc(f.Results, func(r verify.Result) bool { return r.NoTests || r.Known || r.Flaky }) {
+	if slices.ContainsFunc(f.Results, func(r verify.Result) bool { return r.NoTests && !r.Skipped || r.Known || r.Flaky }) {
 		state = Note
 	}
 	if fallen := verify.Fallen(f.Baseline, f.Results); len(fallen) > 0 {
@@ -141,6 +141,9 @@ func (f Facts) verification() (State, string) {
 	}
 	if len(words) == 0 {
 		return Note, "nothing ran"
+	}
+	if state == OK && !slices.ContainsFunc(f.Results, func(r verify.Result) bool { return !r.Skipped }) {
+		state = Note
 	}
 	if slices.ContainsFunc(f.Results, failed) {
 		state = Failed
@@ -157,6 +160,9 @@ func (f Facts) evidence() (State, string) {
 		state, lines[0] = Failed, fmt.Sprintf("the checks ran on tree %.12s, not on this one, %.12s", f.CheckedTree, f.Tree)
 	}
 	for _, r := range f.Results {
+		if r.Skipped {
+			continue
+		}
 		end := fmt.Sprint("exit code ", r.ExitCode)
 		if r.TimedOut {
 			end = "timed out"

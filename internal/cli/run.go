@@ -25,6 +25,7 @@ const maxDescription = 100 << 10
 func (a *App) runCommand() *cobra.Command {
 	var opts run.Options
 	var from, provider, logJSON string
+	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "run <spec>",
 		Short: "Take a spec from wherever it stands to a pull request",
@@ -32,14 +33,25 @@ func (a *App) runCommand() *cobra.Command {
 branch aes/<spec>, in a worktree of its own. Running it again resumes.`,
 		Example: `  aes run cancel-booking -m "People can cancel their own booking"
   aes run cancel-booking --from idea.md --until spec-tasks
+  aes run wrong-total --workflow bugfix --from '#12'
+  aes run cancel-booking --dry-run
   aes run cancel-booking`,
 		Args: takes(1, 1),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, _ []string) error {
+			if dryRun {
+				return a.dryRun(ctx, p, name, from, provider, opts)
+			}
 			cfg, err := a.config(ctx, p, true)
 			if err != nil {
 				return err
 			}
 			cfg.UseProvider(provider)
+			if namesIssue(from) {
+				if opts.Description, opts.Issue, err = a.issue(ctx, p, from); err != nil {
+					return fmt.Errorf("--from: %w", err)
+				}
+				from = ""
+			}
 			if opts.Description, err = a.description(opts.Description, from); err != nil {
 				return err
 			}
@@ -61,13 +73,55 @@ branch aes/<spec>, in a worktree of its own. Running it again resumes.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&opts.Description, "message", "m", "", "what to build")
-	flags.StringVar(&from, "from", "", "read what to build from a `file`, or - for standard input")
+	flags.StringVar(&from, "from", "", "read what to build from a `file`, - for standard input, or an issue: #12 or its URL")
+	flags.StringVar(&opts.Workflow, "workflow", "", "follow this workflow: full, quick, bugfix or the `name` of one in .aes/workflows")
+	flags.BoolVar(&dryRun, "dry-run", false, "show what remains, and do none of it")
 	flags.StringVar(&opts.Until, "until", "", "pause after this `phase` and its validation")
 	flags.StringVar(&provider, "provider", "", "use this agent for every role")
 	flags.StringVar(&logJSON, "log-json", "", "also append each event to a `file`, as JSON Lines")
 	flags.BoolVar(&opts.AcceptHead, "accept-head", false, "build on commits that someone else put on the branch")
 	cmd.MarkFlagsMutuallyExclusive("message", "from")
 	return a.reports(a.trusts(cmd))
+}
+
+// dryRun needs no trust, since it runs nothing that the project names.
+func (a *App) dryRun(ctx context.Context, p *project.Project, name, from, provider string, opts run.Options) error {
+	cfg, err := config.Load(p.Checkout)
+	if err != nil {
+		return err
+	}
+	cfg.UseProvider(provider)
+	if namesIssue(from) {
+		opts.Description, from = "The issue "+from, ""
+	}
+	if opts.Description, err = a.description(opts.Description, from); err != nil {
+		return err
+	}
+	outlook, err := run.In(p).DryRun(ctx, name, cfg, opts)
+	if err != nil {
+		return err
+	}
+	return show(a, outlook, ui.Outlook)
+}
+
+// namesIssue reports whether --from is a web address, or a number that no file is named.
+func namesIssue(from string) bool {
+	if strings.HasPrefix(from, "https://") || strings.HasPrefix(from, "http://") {
+		return true
+	}
+	digits := strings.TrimPrefix(from, "#")
+	info, err := os.Stat(from)
+	return digits != "" && strings.Trim(digits, "0123456789") == "" && (err != nil || info.IsDir())
+}
+
+// issue returns the text and the number of an issue on the project's forge.
+func (a *App) issue(ctx context.Context, p *project.Project, ref string) (string, int, error) {
+	host, _, err := a.openForge(ctx, p)
+	if err != nil {
+		return "", 0, fmt.Errorf("cannot read the issue: %w", err)
+	}
+	issue, err := host.Issue(ctx, ref)
+	return text.Line(issue.Title, 0) + "\n\n" + strings.ReplaceAll(issue.Body, "\r\n", "\n"), issue.Number, err
 }
 
 // description returns the text of -m or of the file that --from names.
@@ -103,6 +157,13 @@ func (a *App) description(message, from string) (string, error) {
 
 // execute runs a spec with its progress on stderr.
 func (a *App) execute(ctx context.Context, p *project.Project, name string, cfg *config.Config, opts run.Options) (run.Status, error) {
+	powers, err := run.In(p).Powers(name, cfg, opts)
+	if err == nil {
+		err = a.vet(ctx, p, powers, "")
+	}
+	if err != nil {
+		return run.Status{}, err
+	}
 	also := opts.Watch
 	opts.Failpoint = a.Failpoint
 	opts.Watch = func(r journal.Record) {

@@ -88,6 +88,9 @@ func (a *App) verify(ctx context.Context, p *project.Project, scope review.Scope
 	if f.Diff, err = p.Repo.Diff(ctx, f.Base, f.Tree); err != nil {
 		return v, err
 	}
+	if f.Checks, err = verify.Scope(p.Repo, f.Checks, f.Base, f.Tree); err != nil {
+		return v, err
+	}
 	if err := a.verifyChecks(ctx, p, cfg, &f); err != nil {
 		return v, err
 	}
@@ -96,7 +99,7 @@ func (a *App) verify(ctx context.Context, p *project.Project, scope review.Scope
 	}
 	commands := []string{cfg.Setup}
 	for _, check := range f.Checks {
-		commands = append(commands, check.Run)
+		commands = append(commands, check.Line())
 	}
 	f.Requests, err = v.policy.Screen(policy.Change{
 		Repo: p.Repo, Base: f.Base, Tree: f.Tree, Diff: f.Diff, Commands: commands, Fallen: verify.Fallen(f.Baseline, f.Results),

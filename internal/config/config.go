@@ -22,6 +22,7 @@ type Config struct {
 	Sandbox  Sandbox          `yaml:"sandbox"`
 	Git      Git              `yaml:"git"`
 	Forge    Forge            `yaml:"forge"`
+	OpenSpec OpenSpec         `yaml:"openspec"`
 	// Framework says where specs live and how they are written. Empty is detected.
 	Framework string `yaml:"framework"`
 	// Language is what documents and findings are written in. Empty follows the spec.
@@ -35,10 +36,28 @@ type Check struct {
 	Name    string        `yaml:"name"`
 	Run     string        `yaml:"run"`
 	Timeout time.Duration `yaml:"timeout"` // 0: Limits.CheckTimeout
+	// Paths are globs from the root. With any, the check runs only for work that touches one.
+	Paths []string `yaml:"paths"`
+	Dir   string   `yaml:"dir"` // where it runs, from the root
+	// Skip marks a check whose paths the work in hand does not touch.
+	Skip bool `yaml:"-"`
 	// KnownFailing marks a check that fails on the base. Only new failures block.
 	KnownFailing bool `yaml:"known_failing"`
 	// Detected marks a check that aes chose. Such a check may find no tests.
 	Detected bool `yaml:"-"`
+}
+
+// OpenSpec says what the openspec program does for a run.
+type OpenSpec struct {
+	Archive bool `yaml:"archive"` // archive the finished change on its branch
+}
+
+// Line returns the command as it would be typed at the root.
+func (c Check) Line() string {
+	if c.Dir == "" {
+		return c.Run
+	}
+	return "cd " + c.Dir + " && " + c.Run
 }
 
 // Tasks says which tasks of a plan are built.
@@ -88,6 +107,7 @@ type Sandbox struct {
 type Git struct {
 	Base   string `yaml:"base"`
 	Remote string `yaml:"remote"`
+	Branch string `yaml:"branch"` // a template with {spec}, and maybe {user}
 }
 
 // Forge says where pull requests are opened. Empty fields are detected.

@@ -29,7 +29,8 @@ const (
 func (c *Config) apply(name string, data []byte) error { return Decode(name, data, c) }
 
 // Decode lays a YAML file over a struct with yaml tags, with the config's limits
-// and errors. A list item with a method Validate() error is checked by it.
+// and errors. A list item with a method Validate() error is checked by it,
+// and one with a method SetLine(int) is told its line.
 func Decode[T any](name string, data []byte, into *T) error {
 	if len(data) > maxBytes {
 		return fmt.Errorf("%s: the file is over the limit of 1 MB", name)
@@ -272,6 +273,9 @@ func (d *decoder) list(n ast.Node, key string, list reflect.Value) error {
 		}
 		if err := d.decode(item, key, field{value: list.Index(i)}); err != nil {
 			return err
+		}
+		if v, ok := reflect.TypeAssert[interface{ SetLine(line int) }](list.Index(i).Addr()); ok {
+			v.SetLine(item.GetToken().Position.Line)
 		}
 		if v, ok := reflect.TypeAssert[interface{ Validate() error }](list.Index(i)); ok {
 			if err := v.Validate(); err != nil {

@@ -10,6 +10,8 @@ import (
 type Power struct {
 	Key   string
 	Value []string
+	// File is where it was set, if not in the config.
+	File string
 }
 
 // Powers returns those of the project's own file, with or without the commands
@@ -22,7 +24,7 @@ func (c *Config) Powers(withChecks bool) []Power {
 	var powers []Power
 	add := func(key string, value ...string) {
 		if slices.ContainsFunc(value, func(v string) bool { return v != "" }) {
-			powers = append(powers, Power{key, value})
+			powers = append(powers, Power{Key: key, Value: value})
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(own.Agents)) {
@@ -45,7 +47,7 @@ func (c *Config) Powers(withChecks bool) []Power {
 		add("setup", own.Setup)
 		add("carry", own.Carry...)
 		for _, check := range own.Checks {
-			add("checks", check.Run)
+			add("checks", check.Line())
 		}
 	}
 	return powers

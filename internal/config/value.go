@@ -43,7 +43,11 @@ func fold(s string) string { return strings.ToLower(strings.TrimSpace(width.Fold
 func (f field) set(text string) error {
 	word := fold(text)
 	want := func(what string) error { return fmt.Errorf("want %s, not %.60q", what, text) }
-	switch p := f.value.Addr().Interface().(type) {
+	place := f.value.Addr()
+	if f.value.Kind() == reflect.String { // also a named type
+		place = place.Convert(reflect.TypeFor[*string]())
+	}
+	switch p := place.Interface().(type) {
 	case *string:
 		switch {
 		case strings.ContainsRune(text, 0):
@@ -88,7 +92,7 @@ func (f field) set(text string) error {
 // The key has no list index in it.
 func checkItem(key, text string) error {
 	switch key {
-	case "carry", "review.hide":
+	case "carry", "checks.paths", "checks.dir", "review.hide":
 		clean := path.Clean(text)
 		if !doublestar.ValidatePattern(text) {
 			return fmt.Errorf("%.60q is not a valid glob", text)
@@ -119,6 +123,9 @@ func (c *Config) validate() error {
 			return fmt.Errorf("%s: want a name with no space and no leading dash, not %.60q", name[0], name[1])
 		}
 	}
+	if c.Git.Branch != "" && !isBranchTemplate(c.Git.Branch) {
+		return fmt.Errorf("git.branch: want a branch's name with {spec} in it, and maybe {user}, not %.60q", c.Git.Branch)
+	}
 	if c.Review.MinScore > 10 {
 		return errors.New("review.min_score: want a score of at most 10")
 	}
@@ -126,6 +133,15 @@ func (c *Config) validate() error {
 		return errors.New("forge.url: want an address like https://git.example.com, with no user or password")
 	}
 	return nil
+}
+
+func isBranchTemplate(template string) bool {
+	name := strings.NewReplacer("{spec}", "x", "{user}", "x").Replace(template)
+	badPart := func(part string) bool {
+		return part == "" || part[0] == '.' || strings.HasSuffix(part, ".") || strings.HasSuffix(part, ".lock") || strings.Contains(part, "..")
+	}
+	return strings.Contains(template, "{spec}") && name[0] != '-' && !slices.ContainsFunc(strings.Split(name, "/"), badPart) &&
+		!strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || strings.ContainsRune("{}~^:?*[\\\x7f", r) })
 }
 
 // nearest returns the candidate that takes the fewest edits to reach from word.

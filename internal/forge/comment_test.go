@@ -156,6 +156,23 @@ func reviewContract(t *testing.T, s server) {
 		}
 		p.wantRecords(record)
 	})
+	run("reads an issue", func(t *testing.T, p proposed) {
+		f := p.open("")
+		url, err := f.FileIssue(t.Context(), "題", "It breaks.")
+		check(t, err)
+		number := url[strings.LastIndexByte(url, '/')+1:]
+		for _, ref := range []string{number, "#" + number, url, url + "/#issuecomment-1"} {
+			if issue, err := f.Issue(t.Context(), ref); err != nil || issue.Title != "題" || !strings.Contains(issue.Body, "It breaks.") {
+				t.Errorf("%s: %+v, %v", ref, issue, err)
+			}
+		}
+		elsewhere := strings.Replace(url, "/issues/", "-fork/issues/", 1)
+		for ref, want := range map[string]string{"#1": "is a pull request", "#999": "issue #999", "#0": "start at 1", elsewhere: "not an issue of"} {
+			if _, err := f.Issue(t.Context(), ref); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s: %v", ref, err)
+			}
+		}
+	})
 	run("survives lost replies", func(t *testing.T, p proposed) {
 		proxy, lost := loseCreations(t, p.remote)
 		f := p.open(proxy)

@@ -19,6 +19,8 @@ type Forge interface {
 	Publish(ctx context.Context, p Proposal) (Pull, error)
 	// Pull says which commits a pull request compares.
 	Pull(ctx context.Context, number int) (Change, error)
+	// Issue reads one of the repository's issues, named as 12, #12 or by its address.
+	Issue(ctx context.Context, ref string) (Issue, error)
 	// FileIssue opens an issue and returns its address.
 	FileIssue(ctx context.Context, title, body string) (url string, err error)
 
@@ -95,6 +97,8 @@ type adapter interface {
 	// review publishes all of the comments or none. It ignores their Record.
 	review(ctx context.Context, r repository, pull Change, author string, comments []Inline) error
 
+	// issue leaves Number empty.
+	issue(ctx context.Context, r repository, number int) (Issue, error)
 	addIssue(ctx context.Context, r repository, title, body string) (url string, err error)
 	// newestIssues returns one page of the open issues, newest first.
 	newestIssues(ctx context.Context, r repository) ([]note, error)

@@ -22,7 +22,7 @@ type Type string
 const (
 	Start        Type = "start"         // `aes run` began: Spec
 	Scaffold     Type = "scaffold"      // Paths were written to the checkout, to ask for a description
-	Description  Type = "description"   // the idea: Text
+	Description  Type = "description"   // the idea: Text, and the Issue that it came from
 	Begin        Type = "begin"         // the branch and its base were chosen: Branch, Head, BaseCommit
 	Worktree     Type = "worktree"      // Worktree is about to be made or, once it has a git directory, exists
 	SetupStart   Type = "setup-start"   // the worktree, at Tree, is about to be set up
@@ -44,6 +44,7 @@ const (
 	CheckStart   Type = "check-start"   // the checks are about to run on Tree or, for a trial, on a variant of it: Text
 	CheckEnd     Type = "check-end"     // the checks have ended, and what they left is cleared away
 	Verified     Type = "verify"        // Checks and Findings, for Digest
+	Ran          Type = "command"       // a workflow's command ended: Checks and Findings, for Digest
 	Screened     Type = "screen"        // the policy's Requests, the Proof and the Checklist, for Digest
 	Approved     Type = "approved"      // a person allowed Requests: By
 	Rejected     Type = "rejected"      // a person refused Requests: Text, By
@@ -119,12 +120,16 @@ type Record struct {
 	Questions []string `json:"questions,omitempty"`
 	By        string   `json:"by,omitempty"`
 	Pull      *Pull    `json:"pull,omitempty"`
+	Issue     int      `json:"issue,omitempty"`
 	State     string   `json:"state,omitempty"`
 	Next      string   `json:"next,omitempty"`
 }
 
 // Spec names the spec that a run builds.
 type Spec struct {
+	// Workflow is the one that the session follows.
+	Workflow string `json:"workflow,omitempty"`
+
 	Name      string `json:"name"`
 	Dir       string `json:"dir"`
 	Framework string `json:"framework,omitempty"`

@@ -1,9 +1,11 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +16,8 @@ import (
 
 // Vet refuses settings that came with the repository and would run a program, or
 // send a token somewhere, until the user has trusted them. rev is the commit
-// that the configuration was read from, or "" for the checkout.
+// that the configuration was read from, or "" for the checkout. The powers
+// must all come from one file.
 func (p *Project) Vet(ctx context.Context, powers []config.Power, rev string) error {
 	var lines []string
 	for _, power := range powers {
@@ -29,8 +32,8 @@ func (p *Project) Vet(ctx context.Context, powers []config.Power, rev string) er
 	if len(lines) == 0 || p.isOwnConfig(ctx, powers, rev) {
 		return nil
 	}
-	return fmt.Errorf("this repository's .aes/config.yaml was written by someone else, and sets:\n  %s\nIf you trust that, repeat the command with --trust",
-		strings.Join(lines, "\n  "))
+	return fmt.Errorf("this repository's %s was written by someone else, and sets:\n  %s\nIf you trust that, repeat the command with --trust",
+		cmp.Or(powers[0].File, ".aes/config.yaml"), strings.Join(lines, "\n  "))
 }
 
 // Trust remembers that the user allows these settings in this repository.
@@ -62,16 +65,22 @@ func (p *Project) isOwnConfig(ctx context.Context, powers []config.Power, rev st
 	if head, err := p.Repo.Resolve(rev); err != nil || head == "" {
 		return err == nil
 	}
-	commit, committer, err := p.Repo.LastChange(ctx, rev, ".aes/config.yaml", ".aes/config.yml")
+	files := []string{".aes/config.yaml", ".aes/config.yml"}
+	if powers[0].File != "" {
+		files = []string{powers[0].File}
+	}
+	commit, committer, err := p.Repo.LastChange(ctx, rev, files...)
 	if err != nil {
 		return false
 	}
 	if commit == "" {
 		// A link or a submodule in the folder's place brings a file that git does not list.
-		folder, _ := p.Repo.Resolve(rev + ":.aes")
-		isTree, _ := p.Repo.Resolve(folder + "^{tree}")
-		_, gitErr := os.Lstat(filepath.Join(p.Checkout, ".aes", ".git"))
-		return (folder == "" || isTree == folder) && gitErr != nil
+		return !slices.ContainsFunc([]string{".aes", path.Dir(files[0])}, func(dir string) bool {
+			folder, _ := p.Repo.Resolve(rev + ":" + dir)
+			isTree, _ := p.Repo.Resolve(folder + "^{tree}")
+			_, gitErr := os.Lstat(filepath.Join(p.Checkout, dir, ".git"))
+			return folder != "" && isTree != folder || gitErr == nil
+		})
 	}
 	if p.Repo.MadeHere(ctx, commit) {
 		return true

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ type history struct {
 	Spec        journal.Spec
 	Scaffolded  bool
 	Description string
+	Issue       int
 	Branch      journal.Branch
 	Worktree    journal.Location
 	// Head is where aes left the branch, and BaseCommit where it leaves its base.
@@ -146,7 +148,7 @@ func (h *history) apply(r journal.Record) {
 	case journal.Scaffold:
 		h.Scaffolded = true
 	case journal.Description:
-		h.Description = r.Text
+		h.Description, h.Issue = r.Text, cmp.Or(r.Issue, h.Issue)
 	case journal.Begin:
 		h.Branch, h.Head, h.BaseCommit = deref(r.Branch), r.Head, r.BaseCommit
 	case journal.Worktree:
@@ -180,6 +182,8 @@ func (h *history) apply(r journal.Record) {
 		h.called(r)
 	case journal.Verified, journal.Reviewed:
 		h.judged(&r)
+	case journal.Ran:
+		h.ran(&r)
 	case journal.Screened:
 		h.screened(&r)
 	case journal.Approved, journal.Rejected:
@@ -365,10 +369,12 @@ func (h *history) committed(r journal.Record) {
 	}
 	h.unit(r.Unit).recall(r.Judged)
 	if check := deref(h.unit(r.Unit).Check); r.Unit != "" && len(check.Checks) > 0 {
-		h.HeadChecks, h.Drifted = check.Checks, false
+		h.HeadChecks, h.Drifted = verify.Latest(h.HeadChecks, check.Checks), false
 	}
 	if len(r.Tasks) > 0 {
 		h.Judged[r.Tree] = r.Judged
+	} else if r.Unit == archiveUnit {
+		h.Judged[r.Tree] = cmp.Or(h.Judged[r.Judged], r.Judged)
 	}
 	h.Landed = append(h.Landed, landing{Commit: r, progress: *h.unit(r.Unit)})
 	if r.Unit != "" {

@@ -38,6 +38,9 @@ type State struct {
 	Question *journal.Record
 	// Gate is a document that waits for a person's approval.
 	Gate *policy.Request
+	// Command is the verdict that the stage's command has yet to fill in, and Failed what it found.
+	Command *journal.Record
+	Failed  []finding.Finding
 	// Unmerged holds until the base's new commits have been looked for.
 	Unmerged bool
 	// Spent names the spending cap that has been reached.
@@ -74,6 +77,9 @@ const (
 	doCommit   Verb = "commit"
 	doPublish  Verb = "open the pull request"
 	doStop     Verb = "stop"
+
+	doTranscribe Verb = "make the description a task"
+	doCommand    Verb = "run the workflow's command"
 )
 
 // Action is what to do next.
@@ -125,6 +131,12 @@ func next(s State) Action {
 		return s.spend(doQuestion)
 	case s.Stage.Kind == workflow.Study:
 		return s.spend(doStudy)
+	case s.Stage.Kind == workflow.Transcribe:
+		return Action{Verb: doTranscribe}
+	case s.Command != nil:
+		return Action{Verb: doCommand}
+	case len(s.Failed) > 0:
+		return s.stop(Blocked, titles(s.Failed), "put that right, in the worktree or the workflow; then: aes run SPEC", s.Failed...)
 	case len(s.BaseFindings) > 0:
 		return s.stop(Blocked, "the checks fail before any task has been started: "+titles(s.BaseFindings),
 			"fix the base branch, or the checks, setup and carry in .aes/config.yaml; then: aes run SPEC", s.BaseFindings...)

@@ -40,7 +40,8 @@ func (r *Run) standards(ctx context.Context) (review.Standards, error) {
 	if err != nil {
 		return review.Standards{}, err
 	}
-	names := slices.Concat(r.cfg.Review.Task, r.cfg.Review.Branch, []string{"rules"})
+	task, branch := r.flow.Panels(r.cfg.Review.Task, r.cfg.Review.Branch)
+	names := slices.Concat(task, branch, []string{"rules"})
 	standards, err := engine.Standards(names, base.Tree)
 	if err != nil {
 		checkout, treeErr := r.repo.WorkingTree(ctx)
@@ -69,11 +70,11 @@ func (r *Run) panelNames(u *Unit) []string {
 	case u.Kind == documentUnit:
 		return []string{u.Key}
 	case u.Kind == branchUnit:
-		return r.cfg.Review.Branch
-	case len(r.cfg.Review.Task) == 0 && u.Idle: // only a reviewer can say that nothing was needed
+		return u.Judge.Panel(r.cfg.Review.Branch)
+	case len(u.Judge.Panel(r.cfg.Review.Task)) == 0 && u.Idle: // only a reviewer can say that nothing was needed
 		return []string{"rules"}
 	}
-	return r.cfg.Review.Task
+	return u.Judge.Panel(r.cfg.Review.Task)
 }
 
 // review has a unit's change judged, blind.

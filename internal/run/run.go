@@ -103,10 +103,16 @@ func (p *Runs) Execute(ctx context.Context, name string, cfg *config.Config, opt
 		return Status{}, err
 	}
 	defer r.close()
-	if err := r.lock(); err != nil {
+	// Before the lock, so that a name that is refused leaves no run behind.
+	records, err := journal.Read(r.dir)
+	if err != nil {
 		return Status{}, err
 	}
+	r.past = replay(records)
 	if err := r.locate(); err != nil {
+		return Status{}, err
+	}
+	if err := r.lock(); err != nil {
 		return Status{}, err
 	}
 	ctx, cancel := r.watchInbox(proc.WithOwner(ctx, r.dir))

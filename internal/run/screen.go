@@ -29,7 +29,10 @@ func (r *Run) screen(ctx context.Context, u *Unit) error {
 	}
 	change.Origin = origin.Tree
 	for _, check := range facts.Checks {
-		change.Commands = append(change.Commands, check.Run)
+		change.Commands = append(change.Commands, check.Line())
+	}
+	for _, stage := range r.flow {
+		change.Commands = append(change.Commands, stage.Run)
 	}
 	if facts.Requests, err = r.policy.Screen(change); err != nil {
 		return err
@@ -58,10 +61,10 @@ func (r *Run) screen(ctx context.Context, u *Unit) error {
 func (r *Run) facts(ctx context.Context, u *Unit) (facts checklist.Facts, err error) {
 	docs, check := r.committed, deref(r.past.Verdicts[r.checkDigest(baseUnit, u.Tree)])
 	facts = checklist.Facts{
-		Goal: u.Title, Task: u.Text, Requirements: excerpt(docs.read(requirementsDoc), maxRequirements), Design: excerpt(docs.read(designDoc), maxRequirements),
+		Goal: u.Title, Task: u.Text, Requirements: excerpt(docs.read(docs.yardstick()), maxRequirements), Design: excerpt(docs.read(designDoc), maxRequirements),
 		Repo: r.repo, Base: docs.tree.ID, Tree: u.Tree,
 		Checks: r.checks(), Baseline: r.past.HeadChecks, Results: check.Checks, CheckedTree: check.Tree, Failures: r.past.unit(u.Key).Failed,
-		Approved: map[string]string{}, Bugfix: docs.bugfix(), LeftOut: r.past.LeftOut,
+		Approved: map[string]string{}, Bugfix: docs.bugfix() || u.Maker.Proof, LeftOut: r.past.LeftOut,
 	}
 	if check.Tree == r.judged(u.Tree) {
 		facts.CheckedTree = u.Tree // it differs only in ticks

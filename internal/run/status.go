@@ -94,7 +94,7 @@ func (p *Runs) Status(ctx context.Context, name string, cfg *config.Config) (Sta
 	}
 	r := &Run{Runs: p, name: name}
 	if cfg != nil {
-		if configured, err := p.newRun(name, cfg, Options{}); err == nil {
+		if configured, err := p.newRun(name, cfg, Options{Workflow: followed(records)}); err == nil {
 			r = configured
 		}
 	}
@@ -103,6 +103,7 @@ func (p *Runs) Status(ctx context.Context, name string, cfg *config.Config) (Sta
 	if err := r.locate(); err != nil {
 		return Status{}, err
 	}
+	r.nameBranch(ctx)
 	last := r.past.Last
 	stop := Stop{State: Interrupted, Reason: "aes was ended without warning", Next: again}
 	switch {

@@ -99,6 +99,9 @@ func (r *Run) runProof(ctx context.Context, checks []config.Check, proof *checkl
 
 // testChecks returns the checks that are known to run tests, or else all of them.
 func testChecks(checks []config.Check, results []verify.Result) []config.Check {
+	checks = slices.DeleteFunc(slices.Clone(checks), func(c config.Check) bool {
+		return slices.ContainsFunc(results, func(r verify.Result) bool { return r.Name == c.Name && r.Skipped })
+	})
 	known := slices.DeleteFunc(slices.Clone(checks), func(c config.Check) bool {
 		counted := slices.ContainsFunc(results, func(r verify.Result) bool { return r.Name == c.Name && r.Tests != nil })
 		return !counted && !strings.Contains(strings.ToLower(c.Name), "test")
@@ -113,7 +116,7 @@ func testChecks(checks []config.Check, results []verify.Result) []config.Check {
 func (r *Run) owesProof(u *Unit, facts checklist.Facts) bool {
 	fixes := u.Kind == groupUnit && slices.ContainsFunc(facts.Diff, func(f git.FileDiff) bool { return r.isCode(f.Path) })
 	earlier := slices.ContainsFunc(r.past.Landed, func(l landing) bool { return deref(deref(l.Screen).Proof).Failed })
-	return facts.Bugfix && fixes && !earlier
+	return facts.Bugfix && fixes && !earlier && !r.past.waived()
 }
 
 // unproved holds a bug fix back until some test has been seen to fail without it.
@@ -126,7 +129,9 @@ func (r *Run) unproved(u *Unit, facts checklist.Facts) []finding.Finding {
 	if facts.Proof != nil {
 		title = "a bug fix needs a test that fails without it, and these pass on the old code: " + some(proof.Tests)
 	}
-	return []finding.Finding{finding.Fault("proof", title, "")}
+	f := finding.Fault("proof", title, "")
+	f.Fix = fmt.Sprintf(`Add that test. If no test can show the bug, only a person can let it pass: aes answer %s "%s: why"`, r.name, waiver)
+	return []finding.Finding{f}
 }
 
 // blame finds out whether a failure that seems far from the change happens

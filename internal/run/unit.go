@@ -63,6 +63,14 @@ func (u *Unit) asks(effect policy.Effect) bool {
 	return slices.ContainsFunc(u.Requests, func(q policy.Request) bool { return q.Effect == effect })
 }
 
+// changeType is the work's type in a conventional commit.
+func (u *Unit) changeType() string {
+	if u.Maker.Proof {
+		return "fix"
+	}
+	return "feat"
+}
+
 func (u *Unit) refs() []string {
 	var refs []string
 	for _, task := range u.Tasks {
@@ -122,6 +130,8 @@ func (r *Run) unitOf(stage workflow.Stage, group spec.Group) *Unit {
 		switch {
 		case slices.Contains(u.refs(), task.Ref):
 			text.WriteString(strings.TrimRight(task.Text, "\n") + "\n")
+		case task.Held != "":
+			fmt.Fprintf(&text, "- [ ] %s %s (not part of this work, since %s)\n", task.ID, task.Title, task.Held)
 		case task.Done:
 			fmt.Fprintf(&text, "- [x] %s %s (already done)\n", task.ID, task.Title)
 		}
@@ -130,9 +140,11 @@ func (r *Run) unitOf(stage workflow.Stage, group spec.Group) *Unit {
 	return u
 }
 
+const branchKey = "branch"
+
 func (r *Run) branchUnit(stage workflow.Stage) *Unit {
 	implement, _ := r.flow.Next(0, workflow.Implement)
-	return &Unit{Kind: branchUnit, Key: "branch", Maker: implement.Phase, Judge: stage.Phase}
+	return &Unit{Kind: branchUnit, Key: branchKey, Maker: implement.Phase, Judge: stage.Phase}
 }
 
 // judged returns the tree that verdicts on tree are filed under, which differs
@@ -147,7 +159,8 @@ func (r *Run) judged(tree string) string {
 func (r *Run) checkDigest(scope, tree string) string {
 	parts := []string{"check", scope, r.judged(tree), r.past.Setup, strconv.FormatBool(r.cfg.Checks == nil)}
 	for _, check := range r.cfg.Checks {
-		parts = append(parts, check.Name, check.Run, strconv.FormatBool(check.KnownFailing))
+		parts = append(parts, check.Name, check.Line(), strconv.FormatBool(check.KnownFailing))
+		parts = append(parts, check.Paths...)
 	}
 	return digest(parts...)
 }

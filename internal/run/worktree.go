@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,7 @@ import (
 
 const branchPrefix = "aes/"
 
-func (r *Run) branch() string { return branchPrefix + r.name }
+func (r *Run) branch() string { return cmp.Or(r.past.Branch.Name, r.newBranch, branchPrefix+r.name) }
 
 // hasWorktree reports whether the journal's worktree exists and belongs to this
 // repository, which may have been moved or copied since.

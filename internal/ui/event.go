@@ -76,6 +76,11 @@ func step(r journal.Record) string {
 		return "compared the requirements with the codebase"
 	case journal.Verified:
 		return verified(r)
+	case journal.Ran:
+		if len(r.Findings) > 0 {
+			return headlines(r.Findings)
+		}
+		return "the command of " + r.Phase + " passed"
 	case journal.Screened:
 		return screened(r)
 	case journal.Approved:
@@ -132,15 +137,26 @@ func verified(r journal.Record) string {
 	case len(r.Checks) == 0:
 		return "not verified: no checks are configured, and none was detected"
 	}
-	var names []string
+	var names, skipped []string
 	for _, check := range r.Checks {
+		if check.Skipped {
+			skipped = append(skipped, check.Name)
+			continue
+		}
 		outcome := strings.TrimPrefix(strings.TrimPrefix(check.Outcome(), "passed"), ", ")
 		if !check.NoTests {
 			outcome = strings.TrimPrefix(outcome+", "+duration(check.Duration.Seconds()), ", ")
 		}
 		names = append(names, check.Name+" ("+outcome+")")
 	}
-	return "checks passed: " + strings.Join(names, ", ")
+	line := "checks passed: " + strings.Join(names, ", ")
+	if len(names) == 0 {
+		line = "no check ran"
+	}
+	if len(skipped) > 0 {
+		line += "; skipped: " + strings.Join(skipped, ", ")
+	}
+	return line
 }
 
 func screened(r journal.Record) string {

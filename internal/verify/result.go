@@ -45,6 +45,9 @@ type Result struct {
 	// that failed only for lack of anything to run.
 	NoTests bool `json:"no_tests,omitempty"`
 
+	// Skipped is set, with NoTests, when it was not run because the work touches none of its paths.
+	Skipped bool `json:"skipped,omitempty"`
+
 	// Flaky is set when it failed, with the output in FailedLog, and then passed.
 	Flaky     bool   `json:"flaky,omitempty"`
 	FailedLog string `json:"failed_log,omitempty"`
@@ -71,6 +74,8 @@ func (r Result) Passed() bool { return !r.TimedOut && (r.ExitCode == 0 || r.NoTe
 // Outcome says in a few words how the check ended.
 func (r Result) Outcome() string {
 	switch {
+	case r.Skipped:
+		return "skipped: its paths are untouched"
 	case !r.Passed() && r.Unexcused != "":
 		return "failed" + r.classNote() + ": " + r.Unexcused
 	case !r.Passed():
@@ -126,7 +131,7 @@ func Fallen(base, now []Result) []string {
 	var fallen []string
 	for _, r := range now {
 		old, ok := named(base, r.Name)
-		if !ok || !r.Passed() || old.Tests == nil || *old.Tests == 0 {
+		if !ok || r.Skipped || !r.Passed() || old.Tests == nil || *old.Tests == 0 {
 			continue
 		}
 		var ran string

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -128,6 +129,9 @@ func (r Runner) run(ctx context.Context, check config.Check, base baseline) (Res
 }
 
 func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
+	if check.Skip {
+		return Result{Name: check.Name, Command: check.Run, ExitCode: -1, NoTests: true, Skipped: true}, nil
+	}
 	logPath := r.Log(check.Name)
 	result := Result{Name: check.Name, Command: check.Run, ExitCode: -1, Log: logPath}
 	log, err := createLog(logPath)
@@ -141,7 +145,7 @@ func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 
 	began := time.Now()
 	err = r.start(ctx, proc.Cmd{
-		Argv: proc.Shell(check.Run), Dir: r.Dir, Env: unattended, Unset: forcedColour,
+		Argv: proc.Shell(check.Run), Dir: filepath.Join(r.Dir, check.Dir), Env: unattended, Unset: forcedColour,
 		Stdout: out, Stderr: out, Timeout: timeout,
 	})
 	result.Started, result.Duration = began.UTC().Truncate(time.Second), time.Since(began)

@@ -3,30 +3,28 @@
 package workflow
 
 import (
-	"embed"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/goccy/go-yaml"
+	"time"
 )
-
-//go:embed *.yaml
-var builtin embed.FS
 
 // Kind is what a phase does.
 type Kind string
 
 // The kinds of phase that start a stage.
 const (
-	Init      Kind = "init"      // find the spec, or write its scaffold
-	Describe  Kind = "describe"  // wait until there is a description
-	Question  Kind = "question"  // ask a person if the description is too thin
-	Study     Kind = "study"     // read the codebase and report to the next document's writer
-	Write     Kind = "write"     // write a document
-	Implement Kind = "implement" // build each task group
-	Review    Kind = "review"    // review the whole branch
-	Publish   Kind = "publish"   // push and open the pull request
+	Init       Kind = "init"       // find the spec, or write its scaffold
+	Describe   Kind = "describe"   // wait until there is a description
+	Question   Kind = "question"   // ask a person if the description is too thin
+	Study      Kind = "study"      // read the codebase and report to the next document's writer
+	Write      Kind = "write"      // write a document
+	Transcribe Kind = "transcribe" // make the description the one task, with no agent
+	Implement  Kind = "implement"  // build each task group
+	Command    Kind = "command"    // run a command on the work so far
+	Approval   Kind = "approval"   // wait for a person to approve the work so far
+	Review     Kind = "review"     // check and review the whole branch
+	Publish    Kind = "publish"    // push and open the pull request
 )
 
 // The kinds of phase that belong to the stage before them.
@@ -45,13 +43,40 @@ type Phase struct {
 	Needs    []string `yaml:"needs"`
 	Makes    string   `yaml:"makes"`
 	Optional bool     `yaml:"optional"`
+	// Proof requires a test that fails on the code before the change.
+	Proof bool `yaml:"proof"`
+	// Reviewers, unless nil, take the place of the configured panel.
+	Reviewers []string `yaml:"reviewers"`
+
+	Run       string        `yaml:"run"`
+	Timeout   time.Duration `yaml:"timeout"`
+	OnFailure string        `yaml:"on_failure" oneof:"stop fix"`
+
+	line int
 }
+
+// SetLine notes where the phase stands in its file.
+func (p *Phase) SetLine(line int) { p.line = line }
+
+// Panel returns who reviews in this phase.
+func (p Phase) Panel(configured []string) []string {
+	if p.Reviewers != nil {
+		return p.Reviewers
+	}
+	return configured
+}
+
+// Fixes reports whether a command's failure goes to the implementer.
+func (p Phase) Fixes() bool { return p.OnFailure == "fix" }
 
 // Stage is a phase together with those that verify, judge and commit its work.
 type Stage struct {
 	Phase
 	Steps []Phase
 }
+
+// Phases returns the stage's own phase and its steps.
+func (s Stage) Phases() []Phase { return append([]Phase{s.Phase}, s.Steps...) }
 
 // Step returns the stage's phase of the given kind.
 func (s Stage) Step(kind Kind) (Phase, bool) {
@@ -65,49 +90,54 @@ func (s Stage) Step(kind Kind) (Phase, bool) {
 // Workflow is the stages of a run, in order.
 type Workflow []Stage
 
-// Load returns the named workflow without the optional phases in skip.
-func Load(name string, skip []string) (Workflow, error) {
-	data, err := builtin.ReadFile(name + ".yaml")
-	if err != nil {
-		return nil, fmt.Errorf("there is no workflow %q: use \"full\"", name)
+// Phases returns every phase, in order.
+func (w Workflow) Phases() []Phase {
+	var all []Phase
+	for _, stage := range w {
+		all = append(all, stage.Phases()...)
 	}
-	var file struct {
-		Phases []Phase `yaml:"phases"`
-	}
-	if err := yaml.UnmarshalWithOptions(data, &file, yaml.Strict()); err != nil {
-		return nil, fmt.Errorf("workflow %s: %w", name, err)
-	}
+	return all
+}
+
+// Without returns the workflow less the optional phases in skip.
+func (w Workflow) Without(skip []string) Workflow {
+	skipped := func(p Phase) bool { return p.Optional && slices.Contains(skip, p.Name) }
 	var flow Workflow
-	var optional []string
-	for _, phase := range file.Phases {
-		if phase.Optional {
-			optional = append(optional, phase.Name)
+	for _, stage := range w {
+		if !skipped(stage.Phase) {
+			flow = append(flow, Stage{stage.Phase, slices.DeleteFunc(slices.Clone(stage.Steps), skipped)})
 		}
-		switch {
-		case phase.Optional && slices.Contains(skip, phase.Name):
-		case phase.Kind == Verify || phase.Kind == Judge || phase.Kind == Commit:
-			flow[len(flow)-1].Steps = append(flow[len(flow)-1].Steps, phase)
-		default:
-			flow = append(flow, Stage{Phase: phase})
+	}
+	return flow
+}
+
+// CheckSkip refuses a name that is no optional phase.
+func (w Workflow) CheckSkip(skip []string) error {
+	var optional []string
+	for _, phase := range w.Phases() {
+		if phase.Optional && !slices.Contains(optional, phase.Name) {
+			optional = append(optional, phase.Name)
 		}
 	}
 	for _, phase := range skip {
 		if !slices.Contains(optional, phase) {
-			return nil, fmt.Errorf("skip: %q is not an optional phase: choose from %s", phase, strings.Join(optional, ", "))
+			return fmt.Errorf("skip: %q is not an optional phase: choose from %s", phase, strings.Join(optional, ", "))
 		}
 	}
-	return flow, nil
+	return nil
 }
 
 // Index returns the position of the stage that holds the named phase.
 func (w Workflow) Index(phase string) (int, error) {
 	var names []string
 	for i, stage := range w {
-		for _, p := range append([]Phase{stage.Phase}, stage.Steps...) {
+		for _, p := range stage.Phases() {
 			if p.Name == phase {
 				return i, nil
 			}
-			names = append(names, p.Name)
+			if !slices.Contains(names, p.Name) {
+				names = append(names, p.Name)
+			}
 		}
 	}
 	return 0, fmt.Errorf("there is no phase %q: choose from %s", phase, strings.Join(names, ", "))
@@ -121,4 +151,12 @@ func (w Workflow) Next(from int, kind Kind) (Stage, bool) {
 		}
 	}
 	return Stage{}, false
+}
+
+// Panels returns the reviewers of each task group and of the branch, given the configured ones.
+func (w Workflow) Panels(task, branch []string) (_, _ []string) {
+	implement, _ := w.Next(0, Implement)
+	judge, _ := implement.Step(Judge)
+	review, _ := w.Next(0, Review)
+	return judge.Panel(task), review.Panel(branch)
 }

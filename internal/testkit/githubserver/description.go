@@ -28,7 +28,8 @@ const (
 	reviewsPath  = pullPath + "/reviews"
 	inlinePath   = pullPath + "/comments"
 	issuesPath   = repoPath + "/issues"
-	commentsPath = issuesPath + "/{issue_number}/comments"
+	issuePath    = issuesPath + "/{issue_number}"
+	commentsPath = issuePath + "/comments"
 	commentPath  = issuesPath + "/comments/{comment_id}"
 )
 
@@ -43,7 +44,7 @@ func description(file string) (*openapi3.T, error) {
 	loaded.once.Do(func() {
 		var data []byte
 		if data, loaded.err = trimmed(file, metaPath, repoPath, pullsPath, pullPath,
-			userPath, reviewsPath, inlinePath, issuesPath, commentsPath, commentPath); loaded.err == nil {
+			userPath, reviewsPath, inlinePath, issuesPath, issuePath, commentsPath, commentPath); loaded.err == nil {
 			loaded.doc, loaded.err = openapi3.NewLoader().LoadFromData(data)
 		}
 	})

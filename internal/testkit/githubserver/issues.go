@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/google/go-github/v93/github"
@@ -33,6 +34,19 @@ func (s *Server) createIssue(r request) reply {
 	issue.URL = fmt.Sprintf("%s/%s/%s/issues/%d", s.URL, Owner, r.repo, firstIssue+len(s.issues[r.repo]))
 	s.issues[r.repo] = append(s.issues[r.repo], issue)
 	return reply{http.StatusCreated, wireIssue(issue)}
+}
+
+// getIssue also answers for a pull request, as GitHub does.
+func (s *Server) getIssue(r request) reply {
+	number, _ := strconv.Atoi(r.PathValue("issue_number")) // the description has checked it
+	if i := number - firstIssue; i >= 0 && i < len(s.issues[r.repo]) {
+		return reply{http.StatusOK, wireIssue(s.issues[r.repo][i])}
+	}
+	if number >= 1 && number <= len(s.pulls[r.repo]) {
+		pull := s.pulls[r.repo][number-1]
+		return reply{http.StatusOK, &github.Issue{Title: &pull.Title, PullRequestLinks: &github.PullRequestLinks{HTMLURL: &pull.URL}}}
+	}
+	return refuse(http.StatusNotFound, "Not Found")
 }
 
 func (s *Server) listIssues(r request) reply {

@@ -81,6 +81,7 @@ func Start(t testing.TB) *Server {
 	s.route(mux, http.MethodGet, inlinePath, s.onPull("pull_number", s.listComments(true)))
 	s.route(mux, http.MethodPost, reviewsPath, s.onPull("pull_number", s.createReview))
 	s.route(mux, http.MethodGet, issuesPath, s.listIssues)
+	s.route(mux, http.MethodGet, issuePath, s.getIssue)
 	s.route(mux, http.MethodPost, issuesPath, s.createIssue)
 	mux.HandleFunc("POST /api/graphql", s.viewer)
 	mux.HandleFunc(apiPrefix+"/", func(w http.ResponseWriter, r *http.Request) {

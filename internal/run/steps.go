@@ -1,0 +1,175 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"aes/internal/config"
+	"aes/internal/finding"
+	"aes/internal/journal"
+	"aes/internal/policy"
+	"aes/internal/spec"
+	"aes/internal/text"
+	"aes/internal/workflow"
+)
+
+// subjectOf says what a command or an approval is about: the unit that answers
+// for it, and a key that changes with the work. After the tasks that is the
+// branch's tree. Before them it is the documents so far, which no task changes.
+func (r *Run) subjectOf(i int, docs *documents, tree string) (unit, key string) {
+	parts := []string{string(r.flow[i].Kind), r.flow[i].Name, r.flow[i].Run}
+	for _, stage := range r.flow[:i] {
+		switch stage.Kind {
+		case workflow.Write:
+			unit, parts = stage.Makes, append(parts, gateKey(docs, stage.Makes))
+		case workflow.Implement:
+			return branchKey, digest(append(parts, r.judged(tree))...)
+		default:
+		}
+	}
+	return unit, digest(parts...)
+}
+
+// observeCommand reports whether a command has passed on the work as it is.
+func (r *Run) observeCommand(s *State, i int, docs *documents, tree string) (bool, error) {
+	_, key := r.subjectOf(i, docs, tree)
+	verdict := r.past.Verdicts[key]
+	if verdict == nil {
+		s.Command = &journal.Record{Type: journal.Ran, Phase: s.Stage.Name, Unit: s.Stage.Name, Tree: tree, Digest: key}
+		if s.Stage.Fixes() {
+			s.Command.Unit = branchKey
+		}
+		return false, nil
+	}
+	if len(verdict.Findings) == 0 {
+		return true, nil
+	}
+	if !s.Stage.Fixes() {
+		s.Failed = verdict.Findings
+		return false, nil
+	}
+	review, _ := r.flow.Next(i, workflow.Review)
+	s.Unit, s.Question = r.branchUnit(review), r.past.unit(branchKey).Question
+	err := r.assess(s.Unit, docs, tree)
+	s.Unit.Findings = slices.Concat(verdict.Findings, s.Unit.Findings)
+	return false, err
+}
+
+// command runs a stage's command as a trial, so that whatever it does to the
+// files is undone, even after a crash.
+func (r *Run) command(ctx context.Context, stage workflow.Stage, verdict journal.Record) error {
+	start := journal.Record{Type: journal.CheckStart, Phase: stage.Name, Unit: verdict.Unit, Tree: verdict.Tree, Text: "the command of " + stage.Name}
+	if _, err := r.keep(ctx, verdict.Tree); err != nil {
+		return err
+	}
+	if err := r.record(start); err != nil {
+		return err
+	}
+	check := config.Check{Name: stage.Name, Run: stage.Run, Timeout: stage.Timeout}
+	if check.Timeout == 0 {
+		check.Timeout = r.cfg.Limits.CheckTimeout
+	}
+	result, err := r.runner().Once(ctx, check, nil)
+	if err := errors.Join(err, r.closeChecks(context.WithoutCancel(ctx))); err != nil {
+		return err
+	}
+	if !result.Passed() {
+		verdict.Findings = []finding.Finding{result.Finding()}
+	}
+	result.Output = "" // the finding and the log have it
+	verdict.Checks = append(verdict.Checks, result)
+	return r.record(verdict)
+}
+
+func (h *history) ran(r *journal.Record) {
+	if h.Verdicts[r.Digest] = r; len(r.Findings) > 0 {
+		h.failedChecks = append(h.failedChecks, r.Digest)
+	}
+}
+
+// observeApproval reports whether a person has approved the work as it is.
+func (r *Run) observeApproval(s *State, i int, docs *documents, tree string) bool {
+	unit, key := r.subjectOf(i, docs, docs.tree.ID)
+	// The branch's review has a fix to finish first, and then this is asked.
+	mending := unit == branchKey && (tree != docs.tree.ID || r.past.unit(branchKey).Owed)
+	if mending || r.past.Approvals[key] != nil {
+		return true
+	}
+	work := "the spec in " + docs.dir
+	if unit == branchKey {
+		work = r.branch() + " at " + short(r.past.Head)
+	}
+	s.Stage.Makes, s.Gate = unit, &policy.Request{ // a rejection goes to that unit's maker
+		Entry: "gate", Effect: policy.Approve, Files: docs.paths(documentNames), Key: key,
+		Change: s.Stage.Name + ": go on from " + work, Reason: "the workflow " + r.flowName + " asks for it",
+		Alternative: "look at the work in " + r.past.Worktree.Dir,
+	}
+	return false
+}
+
+// stepEvidence lists the commands that passed and the approvals that were given.
+func (r *Run) stepEvidence() string {
+	var out strings.Builder
+	if task, _ := r.flow.Panels(r.cfg.Review.Task, nil); len(task) == 0 {
+		out.WriteString("- Review of each task is switched off.\n")
+	}
+	for i, stage := range r.flow {
+		_, key := r.subjectOf(i, r.committed, r.committed.tree.ID)
+		if r.past.Verdicts[key] != nil {
+			fmt.Fprintf(&out, "- %s: %s passed.\n", text.Markdown(stage.Name), text.Code(text.Line(stage.Run, 200)))
+		} else if word := r.past.Approvals[key]; word != nil {
+			fmt.Fprintf(&out, "- %s.\n", text.Markdown(stage.Name+": approved by "+signature(word)))
+		}
+	}
+	return out.String()
+}
+
+// transcribe commits the description as a task list with one task.
+func (r *Run) transcribe(ctx context.Context) error {
+	docs, err := r.readTree(r.committed.dir, r.committed.tree.ID)
+	if err != nil {
+		return err
+	}
+	file, report := docs.path(tasksDoc), r.past.Description
+	if report == "" {
+		report = "See " + strings.Join(docs.paths(documentNames), ", ") + "."
+	}
+	heading, _, _ := strings.Cut(r.past.Description, "\n")
+	// Words of the report must not be read as a mark, such as that of an optional task.
+	for _, title := range []string{text.Line(strings.Trim(heading, "# "), 60), ""} {
+		list := "# Report\n\n" + text.Fence(report, "text") + "\n\n## Tasks\n\n- [ ] 1. Fix the reported bug"
+		if title != "" {
+			list = strings.TrimSuffix(list, "the reported bug") + `"` + title + `"`
+		}
+		docs.files[file] = []byte(list + "\n")
+		plan, err := spec.ParseTasks(file, docs.files[file])
+		if err == nil && len(plan.Tasks) == 1 && len(plan.Ready(false)) == 1 {
+			break
+		}
+	}
+	return r.commitSpec(ctx, r.committed, docs, []string{file})
+}
+
+// yardstick returns the document that code is judged by: the requirements or,
+// where a workflow has none, the task list with what stands above it.
+func (d *documents) yardstick() string {
+	if !d.written(requirementsDoc) && d.written(tasksDoc) {
+		return tasksDoc
+	}
+	return requirementsDoc
+}
+
+// waiver starts the answer by which a person lets a bug fix pass without a failing test.
+const waiver = "waive the proof"
+
+func (h *history) waived() bool {
+	for _, decision := range h.Decisions {
+		if strings.HasPrefix(strings.ToLower(strings.Join(strings.Fields(decision.Answer), " ")), waiver) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,52 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"aes/internal/run"
+	"aes/internal/text"
+)
+
+// Outlook prints what remains of a run.
+func Outlook(w io.Writer, o run.Outlook) {
+	fmt.Fprintf(w, "%s: workflow %s, on the branch %s\nNext: %s\n", text.Line(o.Spec, 0), o.Workflow, text.Line(o.Branch, 0), text.Line(o.Next, 0))
+	section := func(title string, rows [][2]string) {
+		fmt.Fprintf(w, "\n%s:\n", title)
+		if len(rows) == 0 {
+			fmt.Fprintln(w, "  none")
+		}
+		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+		for _, row := range rows {
+			fmt.Fprintf(table, "  %s\t%s\n", text.Line(row[0], 60), text.Line(row[1], 200))
+		}
+		_ = table.Flush() // as with any other write to the terminal
+	}
+	var phases, groups, checks [][2]string
+	for _, phase := range o.Phases {
+		who := cmp.Or(phase.Command, "aes")
+		if phase.Role != "" {
+			who = phase.Role + ": " + phase.Agent
+		}
+		phases = append(phases, [2]string{phase.Name, who})
+	}
+	for _, group := range o.Groups {
+		groups = append(groups, [2]string{strings.Join(group.Tasks, ", "), group.Title})
+	}
+	for _, check := range o.Checks {
+		if len(check.Paths) > 0 {
+			check.Command += " (for " + strings.Join(check.Paths, ", ") + ")"
+		}
+		checks = append(checks, [2]string{check.Name, check.Command})
+	}
+	section("Phases", phases)
+	section("Open task groups", groups)
+	section("Checks", checks)
+	section("Reviewers", [][2]string{
+		{"each task", cmp.Or(strings.Join(o.Reviewers.Task, ", "), "none")},
+		{"the branch", cmp.Or(strings.Join(o.Reviewers.Branch, ", "), "none")},
+	})
+}

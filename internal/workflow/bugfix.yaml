@@ -1,0 +1,12 @@
+# A bug: reproduce it with a failing test, fix it, check, review.
+phases:
+  - {name: spec-init, kind: init}
+  - {name: human-interaction, kind: describe}
+  - {name: bug-report, kind: transcribe}
+
+  - {name: spec-impl, kind: implement, role: implementer, prompt: fix, needs: [tasks], proof: true}
+  - {name: verify, kind: verify}
+  - {name: commit, kind: commit}
+
+  - {name: review-branch, kind: review, role: reviewer, reviewers: [rules]}
+  - {name: pull-request, kind: publish}
