@@ -128,12 +128,18 @@ func (g Grammar) lacks(r Requirement) string {
 		return ""
 	case g == Named && len(r.Criteria) == 0:
 		return fmt.Sprintf(`requirement %q has no scenario: add "#### Scenario: Name" with WHEN and THEN`, r.ID)
-	case g == Named && !normative().MatchString(r.Text[:strings.Index(r.Text, r.Criteria[0].Text)]):
+	case g == Named && !normative().MatchString(r.statement()):
 		return fmt.Sprintf("requirement %q states nothing: add a sentence with SHALL or MUST before its scenarios", r.ID)
 	case len(r.Criteria) == 0:
 		return fmt.Sprintf("requirement %s has no acceptance criteria: add a numbered list of testable statements", r.ID)
 	}
 	return ""
+}
+
+// statement returns what a named requirement says before its first scenario.
+func (r Requirement) statement() string {
+	before, _, _ := strings.Cut(r.Text, r.Criteria[0].Text)
+	return before
 }
 
 // absent says what a whole file must have in this grammar and does not.
