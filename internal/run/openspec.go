@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path"
@@ -34,7 +33,10 @@ type openSpecReply struct {
 
 	Items []struct {
 		Valid  bool
-		Issues []struct{ Level, Path, Message string }
+		Issues []struct {
+			Level, Path, Message string
+			Line                 int
+		}
 	}
 }
 
@@ -81,20 +83,20 @@ func (r *Run) instructions(ctx context.Context, artifacts []string) (guides []pr
 	return guides, nil
 }
 
-// strictFindings returns what `openspec validate --strict` holds against the
-// proposal and the specs in the worktree.
+// strictFindings returns what `openspec validate --strict` holds against a unit's
+// document. It looks at the whole change, but a planner can mend only its own part.
 func (r *Run) strictFindings(ctx context.Context, u *Unit) (found []finding.Finding, err error) {
-	if r.framework.Name != openSpecName || u.Key != requirementsDoc {
+	if r.framework.Name != openSpecName || u.Key != requirementsDoc && u.Key != tasksDoc {
 		return nil, nil
 	}
 	reply, err := r.openSpec(ctx, r.work.Dir, "validate", path.Base(r.specDir()), "--type", "change", "--strict", "--no-interactive")
 	for _, item := range deref(reply).Items {
 		for _, issue := range item.Issues {
-			if item.Valid || issue.Level == "INFO" {
+			if item.Valid || issue.Level == "INFO" || (issue.Path == "tasks.md") != (u.Key == tasksDoc) {
 				continue
 			}
-			f := finding.Fault("checks", fmt.Sprintf("openspec validate --strict: %s", issue.Message), "")
-			f.Path = path.Join(r.specDir(), "specs", issue.Path)
+			f := finding.Fault("checks", "openspec validate --strict: "+issue.Message, "")
+			f.Path, f.Line = path.Join(r.specDir(), "specs", issue.Path), issue.Line
 			if _, err := r.repo.Tree(u.Tree).Find(f.Path); err != nil {
 				f.Path = u.File
 			}
