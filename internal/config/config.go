@@ -5,7 +5,10 @@
 // above zero.
 package config
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Config holds every setting.
 type Config struct {
@@ -57,7 +60,11 @@ func (c Check) Line() string {
 	if c.Dir == "" {
 		return c.Run
 	}
-	return "cd " + c.Dir + " && " + c.Run
+	dir := c.Dir
+	if strings.ContainsAny(dir, " \t\n'\"\\$`&|;<>()[]{}*?#~") {
+		dir = "'" + strings.ReplaceAll(dir, "'", `'\''`) + "'"
+	}
+	return "cd " + dir + " && " + c.Run
 }
 
 // Tasks says which tasks of a plan are built.

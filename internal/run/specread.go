@@ -30,7 +30,7 @@ func (p *Runs) Plan(name string) (*spec.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if head, err := p.repo.Commit(git.BranchRef(branchPrefix + name)); err == nil {
+	if head, err := p.repo.Commit(git.BranchRef(r.branch())); err == nil {
 		ours, err := r.readTree(docs.dir, head.Tree)
 		if err != nil {
 			return nil, err
