@@ -181,7 +181,8 @@ func (c *checker) addStep(p Phase) {
 	case stage.Kind == Implement && p.Kind == Judge && (p.Prompt != "" || p.Optional):
 		c.fail(p, `the judge of code takes no "prompt" or "optional": name its "reviewers"`)
 	}
-	c.flow[len(c.flow)-1].Steps = append(stage.Steps, p)
+	stage.Steps = append(stage.Steps, p)
+	c.flow[len(c.flow)-1] = stage
 }
 
 // finish reports what the workflow lacks, with the mistakes so far.
