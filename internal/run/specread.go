@@ -31,7 +31,7 @@ func (p *Runs) Plan(name string) (*spec.Plan, error) {
 		return nil, err
 	}
 	if head, err := p.repo.Commit(git.BranchRef(r.branch())); err == nil {
-		ours, err := r.readTree(docs.dir, head.Tree)
+		ours, err := r.readTree(docs.dir, cmp.Or(r.past.archived(), head.Tree))
 		if err != nil {
 			return nil, err
 		}
