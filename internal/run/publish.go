@@ -11,6 +11,8 @@ import (
 	"aes/internal/forge"
 	"aes/internal/journal"
 	"aes/internal/project"
+	"aes/internal/spec"
+	"aes/internal/text"
 	"aes/internal/workflow"
 )
 
@@ -20,6 +22,9 @@ const pushTimeout = 30 * time.Minute
 // publish writes the pull request's text and, where there is a remote, pushes
 // the branch and opens the pull request.
 func (r *Run) publish(ctx context.Context, stage workflow.Stage) error {
+	if err := r.archive(ctx, stage.Name); err != nil {
+		return err
+	}
 	done := journal.Record{Type: journal.Published, Phase: stage.Name, Head: r.past.Head}
 	if r.past.Head == r.past.BaseCommit {
 		return r.record(done)
@@ -113,5 +118,24 @@ func (r *Run) done() *Stop {
 		stop.Reason = fmt.Sprintf("the work is on the branch %s, and the pull request's text is in %s", r.branch(), published.Text)
 		stop.Next = fmt.Sprintf("review and merge %s, then: aes clean %s", r.branch(), r.name)
 	}
+	if held := r.heldTasks(); len(held) > 0 {
+		if published.Pull == nil && published.Text == "" {
+			stop.Reason, stop.Next = "no task is left that aes can do, so there is nothing to merge", "aes tasks "+r.name
+		}
+		stop.Reason = fmt.Sprintf("%s left open for a person; %s", text.Count(len(held), "task"), stop.Reason)
+	}
 	return stop
+}
+
+// heldTasks returns the tasks on the branch that are blocked or a person's.
+func (r *Run) heldTasks() []spec.Task {
+	docs, err := r.committedSpec()
+	if err != nil {
+		return nil
+	}
+	plan, err := docs.plan()
+	if err != nil {
+		return nil
+	}
+	return plan.Held()
 }
