@@ -67,13 +67,13 @@ func (r Requirement) lacking(other Requirement) []string {
 
 // Resting returns the done tasks that cite one of the ids, with the tasks that they are part of.
 func (p *Plan) Resting(ids []string) []Task {
-	var direct []Task
+	rests := make([]bool, len(p.Tasks))
 	for _, t := range p.Tasks {
 		if t.Done && slices.ContainsFunc(ids, func(id string) bool { return cites([]Task{t}, Requirement{ID: id}) }) {
-			direct = append(direct, t)
+			for i := t.index; i >= 0; i = p.Tasks[i].up {
+				rests[i] = true
+			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(p.Tasks), func(t Task) bool {
-		return !slices.ContainsFunc(direct, func(d Task) bool { return d.Ref == t.Ref || t.ID != "" && strings.HasPrefix(d.ID, t.ID+".") })
-	})
+	return slices.DeleteFunc(slices.Clone(p.Tasks), func(t Task) bool { return !rests[t.index] })
 }
