@@ -56,7 +56,7 @@ func (r *Run) makerRequest(ctx context.Context, u *Unit, dir string) (agent.Requ
 func (r *Run) attemptStart(u *Unit) journal.Record {
 	return journal.Record{
 		Type: journal.AttemptStart, Phase: u.Maker.Name, Unit: u.Key, Title: u.Title, Tasks: u.refs(), Tree: u.Tree, Attempt: u.Attempts + 1, Limit: u.Limit,
-		Document: u.File,
+		Document: u.File, Digest: r.committed.demand(u),
 	}
 }
 

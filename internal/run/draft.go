@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	"aes/internal/git"
 	"aes/internal/journal"
@@ -61,7 +62,7 @@ func (r *Run) adopt(ctx context.Context, u *Unit) error {
 		return r.record(journal.Record{Type: journal.DraftDropped, Unit: u.Key, Text: why})
 	}
 	start := r.attemptStart(u)
-	start.Judged = draft.Tree
+	start.Judged, start.Digest = draft.Tree, draft.Digest
 	if err := r.record(start); err != nil {
 		return err
 	}
@@ -110,13 +111,21 @@ func (r *Run) rebase(ctx context.Context, draft *journal.Record, onto string) (f
 	if err != nil {
 		return nil, nil, err
 	}
+	landed, err := r.repo.Changes(from.Tree, onto)
+	if err != nil {
+		return nil, nil, err
+	}
 	files = map[string][]byte{}
 	for _, c := range changes {
 		ours, err := r.repo.Tree(onto).Find(c.Path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, nil, err
 		}
-		if ours.ID == c.Old.ID || ours.ID == c.New.ID {
+		is := func(e git.Entry) bool { return ours.ID == e.ID && (e.ID == "" || ours.Mode == e.Mode) }
+		inTheWay := func(l git.Change) bool { return l.New.ID != "" && strings.HasPrefix(c.Path, l.Path+"/") }
+		if c.New.ID != "" && slices.ContainsFunc(landed, inTheWay) { // a file stands where it needs a folder
+			conflicts = append(conflicts, c.Path)
+		} else if is(c.Old) || is(c.New) {
 			files[c.Path] = nil
 		} else if files[c.Path] = r.mergeFile(ctx, c.Old, ours, c.New); files[c.Path] == nil {
 			conflicts = append(conflicts, c.Path)

@@ -92,6 +92,7 @@ type progress struct {
 	Revisions int    // how often it sent a document back
 	Rewound   bool   // the worktree went back to the best round
 	Answer    string // an answer that the next attempt is to carry out
+	Demand    string // the digest of what the last attempt was asked for
 	Question  *journal.Record
 	// Failure is the last attempt, if it failed, and Refusal a hook's refusal since.
 	Failure, Refusal *journal.Record
@@ -259,6 +260,7 @@ func (h *history) attempted(r *journal.Record) {
 	if u := h.unit(r.Unit); u.Answer != "" && r.Outcome == journal.Finished {
 		h.Chosen, u.Answer = append(h.Chosen, chosenFix{u.Answer, deref(h.Open[journal.AttemptStart]).Tree, r.Tree}), ""
 	}
+	h.unit(r.Unit).Demand = deref(h.Open[journal.AttemptStart]).Digest
 	delete(h.Open, journal.AttemptStart)
 	h.Pending, h.LeftOut = r, r.Paths
 	h.warn(r)

@@ -166,7 +166,8 @@ func (r *Run) observeStage(s *State, i int, docs *documents, tree string) (bool,
 func (r *Run) assess(u *Unit, docs *documents, tree string) error {
 	past := r.past.unit(u.Key)
 	u.Tree, u.Attempts, u.Limit = tree, past.Attempts, r.cfg.Limits.Attempts
-	u.Made = !past.Owed && (past.Made || u.Kind == branchUnit)
+	outdated := past.Demand != "" && past.Demand != docs.demand(u)
+	u.Made = !past.Owed && !outdated && (past.Made || u.Kind == branchUnit)
 	u.Base, u.Drafted = docs.tree.ID, r.past.Drafts[u.Key] != nil
 	u.Displaces = u.Kind == documentUnit && past.Reopened && r.past.Pending != nil && r.past.Pending.Unit != u.Key
 	if u.Kind == branchUnit {

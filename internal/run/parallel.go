@@ -102,6 +102,7 @@ func (r *Run) closeDraft(ctx context.Context, start *journal.Record, end journal
 		return err
 	}
 	end.Type, end.Phase, end.Unit, end.Head, end.Tree = journal.Draft, start.Phase, start.Unit, start.Head, docs.tree.ID
+	end.Digest = start.Digest
 	if _, err := os.Stat(filepath.Join(start.Worktree.GitDir, "HEAD")); err != nil {
 		return r.record(end) // the side worktree is gone
 	}

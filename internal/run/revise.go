@@ -95,6 +95,22 @@ func (r *Run) ripple(before, after *documents, start *journal.Record, edits map[
 	}
 }
 
+// demand identifies what a group is asked for: its open tasks and the requirements
+// that they cite. Work that was made for another demand goes back to the maker.
+func (d *documents) demand(u *Unit) string {
+	if u.Kind != groupUnit {
+		return ""
+	}
+	var words []string
+	for _, task := range u.Tasks {
+		words = append(words, strings.Fields(task.Text)...)
+	}
+	for _, requirement := range spec.Cited(d.requirements(), u.Tasks) {
+		words = append(words, strings.Fields(requirement.Text)...)
+	}
+	return digest(strings.Join(words, " "))
+}
+
 // reopen sends the documents that a record names back to their phases.
 func (h *history) reopen(r journal.Record) {
 	for _, doc := range r.Reopens {
