@@ -169,7 +169,8 @@ func (r *Run) assess(u *Unit, docs *documents, tree string) error {
 	outdated := past.Demand != "" && past.Demand != docs.demand(u)
 	u.Made = !past.Owed && !outdated && (past.Made || u.Kind == branchUnit)
 	u.Base, u.Drafted = docs.tree.ID, r.past.Drafts[u.Key] != nil
-	u.Displaces = u.Kind == documentUnit && past.Reopened && r.past.Pending != nil && r.past.Pending.Unit != u.Key
+	u.Displaces = u.Kind == documentUnit && past.Reopened && r.past.Pending != nil && r.past.Pending.Unit != u.Key ||
+		u.Kind != documentUnit && docs.dropped(deref(r.past.Pending).Unit)
 	if u.Kind == branchUnit {
 		base, err := r.repo.Commit(r.past.BaseCommit)
 		if err != nil {

@@ -111,6 +111,15 @@ func (d *documents) demand(u *Unit) string {
 	return digest(strings.Join(words, " "))
 }
 
+// dropped reports whether a unit is a group that the task list no longer has.
+func (d *documents) dropped(unit string) bool {
+	if !strings.HasPrefix(unit, groupKey(spec.Group{})) {
+		return false
+	}
+	plan, err := d.plan()
+	return err == nil && !slices.ContainsFunc(plan.Groups, func(g spec.Group) bool { return groupKey(g) == unit })
+}
+
 // reopen sends the documents that a record names back to their phases.
 func (h *history) reopen(r journal.Record) {
 	for _, doc := range r.Reopens {
