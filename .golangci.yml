@@ -48,7 +48,7 @@ linters:
             aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel, aes/internal/sandbox,
             aes/internal/codemap, aes/internal/memory, aes/internal/config, aes/internal/finding, aes/internal/spec,
             aes/internal/prompt, aes/internal/framework, aes/internal/proc, aes/internal/text, aes/internal/secret,
-            aes/internal/journal]
+            aes/internal/symbol, aes/internal/journal]
         loops:
           list-mode: lax
           files:
@@ -63,7 +63,7 @@ linters:
             aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules,
             aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/memory, aes/internal/config,
             aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework, aes/internal/proc,
-            aes/internal/text, aes/internal/secret, aes/internal/journal]
+            aes/internal/text, aes/internal/secret, aes/internal/symbol, aes/internal/journal]
         judges:
           list-mode: lax
           files:
@@ -80,7 +80,7 @@ linters:
             aes/internal/checklist, aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project,
             aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/memory,
             aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework,
-            aes/internal/proc, aes/internal/text, aes/internal/secret]
+            aes/internal/proc, aes/internal/text, aes/internal/secret, aes/internal/symbol]
         services:
           list-mode: lax
           files:
@@ -99,7 +99,7 @@ linters:
             aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules,
             aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/memory, aes/internal/config,
             aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework, aes/internal/proc,
-            aes/internal/text, aes/internal/secret]
+            aes/internal/text, aes/internal/secret, aes/internal/symbol]
         data:
           list-mode: lax
           files:
@@ -112,17 +112,18 @@ linters:
           deny: *internal
           allow: [
             aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework,
-            aes/internal/proc, aes/internal/text, aes/internal/secret]
+            aes/internal/proc, aes/internal/text, aes/internal/secret, aes/internal/symbol]
         base:
           list-mode: lax
           files:
             - "**/internal/proc/**"
             - "**/internal/text/**"
             - "**/internal/secret/**"
+            - "**/internal/symbol/**"
             - "!$test"
           deny: *internal
           allow: [
-            aes/internal/proc, aes/internal/text, aes/internal/secret]
+            aes/internal/proc, aes/internal/text, aes/internal/secret, aes/internal/symbol]
         # The journal records the types of the packages that it describes.
         journal:
           list-mode: lax
@@ -133,7 +134,7 @@ linters:
           allow: [
             aes/internal/verify, aes/internal/agent, aes/internal/policy, aes/internal/checklist, aes/internal/config,
             aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework, aes/internal/proc,
-            aes/internal/text, aes/internal/secret]
+            aes/internal/text, aes/internal/secret, aes/internal/symbol]
         testkit:
           list-mode: lax
           files: [$all, "!$test", "!**/internal/testkit/**"]

@@ -21,6 +21,7 @@ type Config struct {
 	Gates    []string         `yaml:"gates"`    // documents that a person must approve
 	Tasks    Tasks            `yaml:"tasks"`
 	Review   Review           `yaml:"review"`
+	Context  Context          `yaml:"context"`
 	Limits   Limits           `yaml:"limits"`
 	Sandbox  Sandbox          `yaml:"sandbox"`
 	Git      Git              `yaml:"git"`
@@ -84,6 +85,16 @@ type Review struct {
 	MinScore  float64 `yaml:"min_score"` // out of 10; 0 is no threshold
 }
 
+// Context holds the budget, in tokens, of each layer of a prompt that can be cut.
+type Context struct {
+	Spec    int `yaml:"spec"` // beyond the task's own requirements
+	Rules   int `yaml:"rules"`
+	Code    int `yaml:"code"`
+	State   int `yaml:"state"`
+	Memory  int `yaml:"memory"`
+	Results int `yaml:"results"`
+}
+
 // Limits bounds a run.
 type Limits struct {
 	Attempts      int           `yaml:"attempts"`       // for each document or task group
@@ -132,6 +143,7 @@ func Default() *Config {
 			Task: []string{"rules"}, Branch: []string{"rules", "security", "performance", "style", "design", "root-cause", "ux"},
 			Parallel: 8, Evaluator: true,
 		},
+		Context: Context{Spec: 6000, Rules: 20000, Code: 4000, State: 500, Memory: 2000, Results: 10000},
 		Limits: Limits{
 			Attempts:      3,
 			CallTimeout:   30 * time.Minute,

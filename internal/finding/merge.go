@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"aes/internal/text"
 )
 
 // How alike, from 0 to 1, two texts must be to describe one fault.
@@ -61,9 +63,9 @@ func sameTitle(a, b *Finding) bool { return a.Title != "" && strings.EqualFold(a
 func likeness(all []Finding) [][]float32 {
 	titles, accounts := make([]passage, len(all)), make([]passage, len(all))
 	for i, f := range all {
-		subject := words(f.Path + " " + f.Quote)
-		titles[i] = passage{words(f.Title), subject}
-		accounts[i] = passage{words(f.Title + "\n" + f.Trigger + "\n" + f.Consequence + "\n" + f.Fix), subject}
+		subject := text.Words(f.Path + " " + f.Quote)
+		titles[i] = passage{text.Words(f.Title), subject}
+		accounts[i] = passage{text.Words(f.Title + "\n" + f.Trigger + "\n" + f.Consequence + "\n" + f.Fix), subject}
 	}
 	rows := cosines(titles)
 	for i, row := range cosines(accounts) {

@@ -37,6 +37,10 @@ type Data struct {
 	Decisions    []Decision
 	Rules        []Section
 	OtherRules   []Section // rule files that may apply, each with its scope
+	Excerpts     []Section // the parts of the spec that bear on the task
+	Code         []Section
+	State        []Section
+	Pieces       []Piece // accounts for the layers, and for what was cut from them
 	Checks       []string
 	Criteria     []Criterion
 	Policy       string // the permission policy, in words
@@ -68,31 +72,6 @@ type Data struct {
 	Cases []Case
 }
 
-// maxRules is the most text of project rules that one prompt holds, in bytes.
-const maxRules = 80 << 10
-
-// AddRule adds a rule's text or, once the rules fill their share of the prompt,
-// tells the agent where to read it.
-func (d *Data) AddRule(source, body string) {
-	size := len(body)
-	for _, rule := range d.Rules {
-		size += len(rule.Text)
-	}
-	if size > maxRules {
-		d.OtherRules = append(d.OtherRules, Section{source, "applies here, and is too long to quote"})
-		return
-	}
-	d.Rules = append(d.Rules, Section{source, body})
-}
-
-// Installed is a framework's command, expanded for one call.
-type Installed struct {
-	Source, Text, Arguments string
-	Job                     string // the name of aes's own prompt for it
-	Skill, Dir              string // the skill's folder, and the spec's
-	Env                     []string
-}
-
 // Criterion is something that work is scored on.
 type Criterion struct {
 	Name, Text string
@@ -114,8 +93,8 @@ func LanguageName(code string) string {
 	return cmp.Or(names[base], text.Line(code, 40))
 }
 
-// Section is a named piece of text.
-type Section struct{ Name, Text string }
+// Section is a named piece of text, with why it is sent.
+type Section struct{ Name, Text, Why string }
 
 // Decision is a person's answer, with what was asked.
 type Decision struct{ Question, Answer string }
@@ -195,4 +174,12 @@ func (s *Set) Render(name string, data Data) (string, error) {
 		return "", fmt.Errorf("%s/%s.md: %w", Dir, name, err)
 	}
 	return text.Valid(strings.TrimSpace(out.String())) + "\n", nil
+}
+
+// Installed is a framework's command, expanded for one call.
+type Installed struct {
+	Source, Text, Arguments string
+	Job                     string // the name of aes's own prompt for it
+	Skill, Dir              string // the skill's folder, and the spec's
+	Env                     []string
 }

@@ -186,3 +186,16 @@ func (e *Engine) Standards(names []string, trees ...string) (Standards, error) {
 	s.Prompts, err = prompt.Load(sources[0].Read)
 	return s, err
 }
+
+// RuleSections returns the rules that cover some paths, for a prompt.
+func (s Standards) RuleSections(paths []string) []prompt.Section {
+	var sections []prompt.Section
+	for _, rule := range s.Rules.For(paths) {
+		why, covers := rule.Why(paths)
+		if !covers {
+			why = rule.Scope()
+		}
+		sections = append(sections, prompt.Section{Name: rule.Source, Text: rule.Text, Why: why})
+	}
+	return sections
+}

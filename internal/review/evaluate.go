@@ -39,9 +39,7 @@ func (e *Engine) evaluate(ctx context.Context, req Request, seats []*seat, repor
 	if len(cases) == 0 || !e.cfg.Review.Evaluator {
 		return nil
 	}
-	for _, rule := range req.Rules.For(judge.brief.Files) {
-		judge.brief.AddRule(rule.Source, rule.Text)
-	}
+	judge.brief.FillRules(e.cfg.Context, req.RuleSections(judge.brief.Files))
 	if judge.dir, err = e.Workspace(req.Tree); err != nil {
 		return err
 	}

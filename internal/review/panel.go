@@ -73,11 +73,7 @@ func (e *Engine) seat(ctx context.Context, req Request, readable []git.FileDiff,
 		for _, name := range s.brief.Files {
 			read[name] = true
 		}
-		for _, rule := range req.Rules.For(s.brief.Files) {
-			if !reviewer.Hides(rule.Source) {
-				s.brief.AddRule(rule.Source, rule.Text)
-			}
-		}
+		s.brief.FillRules(e.cfg.Context, slices.DeleteFunc(req.RuleSections(s.brief.Files), func(rule prompt.Section) bool { return reviewer.Hides(rule.Name) }))
 		if s.brief.Files = s.brief.Files[:min(len(own), maxListed)]; len(own) > maxListed {
 			s.brief.Files = append(s.brief.Files, fmt.Sprintf("and %d more", len(own)-maxListed))
 		}

@@ -5,10 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"aes/internal/prompt"
-	"aes/internal/rules"
 	"aes/internal/spec"
 	"aes/internal/text"
 )
@@ -38,21 +36,30 @@ func (r *Run) brief(u *Unit) (prompt.Data, error) {
 			requirements.Text += strings.TrimSpace(cited.Text) + "\n\n"
 		}
 		if requirements.Text == "" {
-			requirements.Text = excerpt(docs.read(docs.yardstick()), maxUncited)
+			data.Requirements = r.uncited(&data, docs, u)
 		}
 	case branchUnit:
 		requirements.Text = excerpt(docs.read(docs.yardstick()), maxRequirements)
 	}
-	if requirements.Text != "" {
-		data.Requirements = []prompt.Section{requirements}
+	var own []prompt.Section
+	if u.Text != "" {
+		own = append(own, prompt.Section{Name: u.Key, Text: u.Text, Why: "it is the task"})
 	}
+	if requirements.Text != "" {
+		requirements.Why = "the work must meet these requirements"
+		data.Requirements, own = []prompt.Section{requirements}, append(own, requirements)
+	}
+	for _, decision := range data.Decisions {
+		own = append(own, prompt.Section{Name: "an answer", Text: decision.Question + decision.Answer, Why: "a person decided it"})
+	}
+	data.Fill(prompt.Task, r.cfg.Context, own)
 	return data, nil
 }
 
-// How many bytes of the requirements a prompt holds: for a task that cites
-// none, and for the whole branch.
+// How many bytes of the requirements are read to tell their language and their
+// subject, and how many a review of the whole branch is given.
 const (
-	maxUncited      = 16 << 10
+	maxSample       = 16 << 10
 	maxRequirements = 100 << 10
 )
 
@@ -73,7 +80,7 @@ func (r *Run) language(docs *documents) string {
 		return r.cfg.Language
 	}
 	if docs.written(requirementsDoc) {
-		return spec.Language(excerpt(docs.read(requirementsDoc), maxUncited))
+		return spec.Language(excerpt(docs.read(requirementsDoc), maxSample))
 	}
 	return spec.Language(r.past.Description)
 }
@@ -100,45 +107,6 @@ func (r *Run) makerBrief(ctx context.Context, u *Unit) (prompt.Data, error) {
 	for _, check := range r.checks() {
 		data.Checks = append(data.Checks, check.Line())
 	}
-	paths := mentionedPaths(u.Text)
-	if u.Tree != "" {
-		changes, err := r.repo.Changes(u.Base, u.Tree)
-		if err != nil {
-			return data, err
-		}
-		for _, change := range changes {
-			paths = append(paths, change.Path)
-		}
-	}
-	standards, err := r.standards(ctx)
-	if err != nil {
-		return data, err
-	}
-	set := standards.Rules
-	data.Criteria = standards.Criteria
-	sent := set.For(paths)
-	for _, rule := range sent {
-		data.AddRule(rule.Source, rule.Text)
-	}
-	for _, rule := range set.Rules {
-		switch {
-		case slices.ContainsFunc(sent, func(s rules.Rule) bool { return s.Text == rule.Text }):
-		case rule.Mode == rules.Paths:
-			data.OtherRules = append(data.OtherRules, prompt.Section{Name: rule.Source, Text: "for " + strings.Join(rule.Globs, ", ")})
-		case rule.Mode == rules.Auto:
-			data.OtherRules = append(data.OtherRules, prompt.Section{Name: rule.Source, Text: rule.Description})
-		}
-	}
-	return data, nil
-}
-
-// mentionedPaths returns the words of a task that may be paths.
-func mentionedPaths(task string) []string {
-	words := strings.FieldsFunc(task, func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-@", r)
-	})
-	for i, word := range words {
-		words[i] = strings.TrimRight(word, ".")
-	}
-	return slices.DeleteFunc(words, func(word string) bool { return !strings.ContainsAny(word, "/.") })
+	data.FillFindings(r.cfg.Context, data.Findings)
+	return data, r.layer(ctx, &data, u)
 }

@@ -19,7 +19,11 @@ import (
 // checks returns the checks for the worktree as it is. A detected check that
 // has passed once stays, so that deleting a manifest does not switch it off.
 func (r *Run) checks() []config.Check {
-	checks := verify.Checks(r.cfg, r.work.Dir)
+	dir := r.repo.Dir // for a preview
+	if r.work != nil {
+		dir = r.work.Dir
+	}
+	checks := verify.Checks(r.cfg, dir)
 	if r.cfg.Checks != nil {
 		return checks
 	}

@@ -281,7 +281,7 @@ func (r *Run) recordLocked(rec journal.Record) error {
 // note tells the user something, once in a run.
 func (r *Run) note(format string, args ...any) error {
 	text := fmt.Sprintf(format, args...)
-	if r.past.Noted[secret.Redact(text)] {
+	if r.past.Noted[secret.Redact(text)] || r.journal == nil { // a preview has no journal
 		return nil
 	}
 	return r.record(journal.Record{Type: journal.Note, Text: text})

@@ -1,0 +1,103 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"aes/internal/prompt"
+	"aes/internal/rules"
+	"aes/internal/spec"
+	"aes/internal/text"
+)
+
+// layer adds to a maker's brief the layers that are chosen by relevance and cut to a budget.
+func (r *Run) layer(ctx context.Context, data *prompt.Data, u *Unit) error {
+	paths := mentionedPaths(u.Text)
+	if u.Kind == groupUnit {
+		design := bearings(r.committed, designDoc, u)
+		data.Excerpts = data.Fill(prompt.Spec, r.cfg.Context, design)
+		for _, section := range data.Excerpts {
+			paths = append(paths, mentionedPaths(section.Text)...)
+		}
+	}
+	var changed []string
+	if u.Tree != "" {
+		var err error
+		if changed, err = r.strayChanges(u.Base, u.Tree, nil); err != nil {
+			return err
+		}
+	}
+	if len(changed) > 0 {
+		state := prompt.Section{Name: "Files that differ from the base of this work", Text: list(changed, 40), Why: "the work has begun"}
+		data.State = data.Fill(prompt.State, r.cfg.Context, []prompt.Section{state})
+	}
+	paths = append(paths, changed...)
+	return r.layerRules(ctx, data, paths)
+}
+
+func list(lines []string, most int) string {
+	if len(lines) > most {
+		lines = append(lines[:most:most], fmt.Sprintf("and %d more", len(lines)-most))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// layerRules sends the rules for the files in play, and names those that may yet apply.
+func (r *Run) layerRules(ctx context.Context, data *prompt.Data, paths []string) error {
+	standards, err := r.standards(ctx)
+	if err != nil {
+		return err
+	}
+	covering := standards.RuleSections(paths)
+	data.Criteria = standards.Criteria
+	data.FillRules(r.cfg.Context, covering)
+	for _, rule := range standards.Rules.Rules {
+		switch {
+		case slices.ContainsFunc(covering, func(s prompt.Section) bool { return s.Text == rule.Text }):
+		case rule.Mode == rules.Paths:
+			data.OtherRules = append(data.OtherRules, prompt.Section{Name: rule.Source, Text: "for " + strings.Join(rule.Globs, ", ")})
+		case rule.Mode == rules.Auto:
+			data.OtherRules = append(data.OtherRules, prompt.Section{Name: rule.Source, Text: rule.Description})
+		}
+	}
+	return nil
+}
+
+// bearings returns the sections of a document that bear on a group, most relevant first.
+func bearings(docs *documents, doc string, u *Unit) []prompt.Section {
+	var sections []prompt.Section
+	for _, b := range spec.Bearings(spec.Sections(docs.read(doc)), u.Tasks) {
+		sections = append(sections, prompt.Section{Name: docs.path(doc) + " § " + text.Line(b.Title, 80), Text: b.Text, Why: b.Why})
+	}
+	return sections
+}
+
+// uncited returns the requirements for a group that cites none: all of them if
+// they are short, and else the sections that are nearest to it.
+func (r *Run) uncited(data *prompt.Data, docs *documents, u *Unit) []prompt.Section {
+	doc := docs.yardstick()
+	if !docs.written(doc) {
+		return nil
+	}
+	sections := []prompt.Section{{Name: docs.path(doc), Text: excerpt(docs.read(doc), maxSpecFile), Why: "the task cites no requirement"}}
+	if text.Tokens(sections[0].Text) > r.cfg.Context.Spec/2 {
+		if near := bearings(docs, doc, u); len(near) > 0 {
+			sections = near
+		}
+	}
+	return data.Fill(prompt.Spec, r.cfg.Context, sections)
+}
+
+// mentionedPaths returns the words of a task that may be paths.
+func mentionedPaths(task string) []string {
+	words := strings.FieldsFunc(task, func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-@", r)
+	})
+	for i, word := range words {
+		words[i] = strings.TrimRight(word, ".")
+	}
+	return slices.DeleteFunc(words, func(word string) bool { return !strings.ContainsAny(word, "/.") })
+}
