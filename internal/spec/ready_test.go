@@ -129,10 +129,14 @@ func TestFailingTestsJoinTheirFix(t *testing.T) {
 
 func TestManual(t *testing.T) {
 	for want, titles := range map[bool][]string{
-		true: {"Check the layout (manual)", "（手動）表示を見る", "Manual QA on iOS", "Get sign-off from stakeholders", "Deploy to production",
-			"Obtain Stripe credentials from the finance team", "本番環境へデプロイする", "画面を手動で確認する"},
-		false: {"Checkpoint - ensure all tests pass, ask the user if questions arise", "Write the user manual", "Create manual test procedure",
-			"Add a script to deploy to production", "Get credentials from the environment", "手動同期ボタンを追加する", "Manual testing guide"},
+		true: {
+			"Check the layout (manual)", "（手動）表示を見る", "Manual QA on iOS", "Get sign-off from stakeholders", "Deploy to production",
+			"Obtain Stripe credentials from the finance team", "本番環境へデプロイする", "画面を手動で確認する",
+		},
+		false: {
+			"Checkpoint - ensure all tests pass, ask the user if questions arise", "Write the user manual", "Create manual test procedure",
+			"Add a script to deploy to production", "Get credentials from the environment", "手動同期ボタンを追加する", "Manual testing guide",
+		},
 	} {
 		for _, title := range titles {
 			if got := parse(t, "- [ ] 1. "+title).Tasks[0].Manual; got != want {

@@ -111,8 +111,8 @@ func decodeTasks(data []byte) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w, or convert it, as in \"iconv -f CP932 -t UTF-8\" for Shift_JIS or \"-f EUC-JP\"", err)
 	}
-	if at := strings.Index(doc, "\x1b$B"); at >= 0 {
-		return "", fmt.Errorf("line %d is not UTF-8 text: convert the file with \"iconv -f ISO-2022-JP -t UTF-8\"", strings.Count(doc[:at], "\n")+1)
+	if before, _, found := strings.Cut(doc, "\x1b$B"); found {
+		return "", fmt.Errorf("line %d is not UTF-8 text: convert the file with \"iconv -f ISO-2022-JP -t UTF-8\"", strings.Count(before, "\n")+1)
 	}
 	if at := returnThenBox().FindStringIndex(doc); at != nil {
 		return "", fmt.Errorf("line %d ends with a carriage return alone: save the file with LF or CRLF line endings", strings.Count(doc[:at[0]], "\n")+1)

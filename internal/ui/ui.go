@@ -64,7 +64,7 @@ func tasks(p run.Packet) string {
 	}
 	var open []string
 	for _, task := range p.Tasks {
-		if !task.Done && !task.Optional && len(open) < most {
+		if !task.Done && !task.Optional && task.Held == "" && len(open) < most {
 			open = append(open, strings.TrimSpace(task.ID+" "+text.Line(task.Title, 40)))
 		}
 	}
