@@ -90,7 +90,7 @@ func groupBySection(items []*item) []Group {
 		if it.chapter != last {
 			last = it.chapter
 			title := cmp.Or(strings.Trim(headingText(last), "*# "), it.Title)
-			groups = append(groups, Group{Key: keys.claim("", "section", title), Title: title})
+			groups = append(groups, Group{Key: keys.claim(headingNumber(title), "section", title), Title: title})
 		}
 		g := &groups[len(groups)-1]
 		g.Tasks = append(g.Tasks, it.Task)
@@ -142,6 +142,13 @@ func groupByTask(items []*item) []Group {
 
 // taskHeading matches a numbered heading: "1.2 Parser", "Task 3: Parser", "Phase 1".
 var taskHeading = lazy(`^(?:\pL+ ?)?\d`)
+
+// headingNumber returns "1" for "1. Server" and "phase-2" for "Phase 2: Stories", or "".
+func headingNumber(title string) string {
+	return strings.ToLower(strings.ReplaceAll(numberedHeading().FindString(narrow(title)), " ", "-"))
+}
+
+var numberedHeading = lazy(`^(?:\pL+ ?)?\d+(?:\.\d+)*`)
 
 // names hands out names that differ even where file names ignore letter case.
 type names map[string]int

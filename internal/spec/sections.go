@@ -62,6 +62,8 @@ func Bearings(sections []Section, tasks []Task) []Bearing {
 	for _, task := range tasks {
 		query, cited = append(query, text.Words(task.Text)...), append(cited, task.Requirements...)
 	}
+	// Bare numbers are ids, which mean nothing once they are taken apart.
+	query = slices.DeleteFunc(query, func(word string) bool { return strings.Trim(word, "0123456789") == "" })
 	passages := make([][]string, len(sections))
 	for i, section := range sections {
 		passages[i] = text.Words(section.Title + "\n" + section.Text)
