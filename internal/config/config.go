@@ -27,6 +27,8 @@ type Config struct {
 	Git      Git              `yaml:"git"`
 	Forge    Forge            `yaml:"forge"`
 	OpenSpec OpenSpec         `yaml:"openspec"`
+	// Embeddings adds a model's ranking to code search.
+	Embeddings Embeddings `yaml:"embeddings"`
 	// Framework says where specs live and how they are written. Empty is detected.
 	Framework string `yaml:"framework"`
 	// Language is what documents and findings are written in. Empty follows the spec.
@@ -93,6 +95,13 @@ type Context struct {
 	State   int `yaml:"state"`
 	Memory  int `yaml:"memory"`
 	Results int `yaml:"results"`
+}
+
+// Embeddings names an OpenAI-compatible endpoint. With no address, none is used.
+type Embeddings struct {
+	BaseURL string `yaml:"base_url"`
+	Model   string `yaml:"model"`
+	KeyEnv  string `yaml:"key_env"` // the variable that holds the API key
 }
 
 // Limits bounds a run.

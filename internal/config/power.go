@@ -35,6 +35,8 @@ func (c *Config) Powers(withChecks bool) []Power {
 			add("agents."+key+".key_env", a.KeyEnv)
 		}
 	}
+	add("embeddings.base_url", own.Embeddings.BaseURL)
+	add("embeddings.key_env", own.Embeddings.KeyEnv)
 	add("forge.url", own.Forge.URL)
 	add("sandbox.writable", own.Sandbox.Writable...)
 	add("sandbox.readable", own.Sandbox.Readable...)

@@ -132,6 +132,19 @@ func (c *Config) validate() error {
 	if c.Forge.URL != "" && !isAddress(c.Forge.URL) {
 		return errors.New("forge.url: want an address like https://git.example.com, with no user or password")
 	}
+	return c.validateEmbeddings()
+}
+
+func (c *Config) validateEmbeddings() error {
+	switch e := c.Embeddings; {
+	case e == Embeddings{}:
+	case !isAddress(e.BaseURL):
+		return errors.New("embeddings.base_url: want an address like http://localhost:11434/v1, with no user or password")
+	case e.Model == "":
+		return errors.New("embeddings.model: name the model that the endpoint serves")
+	case e.KeyEnv != "" && !slices.Contains(c.Sandbox.Keys, e.KeyEnv):
+		c.Sandbox.Keys = append(c.Sandbox.Keys, e.KeyEnv)
+	}
 	return nil
 }
 
