@@ -145,10 +145,10 @@ var taskHeading = lazy(`^(?:\pL+ ?)?\d`)
 
 // headingNumber returns "1" for "1. Server" and "phase-2" for "Phase 2: Stories", or "".
 func headingNumber(title string) string {
-	return strings.ToLower(strings.ReplaceAll(numberedHeading().FindString(narrow(title)), " ", "-"))
+	return strings.ToLower(strings.ReplaceAll(sectionNumber().FindString(narrow(title)), " ", "-"))
 }
 
-var numberedHeading = lazy(`^(?:\pL+ ?)?\d+(?:\.\d+)*`)
+var sectionNumber = lazy(`^(?:\pL+ ?)?\d+(?:\.\d+)*`)
 
 // names hands out names that differ even where file names ignore letter case.
 type names map[string]int
