@@ -16,6 +16,7 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
+	"aes/internal/codemap"
 	"aes/internal/config"
 	"aes/internal/git"
 	"aes/internal/panel"
@@ -38,6 +39,10 @@ type Engine struct {
 
 	sandbox *sandbox.Sandbox
 
+	project *project.Project
+	opening sync.Once
+	index   *codemap.Index
+
 	dir        string // holds the workspaces
 	lock       *flock.Flock
 	workspaces map[string]*workspace
@@ -49,7 +54,7 @@ func New(p *project.Project, cfg *config.Config, name string) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{repo: p.Repo, cfg: cfg, store: storeOf(p), sandbox: sandbox.New(cfg.Sandbox, p)}
+	e := &Engine{project: p, repo: p.Repo, cfg: cfg, store: storeOf(p), sandbox: sandbox.New(cfg.Sandbox, p)}
 	e.roster = provider.Roster{Config: cfg, Root: p.Checkout, Sandbox: e.sandbox}
 	e.Agent = agent.Patient((&provider.Relay{Roster: e.roster}).Over(e.capped()), cfg.Limits.Wait, nil)
 	// Reviews that run at the same time each take a place of their own.
@@ -69,6 +74,9 @@ func New(p *project.Project, cfg *config.Config, name string) (*Engine, error) {
 func (e *Engine) Close() {
 	for _, w := range e.workspaces {
 		w.save()
+	}
+	if e.index != nil {
+		e.index.Close()
 	}
 	if e.lock != nil {
 		_ = e.lock.Unlock()
