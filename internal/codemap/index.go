@@ -32,6 +32,8 @@ type Index struct {
 	repo    *git.Repo
 
 	background sync.WaitGroup
+	history    historyCache
+	embedder   *embedder // nil without an endpoint
 
 	mu      sync.Mutex
 	store   store

@@ -62,7 +62,9 @@ const (
 )
 
 // share is how much of its score a kind of file keeps. Tests and documents repeat the code's words, and would crowd it out.
-func (k fileKind) share() float32 { return [...]float32{codeFile: 1, testFile: 0.65, otherFile: 0.65}[k] }
+func (k fileKind) share() float32 {
+	return [...]float32{codeFile: 1, testFile: 0.65, otherFile: 0.65}[k]
+}
 
 func kindOf(name string) fileKind {
 	dir, base := path.Split(name)

@@ -151,7 +151,7 @@ func (r *ranking) scores() []float32 {
 	return scores
 }
 
-// rank returns each file's score. related gives the files that one imports or is imported by.
+// rank returns each file's score. related gives the files that one imports.
 func (r *ranking) rank(h *history, related func(file int) []int) []float32 {
 	for i, n := range r.lengths {
 		r.signals[bySize][i] = float32(math.Log1p(float64(min(n, 20000)) / 100))
