@@ -23,7 +23,7 @@ func (r *Repo) WorkingFiles(ctx context.Context) ([]Entry, error) {
 		if tag != "?" {
 			rest, entry.Path, _ = strings.Cut(rest, "\t")
 			entry.Mode, rest, _ = strings.Cut(rest, " ")
-			if tag == "H" || tag == "S" { // as staged, or outside a sparse checkout
+			if tag == "H" { // as staged
 				entry.ID, _, _ = strings.Cut(rest, " ")
 			}
 		}
