@@ -12,6 +12,7 @@ import (
 // declaration is one public name, with what its callers rely on.
 type declaration struct {
 	name   string // with its owner, as in "Client.Close"
+	file   string // set on the new side only
 	shape  string // what must stay the same
 	params []param
 	// alias marks a name that is taken from elsewhere, and so may be anything.
@@ -65,6 +66,7 @@ func (s *screening) publicInterfaces() (m match) {
 			wanted[dir] = false // It does not parse, which is for the checks to say.
 		}
 		for _, d := range found {
+			d.file = f.Path
 			for _, dir := range homes {
 				now[[2]string{dir, d.name}] = append(now[[2]string{dir, d.name}], d)
 			}
@@ -80,6 +82,9 @@ func (s *screening) publicInterfaces() (m match) {
 		for _, old := range before {
 			owner, _, member := strings.Cut(old.name, ".")
 			same := now[[2]string{dir, old.name}]
+			if !member && !offers(same, f.Old.Path) {
+				same = nil
+			}
 			// A caller's import of a name does not vouch for its definition.
 			if own := slices.DeleteFunc(slices.Clone(same), func(d declaration) bool { return d.alias }); len(own) > 0 {
 				same = own
@@ -143,5 +148,5 @@ func (s *screening) public(e git.Entry) ([]declaration, bool) {
 	if inFolder(e.Path, "test tests __tests__ scripts benches") {
 		return nil, true
 	}
-	return scanDeclarations(e.Path, s.text(e)), true
+	return symbolDeclarations(e.Path, s.text(e)), true
 }

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"aes/internal/symbol"
 )
 
 func TestDependencies(t *testing.T) {
@@ -106,11 +108,14 @@ func TestCheckScripts(t *testing.T) {
 }
 
 func TestPublicInterfaces(t *testing.T) {
+	if len(symbol.Lacks()) > 0 {
+		t.Skip("needs cgo")
+	}
 	l := newLab(t)
 	sources := files{
 		"a.go":   "package a\nfunc F(a int) {}\nfunc g() {}\ntype T struct{ X int }\nfunc (t *T) M() {}\n",
 		"a.py":   "import os\nLIMIT = 1\ndef f(a, b=1):\n    def inner(): pass\nclass C:\n    def m(self): pass\n    def _p(self): pass\n",
-		"a.ts":   "export function f(a: Map<A, B>) {}\nexport const g = (a) => 1\nexport class C {\n  m(a) {}\n  private p() {}\n}\nexport { h }\n",
+		"a.ts":   "export function f(a: Map<A, B>) {}\nexport const g = (a) => 1\nexport class C {\n  m(a) {}\n  private p() {}\n}\nexport { h }\nexport * from './x'\n",
 		"a.rs":   "pub fn f(a: u8) -> u8 { 1 }\npub(crate) fn g() {}\npub struct S { pub x: u8, y: u8 }\nimpl S { pub fn m<'a>(&self) {} }\n",
 		"A.java": "public class A {\n  @Override public int f(int a) { return 1; }\n  private void g() {}\n}\n",
 	}
@@ -134,6 +139,8 @@ func TestPublicInterfaces(t *testing.T) {
 		{"a.ts", "(a) =>", "(a, b) =>", "changes g in"},
 		{"a.ts", "m(a)", "n(a)", "removes C.m from"},
 		{"a.ts", "{ h }", "{ i }", "removes h from"},
+		{"a.ts", "./x", "./x/index.js", ""},
+		{"a.ts", "export * from", "import", "removes * from ./x from"},
 		{"a.rs", "a: u8", "mut b: u8,", ""},
 		{"a.rs", "fn g", "fn h", ""},
 		{"a.rs", "y: u8", "z: u8", ""},
@@ -151,6 +158,10 @@ func TestPublicInterfaces(t *testing.T) {
 	l.expect("move", "", l.change(sources, files{"a.go": "package a\n", "b.go": sources["a.go"]}), "")
 	l.expect("into a folder", "", l.change(sources, files{"a.py": gone, "a/__init__.py": sources["a.py"]}), "")
 	l.expect("with its caller", "", l.change(sources, files{"a.py": strings.Replace(sources["a.py"], "b=1", "b", 1), "b.py": "from a import f\n"}), "public-interfaces: changes f in a.py")
+	moved := files{"a.py": "\n", "b.py": "def f(): pass\n"}
+	l.expect("to a sibling", "", l.change(files{"a.py": moved["b.py"]}, moved), "public-interfaces: removes f from a.py")
+	moved["a.py"] = "from .b import f\n"
+	l.expect("to a sibling, passed on", "", l.change(files{"a.py": moved["b.py"]}, moved), "")
 	l.expect("internal", "", l.change(files{"internal/a.go": sources["a.go"]}, files{"internal/a.go": gone}), "")
 
 	recent := l.change(files{"a.py": "def old(): pass\ndef new(): pass\n"}, files{"a.py": "\n"})
@@ -164,7 +175,7 @@ func TestScanAnything(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		source := strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 5, 60).Draw(t, "words"), "")
 		for _, name := range []string{"a.py", "a.ts", "a.rs", "A.java"} {
-			for _, d := range scanDeclarations(name, source) {
+			for _, d := range symbolDeclarations(name, source) {
 				if !d.serves(d) {
 					t.Fatalf("%s: %+v does not serve itself", name, d)
 				}

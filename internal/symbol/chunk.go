@@ -40,7 +40,7 @@ func (c *chunker) symbols(symbols []Symbol) {
 		}
 		members := symbols[1:inside]
 		symbols = symbols[inside:]
-		if s.Kind == "field" || s.Kind == "variant" || s.Kind == "export" {
+		if s.Kind == "field" || s.Kind == "variant" {
 			continue
 		}
 		// A table of one-line constants reads as one piece.

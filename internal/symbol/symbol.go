@@ -14,21 +14,39 @@ import (
 type File struct {
 	Symbols []Symbol // in the order written, a container before its members
 	Refs    []string // the distinct identifiers used, in order of first use
-	Imports []string // as written
-	Chunks  []Chunk
+	// Imports are as written, with one entry for each item of a Python or Rust
+	// list. Rust's "mod x;" is "self::x".
+	Imports []string
+	// Forwards are the names that the file offers without declaring them there,
+	// such as "Client" or "* from ./client".
+	Forwards []string
+	Chunks   []Chunk
 }
 
 // Symbol is a declaration outside any function's body.
 type Symbol struct {
 	Name string
 	// Kind is func, method, type, struct, interface, class, enum, trait, field,
-	// variant, const, var, module or macro, or else "export" for a name that
-	// the file passes on, declared elsewhere.
+	// variant, const, var, module or macro.
 	Kind      string
 	Parent    string // the type or module that it belongs to
 	Signature string // on one line, without the body
 	Line, End int    // Line includes the doc comment
 	Exported  bool   // by its own declaration, whatever its parent is
+	// Call is set for functions and methods, except in Go.
+	Call *Call
+	// Type is a field's type, a variant's payload or a function's result, in Rust and Java.
+	Type string
+}
+
+// Call is how a function is called.
+type Call struct{ Params []Param }
+
+// Param is one parameter. Python's *args and **kwargs are named "*" and "**".
+type Param struct {
+	Name, Type string
+	Optional   bool
+	ByName     bool // it cannot be given by position
 }
 
 // Chunk is a range of lines. A file's chunks cover it without overlap.
@@ -38,7 +56,8 @@ type Chunk struct {
 }
 
 // Parse reads a file. One in an unknown language, or too broken or large to
-// parse, has only chunks. Parse is safe for concurrent use.
+// parse, has only chunks. Outside Go, what stands around a syntax error is kept,
+// since the error may only be syntax that is newer than the grammar. Parse is safe for concurrent use.
 func Parse(path string, content []byte) File {
 	if text.UTF16Order(content) != nil {
 		if decoded, err := text.Decode(content); err == nil {

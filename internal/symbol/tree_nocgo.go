@@ -1,3 +1,5 @@
+//go:build !cgo
+
 package symbol
 
 // Lacks names the languages that this build cannot parse.
