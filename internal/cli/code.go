@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"aes/internal/codemap"
+	"aes/internal/config"
 	"aes/internal/project"
 	"aes/internal/symbol"
 	"aes/internal/text"
@@ -42,10 +43,11 @@ The first question builds an index. Later ones parse only what changed.`,
 	add("impact PATH|NAME...", "Show the callers and tests of files or symbols", takes(1, math.MaxInt), a.codeImpact)
 
 	var limit, tokens int
-	add("search QUERY...", "Find the code that a few words, or a whole task, are about", takes(1, math.MaxInt),
-		func(ctx context.Context, _ *project.Project, v *codemap.View, args []string) error {
+	a.trusts(add("search QUERY...", "Find the code that a few words, or a whole task, are about", takes(1, math.MaxInt),
+		func(ctx context.Context, p *project.Project, v *codemap.View, args []string) error {
+			v.Embedder = a.embedder(ctx, p)
 			return a.codeSearch(ctx, v, strings.Join(args, " "), limit)
-		}).Flags().IntVar(&limit, "limit", 10, "the most results to show")
+		})).Flags().IntVar(&limit, "limit", 10, "the most results to show")
 	add("map [FOLDER]", "Outline a folder by its most used symbols", takes(0, 1),
 		func(_ context.Context, p *project.Project, v *codemap.View, args []string) error {
 			return a.codeMap(v, fromTop(p, append(args, ".")[0]), tokens)
@@ -156,6 +158,20 @@ func (a *App) codeImpact(_ context.Context, p *project.Project, v *codemap.View,
 		}
 		return f.Path, f.Line, why
 	})
+}
+
+// embedder returns the configured embeddings endpoint, if the user trusts it. A search can do without.
+func (a *App) embedder(ctx context.Context, p *project.Project) *codemap.Embedder {
+	warn := func(message string) { fmt.Fprintln(a.Stderr, "warning:", text.Terminal(message)) }
+	cfg, err := config.Load(p.Checkout)
+	if err == nil && cfg.Embeddings.BaseURL != "" {
+		err = a.vet(ctx, p, cfg.Powers(false), "")
+	}
+	if err != nil {
+		warn("searching without embeddings: " + err.Error())
+		return nil
+	}
+	return codemap.NewEmbedder(p, cfg.Embeddings, warn)
 }
 
 func (a *App) codeSearch(ctx context.Context, v *codemap.View, query string, limit int) error {

@@ -19,6 +19,7 @@ import (
 	"github.com/sashabaranov/go-openai"
 
 	"aes/internal/config"
+	"aes/internal/project"
 	"aes/internal/secret"
 	"aes/internal/text"
 )
@@ -35,8 +36,8 @@ const (
 // vector is an embedding scaled to fit a signed byte in each dimension.
 type vector []byte
 
-// embedder ranks files by an embeddings endpoint.
-type embedder struct {
+// Embedder ranks files by an embeddings endpoint. Views may share one.
+type Embedder struct {
 	cfg  config.Embeddings
 	file string
 	warn func(string)
@@ -46,17 +47,18 @@ type embedder struct {
 	failed  time.Time
 }
 
-// UseEmbeddings makes searches take in an endpoint's ranking, if one is configured. The endpoint is sent code, so the
-// setting must be one that the user trusts. warn is told when it fails. Call it before the first search.
-func (x *Index) UseEmbeddings(cfg config.Embeddings, warn func(string)) {
-	if cfg.BaseURL != "" {
-		name := fmt.Sprintf("vectors-%.8x", sha256.Sum256([]byte(cfg.BaseURL+"\n"+cfg.Model)))
-		x.embedder = &embedder{cfg: cfg, file: x.project.DataDir("search", name), warn: warn}
+// NewEmbedder returns nil if no endpoint is configured. The endpoint is sent code, so the setting must be one that
+// the user trusts. warn is told when it fails.
+func NewEmbedder(p *project.Project, cfg config.Embeddings, warn func(string)) *Embedder {
+	if cfg.BaseURL == "" {
+		return nil
 	}
+	name := fmt.Sprintf("vectors-%.8x", sha256.Sum256([]byte(cfg.BaseURL+"\n"+cfg.Model)))
+	return &Embedder{cfg: cfg, file: p.DataDir("search", name), warn: warn}
 }
 
 // rank returns the files nearest to a query, or none if the endpoint fails. scores say which to send first.
-func (e *embedder) rank(ctx context.Context, v *View, query string, scores []float32) []int {
+func (e *Embedder) rank(ctx context.Context, v *View, query string, scores []float32) []int {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if time.Since(e.failed) < embedPause {
@@ -83,7 +85,7 @@ func (e *embedder) rank(ctx context.Context, v *View, query string, scores []flo
 }
 
 // fill embeds some of the files that have no vector of this size, and keeps what it got even if it fails.
-func (e *embedder) fill(ctx context.Context, v *View, scores []float32, size int) error {
+func (e *Embedder) fill(ctx context.Context, v *View, scores []float32, size int) error {
 	if e.vectors == nil && gob.NewDecoder(bytes.NewReader(readSealed(e.file))).Decode(&e.vectors) != nil {
 		e.vectors = map[string]vector{}
 	}
@@ -128,7 +130,7 @@ func (e *embedder) fill(ctx context.Context, v *View, scores []float32, size int
 }
 
 // save stores the vectors, without those of other trees once they outnumber this one's.
-func (e *embedder) save(v *View) {
+func (e *Embedder) save(v *View) {
 	if len(e.vectors) > 2*len(v.files)+embedPerCall {
 		used := map[string]bool{}
 		for _, f := range v.files {
@@ -148,7 +150,7 @@ func excerpt(s string) string {
 	return strings.ToValidUTF8(s[:min(len(s), embedBytes)], "")
 }
 
-func (e *embedder) embed(ctx context.Context, inputs []string) ([]vector, error) {
+func (e *Embedder) embed(ctx context.Context, inputs []string) ([]vector, error) {
 	key := strings.TrimSpace(os.Getenv(e.cfg.KeyEnv))
 	if key == "" && e.cfg.KeyEnv != "" {
 		return nil, fmt.Errorf("%s is not set", e.cfg.KeyEnv)

@@ -33,7 +33,6 @@ type Index struct {
 
 	background sync.WaitGroup
 	history    historyCache
-	embedder   *embedder // nil without an endpoint
 
 	mu      sync.Mutex
 	store   store

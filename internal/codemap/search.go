@@ -36,7 +36,7 @@ func (v *View) Search(ctx context.Context, query string, limit int) ([]Hit, erro
 	}
 	r, scores := v.rankFiles(ctx, words)
 	var similar []int
-	if e := v.index.embedder; e != nil {
+	if e := v.Embedder; e != nil {
 		if similar = e.rank(ctx, v, query, scores); len(similar) > 0 {
 			scores = fuse(len(scores), bestOf(scores, max(limit, fusedFiles)), similar)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 )
 
 const (
@@ -24,17 +25,18 @@ var fillerTerms = sync.OnceValue(func() map[string]bool {
 	return filler
 })
 
-// isFiller finds words of grammar: English ones by a list, and Japanese ones as pairs with hiragana.
-func isFiller(term string) bool {
-	return fillerTerms()[term] || strings.ContainsFunc(term, func(r rune) bool { return 'ぁ' <= r && r <= 'ゖ' })
+// hasHiragana marks the pairs that are mostly Japanese grammar.
+func hasHiragana(term string) bool {
+	return strings.ContainsFunc(term, func(r rune) bool { return 'ぁ' <= r && r <= 'ゖ' })
 }
 
-// queryWords returns a query's distinct terms, those that say most first. Filler counts for little, and in English
-// for nothing unless there is no other word.
+// queryWords returns a query's distinct terms, those that say most first. English filler counts only if there is no
+// other word.
 func queryWords(query string) []queryWord {
 	var words []queryWord
 	places := map[string]int{}
-	for _, term := range terms(query[:min(len(query), queryBytes)]) {
+	query = query[:min(len(query), queryBytes)]
+	for _, term := range terms(query) {
 		if _, ok := places[term]; !ok {
 			places[term], words = len(words), append(words, queryWord{term: term})
 		}
@@ -45,12 +47,26 @@ func queryWords(query string) []queryWord {
 		words = telling
 	}
 	for i, w := range words {
-		if words[i].weight = 1 + float32(math.Log(float64(w.weight)))/2; isFiller(w.term) {
+		if words[i].weight = 1 + float32(math.Log(float64(w.weight)))/2; hasHiragana(w.term) {
 			words[i].weight = 0.3
 		}
 	}
 	slices.SortStableFunc(words, func(a, b queryWord) int { return cmp.Compare(b.weight, a.weight) })
+	for _, term := range joinedPairs(query) {
+		if _, ok := places[term]; !ok {
+			places[term], words = len(words), append(words, queryWord{term: term, weight: 0.5})
+		}
+	}
 	return words[:min(len(words), queryTerms)]
+}
+
+// joinedPairs returns the identifiers that neighbouring words would make: "rate limit" finds rateLimit.
+func joinedPairs(query string) (pairs []string) {
+	words := strings.FieldsFunc(query, func(r rune) bool { return r >= utf8.RuneSelf || !inWord(byte(r)) })
+	for i := 1; i < min(len(words), queryTerms); i++ {
+		pairs = append(pairs, string(stem(appendFolded(nil, words[i-1]+words[i]))))
+	}
+	return pairs
 }
 
 type fileKind int
@@ -80,23 +96,14 @@ func kindOf(name string) fileKind {
 	case "", ".md", ".mdx", ".rst", ".txt", ".adoc", ".json", ".yaml", ".yml", ".toml", ".xml", ".lock", ".sum", ".csv", ".svg", ".snap":
 		return otherFile
 	}
-	if testedBy(base) != base {
+	base = strings.TrimSuffix(base, path.Ext(base))
+	for _, mark := range [...]string{"_test", ".test", ".spec", "_spec"} {
+		if strings.HasSuffix(base, mark) {
+			return testFile
+		}
+	}
+	if strings.HasPrefix(base, "test_") {
 		return testFile
 	}
 	return codeFile
-}
-
-// testedBy returns the path of the file beside a test that its name says it tests, or else the path itself.
-func testedBy(name string) string {
-	dir, base := path.Split(name)
-	ext := path.Ext(base)
-	for _, mark := range [...]string{"_test", ".test", ".spec", "_spec"} {
-		if subject, ok := strings.CutSuffix(name[:len(name)-len(ext)], mark); ok {
-			return subject + ext
-		}
-	}
-	if subject, ok := strings.CutPrefix(base, "test_"); ok {
-		return dir + subject
-	}
-	return name
 }

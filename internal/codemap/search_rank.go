@@ -25,15 +25,13 @@ const (
 	bySize
 	byCoChange
 	byImports
-	byNeighbours
-	byTest
 	signalCount
 )
 
 // weights were fitted on past commits of several repositories; docs/code.md gives the method.
 var weights = [signalCount]float32{
-	byText: 3, byCover: 1, bySymbols: 1, byName: 1, byWholeName: 1, byFolder: 1, byMessages: 1, byLikeCommits: 1,
-	byActivity: 1, byRecency: 1, bySize: 1, byCoChange: 0.5, byImports: 0.3, byNeighbours: 0.5, byTest: 0.5,
+	byText: 3, byCover: 1, bySymbols: 0.8, byName: 1.1, byWholeName: 0.3, byFolder: 1.7, byMessages: 1.5, byLikeCommits: 1.3,
+	byActivity: 0.1, byRecency: 0.1, bySize: 0.8, byCoChange: 0.3, byImports: 0.4,
 }
 
 // seeds is how many of the best files pass some of their score on to related ones.
@@ -167,28 +165,9 @@ func (r *ranking) rank(h *history, related func(file int) []int) []float32 {
 		for _, other := range others {
 			r.signals[byImports][other] += pull[file] / float32(math.Sqrt(float64(len(others))))
 		}
-		r.pullNeighbours(file, pull[file])
 	}
 	r.pullCoChanged(h, files, pull)
-	for i, value := range r.signals[byText] {
-		if value > 0 && kindOf(r.paths[i]) == testFile {
-			if subject, ok := slices.BinarySearch(r.paths, testedBy(r.paths[i])); ok && subject != i {
-				r.signals[byTest][subject] = value
-			}
-		}
-	}
 	return r.scores()
-}
-
-// pullNeighbours favours the files that are in or below one's folder, the more the fewer they are.
-func (r *ranking) pullNeighbours(file int, pull float32) {
-	dir, _ := path.Split(r.paths[file])
-	start, _ := slices.BinarySearch(r.paths, dir)
-	end, _ := slices.BinarySearch(r.paths, dir+"\xff")
-	pull /= float32(math.Sqrt(float64(end - start)))
-	for i := start; i < end; i++ {
-		r.signals[byNeighbours][i] += pull
-	}
 }
 
 // bestOf returns the places of up to n scores above 0, the highest first and equal ones in order.

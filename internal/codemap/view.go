@@ -15,6 +15,8 @@ import (
 type View struct {
 	// NoHistory keeps commits out of Search, as a reviewer's view must.
 	NoHistory bool
+	// Embedder, if set, adds its ranking to Search.
+	Embedder *Embedder
 
 	index    *Index
 	files    []file // by path
