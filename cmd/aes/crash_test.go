@@ -3,12 +3,14 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -18,7 +20,8 @@ import (
 )
 
 // TestCrashAtEveryAppend kills aes before and after each record of a run, and
-// requires that running it again ends where an undisturbed run does.
+// requires that running it again ends where an undisturbed run does. Without
+// AESTEST_LONG it takes each type of record once for documents and once for code.
 func TestCrashAtEveryAppend(t *testing.T) {
 	self, err := os.Executable()
 	if err != nil {
@@ -43,7 +46,12 @@ func TestCrashAtEveryAppend(t *testing.T) {
 		return
 	}
 
+	first := map[string]int{}
 	for i := range failpoints {
+		kind := fmt.Sprint(records[i/2].Type, slices.ContainsFunc(records[:i/2], func(r journal.Record) bool { return r.Unit == "task 1" }))
+		if first[kind] = cmp.Or(first[kind], i/2+1); first[kind] != i/2+1 && os.Getenv("AESTEST_LONG") == "" {
+			continue
+		}
 		t.Run(fmt.Sprintf("%s %d %s", []string{"before", "after"}[i%2], i/2+1, records[i/2].Type), func(t *testing.T) {
 			t.Parallel()
 			site := newCrashSite(t, self, template, t.TempDir())

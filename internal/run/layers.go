@@ -1,12 +1,15 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
 
+	"aes/internal/codemap"
 	"aes/internal/prompt"
 	"aes/internal/rules"
 	"aes/internal/spec"
@@ -34,8 +37,67 @@ func (r *Run) layer(ctx context.Context, data *prompt.Data, u *Unit) error {
 		state := prompt.Section{Name: "Files that differ from the base of this work", Text: list(changed, 40), Why: "the work has begun"}
 		data.State = data.Fill(prompt.State, r.cfg.Context, []prompt.Section{state})
 	}
+	data.Code = data.Fill(prompt.Code, r.cfg.Context, r.relevantCode(ctx, data, u))
 	paths = append(paths, changed...)
+	for _, section := range data.Code[:min(len(data.Code), filesInPlay)] {
+		paths = append(paths, section.Name[:strings.LastIndexByte(section.Name, ':')])
+	}
 	return r.layerRules(ctx, data, paths)
+}
+
+// How many pieces of code a search offers, and how many of the best are taken to be in play.
+const (
+	codeHits    = 8
+	filesInPlay = 3
+)
+
+// relevantCode returns what a search for the work finds. The index is only a
+// help: a run goes on without one that is missing, unfinished or failing.
+func (r *Run) relevantCode(ctx context.Context, data *prompt.Data, u *Unit) []prompt.Section {
+	query := u.Text
+	if u.Kind == documentUnit {
+		query = r.past.Description
+	}
+	for _, f := range data.Findings {
+		query += "\n" + f.Title + " " + f.Path
+	}
+	for _, section := range data.Requirements {
+		query += "\n" + section.Text[:min(len(section.Text), maxSample)]
+	}
+	view := r.codeView(ctx, cmp.Or(u.Tree, r.committed.tree.ID))
+	if view == nil {
+		return nil
+	}
+	hits, _ := view.Search(ctx, query, 3*codeHits)
+	var sections []prompt.Section
+	best := 0.0
+	for _, hit := range hits {
+		// Specs, rules and lessons have layers of their own.
+		if strings.EqualFold(path.Ext(hit.Path), ".md") || strings.HasPrefix(hit.Path, ".") || r.committed.holds(hit.Path) {
+			continue
+		}
+		if best = max(best, hit.Score); hit.Score < 0.4*best || len(sections) == codeHits {
+			break
+		}
+		if code, err := view.Read(hit.Path, hit.Line, hit.End); err == nil {
+			sections = append(sections, prompt.Section{Name: fmt.Sprintf("%s:%d-%d", hit.Path, hit.Line, hit.End), Text: code, Why: hit.Why})
+		}
+	}
+	return sections
+}
+
+func (r *Run) codeView(ctx context.Context, tree string) *codemap.View {
+	engine, err := r.engine(r.past.Unit)
+	if err != nil || engine.Index() == nil {
+		return nil
+	}
+	permits := r.policy.Permits()
+	closed := func(name string) bool { return permits.Name(name, false) != nil }
+	if r.journal == nil { // a preview can wait
+		view, _ := engine.Index().View(ctx, tree, closed)
+		return view
+	}
+	return engine.Index().Ready(ctx, tree, closed)
 }
 
 func list(lines []string, most int) string {
