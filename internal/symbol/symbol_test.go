@@ -15,6 +15,10 @@ func TestParse(t *testing.T) {
 			"a.go", "package a\nimport \"x/y\"\n// T is.\ntype T[K any] struct {\n\t名前 int\n}\n//line z.go:90\n\nfunc (t *T[K]) M() { y.Use() }\n",
 			"+struct T 3-6, field T.名前 5-5, +method T.M 9-9", "x/y", "Use",
 		},
+		{
+			"a.ts", "interface I {\n  <A>(a: A): B<A>\n\n  <A extends X = Y>(a: A): B<A>\n}\nexport type T = I\n",
+			"interface I 1-5, +type T 6-6", "", "B",
+		},
 		{"broken.go", "package a\nfunc F( {\n", "", "", ""},
 		{
 			"a.tsx", "import x from './x'\n/** Doc. */\nexport const 表示 = (a) => <Box />\nclass C {\n  private p() { require('y') }\n}\nexport { C }\n",

@@ -4,7 +4,9 @@ package symbol
 
 import (
 	"context"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	sitter "github.com/smacker/go-tree-sitter"
@@ -21,6 +23,8 @@ const (
 	maxDepth     = 500 // deeper syntax is not read
 	maxSignature = 400 // bytes
 )
+
+var overload = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^([ \t]*)[ \t]<`) })
 
 // Lacks names the languages that this build cannot parse.
 func Lacks() []string { return []string{} }
@@ -66,6 +70,16 @@ func parseTree(language, path string, content []byte) File {
 		return File{}
 	}
 	defer tree.Close()
+	if language == "typescript" && tree.RootNode().HasError() {
+		// The grammar reads a generic overload that follows no semicolon as part of the type before it.
+		mended := overload().ReplaceAll(content, []byte("$1;<"))
+		if second, err := parser.ParseCtx(context.Background(), nil, mended); err == nil {
+			defer second.Close()
+			if !second.RootNode().HasError() {
+				tree = second
+			}
+		}
+	}
 	cursor := sitter.NewTreeCursor(tree.RootNode())
 	defer cursor.Close()
 	root := r.copy(cursor, tree.RootNode(), 0)
