@@ -111,10 +111,13 @@ func stem(w []byte) []byte {
 	switch {
 	case ends("ing", 3) && !ends("string", 0), ends("tion", 4), ends("sion", 4):
 		w = w[:len(w)-3]
-	case ends("ed", 3) && !ends("eed", 0), ends("er", 4):
+	case ends("ed", 3) && !ends("eed", 0):
 		w = w[:len(w)-2]
 	case ends("e", 3):
 		w = w[:len(w)-1]
+	}
+	if ends("er", 4) {
+		w = w[:len(w)-2]
 	}
 	switch n := len(w); {
 	case n > 3 && w[n-1] == w[n-2] && isLowerByte(w[n-1]):
