@@ -56,6 +56,10 @@ type Request struct {
 	Env []string
 	// Permits limit the commands and files of an agent whose tools aes runs or is asked about.
 	Permits permit.Rules
+	// Sight is what the agent's query tools show. With none, it has no such tools.
+	Sight Sight
+	// MCP, if set, is the command that serves those tools, under the name [ServerName].
+	MCP []string
 	// Checks, if set, runs the project's checks for the agent and words their results.
 	Checks func(context.Context) (string, error)
 	// Schema, if set, is the JSON Schema of the answer.
@@ -70,6 +74,17 @@ type Request struct {
 
 	// Transcript, if set, receives up to [MaxTranscript] bytes of raw output.
 	Transcript io.Writer
+}
+
+// ServerName is what agents call aes's MCP server.
+const ServerName = "aes"
+
+// A Sight is the code that an agent may ask about.
+type Sight struct {
+	// Repo is a working tree of the repository.
+	Repo string
+	// Tree, if set, is the tree of which the workspace is a blind copy.
+	Tree string
 }
 
 // A Result is what a call produced. Its usage is set even when the call failed.

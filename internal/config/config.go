@@ -29,6 +29,8 @@ type Config struct {
 	OpenSpec OpenSpec         `yaml:"openspec"`
 	// Embeddings adds a model's ranking to code search.
 	Embeddings Embeddings `yaml:"embeddings"`
+	// MCP gives the agents that aes starts its query tools.
+	MCP bool `yaml:"mcp"`
 	// Framework says where specs live and how they are written. Empty is detected.
 	Framework string `yaml:"framework"`
 	// Language is what documents and findings are written in. Empty follows the spec.
@@ -152,6 +154,7 @@ func Default() *Config {
 			Task: []string{"rules"}, Branch: []string{"rules", "security", "performance", "style", "design", "root-cause", "ux"},
 			Parallel: 8, Evaluator: true,
 		},
+		MCP:     true,
 		Context: Context{Spec: 6000, Rules: 20000, Code: 4000, State: 500, Memory: 2000, Results: 10000},
 		Limits: Limits{
 			Attempts:      3,

@@ -33,6 +33,8 @@ type seat struct {
 	files    []string
 	texts    []string
 	answers  [][]answer // by part, then by pass
+	// related, if set, finds the callers and tests of its files.
+	related func() []prompt.Section
 
 	mu   sync.Mutex // guards Outcome and keys
 	keys []string   // of its stored answers
@@ -61,6 +63,7 @@ func (e *Engine) seat(ctx context.Context, req Request, readable []git.FileDiff,
 	shared := sync.OnceValues(func() (string, error) { return e.view(sharedView, files, e.hidden) })
 	checks := sync.OnceValues(func() (string, error) { return req.Checks(ctx) })
 	read := map[string]bool{}
+	related := map[string]func() []prompt.Section{} // by workspace and files
 	var seats []*seat
 	for _, reviewer := range req.Panel {
 		own := slices.DeleteFunc(slices.Clone(readable), func(f git.FileDiff) bool { return !reviewer.Covers(f.Path) || reviewer.Hides(f.Path) })
@@ -80,8 +83,9 @@ func (e *Engine) seat(ctx context.Context, req Request, readable []git.FileDiff,
 		if s.texts = render(own); len(own) == 0 {
 			s.texts = []string{""}
 		}
+		hidden := func(name string) bool { return e.hidden(name) || reviewer.Hides(name) }
 		if slices.ContainsFunc(visible, reviewer.Hides) {
-			s.dir, err = e.view(project.Digest(reviewer.Name), files, func(name string) bool { return e.hidden(name) || reviewer.Hides(name) })
+			s.dir, err = e.view(project.Digest(reviewer.Name), files, hidden)
 		} else {
 			s.dir, err = shared()
 		}
@@ -91,6 +95,13 @@ func (e *Engine) seat(ctx context.Context, req Request, readable []git.FileDiff,
 		if err != nil {
 			return nil, err
 		}
+		share := project.Digest(s.dir, project.Digest(s.files...))
+		if related[share] == nil {
+			related[share] = sync.OnceValue(func() []prompt.Section {
+				return e.related(ctx, req, own, hidden)
+			})
+		}
+		s.related = related[share]
 		seats = append(seats, s)
 	}
 	for _, file := range readable {
@@ -169,6 +180,7 @@ func ask[T any](ctx context.Context, e *Engine, req Request, s *seat, template s
 	call := agent.Request{
 		Role: s.role, Phase: req.Phase, SpecDir: req.SpecDir, Tasks: req.Tasks, Reviewer: s.reviewer.Name,
 		Provider: s.reviewer.Provider, Model: s.reviewer.Model, Dir: s.dir, Prompt: text, Permits: req.Permits,
+		Sight: agent.Sight{Repo: e.repo.Dir, Tree: req.Tree},
 	}
 	who := e.cfg.AgentFor(call.Role, call.Phase, call.Reviewer).As(config.Agent{Provider: call.Provider, Model: call.Model})
 	key := project.Digest(req.Tree, req.Phase, s.Name, text, fmt.Sprintf("%v %q %q", who, e.cfg.Review.Hide, s.reviewer.Hide))
@@ -180,6 +192,13 @@ func ask[T any](ctx context.Context, e *Engine, req Request, s *seat, template s
 		defer s.mu.Unlock()
 		s.Reused++
 		return reply, nil
+	}
+	// The key leaves this layer out, since it depends on whether the index was ready.
+	if s.related != nil && len(s.related()) > 0 {
+		data.Code = data.Fill(prompt.Code, e.cfg.Context, s.related())
+		if call.Prompt, err = req.Prompts.Render(template, data); err != nil {
+			return reply, err
+		}
 	}
 	reply, err = agent.Ask[T](ctx, agent.Func(func(ctx context.Context, call agent.Request) (agent.Result, error) {
 		began := time.Now()

@@ -1,10 +1,158 @@
 package review
 
-import "aes/internal/codemap"
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+
+	"aes/internal/codemap"
+	"aes/internal/git"
+	"aes/internal/guard"
+	"aes/internal/prompt"
+	"aes/internal/symbol"
+)
+
+// These keep the search for callers as small as the change, whatever the repository's size.
+const (
+	maxParsed  = 40 // changed files
+	maxNames   = 20 // changed symbols
+	maxUsers   = 50 // files that use a name; with more, a match says little
+	maxCallers = 3  // for each symbol, and as many tests
+	callerSpan = 8  // lines on each side of a use
+)
 
 // Index returns the repository's code index, or nil if it cannot be opened. It
 // is closed with the engine.
 func (e *Engine) Index() *codemap.Index {
 	e.opening.Do(func() { e.index, _ = codemap.Open(e.project) }) // a review can do without
 	return e.index
+}
+
+// touched is a symbol that a change edits or deletes.
+type touched struct{ name, path string }
+
+// related returns the callers and the tests of what the files change, most
+// relevant first, or nothing while the index is not ready.
+func (e *Engine) related(ctx context.Context, req Request, files []git.FileDiff, hidden func(string) bool) []prompt.Section {
+	symbols := e.touched(files)
+	if len(symbols) == 0 || e.Index() == nil {
+		return nil
+	}
+	view := e.Index().Ready(ctx, req.Tree, hidden)
+	if view == nil {
+		return nil
+	}
+	// Each symbol gets its first caller and test before any gets a second.
+	var ranks [maxCallers][]prompt.Section
+	var shown []codemap.Reference
+	for _, s := range symbols {
+		counts := map[string]int{}
+		for _, use := range uses(view, s) {
+			if req.Permits.Name(use.Path, false) != nil {
+				continue
+			}
+			why := "which uses " + s.name
+			if guard.IsTest(use.Path) {
+				why = "a test that uses " + s.name
+			}
+			if counts[why] == maxCallers || inDiff(files, use) || slices.ContainsFunc(shown, func(old codemap.Reference) bool {
+				return old.Path == use.Path && max(old.Line-use.Line, use.Line-old.Line) <= callerSpan
+			}) {
+				continue
+			}
+			from := max(use.Line-callerSpan, 1)
+			if code, err := view.Read(use.Path, from, use.Line+callerSpan); err == nil {
+				ranks[counts[why]] = append(ranks[counts[why]], prompt.Section{Name: fmt.Sprintf("%s:%d", use.Path, from), Text: code, Why: why})
+				counts[why]++
+				shown = append(shown, use)
+			}
+		}
+	}
+	return slices.Concat(ranks[:]...)
+}
+
+// uses returns the lines that use a symbol, those in its own folder first.
+func uses(view *codemap.View, s touched) []codemap.Reference {
+	if view.Users(s.name) > maxUsers {
+		return nil
+	}
+	list, _ := view.Refs(s.name) // a review can do without
+	distance := func(r codemap.Reference) int {
+		if path.Dir(r.Path) == path.Dir(s.path) {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(list, func(a, b codemap.Reference) int { return cmp.Compare(distance(a), distance(b)) })
+	return list
+}
+
+// inDiff reports whether the reviewer already has a line.
+func inDiff(files []git.FileDiff, use codemap.Reference) bool {
+	return slices.ContainsFunc(files, func(f git.FileDiff) bool {
+		return f.Path == use.Path && slices.ContainsFunc(f.Hunks, func(h *gitdiff.TextFragment) bool {
+			return int(h.NewPosition) <= use.Line && use.Line < int(h.NewPosition+h.NewLines)
+		})
+	})
+}
+
+// touched returns the innermost symbols around the deleted and the added lines, outside tests.
+func (e *Engine) touched(files []git.FileDiff) []touched {
+	var list []touched
+	for _, file := range files[:min(len(files), maxParsed)] {
+		if guard.IsTest(file.Path) {
+			continue
+		}
+		for _, side := range []struct {
+			entry git.Entry
+			op    gitdiff.LineOp
+		}{{file.Old, gitdiff.OpDelete}, {file.New, gitdiff.OpAdd}} {
+			lines := changedLines(file, side.op)
+			if len(lines) == 0 {
+				continue
+			}
+			data, err := e.repo.Blob(side.entry)
+			if err != nil {
+				continue
+			}
+			symbols := symbol.Parse(file.Path, data).Symbols
+			for _, line := range lines {
+				var inner symbol.Symbol
+				for _, s := range symbols {
+					if s.Line <= line && line <= s.End && s.Line >= inner.Line {
+						inner = s
+					}
+				}
+				if inner.Name != "" && !slices.ContainsFunc(list, func(t touched) bool { return t.name == inner.Name }) {
+					if list = append(list, touched{inner.Name, file.Path}); len(list) == maxNames {
+						return list
+					}
+				}
+			}
+		}
+	}
+	return list
+}
+
+// changedLines numbers the lines that a change adds, or those that it deletes.
+func changedLines(file git.FileDiff, op gitdiff.LineOp) (lines []int) {
+	for _, hunk := range file.Hunks {
+		n := int(hunk.NewPosition)
+		if op == gitdiff.OpDelete {
+			n = int(hunk.OldPosition)
+		}
+		for _, line := range hunk.Lines {
+			if line.Op == op {
+				lines = append(lines, n)
+			}
+			if line.Op == op || line.Op == gitdiff.OpContext {
+				n++
+			}
+		}
+	}
+	return lines
 }

@@ -91,6 +91,11 @@ func (s *session) open(ctx context.Context, methods []authMethod) (offer, *agent
 	if err != nil {
 		return offer{}, s.call.Error(agent.Unavailable, err.Error())
 	}
+	servers := []sdk.McpServer{}
+	// A request for permission does not say whose tool it is for, so a read-only call would refuse them all.
+	if argv := s.req.MCP; len(argv) > 0 && s.req.Write {
+		servers = append(servers, sdk.McpServer{Stdio: &sdk.McpServerStdio{Name: agent.ServerName, Command: argv[0], Args: argv[1:], Env: []sdk.EnvVariable{}}})
+	}
 	start := func(login string) (offer, *agent.Error) {
 		if login != "" {
 			limited, stop := context.WithTimeout(ctx, loginLimit)
@@ -99,7 +104,7 @@ func (s *session) open(ctx context.Context, methods []authMethod) (offer, *agent
 				return offer{}, s.failure(ctx, err, agent.Login)
 			}
 		}
-		o, err := sdk.SendRequest[offer](s.conn, ctx, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: dir, McpServers: []sdk.McpServer{}})
+		o, err := sdk.SendRequest[offer](s.conn, ctx, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: dir, McpServers: servers})
 		if err != nil {
 			return o, s.failure(ctx, err, agent.Unavailable)
 		}

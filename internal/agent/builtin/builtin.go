@@ -13,6 +13,7 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/agent/launch"
+	"aes/internal/agent/query"
 	"aes/internal/agent/tool"
 	"aes/internal/config"
 	"aes/internal/sandbox"
@@ -93,9 +94,11 @@ func (b *builtin) Run(ctx context.Context, req agent.Request) (agent.Result, err
 		return agent.Result{}, b.noKey
 	}
 	s := &session{builtin: b, req: req, log: launch.Transcript(req.Transcript), failures: map[string]int{}}
+	queries := query.New(query.ScopeOf(req))
+	defer queries.Close()
 	tools, err := tool.Open(tool.Env{
 		Dir: req.Dir, Vars: req.Env, Write: req.Write, Sandbox: b.box, Permits: req.Permits, Checks: req.Checks, Audit: s.log,
-	}, s.plan.tool())
+	}, append(queries.Tools(), s.plan.tool())...)
 	if err != nil {
 		return agent.Result{}, &agent.Error{Kind: agent.Failed, Message: "cannot open the workspace: " + err.Error()}
 	}

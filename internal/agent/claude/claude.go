@@ -3,6 +3,7 @@ package claude
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,6 +37,10 @@ func (a Agent) flags(req agent.Request) []string {
 	flags := []string{"-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"}
 	if req.Write {
 		flags = append(flags, "--permission-mode", "acceptEdits", "--allowedTools", "Bash")
+		if len(req.MCP) > 0 {
+			servers, _ := json.Marshal(map[string]launch.Server{agent.ServerName: launch.ServerOf(req)})
+			flags = append(flags, "mcp__"+agent.ServerName, `--mcp-config={"mcpServers":`+string(servers)+"}")
+		}
 	} else {
 		// Safe mode drops hooks and instruction files but keeps the user's login.
 		// It keeps their allow rules too, so the tool list is what forbids writing.

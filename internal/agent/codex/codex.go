@@ -3,6 +3,7 @@ package codex
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -28,6 +29,13 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 		flags = append(flags, writeFlags(a.Sandbox)...)
 	} else {
 		flags = append(flags, readOnlyFlags(req.Dir, a.Sandbox)...)
+	}
+	if len(req.MCP) > 0 {
+		// JSON strings and lists are TOML too. Without the approval mode, every call is refused.
+		command, _ := json.Marshal(req.MCP[0])
+		args, _ := json.Marshal(req.MCP[1:])
+		flags = append(flags, "-c", fmt.Sprintf(`mcp_servers.%s={command=%s,args=%s,enabled=true,default_tools_approval_mode="approve"}`,
+			agent.ServerName, command, args))
 	}
 	if a.Model != "" {
 		flags = append(flags, "--model", a.Model)

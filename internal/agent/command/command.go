@@ -43,6 +43,11 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 		}
 	}
 
+	var server []byte
+	if len(req.MCP) > 0 {
+		server, _ = json.Marshal(req.MCP)
+	}
+
 	call := launch.Call{
 		Name: filepath.Base(a.Argv[0]),
 		Argv: slices.Concat(a.Argv, a.Args),
@@ -56,6 +61,7 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 			"AES_SCHEMA=" + schemaFile,
 			"AES_USAGE=" + usageFile,
 			"AES_MODEL=" + a.Model,
+			"AES_MCP_COMMAND=" + string(server),
 		},
 		SignIn:  "sign in to the agent that it runs, or set its API key and name that in sandbox.env",
 		Of:      launch.Program(a),

@@ -47,9 +47,19 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 func (a Agent) flags(req agent.Request) []string {
 	// The built-in MCP server would act on GitHub in the user's name.
 	flags := []string{"--output-format", "json", "--no-ask-user", "--no-auto-update", "--disable-builtin-mcps"}
+	readers := "view,grep,glob,rg"
+	if len(req.MCP) > 0 {
+		server, _ := json.Marshal(struct {
+			launch.Server
+			Type  string   `json:"type"`
+			Tools []string `json:"tools"`
+		}{launch.ServerOf(req), "local", []string{"*"}})
+		flags = append(flags, "--additional-mcp-config", fmt.Sprintf(`{"mcpServers":{%q:%s}}`, agent.ServerName, server), "--allow-tool="+agent.ServerName)
+		readers += "," + agent.ServerName
+	}
 	switch {
 	case !req.Write:
-		flags = append(flags, "--available-tools=view,grep,glob,rg", "--deny-tool=write", "--deny-tool=shell",
+		flags = append(flags, "--available-tools="+readers, "--deny-tool=write", "--deny-tool=shell",
 			"--no-custom-instructions", "--disallow-temp-dir")
 	case a.Sandbox.Confines():
 		// Its own checks refuse any command that names a build cache or an address.

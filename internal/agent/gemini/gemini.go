@@ -38,7 +38,7 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 	home, err := os.MkdirTemp("", "aes-gemini-")
 	if err == nil {
 		defer os.RemoveAll(home) //nolint:errcheck // It is a temporary folder.
-		err = furnish(home, req.Write)
+		err = furnish(home, req)
 	}
 	if err != nil {
 		return agent.Result{}, &agent.Error{Kind: agent.Unavailable, Message: "cannot prepare gemini's settings: " + err.Error()}

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 
+	"aes/internal/agent"
+	"aes/internal/agent/launch"
 	"aes/internal/text"
 )
 
@@ -109,7 +111,7 @@ func storedLogin() []string {
 
 // furnish makes a home for one call, since the CLI has no flags for its
 // settings. The login stays the user's, through links.
-func furnish(home string, write bool) error {
+func furnish(home string, req agent.Request) error {
 	s, err := userSettings()
 	if err != nil {
 		return err
@@ -121,7 +123,10 @@ func furnish(home string, write bool) error {
 	}
 	// The environment decides trust. With this on, a headless run stops in an untrusted folder.
 	s.section("security").section("folderTrust")["enabled"] = false
-	if !write {
+	if req.Write && len(req.MCP) > 0 { // it starts no server in an untrusted folder
+		s.section("mcpServers")[agent.ServerName] = launch.ServerOf(req)
+	}
+	if !req.Write {
 		s.section("hooksConfig")["enabled"], s.section("skills")["enabled"] = false, false
 		s.section("advanced")["ignoreLocalEnv"] = true
 		for _, key := range []string{"mcpServers", "mcp", "tools"} { // each can start a program
@@ -138,7 +143,7 @@ func furnish(home string, write bool) error {
 		os.WriteFile(filepath.Join(dir, "settings.json"), encoded, 0o600),
 		os.WriteFile(filepath.Join(dir, "commands", commandName(home)+".toml"), []byte(`prompt = "Your request follows the command's name."`), 0o600),
 		os.WriteFile(filepath.Join(home, policyFile), []byte(policy), 0o600),
-		share(dir, write),
+		share(dir, req.Write),
 	)
 }
 

@@ -16,7 +16,7 @@ type Agent launch.Program
 
 // Run implements [agent.Agent].
 func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
-	settings, err := inlineSettings()
+	settings, err := inlineSettings(req.MCP)
 	if err != nil {
 		return agent.Result{}, &agent.Error{
 			Kind:    agent.Unavailable,

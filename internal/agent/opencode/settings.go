@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"aes/internal/agent"
 	"aes/internal/sandbox"
 )
 
@@ -18,20 +20,32 @@ const (
 	// reader is an agent of aes's own, because an agent's rules come after the
 	// user's and so win. OpenCode's plan agent can write through the shell.
 	reader      = "aes-reader"
-	readerRules = `{"mode":"primary","permission":{"*":"deny","read":"allow","grep":"allow","glob":"allow"}}`
+	readerRules = `{"mode":"primary","permission":{"*":"deny","read":"allow","grep":"allow","glob":"allow"%s}}`
 )
 
 // inlineSettings returns the user's inline settings with those of aes added.
-func inlineSettings() (string, error) {
-	var settings, agents map[string]json.RawMessage
+func inlineSettings(server []string) (string, error) {
+	var settings, agents, servers map[string]json.RawMessage
 	if err := json.Unmarshal([]byte(cmp.Or(os.Getenv(inlineVariable), "{}")), &settings); err != nil || settings == nil {
 		return "", errors.New("it is not a JSON object")
 	}
 	if json.Unmarshal(settings["agent"], &agents) != nil || agents == nil {
 		agents = map[string]json.RawMessage{}
 	}
-	agents[reader] = json.RawMessage(readerRules)
 	var err error
+	queries := ""
+	if len(server) > 0 {
+		if json.Unmarshal(settings["mcp"], &servers) != nil || servers == nil {
+			servers = map[string]json.RawMessage{}
+		}
+		argv, _ := json.Marshal(server)
+		servers[agent.ServerName] = fmt.Appendf(nil, `{"type":"local","enabled":true,"command":%s}`, argv)
+		if settings["mcp"], err = json.Marshal(servers); err != nil {
+			return "", err
+		}
+		queries = `,"` + agent.ServerName + `_*":"allow"`
+	}
+	agents[reader] = fmt.Appendf(nil, readerRules, queries)
 	if settings["agent"], err = json.Marshal(agents); err != nil {
 		return "", err
 	}

@@ -52,6 +52,7 @@ type rig struct {
 	subject subject
 	cfg     config.Agent // read at each call; start fills in what connect gives
 	box     config.Sandbox
+	mcp     bool
 	req     agent.Request
 	home    string
 	server  *modelserver.Server
@@ -120,7 +121,7 @@ func (r *rig) start(script modelserver.Script) agent.Agent {
 	repo := &git.Repo{Dir: checkout, GitDir: filepath.Join(checkout, ".git"), CommonDir: filepath.Join(checkout, ".git")}
 	box := sandbox.New(r.box, &project.Project{Repo: repo, Checkout: checkout})
 	return agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) {
-		cfg := &config.Config{Agents: map[string]config.Agent{"default": r.cfg}}
+		cfg := &config.Config{Agents: map[string]config.Agent{"default": r.cfg}, MCP: r.mcp}
 		cfg.Limits.CallTimeout, cfg.Limits.IdleTimeout = req.Timeout, req.Idle
 		return provider.Roster{Config: cfg, Root: checkout, Sandbox: box}.Run(ctx, req)
 	})

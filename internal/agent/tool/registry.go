@@ -84,6 +84,9 @@ func Open(env Env, extra ...Tool) (*Registry, error) {
 	return r, nil
 }
 
+// Only returns a registry of the given tools and no others. It needs no closing.
+func Only(tools ...Tool) *Registry { return &Registry{tools: tools} }
+
 // Close lets go of the workspace.
 func (r *Registry) Close() { _ = r.root.Close() }
 

@@ -44,6 +44,12 @@ func New[In any](name, description string, run func(context.Context, In) (string
 	}
 }
 
+// Unhurried returns the tool without the usual time limit, for one that keeps its own.
+func (t Tool) Unhurried() Tool {
+	t.timeout = 0
+	return t
+}
+
 func must[T any](v T, err error) T {
 	if err != nil {
 		panic(fmt.Sprintf("tool: %v", err))

@@ -1,0 +1,41 @@
+package provider
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"aes/internal/agent"
+	"aes/internal/agent/query"
+)
+
+// equip gives a request its query tools, where it may have them. A call goes on
+// without them rather than fail. Call release when it has ended.
+func (r Roster) equip(req *agent.Request) (release func()) {
+	release = func() {}
+	switch {
+	case !r.Config.MCP:
+		req.Sight = agent.Sight{}
+	case req.Role == "reviewer" || req.Role == "evaluator": // only the review knows what they may see
+	default:
+		if link, err := filepath.Abs(filepath.Join(req.Dir, ".git")); err == nil {
+			if _, err := os.Lstat(link); err == nil {
+				req.Sight = agent.Sight{Repo: filepath.Dir(link)}
+			}
+		}
+	}
+	self, err := os.Executable()
+	if err != nil || req.Sight.Repo == "" {
+		return release
+	}
+	// A policy can be too long for a command line.
+	file, err := os.CreateTemp("", "aes-scope-*.json")
+	if err != nil {
+		return release
+	}
+	if errors.Join(json.NewEncoder(file).Encode(query.ScopeOf(*req)), file.Close()) == nil {
+		req.MCP = []string{self, "mcp", "--scope", file.Name()}
+	}
+	return func() { _ = os.Remove(file.Name()) }
+}
