@@ -28,8 +28,8 @@ type MappedFile struct {
 func (v *View) Map(dir string, tokens int) Overview {
 	prefix := strings.TrimPrefix(path.Clean(dir)+"/", "./")
 	type candidate struct {
-		defined
-		weight float64
+		file, symbol int
+		weight       float64
 	}
 	var inside []int
 	var candidates []candidate
@@ -42,7 +42,7 @@ func (v *View) Map(dir string, tokens int) Overview {
 		if isTest(f.Path) {
 			continue
 		}
-		for _, s := range v.symbols(i) {
+		for n, s := range v.symbols(i) {
 			weight, ok := weights[s.Name]
 			if !ok {
 				weight = v.weight(s.Name)
@@ -51,10 +51,12 @@ func (v *View) Map(dir string, tokens int) Overview {
 			if !s.Exported {
 				weight /= 4
 			}
-			candidates = append(candidates, candidate{defined{i, s}, weight})
+			candidates = append(candidates, candidate{i, n, weight})
 		}
 	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.weight, a.weight) })
+	slices.SortFunc(candidates, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(b.weight, a.weight), a.file-b.file, a.symbol-b.symbol)
+	})
 
 	chosen := map[int][]Definition{}
 	afford := func(file int, line string) bool {
@@ -66,10 +68,11 @@ func (v *View) Map(dir string, tokens int) Overview {
 		return tokens >= 0
 	}
 	for _, c := range candidates {
-		if !afford(c.file, c.Signature) {
+		s := v.symbols(c.file)[c.symbol]
+		if !afford(c.file, s.Signature) {
 			break
 		}
-		chosen[c.file] = append(chosen[c.file], v.definition(c.defined))
+		chosen[c.file] = append(chosen[c.file], v.definition(defined{c.file, s}))
 	}
 	for _, file := range inside {
 		if chosen[file] == nil && afford(file, "") {
