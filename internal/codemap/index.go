@@ -188,7 +188,8 @@ func (x *Index) list(tree string) ([]entry, error) {
 			next = append(next, entry{Entry: c.New, key: keyOf(c.New)})
 		}
 	}
-	x.tree, x.listing = tree, append(next, rest...)
+	next = append(next, rest...)
+	x.tree, x.listing = tree, next
 	return x.listing, nil
 }
 
