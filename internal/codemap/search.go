@@ -101,8 +101,13 @@ func (r *ranking) why(file int, similar bool) string {
 		signal signal
 		words  string
 	}{
-		{byName, "its name"}, {byFolder, "its folder"}, {bySymbols, "its symbols"}, {byText, "its text"},
-		{byMessages, "past commits"}, {byCoChange, "changes with a match"}, {byImports, "imported by a match"},
+		{byName, "its name"},
+		{byFolder, "its folder"},
+		{bySymbols, "its symbols"},
+		{byText, "its text"},
+		{byMessages, "past commits"},
+		{byCoChange, "changes with a match"},
+		{byImports, "imported by a match"},
 	} {
 		if value := r.signals[reason.signal][file]; value > 0.3 {
 			reasons = append(reasons, reason.words)

@@ -128,11 +128,11 @@ func TestHistoryCatchesUpWithoutAProcess(t *testing.T) {
 
 // BenchmarkSearch asks a long task of 20,000 files that all have its words.
 func BenchmarkSearch(b *testing.B) {
-	var task string
+	var words []string
 	for i := range 200 {
-		task += fmt.Sprintf("word%d ", i)
+		words = append(words, fmt.Sprint("word", i))
 	}
-	files := map[string]string{}
+	task, files := strings.Join(words, " "), map[string]string{}
 	for i := range 20000 {
 		files[fmt.Sprintf("p%d/f%d.go", i/50, i)] = fmt.Sprintf("package p\n\n// %s\nfunc F%d() {}\n", task, i)
 	}

@@ -58,7 +58,9 @@ func identifierTerms(id string, buf []byte, yield func([]byte)) {
 			continue
 		}
 		start := i
-		for i++; i < len(id) && id[i] != '_' && !startsWord(id, i); i++ {
+		i++
+		for i < len(id) && id[i] != '_' && !startsWord(id, i) {
+			i++
 		}
 		words++
 		if n := i - start; n > 1 && n <= maxTerm {
