@@ -35,7 +35,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, que
 	add(actions, false)
 	err := server.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}})
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
-		return nil
+		return nil //nolint:nilerr // These are how a client ends its server.
 	}
 	return err
 }
