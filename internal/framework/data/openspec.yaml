@@ -67,3 +67,13 @@ documents:
       - [ ] 1.1 What to change, in which files, and what its tests show
       - [ ] 1.2 The next step
       ```
+commands:
+  files: [config.yaml, config.yml, project.md, AGENTS.md, schemas/**]
+  env: [OPENSPEC_TELEMETRY=0]
+  jobs:
+    requirements:
+      names: &planning [opsx/continue, openspec/continue-change, opsx/propose, openspec/propose, openspec/proposal]
+      args: ["{spec}"]
+      artifacts: [proposal, specs]
+    design: {names: *planning, args: ["{spec}"], artifacts: [design]}
+    tasks: {names: *planning, args: ["{spec}"], artifacts: [tasks]}

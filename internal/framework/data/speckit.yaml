@@ -61,3 +61,17 @@ documents:
       - [ ] T001 [US1] What to change, in which file, and what its tests show
       - [ ] T002 [P] [US1] The next step
       ```
+commands:
+  files: ["*.json", .gitignore, memory/**, presets/**, scripts/**, templates/**]
+  env: ["SPECIFY_FEATURE_DIRECTORY={dir}", "SPECIFY_FEATURE={spec}"] # older scripts know only the second
+  jobs:
+    requirements:
+      names: [speckit/specify]
+      args: ["{description}"]
+      templates: [templates/overrides/spec-template.md, templates/spec-template.md]
+    design:
+      names: [speckit/plan]
+      templates: [templates/overrides/plan-template.md, templates/plan-template.md]
+    tasks:
+      names: [speckit/tasks]
+      templates: [templates/overrides/tasks-template.md, templates/tasks-template.md]
