@@ -68,6 +68,10 @@ func (r *Run) relevantCode(ctx context.Context, data *prompt.Data, u *Unit) []pr
 	if view == nil {
 		return nil
 	}
+	if r.embedder == nil {
+		r.embedder = codemap.NewEmbedder(r.project, r.cfg.Embeddings, func(warning string) { _ = r.note("%s", warning) })
+	}
+	view.Embedder = r.embedder
 	hits, _ := view.Search(ctx, query, 3*codeHits)
 	var sections []prompt.Section
 	best := 0.0

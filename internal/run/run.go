@@ -17,6 +17,7 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
+	"aes/internal/codemap"
 	"aes/internal/config"
 	"aes/internal/framework"
 	"aes/internal/git"
@@ -78,6 +79,7 @@ type Run struct {
 
 	work     *git.Worktree
 	sides    []journal.Location // where independent groups are made side by side
+	embedder *codemap.Embedder
 	reviewer *review.Engine
 
 	// What has been read, kept until it may have changed.
