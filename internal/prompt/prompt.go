@@ -38,6 +38,7 @@ type Data struct {
 	Rules        []Section
 	OtherRules   []Section // rule files that may apply, each with its scope
 	Excerpts     []Section // the parts of the spec that bear on the task
+	Memory       []Section
 	Code         []Section
 	State        []Section
 	Pieces       []Piece // accounts for the layers, and for what was cut from them
