@@ -43,27 +43,26 @@ linters:
             - {pkg: aes/, desc: imports point down; see docs/architecture.md}
           allow: [
             aes/internal/demo, aes/internal/report, aes/internal/ui, aes/internal/mcp, aes/internal/run,
-            aes/internal/eval, aes/internal/learn, aes/internal/review, aes/internal/verify, aes/internal/workflow,
-            aes/internal/guard, aes/internal/policy, aes/internal/checklist, aes/internal/agent, aes/internal/forge,
-            aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel, aes/internal/sandbox,
-            aes/internal/codemap, aes/internal/memory, aes/internal/config, aes/internal/finding, aes/internal/spec,
-            aes/internal/prompt, aes/internal/framework, aes/internal/proc, aes/internal/text, aes/internal/secret,
-            aes/internal/symbol, aes/internal/journal]
+            aes/internal/eval, aes/internal/review, aes/internal/verify, aes/internal/workflow, aes/internal/guard,
+            aes/internal/policy, aes/internal/checklist, aes/internal/agent, aes/internal/forge, aes/internal/git,
+            aes/internal/project, aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/codemap,
+            aes/internal/memory, aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt,
+            aes/internal/framework, aes/internal/proc, aes/internal/text, aes/internal/secret, aes/internal/symbol,
+            aes/internal/journal]
         loops:
           list-mode: lax
           files:
             - "**/internal/run/**"
             - "**/internal/eval/**"
-            - "**/internal/learn/**"
             - "!$test"
           deny: *internal
           allow: [
-            aes/internal/run, aes/internal/eval, aes/internal/learn, aes/internal/review, aes/internal/verify,
-            aes/internal/workflow, aes/internal/guard, aes/internal/policy, aes/internal/checklist,
-            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules,
-            aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/memory, aes/internal/config,
-            aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework, aes/internal/proc,
-            aes/internal/text, aes/internal/secret, aes/internal/symbol, aes/internal/journal]
+            aes/internal/run, aes/internal/eval, aes/internal/review, aes/internal/verify, aes/internal/workflow,
+            aes/internal/guard, aes/internal/policy, aes/internal/checklist, aes/internal/agent, aes/internal/forge,
+            aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel, aes/internal/sandbox,
+            aes/internal/codemap, aes/internal/memory, aes/internal/config, aes/internal/finding, aes/internal/spec,
+            aes/internal/prompt, aes/internal/framework, aes/internal/proc, aes/internal/text, aes/internal/secret,
+            aes/internal/symbol, aes/internal/journal]
         judges:
           list-mode: lax
           files:
@@ -132,9 +131,9 @@ linters:
             - "!$test"
           deny: *internal
           allow: [
-            aes/internal/verify, aes/internal/agent, aes/internal/policy, aes/internal/checklist, aes/internal/config,
-            aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework, aes/internal/proc,
-            aes/internal/text, aes/internal/secret, aes/internal/symbol]
+            aes/internal/verify, aes/internal/agent, aes/internal/policy, aes/internal/checklist, aes/internal/memory,
+            aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework,
+            aes/internal/proc, aes/internal/text, aes/internal/secret, aes/internal/symbol]
         testkit:
           list-mode: lax
           files: [$all, "!$test", "!**/internal/testkit/**"]
