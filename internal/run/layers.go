@@ -72,15 +72,11 @@ func (r *Run) relevantCode(ctx context.Context, data *prompt.Data, u *Unit) []pr
 		r.embedder = codemap.NewEmbedder(r.project, r.cfg.Embeddings, func(warning string) { _ = r.note("%s", warning) })
 	}
 	view.Embedder = r.embedder
-	hits, _ := view.Search(ctx, query, 3*codeHits)
+	hits, _ := view.Search(ctx, query, codeHits)
 	var sections []prompt.Section
 	best := 0.0
 	for _, hit := range hits {
-		// Specs, rules and lessons have layers of their own.
-		if strings.EqualFold(path.Ext(hit.Path), ".md") || strings.HasPrefix(hit.Path, ".") || r.committed.holds(hit.Path) {
-			continue
-		}
-		if best = max(best, hit.Score); hit.Score < 0.4*best || len(sections) == codeHits {
+		if best = max(best, hit.Score); hit.Score < 0.4*best {
 			break
 		}
 		if code, err := view.Read(hit.Path, hit.Line, hit.End); err == nil {
@@ -96,7 +92,11 @@ func (r *Run) codeView(ctx context.Context, tree string) *codemap.View {
 		return nil
 	}
 	permits := r.policy.Permits()
-	closed := func(name string) bool { return permits.Name(name, false) != nil }
+	closed := func(name string) bool {
+		// Specs, rules and lessons have layers of their own, and would crowd the code out of a search.
+		return strings.EqualFold(path.Ext(name), ".md") || strings.HasPrefix(name, ".") || r.committed.holds(name) ||
+			permits.Name(name, false) != nil
+	}
 	if r.journal == nil { // a preview can wait
 		view, _ := engine.Index().View(ctx, tree, closed)
 		return view
