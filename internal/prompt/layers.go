@@ -104,5 +104,8 @@ func (d Data) Cuts() []string {
 			lines = append(lines, fmt.Sprintf("%s: %d more, of less relevance", layer, len(cut)-most))
 		}
 	}
+	if slices.ContainsFunc(d.Pieces, func(p Piece) bool { return p.Cut && p.Layer == Results }) {
+		lines = append(lines, "results: the details of some findings below, which must be fixed all the same")
+	}
 	return lines
 }

@@ -37,4 +37,7 @@ func TestFindingsOverBudgetKeepTheirTitles(t *testing.T) {
 	if a, b := d.Findings[0], d.Findings[1]; a.Output != output || b.Output != "" || b.Title != "b" || b.Log != "b.log" {
 		t.Errorf("got %+v", d.Findings)
 	}
+	if len(d.Cuts()) != 1 {
+		t.Errorf("the prompt names these cuts: %q", d.Cuts())
+	}
 }

@@ -88,13 +88,15 @@ func holdsID(body, id string) bool {
 		return false
 	}
 	digit := func(i int) bool { return i >= 0 && i < len(body) && '0' <= body[i] && body[i] <= '9' }
+	capital := func(i int) bool { return i >= 0 && 'A' <= body[i] && body[i] <= 'Z' }
 	for from := 0; ; {
 		at := strings.Index(body[from:], id)
 		if at < 0 {
 			return false
 		}
 		start, end := from+at, from+at+len(id)
-		if !digit(start-1) && !digit(end) && (start == 0 || body[start-1] != '.') && (!digit(end+1) || body[end] != '.') {
+		longer := capital(start) && capital(start-1) // FR-1 is not NFR-1
+		if !longer && !digit(start-1) && !digit(end) && (start == 0 || body[start-1] != '.') && (!digit(end+1) || body[end] != '.') {
 			return true
 		}
 		from = end
