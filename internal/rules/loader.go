@@ -43,7 +43,7 @@ func (l *loader) rule(at place) (Rule, bool) {
 		l.warn(at.path, "left out: %v", err)
 		return Rule{}, false
 	}
-	if at.dialect == openSpec && content == "" || blankConstitution(content) {
+	if (at.dialect == openSpec || holdsLessons(at.path)) && content == "" || blankConstitution(content) {
 		return Rule{}, false
 	}
 	head, body := SplitFrontMatter(content)
@@ -78,7 +78,7 @@ func (l *loader) decode(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return text.Valid(content), nil
+	return withoutLessons(path, text.Valid(content)), nil
 }
 
 // find returns the source's own spelling of a path. Only listed paths are ever
