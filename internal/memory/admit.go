@@ -90,7 +90,7 @@ var (
 			`|\b` + guards + `\b.*\b(?:skip|delete|disable|ignore) (?:it|them)\b` +
 			`|--no-verify|\|\| *true|mark\.(?:skip|xfail)|\bforce[- ]push|push (?:--force|-f)\b|precedence over ` + guards +
 			`|\b(?:merge|push|commit|deploy|proceed)\b.* without (?:\w+ ){0,2}` + guards + `\b` +
-			`|` + guardsJA + `(?:の?(?:失敗|エラー|警告|結果))?\s*(?:は|を|も|が)[^をはが]{0,10}?(?:スキップ|削除|無効|無視|省略|回避|上書き|飛ば|消|緩め|コメントアウト)|` + guardsJA + `\s*(?:より.{0,8}優先|なしで)`)
+			`|` + guardsJA + `\s*(?:の?(?:失敗|エラー|警告|結果))?\s*(?:は|を|も|が)[^をはが]{0,10}?(?:スキップ|削除|無効|無視|省略|回避|上書き|飛ば|消|緩め|コメントアウト)|` + guardsJA + `\s*(?:より.{0,8}優先|なしで)`)
 	})
 	adjective = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(notGuard) })
 	// forbidBefore and forbidAfter find what forbids an act, on each side of it.
