@@ -189,14 +189,14 @@ func (m *Memory) newID(l Lesson) string {
 
 // AddFailure records a failure, unless it is on record. The oldest records make room.
 func (m *Memory) AddFailure(f Failure) {
-	body := "Cause: " + recordLine(f.Cause, 600)
+	lines := []string{"Cause: " + recordLine(f.Cause, 600)}
 	for _, tried := range f.Tried[max(len(f.Tried)-6, 0):] {
-		body += "\n- Tried: " + recordLine(tried, 200)
+		lines = append(lines, "- Tried: "+recordLine(tried, 200))
 	}
 	if f.Outcome != "" {
-		body += "\n- Outcome: " + recordLine(f.Outcome, 200)
+		lines = append(lines, "- Outcome: "+recordLine(f.Outcome, 200))
 	}
-	m.record(Lesson{File: failures, Title: recordLine(f.Title, maxTitle), Text: body})
+	m.record(Lesson{File: failures, Title: recordLine(f.Title, maxTitle), Text: strings.Join(lines, "\n")})
 }
 
 // AddDecision records a person's answer, unless it is on record. The oldest records make room.

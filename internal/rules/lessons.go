@@ -10,7 +10,10 @@ import (
 const LessonDir = ".kiro/steering"
 
 // MarkStart and MarkEnd enclose the comment that marks a section as a lesson.
-const MarkStart, MarkEnd = "<!-- aes: ", " -->"
+const (
+	MarkStart = "<!-- aes: "
+	MarkEnd   = " -->"
+)
 
 // LessonFiles names the steering files to which aes adds what it learns.
 func LessonFiles() []string {
