@@ -13,6 +13,8 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
+
+	"aes/internal/text"
 )
 
 // Limits on a file. The parser's cost grows with the square of the nesting and
@@ -197,7 +199,7 @@ func (d *decoder) section(n ast.Node, key string, known []field) error {
 		i := slices.Index(keys, fold(at.Value))
 		if i < 0 {
 			return d.fail(at, "", fmt.Sprintf("unknown key %.80q; the nearest is %q (valid here: %s)",
-				join(key, at.Value), join(key, nearest(fold(at.Value), keys)), strings.Join(keys, ", ")))
+				join(key, at.Value), join(key, text.Nearest(fold(at.Value), keys)), strings.Join(keys, ", ")))
 		}
 		if seen[i] {
 			return d.fail(at, join(key, keys[i]), "is set twice; remove one")

@@ -15,6 +15,7 @@ import (
 	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/git"
+	"aes/internal/memory"
 	"aes/internal/panel"
 	"aes/internal/project"
 	"aes/internal/prompt"
@@ -203,6 +204,9 @@ func ask[T any](ctx context.Context, e *Engine, req Request, s *seat, template s
 	reply, err = agent.Ask[T](ctx, agent.Func(func(ctx context.Context, call agent.Request) (agent.Result, error) {
 		began := time.Now()
 		result, err := e.Agent.Run(ctx, call)
+		if err == nil && !req.Trial {
+			memory.Tally(e.project, call.Prompt, result.Text)
+		}
 		s.mu.Lock()
 		s.Calls, s.Usage, s.Seconds = s.Calls+1, s.Add(result.Usage), s.Seconds+time.Since(began).Round(time.Millisecond).Seconds()
 		s.mu.Unlock()

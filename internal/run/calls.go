@@ -12,6 +12,7 @@ import (
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
 	"aes/internal/journal"
+	"aes/internal/memory"
 	"aes/internal/project"
 	"aes/internal/secret"
 )
@@ -57,6 +58,10 @@ func (r *Run) call(ctx context.Context, unit string, req agent.Request) (agent.R
 
 	began := time.Now()
 	result, callErr := r.roster().Run(ctx, req)
+	// The review engine counts its own calls, since it knows which are trials.
+	if callErr == nil && req.Role != "reviewer" && req.Role != "evaluator" {
+		memory.Tally(r.project, req.Prompt, result.Text)
+	}
 	end := journal.Record{Type: journal.CallEnd, Phase: req.Phase, Unit: unit, Call: &call, Seconds: time.Since(began).Round(time.Millisecond).Seconds()}
 	if call.Usage = result.Usage; callErr != nil {
 		call.Failure, end.Text = agent.KindOf(callErr), callErr.Error()

@@ -65,7 +65,8 @@ func (s *Set) Tools() []tool.Tool {
 	if s.scope.Repo == "" {
 		return nil
 	}
-	tools := append(s.codeTools(), tool.New("spec", "List the sections of a spec's documents, or read some of them.", s.spec))
+	tools := append(s.codeTools(), tool.New("spec", "List the sections of a spec's documents, or read some of them.", s.spec),
+		tool.New("memory_search", "Find the lessons that were learned in this project about some work or error. The best match is first.", s.memorySearch))
 	// A reviewer's rules are the base's, and are in its prompt. The change may have weakened those of its tree.
 	if !s.scope.Blind() {
 		tools = append(tools, tool.New("rules", "Read the project's rules that apply to some files, which need not exist yet.", s.rules))
