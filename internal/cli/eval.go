@@ -16,6 +16,7 @@ import (
 	"aes/internal/demo"
 	"aes/internal/eval"
 	"aes/internal/git"
+	"aes/internal/memory"
 	"aes/internal/project"
 	"aes/internal/review"
 	"aes/internal/text"
@@ -24,10 +25,10 @@ import (
 const maxRepeat = 100
 
 type evalOptions struct {
-	reviewers         []string
-	repeat            int
-	without, provider string
-	starter           bool
+	reviewers                []string
+	repeat                   int
+	without, prove, provider string
+	starter                  bool
 }
 
 func (a *App) evalCommand() *cobra.Command {
@@ -41,6 +42,7 @@ reused, so each case costs a whole review.`,
 		Example: `  aes eval --starter
   aes eval --reviewers rules --repeat 5
   aes eval --without API-1
+  aes eval --prove L-3fa9c1
   aes eval add renamed-field --kind violation --rule API-2`,
 		Args: takes(0, math.MaxInt),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -65,13 +67,21 @@ reused, so each case costs a whole review.`,
 	flags.StringVar(&opts.without, "without", "", "measure again without this `rule`, and show what changed")
 	flags.StringVar(&opts.provider, "provider", "", "use this agent for every role")
 	flags.BoolVar(&opts.starter, "starter", false, "measure your agent on the cases of the demo app")
+	flags.StringVar(&opts.prove, "prove", "", "let the learned review rule with this `id` block, if it passes its cases")
+	cmd.MarkFlagsMutuallyExclusive("prove", "without", "starter")
 	cmd.AddCommand(a.evalAddCommand())
 	return a.reports(a.trusts(cmd))
 }
 
 func (a *App) eval(ctx context.Context, p *project.Project, cfg *config.Config, names []string, opts evalOptions) error {
 	cfg.UseProvider(opts.provider)
+	if opts.prove != "" && len(names) > 0 {
+		return errors.New("--prove chooses its own cases: name none")
+	}
 	cases, err := eval.Load(p.Repo.Dir, names)
+	if err == nil && opts.prove != "" {
+		cases, err = eval.For(opts.prove, cases)
+	}
 	if err != nil {
 		return err
 	}
@@ -103,10 +113,15 @@ func (a *App) eval(ctx context.Context, p *project.Project, cfg *config.Config, 
 	if err != nil {
 		return err
 	}
-	lesser := standards
-	var found bool
-	if lesser.Rules, found = standards.Rules.Without(opts.without); !found && opts.without != "" {
-		return fmt.Errorf("--without: no rule is named %q: give the name that starts its heading or list item, or a file that `aes rules` lists", opts.without)
+	if opts.prove != "" {
+		if err := standards.Memory.Confirm(opts.prove); err != nil {
+			return fmt.Errorf("--prove: %w", err)
+		}
+		opts.without = opts.prove
+	}
+	lesser, found := standards.Without(opts.without)
+	if !found && opts.without != "" {
+		return fmt.Errorf("--without: no rule is named %q: give the name that starts its heading or list item, a lesson's id, or a file that `aes rules` lists", opts.without)
 	}
 
 	done, total := 0, len(changes)*opts.repeat
@@ -125,6 +140,9 @@ func (a *App) eval(ctx context.Context, p *project.Project, cfg *config.Config, 
 	if found && summary.Incomplete == 0 {
 		summary.Without = eval.Compare(opts.without, summary.Result, measure(lesser, " without "+opts.without))
 	}
+	if opts.prove != "" && summary.Without != nil {
+		summary.Objections = eval.Objections(summary.Result, summary.Without.Result)
+	}
 	fmt.Fprintln(a.Stderr)
 	if err := show(a, summary, eval.Print); err != nil {
 		return err
@@ -132,9 +150,31 @@ func (a *App) eval(ctx context.Context, p *project.Project, cfg *config.Config, 
 	switch {
 	case summary.Unfinished() > 0:
 		return fmt.Errorf("the measurement is incomplete: %s reached no verdict", text.Count(summary.Unfinished(), "review"))
+	case opts.prove != "":
+		return a.admit(p, opts.prove, summary.Objections)
 	case summary.Misses+summary.FalseBlocks > 0:
 		return exitFailed
 	}
+	return nil
+}
+
+// admit lets a learned rule block, unless its eval has objections.
+func (a *App) admit(p *project.Project, id string, objections []string) error {
+	if len(objections) > 0 {
+		fmt.Fprintf(a.Stderr, "\n%s is not proved: %s. Narrow it and try again, or: aes memory forget %[1]s\n", text.Line(id, 0), text.Line(strings.Join(objections, "; "), 0))
+		return exitFailed
+	}
+	mem, err := memory.Load(p.ReadFile)
+	if err != nil {
+		return err
+	}
+	if err := mem.Confirm(id); err != nil {
+		return err
+	}
+	if err := mem.Save(p.Checkout); err != nil {
+		return err
+	}
+	fmt.Fprintf(a.Stderr, "\n%s may now block. Commit .kiro/steering/review_rules.md.\n", text.Line(id, 0))
 	return nil
 }
 

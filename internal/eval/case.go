@@ -24,6 +24,7 @@ const Dir = ".aes/evals"
 const (
 	caseFile  = "case.yaml"
 	patchFile = "change.patch"
+	baseFile  = "base.patch"
 )
 
 // The kinds of case.
@@ -44,6 +45,9 @@ type Case struct {
 	Note string `json:"note,omitempty" yaml:"note,omitempty"`
 
 	patch []byte
+	// base, if pinned, creates the files that patch edits, in place of the tree's own.
+	base   []byte
+	pinned bool
 }
 
 // mustBlock reports whether the case fails by a miss, not by a false block.

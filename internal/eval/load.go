@@ -88,9 +88,17 @@ func read(dir string) (Case, error) {
 		return Case{}, fmt.Errorf("%s: %w", caseFile, err)
 	}
 	c.Name = filepath.Base(dir)
-	c.patch, err = readFile(dir, git.MaxDiffSize, patchFile)
+	if c.patch, err = readFile(dir, git.MaxDiffSize, patchFile); err != nil {
+		return c, err
+	}
+	if c.base, err = readFile(dir, git.MaxDiffSize, baseFile); errors.Is(err, errMissing) {
+		return c, nil
+	}
+	c.pinned = true
 	return c, err
 }
+
+var errMissing = errors.New("is missing")
 
 // readFile reads the first file of dir that has one of the names, in any letter case.
 func readFile(dir string, limit int64, names ...string) ([]byte, error) {
@@ -111,7 +119,7 @@ func readFile(dir string, limit int64, names ...string) ([]byte, error) {
 		}
 		return os.ReadFile(filepath.Join(dir, entry.Name()))
 	}
-	return nil, fmt.Errorf("%s is missing: add it, or delete the folder", names[0])
+	return nil, fmt.Errorf("%s %w: add it, or delete the folder", names[0], errMissing)
 }
 
 func parse(data []byte) (Case, error) {
@@ -200,6 +208,9 @@ func Prepare(ctx context.Context, repo *git.Repo, tree string, cases []Case) ([]
 // apply makes the case's two sides. If the tree has the change already, as it
 // does just after the case was saved, the other side is the tree without it.
 func (c Case) apply(ctx context.Context, repo *git.Repo, tree string) (Change, error) {
+	if c.pinned {
+		return c.applyPinned(ctx, repo, tree)
+	}
 	var first error
 	for _, patch := range readings(c.patch) {
 		after, err := repo.Apply(ctx, tree, patch)

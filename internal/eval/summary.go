@@ -10,8 +10,10 @@ import (
 // Summary is all that aes eval reports.
 type Summary struct {
 	Result
-	Without   *Comparison `json:"without,omitempty"`
-	Agreement []Agreement `json:"agreement"`
+	Without *Comparison `json:"without,omitempty"`
+	// Objections is why the rule under proof may not block.
+	Objections []string    `json:"objections,omitempty"`
+	Agreement  []Agreement `json:"agreement"`
 }
 
 // Unfinished counts the reviews that reached no verdict, with the rule and without.

@@ -55,6 +55,11 @@ func Same(a, b Finding) bool {
 	return sameTitle(&a, &b) || float64(likeness([]Finding{a, b})[1][0]) > need
 }
 
+// Alike reports whether two findings are one sort of mistake, wherever each was made.
+func Alike(a, b Finding) bool {
+	return sameTitle(&a, &b) || float64(likeness([]Finding{a, b})[1][0]) > alikeToHide
+}
+
 func sameTitle(a, b *Finding) bool { return a.Title != "" && strings.EqualFold(a.Title, b.Title) }
 
 // likeness compares the text of every two findings, as cosines does. The title

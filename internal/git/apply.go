@@ -9,13 +9,15 @@ import (
 
 // Patch returns the change from one tree to another in the form that Apply and
 // `git apply` take, binary files included. No setting of the user's shapes it.
-func (r *Repo) Patch(ctx context.Context, from, to string) ([]byte, error) {
+func (r *Repo) Patch(ctx context.Context, from, to string, paths ...string) ([]byte, error) {
 	git := r.git()
 	git.config = []string{"core.quotePath=true", "diff.suppressBlankEmpty=false"}
 	out := &cappedBuffer{}
-	_, err := git.stream(ctx, out, "diff-tree", "-r", "--patch", "--binary", "--full-index", "--find-renames", "-l1000",
+	_, err := git.stream(ctx, out, append([]string{
+		"diff-tree", "-r", "--patch", "--binary", "--full-index", "--find-renames", "-l1000",
 		"--unified=3", "--inter-hunk-context=0", "--diff-algorithm=myers", "--indent-heuristic", "--no-color", "--no-ext-diff",
-		"--no-textconv", "--ignore-submodules=none", "--submodule=short", "--src-prefix=a/", "--dst-prefix=b/", from, to)
+		"--no-textconv", "--ignore-submodules=none", "--submodule=short", "--src-prefix=a/", "--dst-prefix=b/", from, to, "--",
+	}, paths...)...)
 	if out.full {
 		return nil, fmt.Errorf("the change is larger than %d MB: split it", MaxDiffSize>>20)
 	}
@@ -33,9 +35,9 @@ func (r *Repo) Revert(ctx context.Context, tree string, patch []byte) (string, e
 	return r.editTree(ctx, tree, patch, "apply", "--cached", "--reverse", "--whitespace=nowarn", "--no-ignore-whitespace", "-")
 }
 
-// Prune returns a tree without the file or folder at a slash-separated path.
-func (r *Repo) Prune(ctx context.Context, tree, name string) (string, error) {
-	return r.editTree(ctx, tree, nil, "rm", "-r", "--cached", "--force", "--sparse", "--quiet", "--ignore-unmatch", "--", name)
+// Prune returns a tree without the files or folders at slash-separated paths.
+func (r *Repo) Prune(ctx context.Context, tree string, names ...string) (string, error) {
+	return r.editTree(ctx, tree, nil, append([]string{"rm", "-r", "--cached", "--force", "--sparse", "--quiet", "--ignore-unmatch", "--"}, names...)...)
 }
 
 // editTree runs a git command on a temporary index that holds tree, and returns the result.

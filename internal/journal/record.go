@@ -6,6 +6,7 @@ import (
 	"aes/internal/agent"
 	"aes/internal/checklist"
 	"aes/internal/finding"
+	"aes/internal/memory"
 	"aes/internal/policy"
 	"aes/internal/verify"
 )
@@ -49,6 +50,9 @@ const (
 	Approved     Type = "approved"      // a person allowed Requests: By
 	Rejected     Type = "rejected"      // a person refused Requests: Text, By
 	Reviewed     Type = "review"        // Findings, for Digest
+	Healed       Type = "heal"          // why Unit is stuck: Text; new Lessons buy it fresh attempts
+	Reflected    Type = "reflect"       // what Unit, a part of the run, taught: Lessons, Proposals
+	Remembered   Type = "remembered"    // what was learned is committed, or could not be
 	Rewound      Type = "rewound"       // the worktree went back to Tree, its best round; the last is kept at Text
 	Question     Type = "question"      // Unit waits for a person: Text, Questions
 	Answer       Type = "answer"        // a person's word on Unit: Text, By
@@ -109,6 +113,11 @@ type Record struct {
 	Checks    []verify.Result   `json:"checks,omitempty"`
 	Reviewers []string          `json:"reviewers,omitempty"`
 	Findings  []finding.Finding `json:"findings,omitempty"`
+	Lessons   []memory.Lesson   `json:"lessons,omitempty"`
+	// Proposals are changes to commands, prompts and docs, for a person to consider.
+	Proposals []string `json:"proposals,omitempty"`
+	// Memory marks a commit that holds only what aes learned.
+	Memory bool `json:"memory,omitempty"`
 	// Reopens names the documents that must be revised because of Findings.
 	Reopens []string `json:"reopens,omitempty"`
 	// Requests are the changes that need a person.

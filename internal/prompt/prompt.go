@@ -69,6 +69,9 @@ type Data struct {
 	CheckResults string
 	Reported     []finding.Finding // by this reviewer's earlier passes
 
+	// For a learner: what happened, from the journal.
+	Facts []string
+
 	// For the evaluator, and for a reviewer that answers it.
 	Cases []Case
 }

@@ -19,10 +19,7 @@ import (
 	"aes/internal/codemap"
 	"aes/internal/config"
 	"aes/internal/git"
-	"aes/internal/panel"
 	"aes/internal/project"
-	"aes/internal/prompt"
-	"aes/internal/rules"
 	"aes/internal/sandbox"
 )
 
@@ -154,56 +151,13 @@ func (e *Engine) view(name string, files []git.Entry, hidden func(string) bool) 
 
 func (e *Engine) hidden(name string) bool { return Hidden(e.cfg.Review.Hide, name) }
 
+// failureRecords tell how work was made, which no reviewer is to know.
+const failureRecords = ".kiro/memory/failures.md"
+
 // Hidden reports whether reviewers are kept from a path, given the globs to hide.
 func Hidden(globs []string, name string) bool {
-	return strings.HasPrefix(name, ".aes/evals/") || slices.ContainsFunc(globs, func(glob string) bool {
+	return strings.HasPrefix(name, ".aes/evals/") || name == failureRecords || slices.ContainsFunc(globs, func(glob string) bool {
 		glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
 		return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
 	})
-}
-
-// Standards is what a change is judged by.
-type Standards struct {
-	Panel    []panel.Reviewer
-	Rules    rules.Set
-	Criteria []prompt.Criterion
-	Prompts  *prompt.Set
-}
-
-// Standards reads the standards from the first tree, which should be the change's
-// base, so that a change cannot weaken its own judge. Further trees only supply
-// reviewers that it lacks.
-func (e *Engine) Standards(names []string, trees ...string) (Standards, error) {
-	var s Standards
-	sources := make([]rules.Source, len(trees))
-	for i, tree := range trees {
-		listing, err := e.repo.Tree(tree).List()
-		if err != nil {
-			return s, err
-		}
-		sources[i] = listing
-	}
-	s.Rules = rules.Load(sources[0])
-	for _, c := range panel.Criteria(sources[0]) {
-		s.Criteria = append(s.Criteria, prompt.Criterion{Name: c.Name, Text: c.Text, Weight: c.Weight})
-	}
-	var err error
-	if s.Panel, err = panel.Load(names, sources...); err != nil {
-		return s, err
-	}
-	s.Prompts, err = prompt.Load(sources[0].Read)
-	return s, err
-}
-
-// RuleSections returns the rules that cover some paths, for a prompt.
-func (s Standards) RuleSections(paths []string) []prompt.Section {
-	var sections []prompt.Section
-	for _, rule := range s.Rules.For(paths) {
-		why, covers := rule.Why(paths)
-		if !covers {
-			why = rule.Scope()
-		}
-		sections = append(sections, prompt.Section{Name: rule.Source, Text: rule.Text, Why: why})
-	}
-	return sections
 }

@@ -95,7 +95,9 @@ func (e *Engine) review(ctx context.Context, req Request, report *Report) error 
 			for _, claim := range reply.Findings {
 				f := claim.finding(s.Name)
 				proof.prove(&f)
-				f.Decide()
+				if f.Decide(); req.unproved(f) {
+					f.Demote("its rule has not passed `aes eval --prove` yet")
+				}
 				f.Identify()
 				found = append(found, f)
 			}

@@ -18,7 +18,7 @@ import (
 // and only then checked and reviewed.
 
 // shelve takes the work in hand out of the worktree.
-func (r *Run) shelve(ctx context.Context) error {
+func (r *Run) shelve(ctx context.Context, u *Unit) error {
 	tree, err := r.snapshot(ctx)
 	if err != nil {
 		return err
@@ -26,8 +26,11 @@ func (r *Run) shelve(ctx context.Context) error {
 	if _, err := r.keep(ctx, tree); err != nil {
 		return err
 	}
-	pending := r.past.Pending
-	return r.record(journal.Record{Type: journal.Draft, Unit: pending.Unit, Head: r.past.Head, Tree: tree, Outcome: journal.Shelved, Text: r.ref(tree)})
+	draft := journal.Record{Type: journal.Draft, Unit: r.past.Pending.Unit, Head: r.past.Head, Tree: tree, Outcome: journal.Shelved, Text: r.ref(tree)}
+	if draft.Unit == u.Key { // it makes way because it is stuck
+		draft.State = string(Escalated)
+	}
+	return r.record(draft)
 }
 
 // clear empties the worktree of what has been shelved.
@@ -160,6 +163,9 @@ func (h *history) drafted(r *journal.Record) {
 		delete(h.Drafting, r.Unit)
 		if h.Drafts[r.Unit] = r; r.Outcome == journal.Shelved {
 			h.Pending, h.Uncleared = nil, true
+		}
+		if r.State == string(Escalated) {
+			u.Stuck, u.OnTrial = true, nil
 		}
 	}
 }

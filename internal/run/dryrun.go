@@ -120,9 +120,9 @@ func (r *Run) foresee(o *Outlook, s State) error {
 			}
 		}
 	}
-	from, _ := r.flow.Index(s.Stage.Name) // the first, while the worktree is not ready
+	from := s.At // the first, while the worktree is not ready
 	for i := from; i < len(r.flow) && i <= r.until; i++ {
-		if r.flow[i].Name != s.Stage.Name && !r.remains(i, docs, s, len(o.Groups) > 0) {
+		if (i != from || r.flow[i].Name != s.Stage.Name) && !r.remains(i, docs, s, len(o.Groups) > 0) {
 			continue
 		}
 		for _, phase := range r.flow[i].Phases() {
@@ -144,6 +144,8 @@ func (r *Run) remains(i int, docs *documents, s State, tasksOpen bool) bool {
 		return !finished
 	case workflow.Write:
 		return !docs.written(stage.Makes) || r.past.unit(stage.Makes).Reopened
+	case workflow.Reflect:
+		return r.reflection(i) != "" || r.remains(r.flow.Subject(i), docs, s, tasksOpen)
 	case workflow.Transcribe:
 		return !docs.written(tasksDoc)
 	case workflow.Implement:

@@ -71,6 +71,11 @@ type history struct {
 	LastCall  int
 	AgentTime time.Duration
 
+	Reflected  map[string]bool // by subject
+	Unsaved    unsaved
+	Proposals  []string
+	MakerCalls []journal.Record
+
 	Pushed    string
 	Published *journal.Record
 	// Offered is set once this session, or a pull request, has offered Head for merging.
@@ -100,6 +105,7 @@ type progress struct {
 	Findings         []finding.Finding
 	Notices          []string
 	Rounds           []*journal.Record // the reviews that blocked
+	healing
 	// The latest verdicts.
 	Check, Screen, Review *journal.Record
 	Passed                []*journal.Record // every verdict with nothing against it
@@ -120,7 +126,8 @@ func replay(records []journal.Record) *history {
 		Open: map[journal.Type]*journal.Record{}, Units: map[string]*progress{}, Verdicts: map[string]*journal.Record{},
 		Approvals: map[string]*journal.Record{}, Rejections: map[string]*journal.Record{},
 		Drafting: map[string]*journal.Record{}, Drafts: map[string]*journal.Record{}, Gated: map[string]bool{},
-		Shares: Shares{[]Share{}, []Share{}, []Share{}, []Share{}},
+		Reflected: map[string]bool{},
+		Shares:    Shares{[]Share{}, []Share{}, []Share{}, []Share{}},
 	}
 	for _, r := range records {
 		h.apply(r)
@@ -190,9 +197,18 @@ func (h *history) apply(r journal.Record) {
 	case journal.Approved, journal.Rejected:
 		h.decided(&r)
 	case journal.Stop:
+		if r.State == string(Escalated) {
+			h.unit(r.Unit).OnTrial = nil
+		}
 		if len(r.Requests) > 0 {
 			h.Asked = &r
 		}
+	case journal.Healed:
+		h.healed(r)
+	case journal.Reflected:
+		h.reflected(r)
+	case journal.Remembered:
+		h.Unsaved = unsaved{}
 	case journal.Question:
 		h.unit(r.Unit).Question = &r
 	case journal.Answer:
@@ -216,6 +232,9 @@ func (h *history) apply(r journal.Record) {
 	}
 	if r.Type == journal.Attempt || r.Type == journal.Reviewed || r.Type == journal.Commit {
 		h.reopen(r)
+	}
+	if slices.Contains([]journal.Type{journal.Attempt, journal.Verified, journal.Screened, journal.Reviewed, journal.Refused}, r.Type) && r.Outcome != journal.Proposed {
+		h.unit(r.Unit).failed(finding.Blockers(r.Findings))
 	}
 }
 
@@ -287,6 +306,9 @@ func (h *history) attempted(r *journal.Record) {
 func (h *history) called(r journal.Record) {
 	h.count(r)
 	h.Shares.count(r)
+	if role := deref(r.Call).Role; r.Type == journal.CallEnd && (role == "planner" || role == "implementer") {
+		h.MakerCalls = append(h.MakerCalls, r)
+	}
 	h.LastCall = max(h.LastCall, deref(r.Call).N)
 	h.AgentTime += time.Duration(r.Seconds * float64(time.Second))
 }
@@ -334,6 +356,7 @@ func (h *history) answered(r journal.Record) {
 	h.Decisions = append(h.Decisions, decision)
 	u.Owed = u.Owed || u.Question != nil || u.Failure != nil || len(u.Findings) > 0 || h.Asked != nil && u.Made
 	u.Attempts, u.Question, u.Rounds = 0, nil, nil
+	u.OnTrial, u.Hopeless, u.Stuck = nil, false, false
 	if h.Tampered {
 		h.Settings, h.Tampered = nil, false
 	}
@@ -375,7 +398,8 @@ func (h *history) committed(r journal.Record) {
 	}
 	if len(r.Tasks) > 0 {
 		h.Judged[r.Tree] = r.Judged
-	} else if r.Unit == archiveUnit {
+		h.passed(r.Unit, h.unit(r.Unit))
+	} else if r.Unit == archiveUnit || r.Memory {
 		h.Judged[r.Tree] = cmp.Or(h.Judged[r.Judged], r.Judged)
 	}
 	h.Landed = append(h.Landed, landing{Commit: r, progress: *h.unit(r.Unit)})

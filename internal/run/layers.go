@@ -42,6 +42,9 @@ func (r *Run) layer(ctx context.Context, data *prompt.Data, u *Unit) error {
 	for _, section := range data.Code[:min(len(data.Code), filesInPlay)] {
 		paths = append(paths, section.Name[:strings.LastIndexByte(section.Name, ':')])
 	}
+	if err := r.recall(data, u, paths); err != nil {
+		return err
+	}
 	return r.layerRules(ctx, data, paths)
 }
 
@@ -150,8 +153,10 @@ func (r *Run) uncited(data *prompt.Data, docs *documents, u *Unit) []prompt.Sect
 	}
 	sections := []prompt.Section{{Name: docs.path(doc), Text: excerpt(docs.read(doc), maxSpecFile), Why: "the task cites no requirement"}}
 	if text.Tokens(sections[0].Text) > r.cfg.Context.Spec/2 {
-		if near := bearings(docs, doc, u); len(near) > 0 {
-			sections = near
+		if sections = bearings(docs, doc, u); len(sections) == 0 {
+			for _, s := range spec.Sections(docs.read(doc)) {
+				sections = append(sections, prompt.Section{Name: docs.path(doc) + " § " + text.Line(s.Title, 80), Text: s.Text, Why: "the task cites no requirement"})
+			}
 		}
 	}
 	return data.Fill(prompt.Spec, r.cfg.Context, sections)

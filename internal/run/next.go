@@ -33,6 +33,7 @@ type State struct {
 
 	// Stage is the first one that is not finished.
 	Stage workflow.Stage
+	At    int // its position
 	// Until is the phase that the run was told to end with, once that is finished.
 	Until    string
 	Question *journal.Record
@@ -43,6 +44,9 @@ type State struct {
 	Failed  []finding.Finding
 	// Unmerged holds until the base's new commits have been looked for.
 	Unmerged bool
+	// Reflection is the part of the run to look back on, and Unsaved holds while lessons wait to be committed.
+	Reflection string
+	Unsaved    bool
 	// Spent names the spending cap that has been reached.
 	Spent string
 	// BaseUnproved holds until the checks have passed on the base.
@@ -73,6 +77,9 @@ const (
 	doProbe    Verb = "compare the branch with its base"
 	doMerge    Verb = "merge the base"
 	doReview   Verb = "review"
+	doHeal     Verb = "find the root cause for"
+	doReflect  Verb = "reflect"
+	doRemember Verb = "commit the lessons"
 	doRewind   Verb = "go back to the best round of"
 	doCommit   Verb = "commit"
 	doPublish  Verb = "open the pull request"
@@ -117,6 +124,8 @@ func next(s State) Action {
 	case len(s.Missing) > 0:
 		return s.stop(Blocked, "the restart packet is incomplete: the work so far rests on "+some(s.Missing)+", which is missing",
 			"put it back in the worktree, or edit it in your checkout; then: aes run SPEC")
+	case s.Unsaved:
+		return Action{Verb: doRemember}
 	case s.Until != "":
 		return s.stop(Paused, "finished "+s.Until+", as asked", "aes run SPEC")
 	case s.Question != nil:
@@ -127,6 +136,8 @@ func next(s State) Action {
 		return s.ask(s.Stage.Makes, *s.Gate)
 	case s.Unmerged:
 		return Action{Verb: doMerge}
+	case s.Reflection != "":
+		return Action{Verb: doReflect}
 	case s.Stage.Kind == workflow.Question:
 		return s.spend(doQuestion)
 	case s.Stage.Kind == workflow.Study:
@@ -168,6 +179,10 @@ func (s State) work(u *Unit) Action {
 		return s.spend(doMake)
 	case u.Best != "":
 		return Action{Verb: doRewind}
+	case len(u.Findings) > 0 && u.Healable:
+		return s.spend(doHeal)
+	case len(u.Findings) > 0 && u.HoldsUp:
+		return Action{Verb: doShelve}
 	case len(u.Findings) > 0:
 		return s.giveUp(u)
 	case !u.Verified:
@@ -211,7 +226,7 @@ func (s State) giveUp(u *Unit) Action {
 	}
 	action := s.stop(state, fmt.Sprintf("%s does not pass %s: %s", u.Key, why, titles(u.Findings)),
 		`give guidance with: aes answer SPEC "…", or fix it in the worktree; then: aes run SPEC`, u.Findings...)
-	action.Stop.Requests, action.Stop.unit = u.Requests, u.Key
+	action.Stop.Requests, action.Stop.unit, action.Stop.Analysis, action.Stop.Tried = u.Requests, u.Key, u.Analysis, u.Tried
 	return action
 }
 

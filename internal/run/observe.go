@@ -65,6 +65,7 @@ func (r *Run) observeStages(ctx context.Context, s *State, checkout *documents, 
 	if s.Missing = r.missing(docs, cmp.Or(r.past.archived(), tree)); len(s.Missing) > 0 {
 		return nil
 	}
+	s.Unsaved = !r.past.Unsaved.empty()
 	from := 0
 	if published && tree == docs.tree.ID {
 		if from = len(r.flow) - 1; r.past.Offered {
@@ -73,7 +74,7 @@ func (r *Run) observeStages(ctx context.Context, s *State, checkout *documents, 
 		}
 	}
 	for i := from; i < len(r.flow); i++ {
-		s.Stage = r.flow[i]
+		s.Stage, s.At = r.flow[i], i
 		if finished, err := r.observeStage(s, i, docs, tree); !finished || err != nil {
 			if i > r.until {
 				s.Until, err = r.opts.Until, nil
@@ -147,6 +148,9 @@ func (r *Run) observeStage(s *State, i int, docs *documents, tree string) (bool,
 		return r.observeCommand(s, i, docs, tree)
 	case workflow.Approval:
 		return r.observeApproval(s, i, docs, tree), nil
+	case workflow.Reflect:
+		s.Reflection = r.reflection(i)
+		return s.Reflection == "", nil
 	case workflow.Publish:
 		return false, nil
 	default:
@@ -169,6 +173,7 @@ func (r *Run) assess(u *Unit, docs *documents, tree string) error {
 	outdated := past.Demand != "" && past.Demand != docs.demand(u)
 	u.Made = !past.Owed && !outdated && (past.Made || u.Kind == branchUnit)
 	u.Base, u.Drafted = docs.tree.ID, r.past.Drafts[u.Key] != nil
+	u.Healable, u.Analysis, u.Tried = r.healable(u), past.Analysis, past.tried()
 	u.Displaces = u.Kind == documentUnit && past.Reopened && r.past.Pending != nil && r.past.Pending.Unit != u.Key ||
 		u.Kind != documentUnit && docs.dropped(deref(r.past.Pending).Unit)
 	if u.Kind == branchUnit {

@@ -111,13 +111,12 @@ func (r *Run) previewUnit(ctx context.Context, task string) (*Unit, error) {
 
 func (r *Run) previewSpec(ctx context.Context) (docs *documents, tree string, err error) {
 	if tip, _ := r.repo.Resolve(git.BranchRef(r.branch())); tip != "" && r.hasWorktree() {
-		if err := r.openWorktree(ctx); err != nil {
-			return nil, "", err
+		if docs, err = r.committedSpec(); err != nil || journal.Active(r.dir) { // a live run's worktree is its own
+			return docs, deref(r.past.Pending).Tree, err
 		}
-		if tree, err = r.snapshot(ctx); err != nil {
-			return nil, "", err
+		if err = r.openWorktree(ctx); err == nil {
+			tree, err = r.snapshot(ctx)
 		}
-		docs, err = r.committedSpec()
 		return docs, tree, err
 	}
 	head, err := r.repo.Commit("HEAD")

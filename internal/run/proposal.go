@@ -116,6 +116,8 @@ func (r *Run) evidence(review journal.Record) string {
 	for _, landed := range r.past.Landed {
 		checks, reviewed := "not verified", "not reviewed"
 		switch commit := landed.Commit; {
+		case commit.Memory:
+			checks, reviewed = "–", "lessons, for you to review"
 		case commit.Unit == "" && commit.BaseCommit == "":
 			checks, reviewed = "–", "written by a person"
 		case commit.Unit == "":
@@ -196,6 +198,9 @@ func (r *Run) gaps(docs *documents, check, review journal.Record) string {
 	}
 	for _, name := range r.past.LeftOut {
 		add("Present when the checks ran, but ignored by git and not committed: %s", text.Code(name))
+	}
+	for _, proposal := range r.past.Proposals {
+		add("Proposed by the reflection: %s", text.Markdown(proposal))
 	}
 	advice := finding.Advice(review.Findings)
 	for _, landed := range r.past.Landed {

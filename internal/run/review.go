@@ -136,6 +136,9 @@ func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, e
 	if req.Standards, err = r.standards(ctx); err != nil {
 		return req, err
 	}
+	if req.Memory, err = r.recalled(); err != nil {
+		return req, err
+	}
 	if rounds := r.past.unit(u.Key).Rounds; len(rounds) > 0 {
 		// A round that read no change passed no lines.
 		if last := rounds[len(rounds)-1]; last.Lines > 0 {
@@ -152,7 +155,7 @@ func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, e
 		return !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), p.Name) })
 	})
 	// The spec is what code is judged by, and no part of the work.
-	req.Skip, req.Brief.LeftOut = r.committed.holds, r.past.LeftOut
+	req.Skip, req.Brief.LeftOut = r.bookkeeping, r.past.LeftOut
 	req.Checks = func(context.Context) (string, error) {
 		return review.CheckResults(deref(r.past.Verdicts[r.checkDigest(baseUnit, u.Tree)]).Checks), nil
 	}

@@ -22,6 +22,7 @@ import (
 	"aes/internal/framework"
 	"aes/internal/git"
 	"aes/internal/journal"
+	"aes/internal/memory"
 	"aes/internal/policy"
 	"aes/internal/proc"
 	"aes/internal/prompt"
@@ -91,7 +92,11 @@ type Run struct {
 	unprobed     bool  // the base may have drifted into conflict since that session
 	behind       bool  // the base may have commits that the branch lacks
 	conventional *bool // the project's commit subjects start with a type
-	judge        struct {
+	memory       struct {
+		at string
+		*memory.Memory
+	}
+	judge struct {
 		at string // the base commit
 		review.Standards
 	}
@@ -179,7 +184,7 @@ func (r *Run) do(ctx context.Context, action Action, s State) error {
 	case doAdopt:
 		return r.adopt(ctx, s.Unit)
 	case doShelve:
-		return r.shelve(ctx)
+		return r.shelve(ctx, s.Unit)
 	case doVerify:
 		return r.verify(ctx, s.Unit)
 	case doScreen:
@@ -192,6 +197,12 @@ func (r *Run) do(ctx context.Context, action Action, s State) error {
 		return err
 	case doReview:
 		return r.review(ctx, s.Unit)
+	case doHeal:
+		return r.heal(ctx, s.Unit)
+	case doReflect:
+		return r.reflect(ctx, s.Stage, s.Reflection)
+	case doRemember:
+		return r.remember(ctx)
 	case doRewind:
 		return r.rewind(ctx, s.Unit)
 	case doCommit:

@@ -36,6 +36,9 @@ type Stop struct {
 	Next      string            `json:"next"`
 	Questions []string          `json:"questions"`
 	Findings  []finding.Finding `json:"findings"`
+	// Analysis is the root cause of an escalation, as a learner sees it, and Tried what each attempt met.
+	Analysis string   `json:"analysis"`
+	Tried    []string `json:"tried"`
 	// Requests are what `aes approve` would allow.
 	Requests []policy.Request `json:"requests"`
 
@@ -64,6 +67,7 @@ type Status struct {
 func (r *Run) status(stop Stop) Status {
 	h := r.past
 	stop.Questions, stop.Findings = append([]string{}, stop.Questions...), append([]finding.Finding{}, stop.Findings...)
+	stop.Tried = append([]string{}, stop.Tried...)
 	stop.Requests, stop.Phase = append([]policy.Request{}, stop.Requests...), cmp.Or(stop.Phase, h.Phase)
 	s := Status{
 		Spec: r.name, Stop: stop, Packet: r.packet(), Branch: r.branch(), Base: h.Branch.Base, Worktree: h.Worktree.Dir,

@@ -51,6 +51,10 @@ type Unit struct {
 	// Findings are what stands against Tree.
 	Findings []finding.Finding
 	Stalled  bool
+	// Healable holds while a lesson could buy it attempts, and HoldsUp while other groups could go on without it.
+	Healable, HoldsUp bool
+	Analysis          string
+	Tried             []string
 	// Best is the tree of an earlier, better round, once the rounds have stalled.
 	Best string
 }
@@ -99,17 +103,24 @@ func (r *Run) groupUnit(stage workflow.Stage, docs *documents) (*Unit, error) {
 	if err != nil {
 		return nil, err
 	}
+	ready := plan.Ready(r.cfg.Tasks.Optional)
 	for _, g := range plan.Groups {
 		if groupKey(g) == deref(r.past.Pending).Unit && len(g.Open(r.cfg.Tasks.Optional)) > 0 {
-			return r.unitOf(stage, g), nil
+			u := r.unitOf(stage, g)
+			u.HoldsUp = slices.ContainsFunc(ready, func(other spec.Group) bool { return other.Key != g.Key && !r.past.unit(groupKey(other)).Stuck })
+			return u, nil
 		}
 	}
-	ready := plan.Ready(r.cfg.Tasks.Optional)
 	if len(ready) == 0 {
 		return nil, nil
 	}
-	u := r.unitOf(stage, ready[0])
-	for _, g := range ready[:min(len(ready), max(0, r.affordable()))] {
+	// Groups that wait for a person come last.
+	free := slices.DeleteFunc(slices.Clone(ready), func(g spec.Group) bool { return r.past.unit(groupKey(g)).Stuck })
+	if len(free) == 0 {
+		return r.unitOf(stage, ready[0]), nil
+	}
+	u := r.unitOf(stage, free[0])
+	for _, g := range free[:min(len(free), max(0, r.affordable()))] {
 		if past := r.past.unit(groupKey(g)); past.Drafted || past.Made || past.Owed || r.past.Pending != nil {
 			break
 		}
@@ -148,7 +159,7 @@ func (r *Run) branchUnit(stage workflow.Stage) *Unit {
 }
 
 // judged returns the tree that verdicts on tree are filed under, which differs
-// from it only in the boxes that aes ticked.
+// from it only in the boxes that aes ticked and the lessons that it wrote.
 func (r *Run) judged(tree string) string {
 	if before, ok := r.past.Judged[tree]; ok {
 		return before

@@ -26,6 +26,9 @@ func Log(w io.Writer, r journal.Record) {
 		return
 	}
 	printLine(w, r, time.DateTime, line)
+	for _, lesson := range r.Lessons {
+		fmt.Fprintln(w, indent(lesson.File+": "+lesson.Text, "    "))
+	}
 	if r.Checklist != nil {
 		var list strings.Builder
 		r.Checklist.Write(&list)
@@ -100,6 +103,16 @@ func step(r journal.Record) string {
 		} else if len(r.Paths) > 0 {
 			return "a git hook changed " + text.Count(len(r.Paths), "file") + ": checking again"
 		}
+	case journal.Healed:
+		if len(r.Lessons) == 0 {
+			return "no new lesson would help. " + r.Text
+		}
+		return "trying again with " + lessons(r)
+	case journal.Reflected:
+		if len(r.Lessons) > 0 {
+			return "learned " + lessons(r)
+		}
+		return r.Text
 	case journal.Rewound:
 		return "the fixes made it no better: back to the best round; the last is kept at " + r.Text
 	case journal.Answer:
@@ -171,6 +184,14 @@ func screened(r journal.Record) string {
 		return "the new tests were not run on the old code: " + proof.Skipped
 	}
 	return "the new tests pass on the old code too"
+}
+
+func lessons(r journal.Record) string {
+	var titles []string
+	for _, lesson := range r.Lessons {
+		titles = append(titles, lesson.Title)
+	}
+	return text.Count(len(titles), "lesson") + ": " + strings.Join(titles, "; ")
 }
 
 func changes(r journal.Record) string {

@@ -26,6 +26,12 @@ func Status(w io.Writer, s run.Status) {
 	for _, question := range s.Questions {
 		fmt.Fprintf(w, "  ? %s\n", text.Line(question, 0))
 	}
+	for _, attempt := range s.Tried {
+		fmt.Fprintf(w, "  - %s\n", text.Line(attempt, 0))
+	}
+	if s.Analysis != "" {
+		fmt.Fprintf(w, "  Analysis: %s\n", text.Line(s.Analysis, 0))
+	}
 	for _, f := range s.Findings {
 		fmt.Fprintf(w, "\n%s\n", indent(Finding(f), "  "))
 	}

@@ -7,6 +7,7 @@ phases:
   - {name: spec-impl, kind: implement, role: implementer, prompt: fix, needs: [tasks], proof: true}
   - {name: verify, kind: verify}
   - {name: commit, kind: commit}
+  - {name: heal, kind: heal, role: learner, prompt: heal, optional: true}
 
   - {name: review-branch, kind: review, role: reviewer, reviewers: [rules]}
   - {name: pull-request, kind: publish}

@@ -33,6 +33,8 @@ func rules() map[Kind]rule {
 		Publish:    {rank: 7},
 		Command:    {keys: "run timeout on_failure optional", many: true},
 		Approval:   {keys: "optional", many: true},
+		Reflect:    {keys: "role prompt optional", role: "learner", many: true, repeats: true},
+		Heal:       {step: true, keys: "role prompt optional", role: "learner"},
 		Verify:     {step: true},
 		Judge:      {step: true, keys: "role prompt reviewers optional", role: "reviewer"},
 		Commit:     {step: true},
@@ -106,7 +108,7 @@ func (c *checker) checkAgent(p Phase, r rule) {
 	}
 	// Judges are kept apart from makers.
 	roles := []string{"planner", "implementer"}
-	if r.role == "reviewer" {
+	if r.role == "reviewer" || r.role == "learner" {
 		roles = []string{r.role}
 	}
 	if !slices.Contains(roles, p.Role) {
@@ -168,14 +170,14 @@ func (c *checker) addStep(p Phase) {
 	if len(c.flow) > 0 {
 		stage = c.flow[len(c.flow)-1]
 	}
-	order := map[Kind][]Kind{Write: {Judge}, Implement: {Verify, Judge, Commit}}[stage.Kind]
+	order := map[Kind][]Kind{Write: {Judge}, Implement: {Verify, Judge, Commit, Heal}}[stage.Kind]
 	at := slices.Index(order, p.Kind)
 	switch {
 	case at < 0:
-		c.fail(p, "%s belongs to no stage: verify, judge and commit follow a phase of kind implement, and judge also one of kind write", p.Name)
+		c.fail(p, "%s belongs to no stage: verify, judge, commit and heal follow a phase of kind implement, and judge also one of kind write", p.Name)
 		return
 	case slices.ContainsFunc(stage.Steps, func(q Phase) bool { return slices.Index(order, q.Kind) >= at }):
-		c.fail(p, "%s is out of order: the steps are verify, judge and commit, each once", p.Name)
+		c.fail(p, "%s is out of order: the steps are verify, judge, commit and heal, each once", p.Name)
 	case stage.Kind == Write && (p.Prompt == "" || p.Reviewers != nil):
 		c.fail(p, `the judge of a document takes a "prompt" and no "reviewers"`)
 	case stage.Kind == Implement && p.Kind == Judge && (p.Prompt != "" || p.Optional):

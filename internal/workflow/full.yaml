@@ -6,10 +6,12 @@ phases:
 
   - {name: spec-requirements, kind: write, role: planner, prompt: requirements, makes: requirements}
   - {name: validate-requirements, kind: judge, role: reviewer, prompt: judge-requirements}
+  - {name: reflect, kind: reflect, role: learner, prompt: reflect, optional: true}
 
   - {name: validate-gap, kind: study, role: planner, prompt: gap, needs: [requirements], optional: true}
   - {name: spec-design, kind: write, role: planner, prompt: design, needs: [requirements], makes: design}
   - {name: validate-design, kind: judge, role: reviewer, prompt: judge-design, optional: true}
+  - {name: reflect, kind: reflect, role: learner, prompt: reflect, optional: true}
 
   - {name: spec-tasks, kind: write, role: planner, prompt: tasks, needs: [requirements, design], makes: tasks}
   - {name: validate-tasks, kind: judge, role: reviewer, prompt: judge-tasks}
@@ -18,6 +20,8 @@ phases:
   - {name: verify, kind: verify}
   - {name: validate-impl, kind: judge, role: reviewer}
   - {name: commit, kind: commit}
+  - {name: heal, kind: heal, role: learner, prompt: heal, optional: true}
 
   - {name: review-branch, kind: review, role: reviewer, needs: [requirements]}
+  - {name: reflect, kind: reflect, role: learner, prompt: reflect, optional: true}
   - {name: pull-request, kind: publish}

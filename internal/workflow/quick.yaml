@@ -10,6 +10,8 @@ phases:
   - {name: verify, kind: verify}
   - {name: validate-impl, kind: judge, role: reviewer}
   - {name: commit, kind: commit}
+  - {name: heal, kind: heal, role: learner, prompt: heal, optional: true}
 
   - {name: review-branch, kind: review, role: reviewer}
+  - {name: reflect, kind: reflect, role: learner, prompt: reflect, optional: true}
   - {name: pull-request, kind: publish}

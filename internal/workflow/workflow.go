@@ -24,6 +24,7 @@ const (
 	Command    Kind = "command"    // run a command on the work so far
 	Approval   Kind = "approval"   // wait for a person to approve the work so far
 	Review     Kind = "review"     // check and review the whole branch
+	Reflect    Kind = "reflect"    // ask what the work since the last document taught
 	Publish    Kind = "publish"    // push and open the pull request
 )
 
@@ -32,6 +33,7 @@ const (
 	Verify Kind = "verify"
 	Judge  Kind = "judge"
 	Commit Kind = "commit"
+	Heal   Kind = "heal"
 )
 
 // Phase is one entry of a workflow.
@@ -159,4 +161,12 @@ func (w Workflow) Panels(task, branch []string) (_, _ []string) {
 	judge, _ := implement.Step(Judge)
 	review, _ := w.Next(0, Review)
 	return judge.Panel(task), review.Panel(branch)
+}
+
+// Subject returns the position of the last stage before i that writes or implements, or 0.
+func (w Workflow) Subject(i int) int {
+	for i > 0 && w[i].Kind != Write && w[i].Kind != Implement {
+		i--
+	}
+	return i
 }

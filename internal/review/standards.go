@@ -1,0 +1,88 @@
+package review
+
+import (
+	"slices"
+	"strings"
+
+	"aes/internal/finding"
+	"aes/internal/memory"
+	"aes/internal/panel"
+	"aes/internal/prompt"
+	"aes/internal/rules"
+)
+
+// Standards is what a change is judged by.
+type Standards struct {
+	Panel    []panel.Reviewer
+	Rules    rules.Set
+	Criteria []prompt.Criterion
+	Prompts  *prompt.Set
+	// Memory holds the learned rules and conventions. It may be nil.
+	Memory *memory.Memory
+}
+
+// Standards reads the standards from the first tree, which should be the change's
+// base, so that a change cannot weaken its own judge. Further trees only supply
+// reviewers that it lacks.
+func (e *Engine) Standards(names []string, trees ...string) (Standards, error) {
+	var s Standards
+	sources := make([]rules.Source, len(trees))
+	for i, tree := range trees {
+		listing, err := e.repo.Tree(tree).List()
+		if err != nil {
+			return s, err
+		}
+		sources[i] = listing
+	}
+	s.Rules = rules.Load(sources[0])
+	for _, c := range panel.Criteria(sources[0]) {
+		s.Criteria = append(s.Criteria, prompt.Criterion{Name: c.Name, Text: c.Text, Weight: c.Weight})
+	}
+	var err error
+	if s.Panel, err = panel.Load(names, sources...); err != nil {
+		return s, err
+	}
+	if s.Memory, err = memory.Load(sources[0].Read); err != nil {
+		return s, err
+	}
+	s.Prompts, err = prompt.Load(sources[0].Read)
+	return s, err
+}
+
+// RuleSections returns the rules that cover some paths, for a prompt.
+func (s Standards) RuleSections(paths []string) []prompt.Section {
+	var sections []prompt.Section
+	for _, rule := range s.Rules.For(paths) {
+		why, covers := rule.Why(paths)
+		if !covers {
+			why = rule.Scope()
+		}
+		sections = append(sections, prompt.Section{Name: rule.Source, Text: rule.Text, Why: why})
+	}
+	return sections
+}
+
+// unproved reports whether a finding rests only on a learned rule that has not
+// passed its eval. A person's rule of the same name is never that.
+func (s Standards) unproved(f finding.Finding) bool {
+	if f.Kind.Grave() || f.Rule == "" || s.Memory == nil || !s.Memory.Advisory(f.Rule) {
+		return false
+	}
+	_, theirs := s.Rules.Without(f.Rule)
+	return !theirs
+}
+
+// Without returns the standards less one rule or one of the project's lessons, and whether there was such a one.
+func (s Standards) Without(rule string) (Standards, bool) {
+	var found bool
+	if s.Rules, found = s.Rules.Without(rule); found || s.Memory == nil {
+		return s, found
+	}
+	// Forgetting the user's own knowledge would change it on disk.
+	if !slices.ContainsFunc(s.Memory.List(), func(e memory.Entry) bool { return e.ID != "" && strings.EqualFold(e.ID, rule) && !e.Knowledge }) {
+		return s, false
+	}
+	s.Memory = s.Memory.Clone()
+	_, err := s.Memory.Forget(rule)
+	return s, err == nil
+}

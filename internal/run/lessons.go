@@ -1,0 +1,166 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"aes/internal/agent"
+	"aes/internal/journal"
+	"aes/internal/memory"
+	"aes/internal/prompt"
+	"aes/internal/text"
+	"aes/internal/workflow"
+)
+
+// maxLessons is how many lessons one answer may add.
+const maxLessons = 3
+
+// unsaved is what has been learned and is not on the branch yet.
+type unsaved struct {
+	Lessons   []memory.Lesson
+	Failures  []memory.Failure
+	Decisions []prompt.Decision
+}
+
+func (u unsaved) empty() bool { return len(u.Lessons)+len(u.Failures)+len(u.Decisions) == 0 }
+
+// lessonsAnswer is a learner's reply.
+type lessonsAnswer struct {
+	Lessons []struct {
+		File    string   `json:"file,omitempty"`
+		Title   string   `json:"title,omitempty"`
+		Text    string   `json:"text,omitempty"`
+		Paths   []string `json:"paths,omitempty"`
+		Finding string   `json:"finding,omitempty" jsonschema:"For a review rule, the id of the finding that it is about"`
+	} `json:"lessons"`
+	Cause     string   `json:"cause,omitempty"`
+	Proposals []string `json:"proposals,omitempty"`
+}
+
+func (r *Run) askLearner(ctx context.Context, phase workflow.Phase, unit, tree string, data prompt.Data) (answer lessonsAnswer, err error) {
+	req := agent.Request{Role: phase.Role, Phase: phase.Name, SpecDir: r.specDir()}
+	if req.Prompt, err = r.prompts.Render(phase.Prompt, data); err != nil {
+		return answer, err
+	}
+	engine, err := r.engine(unit)
+	if err != nil {
+		return answer, err
+	}
+	if req.Dir, err = engine.Workspace(tree); err != nil {
+		return answer, err
+	}
+	return agent.Ask[lessonsAnswer](ctx, r.agent(unit), req)
+}
+
+// recalled returns the memory at the head of the branch, where an agent's edits
+// of it arrive only with a person's approval. The caller may add to it.
+func (r *Run) recalled() (*memory.Memory, error) {
+	docs, err := r.committedSpec()
+	if err != nil {
+		return nil, err
+	}
+	if at := r.memoryKey(docs); r.memory.Memory == nil || r.memory.at != at {
+		loaded, err := memory.Load(docs.tree.Read)
+		if err != nil {
+			return nil, err
+		}
+		r.memory.at, r.memory.Memory = at, loaded
+	}
+	return r.memory.Clone(), nil
+}
+
+func (r *Run) memoryKey(docs *documents) string {
+	var ids []string
+	for _, name := range memory.Files() {
+		entry, _ := docs.tree.Find(name) // most of them are missing at first
+		ids = append(ids, entry.ID)
+	}
+	return digest(ids...)
+}
+
+// novel returns the lessons of an answer that are allowed and say something new.
+func (r *Run) novel(answer lessonsAnswer, origin string, known []memory.Lesson) ([]memory.Lesson, error) {
+	mem, err := r.recalled()
+	if err != nil {
+		return nil, err
+	}
+	for _, lesson := range known {
+		_, _ = mem.Add(lesson) // only so that a repeat of it is seen
+	}
+	var fresh []memory.Lesson
+	for _, offered := range answer.Lessons[:min(len(answer.Lessons), maxLessons)] {
+		lesson, err := mem.Add(memory.Lesson{
+			File: offered.File, Title: offered.Title, Text: offered.Text, Paths: offered.Paths, Finding: offered.Finding, Origin: r.name + ", " + origin,
+		})
+		if err == nil {
+			fresh = append(fresh, lesson)
+		} else if !errors.Is(err, memory.ErrKnown) {
+			if err := r.note("dropped the lesson %q: %v", text.Line(offered.Title, 80), err); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return fresh, nil
+}
+
+// recall fills the memory layer for a moment. A unit's lessons from healing come first.
+func (r *Run) recall(data *prompt.Data, u *Unit, paths []string) error {
+	mem, err := r.recalled()
+	if err != nil {
+		return err
+	}
+	moment, query := memory.Implementing, u.Text
+	if u.Kind == documentUnit {
+		moment, query = memory.Designing, r.past.Description+"\n"+excerpt(r.committed.read(requirementsDoc), maxSample)
+	} else if len(data.Findings) > 0 {
+		moment = memory.Debugging
+	}
+	for _, f := range data.Findings {
+		query += "\n" + f.Title + "\n" + f.Output
+	}
+	var sections []prompt.Section
+	for _, lesson := range slices.Backward(r.past.unit(u.Key).Taught) {
+		sections = append(sections, lesson.Section("it was learned from this task's failures"))
+	}
+	data.Memory = data.Fill(prompt.Memory, r.cfg.Context, append(sections, mem.Recall(moment, query, paths)...))
+	return nil
+}
+
+// remember commits what has been learned. Nothing that goes wrong with it stops the run.
+func (r *Run) remember(ctx context.Context) error {
+	mem, err := r.recalled()
+	if err != nil {
+		return err
+	}
+	learned, files := r.past.Unsaved, map[string][]byte{}
+	for _, lesson := range learned.Lessons {
+		if _, err := mem.Add(lesson); err == nil {
+			maps.Copy(files, r.cases(ctx, lesson))
+		}
+	}
+	for _, failure := range learned.Failures {
+		mem.AddFailure(failure)
+	}
+	for _, decision := range learned.Decisions {
+		mem.AddDecision(r.name, decision.Question, decision.Answer)
+	}
+	if maps.Copy(files, mem.Edits()); len(files) > 0 {
+		start := journal.Record{Phase: r.past.Phase, Title: r.subject(ctx, "docs", "Record what "+r.name+" taught"), Judged: r.committed.tree.ID, Memory: true}
+		if err := r.land(ctx, start, files); err != nil {
+			return err
+		}
+		if r.past.Last.Type == journal.Refused {
+			if err := r.note("a git hook did not let the lessons be committed; `aes log %s` has them", r.name); err != nil {
+				return err
+			}
+		}
+	}
+	return r.record(journal.Record{Type: journal.Remembered})
+}
+
+// bookkeeping reports whether a file is the spec's or aes's memory, which work is judged by and is no part of.
+func (r *Run) bookkeeping(name string) bool {
+	return r.committed.holds(name) || slices.Contains(memory.Files(), name)
+}
