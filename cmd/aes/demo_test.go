@@ -33,6 +33,9 @@ func TestDemo(t *testing.T) {
 	}
 	u.checkout = hint[1]
 	u.git("switch", "--detach", hint[2])
+	if got := u.aes("memory", "list").stdout; !strings.Contains(got, "The store has two maps") {
+		t.Errorf("the branch lacks the lesson:\n%s", got)
+	}
 	if got := u.must("go", "test", "-v", "-run", "TestOnlyTheOwnerCancels", "./web").stdout; !strings.Contains(got, "--- PASS: TestOnlyTheOwnerCancels") {
 		t.Errorf("the branch lacks the fix for the reviewer's finding:\n%s", got)
 	}

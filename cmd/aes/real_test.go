@@ -93,6 +93,8 @@ func scriptedModel(t *testing.T, cli agentcli.CLI) modelserver.Script {
 		role := heading.FindString(req.Prompt)
 		_, task, _ := strings.Cut(req.Prompt, "## Your task")
 		switch {
+		case strings.Contains(role, "learner"):
+			return cli.Answer(`{"lessons": []}`)
 		case strings.Contains(role, "evaluator"):
 			return cli.Answer(`{"verdicts": []}`)
 		case strings.Contains(role, "reviewer") && rudeLineAdded.MatchString(req.Prompt):

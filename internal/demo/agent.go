@@ -51,7 +51,7 @@ func answer(getenv func(string) string) (string, error) {
 	case role == "evaluator":
 		return `{"verdicts": []}`, nil
 	case role == "learner":
-		return `{"lessons": []}`, nil
+		return reflection(), nil
 	case !inDemoApp():
 		return "", errors.New("this folder is not the demo's app; run aes demo")
 	case role == "planner":
@@ -60,6 +60,15 @@ func answer(getenv func(string) string) (string, error) {
 		return implement(getenv("AES_TASKS"))
 	}
 	return "", fmt.Errorf("the script has no role %q; run aes demo", role)
+}
+
+// reflection draws a lesson from the first task's mistake, once that is fixed.
+func reflection() string {
+	if left, err := remaining("1"); err != nil || len(left) > 0 {
+		return `{"lessons": []}`
+	}
+	return `{"lessons": [{"file": "implementation_patterns.md", "title": "The store has two maps", "paths": ["booking/**"],
+"text": "Whatever adds or removes a booking must update both bookings and taken, or its slot can never be booked again."}]}`
 }
 
 // inDemoApp keeps the script from writing into a real project.

@@ -23,6 +23,7 @@ spec-requirements:* | spec-design:* | spec-tasks:*)
   cat "$story/${AES_PHASE#spec-}.md" >"$AES_SPEC_DIR/${AES_PHASE#spec-}.md"
   echo "Wrote the document."
   ;;
+reflect:* | heal:*) echo '{"lessons": []}' ;;
 validate-gap:*) echo "The folder for messages exists, and both messages are missing." ;;
 validate-* | review-branch:*)
   if grep -qs 'Get lost' messages/leave.txt; then cat "$story/finding.json"; else echo '{"findings": []}'; fi
