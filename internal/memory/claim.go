@@ -14,6 +14,7 @@ import (
 // claim is what a rule says, whatever the order of its words.
 type claim struct {
 	words  []string // sorted, each once
+	names  []string // the identifiers and numbers among them, for which no other word can stand
 	denied []string // those that it forbids, or puts second
 }
 
@@ -21,6 +22,7 @@ var (
 	clauseEnd = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`[.:!?](?:\s|$)|[;,\n、。]| but `)
 	})
+	codeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`[^`]+`|\\w+[A-Z_]\\w*|\\w*\\d\\w*") })
 	// denial finds the word that denies what follows it in English, or what precedes it in Japanese.
 	denial = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\b(?:never|not|no|cannot|\w+n['’]t|avoid|without|instead of|rather than|before|over)\b` +
@@ -32,7 +34,7 @@ var (
 			"必ず", " ", "常に", " ", "決して", " ", "絶対", " ", "必要", " ", "場合", " ", "使用", "使")
 	})
 	modals = sync.OnceValue(func() []string {
-		return text.Words("must shall always ever need needs make sure ensure please we you all every each prefer")
+		return text.Words("must shall always ever need needs make sure ensure please we you all every each prefer them one such just")
 	})
 )
 
@@ -42,6 +44,9 @@ func clauses(s string) []string {
 
 func claimOf(s string) claim {
 	var c claim
+	for _, name := range codeName().FindAllString(s, -1) {
+		c.names = append(c.names, text.Words(name)...)
+	}
 	for _, clause := range clauses(s) {
 		clause = emphasis().Replace(clause)
 		if at := denial().FindStringSubmatchIndex(clause); at != nil {
@@ -54,7 +59,7 @@ func claimOf(s string) claim {
 		}
 		c.words = append(c.words, text.Words(clause)...)
 	}
-	return claim{termSet(c.words), termSet(c.denied)}
+	return claim{termSet(c.words), termSet(c.names), termSet(c.denied)}
 }
 
 func termSet(words []string) []string {
@@ -89,11 +94,13 @@ func shared(a, b []string) (n int) {
 	return n
 }
 
-// about reports whether c says nothing of substance that known does not. A word
-// put in the place of another, as KeyError for ValueError, makes another rule.
+// about reports whether c says nothing of substance that known does not. In a
+// longer rule one word may give way to another, as "raise" to "throw", but a name
+// may not: KeyError for ValueError makes another rule.
 func (c claim) about(known claim) bool {
 	n := shared(c.words, known.words)
-	return n > 0 && (n == len(c.words) && 3*n >= 2*len(known.words) || n == len(known.words) && 5*n >= 4*len(c.words))
+	reworded := n >= 4 && 10*n >= 7*max(len(c.words), len(known.words)) && shared(c.names, known.words) == len(c.names)
+	return reworded || n > 0 && (n == len(c.words) && 3*n >= 2*len(known.words) || n == len(known.words) && 5*n >= 4*len(c.words))
 }
 
 // agrees reports whether two claims deny the same things, among the words that both use.

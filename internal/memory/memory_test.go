@@ -146,6 +146,8 @@ func TestDuplicates(t *testing.T) {
 	}{
 		{booking, "Never return None: a double booking must raise ValueError.", true},
 		{booking, "Double bookings should raise ValueError instead of returning None.", true},
+		{booking, "A double booking has to throw ValueError and never return None.", true},
+		{"Sort the parts by name before writing them.", "Before writing the parts, sort them by name.", true},
 		{booking, "A double booking must return None; never raise ValueError.", false},
 		{booking, "A double booking must raise KeyError; never return None.", false},
 		{"- Store dates in UTC.\n- Log to stderr.", "Dates are always stored in UTC.", true},
