@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path"
 	"slices"
 
 	"aes/internal/agent"
+	"aes/internal/git"
 	"aes/internal/journal"
 	"aes/internal/memory"
 	"aes/internal/prompt"
@@ -146,7 +148,16 @@ func (r *Run) remember(ctx context.Context) error {
 	for _, decision := range learned.Decisions {
 		mem.AddDecision(r.name, decision.Question, decision.Answer)
 	}
-	if maps.Copy(files, mem.Edits()); len(files) > 0 {
+	maps.Copy(files, mem.Edits())
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if why := r.unwritable(name); why != "" {
+			delete(files, name)
+			if err := r.note("nothing was added to %s: %s", name, why); err != nil {
+				return err
+			}
+		}
+	}
+	if len(files) > 0 {
 		start := journal.Record{Phase: r.past.Phase, Title: r.subject(ctx, "docs", "Record what "+r.name+" taught"), Judged: r.committed.tree.ID, Memory: true}
 		if err := r.land(ctx, start, files); err != nil {
 			return err
@@ -158,6 +169,21 @@ func (r *Run) remember(ctx context.Context) error {
 		}
 	}
 	return r.record(journal.Record{Type: journal.Remembered})
+}
+
+// unwritable says why committing a file of memory would harm one of a person's, or returns "".
+func (r *Run) unwritable(name string) string {
+	for part := name; part != "."; part = path.Dir(part) {
+		if entry, _ := r.committed.tree.Find(part); entry.Mode == git.ModeSymlink || entry.Mode == git.ModeSubmodule {
+			return part + " is a link or a submodule"
+		}
+	}
+	if _, err := r.committed.tree.Find(name); err != nil {
+		if _, err := r.project.ReadFile(name); err == nil {
+			return "your checkout has that file and the branch does not, so a merge could overwrite yours"
+		}
+	}
+	return ""
 }
 
 // bookkeeping reports whether a file is the spec's or aes's memory, which work is judged by and is no part of.
