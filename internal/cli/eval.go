@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -118,6 +119,15 @@ func (a *App) eval(ctx context.Context, p *project.Project, cfg *config.Config, 
 			return fmt.Errorf("--prove: %w", err)
 		}
 		opts.without = opts.prove
+	}
+	if opts.prove == "" && len(names) == 0 {
+		changes = slices.DeleteFunc(changes, func(c eval.Change) bool {
+			dormant := c.Kind == eval.Violation && standards.Dormant(c.Rule)
+			if dormant {
+				fmt.Fprintf(a.Stderr, "%s is left out: the rule %s is not proved, or was forgotten.\n", text.Line(c.Name, 0), text.Line(c.Rule, 0))
+			}
+			return dormant
+		})
 	}
 	lesser, found := standards.Without(opts.without)
 	if !found && opts.without != "" {

@@ -72,6 +72,12 @@ func (s Standards) unproved(f finding.Finding) bool {
 	return !theirs
 }
 
+// Dormant reports whether a name is that of a learned rule that cannot block: it is advice, or was forgotten.
+func (s Standards) Dormant(rule string) bool {
+	_, exists := s.Without(rule)
+	return s.unproved(finding.Finding{Rule: rule}) || !exists && strings.HasPrefix(rule, "L-") && len(rule) == len("L-000000")
+}
+
 // Without returns the standards less one rule or one of the project's lessons, and whether there was such a one.
 func (s Standards) Without(rule string) (Standards, bool) {
 	var found bool
