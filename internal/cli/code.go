@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -60,6 +61,8 @@ func (a *App) onCode(query codeQuery) func(*cobra.Command, []string) error {
 		if lacks := symbol.Lacks(); len(lacks) > 0 {
 			fmt.Fprintf(a.Stderr, "warning: this aes was built without cgo, so it has only text search for %s\n", strings.Join(lacks, ", "))
 		}
+		debug.SetGCPercent(-1) // a query ends before a collection would pay, and a first build has the limit
+		debug.SetMemoryLimit(300 << 20)
 		index, err := codemap.Open(p)
 		if err != nil {
 			return err

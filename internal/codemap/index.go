@@ -107,7 +107,11 @@ func (x *Index) Checkout(ctx context.Context, hidden func(string) bool) (*View, 
 			all = append(all, e)
 		}
 	}
-	return x.complete(ctx, all, hidden)
+	v, err := x.complete(ctx, all, hidden)
+	if err == nil {
+		v.checkout = true
+	}
+	return v, err
 }
 
 // Ready is View for callers that must not wait. If much is missing it returns

@@ -223,6 +223,9 @@ func TestOutlinesSurviveEncoding(t *testing.T) {
 			Chunks:  rapid.SliceOf(rapid.Make[symbol.Chunk]()).Draw(t, "chunks"),
 			Symbols: rapid.SliceOf(rapid.Make[symbol.Symbol]()).Draw(t, "symbols"),
 		}
+		for i := range want.Symbols { // only the policy reads these, from the source
+			want.Symbols[i].Call, want.Symbols[i].Type = nil, ""
+		}
 		r := reader{encodeOutline(want)}
 		if got := (symbol.File{Imports: r.imports(), Chunks: r.chunks(), Symbols: r.symbols()}); !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %+v, want %+v", got, want)

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"aes/internal/symbol"
 )
@@ -34,6 +36,9 @@ func (v *View) Search(ctx context.Context, query string, limit int) ([]Hit, erro
 	if len(words) == 0 || limit <= 0 {
 		return hits, nil
 	}
+	var ahead sync.WaitGroup
+	ahead.Go(func() { v.resolve() }) // ranking needs it last
+	defer ahead.Wait()
 	r, scores := v.rankFiles(ctx, words)
 	var similar []int
 	if e := v.Embedder; e != nil {
@@ -42,15 +47,22 @@ func (v *View) Search(ctx context.Context, query string, limit int) ([]Hit, erro
 		}
 	}
 	best := bestOf(scores, limit)
+	ranked, errs := make([][]scoredChunk, len(best)), make([]error, len(best))
+	var readers sync.WaitGroup
+	for first := range min(len(best), runtime.GOMAXPROCS(0)) {
+		readers.Go(func() {
+			for place := first; place < len(best) && ctx.Err() == nil; place += runtime.GOMAXPROCS(0) {
+				ranked[place], errs[place] = v.bestChunks(best[place], r.words, place < readFiles)
+			}
+		})
+	}
+	readers.Wait()
+	if err := cmp.Or(ctx.Err(), cmp.Or(errs...)); err != nil {
+		return nil, err
+	}
 	var seconds []Hit
 	for place, file := range best {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		chunks, err := v.bestChunks(file, r.words, place < readFiles)
-		if err != nil {
-			return nil, err
-		}
+		chunks := ranked[place]
 		why := r.why(file, slices.Contains(similar, file))
 		for i, c := range chunks {
 			hit := Hit{Path: r.paths[file], Line: c.Line, End: c.End, Symbol: c.Symbol, Score: rounded(scores[file]), Why: why}

@@ -69,6 +69,9 @@ func (s *store) load(name string) bool {
 }
 
 func (s *store) attach(seg *segment) {
+	if len(s.docs) == 0 {
+		s.docs = make(map[key]doc, seg.len())
+	}
 	seg.base = s.numbered
 	s.numbered += seg.len()
 	s.segments = append(s.segments, seg)

@@ -19,6 +19,7 @@ type View struct {
 	Embedder *Embedder
 
 	index    *Index
+	checkout bool   // the files are on disk, where they are quicker to read
 	files    []file // by path
 	segments []*segment
 	first    []int32 // for each doc, 1 + a file that holds it, or 0
@@ -120,7 +121,13 @@ func (v *View) symbols(file int) []symbol.Symbol {
 
 // text returns a file's content, as it was indexed.
 func (v *View) text(file int) (string, error) {
-	data, err := v.index.read(*v.files[file].entry)
+	e := v.files[file].entry
+	if v.checkout {
+		if data := v.index.readDisk(e.Path); blobID(data) == e.ID {
+			return decode(data), nil
+		}
+	}
+	data, err := v.index.read(*e)
 	return decode(data), err
 }
 

@@ -1,6 +1,7 @@
 package symbol
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -11,11 +12,16 @@ import (
 // relative to the repository's root. Only go.mod files are read, and at once,
 // so the function is safe for concurrent use.
 func Resolver(paths []string, read func(string) ([]byte, error)) func(from, imported string) []string {
-	r := resolver{files: map[string]bool{}, named: map[string][]string{}}
+	r := resolver{files: make(map[string]bool, len(paths)), named: map[string][]string{}}
 	goFiles, modules := map[string][]string{}, map[string]string{}
-	for _, file := range slices.Sorted(slices.Values(paths)) {
+	if !slices.IsSorted(paths) {
+		paths = slices.Sorted(slices.Values(paths))
+	}
+	var python []string
+	for _, file := range paths {
 		r.files[file] = true
-		dir, base := path.Dir(file), path.Base(file)
+		dir, base := path.Split(file)
+		dir = cmp.Or(strings.TrimSuffix(dir, "/"), ".")
 		switch language := Language(file); {
 		case base == "go.mod":
 			// The imports of a module that cannot be read count as outside ones.
@@ -24,6 +30,8 @@ func Resolver(paths []string, read func(string) ([]byte, error)) func(from, impo
 			}
 		case language == "go" && !strings.HasSuffix(base, "_test.go"):
 			goFiles[dir] = append(goFiles[dir], file)
+		case language == "python":
+			python = append(python, file)
 		case language == "java":
 			r.nameTails("java:", dir, file)
 			r.nameTails("java:", strings.TrimSuffix(file, ".java"), file)
@@ -33,7 +41,7 @@ func Resolver(paths []string, read func(string) ([]byte, error)) func(from, impo
 		}
 	}
 	r.nameGo(goFiles, modules)
-	r.namePython(paths)
+	r.namePython(python)
 	return r.resolve
 }
 
@@ -98,9 +106,6 @@ func (r resolver) nameTails(prefix, name, file string) {
 // namePython names each module from the root, from a src folder and from its outermost package.
 func (r resolver) namePython(paths []string) {
 	for _, file := range paths {
-		if Language(file) != "python" {
-			continue
-		}
 		parts := strings.Split(strings.TrimSuffix(strings.TrimSuffix(file, path.Ext(file)), "/__init__"), "/")
 		for i := range parts {
 			if i == 0 || parts[i-1] == "src" ||
