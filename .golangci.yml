@@ -38,17 +38,20 @@ linters:
             - "**/internal/report/**"
             - "**/internal/ui/**"
             - "**/internal/mcp/**"
+            - "**/internal/tui/**"
+            - "**/internal/web/**"
+            - "**/internal/notify/**"
             - "!$test"
           deny: &internal
             - {pkg: aes/, desc: imports point down; see docs/architecture.md}
           allow: [
-            aes/internal/demo, aes/internal/report, aes/internal/ui, aes/internal/mcp, aes/internal/run,
-            aes/internal/eval, aes/internal/review, aes/internal/verify, aes/internal/workflow, aes/internal/guard,
-            aes/internal/policy, aes/internal/checklist, aes/internal/agent, aes/internal/forge, aes/internal/git,
-            aes/internal/project, aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/codemap,
-            aes/internal/memory, aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt,
-            aes/internal/framework, aes/internal/proc, aes/internal/text, aes/internal/secret, aes/internal/symbol,
-            aes/internal/journal]
+            aes/internal/demo, aes/internal/report, aes/internal/ui, aes/internal/mcp, aes/internal/tui,
+            aes/internal/web, aes/internal/notify, aes/internal/run, aes/internal/eval, aes/internal/review,
+            aes/internal/verify, aes/internal/workflow, aes/internal/guard, aes/internal/policy,
+            aes/internal/checklist, aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project,
+            aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/memory,
+            aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework,
+            aes/internal/proc, aes/internal/text, aes/internal/secret, aes/internal/symbol, aes/internal/journal]
         loops:
           list-mode: lax
           files:
