@@ -55,6 +55,9 @@ func Pin(ctx context.Context, repo *git.Repo, c Case, baseTree, tree string, pat
 	if err := errors.Join(baseErr, patchErr, err); err != nil {
 		return nil, err
 	}
+	if len(patch) == 0 {
+		return nil, fmt.Errorf("the case %s changes nothing", c.Name)
+	}
 	if len(base) == 0 {
 		base = []byte("\n") // the change only adds files
 	}

@@ -9,9 +9,10 @@ import (
 // unrelated changes and bugs. It fails if a kind that the proof needs is missing.
 func For(rule string, cases []Case) ([]Case, error) {
 	cases = slices.DeleteFunc(slices.Clone(cases), func(c Case) bool { return (c.Kind == Violation || c.Kind == Safe) && fold(c.Rule) != fold(rule) })
-	for _, kind := range []string{Violation, Safe, Unrelated} {
+	for _, kind := range []string{Violation, Safe, Unrelated, Bug} {
 		if !slices.ContainsFunc(cases, func(c Case) bool { return c.Kind == kind }) {
-			return nil, fmt.Errorf("%s has no case of kind %s: make such a change, and save it with `aes eval add NAME --kind %[2]s --rule %[1]s`", rule, kind)
+			flag := map[string]string{Violation: " --rule " + rule, Safe: " --rule " + rule, Bug: " --path FILE"}[kind]
+			return nil, fmt.Errorf("%s needs a case of kind %s: make such a change, and save it with `aes eval add NAME --kind %[2]s%s`", rule, kind, flag)
 		}
 	}
 	return cases, nil

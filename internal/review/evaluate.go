@@ -40,6 +40,7 @@ func (e *Engine) evaluate(ctx context.Context, req Request, seats []*seat, repor
 		return nil
 	}
 	judge.brief.FillRules(e.cfg.Context, req.RuleSections(judge.brief.Files))
+	judge.brief.Memory = judge.brief.Fill(prompt.Memory, e.cfg.Context, req.lessons(judge.brief.Files))
 	if judge.dir, err = e.Workspace(req.Tree); err != nil {
 		return err
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -79,9 +78,7 @@ func (e *Engine) seat(ctx context.Context, req Request, readable []git.FileDiff,
 			read[name] = true
 		}
 		s.brief.FillRules(e.cfg.Context, slices.DeleteFunc(req.RuleSections(s.brief.Files), func(rule prompt.Section) bool { return reviewer.Hides(rule.Name) }))
-		if req.Memory != nil {
-			s.brief.Memory = s.brief.Fill(prompt.Memory, e.cfg.Context, req.Memory.Recall(memory.Reviewing, req.Brief.Task+"\n"+strings.Join(s.files, "\n"), s.files))
-		}
+		s.brief.Memory = s.brief.Fill(prompt.Memory, e.cfg.Context, req.lessons(s.files))
 		if s.brief.Files = s.brief.Files[:min(len(own), maxListed)]; len(own) > maxListed {
 			s.brief.Files = append(s.brief.Files, fmt.Sprintf("and %d more", len(own)-maxListed))
 		}

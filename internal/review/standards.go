@@ -92,3 +92,11 @@ func (s Standards) Without(rule string) (Standards, bool) {
 	_, err := s.Memory.Forget(rule)
 	return s, err == nil
 }
+
+// lessons returns the learned rules and conventions for some files.
+func (r Request) lessons(files []string) []prompt.Section {
+	if r.Memory == nil {
+		return nil
+	}
+	return r.Memory.Recall(memory.Reviewing, r.Brief.Task+"\n"+strings.Join(files, "\n"), files)
+}

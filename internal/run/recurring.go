@@ -87,7 +87,11 @@ func (r *Run) cases(ctx context.Context, lesson memory.Lesson) map[string][]byte
 	}
 	files := map[string][]byte{}
 	pin := func(kind string, landed *landing, tree string, first ...string) bool {
-		commit, err := r.repo.Commit(landed.Commit.Head + "^")
+		base := landed.Commit.Head + "^"
+		if len(landed.Commit.Tasks) == 0 { // the review was of the whole branch
+			base = r.past.BaseCommit
+		}
+		commit, err := r.repo.Commit(base)
 		if err != nil {
 			return false
 		}
