@@ -86,7 +86,16 @@ Exit codes: 0 done, 1 the work did not pass, 2 aes could not do its job,
 	return root
 }
 
+// Command returns the tree of commands, from which the reference is generated.
+func (a *App) Command() *cobra.Command { return a.root() }
+
+// release is set by the linker in a packaged build.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}

@@ -23,31 +23,27 @@ const (
 
 // Agent says which program or model plays a role.
 type Agent struct {
-	Provider string `yaml:"provider" oneof:"claude codex copilot gemini opencode cursor kiro acp anthropic openai command"` // "": detect
-	Model    string `yaml:"model"`
-	// Command is the argv of the command and acp providers. For another CLI it is
-	// the program to run instead of the one on PATH.
-	Command []string `yaml:"command"`
-	Args    []string `yaml:"args"` // extra arguments
+	Provider string   `yaml:"provider" oneof:"claude codex copilot gemini opencode cursor kiro acp anthropic openai command"` // the [provider](providers.md); if left out, `command` where there is one, else the first installed
+	Model    string   `yaml:"model"`                                                                                          // the model's name; the provider's own if left out
+	Command  []string `yaml:"command"`                                                                                        // the program and arguments of `command` and `acp`; for another CLI, what to run instead of the one on `PATH`
+	Args     []string `yaml:"args"`                                                                                           // extra arguments
 
-	// For the built-in agent.
-	BaseURL       string `yaml:"base_url"`
-	KeyEnv        string `yaml:"key_env"` // the variable that holds the API key
-	ContextTokens int    `yaml:"context_tokens"`
-	OutputTokens  int    `yaml:"output_tokens"` // the most in one reply
+	BaseURL       string `yaml:"base_url"`       // the endpoint of the [built-in agent](agent.md)
+	KeyEnv        string `yaml:"key_env"`        // the variable that holds the built-in agent's API key
+	ContextTokens int    `yaml:"context_tokens"` // the size of the built-in agent's context window
+	OutputTokens  int    `yaml:"output_tokens"`  // the most tokens in one reply of the built-in agent
 
 	// Prices give a cost where the provider states none.
-	Prices Prices `yaml:"prices"`
-	// Fallback lists who takes over while this agent is at a usage limit.
-	Fallback []Agent `yaml:"fallback"`
+	Prices   Prices  `yaml:"prices"`
+	Fallback []Agent `yaml:"fallback"` // agents that take over, in order, at a usage limit
 }
 
 // Prices are US dollars for a million tokens. Those of the cache default to Input.
 type Prices struct {
-	Input      float64 `yaml:"input"`
-	Output     float64 `yaml:"output"`
-	CacheRead  float64 `yaml:"cache_read"`
-	CacheWrite float64 `yaml:"cache_write"`
+	Input      float64 `yaml:"input"`       // dollars for a million input tokens, where the provider states no cost
+	Output     float64 `yaml:"output"`      // dollars for a million output tokens
+	CacheRead  float64 `yaml:"cache_read"`  // dollars for a million tokens read from the cache; as `input` if left out
+	CacheWrite float64 `yaml:"cache_write"` // dollars for a million tokens written to the cache; as `input` if left out
 }
 
 // Agent returns the agent for a role: the role's entry over the default one.

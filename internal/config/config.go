@@ -2,7 +2,7 @@
 //
 // The types in this file are the schema. A field's yaml tag is its key, and a
 // oneof tag lists the values that it takes. Every number and duration must be
-// above zero.
+// above zero. The comment on a field's line is its entry in docs/configuration.md.
 package config
 
 import (
@@ -10,15 +10,16 @@ import (
 	"time"
 )
 
-// Config holds every setting.
+// Config holds every setting. Agents is keyed by role, "default", "phases.NAME" or
+// "reviewers.NAME"; read it through AgentFor. Nil Checks are detected.
 type Config struct {
-	Agents   map[string]Agent `yaml:"agents"`   // by role, "default", "phases.NAME" or "reviewers.NAME"; read it through AgentFor
-	Checks   []Check          `yaml:"checks"`   // nil: detect; empty: none
-	Setup    string           `yaml:"setup"`    // shell command, run once in a new worktree
-	Carry    []string         `yaml:"carry"`    // globs of ignored or untracked files to copy into it
-	Workflow string           `yaml:"workflow"` // name of the phase list
-	Skip     []string         `yaml:"skip"`     // optional phases to switch off
-	Gates    []string         `yaml:"gates"`    // documents that a person must approve
+	Agents   map[string]Agent `yaml:"agents"`   // the [agent](#agents) of each role, phase or reviewer
+	Checks   []Check          `yaml:"checks"`   // the [checks](checks.md), in order; detected if left out, and `[]` is none
+	Setup    string           `yaml:"setup"`    // a shell command, run once in a new worktree
+	Carry    []string         `yaml:"carry"`    // globs of ignored or untracked files to copy into a new worktree
+	Workflow string           `yaml:"workflow"` // the [workflow](workflows.md) of a new run: `full`, `quick`, `bugfix` or your own
+	Skip     []string         `yaml:"skip"`     // optional phases to switch off: `validate-gap`, `validate-design`
+	Gates    []string         `yaml:"gates"`    // documents that you [approve](policy.md): `requirements`, `design`, `tasks`
 	Tasks    Tasks            `yaml:"tasks"`
 	Review   Review           `yaml:"review"`
 	Context  Context          `yaml:"context"`
@@ -29,35 +30,30 @@ type Config struct {
 	OpenSpec OpenSpec         `yaml:"openspec"`
 	// Embeddings adds a model's ranking to code search.
 	Embeddings Embeddings `yaml:"embeddings"`
-	// MCP gives the agents that aes starts its query tools.
-	MCP bool `yaml:"mcp"`
-	// Framework says where specs live and how they are written. Empty is detected.
-	Framework string `yaml:"framework"`
-	// Language is what documents and findings are written in. Empty follows the spec.
-	Language string `yaml:"language"`
+	MCP        bool       `yaml:"mcp"`       // give the agents that aes starts its [query tools](mcp.md)
+	Framework  string     `yaml:"framework"` // the [spec framework](frameworks.md); detected if left out
+	Language   string     `yaml:"language"`  // the language of documents and findings, such as `ja`; the spec's if left out
 
 	project *Config // the project's file alone
 }
 
 // Check is a shell command that must succeed before work is committed.
 type Check struct {
-	Name    string        `yaml:"name"`
-	Run     string        `yaml:"run"`
-	Timeout time.Duration `yaml:"timeout"` // 0: Limits.CheckTimeout
-	// Paths are globs from the root. With any, the check runs only for work that touches one.
-	Paths []string `yaml:"paths"`
-	Dir   string   `yaml:"dir"` // where it runs, from the root
+	Name    string        `yaml:"name"`    // what reports call it
+	Run     string        `yaml:"run"`     // the shell command
+	Timeout time.Duration `yaml:"timeout"` // its time limit; `limits.check_timeout` if left out
+	Paths   []string      `yaml:"paths"`   // globs; with any, it runs only for work that touches one
+	Dir     string        `yaml:"dir"`     // where it runs, from the root
 	// Skip marks a check whose paths the work in hand does not touch.
-	Skip bool `yaml:"-"`
-	// KnownFailing marks a check that fails on the base. Only new failures block.
-	KnownFailing bool `yaml:"known_failing"`
+	Skip         bool `yaml:"-"`
+	KnownFailing bool `yaml:"known_failing"` // it fails on the base, so only new failures block
 	// Detected marks a check that aes chose. Such a check may find no tests.
 	Detected bool `yaml:"-"`
 }
 
 // OpenSpec says what the openspec program does for a run.
 type OpenSpec struct {
-	Archive bool `yaml:"archive"` // archive the finished change on its branch
+	Archive bool `yaml:"archive"` // archive a finished change on its branch, before the pull request
 }
 
 // Line returns the command as it would be typed at the root.
@@ -74,57 +70,57 @@ func (c Check) Line() string {
 
 // Tasks says which tasks of a plan are built.
 type Tasks struct {
-	Optional bool `yaml:"optional"` // build the optional ones too
+	Optional bool `yaml:"optional"` // also build the tasks that a plan marks as optional
 }
 
 // Review names the reviewers, and what they must not see.
 type Review struct {
-	Task   []string `yaml:"task"`   // reviewers of each task group
-	Branch []string `yaml:"branch"` // reviewers of the whole branch
-	Hide   []string `yaml:"hide"`   // globs kept from reviewers
+	Task   []string `yaml:"task"`   // the reviewers of each task group; `[]` leaves it to the branch review
+	Branch []string `yaml:"branch"` // the [reviewers](reviewers.md) of the whole branch, and of `aes review`
+	Hide   []string `yaml:"hide"`   // globs of paths that reviewers do not see
 
-	Parallel  int     `yaml:"parallel"`  // calls at once
-	Evaluator bool    `yaml:"evaluator"` // have blocking findings challenged
-	Debate    bool    `yaml:"debate"`    // let a reviewer answer a refutation
-	MinScore  float64 `yaml:"min_score"` // out of 10; 0 is no threshold
+	Parallel  int     `yaml:"parallel"`  // how many reviewers' calls run at once
+	Evaluator bool    `yaml:"evaluator"` // have each blocking finding challenged
+	Debate    bool    `yaml:"debate"`    // let a reviewer answer a refutation once
+	MinScore  float64 `yaml:"min_score"` // block below this score, out of 10
 }
 
 // Context holds the budget, in tokens, of each layer of a prompt that can be cut.
 type Context struct {
-	Spec    int `yaml:"spec"` // beyond the task's own requirements
-	Rules   int `yaml:"rules"`
-	Code    int `yaml:"code"`
-	State   int `yaml:"state"`
-	Memory  int `yaml:"memory"`
-	Results int `yaml:"results"`
+	Spec    int `yaml:"spec"`    // tokens for the spec, beyond the task's own requirements: see [Context](context.md)
+	Rules   int `yaml:"rules"`   // tokens for rules
+	Code    int `yaml:"code"`    // tokens for code
+	State   int `yaml:"state"`   // tokens for the state of the run
+	Memory  int `yaml:"memory"`  // tokens for memory
+	Results int `yaml:"results"` // tokens for results
 }
 
 // Embeddings names an OpenAI-compatible endpoint. With no address, none is used.
 type Embeddings struct {
-	BaseURL string `yaml:"base_url"`
-	Model   string `yaml:"model"`
-	KeyEnv  string `yaml:"key_env"` // the variable that holds the API key
+	BaseURL string `yaml:"base_url"` // an OpenAI-compatible endpoint for [code search](code.md#search); it is sent your code
+	Model   string `yaml:"model"`    // the embedding model
+	KeyEnv  string `yaml:"key_env"`  // the variable that holds the endpoint's key
 }
 
 // Limits bounds a run.
 type Limits struct {
-	Attempts      int           `yaml:"attempts"`       // for each document or task group
-	CallTimeout   time.Duration `yaml:"call_timeout"`   // one agent call
-	IdleTimeout   time.Duration `yaml:"idle_timeout"`   // silence within a call
-	CheckTimeout  time.Duration `yaml:"check_timeout"`  // a check without its own limit
-	CommitTimeout time.Duration `yaml:"commit_timeout"` // a commit, with hooks and signing
-	AgentTime     time.Duration `yaml:"agent_time"`     // all calls of a run
-	Wait          time.Duration `yaml:"wait"`           // longest wait for a rate limit
-	CostUSD       float64       `yaml:"cost_usd"`
-	Calls         int           `yaml:"calls"`
-	Steps         int           `yaml:"steps"` // requests to the model within one call of the built-in agent
-	ParallelTasks int           `yaml:"parallel_tasks"`
+	Attempts      int           `yaml:"attempts"`       // tries at one document or task group
+	CallTimeout   time.Duration `yaml:"call_timeout"`   // the time for one agent call
+	IdleTimeout   time.Duration `yaml:"idle_timeout"`   // the longest stretch of a call without output
+	CheckTimeout  time.Duration `yaml:"check_timeout"`  // the time for a check that has no `timeout` of its own
+	CommitTimeout time.Duration `yaml:"commit_timeout"` // the time for one commit, with its hooks and signing
+	AgentTime     time.Duration `yaml:"agent_time"`     // the time for all agent calls of a run
+	Wait          time.Duration `yaml:"wait"`           // the longest wait for a rate limit
+	CostUSD       float64       `yaml:"cost_usd"`       // the reported cost of a run, in dollars
+	Calls         int           `yaml:"calls"`          // the number of agent calls in a run
+	Steps         int           `yaml:"steps"`          // requests to the model in one call of the built-in agent
+	ParallelTasks int           `yaml:"parallel_tasks"` // independent task groups that are [made at once](running.md#parallel-tasks)
 }
 
 // Sandbox confines agents.
 type Sandbox struct {
-	Mode     string   `yaml:"mode" oneof:"auto required off"`
-	With     string   `yaml:"with" oneof:"bubblewrap landlock"` // empty is the first that works
+	Mode     string   `yaml:"mode" oneof:"auto required off"`   // whether agents run in the [sandbox](sandbox.md)
+	With     string   `yaml:"with" oneof:"bubblewrap landlock"` // what confines them; the first that works if left out
 	Writable []string `yaml:"writable"`                         // extra folders that agents may write
 	Readable []string `yaml:"readable"`                         // credential files that are not hidden
 	Env      []string `yaml:"env"`                              // credential variables that are passed on
@@ -134,15 +130,15 @@ type Sandbox struct {
 
 // Git says where work starts and where it is pushed. Empty fields are detected.
 type Git struct {
-	Base   string `yaml:"base"`
-	Remote string `yaml:"remote"`
-	Branch string `yaml:"branch"` // a template with {spec}, and maybe {user}
+	Base   string `yaml:"base"`   // the branch that work starts from and the pull request targets; detected if left out
+	Remote string `yaml:"remote"` // the remote to push to; detected if left out
+	Branch string `yaml:"branch"` // a new run's branch, with `{spec}` and maybe `{user}`; `aes/{spec}` if left out
 }
 
 // Forge says where pull requests are opened. Empty fields are detected.
 type Forge struct {
-	Kind string `yaml:"kind" oneof:"github gitea none"`
-	URL  string `yaml:"url"`
+	Kind string `yaml:"kind" oneof:"github gitea none"` // from the remote if left out; Forgejo is `gitea`
+	URL  string `yaml:"url"`                            // the forge's address, such as `https://git.example.com`; from the remote if left out
 }
 
 // Default returns the settings that apply when nothing is configured.
