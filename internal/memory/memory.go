@@ -275,16 +275,17 @@ func (m *Memory) Confirm(id string) error {
 }
 
 // Advisory reports whether a finding's rule names, by id or title, a rule that is
-// still advice. A title that it shares with a rule that may block is that rule's.
+// still advice, or by id any other learned lesson, since those have had no eval.
+// A title that it shares with a rule that may block is that rule's.
 func (m *Memory) Advisory(rule string) bool {
 	ids, advice := idsIn(rule), false
 	title := strings.Trim(text.Line(rule, 0), "#*`\"「」. ")
 	for _, it := range m.items() {
 		if ids[it.ID] || len(ids) == 0 && title != "" && strings.EqualFold(title, strings.Trim(it.Title, "#*`\"「」. ")) {
-			if !it.Advice && (it.File == reviewing || it.ID == "") {
+			if !it.Advice && (it.File == reviewing || it.ID == "" || it.Origin == ByPerson) {
 				return false
 			}
-			advice = advice || it.Advice
+			advice = advice || it.Advice || ids[it.ID]
 		}
 	}
 	return advice

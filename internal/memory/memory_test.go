@@ -232,6 +232,9 @@ func TestRecall(t *testing.T) {
 	if !m.Advisory("Owner") || !m.Advisory("see "+rule.ID) || m.Advisory("dates") || m.Advisory("") {
 		t.Error("only the learned review rule is advice")
 	}
+	if convention := m.Search("dates", 0)[0]; !m.Advisory(convention.ID) {
+		t.Errorf("%+v may block without an eval", convention)
+	}
 	if err := m.Confirm(rule.ID); err != nil || load(t, m.Edits()).Advisory(rule.ID) {
 		t.Errorf("still advice: %v", err)
 	}

@@ -19,6 +19,7 @@ const maxHeals = 2
 // healing is what has been tried and learned about one unit.
 type healing struct {
 	Tried    [][]finding.Finding // what stood against each attempt
+	Blocked  []*journal.Record   // every review that blocked it
 	Heals    int
 	Analysis string
 	// Taught holds all the lessons that its maker is given, and OnTrial those that are kept if it now passes.

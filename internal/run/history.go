@@ -321,7 +321,7 @@ func (h *history) judged(r *journal.Record) {
 	}
 	if r.Type == journal.Reviewed {
 		if u.Review = r; len(blockers) > 0 {
-			u.Rounds = append(u.Rounds, r)
+			u.Rounds, u.Blocked = append(u.Rounds, r), append(u.Blocked, r)
 		}
 		return
 	}

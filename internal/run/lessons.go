@@ -13,6 +13,7 @@ import (
 	"aes/internal/memory"
 	"aes/internal/prompt"
 	"aes/internal/text"
+	"aes/internal/verify"
 	"aes/internal/workflow"
 )
 
@@ -157,8 +158,11 @@ func (r *Run) remember(ctx context.Context) error {
 			}
 		}
 	}
+	if err := r.tryLessons(ctx, files); err != nil {
+		return err
+	}
 	if len(files) > 0 {
-		start := journal.Record{Phase: r.past.Phase, Title: r.subject(ctx, "docs", "Record what "+r.name+" taught"), Judged: r.committed.tree.ID, Memory: true}
+		start := journal.Record{Phase: r.past.Phase, Title: r.subject(ctx, "docs", r.wording(r.committed).say("Record what %s taught", r.name)), Judged: r.committed.tree.ID, Memory: true}
 		if err := r.land(ctx, start, files); err != nil {
 			return err
 		}
@@ -189,4 +193,34 @@ func (r *Run) unwritable(name string) string {
 // bookkeeping reports whether a file is the spec's or aes's memory, which work is judged by and is no part of.
 func (r *Run) bookkeeping(name string) bool {
 	return r.committed.holds(name) || slices.Contains(memory.Files(), name)
+}
+
+// tryLessons empties files if the checks, which may lint Markdown too, fail with them.
+func (r *Run) tryLessons(ctx context.Context, files map[string][]byte) error {
+	if len(files) == 0 || !r.past.BaseSound || r.past.Pending != nil {
+		return nil // the next run of the checks covers them
+	}
+	var results []verify.Result
+	err := r.trial(ctx, "", "the new lessons", func(git.Change) bool { return false }, func() error {
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			if err := r.work.Write(ctx, name, files[name]); err != nil {
+				return err
+			}
+		}
+		tree, err := r.resnapshot(ctx)
+		if err != nil {
+			return err
+		}
+		checks, err := r.checksFor("", tree)
+		if err == nil {
+			results, err = r.runner().Suite(ctx, checks, r.past.HeadChecks)
+		}
+		return err
+	})
+	at := slices.IndexFunc(results, func(result verify.Result) bool { return !result.Passed() })
+	if err != nil || at < 0 {
+		return err
+	}
+	clear(files)
+	return r.note("the check %q fails with the new lessons, so they are not committed; `aes log %s` has them", results[at].Name, r.name)
 }

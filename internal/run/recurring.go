@@ -27,7 +27,7 @@ type lapse struct {
 func (h *history) lapses() []lapse {
 	var all []lapse
 	for i, landed := range h.Landed {
-		for _, round := range landed.Rounds {
+		for _, round := range landed.Blocked {
 			for _, f := range finding.Blockers(round.Findings) {
 				if f.Proved && !slices.Contains(documentNames, round.Unit) {
 					all = append(all, lapse{f, round.Tree, &h.Landed[i]})
@@ -108,7 +108,7 @@ func (r *Run) cases(ctx context.Context, lesson memory.Lesson) map[string][]byte
 	pin(eval.Violation, l.landed, l.tree, l.Path)
 	pin(eval.Safe, l.landed, l.landed.Commit.Judged, l.Path)
 	for i, other := range r.past.Landed {
-		if len(other.Commit.Tasks) > 0 && len(other.Rounds) == 0 && pin(eval.Unrelated, &r.past.Landed[i], other.Commit.Judged) {
+		if len(other.Commit.Tasks) > 0 && len(other.Blocked) == 0 && pin(eval.Unrelated, &r.past.Landed[i], other.Commit.Judged) {
 			break
 		}
 	}
