@@ -74,6 +74,8 @@ type Request struct {
 
 	// Transcript, if set, receives up to [MaxTranscript] bytes of raw output.
 	Transcript io.Writer
+	// Acting, if set, is told of each tool call, where the provider reports them.
+	Acting func(action string)
 }
 
 // ServerName is what agents call aes's MCP server.

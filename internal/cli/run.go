@@ -164,15 +164,8 @@ func (a *App) execute(ctx context.Context, p *project.Project, name string, cfg 
 	if err != nil {
 		return run.Status{}, err
 	}
-	also := opts.Watch
 	opts.Failpoint = a.Failpoint
-	opts.Watch = func(r journal.Record) {
-		ui.Progress(a.Stderr, r)
-		if also != nil {
-			also(r)
-		}
-	}
-	status, err := run.In(p).Execute(ctx, name, cfg, opts)
+	status, err := a.attend(ctx, p, name, cfg, opts)
 	if err != nil && status.State != "" {
 		if a.json {
 			_ = show(a, status, ui.Status) // the run's own error matters more

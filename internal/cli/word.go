@@ -104,21 +104,47 @@ func (a *App) rejectCommand() *cobra.Command {
 	})
 }
 
-func (a *App) stopCommand() *cobra.Command {
+func (a *App) noteCommand() *cobra.Command {
 	return a.reports(&cobra.Command{
+		Use:     "note <spec> <text>",
+		Short:   "Send a note to the next agent that writes a document or code",
+		Example: `  aes note cancel-booking "Reuse the helper in store.go"`,
+		Args:    takes(2, 2),
+		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, args []string) error {
+			note, err := words("a note", args[0])
+			if err != nil {
+				return err
+			}
+			if err := run.In(p).Steer(ctx, name, note); err != nil {
+				return err
+			}
+			return a.confirm(name, "The next maker's call in %s gets the note.")
+		}),
+	})
+}
+
+func (a *App) stopCommand() *cobra.Command {
+	var afterTask bool
+	cmd := a.reports(&cobra.Command{
 		Use:     "stop <spec>",
 		Short:   "Interrupt a live run, keeping its work",
-		Example: "  aes stop cancel-booking",
+		Example: "  aes stop cancel-booking\n  aes stop cancel-booking --after-task",
 		Args:    takes(1, 1),
 		RunE: onSpec(func(_ context.Context, p *project.Project, name string, _ []string) error {
-			live, err := run.In(p).Halt(name)
+			halt, news := run.In(p).Halt, "The run is stopping."
+			if afterTask {
+				halt, news = run.In(p).Pause, "The run will pause once its current task is committed."
+			}
+			live, err := halt(name)
 			if err != nil {
 				return err
 			}
 			if !live {
 				return a.confirm(name, "%s is not running.")
 			}
-			return a.confirm(name, "The run is stopping. To go on: aes run %s")
+			return a.confirm(name, news+" To go on: aes run %s")
 		}),
 	})
+	cmd.Flags().BoolVar(&afterTask, "after-task", false, "pause once the current task or document is committed")
+	return cmd
 }

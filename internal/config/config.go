@@ -28,6 +28,7 @@ type Config struct {
 	Git      Git              `yaml:"git"`
 	Forge    Forge            `yaml:"forge"`
 	OpenSpec OpenSpec         `yaml:"openspec"`
+	Notify   Notify           `yaml:"notify"`
 	// Embeddings adds a model's ranking to code search.
 	Embeddings Embeddings `yaml:"embeddings"`
 	MCP        bool       `yaml:"mcp"`       // give the agents that aes starts its [query tools](mcp.md)
@@ -49,6 +50,12 @@ type Check struct {
 	KnownFailing bool `yaml:"known_failing"` // it fails on the base, so only new failures block
 	// Detected marks a check that aes chose. Such a check may find no tests.
 	Detected bool `yaml:"-"`
+}
+
+// Notify says who is told when a run ends or needs a person.
+type Notify struct {
+	Command []string `yaml:"command"` // a program and its arguments, given the status as JSON on stdin
+	Webhook string   `yaml:"webhook"` // an address that the status is posted to
 }
 
 // OpenSpec says what the openspec program does for a run.

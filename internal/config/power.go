@@ -46,6 +46,8 @@ func (c *Config) Powers(withChecks bool) []Power {
 		add("sandbox.mode", own.Sandbox.Mode)
 	}
 	if withChecks {
+		add("notify.command", own.Notify.Command...)
+		add("notify.webhook", own.Notify.Webhook)
 		add("setup", own.Setup)
 		add("carry", own.Carry...)
 		for _, check := range own.Checks {

@@ -132,6 +132,9 @@ func (c *Config) validate() error {
 	if c.Forge.URL != "" && !isAddress(c.Forge.URL) {
 		return errors.New("forge.url: want an address like https://git.example.com, with no user or password")
 	}
+	if c.Notify.Webhook != "" && !isAddress(c.Notify.Webhook) {
+		return errors.New("notify.webhook: want an address like https://chat.example.com/hooks/abc, with no user or password")
+	}
 	return c.validateEmbeddings()
 }
 

@@ -56,6 +56,7 @@ const (
 	Rewound      Type = "rewound"       // the worktree went back to Tree, its best round; the last is kept at Text
 	Question     Type = "question"      // Unit waits for a person: Text, Questions
 	Answer       Type = "answer"        // a person's word on Unit: Text, By
+	Steer        Type = "steer"         // a person's note for the next maker: Text, By
 	CommitStart  Type = "commit-start"  // Judged, with aes's edits of Paths, is about to be committed; or BaseCommit merged
 	Commit       Type = "commit"        // the branch is at Head
 	Refused      Type = "refused"       // the commit did not stand: Findings, if a hook refused it

@@ -47,7 +47,7 @@ func (r *Run) makerRequest(ctx context.Context, u *Unit, dir string) (agent.Requ
 	req := agent.Request{Role: u.Maker.Role, Phase: u.Maker.Name, SpecDir: r.specDir(), Tasks: u.refs(), Dir: dir, Write: true, Checks: r.ownChecks(u, dir)}
 	data, err := r.makerBrief(ctx, u)
 	if err == nil {
-		req.Env = r.commandEnv()
+		req.Env, data.Notices = r.commandEnv(), append(r.past.notices(), data.Notices...)
 		req.Prompt, err = r.render(ctx, u, data)
 	}
 	return req, err

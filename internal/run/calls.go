@@ -56,6 +56,9 @@ func (r *Run) call(ctx context.Context, unit string, req agent.Request) (agent.R
 	defer transcript.Close()
 	req.Transcript, req.Permits = transcript, r.policy.Permits()
 
+	if r.opts.Acting != nil {
+		req.Acting = func(action string) { r.opts.Acting(call.N, action) }
+	}
 	began := time.Now()
 	result, callErr := r.roster().Run(ctx, req)
 	// The review engine counts its own calls, since it knows which are trials.

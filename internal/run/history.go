@@ -34,6 +34,8 @@ type history struct {
 	Chosen           []chosenFix
 	Noted            map[string]bool
 
+	steering
+
 	// Open holds the acts that began and have not ended, by their first record's type.
 	Open  map[journal.Type]*journal.Record
 	Units map[string]*progress
@@ -150,6 +152,7 @@ func (h *history) apply(r journal.Record) {
 	if r.Unit != "" {
 		h.Unit = r.Unit
 	}
+	h.steer(r)
 	switch r.Type {
 	case journal.Start:
 		h.newSession(r)

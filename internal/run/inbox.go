@@ -11,13 +11,15 @@ import (
 
 	"aes/internal/journal"
 	"aes/internal/project"
+	"aes/internal/secret"
 )
 
 // A person's word reaches a live run through files, since only the process that
 // holds the journal's lock may write to it.
 const (
-	inboxDir = "inbox"
-	stopFile = "stop"
+	inboxDir  = "inbox"
+	stopFile  = "stop"
+	pauseFile = "pause"
 )
 
 // Answer records a person's word for the work that waits, and gives it new attempts.
@@ -29,11 +31,7 @@ func (p *Runs) Answer(ctx context.Context, name, answer string) error {
 	r := &Run{Runs: p, name: name, dir: p.runDir(name)}
 	defer r.close()
 	if err := r.lock(); errors.Is(err, journal.ErrLocked) {
-		data, err := json.Marshal(rec)
-		if err != nil {
-			return err
-		}
-		return project.Store(filepath.Join(r.dir, inboxDir, fmt.Sprintf("%d.json", time.Now().UnixNano())), data, 0o600)
+		return p.post(name, rec)
 	} else if err != nil {
 		return err
 	}
@@ -43,20 +41,75 @@ func (p *Runs) Answer(ctx context.Context, name, answer string) error {
 	return r.record(rec)
 }
 
+// Steer leaves a note for the next maker's call, whether or not the run is live.
+func (p *Runs) Steer(ctx context.Context, name, note string) error {
+	if _, err := p.Log(name); err != nil {
+		return err
+	}
+	return p.post(name, journal.Record{Type: journal.Steer, Text: secret.Redact(note), By: p.repo.User(ctx), Time: time.Now().UTC()})
+}
+
+func (p *Runs) post(name string, rec journal.Record) error {
+	data, err := json.Marshal(rec)
+	if err != nil {
+		return err
+	}
+	return project.Store(filepath.Join(p.runDir(name), inboxDir, fmt.Sprintf("%d.json", time.Now().UnixNano())), data, 0o600)
+}
+
+// steering holds the notes that no maker has seen through to the end of a call.
+type steering struct {
+	Steers []string
+	told   int       // how many of them the call in hand was given
+	latest time.Time // of the last one, which a crash may have left in the inbox
+}
+
+func (s *steering) steer(r journal.Record) {
+	switch r.Type {
+	case journal.Steer:
+		s.Steers, s.latest = append(s.Steers, r.Text), r.Time
+	case journal.AttemptStart, journal.DraftStart:
+		if r.Judged == "" { // taking up a draft calls nobody
+			s.told = len(s.Steers)
+		}
+	case journal.Attempt, journal.Draft:
+		if r.Outcome == journal.Finished {
+			s.Steers = s.Steers[s.told:]
+		}
+		s.told = 0
+	}
+}
+
+func (s *steering) notices() []string {
+	var notices []string
+	for _, note := range s.Steers {
+		notices = append(notices, "The person who runs this work left you a note: "+note)
+	}
+	return notices
+}
+
 // Halt asks a live run to stop, and reports whether there was one.
-func (p *Runs) Halt(name string) (bool, error) {
+func (p *Runs) Halt(name string) (bool, error) { return p.request(name, stopFile) }
+
+// Pause is Halt once the work in hand is committed.
+func (p *Runs) Pause(name string) (bool, error) { return p.request(name, pauseFile) }
+
+func (r *Run) pauseAsked() bool { return os.Remove(filepath.Join(r.dir, pauseFile)) == nil }
+
+func (p *Runs) request(name, file string) (bool, error) {
 	dir := p.runDir(name)
 	if !journal.Active(dir) {
 		_, err := p.Log(name)
 		return false, err
 	}
-	return true, os.WriteFile(filepath.Join(dir, stopFile), nil, 0o600)
+	return true, os.WriteFile(filepath.Join(dir, file), nil, 0o600)
 }
 
 // watchInbox returns a context that ends when a person asks the run to stop.
 func (r *Run) watchInbox(ctx context.Context) (context.Context, func()) {
 	request := filepath.Join(r.dir, stopFile)
 	_ = os.Remove(request) // it was meant for an earlier session
+	_ = os.Remove(filepath.Join(r.dir, pauseFile))
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		tick := time.NewTicker(100 * time.Millisecond)
@@ -88,12 +141,14 @@ func (r *Run) drainInbox() error {
 			return err
 		}
 		var rec journal.Record
-		if err := json.Unmarshal(data, &rec); err != nil || rec.Type != journal.Answer {
-			return fmt.Errorf("%s is not an answer: delete it, and answer again", name)
+		if err := json.Unmarshal(data, &rec); err != nil || rec.Type != journal.Answer && rec.Type != journal.Steer {
+			return fmt.Errorf("%s is not an answer or a note: delete it, and send it again", name)
 		}
 		rec.Unit = r.past.Unit
-		if err := r.record(rec); err != nil {
-			return err
+		if rec.Type != journal.Steer || !rec.Time.Equal(r.past.latest) {
+			if err := r.record(rec); err != nil {
+				return err
+			}
 		}
 		if err := os.Remove(name); err != nil {
 			return err

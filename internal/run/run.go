@@ -45,6 +45,9 @@ type Options struct {
 	AcceptHead bool
 	// Watch sees each record once it is on disk.
 	Watch func(journal.Record)
+	// Glance sees each step before it is taken, and Acting each tool call of an agent. Neither is journalled.
+	Glance func(Glance)
+	Acting func(call int, action string)
 	// Failpoint is called before and after each record is written, so that a
 	// test can crash there.
 	Failpoint func()
@@ -146,7 +149,14 @@ func (r *Run) advance(ctx context.Context) (*Stop, error) {
 	if action.Verb == doStop {
 		return &action.Stop, nil
 	}
+	if r.opts.Glance != nil && state.Stage.Name != "" {
+		r.opts.Glance(r.glance(state, action))
+	}
+	head := r.past.Head
 	err = r.do(ctx, action, state)
+	if err == nil && action.Verb == doCommit && r.past.Head != head && r.pauseAsked() {
+		return &Stop{State: Paused, Reason: "finished " + state.Unit.Key + ", as asked", Next: "aes run " + r.name}, nil
+	}
 	if err != nil && ctx.Err() == nil && errors.Is(err, errSpent) {
 		return nil, nil // the next step says which cap was reached
 	}
@@ -313,9 +323,19 @@ func (r *Run) end(ctx context.Context, stop *Stop, err error) (Status, error) {
 	if stop.Phase == "" {
 		stop.Phase = r.past.Phase
 	}
+	if stop.State == Done && r.drainInbox() == nil && len(r.past.Steers) > 0 {
+		err = r.note("no maker was called after this note: %s", strings.Join(r.past.Steers, "; "))
+	}
 	recorded := r.record(journal.Record{
 		Type: journal.Stop, Phase: stop.Phase, Unit: stop.unit, State: string(stop.State), Text: stop.Reason, Next: stop.Next,
 		Questions: stop.Questions, Findings: stop.Findings, Requests: stop.Requests,
 	})
-	return r.status(*stop), errors.Join(err, recorded)
+	status := r.status(*stop)
+	if r.opts.Glance != nil && stop.State == NeedsApproval {
+		var unread error
+		if status.Diff, unread = r.askedDiff(ctx, stop.Requests); unread != nil {
+			status.Analysis = "The diff cannot be shown: " + unread.Error()
+		}
+	}
+	return status, errors.Join(err, recorded)
 }

@@ -52,6 +52,8 @@ type Status struct {
 	Spec string `json:"spec"`
 	Stop
 	Packet
+	// Diff is the redacted change that Requests are about, for a run that is watched through Options.Glance.
+	Diff string `json:"-"`
 	// Escalation is Requests in the policy's own format.
 	Escalation  []string `json:"-"`
 	Branch      string   `json:"branch"`

@@ -14,14 +14,14 @@ import (
 
 // Progress prints a record as one line, if it is a step that a person would follow.
 func Progress(w io.Writer, r journal.Record) {
-	if line := step(r); line != "" {
+	if line := Step(r); line != "" {
 		printLine(w, r, time.TimeOnly, line)
 	}
 }
 
 // Log prints a record with its date and with the details that Progress leaves out.
 func Log(w io.Writer, r journal.Record) {
-	line := cmp.Or(detail(r), step(r))
+	line := cmp.Or(detail(r), Step(r))
 	if line == "" {
 		return
 	}
@@ -41,12 +41,18 @@ func Log(w io.Writer, r journal.Record) {
 	}
 }
 
+// Event words a record as Log does, or is empty. The caller makes it safe to show.
+func Event(r journal.Record) string { return cmp.Or(detail(r), Step(r)) }
+
 func printLine(w io.Writer, r journal.Record, layout, line string) {
-	subject := strings.TrimPrefix(cmp.Or(r.Unit, "run"), "validate-")
-	fmt.Fprintf(w, "%s  %-13s  %s\n", r.Time.Local().Format(layout), text.Line(subject, 24), text.Line(line, 0))
+	fmt.Fprintf(w, "%s  %-13s  %s\n", r.Time.Local().Format(layout), text.Line(Subject(r), 24), text.Line(line, 0))
 }
 
-func step(r journal.Record) string {
+// Subject names what a record is about.
+func Subject(r journal.Record) string { return strings.TrimPrefix(cmp.Or(r.Unit, "run"), "validate-") }
+
+// Step words a record that a person would follow. The caller must make it safe to show.
+func Step(r journal.Record) string {
 	switch r.Type {
 	case journal.Scaffold:
 		return "wrote " + strings.Join(r.Paths, ", ")
@@ -117,6 +123,8 @@ func step(r journal.Record) string {
 		return "the fixes made it no better: back to the best round; the last is kept at " + r.Text
 	case journal.Answer:
 		return "answer: " + text.Line(r.Text, 200)
+	case journal.Steer:
+		return "note: " + text.Line(r.Text, 200)
 	case journal.Pushed:
 		return fmt.Sprintf("pushed %.8s to %s", r.Head, r.Text)
 	case journal.Published:

@@ -33,8 +33,12 @@ type event struct {
 
 	// assistant
 	Message struct {
-		ID    string `json:"id"`
-		Usage tokens `json:"usage"`
+		ID      string `json:"id"`
+		Usage   tokens `json:"usage"`
+		Content []struct {
+			Type, Name string
+			Input      json.RawMessage
+		} `json:"content"`
 	} `json:"message"`
 
 	// result
@@ -90,6 +94,11 @@ func (s *stream) read(p *launch.Progress, line []byte) {
 			p.Usage = p.Usage.Add(e.Message.Usage.usage())
 		}
 		s.messageID, s.apiError, p.Err = e.Message.ID, e.Error, nil
+		for _, block := range e.Message.Content {
+			if block.Type == "tool_use" {
+				p.Announce(block.Name, block.Input)
+			}
+		}
 	case e.Type == "rate_limit_event":
 		s.resetsAt = time.Time{}
 		if e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0 {

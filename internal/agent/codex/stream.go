@@ -40,6 +40,11 @@ func (s stream) read(p *launch.Progress, line []byte) {
 		if e.Item.Type == "agent_message" {
 			p.Text = e.Item.Text
 		}
+		if tool := map[string]string{"command_execution": "run", "file_change": "edit"}[e.Item.Type]; tool != "" {
+			var raw struct{ Item json.RawMessage }
+			_ = json.Unmarshal(line, &raw)
+			p.Announce(tool, raw.Item)
+		}
 		if e.Item.Type != "error" {
 			p.Err = nil
 		}

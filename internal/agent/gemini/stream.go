@@ -53,6 +53,12 @@ func (s *stream) read(p *launch.Progress, line []byte) {
 			}
 		}
 	case "tool_use":
+		var use struct {
+			Name       string `json:"tool_name"`
+			Parameters json.RawMessage
+		}
+		_ = json.Unmarshal(line, &use)
+		p.Announce(use.Name, use.Parameters)
 		s.reply, s.trouble = nil, ""
 	case "error":
 		s.trouble = e.Message

@@ -23,6 +23,8 @@ type Progress struct {
 	// Err without Done is a failure that the program is still retrying.
 	Done bool
 	Err  *agent.Error
+	// Announce is the request's [agent.Request.Announce].
+	Announce func(tool string, input []byte)
 
 	gaveUp bool
 }
@@ -39,7 +41,7 @@ func (c Call) Stream(ctx context.Context, req agent.Request, read func(p *Progre
 	finished := make(chan struct{})
 	finish := sync.OnceFunc(func() { close(finished) })
 
-	var p Progress
+	p := Progress{Announce: req.Announce}
 	react := func() {
 		if !p.Done && p.Err != nil && p.Err.Kind == agent.Login {
 			p.GiveUp(p.Err) // a CLI retries a bad key for minutes

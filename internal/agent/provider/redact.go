@@ -21,6 +21,9 @@ func discreet(a agent.Agent) agent.Agent {
 			defer transcript.Close()
 			req.Transcript = transcript
 		}
+		if acting := req.Acting; acting != nil {
+			req.Acting = func(action string) { acting(redact(action)) }
+		}
 		result, err := a.Run(ctx, req)
 		result.Text = redact(result.Text)
 		if failure, ok := errors.AsType[*agent.Error](err); ok {

@@ -1,0 +1,26 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+)
+
+// Announce tells [Request.Acting] of a tool call, given its input as a JSON object.
+func (r Request) Announce(tool string, input []byte) {
+	if r.Acting == nil {
+		return
+	}
+	var in struct {
+		Command, Pattern, Query, Path, URL string
+		FilePath                           string `json:"file_path"`
+		Changes                            []struct{ Path string }
+	}
+	_ = json.Unmarshal(input, &in) // the tool's name alone is still news
+	if len(in.Changes) > 0 {
+		in.Path = in.Changes[0].Path
+	}
+	target := cmp.Or(in.Command, in.Pattern, in.Query, in.FilePath, in.Path, in.URL)
+	r.Acting(strings.TrimSpace(tool + " " + strings.TrimPrefix(target, r.Dir+string(filepath.Separator))))
+}

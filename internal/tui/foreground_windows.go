@@ -1,0 +1,5 @@
+package tui
+
+import "os"
+
+func foreground(*os.File) bool { return true }

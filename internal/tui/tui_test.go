@@ -1,0 +1,56 @@
+package tui
+
+import (
+	"strings"
+	"testing"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"aes/internal/finding"
+	"aes/internal/journal"
+	"aes/internal/run"
+)
+
+func TestTextFitsAndStaysText(t *testing.T) {
+	hostile := "\x1b]0;title\a\x1b[2J\u202e" + strings.Repeat("予約を取り消す、\tword ", 12)
+	findings := []finding.Finding{{Title: hostile, Blocking: true, Quote: hostile, Output: hostile, Fix: hostile}}
+	for _, width := range []int{12, 31, 59, 60, 80} {
+		for _, p := range []palette{{}, {colored: true}} {
+			view := &live{palette: p, spec: hostile, width: width, height: 24}
+			view.Update(run.Glance{Milestones: []string{hostile, "build"}, Tasks: 3, TasksDone: 1})
+			view.Update(journal.Record{Type: journal.CallStart, Call: &journal.Call{N: 1, Reviewer: hostile}})
+			view.Update(acting{1, hostile})
+			lines := p.step(width, journal.Record{Type: journal.Reviewed, Unit: hostile, Findings: findings})
+			lines = append(lines, p.matter(width, run.Status{Stop: run.Stop{Reason: hostile, Findings: findings}, Diff: "@@ \n+" + hostile})...)
+			for _, line := range append(lines, strings.Split(view.View().Content, "\n")...) {
+				if ansi.StringWidth(line) > width || strings.ContainsAny(line, "\a\t\u202e") || strings.Contains(line, "[2J") || !p.colored && strings.Contains(line, "\x1b") {
+					t.Errorf("at %d columns: %q", width, line)
+				}
+			}
+		}
+	}
+}
+
+func TestPrompt(t *testing.T) {
+	enter, yes, no := tea.KeyPressMsg{Code: tea.KeyEnter}, tea.KeyPressMsg{Code: 'y', Text: "y"}, tea.KeyPressMsg{Code: 'n', Text: "n"}
+	for name, c := range map[string]struct {
+		keys  []tea.Msg
+		want  Choice
+		typed string
+	}{
+		"a stray Enter":      {[]tea.Msg{enter}, Later, ""},
+		"a paste is no key":  {[]tea.Msg{tea.PasteMsg{Content: "y\n"}, enter}, Later, ""},
+		"approve":            {[]tea.Msg{yes, enter}, Approve, ""},
+		"second thoughts":    {[]tea.Msg{yes, tea.KeyPressMsg{Code: tea.KeyEscape}}, Later, ""},
+		"reject needs words": {[]tea.Msg{no, enter, enter, tea.PasteMsg{Content: "不要だ"}, tea.KeyPressMsg{Code: tea.KeyBackspace}, enter}, Reject, "不要"},
+	} {
+		m := &prompt{}
+		for _, key := range c.keys {
+			m.Update(key)
+		}
+		if !m.over || m.choice != c.want || string(m.typed) != c.typed {
+			t.Errorf("%s: %+v", name, m)
+		}
+	}
+}
