@@ -33,23 +33,23 @@ The first question builds an index. Later ones parse only what changed.`,
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	add := func(use, short string, args cobra.PositionalArgs, query codeQuery) *cobra.Command {
-		cmd := a.reports(&cobra.Command{Use: use, Short: short, Args: args, RunE: a.onCode(query)})
+	add := func(use, example, short string, args cobra.PositionalArgs, query codeQuery) *cobra.Command {
+		cmd := a.reports(&cobra.Command{Use: use, Short: short, Example: "  aes code " + example, Args: args, RunE: a.onCode(query)})
 		code.AddCommand(cmd)
 		return cmd
 	}
-	add("symbol NAME", "Show where a name, or Type.Name, is defined", takes(1, 1), a.codeSymbol)
-	add("refs NAME", "Show the lines that use a name", takes(1, 1), a.codeRefs)
-	add("deps PATH", "Show what a file imports, and what imports it", takes(1, 1), a.codeDeps)
-	add("impact PATH|NAME...", "Show the callers and tests of files or symbols", takes(1, math.MaxInt), a.codeImpact)
+	add("symbol NAME", "symbol Booking.Cancel", "Show where a name, or Type.Name, is defined", takes(1, 1), a.codeSymbol)
+	add("refs NAME", "refs Cancel", "Show the lines that use a name", takes(1, 1), a.codeRefs)
+	add("deps PATH", "deps server/booking.py", "Show what a file imports, and what imports it", takes(1, 1), a.codeDeps)
+	add("impact PATH|NAME...", "impact server/booking.py", "Show the callers and tests of files or symbols", takes(1, math.MaxInt), a.codeImpact)
 
 	var limit, tokens int
-	a.trusts(add("search QUERY...", "Find the code that a few words, or a whole task, are about", takes(1, math.MaxInt),
+	a.trusts(add("search QUERY...", "search cancel a booking", "Find the code that a few words, or a whole task, are about", takes(1, math.MaxInt),
 		func(ctx context.Context, p *project.Project, v *codemap.View, args []string) error {
 			v.Embedder = a.embedder(ctx, p)
 			return a.codeSearch(ctx, v, strings.Join(args, " "), limit)
 		})).Flags().IntVar(&limit, "limit", 10, "the most results to show")
-	add("map [FOLDER]", "Outline a folder by its most used symbols", takes(0, 1),
+	add("map [FOLDER]", "map server", "Outline a folder by its most used symbols", takes(0, 1),
 		func(_ context.Context, p *project.Project, v *codemap.View, args []string) error {
 			return a.codeMap(v, fromTop(p, append(args, ".")[0]), tokens)
 		}).Flags().IntVar(&tokens, "tokens", 2000, "about how long the map may be")

@@ -27,8 +27,9 @@ func (a *App) demoCommand() *cobra.Command {
 		Short: "Watch a whole run on a sample app, with a scripted agent and no key",
 		Long: `Make a small meeting-room booking app in a temporary folder and run the real
 workflow on it. The agent is a script, not a model. It needs only git and Go.`,
-		Args: takes(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context()) },
+		Example: "  aes demo",
+		Args:    takes(0, 0),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context()) },
 	})
 }
 

@@ -42,17 +42,17 @@ A run's lessons arrive here when its branch is merged. Nothing is committed.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	add := func(use, short string, args cobra.PositionalArgs, action memoryAction) *cobra.Command {
-		cmd := a.reports(&cobra.Command{Use: use, Short: short, Args: args, RunE: a.onMemory(action)})
+	add := func(use, example, short string, args cobra.PositionalArgs, action memoryAction) *cobra.Command {
+		cmd := a.reports(&cobra.Command{Use: use, Short: short, Example: "  aes memory " + example, Args: args, RunE: a.onMemory(action)})
 		root.AddCommand(cmd)
 		return cmd
 	}
-	add("list", "Show every lesson, decision and failure record", takes(0, 0),
+	add("list", "list", "Show every lesson, decision and failure record", takes(0, 0),
 		func(_ context.Context, _ *project.Project, m *memory.Memory, _ []string) error {
 			return a.showEntries(m.List(), "Nothing is remembered yet. Runs add lessons, and so does `aes memory add`.")
 		})
 	var limit int
-	add("search QUERY...", "Find what memory holds about some words, or under an id", takes(1, math.MaxInt),
+	add("search QUERY...", "search double booking", "Find what memory holds about some words, or under an id", takes(1, math.MaxInt),
 		func(_ context.Context, _ *project.Project, m *memory.Memory, args []string) error {
 			if limit < 1 {
 				return errors.New("--limit must be at least 1")
@@ -62,7 +62,7 @@ A run's lessons arrive here when its branch is merged. Nothing is committed.`,
 
 	var user bool
 	lesson := memory.Lesson{Origin: memory.ByPerson}
-	flags := add("add TEXT", "Add a lesson of your own", takes(1, 1),
+	flags := add("add TEXT", `add "Store times in UTC"`, "Add a lesson of your own", takes(1, 1),
 		func(_ context.Context, p *project.Project, m *memory.Memory, args []string) error {
 			lesson.Text = args[0]
 			return a.addLesson(p, m, lesson, user)
@@ -72,11 +72,11 @@ A run's lessons arrive here when its branch is merged. Nothing is committed.`,
 	flags.StringArrayVar(&lesson.Paths, "path", nil, "apply it only to this `glob`; may be repeated")
 	flags.BoolVar(&user, "user", false, "keep it in your own knowledge, for all your projects")
 
-	add("promote ID", "Copy a lesson to your own knowledge, for all your projects", takes(1, 1), a.onLesson("Copied to", (*memory.Memory).Promote))
-	add("forget ID", "Remove a lesson or a record", takes(1, 1), a.onLesson("Removed from", (*memory.Memory).Forget))
-	add("stats", "Show each lesson's origin and use, and name dead and conflicting rules", takes(0, 0), a.memoryStats)
+	add("promote ID", "promote ID", "Copy a lesson to your own knowledge, for all your projects", takes(1, 1), a.onLesson("Copied to", (*memory.Memory).Promote))
+	add("forget ID", "forget ID", "Remove a lesson or a record", takes(1, 1), a.onLesson("Removed from", (*memory.Memory).Forget))
+	add("stats", "stats", "Show each lesson's origin and use, and name dead and conflicting rules", takes(0, 0), a.memoryStats)
 	var apply bool
-	add("prune", "Propose the removal of dead and conflicting rules", takes(0, 0),
+	add("prune", "prune --apply", "Propose the removal of dead and conflicting rules", takes(0, 0),
 		func(ctx context.Context, p *project.Project, m *memory.Memory, _ []string) error {
 			return a.prune(ctx, p, m, apply)
 		}).Flags().BoolVar(&apply, "apply", false, "remove them")

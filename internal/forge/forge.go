@@ -13,6 +13,8 @@ import (
 
 // Forge is one repository on a code host.
 type Forge interface {
+	// Access reads the repository, and reports whether the forge says that the token may not push to it.
+	Access(ctx context.Context) (readOnly bool, err error)
 	// Publish opens the pull request for Head, or updates the one that exists;
 	// it never opens a second one. An update replaces only aes's block of the
 	// description. A closed or merged pull request is returned untouched.
@@ -104,7 +106,10 @@ type adapter interface {
 	newestIssues(ctx context.Context, r repository) ([]note, error)
 }
 
-type repository struct{ owner, name string }
+type repository struct {
+	owner, name string
+	readOnly    bool // known only once it is located
+}
 
 func (r repository) String() string { return r.owner + "/" + r.name }
 
@@ -120,6 +125,14 @@ type client struct {
 	repo  repository
 	host  string
 	token token
+}
+
+func (c *client) Access(ctx context.Context) (bool, error) {
+	repo, err := c.api.locate(ctx, c.repo)
+	if err != nil {
+		return false, c.explain("read the repository", err)
+	}
+	return repo.readOnly, nil
 }
 
 func (c *client) Publish(ctx context.Context, p Proposal) (Pull, error) {

@@ -53,7 +53,7 @@ func (g *giteaAPI) locate(ctx context.Context, r repository) (repository, error)
 	if found.Owner == nil {
 		return repository{}, errors.New("the reply is not a Gitea repository")
 	}
-	return repository{owner: found.Owner.UserName, name: found.Name}, nil
+	return repository{owner: found.Owner.UserName, name: found.Name, readOnly: found.Permissions != nil && !found.Permissions.Push}, nil
 }
 
 // find reads the few open pull requests before the many closed ones, since

@@ -40,7 +40,7 @@ func (g *githubAPI) locate(ctx context.Context, r repository) (repository, error
 	if err != nil {
 		return repository{}, githubError(err)
 	}
-	return repository{owner: found.GetOwner().GetLogin(), name: found.GetName()}, nil
+	return repository{owner: found.GetOwner().GetLogin(), name: found.GetName(), readOnly: found.Permissions != nil && !found.Permissions.GetPush()}, nil
 }
 
 func (g *githubAPI) find(ctx context.Context, r repository, head string) (*described, error) {

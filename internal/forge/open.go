@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -65,14 +66,31 @@ func Open(ctx context.Context, remoteURL, kind, apiURL string) (Forge, error) {
 	return c, nil
 }
 
+// Guess names a remote's forge without the network: its kind if the host is
+// well known, or else the host. It is "" for a local path.
+func Guess(remoteURL string) string {
+	r, err := parseRemote(remoteURL)
+	if err != nil {
+		return ""
+	}
+	return cmp.Or(knownKind(r.site.Host), r.site.Host)
+}
+
+func knownKind(host string) string {
+	switch {
+	case hostedByGitHub(host), strings.EqualFold(host, os.Getenv("GH_HOST")):
+		return kindGitHub
+	case host == "codeberg.org":
+		return kindGitea
+	}
+	return ""
+}
+
 // detect knows some hosts by name, and asks any other what it is.
 func detect(ctx context.Context, r remote) (string, error) {
 	host := r.site.Host
-	switch {
-	case hostedByGitHub(host), strings.EqualFold(host, os.Getenv("GH_HOST")):
-		return kindGitHub, nil
-	case host == "codeberg.org":
-		return kindGitea, nil
+	if kind := knownKind(host); kind != "" {
+		return kind, nil
 	}
 	kind, err := probe(ctx, r.site)
 	switch {

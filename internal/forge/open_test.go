@@ -213,7 +213,7 @@ func TestPublishGivesUpOnASilentServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, api := range []adapter{github, newGiteaAPI(site, testToken, newHTTPClient(time.Millisecond))} {
-		c := &client{api: api, repo: repository{"o", "r"}, token: token{secret: testToken}}
+		c := &client{api: api, repo: repository{owner: "o", name: "r"}, token: token{secret: testToken}}
 		_, err := c.Publish(t.Context(), Proposal{Head: "aes/x", Base: "main"})
 		wantError(t, err, "did not answer in time")
 	}

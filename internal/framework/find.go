@@ -92,6 +92,20 @@ func Find(list List, name, chosen string, taken func() []string) (Framework, err
 	return f, nil
 }
 
+// Specs names the specs in the frameworks' folders.
+func Specs(list List) []string {
+	candidates, _ := installed(list, "") // Find reports the error
+	var names []string
+	for _, f := range candidates {
+		for _, dir := range list.Glob(f.Path(f.Root) + "/*") {
+			if slices.ContainsFunc(list(dir), func(name string) bool { return path.Ext(name) == ".md" }) {
+				names = append(names, path.Base(dir))
+			}
+		}
+	}
+	return names
+}
+
 // At returns the named framework, or else the default, for a spec whose folder is known.
 func At(list List, name, dir string) (Framework, error) {
 	candidates, err := installed(list, name)

@@ -35,7 +35,7 @@ func Load(names []string, sources ...rules.Source) ([]Reviewer, error) {
 		name = strings.TrimSpace(name)
 		i := slices.IndexFunc(known, func(d definition) bool { return strings.EqualFold(d.name, name) })
 		if i < 0 {
-			return nil, unknown(name, known)
+			return nil, unknown(name, Names(sources...))
 		}
 		if slices.ContainsFunc(panel, func(r Reviewer) bool { return r.Name == known[i].name }) {
 			continue
@@ -98,14 +98,19 @@ func ownDefinitions(src rules.Source) []definition {
 	return all
 }
 
-func unknown(name string, known []definition) error {
-	names := make([]string, len(known))
-	for i, d := range known {
-		names[i] = d.name
+// Names lists the reviewers that [Load] would find, sorted.
+func Names(sources ...rules.Source) []string {
+	var names []string
+	for _, d := range definitions(sources) {
+		names = append(names, d.name)
 	}
 	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func unknown(name string, names []string) error {
 	return fmt.Errorf("there is no reviewer %q: use one of %s, or describe a new one in %s<name>.md",
-		name, strings.Join(slices.Compact(names), ", "), ownFolder)
+		name, strings.Join(names, ", "), ownFolder)
 }
 
 // filesIn lists the files directly in a folder that have one of the extensions.

@@ -50,7 +50,7 @@ func (r *Run) archive(ctx context.Context, phase string) error {
 	} else if after == nil {
 		return r.note("the change is not archived, since the openspec program is missing or failed")
 	}
-	start := journal.Record{Phase: phase, Unit: archiveUnit, Title: r.subject(ctx, "docs", "Archive the change "+r.name), Judged: docs.tree.ID}
+	start := journal.Record{Phase: phase, Unit: archiveUnit, Title: r.subject(ctx, "docs", r.wording(docs).say("Archive the change %s", r.name)), Judged: docs.tree.ID}
 	for name, data := range before {
 		if now, kept := after[name]; !kept {
 			start.Paths = append(start.Paths, name)

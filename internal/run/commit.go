@@ -40,12 +40,12 @@ func (r *Run) commit(ctx context.Context, u *Unit) error {
 	edits := map[string][]byte{}
 	switch u.Kind {
 	case documentUnit:
-		verb := "Write"
+		w, title := r.wording(docs), "Write the %s for %s"
 		if r.committed.written(u.Key) {
-			verb = "Revise"
+			title = "Revise the %s for %s"
 			r.ripple(r.committed, docs, &start, edits)
 		}
-		start.Title = r.subject(ctx, "docs", fmt.Sprintf("%s the %s for %s", verb, u.Key, r.name))
+		start.Title = r.subject(ctx, "docs", w.say(title, w.of(u.Key), r.name))
 		r.addStarter(docs, edits)
 		// A spec that came from Kiro or by hand has no spec.json, and gets none.
 		if docs.has(docs.meta()) || docs.meta() != "" && !r.committed.started() {
@@ -59,7 +59,7 @@ func (r *Run) commit(ctx context.Context, u *Unit) error {
 			edits[docs.path(tasksDoc)] = spec.Tick(docs.read(tasksDoc), tasks)
 		}
 	case branchUnit:
-		start.Phase, start.Title = "commit", r.subject(ctx, "fix", "Address the review of "+r.name)
+		start.Phase, start.Title = "commit", r.subject(ctx, "fix", r.wording(docs).say("Address the review of %s", r.name))
 	}
 	if err != nil {
 		return err
@@ -233,7 +233,7 @@ func (r *Run) subject(ctx context.Context, kind, title string) string {
 	}
 	words := []rune(strings.TrimRight(text.Line(strings.ReplaceAll(title, "**", ""), 0), ".。:"))
 	if len(words) == 0 {
-		words = []rune("Work on " + r.name)
+		words = []rune(r.wording(r.committed).say("Work on %s", r.name))
 	}
 	if !*r.conventional {
 		return text.Line(string(words), 72)

@@ -25,7 +25,7 @@ func (r *Run) mergeBase(ctx context.Context) (bool, error) {
 	if has, err := r.repo.IsAncestor(ctx, tip, r.past.Head); has || err != nil {
 		return false, err
 	}
-	title := "Merge branch '" + base + "' into " + r.branch()
+	title := r.wording(r.committed).say("Merge branch '%s' into %s", base, r.branch())
 	if err := r.record(journal.Record{Type: journal.CommitStart, Title: title, Head: r.past.Head, Tree: r.tree, BaseCommit: tip}); err != nil {
 		return false, err
 	}

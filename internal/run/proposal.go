@@ -31,7 +31,8 @@ func (r *Run) proposal(ctx context.Context) (forge.Proposal, error) {
 		return forge.Proposal{}, err
 	}
 	check, review := deref(r.past.Verdicts[r.checkDigest(baseUnit, branch.Tree)]), deref(r.past.Verdicts[r.reviewDigest(branch)])
-	files, err := r.changedFiles(ctx, branch)
+	w := r.wording(docs)
+	files, err := r.changedFiles(ctx, w, branch)
 	if err != nil {
 		return forge.Proposal{}, err
 	}
@@ -39,54 +40,55 @@ func (r *Run) proposal(ctx context.Context) (forge.Proposal, error) {
 	for _, section := range [][2]string{
 		{"Goal", r.goal(docs)},
 		{"Changed Files", files},
-		{"Verification", verification(check, r.past.Head) + "\n\n" + r.trace(docs, review)},
-		{"Evidence / Approval", r.evidence(review)},
+		{"Verification", verification(w, check, r.past.Head) + "\n\n" + r.trace(docs, review)},
+		{"Evidence / Approval", r.evidence(w, review)},
 		{"Remaining Gaps", r.gaps(docs, check, review)},
 	} {
-		fmt.Fprintf(&body, "## %s\n\n%s\n\n", section[0], strings.TrimSpace(section[1]))
+		fmt.Fprintf(&body, "## %s\n\n%s\n\n", w.of(section[0]), strings.TrimSpace(section[1]))
 	}
 	title, _, _ := strings.Cut(r.past.Description, "\n")
 	if title = strings.TrimLeft(title, "# "); title == "" {
-		title = "Implement " + r.name
+		title = w.say("Implement %s", r.name)
 	}
 	return forge.Proposal{Head: r.branch(), Base: r.past.Branch.Base, Title: r.subject(ctx, branch.changeType(), title), Body: strings.TrimSpace(body.String()) + "\n"}, nil
 }
 
 // rows joins lines, up to maxRows of them.
-func rows(lines []string) string {
+func (w wording) rows(lines []string) string {
 	if len(lines) > maxRows {
-		lines = append(lines[:maxRows:maxRows], fmt.Sprintf("\n… and %d more.", len(lines)-maxRows))
+		lines = append(lines[:maxRows:maxRows], "\n"+w.say("… and %d more.", len(lines)-maxRows))
 	}
 	return strings.Join(lines, "\n") + "\n"
 }
 
 func (r *Run) goal(docs *documents) string {
+	w := r.wording(docs)
 	var goal string
 	if r.past.Description != "" {
 		goal = text.Markdown(text.Line(r.past.Description, 1000)) + "\n\n"
 	}
 	if r.past.Issue > 0 {
-		goal += fmt.Sprintf("Refs #%d.\n\n", r.past.Issue)
+		goal += w.say("Refs #%d.", r.past.Issue) + "\n\n"
 	}
 	var titles []string
 	for _, requirement := range docs.requirements() {
-		titles = append(titles, "- "+text.Markdown(strings.TrimSuffix("Requirement "+requirement.ID+": "+requirement.Title, ": ")))
+		titles = append(titles, "- "+text.Markdown(strings.TrimSuffix(w.say("Requirement %s", requirement.ID)+": "+requirement.Title, ": ")))
 	}
-	return goal + "Builds the spec in " + text.Code(docs.dir) + ".\n\n" + rows(titles)
+	return goal + w.say("Builds the spec in %s.", text.Code(docs.dir)) + "\n\n" + w.rows(titles)
 }
 
-func (r *Run) changedFiles(ctx context.Context, branch *Unit) (string, error) {
+func (r *Run) changedFiles(ctx context.Context, w wording, branch *Unit) (string, error) {
 	files, err := r.repo.Diff(ctx, branch.Base, branch.Tree)
 	var lines []string
 	for _, file := range files {
 		added, deleted := file.Lines()
 		size := fmt.Sprintf("+%d −%d", added, deleted)
 		if file.Binary {
-			size = "binary"
+			size = w.of("binary")
 		}
 		lines = append(lines, "- "+text.Code(file.Path)+" "+size)
 	}
-	return rows(lines), err
+	return w.rows(lines), err
 }
 
 // verified reports whether any check of a verdict found something to run.
@@ -99,19 +101,19 @@ func verified(check journal.Record) bool {
 	return false
 }
 
-func verification(check journal.Record, head string) string {
+func verification(w wording, check journal.Record, head string) string {
 	if !verified(check) {
-		return "This change is **not verified**: the project has no checks that aes could run."
+		return w.of("This change is **not verified**: the project has no checks that aes could run.")
 	}
-	lines := []string{"aes ran these checks on the code at " + short(head) + ".", "", "| Check | Command | Result | Time |", "| --- | --- | --- | --- |"}
+	lines := []string{w.say("aes ran these checks on the code at %s.", short(head)), "", w.of("| Check | Command | Result | Time |"), "| --- | --- | --- | --- |"}
 	for _, result := range check.Checks {
 		command := strings.ReplaceAll(text.Code(text.Line(result.Command, 200)), "|", `\|`)
-		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %s |", text.Markdown(result.Name), command, result.Outcome(), result.Duration.Round(100*time.Millisecond)))
+		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %s |", text.Markdown(result.Name), command, w.outcome(result), result.Duration.Round(100*time.Millisecond)))
 	}
-	return rows(lines)
+	return w.rows(lines)
 }
 
-func (r *Run) evidence(review journal.Record) string {
+func (r *Run) evidence(w wording, review journal.Record) string {
 	var lines []string
 	for _, landed := range r.past.Landed {
 		checks, reviewed := "not verified", "not reviewed"
@@ -128,33 +130,34 @@ func (r *Run) evidence(review journal.Record) string {
 			checks = "passed"
 		}
 		if names := deref(landed.Review).Reviewers; len(names) > 0 {
-			reviewed = "passed (" + text.Markdown(strings.Join(names, ", ")) + ")"
+			reviewed = w.say("passed (%s)", text.Markdown(strings.Join(names, ", ")))
 		}
-		if n := len(landed.Rounds); n > 0 {
-			reviewed += " after " + text.Count(n, "block")
+		if n := len(landed.Blocked); n > 0 {
+			reviewed = w.say("%s after %s", w.of(reviewed), w.count(n, "block"))
 		}
 		lines = append(lines, fmt.Sprintf("| %s %s | %s | %d | %s | %s |",
-			short(landed.Commit.Head), text.Markdown(landed.Commit.Title), text.Markdown(strings.Join(landed.Commit.Tasks, ", ")), landed.Total, checks, reviewed))
+			short(landed.Commit.Head), text.Markdown(landed.Commit.Title), text.Markdown(strings.Join(landed.Commit.Tasks, ", ")), landed.Total, w.of(checks), w.of(reviewed)))
 	}
 	var out strings.Builder
 	if len(lines) > 0 {
-		out.WriteString("| Commit | Tasks | Attempts | Checks | Review |\n| --- | --- | --- | --- | --- |\n" + rows(lines) + "\n")
+		out.WriteString(w.of("| Commit | Tasks | Attempts | Checks | Review |") + "\n| --- | --- | --- | --- | --- |\n" + w.rows(lines) + "\n")
 	}
 	if len(review.Reviewers) > 0 {
-		fmt.Fprintf(&out, "- The whole branch passed a blind review (%s).\n", text.Markdown(strings.Join(review.Reviewers, ", ")))
+		fmt.Fprintf(&out, "- %s\n", w.say("The whole branch passed a blind review (%s).", text.Markdown(strings.Join(review.Reviewers, ", "))))
 	}
-	out.WriteString(r.stepEvidence() + r.allowances())
+	out.WriteString(r.stepEvidence(w) + r.allowances(w))
 	for _, decision := range r.past.Decisions {
-		fmt.Fprintf(&out, "- A person decided: %s\n", text.Markdown(text.Line(strings.TrimSpace(decision.Question+" "+decision.Answer), 500)))
+		fmt.Fprintf(&out, "- %s\n", w.say("A person decided: %s", text.Markdown(text.Line(strings.TrimSpace(decision.Question+" "+decision.Answer), 500))))
 	}
-	fmt.Fprintf(&out, "- %s.\n", r.status(Stop{}).Spend())
+	fmt.Fprintf(&out, "- %s\n", w.say("%s.", w.spend(r.status(Stop{}).Spending)))
 	return out.String()
 }
 
 func (r *Run) gaps(docs *documents, check, review journal.Record) string {
+	w := r.wording(docs)
 	var lines []string
 	add := func(format string, args ...any) {
-		if line := "- " + fmt.Sprintf(format, args...); !slices.Contains(lines, line) {
+		if line := "- " + w.say(format, args...); !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
 	}
@@ -180,12 +183,12 @@ func (r *Run) gaps(docs *documents, check, review journal.Record) string {
 			add("Not covered: %s", text.Markdown(problem.Message))
 		}
 		if dangling := spec.Dangling(docs.requirements(), plan); len(dangling) > 0 {
-			add("The tasks have %s of requirements that do not exist, the first on line %d.", text.Count(len(dangling), "citation"), dangling[0].Line)
+			add("The tasks have %s of requirements that do not exist, the first on line %d.", w.count(len(dangling), "citation"), dangling[0].Line)
 		}
 	}
 	for _, result := range check.Checks {
 		if result.Flaky || result.Known || result.Skipped && !verified(check) {
-			add("The check %s: %s.", text.Code(result.Name), result.Outcome())
+			add("The check %s: %s.", text.Code(result.Name), w.outcome(result))
 		}
 	}
 	for _, landed := range r.past.Landed {
@@ -212,12 +215,12 @@ func (r *Run) gaps(docs *documents, check, review journal.Record) string {
 			note += " (" + text.Code(f.Place()) + ")"
 		}
 		if f.Demoted != "" {
-			note += "; does not block because " + text.Markdown(f.Demoted)
+			note = w.say("%s; does not block because %s", note, text.Markdown(f.Demoted))
 		}
 		add("Advice: %s", note)
 	}
 	if len(lines) == 0 {
-		return "None that aes knows of."
+		return w.of("None that aes knows of.")
 	}
-	return rows(lines)
+	return w.rows(lines)
 }

@@ -178,12 +178,12 @@ func (r *Run) commitSpec(ctx context.Context, before, docs *documents, paths []s
 			return err
 		}
 	}
-	verb := "Add"
+	title := "Add the spec for %s"
 	if before.started() {
-		verb = "Update"
+		title = "Update the spec for %s"
 	}
 	stage, _ := r.flow.Next(0, workflow.Init)
-	start := journal.Record{Phase: stage.Name, Title: r.subject(ctx, "docs", verb+" the spec for "+r.name), Judged: before.tree.ID}
+	start := journal.Record{Phase: stage.Name, Title: r.subject(ctx, "docs", r.wording(docs).say(title, r.name)), Judged: before.tree.ID}
 	if len(r.past.Imported) > 0 || len(r.past.Landed) > 0 { // a spec is first taken as it stands
 		r.ripple(before, docs, &start, edits)
 	}

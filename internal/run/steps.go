@@ -111,17 +111,17 @@ func (r *Run) observeApproval(s *State, i int, docs *documents, tree string) boo
 }
 
 // stepEvidence lists the commands that passed and the approvals that were given.
-func (r *Run) stepEvidence() string {
+func (r *Run) stepEvidence(w wording) string {
 	var out strings.Builder
 	if task, _ := r.flow.Panels(r.cfg.Review.Task, nil); len(task) == 0 {
-		out.WriteString("- Review of each task is switched off.\n")
+		fmt.Fprintf(&out, "- %s\n", w.of("Review of each task is switched off."))
 	}
 	for i, stage := range r.flow {
 		_, key := r.subjectOf(i, r.committed, r.committed.tree.ID)
 		if r.past.Verdicts[key] != nil {
-			fmt.Fprintf(&out, "- %s: %s passed.\n", text.Markdown(stage.Name), text.Code(text.Line(stage.Run, 200)))
+			fmt.Fprintf(&out, "- %s\n", w.say("%s: %s passed.", text.Markdown(stage.Name), text.Code(text.Line(stage.Run, 200))))
 		} else if word := r.past.Approvals[key]; word != nil {
-			fmt.Fprintf(&out, "- %s.\n", text.Markdown(stage.Name+": approved by "+signature(word)))
+			fmt.Fprintf(&out, "- %s\n", w.say("%s.", text.Markdown(stage.Name+": "+w.say("approved by %s", signature(word)))))
 		}
 	}
 	return out.String()

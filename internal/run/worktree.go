@@ -180,7 +180,7 @@ func (r *Run) begin(ctx context.Context) error {
 			return err
 		}
 	} else if head == "" { // a new repository
-		if head, err = r.repo.EmptyCommit(ctx, "Start the repository\n\n"+specTrailer+r.name); err != nil {
+		if head, err = r.repo.EmptyCommit(ctx, r.wording(nil).of("Start the repository")+"\n\n"+specTrailer+r.name); err != nil {
 			return err
 		}
 		baseCommit = head

@@ -1,0 +1,264 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"aes/internal/agent"
+	"aes/internal/agent/provider"
+	"aes/internal/config"
+	"aes/internal/forge"
+	"aes/internal/git"
+	"aes/internal/panel"
+	"aes/internal/policy"
+	"aes/internal/project"
+	"aes/internal/run"
+	"aes/internal/sandbox"
+	"aes/internal/secret"
+	"aes/internal/symbol"
+	"aes/internal/text"
+	"aes/internal/verify"
+)
+
+// The states of a diagnosis. Only a failure would stop a run.
+const (
+	healthy = "ok"
+	warning = "warn"
+	failure = "fail"
+)
+
+const (
+	forgePatience = 20 * time.Second
+	callPatience  = 2 * time.Minute
+)
+
+type diagnosis struct {
+	Name   string `json:"name"`
+	Status string `json:"status"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+}
+
+type checkup struct {
+	OK     bool        `json:"ok"`
+	Checks []diagnosis `json:"checks"`
+}
+
+func (c *checkup) add(name, status, detail, fix string) {
+	c.OK = c.OK && status != failure
+	c.Checks = append(c.Checks, diagnosis{name, status, secret.Redact(detail), fix})
+}
+
+// judge adds a failure with its fix if there is an error, and otherwise the detail.
+func (c *checkup) judge(name string, err error, detail, fix string) bool {
+	if err != nil {
+		c.add(name, failure, err.Error(), fix)
+	} else {
+		c.add(name, healthy, detail, "")
+	}
+	return err == nil
+}
+
+func (a *App) doctorCommand() *cobra.Command {
+	var call bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Test git, the agents, the forge, the sandbox and the settings",
+		Long: `Test what a run needs, and give the fix for each problem. The exit code is 1
+if something would stop a run. No model is called without --call.`,
+		Example: "  aes doctor\n  aes doctor --call --json",
+		Args:    takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c := &checkup{OK: true}
+			a.examine(cmd.Context(), c, call)
+			if err := cmp.Or(cmd.Context().Err(), show(a, c, writeCheckup)); err != nil || c.OK {
+				return err
+			}
+			return exitFailed
+		},
+	}
+	cmd.Flags().BoolVar(&call, "call", false, "also test each agent's login with one short, paid call")
+	return a.reports(a.trusts(cmd))
+}
+
+func (a *App) examine(ctx context.Context, c *checkup, call bool) {
+	version, err := git.Version(ctx)
+	if !c.judge("git", err, version, "install git 2.38 or later, and put it on the PATH") {
+		return
+	}
+	dir, _ := os.Getwd() // git reports a folder that is gone
+	p, err := project.Open(ctx, dir)
+	if err != nil {
+		c.add("repository", failure, err.Error(), "run aes doctor in your project's checkout")
+		return
+	}
+	defer p.Close()
+	c.judge("repository", cmp.Or(p.Home(ctx), p.Repo.CheckFilters(ctx)), p.Checkout, "mend that, and run aes doctor again")
+	if user := p.Repo.User(ctx); user == "" {
+		c.add("identity", failure, "git does not know who you are, so it cannot commit", "git config --global user.name NAME; git config --global user.email ADDRESS")
+	} else {
+		c.add("identity", healthy, user, "")
+	}
+	_, err = policy.Load(p.ReadFile)
+	c.judge("policy", err, "valid", "correct "+policy.File+", or remove it for the default")
+	cfg, err := config.Load(p.Checkout)
+	if !c.judge("config", err, "valid", "correct that setting; the other tests need it. `aes schema` lists every key") {
+		return
+	}
+	powers, err := run.In(p).Powers("-", cfg, run.Options{}) // no run has that name
+	c.judge("workflow", err, cfg.Workflow, "correct the workflow, or choose full, quick or bugfix in .aes/config.yaml")
+	c.project(ctx, p, cfg)
+	err = cmp.Or(a.vet(ctx, p, cfg.Powers(true), ""), a.vet(ctx, p, powers, ""))
+	if !c.judge("trust", err, "nothing waits for --trust", "read those settings, then: aes doctor --trust") {
+		return // the other tests would run what they name
+	}
+	roster := provider.Roster{Config: cfg, Root: p.Checkout, Sandbox: sandbox.New(cfg.Sandbox, p)}
+	c.sandbox(ctx, roster)
+	c.agents(ctx, roster, call)
+	a.examineForge(ctx, c, p, cfg)
+}
+
+func (c *checkup) project(ctx context.Context, p *project.Project, cfg *config.Config) {
+	f, err := newSpecFramework(p, cfg)
+	c.judge("framework", err, f.Name, "set `framework` in .aes/config.yaml")
+	var commands []string
+	for _, check := range verify.Checks(cfg, p.Checkout) {
+		commands = append(commands, check.Line())
+	}
+	if len(commands) == 0 {
+		c.add("checks", warning, "there are none, so no change would be verified", "add `checks: [{name: test, run: COMMAND}]` to .aes/config.yaml")
+	} else {
+		c.add("checks", healthy, strings.Join(commands, "; ")+" (not run: aes verify runs them)", "")
+	}
+	files, err := p.Repo.Checkout(ctx)
+	if err != nil {
+		c.add("files", failure, err.Error(), "see what `git status` says")
+		return
+	}
+	reviewers, err := panel.Load(slices.Concat(cfg.Review.Task, cfg.Review.Branch), files)
+	c.judge("reviewers", err, text.Count(len(reviewers), "reviewer"), "correct review.task or review.branch in .aes/config.yaml")
+	languages := stack(files.Paths())
+	if lacking := slices.DeleteFunc(slices.Clone(symbol.Lacks()), func(l string) bool { return !slices.Contains(languages, l) }); len(lacking) > 0 {
+		c.add("index", warning, "this build cannot parse "+strings.Join(lacking, ", "), "install a build of aes that was made with CGO_ENABLED=1")
+	} else {
+		c.add("index", healthy, cmp.Or(strings.Join(languages, ", "), "no file in a language that it parses"), "")
+	}
+}
+
+func (c *checkup) sandbox(ctx context.Context, roster provider.Roster) {
+	const install = "on Linux, install bubblewrap; elsewhere, run aes in a container"
+	notices, err := roster.Notices(ctx, "planner", "implementer", "reviewer", "evaluator")
+	switch {
+	case err != nil:
+		c.add("sandbox", failure, err.Error(), install)
+	case roster.Config.Sandbox.Mode == "off":
+		c.add("sandbox", warning, "switched off", "set sandbox.mode to auto")
+	case !roster.Sandbox.Confines():
+		c.add("sandbox", warning, strings.Join(notices, " "), install)
+	case len(notices) > 0:
+		c.add("sandbox", warning, strings.Join(notices, " "), "if a run needs these, adjust `sandbox` in .aes/config.yaml")
+	default:
+		c.add("sandbox", healthy, "agents and checks are confined", "")
+	}
+}
+
+// agents tests each distinct agent once. A run passes over a fallback that cannot start.
+func (c *checkup) agents(ctx context.Context, roster provider.Roster, call bool) {
+	seen := map[string]bool{}
+	roles := slices.Concat([]string{"implementer", "planner", "reviewer", "evaluator", "learner"}, slices.Sorted(maps.Keys(roster.Config.Agents)))
+	roles = slices.DeleteFunc(roles, func(role string) bool { return role == "default" }) // the roles may all override it
+	for _, fallbacks := range []bool{false, true} {
+		for _, role := range roles {
+			for i := range roster.Config.Agent(role).Chain() {
+				req := agent.Request{Role: role, Fallback: i}
+				cfg := roster.Choose(req)
+				cfg.Fallback = nil
+				key := fmt.Sprint(cfg)
+				if fallbacks != (i > 0) || seen[key] {
+					continue
+				}
+				seen[key] = true
+				name, status := "agent", failure
+				if fallbacks {
+					name, status = "fallback", warning
+				}
+				detail, err := tryAgent(ctx, roster, req, call)
+				if known, ok := errors.AsType[*agent.Error](err); ok && known.Remedy != "" {
+					c.add(name, status, role+": "+known.Message, known.Remedy)
+				} else if err != nil {
+					c.add(name, status, fmt.Sprintf("%s: %s: %v", role, provider.Label(cfg), err), "start the agent by hand to see why, or choose another in .aes/config.yaml")
+				} else {
+					c.add(name, healthy, detail, "")
+				}
+			}
+		}
+	}
+}
+
+func tryAgent(ctx context.Context, roster provider.Roster, req agent.Request, call bool) (string, error) {
+	cfg := roster.Choose(req)
+	if _, _, err := provider.New(cfg); err != nil {
+		return "", err
+	}
+	version, err := provider.Version(ctx, cfg)
+	detail := strings.TrimSpace(provider.Label(cfg) + " " + version)
+	if err != nil || !call {
+		return detail + " (login not tested: --call does that)", err
+	}
+	if req.Dir, err = os.MkdirTemp("", "aes-doctor-"); err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(req.Dir) }()
+	ctx, cancel := context.WithTimeout(ctx, callPatience)
+	defer cancel()
+	req.Phase, req.Prompt = "doctor", "Reply with the one word: ready"
+	_, err = roster.Run(ctx, req)
+	return detail + " answered", err
+}
+
+func (a *App) examineForge(ctx context.Context, c *checkup, p *project.Project, cfg *config.Config) {
+	ctx, cancel := context.WithTimeout(ctx, forgePatience)
+	defer cancel()
+	remote, err := remoteOf(ctx, p, cfg)
+	if err == nil && (remote == "" || cfg.Forge.Kind == "none") {
+		c.add("forge", healthy, "none, so a run ends with a branch and the pull request's text", "")
+		return
+	}
+	var readOnly bool
+	host, _, err := a.openForge(ctx, p)
+	if err == nil {
+		readOnly, err = host.Access(ctx)
+	}
+	switch {
+	case errors.Is(err, forge.ErrNoForge):
+		c.add("forge", warning, err.Error(), "for pull requests, set forge.kind and forge.url; to do without, set forge.kind to none")
+	case readOnly: // no failure: git pushes with its own credentials, and an app's token reports no rights
+		c.add("forge", warning, "the token can read "+remote+", but reports no write access", "use a token that may write contents and pull requests")
+	default:
+		c.judge("forge", err, "the token is accepted for "+remote, "do as it says, or set forge.kind to none to do without pull requests")
+	}
+}
+
+func writeCheckup(w io.Writer, c *checkup) {
+	for _, d := range c.Checks {
+		fmt.Fprintf(w, "%-4s  %-10s  %s\n", d.Status, d.Name, text.Line(d.Detail, 0))
+		if d.Fix != "" {
+			fmt.Fprintf(w, "%18sFix: %s\n", "", text.Line(d.Fix, 0))
+		}
+	}
+	if c.OK {
+		fmt.Fprintln(w, "\nNext: aes review, or: aes run <spec> -m \"what to build\"")
+	} else {
+		fmt.Fprintln(w, "\nA run would stop. Mend what failed, then: aes doctor")
+	}
+}
