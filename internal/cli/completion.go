@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -31,7 +32,9 @@ func guide(root *cobra.Command) {
 			shell.Example = fmt.Sprintf("  aes completion %s > aes.%[1]s", shell.Name())
 		}
 	}
-	root.PersistentPreRunE = checkProvider
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		return cmp.Or(checkExclusive(cmd), checkProvider(cmd))
+	}
 	guideCommand(root)
 }
 
@@ -81,6 +84,9 @@ func noSuchCommand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
+	if args[0] == "version" {
+		return errors.New("the version is a flag: aes --version")
+	}
 	var names []string
 	for _, sub := range cmd.Commands() {
 		if sub.IsAvailableCommand() {
@@ -91,7 +97,20 @@ func noSuchCommand(cmd *cobra.Command, args []string) error {
 		args[0], cmd.CommandPath(), text.Nearest(strings.ToLower(text.Line(args[0], 60)), names))
 }
 
-func checkProvider(cmd *cobra.Command, _ []string) error {
+// checkExclusive puts cobra's error about flags that exclude each other in plain words.
+func checkExclusive(cmd *cobra.Command) error {
+	err := cmd.ValidateFlagGroups()
+	if err == nil {
+		return nil
+	}
+	if _, set, ok := strings.Cut(err.Error(), "none of the others can be; ["); ok {
+		set, _, _ = strings.Cut(set, "]")
+		err = fmt.Errorf("--%s cannot go together: keep one", strings.ReplaceAll(set, " ", " and --"))
+	}
+	return usageError(cmd, err)
+}
+
+func checkProvider(cmd *cobra.Command) error {
 	flag := cmd.Flags().Lookup("provider")
 	if flag == nil {
 		return nil

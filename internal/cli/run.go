@@ -131,7 +131,7 @@ func (a *App) description(message, from string) (string, error) {
 		if from != "-" {
 			file, err := os.Open(from)
 			if err != nil {
-				return "", fmt.Errorf("--from: %w", err)
+				return "", fmt.Errorf("--from: %w; name a file or an issue, or give the text itself with -m", err)
 			}
 			defer file.Close()
 			source = file

@@ -38,7 +38,7 @@ func (a *App) tasksCommand() *cobra.Command {
 			}
 			file, err := os.Open(args[0])
 			if err != nil {
-				return err
+				return fmt.Errorf("%w; name a task list's file, or a spec", err)
 			}
 			defer file.Close()
 			data, err := io.ReadAll(io.LimitReader(file, spec.MaxTasksBytes+1))
