@@ -82,7 +82,7 @@ Exit codes: 0 done, 1 the work did not pass, 2 aes could not do its job,
 	root.SetErr(a.Stderr)
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(a.runCommand(), a.statusCommand(), a.logCommand(), a.answerCommand(), a.approveCommand(), a.rejectCommand(), a.noteCommand(), a.stopCommand(),
-		a.reviewCommand(), a.verifyCommand(), a.evalCommand(), a.rulesCommand(), a.tasksCommand(), a.contextCommand(), a.codeCommand(), a.memoryCommand(), a.mcpCommand(), a.cleanCommand(), a.demoCommand(), a.demoAgentCommand())
+		a.reviewCommand(), a.verifyCommand(), a.evalCommand(), a.rulesCommand(), a.tasksCommand(), a.contextCommand(), a.codeCommand(), a.memoryCommand(), a.mcpCommand(), a.serveCommand(), a.reportCommand(), a.cleanCommand(), a.demoCommand(), a.demoAgentCommand())
 	root.AddCommand(a.initCommand(), a.doctorCommand(), a.schemaCommand())
 	guide(root)
 	return root

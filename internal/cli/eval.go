@@ -21,6 +21,7 @@ import (
 	"aes/internal/project"
 	"aes/internal/review"
 	"aes/internal/text"
+	"aes/internal/web"
 )
 
 const maxRepeat = 100
@@ -147,6 +148,9 @@ func (a *App) eval(ctx context.Context, p *project.Project, cfg *config.Config, 
 		})
 	}
 	summary.Result = measure(standards, "")
+	if err := web.KeepEval(p, summary.Result); err != nil {
+		fmt.Fprintln(a.Stderr, "aes: the result is not kept for aes serve:", text.Terminal(err.Error()))
+	}
 	if found && summary.Incomplete == 0 {
 		summary.Without = eval.Compare(opts.without, summary.Result, measure(lesser, " without "+opts.without))
 	}

@@ -135,3 +135,12 @@ func Active(dir string) bool {
 	_ = lock.Unlock()
 	return err == nil && !free
 }
+
+// Size is the length of the journal in dir, which grows with each record, or 0 if there is none.
+func Size(dir string) int64 {
+	info, err := os.Stat(filepath.Join(dir, fileName))
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}

@@ -18,17 +18,18 @@ import (
 )
 
 // Approve allows the changes that the run last asked about, and returns them.
-func (p *Runs) Approve(ctx context.Context, name string) ([]policy.Request, error) {
-	return p.decide(ctx, name, journal.Record{Type: journal.Approved})
+// If the keys of the requests that a person was shown are given, they must be those.
+func (p *Runs) Approve(ctx context.Context, name string, shown ...string) ([]policy.Request, error) {
+	return p.decide(ctx, name, journal.Record{Type: journal.Approved}, shown)
 }
 
 // Reject sends the changes that the run last asked about back to their maker, and returns them.
-func (p *Runs) Reject(ctx context.Context, name, why string) ([]policy.Request, error) {
-	return p.decide(ctx, name, journal.Record{Type: journal.Rejected, Text: why})
+func (p *Runs) Reject(ctx context.Context, name, why string, shown ...string) ([]policy.Request, error) {
+	return p.decide(ctx, name, journal.Record{Type: journal.Rejected, Text: why}, shown)
 }
 
 // decide covers only what the person was shown, whatever the worktree holds by now.
-func (p *Runs) decide(ctx context.Context, name string, word journal.Record) ([]policy.Request, error) {
+func (p *Runs) decide(ctx context.Context, name string, word journal.Record, shown []string) ([]policy.Request, error) {
 	if _, err := p.Log(name); err != nil {
 		return nil, err
 	}
@@ -38,6 +39,9 @@ func (p *Runs) decide(ctx context.Context, name string, word journal.Record) ([]
 		return nil, fmt.Errorf("nothing in %s waits for approval: see `aes status %[1]s`", name)
 	} else if err != nil {
 		return nil, err
+	}
+	if len(shown) > 0 && !slices.EqualFunc(r.past.Asked.Requests, shown, func(q policy.Request, key string) bool { return q.Key == key }) {
+		return nil, fmt.Errorf("%s now asks about other changes: read them, and decide again", name)
 	}
 	word.Unit, word.Requests, word.By = r.past.Asked.Unit, r.past.Asked.Requests, p.repo.User(ctx)
 	return word.Requests, r.record(word)

@@ -51,6 +51,9 @@ func resolve(name string, items []*item) (unknown []Problem, err error) {
 	return unknown, findCycle(name, items)
 }
 
+// Needs returns the places in Plan.Tasks of the tasks that t depends on.
+func (t Task) Needs() []int { return t.needs }
+
 func (it *item) within(other *item) bool {
 	for it != nil && it.index > other.index {
 		it = it.parent
