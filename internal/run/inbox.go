@@ -144,7 +144,9 @@ func (r *Run) drainInbox() error {
 		if err := json.Unmarshal(data, &rec); err != nil || rec.Type != journal.Answer && rec.Type != journal.Steer {
 			return fmt.Errorf("%s is not an answer or a note: delete it, and send it again", name)
 		}
-		rec.Unit = r.past.Unit
+		if rec.Type == journal.Answer {
+			rec.Unit = r.past.Unit
+		}
 		if rec.Type != journal.Steer || !rec.Time.Equal(r.past.latest) {
 			if err := r.record(rec); err != nil {
 				return err

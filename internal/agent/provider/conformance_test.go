@@ -83,9 +83,14 @@ func fails(step modelserver.Step, want agent.Kind) func(*rig) {
 func editsAndRunsCommands(r *rig) {
 	r.req.Write = true
 	r.put(r.req.Dir, ".kiro/other.txt", "") // not every tool makes a missing folder
+	var actions string
+	r.req.Acting = func(action string) { actions += action + "\n" }
 	res := r.run(r.play(r.subject.Write(".kiro/a.txt", "一\ntwo\n"), r.subject.Shell("cp .kiro/a.txt b.txt"), modelserver.Text("Done.")), "")
 	if got := r.get(r.req.Dir, "b.txt"); got != "一\ntwo\n" || res.Text != "Done." {
 		r.Errorf("b.txt is %q and the reply is %q", got, res.Text)
+	}
+	if silent := map[string]bool{"acp": true, "copilot": true, "opencode": true}; !silent[r.cfg.Provider] && !strings.Contains(actions, "cp .kiro/a.txt b.txt") {
+		r.Errorf("the actions lack the command: %q", actions)
 	}
 	if u := res.Usage; !r.subject.noUsage && (u.InputTokens != 3*modelserver.InputTokens ||
 		u.OutputTokens != 3*modelserver.OutputTokens || u.CacheReadTokens != 3*modelserver.CachedTokens) {
