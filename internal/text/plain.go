@@ -1,6 +1,7 @@
 package text
 
 import (
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -48,6 +49,20 @@ func Terminal(s string) string {
 		}
 		return r
 	}, Valid(s))
+}
+
+// Visible spells out what [Terminal] would drop from a line, so that nothing
+// hides code from the person who approves it.
+func Visible(line string) string {
+	var b strings.Builder
+	for _, r := range line {
+		if r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			fmt.Fprintf(&b, "<%U>", r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
 }
 
 // Line is [Terminal] on one line, with each run of white space as one space.

@@ -84,6 +84,7 @@ type prompt struct {
 	width        int
 	choice       Choice
 	typing, over bool
+	spelled      string // the letters typed at the choice
 	typed        []rune
 	at           int // the cursor, within typed
 }
@@ -107,7 +108,7 @@ func (m *prompt) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		case m.typing:
 			m.edit(msg)
 		default:
-			m.choose(key)
+			m.choose(msg)
 		}
 	}
 	if m.over {
@@ -116,16 +117,27 @@ func (m *prompt) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	return m, nil
 }
 
-func (m *prompt) choose(key string) {
-	switch key {
-	case "y", "Y", "ｙ":
-		m.choice = Approve
-	case "n", "N", "ｎ":
-		m.choice = Reject
+// choose reads letters as a whole word, so that "deny" or "why" approves nothing.
+func (m *prompt) choose(key tea.KeyPressMsg) {
+	switch key.String() {
 	case "right", "down", "tab":
-		m.choice = (m.choice + 1) % Answer
+		m.choice, m.spelled = (m.choice+1)%Answer, ""
 	case "left", "up":
-		m.choice = (m.choice + Answer - 1) % Answer
+		m.choice, m.spelled = (m.choice+Answer-1)%Answer, ""
+	case "backspace", "ctrl+h", "ctrl+u":
+		m.choice, m.spelled = Later, ""
+	}
+	if key.Text == "" {
+		return
+	}
+	m.spelled += key.Text
+	switch strings.ToLower(strings.TrimSpace(m.spelled)) {
+	case "y", "ye", "yes", "ｙ":
+		m.choice = Approve
+	case "n", "no", "ｎ", "yn":
+		m.choice = Reject
+	default:
+		m.choice = Later
 	}
 }
 

@@ -93,7 +93,7 @@ func (p palette) diff(width int, patch, worktree string) []string {
 		case strings.HasPrefix(line, "-"):
 			tone = red
 		}
-		lines = append(lines, p.wrap(width, "  "+p.paint(faint, "│ "), "  "+p.paint(faint, "┆ "), tone, line)...)
+		lines = append(lines, p.wrap(width, "  "+p.paint(faint, "│ "), "  "+p.paint(faint, "┆ "), tone, text.Visible(line))...)
 	}
 	return lines
 }

@@ -42,6 +42,11 @@ func TestPrompt(t *testing.T) {
 		"a stray Enter":      {[]tea.Msg{enter}, Later, ""},
 		"a paste is no key":  {[]tea.Msg{tea.PasteMsg{Content: "y\n"}, enter}, Later, ""},
 		"approve":            {[]tea.Msg{yes, enter}, Approve, ""},
+		"a word with a y":    {append(typing("why?"), enter), Later, ""},
+		"a word ending in y": {append(typing("deny"), enter), Later, ""},
+		"yes":                {append(typing("Yes"), enter), Approve, ""},
+		"no":                 {append(typing("no"), enter, yes, enter), Reject, "y"},
+		"a word corrected":   {append(typing("x"), tea.KeyPressMsg{Code: tea.KeyBackspace}, yes, enter), Approve, ""},
 		"second thoughts":    {[]tea.Msg{yes, tea.KeyPressMsg{Code: tea.KeyEscape}}, Later, ""},
 		"reject needs words": {[]tea.Msg{no, enter, enter, tea.PasteMsg{Content: "不要だ"}, tea.KeyPressMsg{Code: tea.KeyBackspace}, enter}, Reject, "不要"},
 	} {
@@ -52,5 +57,19 @@ func TestPrompt(t *testing.T) {
 		if !m.over || m.choice != c.want || string(m.typed) != c.typed {
 			t.Errorf("%s: %+v", name, m)
 		}
+	}
+}
+
+func typing(word string) (keys []tea.Msg) {
+	for _, r := range word {
+		keys = append(keys, tea.KeyPressMsg{Code: r, Text: string(r)})
+	}
+	return keys
+}
+
+func TestDiffHidesNothing(t *testing.T) {
+	shown := strings.Join(palette{}.diff(200, "@@ -1 +1 @@\n+echo \x1b]0; ./deploy; echo \a \u202eok\n", ""), "\n")
+	if want := "+echo <U+001B>]0; ./deploy; echo <U+0007> <U+202E>ok"; !strings.Contains(shown, want) {
+		t.Errorf("no %q in %q", want, shown)
 	}
 }
