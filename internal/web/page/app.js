@@ -44,7 +44,8 @@ function need(part, show) {
 function needs(status) {
   const deciding = status.state === 'needs-approval' && status.requests.length > 0;
   const asking = ['needs-input', 'escalated-to-human'].includes(status.state), shown = status.requests.map(r => r.key);
-  if (status.state === 'done' || status.state === 'running') return h('p.dim', { id: 'reason' }, status.reason);
+  if (status.state === 'done') return null;
+  if (status.state === 'running') return h('p.dim', { id: 'reason' }, status.reason);
   const button = (selector, verb, label) => h(selector, {
     id: verb,
     onclick: async () => {

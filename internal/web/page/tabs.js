@@ -49,8 +49,9 @@ function diffTab({ files, more, notes }) {
   const on = (line, n) => n.at > 0 && n.at === (n.removed ? line.old : line.new);
   const kinds = { '+': 'add', '-': 'del', '@': 'hunk', ' ': 'same' };
   const elsewhere = notes.filter(n => !files.some(file => file.path === n.path));
-  // Code comes before the spec and the lessons, which live in dot folders.
-  const ordered = files.toSorted((a, b) => a.path.startsWith('.') - b.path.startsWith('.'));
+  // Files with findings come first. The spec and the lessons, which live in dot folders, come last.
+  const rank = file => notes.some(n => n.path === file.path) ? 0 : file.path.startsWith('.') ? 2 : 1;
+  const ordered = files.toSorted((a, b) => rank(a) - rank(b));
   let budget = 1500;
   return [
     ordered.map(file => {
