@@ -14,7 +14,7 @@ function fold(id, head, body, openAtFirst = false) {
 function findingCard(f) {
   const state = f.past ? 'earlier round' : f.blocking ? 'blocking' : 'advice';
   return h(`div.finding.${tones[state] ?? 'plain'}`, {},
-    h('p', {}, badge(state), ' ', h('strong', {}, f.title), ' ', h('span.dim', {}, [f.rule, f.path && f.path + (f.line ? `:${f.line}` : '')].filter(Boolean).join(' · '))),
+    h('p', {}, badge(state), ' ', h('strong', {}, f.title), ' ', h('span.dim', {}, [f.rule, !f.at && f.path && f.path + (f.line ? `:${f.line}` : '')].filter(Boolean).join(' · '))),
     !f.at && f.quote && block(f.quote),
     facts([['When', f.trigger], ['Then', f.consequence], ['Fix', f.fix], ['Options', f.options?.join('\n')], ['Not blocking', f.demoted]]),
     f.output && block(f.output));
