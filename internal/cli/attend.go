@@ -60,16 +60,20 @@ func (a *App) consult(ctx context.Context, terminal *tui.Terminal, runs *run.Run
 	if err != nil || choice == tui.Later {
 		return false, err
 	}
+	var shown []string
+	for _, request := range status.Requests {
+		shown = append(shown, request.Key)
+	}
 	after, err := runs.Log(status.Spec)
 	switch {
 	case err != nil:
 	case len(after) != len(before): // the word would land on something that was not shown
 		fmt.Fprintln(a.Stderr, "The run has moved on from elsewhere, so this reply was not recorded.", words)
-		return true, nil
+		return false, nil
 	case choice == tui.Approve:
-		_, err = runs.Approve(ctx, status.Spec)
+		_, err = runs.Approve(ctx, status.Spec, shown...)
 	case choice == tui.Reject:
-		_, err = runs.Reject(ctx, status.Spec, words)
+		_, err = runs.Reject(ctx, status.Spec, words, shown...)
 	default:
 		err = runs.Answer(ctx, status.Spec, words)
 	}

@@ -81,11 +81,11 @@ func (s source) change(ctx context.Context, name string) (change, error) {
 		return c, err
 	}
 	c.Notes, c.More = notes(records), max(0, len(diffs)-maxFiles)
-	left := maxDiffLines
+	left, withheld := maxDiffLines, secretFiles(records)
 	for _, d := range diffs[:len(diffs)-c.More] {
 		f := file{Path: d.Path, From: d.Old.Path, Binary: d.Binary, Lines: []line{}}
 		f.Added, f.Deleted = d.Lines()
-		if f.Cut = left <= 0; !f.Cut && len(d.Hunks) > 0 {
+		if f.Cut = left <= 0 || withheld[d.Path]; !f.Cut && len(d.Hunks) > 0 {
 			before, after := s.content(d.Old), s.content(d.New)
 			f.Lines, f.Cut = lines(d.Hunks, redactor(before+"\n"+after), min(left, maxFileLines))
 			left -= len(f.Lines)
@@ -94,6 +94,19 @@ func (s source) change(ctx context.Context, name string) (change, error) {
 		c.Files = append(c.Files, f)
 	}
 	return c, nil
+}
+
+// secretFiles returns the files that the policy took for secrets, which may hold more than a pattern finds.
+func secretFiles(records []journal.Record) map[string]bool {
+	files := map[string]bool{}
+	for _, r := range records {
+		for _, request := range r.Requests {
+			for _, name := range request.Files {
+				files[name] = files[name] || request.Entry == "secrets"
+			}
+		}
+	}
+	return files
 }
 
 // content is empty for the side that a file lacks.
