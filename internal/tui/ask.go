@@ -174,15 +174,15 @@ func (m *prompt) View() tea.View {
 		return tea.NewView("")
 	}
 	if !m.typing {
-		var row string
+		var row strings.Builder
 		for choice, label := range []string{"Later", "Approve (y)", "Reject (n)"} {
 			if Choice(choice) == m.choice {
-				row += m.paint(cyan, "› "+label) + " "
+				row.WriteString(m.paint(cyan, "› "+label) + " ")
 			} else {
-				row += "  " + label + " "
+				row.WriteString("  " + label + " ")
 			}
 		}
-		return tea.NewView(fit(m.width, []string{row, m.paint(faint, "Enter confirms")}))
+		return tea.NewView(fit(m.width, []string{row.String(), m.paint(faint, "Enter confirms")}))
 	}
 	label := "Answer: "
 	if m.choice == Reject {

@@ -80,8 +80,12 @@ func TestPageInChromium(t *testing.T) {
 
 	tour := func() {
 		for _, tab := range [][3]string{
-			{"Tasks", ".node title", hostile}, {"Diff", ".diff .code", hostile}, {"Diff", ".diff .finding", hostile},
-			{"Evidence", ".grid", "Part"}, {"Cost", ".bars", "implementer"}, {"Evals", ".empty", "aes eval"},
+			{"Tasks", ".node title", hostile},
+			{"Diff", ".diff .code", hostile},
+			{"Diff", ".diff .finding", hostile},
+			{"Evidence", ".grid", "Part"},
+			{"Cost", ".bars", "implementer"},
+			{"Evals", ".empty", "aes eval"},
 		} {
 			press("#tab-" + tab[0])
 			sees(tab[1], tab[2])
