@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -21,7 +20,7 @@ import (
 
 // TestCrashAtEveryAppend kills aes before and after each record of a run, and
 // requires that running it again ends where an undisturbed run does. Without
-// AESTEST_LONG it takes each type of record once for documents and once for code.
+// AESTEST_LONG it takes the last record of each type.
 func TestCrashAtEveryAppend(t *testing.T) {
 	self, err := os.Executable()
 	if err != nil {
@@ -46,10 +45,9 @@ func TestCrashAtEveryAppend(t *testing.T) {
 		return
 	}
 
-	first := map[string]int{}
 	for i := range failpoints {
-		kind := fmt.Sprint(records[i/2].Type, slices.ContainsFunc(records[:i/2], func(r journal.Record) bool { return r.Unit == "task 1" }))
-		if first[kind] = cmp.Or(first[kind], i/2+1); first[kind] != i/2+1 && os.Getenv("AESTEST_LONG") == "" {
+		recurs := slices.ContainsFunc(records[i/2+1:], func(r journal.Record) bool { return r.Type == records[i/2].Type })
+		if recurs && os.Getenv("AESTEST_LONG") == "" {
 			continue
 		}
 		t.Run(fmt.Sprintf("%s %d %s", []string{"before", "after"}[i%2], i/2+1, records[i/2].Type), func(t *testing.T) {

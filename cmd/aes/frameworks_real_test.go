@@ -86,7 +86,7 @@ func TestRealOpenSpec(t *testing.T) {
 	built := ask[run.Status](u, "status", specName)
 	u.must("sh", "-c", `cd "$0" && openspec validate greetings --strict --no-interactive`, built.Worktree)
 
-	u.aes("run", specName)
+	built = ask[run.Status](u, "run", specName)
 	head := u.git("rev-parse", branch)
 	files := u.git("ls-tree", "-r", "--name-only", head, "openspec")
 	if !strings.Contains(files, "-greetings/tasks.md") || !strings.Contains(files, "openspec/specs/desk/spec.md") ||

@@ -199,14 +199,15 @@ func githubRefusals(t *testing.T, s *githubserver.Server) {
 	})
 	t.Run("each bot keeps its own comments", func(t *testing.T) {
 		p := propose(t, s, "bots")
-		for _, token := range []string{githubserver.Token, githubserver.ActionsToken, githubserver.AppToken} {
+		for i, token := range []string{githubserver.Token, githubserver.ActionsToken, githubserver.AppToken} {
 			t.Setenv("GH_ENTERPRISE_TOKEN", token)
+			who := []string{"owner", "actions", "app"}[i]
 			p.summarize("first")
-			p.summarize(token)
-			p.annotate(1, onLine(5, token))
-			p.wantRecords(token)
+			p.summarize(who + " " + token)
+			p.annotate(1, onLine(5, who))
+			p.wantRecords(who)
 		}
-		if got := p.comments(); len(got) != 6 || !strings.HasSuffix(got[1].Body, githubserver.ActionsToken) {
+		if got := p.comments(); len(got) != 6 || !strings.HasSuffix(got[1].Body, "actions [redacted: environment]") {
 			t.Errorf("got %+v", got)
 		}
 	})

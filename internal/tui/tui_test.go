@@ -24,7 +24,7 @@ func TestTextFitsAndStaysText(t *testing.T) {
 			lines := p.step(width, journal.Record{Type: journal.Reviewed, Unit: hostile, Findings: findings})
 			lines = append(lines, p.matter(width, run.Status{Stop: run.Stop{Reason: hostile, Findings: findings}, Diff: "@@ \n+" + hostile})...)
 			for _, line := range append(lines, strings.Split(view.View().Content, "\n")...) {
-				if ansi.StringWidth(line) > width || strings.ContainsAny(line, "\a\t\u202e") || strings.Contains(line, "[2J") || !p.colored && strings.Contains(line, "\x1b") {
+				if ansi.StringWidth(line) > width || strings.ContainsAny(line, "\a\t\u202e") || strings.Contains(line, "\x1b[2J") || strings.Contains(line, "\x1b]") || !p.colored && strings.Contains(line, "\x1b") {
 					t.Errorf("at %d columns: %q", width, line)
 				}
 			}

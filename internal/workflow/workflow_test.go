@@ -37,12 +37,12 @@ const own = `phases:
 `
 
 func TestLoad(t *testing.T) {
-	const start, end = "spec-init human-interaction ", " spec-impl+verify+validate-impl+commit review-branch pull-request"
+	const start, end = "spec-init human-interaction ", " spec-impl+verify+validate-impl+commit+heal review-branch reflect pull-request"
 	const mine = start + "plan build+verify+judge+commit e2e review-branch pr"
 	for _, tc := range []struct{ name, file, skip, want string }{
-		{"full", "", "validate-gap validate-design", start + "validate-prerequisites spec-requirements+validate-requirements spec-design spec-tasks+validate-tasks" + end},
+		{"full", "", "validate-gap validate-design", start + "validate-prerequisites spec-requirements+validate-requirements reflect spec-design reflect spec-tasks+validate-tasks" + end},
 		{"quick", "", "validate-tasks", start + "spec-tasks+validate-tasks" + end},
-		{"Bugfix", "", "", start + "bug-report" + end},
+		{"Bugfix", "", "", start + "bug-report" + strings.Replace(end, " reflect", "", 1)},
 		{"own", own, "", mine},
 		{"own", own, "e2e", strings.Replace(mine, " e2e", "", 1)},
 		{"own", "\ufeff" + strings.NewReplacer("\n", "\r\n", "kind: write", "Kind: Write").Replace(own), "", mine},
@@ -112,7 +112,7 @@ func TestLookups(t *testing.T) {
 	if _, err := flow.Index("typo"); err == nil || !strings.Contains(err.Error(), "spec-tasks") {
 		t.Errorf("an unknown phase does not list the known ones: %v", err)
 	}
-	if err := flow.CheckSkip([]string{"validate-impl"}); err == nil || !strings.Contains(err.Error(), "choose from validate-gap, validate-design") {
+	if err := flow.CheckSkip([]string{"validate-impl"}); err == nil || !strings.Contains(err.Error(), "choose from reflect, validate-gap, validate-design, heal") {
 		t.Errorf("a required phase can be skipped: %v", err)
 	}
 }
