@@ -113,8 +113,7 @@ func runsGoTest(r *rig) {
 	r.req.Write = true
 	r.put(r.req.Dir, "go.mod", "module m\n")
 	r.put(r.req.Dir, "m_test.go", `package m
-import ("net"; "testing")
-` + `func TestLoopback(t *testing.T) {
+import ("net"; "testing"); func TestLoopback(t *testing.T) {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	if err == nil { _, err = net.Dial("tcp", l.Addr().String()) }
 	if err != nil { t.Fatal(err) }
