@@ -92,6 +92,32 @@ func (j *Journal) Append(r *Record) error {
 	return nil
 }
 
+// Export returns the journal as it is stored, and its records.
+func (j *Journal) Export() ([]byte, []Record, error) {
+	data, err := os.ReadFile(j.file.Name())
+	if err != nil {
+		return nil, nil, err
+	}
+	records, _, err := parse(j.file.Name(), data)
+	return data, records, err
+}
+
+// Parse returns the records of an exported journal.
+func Parse(data []byte) ([]Record, error) {
+	records, _, err := parse("the journal that was handed over", data)
+	return records, err
+}
+
+// Replace makes an exported journal this one's content.
+func (j *Journal) Replace(data []byte) error {
+	if err := j.file.Truncate(0); err != nil {
+		return err
+	}
+	j.size = int64(len(data))
+	_, err := j.file.WriteAt(data, 0)
+	return errors.Join(err, j.file.Sync())
+}
+
 // Read returns the records in dir without taking the lock. A run that never
 // started has none.
 func Read(dir string) ([]Record, error) {
@@ -106,6 +132,10 @@ func read(dir string) ([]Record, int64, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, 0, err
 	}
+	return parse(name, data)
+}
+
+func parse(name string, data []byte) ([]Record, int64, error) {
 	data = data[:bytes.LastIndexByte(data, '\n')+1]
 	records := make([]Record, 0, bytes.Count(data, []byte{'\n'}))
 	for line := range bytes.Lines(data) {

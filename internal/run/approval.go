@@ -34,7 +34,7 @@ func (p *Runs) decide(ctx context.Context, name string, word journal.Record, sho
 		return nil, err
 	}
 	r := &Run{Runs: p, name: name, dir: p.runDir(name)}
-	defer r.close()
+	defer r.Close()
 	if err := r.lock(); errors.Is(err, journal.ErrLocked) || err == nil && r.past.Asked == nil {
 		return nil, fmt.Errorf("nothing in %s waits for approval: see `aes status %[1]s`", name)
 	} else if err != nil {
@@ -43,7 +43,7 @@ func (p *Runs) decide(ctx context.Context, name string, word journal.Record, sho
 	if len(shown) > 0 && !slices.EqualFunc(r.past.Asked.Requests, shown, func(q policy.Request, key string) bool { return q.Key == key }) {
 		return nil, fmt.Errorf("%s now asks about other changes: read them, and decide again", name)
 	}
-	word.Unit, word.Requests, word.By = r.past.Asked.Unit, r.past.Asked.Requests, p.repo.User(ctx)
+	word.Unit, word.Requests, word.By = r.past.Asked.Unit, r.past.Asked.Requests, p.author(ctx)
 	return word.Requests, r.record(word)
 }
 

@@ -28,6 +28,17 @@ func (r *Run) roster() provider.Roster {
 // provider, within the limits, and waits out rate limits.
 func (r *Run) agent(unit string) agent.Agent {
 	call := agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) { return r.call(ctx, unit, req) })
+	if r.opts.Yield {
+		return agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) {
+			result, err := r.relay.Over(call).Run(ctx, req)
+			if limit, ok := errors.AsType[*agent.Error](err); ok && limit.Kind == agent.RateLimit {
+				r.mu.Lock()
+				defer r.mu.Unlock()
+				r.limited = limit
+			}
+			return result, err
+		})
+	}
 	return agent.Patient(r.relay.Over(call), r.cfg.Limits.Wait, func(req agent.Request, wait time.Duration) {
 		// A journal that cannot be written fails the call that follows.
 		_ = r.record(journal.Record{Type: journal.Wait, Phase: req.Phase, Unit: unit, Seconds: wait.Seconds()})
@@ -40,6 +51,13 @@ func (r *Run) call(ctx context.Context, unit string, req agent.Request) (agent.R
 	_, name, err := provider.New(chosen)
 	if err != nil {
 		return agent.Result{}, err
+	}
+	if r.opts.Admit != nil {
+		release, err := r.opts.Admit(ctx, name)
+		if err != nil {
+			return agent.Result{}, err
+		}
+		defer release()
 	}
 	call := journal.Call{Role: req.Role, Reviewer: req.Reviewer, Provider: name, Model: chosen.Model}
 	if err := r.admit(unit, &req, &call); err != nil {

@@ -28,7 +28,7 @@ func (p *Runs) Clean(ctx context.Context, name string, cfg *config.Config) (Clea
 	if _, err := os.Stat(r.dir); err != nil {
 		return result, p.noRun(name)
 	}
-	defer r.close()
+	defer r.Close()
 	if err := r.lock(); errors.Is(err, journal.ErrLocked) {
 		result.Reason = "it is running"
 		return result, nil
@@ -97,7 +97,8 @@ func (r *Run) unmerged(ctx context.Context) (string, error) {
 	return "", nil
 }
 
-func (r *Run) remove(ctx context.Context) error {
+// dismantle removes the run's worktree and its branch.
+func (r *Run) dismantle(ctx context.Context) error {
 	r.closeWorktree()
 	if at := r.past.Worktree; r.hasWorktree() || at.Dir != "" && at.GitDir == "" {
 		if err := r.repo.RemoveWorktree(ctx, at.Dir); err != nil {
@@ -107,9 +108,14 @@ func (r *Run) remove(ctx context.Context) error {
 		return err
 	}
 	if tip, _ := r.repo.Resolve(git.BranchRef(r.branch())); tip != "" && r.past.Head != "" {
-		if err := r.repo.DeleteBranch(ctx, r.branch()); err != nil {
-			return err
-		}
+		return r.repo.DeleteBranch(ctx, r.branch())
+	}
+	return nil
+}
+
+func (r *Run) remove(ctx context.Context) error {
+	if err := r.dismantle(ctx); err != nil {
+		return err
 	}
 	blind, err := r.project.ScratchDir("reviews", r.name)
 	if err != nil {

@@ -58,7 +58,7 @@ func (p *Runs) DryRun(ctx context.Context, name string, cfg *config.Config, opts
 	if err != nil {
 		return Outlook{}, err
 	}
-	defer r.close()
+	defer r.Close()
 	records, err := journal.Read(r.dir)
 	if err != nil {
 		return Outlook{}, err

@@ -22,14 +22,28 @@ const (
 	pauseFile = "pause"
 )
 
+type authorKey struct{}
+
+// WithAuthor names who gives the words that are recorded under the context, in place of git's user.
+func WithAuthor(ctx context.Context, by string) context.Context {
+	return context.WithValue(ctx, authorKey{}, by)
+}
+
+func (p *Runs) author(ctx context.Context) string {
+	if by, _ := ctx.Value(authorKey{}).(string); by != "" {
+		return by
+	}
+	return p.repo.User(ctx)
+}
+
 // Answer records a person's word for the work that waits, and gives it new attempts.
 func (p *Runs) Answer(ctx context.Context, name, answer string) error {
 	if _, err := p.Log(name); err != nil {
 		return err
 	}
-	rec := journal.Record{Type: journal.Answer, Text: answer, By: p.repo.User(ctx), Time: time.Now().UTC().Truncate(time.Millisecond)}
+	rec := journal.Record{Type: journal.Answer, Text: answer, By: p.author(ctx), Time: time.Now().UTC().Truncate(time.Millisecond)}
 	r := &Run{Runs: p, name: name, dir: p.runDir(name)}
-	defer r.close()
+	defer r.Close()
 	if err := r.lock(); errors.Is(err, journal.ErrLocked) {
 		return p.post(name, rec)
 	} else if err != nil {
@@ -46,7 +60,7 @@ func (p *Runs) Steer(ctx context.Context, name, note string) error {
 	if _, err := p.Log(name); err != nil {
 		return err
 	}
-	return p.post(name, journal.Record{Type: journal.Steer, Text: secret.Redact(note), By: p.repo.User(ctx), Time: time.Now().UTC()})
+	return p.post(name, journal.Record{Type: journal.Steer, Text: secret.Redact(note), By: p.author(ctx), Time: time.Now().UTC()})
 }
 
 func (p *Runs) post(name string, rec journal.Record) error {

@@ -33,7 +33,7 @@ func (p *Runs) Context(ctx context.Context, name, task string, cfg *config.Confi
 	if err != nil {
 		return Preview{}, err
 	}
-	defer r.close()
+	defer r.Close()
 	u, err := r.previewUnit(ctx, task)
 	if err != nil {
 		return Preview{}, err

@@ -51,6 +51,9 @@ func (r *Run) publish(ctx context.Context, stage workflow.Stage) error {
 
 // offer pushes the branch, and returns its pull request if the remote is a forge.
 func (r *Run) offer(ctx context.Context, stage workflow.Stage, remote string, proposal forge.Proposal) (*journal.Pull, error) {
+	if err := r.checkpoint(ctx); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, pushTimeout)
 	defer cancel()
 	switch base, err := r.repo.RemoteTip(ctx, remote, proposal.Base); {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
@@ -24,7 +25,6 @@ import (
 	"aes/internal/journal"
 	"aes/internal/memory"
 	"aes/internal/policy"
-	"aes/internal/proc"
 	"aes/internal/prompt"
 	"aes/internal/review"
 	"aes/internal/sandbox"
@@ -43,6 +43,15 @@ type Options struct {
 	Until string
 	// AcceptHead takes over commits that someone else put on the branch.
 	AcceptHead bool
+	// Follow drives the pull request to green, and Merge then merges it.
+	Follow, Merge bool
+	// Yield makes a rate limit end Advance, which would otherwise wait it out.
+	Yield bool
+	// Admit is asked before each call, and holds it back until its provider has room.
+	Admit func(ctx context.Context, provider string) (release func(), err error)
+	// Checkpoint is called between steps once there is spending or a commit to
+	// hand over, and before anything is pushed or posted.
+	Checkpoint func(context.Context) error
 	// Watch sees each record once it is on disk.
 	Watch func(journal.Record)
 	// Glance sees each step before it is taken, and Acting each tool call of an agent. Neither is journalled.
@@ -79,7 +88,12 @@ type Run struct {
 	mu        sync.Mutex // guards the journal and the history, since calls can run side by side
 	journal   *journal.Journal
 	past      *history
+	changed   bool         // since the last Pack
+	limited   *agent.Error // the rate limit that the step in hand has met
 	checkRuns atomic.Int64 // numbers the logs
+
+	started  bool
+	troubled time.Time // since when the forge has not answered
 
 	work     *git.Worktree
 	sides    []journal.Location // where independent groups are made side by side
@@ -103,64 +117,6 @@ type Run struct {
 		at string // the base commit
 		review.Standards
 	}
-}
-
-// Execute works on a spec until it is done or must stop. An error means that
-// aes could not do its job; what was finished is kept either way.
-func (p *Runs) Execute(ctx context.Context, name string, cfg *config.Config, opts Options) (Status, error) {
-	r, err := p.newRun(name, cfg, opts)
-	if err != nil {
-		return Status{}, err
-	}
-	defer r.close()
-	// Before the lock, so that a name that is refused leaves no run behind.
-	records, err := journal.Read(r.dir)
-	if err != nil {
-		return Status{}, err
-	}
-	r.past = replay(records)
-	if err := r.locate(); err != nil {
-		return Status{}, err
-	}
-	if err := r.lock(); err != nil {
-		return Status{}, err
-	}
-	ctx, cancel := r.watchInbox(proc.WithOwner(ctx, r.dir))
-	defer cancel()
-
-	var stop *Stop
-	for err = r.start(ctx); err == nil && stop == nil; {
-		stop, err = r.advance(ctx)
-	}
-	r.removeSides(context.WithoutCancel(ctx))
-	return r.end(ctx, stop, err)
-}
-
-// advance takes one step. It returns a Stop when there is none to take.
-func (r *Run) advance(ctx context.Context) (*Stop, error) {
-	if err := errors.Join(ctx.Err(), r.drainInbox()); err != nil {
-		return nil, err
-	}
-	state, err := r.observe(ctx)
-	if err != nil {
-		return nil, err
-	}
-	action := next(state)
-	if action.Verb == doStop {
-		return &action.Stop, nil
-	}
-	if r.opts.Glance != nil && state.Stage.Name != "" {
-		r.opts.Glance(r.glance(state, action))
-	}
-	head := r.past.Head
-	err = r.do(ctx, action, state)
-	if err == nil && action.Verb == doCommit && r.past.Head != head && r.pauseAsked() {
-		return &Stop{State: Paused, Reason: "finished " + state.Unit.Key + ", as asked", Next: "aes run " + r.name}, nil
-	}
-	if err != nil && ctx.Err() == nil && errors.Is(err, errSpent) {
-		return nil, nil // the next step says which cap was reached
-	}
-	return nil, err
 }
 
 func (r *Run) do(ctx context.Context, action Action, s State) error {
@@ -269,7 +225,8 @@ func (r *Run) lock() error {
 	return nil
 }
 
-func (r *Run) close() {
+// Close releases the run's lock and its processes.
+func (r *Run) Close() {
 	if r.reviewer != nil {
 		r.reviewer.Close()
 	}
@@ -295,6 +252,7 @@ func (r *Run) recordLocked(rec journal.Record) error {
 		return err
 	}
 	r.past.apply(rec)
+	r.changed = r.changed || !idle(rec)
 	if r.opts.Watch != nil {
 		r.opts.Watch(rec)
 	}
@@ -308,34 +266,4 @@ func (r *Run) note(format string, args ...any) error {
 		return nil
 	}
 	return r.record(journal.Record{Type: journal.Note, Text: text})
-}
-
-// end records why this process stops working.
-func (r *Run) end(ctx context.Context, stop *Stop, err error) (Status, error) {
-	again := "aes run " + r.name
-	if halt, ok := errors.AsType[*Stop](err); ok {
-		stop, err = halt, nil
-	} else if ctx.Err() != nil && stop == nil {
-		stop, err = &Stop{State: Interrupted, Reason: context.Cause(ctx).Error(), Next: again}, nil
-	} else if err != nil {
-		stop = &Stop{State: Interrupted, Reason: err.Error(), Next: "put that right, then: " + again}
-	}
-	if stop.Phase == "" {
-		stop.Phase = r.past.Phase
-	}
-	if stop.State == Done && r.drainInbox() == nil && len(r.past.Steers) > 0 {
-		err = r.note("no maker was called after this note: %s", strings.Join(r.past.Steers, "; "))
-	}
-	recorded := r.record(journal.Record{
-		Type: journal.Stop, Phase: stop.Phase, Unit: stop.unit, State: string(stop.State), Text: stop.Reason, Next: stop.Next,
-		Questions: stop.Questions, Findings: stop.Findings, Requests: stop.Requests,
-	})
-	status := r.status(*stop)
-	if r.opts.Glance != nil && stop.State == NeedsApproval {
-		var unread error
-		if status.Diff, unread = r.askedDiff(ctx, stop.Requests); unread != nil {
-			status.Analysis = "The diff cannot be shown: " + unread.Error()
-		}
-	}
-	return status, errors.Join(err, recorded)
 }

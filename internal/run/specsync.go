@@ -106,8 +106,6 @@ func (r *Run) importSpec(ctx context.Context) error {
 	return r.record(journal.Record{Type: journal.Import, Files: imported})
 }
 
-func (r *Run) importedFile(digest string) string { return filepath.Join(r.dir, "imported", digest) }
-
 // plain evens out line ends, which git may have converted on checkout.
 func plain(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) }
 

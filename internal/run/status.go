@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"aes/internal/config"
 	"aes/internal/finding"
@@ -18,6 +19,7 @@ type Standing string
 const (
 	NotStarted    Standing = "not-started"
 	Running       Standing = "running"
+	Waiting       Standing = "waiting"
 	Paused        Standing = "paused"
 	Interrupted   Standing = "interrupted"
 	NeedsInput    Standing = "needs-input"
@@ -41,6 +43,8 @@ type Stop struct {
 	Tried    []string `json:"tried"`
 	// Requests are what `aes approve` would allow.
 	Requests []policy.Request `json:"requests"`
+	// Until is when a run that is Waiting can go on, or zero if that is unknown.
+	Until time.Time `json:"-"`
 
 	unit string // the work that Requests are about
 }
@@ -104,7 +108,7 @@ func (p *Runs) Status(ctx context.Context, name string, cfg *config.Config) (Sta
 			r = configured
 		}
 	}
-	defer r.close()
+	defer r.Close()
 	r.past = replay(records)
 	if err := r.locate(); err != nil {
 		return Status{}, err

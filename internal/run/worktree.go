@@ -252,7 +252,9 @@ func (r *Run) keep(ctx context.Context, id string) (string, error) {
 	return r.ref(id), r.repo.SetRef(ctx, r.ref(id), id)
 }
 
-func (r *Run) ref(id string) string { return "refs/aes/" + r.name + "/" + id[:12] }
+func (r *Run) refFolder() string { return "refs/aes/" + r.name + "/" }
+
+func (r *Run) ref(id string) string { return r.refFolder() + id[:12] }
 
 // putBack undoes those changes from the tree before to the worktree's tree now
 // that match, and returns their paths.
