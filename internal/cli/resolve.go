@@ -79,7 +79,9 @@ func (a *App) resolve(ctx context.Context, p *project.Project, id, as, saveCase 
 	}
 	if saveCase != "" {
 		c := eval.Case{Name: saveCase, Kind: "unrelated", Rule: f.Rule, Path: f.Path}
-		if f.Rule != "" {
+		if f.Scanned() { // its rule is none of the project's
+			c.Rule = ""
+		} else if f.Rule != "" {
 			c.Kind = "safe"
 		}
 		if result.Case, err = eval.Save(ctx, p.Repo, c, seen.Base, seen.Tree); err != nil {

@@ -26,9 +26,14 @@ import (
 type reviewOptions struct {
 	review.Scope
 	pr                     int
-	reviewers              []string
+	reviewers, imports     []string
 	spec, format, provider string
 	post, fresh            bool
+}
+
+// scannersOnly reports whether the review is to call no agent.
+func (o reviewOptions) scannersOnly() bool {
+	return len(o.reviewers) == 1 && strings.EqualFold(strings.TrimSpace(o.reviewers[0]), "none")
 }
 
 var reviewFormats = []string{"text", "json", "markdown", "sarif"}
@@ -44,6 +49,7 @@ and untracked files included.`,
 		Example: `  aes review
   aes review --staged --reviewers rules,security
   aes review --pr 42 --post
+  aes review --import lint.sarif --reviewers none
   aes review server/booking.py --format json`,
 		Args: takes(0, math.MaxInt),
 		RunE: inCheckout(func(ctx context.Context, p *project.Project, paths []string) error {
@@ -57,6 +63,8 @@ and untracked files included.`,
 				return errors.New("paths are reviewed whole, so they go without --base, --staged and --pr")
 			case opts.post && opts.pr == 0:
 				return errors.New("--post needs --pr N, the pull request to post on")
+			case opts.scannersOnly() && len(opts.imports) == 0:
+				return errors.New("--reviewers none leaves nothing to judge by: add --import FILE.sarif")
 			}
 			return a.review(ctx, p, opts, paths)
 		}),
@@ -65,7 +73,8 @@ and untracked files included.`,
 	flags.StringVar(&opts.Base, "base", "", "review all from the merge base with this `ref` to the working tree")
 	flags.BoolVar(&opts.Staged, "staged", false, "review what is staged")
 	flags.IntVar(&opts.pr, "pr", 0, "review the pull request with this `number`, by its base's config")
-	flags.StringSliceVar(&opts.reviewers, "reviewers", nil, "use these `names` in place of review.branch")
+	flags.StringSliceVar(&opts.reviewers, "reviewers", nil, "use these `names` in place of review.branch; none calls no agent")
+	flags.StringArrayVar(&opts.imports, "import", nil, "add a scanner's findings from this SARIF `file`; may be repeated")
 	flags.StringVar(&opts.spec, "spec", "", "judge against the requirements of this `spec`")
 	flags.StringVar(&opts.format, "format", "text", strings.Join(reviewFormats, ", "))
 	flags.StringVar(&opts.provider, "provider", "", "use this agent for every role")
@@ -91,19 +100,23 @@ func (a *App) review(ctx context.Context, p *project.Project, opts reviewOptions
 		return err
 	}
 	defer engine.Close()
-	if err := a.sandboxNotices(ctx, engine); err != nil {
-		return err
-	}
-	req, err := a.reviewRequest(ctx, p, engine, s, opts)
+	scans, err := engine.Import(opts.imports)
 	if err != nil {
-		return err
+		return fmt.Errorf("--import: %w", err)
+	}
+	req := review.Request{Phase: "review", Base: s.Base, Tree: s.Tree, Whole: s.whole, Fresh: opts.fresh, Scans: scans}
+	req.Work = project.Digest(append([]string{s.series}, s.whole...)...)
+	if !opts.scannersOnly() {
+		if req, err = a.withPanel(ctx, p, engine, s, opts, req); err != nil {
+			return err
+		}
 	}
 	var names []string
 	for _, reviewer := range req.Panel {
 		names = append(names, reviewer.Name)
 	}
 	if s.Base != s.Tree || len(paths) > 0 {
-		fmt.Fprintf(a.Stderr, "Reviewing %s, with %s\n", text.Line(s.HeadName, 200), text.Line(strings.Join(names, ", "), 0))
+		fmt.Fprintf(a.Stderr, "Reviewing %s, with %s\n", text.Line(s.HeadName, 200), text.Line(strings.Join(slices.Concat(names, opts.imports), ", "), 0))
 	}
 	result, incomplete := engine.ReviewAgain(ctx, project.Digest(slices.Concat([]string{s.series}, names, s.whole)...), req)
 	if ctx.Err() != nil {
@@ -126,8 +139,11 @@ func (a *App) review(ctx context.Context, p *project.Project, opts reviewOptions
 	return incomplete
 }
 
-func (a *App) reviewRequest(ctx context.Context, p *project.Project, engine *review.Engine, s subject, opts reviewOptions) (req review.Request, err error) {
-	req = review.Request{Phase: "review", Base: s.Base, Tree: s.Tree, Whole: s.whole, Fresh: opts.fresh}
+// withPanel adds to a request the reviewers and all that they judge by.
+func (a *App) withPanel(ctx context.Context, p *project.Project, engine *review.Engine, s subject, opts reviewOptions, req review.Request) (_ review.Request, err error) {
+	if err := a.sandboxNotices(ctx, engine); err != nil {
+		return req, err
+	}
 	trees, checksIn := []string{s.Base, s.Tree}, p.Repo.Dir
 	if opts.Staged || s.rev != "" {
 		checksIn = ""

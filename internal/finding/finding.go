@@ -87,12 +87,14 @@ type Finding struct {
 type Report struct {
 	Reviewer string `json:"reviewer"`
 	Title    string `json:"title"`
+	// Scanner is set when Reviewer is a tool whose log was imported.
+	Scanner bool `json:"scanner,omitempty"`
 }
 
 // Fault returns a blocking finding that aes established itself, from a source
 // such as a check or a hook.
 func Fault(source, title, output string) Finding {
-	f := Finding{Title: title, Blocking: true, Severity: Critical, Kind: Other, Output: output, Reports: []Report{{source, title}}}
+	f := Finding{Title: title, Blocking: true, Severity: Critical, Kind: Other, Output: output, Reports: []Report{{Reviewer: source, Title: title}}}
 	f.Identify()
 	return f
 }

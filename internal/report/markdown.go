@@ -29,6 +29,9 @@ func Markdown(r review.Report) string {
 			fmt.Fprintf(&b, "### %s: %s\n\n%s", text.Markdown(f.ID), text.Markdown(f.Title), detail)
 		}
 	}
+	if len(r.Closed) > 0 {
+		fmt.Fprintf(&b, "### Closed\n\n- %s\n\n", strings.Join(closed(r, text.Markdown), "\n- "))
+	}
 	if len(r.Reviewers) > 0 {
 		b.WriteString("### Reviewers\n\n| Reviewer | Cost | Time | Summary |\n| --- | --- | --- | --- |\n")
 		for _, o := range r.Reviewers {

@@ -38,7 +38,8 @@ func Post(ctx context.Context, f forge.Forge, pull forge.Change, r review.Report
 		path, inside := diffPath(r.Files, found)
 		switch {
 		case found.Dismissed != "":
-		case !inside:
+		// A scanner's remark on the old code around a change is no news to its author.
+		case !inside, found.Scanned() && !found.Reviewed() && found.Demoted == review.Untouched:
 			posted.Outside++
 		case slices.ContainsFunc(earlier, func(old finding.Finding) bool { return repeats(old, found, r.Files) }):
 			posted.Repeated++

@@ -50,6 +50,7 @@ func verdict(r review.Report) (word, reason string) {
 	}{
 		{len(found) - blockers, "remark", ""},
 		{len(r.Findings) - len(found), "dismissed finding", ""},
+		{len(r.Closed), "closed finding", ""},
 		{len(r.NotReviewed), "file", " not reviewed"},
 	} {
 		if count.n > 0 {
@@ -75,6 +76,11 @@ func silence(r review.Report) string {
 	for _, o := range r.Reviewers {
 		if o.Error != "" {
 			names = append(names, o.Name)
+		}
+	}
+	for _, s := range r.Scanners {
+		if s.Error != "" {
+			names = append(names, s.Name)
 		}
 	}
 	if len(names) == 0 {
@@ -160,6 +166,16 @@ func totals(r review.Report) (rows [][2]string) {
 	if r.Quality != nil {
 		rows = append(rows, [2]string{"Quality", fmt.Sprintf("the evaluator gives this review %.1f of 10", *r.Quality)})
 	}
+	for _, s := range r.Scanners {
+		account := s.Name + ": " + text.Count(s.Findings, "finding")
+		if s.Clear > 0 {
+			account += ", and " + text.Count(s.Clear, "result") + " with no fault"
+		}
+		if s.Error != "" {
+			account += ". FAILED: " + s.Error
+		}
+		rows = append(rows, [2]string{"Scanner", account})
+	}
 	if len(r.Reviewers) > 0 {
 		rows = append(rows, [2]string{"Total", text.Count(r.Lines, "line") + ", " + duration(r.Seconds) + ", " + spend(r.Reviewers)})
 	}
@@ -189,7 +205,22 @@ func spend(outcomes []review.Outcome) string {
 	return count + ", " + dollars(usd)
 }
 
-// listedFiles is how many unread files are named to a person. JSON and SARIF name them all.
+// closed lists the findings that scanners no longer report.
+func closed(r review.Report, prose func(string) string) (lines []string) {
+	for i, f := range r.Closed {
+		if i == listedFiles {
+			return append(lines, fmt.Sprintf("and %d more, which `--format json` lists", len(r.Closed)-i))
+		}
+		lines = append(lines, prose(closure(f)))
+	}
+	return lines
+}
+
+func closure(f finding.Finding) string {
+	return fmt.Sprintf("%s %s (%s)", f.ID, f.Title, strings.TrimSuffix(reviewers(f)+", "+f.Path, ", "))
+}
+
+// listedFiles is how many unread files, or closed findings, are named to a person. JSON and SARIF name them all.
 const listedFiles = 30
 
 // unread lists the files that nobody reviewed, each with its reason.

@@ -48,7 +48,7 @@ func SARIF(w io.Writer, r review.Report, version string) error {
 	return err
 }
 
-// invocation holds what is no finding: the verdict, failed reviewers and unread files.
+// invocation holds what is no finding: the verdict, failures, closed findings and unread files.
 func invocation(r review.Report) *sarif.Invocation {
 	finished := r.Verdict == review.Pass || r.Verdict == review.Block || r.Verdict == review.Empty
 	in := sarif.NewInvocation().WithExecutionSuccessful(finished)
@@ -61,6 +61,15 @@ func invocation(r review.Report) *sarif.Invocation {
 		if o.Error != "" {
 			notify(sarif.LevelError, o.Name+": "+o.Error)
 		}
+	}
+	for _, s := range r.Scanners {
+		if s.Error != "" {
+			notify(sarif.LevelError, s.Name+": "+s.Error)
+		}
+	}
+	// As a result, a closed finding could open an alert again.
+	for _, f := range r.Closed {
+		notify(sarif.LevelNote, "Closed: "+closure(f))
 	}
 	for _, name := range r.NotReviewed {
 		notify(sarif.LevelNote, strings.TrimSuffix(name+" was not reviewed: "+r.Reasons[name], ": "))
@@ -107,6 +116,9 @@ func resultMessage(f finding.Finding) *sarif.Message {
 	}
 	for _, field := range ui.Explanation(f) {
 		lines = append(lines, field[0]+": "+plain(field[1]))
+	}
+	if f.Scanned() {
+		lines = append(lines, "Reported by: "+plain(reviewers(f)))
 	}
 	return message(strings.Join(append(lines, "Finding: "+f.ID), "\n"))
 }

@@ -21,6 +21,10 @@ func Text(w io.Writer, r review.Report) {
 	for _, f := range found {
 		printDetail(w, f)
 	}
+	if len(r.Closed) > 0 {
+		lines := closed(r, func(s string) string { return strings.Join(wrap(s, screen-4), "\n    ") })
+		fmt.Fprintf(w, "Closed\n  %s\n\n", strings.Join(lines, "\n  "))
+	}
 	if len(r.Reviewers) > 0 {
 		printReviewers(w, r.Reviewers)
 	}

@@ -115,6 +115,17 @@ func removes(file git.FileDiff, oldLine int) bool {
 	return found
 }
 
+// adds reports whether the change writes any line of the new file from first to last.
+func adds(file git.FileDiff, first, last int) bool {
+	found := false
+	for _, hunk := range file.Hunks {
+		if int64(last) >= hunk.NewPosition && int64(first) < hunk.NewPosition+hunk.NewLines {
+			eachLine(hunk, func(line gitdiff.Line, number int) { found = found || !line.Old() && first <= number && number <= last })
+		}
+	}
+	return found
+}
+
 // covers reports whether a line of the new file lies in one of the change's hunks.
 func covers(file git.FileDiff, line int) bool {
 	for _, hunk := range file.Hunks {

@@ -33,7 +33,7 @@ const (
 func (e *Engine) evaluate(ctx context.Context, req Request, seats []*seat, report *Report) (err error) {
 	var cases []prompt.Case
 	judge := &seat{Outcome: Outcome{Name: "evaluator"}, role: "evaluator", brief: req.Brief}
-	for _, f := range finding.Blockers(report.Findings) {
+	for _, f := range slices.DeleteFunc(finding.Blockers(report.Findings), e.withheld) {
 		cases, judge.brief.Files = append(cases, prompt.Case{Finding: f, Code: around(report.Files, f)}), append(judge.brief.Files, f.Path)
 	}
 	if len(cases) == 0 || !e.cfg.Review.Evaluator {
@@ -60,12 +60,15 @@ func (e *Engine) evaluate(ctx context.Context, req Request, seats []*seat, repor
 	for _, c := range refuted {
 		for i, f := range report.Findings {
 			if f.ID == c.ID {
-				report.Findings[i].Demote("the evaluator refuted it: " + c.Refutation)
+				report.Findings[i].Demote("the evaluator refuted it: " + req.mask.Replace(c.Refutation))
 			}
 		}
 	}
 	return err
 }
+
+// withheld reports whether a finding quotes a file that a scanner read and no agent may.
+func (e *Engine) withheld(f finding.Finding) bool { return f.Scanned() && e.hidden(f.Path) }
 
 // refute returns the cases that the evaluator refutes, each with its reason.
 func (e *Engine) refute(ctx context.Context, req Request, judge *seat, cases []prompt.Case, report *Report) ([]prompt.Case, error) {
@@ -102,10 +105,12 @@ func (e *Engine) refute(ctx context.Context, req Request, judge *seat, cases []p
 // debate lets each reviewer answer the refutations of its findings once, and
 // returns the cases that stay refuted.
 func (e *Engine) debate(ctx context.Context, req Request, judge *seat, seats []*seat, refuted []prompt.Case, report *Report) ([]prompt.Case, error) {
-	var conceded, contested []prompt.Case
+	var contested []prompt.Case
+	// A scanner cannot answer.
+	conceded := slices.DeleteFunc(slices.Clone(refuted), func(c prompt.Case) bool { return c.Reviewed() })
 	for _, s := range seats {
 		data := s.brief
-		data.Cases = slices.DeleteFunc(slices.Clone(refuted), func(c prompt.Case) bool { return author(c.Finding) != s.Name })
+		data.Cases = slices.DeleteFunc(slices.Clone(refuted), func(c prompt.Case) bool { return !c.Reviewed() || author(c.Finding) != s.Name })
 		if len(data.Cases) == 0 {
 			continue
 		}
@@ -131,7 +136,7 @@ func (e *Engine) debate(ctx context.Context, req Request, judge *seat, seats []*
 
 // author is the reviewer whose words a merged finding carries.
 func author(f finding.Finding) string {
-	return f.Reports[max(0, slices.IndexFunc(f.Reports, func(r finding.Report) bool { return r.Title == f.Title }))].Reviewer
+	return f.Reports[max(0, slices.IndexFunc(f.Reports, func(r finding.Report) bool { return !r.Scanner && r.Title == f.Title }))].Reviewer
 }
 
 // around returns the part of the change that a finding points at.

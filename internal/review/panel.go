@@ -43,7 +43,7 @@ type seat struct {
 
 // seat gives each reviewer that has something to read its files, its workspace and its brief.
 func (e *Engine) seat(ctx context.Context, req Request, readable []git.FileDiff, report *Report) ([]*seat, error) {
-	if len(readable) == 0 && !req.Always {
+	if len(readable) == 0 && !req.Always || len(req.Panel) == 0 {
 		return nil, nil
 	}
 	files, err := e.repo.Tree(req.Tree).Files()
@@ -202,6 +202,7 @@ func ask[T any](ctx context.Context, e *Engine, req Request, s *seat, template s
 			return reply, err
 		}
 	}
+	call.Prompt = req.mask.Replace(call.Prompt)
 	reply, err = agent.Ask[T](ctx, agent.Func(func(ctx context.Context, call agent.Request) (agent.Result, error) {
 		began := time.Now()
 		result, err := e.Agent.Run(ctx, call)

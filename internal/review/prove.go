@@ -17,6 +17,7 @@ type evidence struct {
 	before, after git.Tree
 	files         []git.FileDiff
 	workspace     string
+	mask          *strings.Replacer
 }
 
 // prove looks for a finding's quote, and corrects its path and line from the match.
@@ -36,11 +37,12 @@ func (e evidence) prove(f *finding.Finding) {
 	after := content(e.after, f.Path)
 	before := content(e.before, oldPath)
 	// The reviewer saw the diff without its secrets, and the workspace with them.
+	redact := func(s string) string { return s }
 	if both := before + "\n" + after + "\n" + f.Path; secret.Redact(both) != both {
-		redact := secret.Redactor(both)
-		for _, field := range []*string{&before, &after, &f.Quote, &f.Title, &f.Trigger, &f.Consequence, &f.Fix} {
-			*field = redact(*field)
-		}
+		redact = secret.Redactor(both)
+	}
+	for _, field := range []*string{&before, &after, &f.Quote, &f.Title, &f.Reports[0].Title, &f.Trigger, &f.Consequence, &f.Fix} {
+		*field = e.mask.Replace(redact(*field))
 	}
 	now := finding.Locate(after, f.Quote, f.Line)
 	then := finding.Locate(before, f.Quote, f.Line)

@@ -13,7 +13,7 @@ type Verdict string
 const (
 	Pass       Verdict = "pass"
 	Block      Verdict = "block"
-	Incomplete Verdict = "incomplete" // a reviewer or the evaluator gave no usable answer
+	Incomplete Verdict = "incomplete" // a reviewer, a scanner or the evaluator gave no usable answer
 	Empty      Verdict = "empty"      // there was nothing to read
 )
 
@@ -30,6 +30,9 @@ type Report struct {
 	Reasons     map[string]string `json:"not_reviewed_reasons"`
 	// Reviewers has an entry for each reviewer that had something to read, then for the evaluator.
 	Reviewers []Outcome `json:"reviewers"`
+	// Scanners has an entry for each tool that was imported, and Closed holds what those no longer report.
+	Scanners []Scanner         `json:"scanners"`
+	Closed   []finding.Finding `json:"closed"`
 	// Score is the weighted mean of Scores, from 0 to 10, and nil if nobody scored.
 	// Below MinScore, where that is set, the verdict is Block whatever the findings.
 	Score    *float64           `json:"score"`
@@ -58,6 +61,16 @@ type Outcome struct {
 	Reused int `json:"reused"`
 	agent.Usage
 	Seconds float64 `json:"seconds"`
+}
+
+// Scanner is one tool's part in a review.
+type Scanner struct {
+	Name     string `json:"name"`
+	Findings int    `json:"findings"`
+	// Clear counts its results that report no fault.
+	Clear int `json:"clear"`
+	// Error says why its findings may be only a part.
+	Error string `json:"error,omitempty"`
 }
 
 // BelowThreshold reports whether the score alone blocks.

@@ -42,6 +42,12 @@ type Request struct {
 	Wary bool
 	// Fresh reuses no stored answer. Trial also ignores dismissals and stores nothing.
 	Fresh, Trial bool
+	// Scans are scanners' results on Tree. They are tracked among the reviews that name the same Work.
+	Scans []Scan
+	Work  string
+
+	// mask takes out the secrets that the scanners found.
+	mask *strings.Replacer
 }
 
 // Review has the panel judge a change. With an error the review is incomplete:
@@ -49,6 +55,7 @@ type Request struct {
 func (e *Engine) Review(ctx context.Context, req Request) (report Report, err error) {
 	began := time.Now()
 	report = Report{Findings: []finding.Finding{}, Reviewers: []Outcome{}, Scores: map[string]float64{}, MinScore: e.cfg.Review.MinScore}
+	report.Scanners, report.Closed = []Scanner{}, []finding.Finding{}
 	req.Brief.Language = cmp.Or(prompt.LanguageName(e.cfg.Language), req.Brief.Language)
 	req.Brief.Criteria, req.Brief.Whole = req.Criteria, len(req.Whole) > 0
 
@@ -59,7 +66,7 @@ func (e *Engine) Review(ctx context.Context, req Request) (report Report, err er
 	switch {
 	case err != nil:
 		report.Verdict, err = Incomplete, fmt.Errorf("the review is incomplete: %w", err)
-	case len(report.Reviewers) == 0:
+	case len(report.Reviewers)+len(report.Scanners) == 0:
 		report.Verdict = Empty
 	case len(finding.Blockers(report.Findings)) > 0 || report.BelowThreshold():
 		report.Verdict = Block
@@ -78,18 +85,20 @@ func (e *Engine) review(ctx context.Context, req Request, report *Report) error 
 	if err != nil {
 		return err
 	}
+	var scanned []finding.Finding
+	scanned, req.mask = e.scanned(req, report)
 	seats, err := e.seat(ctx, req, readable, report)
-	if err != nil || len(seats) == 0 {
+	if err != nil || len(seats)+len(req.Scans) == 0 {
 		return err
 	}
 	incomplete := e.convene(ctx, req, seats)
 
 	var found []finding.Finding
 	for _, s := range seats {
-		proof := evidence{before: e.repo.Tree(req.Base), after: e.repo.Tree(req.Tree), files: report.Files, workspace: s.dir}
+		proof := evidence{before: e.repo.Tree(req.Base), after: e.repo.Tree(req.Tree), files: report.Files, workspace: s.dir, mask: req.mask}
 		for _, reply := range slices.Concat(s.answers...) {
 			report.Satisfied = report.Satisfied || reply.Satisfied
-			if summary := strings.TrimSpace(reply.Summary); !strings.Contains(s.Summary, summary) {
+			if summary := strings.TrimSpace(req.mask.Replace(reply.Summary)); !strings.Contains(s.Summary, summary) {
 				s.Summary = strings.TrimSpace(s.Summary + " " + summary)
 			}
 			for _, claim := range reply.Findings {
@@ -118,11 +127,15 @@ func (e *Engine) review(ctx context.Context, req Request, report *Report) error 
 		}
 	}
 	if !req.Trial {
-		if err := e.dismiss(req, report.Findings); err != nil {
+		if err := cmp.Or(e.dismiss(req, report.Findings), e.dismiss(req, scanned), e.track(req, scanned, report)); err != nil {
 			return err
 		}
 	}
-	if err := cmp.Or(e.converge(ctx, req, report.Findings), incomplete, unscored); err != nil {
+	// Scanners join afterwards: they do not wander from round to round, as reviewers do.
+	err = e.converge(ctx, req, report.Findings)
+	report.Findings = finding.Absorb(report.Findings, scanned)
+	finding.Distinguish(report.Findings)
+	if err := cmp.Or(err, incomplete, unscored, report.failedScan()); err != nil || len(req.Panel) == 0 {
 		return err
 	}
 	return e.evaluate(ctx, req, seats, report)

@@ -66,6 +66,7 @@ func (e *Engine) ReviewAgain(ctx context.Context, name string, req Request) (Rep
 	if err != nil {
 		return report, err
 	}
-	s.Last = Round{Tree: req.Tree, Findings: finding.Blockers(report.Findings)}
+	theirs := slices.DeleteFunc(finding.Blockers(report.Findings), func(f finding.Finding) bool { return !f.Reviewed() || e.withheld(f) })
+	s.Last = Round{Tree: req.Tree, Findings: theirs}
 	return report, e.store.save("rounds", key, s)
 }

@@ -10,7 +10,7 @@ import (
 	"aes/internal/project"
 )
 
-// keepFor is how long answers, findings and rounds are stored. Resolutions stay for good.
+// keepFor is how long answers, findings, rounds and scans are stored. Resolutions stay for good.
 const keepFor = 30 * 24 * time.Hour
 
 // store keeps small JSON files by kind and key, for all of a repository's reviews.
@@ -63,7 +63,7 @@ func (s store) expire() {
 	if info, err := os.Stat(s.file("", "expired")); err == nil && time.Since(info.ModTime()) < 24*time.Hour || s.save("", "expired", time.Now()) != nil {
 		return
 	}
-	for _, kind := range []string{"answers", "findings", "rounds"} {
+	for _, kind := range []string{"answers", "findings", "rounds", "scans"} {
 		entries, _ := os.ReadDir(filepath.Join(s.dir, kind))
 		for _, entry := range entries {
 			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepFor {
