@@ -1,0 +1,299 @@
+// Package gitlabserver stands in for a GitLab on loopback.
+//
+// It serves real git repositories and keeps their merge requests, discussions,
+// pipelines and issues. A route or a parameter that it does not know fails the
+// test. It follows GitLab's API documentation, shares no type with the client
+// library, and was not compared with a real GitLab.
+package gitlabserver
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/cgi"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"aes/internal/testkit"
+)
+
+const (
+	// Group holds every project. It is nested.
+	Group = "group/" + Owner
+	// Owner is the token's user.
+	Owner = "owner"
+	// Token is the owner's token.
+	Token = "stand-in-gitlab-token"
+	// PageSize is the most that the server lists at once.
+	PageSize = 2
+
+	apiPrefix = "/api/v4"
+)
+
+// Server is a running stand-in.
+type Server struct {
+	URL string // such as http://127.0.0.1:3000; the API is below /api/v4
+
+	t        testing.TB
+	git, dir string
+
+	mu       sync.Mutex
+	projects map[string]*project
+	lastID   int
+}
+
+type project struct {
+	id        int
+	name      string
+	requests  []*mergeRequest
+	issues    []testkit.Issue
+	pipelines []*pipeline
+}
+
+// Start starts a server that ends with the test.
+func Start(t testing.TB) *Server {
+	t.Helper()
+	git, err := exec.LookPath("git")
+	if err != nil {
+		testkit.Missing(t, "git")
+	}
+	s := &Server{t: t, git: git, dir: t.TempDir(), projects: map[string]*project{}, lastID: 100}
+
+	const (
+		proj  = "/projects/{id}"
+		mr    = proj + "/merge_requests/{iid}"
+		pages = " page per_page"
+	)
+	mux := http.NewServeMux()
+	// After each route come its parameters; "!" marks a required one.
+	for route, handle := range map[string]func(request) reply{
+		"GET /version":        func(request) reply { return ok(object{"version": "18.0.0"}) },
+		"GET /user":           func(request) reply { return ok(wireUser(Owner)) },
+		"GET /users username": listUsers,
+		"GET /users/{user}":   getUser,
+		"GET " + proj:         s.getProject,
+
+		"GET " + proj + "/members/all/{user}":                                               getMember,
+		"GET " + proj + "/issues state":                                                     listIssues,
+		"POST " + proj + "/issues title! description":                                       s.createIssue,
+		"GET " + proj + "/issues/{issue}":                                                   getIssue,
+		"GET " + proj + "/merge_requests state source_branch" + pages:                       listRequests,
+		"POST " + proj + "/merge_requests source_branch! target_branch! title! description": s.createRequest,
+
+		"GET " + mr: s.getRequest,
+		"PUT " + mr + " description add_labels reviewer_ids": s.updateRequest,
+		"PUT " + mr + "/merge sha squash":                    s.mergeRequest,
+		"GET " + mr + "/reviewers":                           listReviewers,
+		"GET " + mr + "/approvals":                           getApprovals,
+		"GET " + mr + "/versions" + pages:                    listVersions,
+		"GET " + mr + "/versions/{version}":                  s.getVersion,
+		"GET " + mr + "/discussions" + pages:                 listDiscussions,
+		"POST " + mr + "/discussions body! position!":        s.createDiscussion,
+		"POST " + mr + "/discussions/{thread}/notes body!":   s.addToDiscussion,
+		"POST " + mr + "/notes body!":                        s.createNote,
+		"PUT " + mr + "/notes/{note} body!":                  s.updateNote,
+
+		"GET " + proj + "/repository/commits/{sha}":                  s.getCommit,
+		"GET " + proj + "/repository/commits/{sha}/statuses" + pages: listStatuses,
+		"GET " + proj + "/pipelines/{pipeline}/jobs" + pages:         s.listJobs,
+		"GET " + proj + "/jobs/{job}/trace":                          getTrace,
+	} {
+		words := strings.Fields(route)
+		mux.HandleFunc(words[0]+" "+apiPrefix+words[1], func(w http.ResponseWriter, r *http.Request) {
+			s.answer(request{Request: r, replyHeader: w.Header()}, words[2:], handle).write(w)
+		})
+	}
+	mux.HandleFunc(apiPrefix+"/", func(w http.ResponseWriter, r *http.Request) {
+		t.Errorf("the GitLab stand-in does not serve %s %s", r.Method, r.URL)
+		http.NotFound(w, r)
+	})
+	// CGI takes no chunked request, which limits a push to git's 1 MB buffer.
+	backend := &cgi.Handler{
+		Path: git, Args: []string{"http-backend"},
+		Env: append(s.gitEnv(), "GIT_PROJECT_ROOT="+s.dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER="+Owner),
+	}
+	mux.HandleFunc("/"+Group+"/{repo}/", func(w http.ResponseWriter, r *http.Request) {
+		s.mu.Lock()
+		if p := s.projects[strings.TrimSuffix(r.PathValue("repo"), ".git")]; p != nil {
+			s.followHeads(p)
+		}
+		s.mu.Unlock()
+		backend.ServeHTTP(w, r)
+	})
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	s.URL = server.URL
+	return s
+}
+
+// request is a valid API request, with what its path names.
+type request struct {
+	*http.Request
+	project     *project
+	mr          *mergeRequest
+	params      params
+	replyHeader http.Header
+}
+
+// params are those of every request body that the server takes.
+type params struct {
+	Title        string    `json:"title"`
+	Description  *string   `json:"description"`
+	SourceBranch string    `json:"source_branch"`
+	TargetBranch string    `json:"target_branch"`
+	AddLabels    string    `json:"add_labels"`
+	ReviewerIDs  []int     `json:"reviewer_ids"`
+	SHA          string    `json:"sha"`
+	Squash       bool      `json:"squash"`
+	Body         string    `json:"body"`
+	Position     *position `json:"position"`
+}
+
+func (r request) number(name string) int {
+	n, _ := strconv.Atoi(r.PathValue(name))
+	return n
+}
+
+type (
+	object = map[string]any
+	reply  struct {
+		status int
+		body   any // JSON, unless it is a []byte
+	}
+)
+
+func ok(body any) reply      { return reply{http.StatusOK, body} }
+func created(body any) reply { return reply{http.StatusCreated, body} }
+
+func refuse(status int, message string) reply {
+	return reply{status, object{"message": fmt.Sprint(status, " ", message)}}
+}
+
+func notFound(what string) reply { return refuse(http.StatusNotFound, what+" Not Found") }
+
+func (a reply) write(w http.ResponseWriter) {
+	w.Header().Set("X-Gitlab-Meta", `{"version":"1"}`)
+	data, plain := a.body.([]byte)
+	if !plain {
+		w.Header().Set("Content-Type", "application/json")
+		data, _ = json.Marshal(a.body)
+	}
+	w.WriteHeader(a.status)
+	_, _ = w.Write(data) // the client may have gone
+}
+
+func (s *Server) answer(r request, known []string, handle func(request) reply) reply {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := r.parse(known); err != nil {
+		s.t.Errorf("%s %s breaks GitLab's documented API: %v", r.Method, r.URL, err)
+		return refuse(http.StatusBadRequest, "Bad request")
+	}
+	if r.Header.Get("Private-Token") != Token {
+		return refuse(http.StatusUnauthorized, "Unauthorized")
+	}
+	if id := r.PathValue("id"); id != "" {
+		name, inGroup := strings.CutPrefix(id, Group+"/")
+		if r.project = s.projects[name]; r.project == nil || !inGroup {
+			return notFound("Project")
+		}
+		s.followHeads(r.project)
+	}
+	if r.PathValue("iid") != "" {
+		iid := r.number("iid")
+		if iid < 1 || iid > len(r.project.requests) {
+			return notFound("Merge Request")
+		}
+		r.mr = r.project.requests[iid-1]
+	}
+	return handle(r)
+}
+
+func (r *request) parse(known []string) error {
+	given := slices.Collect(maps.Keys(r.URL.Query()))
+	if r.Method != http.MethodGet {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return err
+		}
+		var fields map[string]json.RawMessage
+		if json.Unmarshal(body, &fields) != nil || r.Header.Get("Content-Type") != "application/json" {
+			return fmt.Errorf("the body is not declared JSON: %.100q", body)
+		}
+		given = slices.AppendSeq(given, maps.Keys(fields))
+		decoder := json.NewDecoder(bytes.NewReader(body))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&r.params); err != nil {
+			return err
+		}
+	}
+	for _, name := range given {
+		if !slices.Contains(known, name) && !slices.Contains(known, name+"!") {
+			return fmt.Errorf("unknown parameter %s", name)
+		}
+	}
+	for _, name := range known {
+		if name, required := strings.CutSuffix(name, "!"); required && !slices.Contains(given, name) {
+			return fmt.Errorf("%s is missing", name)
+		}
+	}
+	return nil
+}
+
+// paged answers with the page of items that r asks for.
+func paged(r request, items []object) reply {
+	page, _ := strconv.Atoi(r.URL.Query().Get("page"))
+	page = max(page, 1)
+	items = items[min((page-1)*PageSize, len(items)):]
+	if len(items) > PageSize {
+		items = items[:PageSize]
+		r.replyHeader.Set("X-Next-Page", strconv.Itoa(page+1))
+	}
+	return ok(append([]object{}, items...))
+}
+
+func (s *Server) newID() int {
+	s.lastID++
+	return s.lastID
+}
+
+// Env returns the NAME=value entries that let aes act as the owner.
+func (s *Server) Env() []string { return []string{"GITLAB_TOKEN=" + Token, "GITLAB_HOST=" + s.URL} }
+
+// CreateRepo creates an empty project whose default branch is main, and
+// returns its remote URL. Git needs no credentials for it.
+func (s *Server) CreateRepo(t testing.TB, repo string) string {
+	t.Helper()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p := &project{id: s.newID(), name: repo}
+	if err := os.MkdirAll(s.repoDir(p), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := s.runGit(p, "init", "--bare", "--initial-branch=main"); err != nil {
+		t.Fatalf("git init: %v", err)
+	}
+	s.projects[repo] = p
+	return s.webURL(p) + ".git"
+}
+
+func (s *Server) webURL(p *project) string  { return s.URL + "/" + Group + "/" + p.name }
+func (s *Server) repoDir(p *project) string { return filepath.Join(s.dir, Group, p.name+".git") }
+func (s *Server) gitEnv() []string          { return []string{"HOME=" + s.dir, "GIT_CONFIG_NOSYSTEM=1"} }
+
+func (s *Server) runGit(p *project, args ...string) (string, error) {
+	cmd := exec.Command(s.git, append([]string{"-c", "user.name=GitLab", "-c", "user.email=gitlab@example.invalid"}, args...)...)
+	cmd.Dir, cmd.Env = s.repoDir(p), s.gitEnv()
+	out, err := cmd.Output()
+	return strings.TrimSuffix(string(out), "\n"), err
+}
