@@ -35,6 +35,7 @@ branch aes/<spec>, in a worktree of its own. Running it again resumes.`,
   aes run cancel-booking --from idea.md --until spec-tasks
   aes run wrong-total --workflow bugfix --from '#12'
   aes run cancel-booking --dry-run
+  aes run cancel-booking --follow
   aes run cancel-booking`,
 		Args: takes(1, 1),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, _ []string) error {
@@ -80,6 +81,8 @@ branch aes/<spec>, in a worktree of its own. Running it again resumes.`,
 	flags.StringVar(&provider, "provider", "", "use this agent for every role")
 	flags.StringVar(&logJSON, "log-json", "", "also append each event to a `file`, as JSON Lines")
 	flags.BoolVar(&opts.AcceptHead, "accept-head", false, "build on commits that someone else put on the branch")
+	flags.BoolVar(&opts.Follow, "follow", false, "then drive the pull request to green: answer failed checks, comments and conflicts")
+	flags.BoolVar(&opts.Merge, "merge", false, "follow the pull request, and merge it once it is ready")
 	cmd.MarkFlagsMutuallyExclusive("message", "from")
 	return a.reports(a.trusts(cmd))
 }

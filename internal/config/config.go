@@ -27,6 +27,7 @@ type Config struct {
 	Sandbox  Sandbox          `yaml:"sandbox"`
 	Git      Git              `yaml:"git"`
 	Forge    Forge            `yaml:"forge"`
+	Follow   Follow           `yaml:"follow"`
 	OpenSpec OpenSpec         `yaml:"openspec"`
 	Notify   Notify           `yaml:"notify"`
 	// Embeddings adds a model's ranking to code search.
@@ -144,8 +145,21 @@ type Git struct {
 
 // Forge says where pull requests are opened. Empty fields are detected.
 type Forge struct {
-	Kind string `yaml:"kind" oneof:"github gitea none"` // from the remote if left out; Forgejo is `gitea`
-	URL  string `yaml:"url"`                            // the forge's address, such as `https://git.example.com`; from the remote if left out
+	Kind string `yaml:"kind" oneof:"github gitlab gitea none"` // from the remote if left out; Forgejo is `gitea`
+	URL  string `yaml:"url"`                                   // the forge's address, such as `https://git.example.com`; from the remote if left out
+
+	Draft     bool     `yaml:"draft"`     // open the pull request as a draft
+	Labels    []string `yaml:"labels"`    // the labels that it is opened with
+	Reviewers []string `yaml:"reviewers"` // the logins of those who are asked to review it
+}
+
+// Follow says how a pull request is driven to green.
+type Follow struct {
+	Checks      []string      `yaml:"checks"`                                   // names or globs of the forge's checks that [must pass](following.md#the-verdict); `[]` says that there is no CI
+	Poll        time.Duration `yaml:"poll"`                                     // the time between two looks at the pull request
+	StartWait   time.Duration `yaml:"start_wait"`                               // the longest wait for a check to appear
+	Wait        time.Duration `yaml:"wait"`                                     // the longest wait for checks to end, or for a person's review
+	MergeMethod string        `yaml:"merge_method" oneof:"merge squash rebase"` // how `--merge` merges
 }
 
 // Default returns the settings that apply when nothing is configured.
@@ -173,5 +187,6 @@ func Default() *Config {
 			ParallelTasks: 1,
 		},
 		Sandbox: Sandbox{Mode: "auto"},
+		Follow:  Follow{Poll: 30 * time.Second, StartWait: 10 * time.Minute, Wait: 2 * time.Hour, MergeMethod: "merge"},
 	}
 }

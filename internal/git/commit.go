@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -37,6 +39,11 @@ func (w *Worktree) CommitSnapshot(ctx context.Context, message string, only ...s
 		return &HookError{Output: failure.Output}
 	}
 	return err
+}
+
+// BeginMerge makes the next commit a merge with the given one. Repair calls that off.
+func (w *Worktree) BeginMerge(commit string) error {
+	return os.WriteFile(filepath.Join(w.GitDir, "MERGE_HEAD"), []byte(commit+"\n"), 0o666)
 }
 
 // Merge merges a commit into the branch of a clean worktree. A conflict changes nothing.

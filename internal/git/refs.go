@@ -195,12 +195,13 @@ func (r *Repo) MadeHere(ctx context.Context, commit string) bool {
 	return strings.Contains(out, commit+" commit")
 }
 
-// Conflicts returns the paths in which a merge of two commits would conflict.
-func (r *Repo) Conflicts(ctx context.Context, a, b string) ([]string, error) {
+// TryMerge returns the tree of a merge of two commits, with its conflicts marked, and their paths.
+func (r *Repo) TryMerge(ctx context.Context, a, b string) (tree string, conflicts []string, err error) {
 	var out strings.Builder
-	_, err := r.git().stream(ctx, &out, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", a, b)
-	if !exitedWith(err, 1) || out.Len() == 0 {
-		return nil, err
+	_, err = r.git().stream(ctx, &out, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", a, b)
+	if err != nil && (!exitedWith(err, 1) || out.Len() == 0) {
+		return "", nil, err
 	}
-	return strings.Split(strings.Trim(out.String(), "\x00"), "\x00")[1:], nil // the tree comes first
+	names := strings.Split(strings.Trim(out.String(), "\x00"), "\x00")
+	return names[0], names[1:], nil
 }

@@ -62,6 +62,11 @@ const (
 	Refused      Type = "refused"       // the commit did not stand: Findings, if a hook refused it
 	Pushed       Type = "pushed"        // Head is on the remote
 	Published    Type = "published"     // Head is offered for merging: Pull, or the file at Text
+	Watched      Type = "watch"         // the verdict on the pull request at Head: State, Text, Statuses; Final if aes waits no longer
+	Feedback     Type = "feedback"      // Unit is to answer a Remark, failed Statuses or a conflict with BaseCommit in Paths: Text, Findings
+	Merging      Type = "merging"       // the worktree holds Tree, a merge with its conflicts marked, for Unit
+	Declined     Type = "declined"      // the feedback Unit was given up over Findings; the work is kept at Text
+	Replied      Type = "replied"       // the pull request says what became of the feedback Unit
 	Note         Type = "note"          // something that the user should know: Text
 	Stop         Type = "stop"          // `aes run` ended: State, Text, Next
 )
@@ -130,6 +135,9 @@ type Record struct {
 	Questions []string `json:"questions,omitempty"`
 	By        string   `json:"by,omitempty"`
 	Pull      *Pull    `json:"pull,omitempty"`
+	Remark    *Remark  `json:"remark,omitempty"`
+	Statuses  []Status `json:"statuses,omitempty"`
+	Final     bool     `json:"final,omitempty"`
 	Issue     int      `json:"issue,omitempty"`
 	State     string   `json:"state,omitempty"`
 	Next      string   `json:"next,omitempty"`
@@ -139,6 +147,8 @@ type Record struct {
 type Spec struct {
 	// Workflow is the one that the session follows.
 	Workflow string `json:"workflow,omitempty"`
+	// Follow is set if the session drives the pull request to green.
+	Follow bool `json:"follow,omitempty"`
 
 	Name      string `json:"name"`
 	Dir       string `json:"dir"`
@@ -173,4 +183,19 @@ type Pull struct {
 	Number int    `json:"number"`
 	URL    string `json:"url"`
 	State  string `json:"state"`
+}
+
+// Remark is a person's comment on a pull request.
+type Remark struct {
+	ID     string `json:"id"`
+	Author string `json:"author"`
+	URL    string `json:"url,omitempty"`
+	Thread string `json:"thread,omitempty"`
+}
+
+// Status is what the forge says of one of its checks.
+type Status struct {
+	Name  string `json:"name"`
+	State string `json:"state"`
+	URL   string `json:"url,omitempty"`
 }

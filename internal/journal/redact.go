@@ -33,7 +33,7 @@ func redact(v reflect.Value) {
 func exact(field string) bool {
 	switch field {
 	case "ID", "Type", "Phase", "Unit", "Tasks", "Spec", "Branch", "Worktree", "Head", "BaseCommit", "Tree", "Judged",
-		"Digest", "Key", "Document", "Path", "Paths", "Files", "Log":
+		"Digest", "Key", "Document", "Path", "Paths", "Files", "Log", "Thread":
 		return true
 	}
 	return false

@@ -38,7 +38,7 @@ func (r *Run) brief(u *Unit) (prompt.Data, error) {
 		if requirements.Text == "" {
 			data.Requirements = r.uncited(&data, docs, u)
 		}
-	case branchUnit:
+	case branchUnit, feedbackUnit:
 		requirements.Text = excerpt(docs.read(docs.yardstick()), maxRequirements)
 	}
 	var own []prompt.Section

@@ -76,13 +76,17 @@ func (r *Run) verify(ctx context.Context, u *Unit) error {
 	verdict := journal.Record{Type: journal.Verified, Phase: u.Maker.Name, Unit: u.Key, Tree: u.Tree}
 	var unrelated *Stop
 	var err error
-	if u.Kind == documentUnit {
+	switch u.Kind {
+	case documentUnit:
 		verdict.Text = "well formed"
 		if verdict.Findings, err = r.checkDocument(u); err == nil && len(verdict.Findings) == 0 {
 			verdict.Findings, err = r.strictFindings(ctx, u)
 		}
-	} else {
+	default:
 		verdict.Phase = r.verifyPhase()
+		if verdict.Findings = r.unresolved(u); len(verdict.Findings) > 0 {
+			break
+		}
 		if err = r.checkCode(ctx, &verdict); err == nil {
 			unrelated, err = r.blame(ctx, &verdict)
 		}

@@ -29,7 +29,7 @@ const (
 
 // commit commits a unit that has passed, with its ticks or its spec.json.
 func (r *Run) commit(ctx context.Context, u *Unit) error {
-	if u.Kind == documentUnit && u.Tree == u.Base {
+	if u.Kind != groupUnit && u.Merges == "" && u.Tree == r.committed.tree.ID {
 		return r.record(journal.Record{Type: journal.Kept, Phase: u.Maker.Name, Unit: u.Key})
 	}
 	docs, err := r.readTree(r.specDir(), u.Tree)
@@ -60,6 +60,10 @@ func (r *Run) commit(ctx context.Context, u *Unit) error {
 		}
 	case branchUnit:
 		start.Phase, start.Title = "commit", r.subject(ctx, "fix", r.wording(docs).say("Address the review of %s", r.name))
+	case feedbackUnit:
+		if start.Phase, start.Title, start.BaseCommit = "commit", u.Title, u.Merges; u.Merges == "" {
+			start.Title = r.subject(ctx, "fix", u.Title)
+		}
 	}
 	if err != nil {
 		return err
@@ -112,6 +116,11 @@ func (r *Run) runCommit(ctx context.Context, start journal.Record, edits map[str
 		}
 	}
 	message := strings.Join(append([]string{start.Title + "\n\n" + specTrailer + r.name}, start.Tasks...), "\n"+taskTrailer) + "\n"
+	if start.BaseCommit != "" {
+		if err := r.work.BeginMerge(start.BaseCommit); err != nil {
+			return err
+		}
+	}
 	var only []string
 	if start.Unit == "" {
 		only = start.Paths
@@ -166,14 +175,14 @@ func (r *Run) closeCommit(ctx context.Context, refusal *git.HookError) error {
 	if err := r.work.Repair(); err != nil {
 		return err
 	}
-	if start.BaseCommit != "" {
+	if start.BaseCommit != "" && start.Unit == "" {
 		return r.closeMerge(ctx, start)
 	}
 	tip, err := r.repo.Commit(git.BranchRef(r.branch()))
 	if err != nil {
 		return err
 	}
-	if slices.Equal(tip.Parents, []string{start.Head}) {
+	if slices.Equal(tip.Parents, strings.Fields(start.Head+" "+start.BaseCommit)) {
 		stray, err := r.strayChanges(start.Judged, tip.Tree, start.Paths)
 		if err != nil {
 			return err

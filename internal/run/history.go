@@ -35,6 +35,7 @@ type history struct {
 	Noted            map[string]bool
 
 	steering
+	following
 
 	// Open holds the acts that began and have not ended, by their first record's type.
 	Open  map[journal.Type]*journal.Record
@@ -99,6 +100,7 @@ type progress struct {
 	Revisions int    // how often it sent a document back
 	Rewound   bool   // the worktree went back to the best round
 	Answer    string // an answer that the next attempt is to carry out
+	Merged    string // the tree of the merge whose conflicts it resolves
 	Demand    string // the digest of what the last attempt was asked for
 	Question  *journal.Record
 	// Failure is the last attempt, if it failed, and Refusal a hook's refusal since.
@@ -153,6 +155,7 @@ func (h *history) apply(r journal.Record) {
 		h.Unit = r.Unit
 	}
 	h.steer(r)
+	h.follow(&r)
 	switch r.Type {
 	case journal.Start:
 		h.newSession(r)

@@ -9,11 +9,29 @@ import (
 	"slices"
 	"time"
 
+	"aes/internal/finding"
 	"aes/internal/git"
 	"aes/internal/journal"
 )
 
 const fetchTimeout = 2 * time.Minute
+
+// catchUp merges the base into the finished work. When the pull request is
+// followed, a conflict is the maker's to resolve.
+func (r *Run) catchUp(ctx context.Context) error {
+	r.behind = false
+	if r.opts.Follow {
+		tip, err := r.latestBase(ctx)
+		if err != nil {
+			return err
+		}
+		if paths, err := r.conflicts(ctx, tip); len(paths) > 0 || err != nil {
+			return errors.Join(err, r.raise(r.conflictFeedback(tip, paths)))
+		}
+	}
+	_, err := r.mergeBase(ctx)
+	return err
+}
 
 // mergeBase brings in what the base branch has gained, and reports whether it did.
 func (r *Run) mergeBase(ctx context.Context) (bool, error) {
@@ -63,16 +81,64 @@ func (r *Run) latestBase(ctx context.Context) (string, error) {
 func (r *Run) probeBase(ctx context.Context) error {
 	r.unprobed = false
 	tip, err := r.latestBase(ctx)
-	if err != nil || tip == "" || tip == r.past.BaseCommit {
+	if err != nil {
 		return err
 	}
-	// Git before 2.38 cannot tell, and the merge itself will.
-	paths, _ := r.repo.Conflicts(ctx, r.past.Head, tip)
-	joined := r.joined(tip)
-	if paths = slices.DeleteFunc(paths, func(name string) bool { return slices.Contains(joined, name) }); len(paths) > 0 {
+	if paths, _ := r.conflicts(ctx, tip); len(paths) > 0 { // where git cannot tell, the merge itself will
 		return r.conflict(tip, paths)
 	}
 	return nil
+}
+
+// conflicts returns the paths in which the branch conflicts with a commit of its base.
+func (r *Run) conflicts(ctx context.Context, tip string) ([]string, error) {
+	if tip == "" || tip == r.past.BaseCommit {
+		return nil, nil
+	}
+	_, paths, err := r.repo.TryMerge(ctx, r.past.Head, tip)
+	joined := r.joined(tip)
+	return slices.DeleteFunc(paths, func(name string) bool { return slices.Contains(joined, name) }), err
+}
+
+// layMerge puts the merge that a unit is to finish into the worktree, with its conflicts marked.
+func (r *Run) layMerge(ctx context.Context, u *Unit) error {
+	merged, paths, err := r.repo.TryMerge(ctx, r.past.Head, u.Merges)
+	if err != nil {
+		return err
+	}
+	if _, err := r.keep(ctx, u.Tree); err != nil {
+		return err
+	}
+	r.tree = ""
+	if err := r.work.Restore(ctx, merged); err != nil {
+		return err
+	}
+	joined := r.joined(u.Merges)
+	ours := func(c git.Change) bool { return slices.Contains(paths, c.Path) && slices.Contains(joined, c.Path) }
+	if _, err := r.putBack(ctx, r.committed.tree.ID, merged, ours); err != nil {
+		return err
+	}
+	if merged, err = r.snapshot(ctx); err != nil {
+		return err
+	}
+	if _, err := r.keep(ctx, merged); err != nil {
+		return err
+	}
+	return r.record(journal.Record{Type: journal.Merging, Unit: u.Key, Head: r.past.Head, Tree: merged})
+}
+
+// unresolved reports the conflicts whose marks are still in a unit's work.
+func (r *Run) unresolved(u *Unit) (found []finding.Finding) {
+	for _, name := range u.Conflicts {
+		data, _ := r.repo.Tree(u.Tree).Read(name) // deleting a file resolves it too
+		for line := range bytes.Lines(data) {
+			if bytes.HasPrefix(line, []byte("<<<<<<< ")) || bytes.HasPrefix(line, []byte(">>>>>>> ")) {
+				found = append(found, finding.Fault("aes", "conflict markers are left in "+name, ""))
+				break
+			}
+		}
+	}
+	return found
 }
 
 // joined returns the spec's files that a commit of the base has as the checkout
@@ -102,7 +168,7 @@ func (r *Run) joined(tip string) (paths []string) {
 func (r *Run) conflict(tip string, paths []string) *Stop {
 	return &Stop{
 		State: Blocked, Reason: fmt.Sprintf("%s has moved on, and conflicts with the branch in %s", r.past.Branch.Base, some(paths)),
-		Next: fmt.Sprintf("git -C %q merge --autostash %s, resolve and commit; then: aes run %s --accept-head", r.work.Dir, short(tip), r.name),
+		Next: fmt.Sprintf("git -C %q merge --autostash %s, resolve and commit; then: aes run %s --accept-head; or leave it to the agent with --follow", r.work.Dir, short(tip), r.name),
 	}
 }
 

@@ -13,11 +13,15 @@ import (
 
 // State is all that the choice of the next action rests on.
 type State struct {
-	Spec string
+	Spec   string
+	Follow bool
 	// Scaffold is the file that waits for a description.
 	Scaffold string
 	// Done says how the run ended, if it has.
 	Done *Stop
+	// Unanswered is feedback that has been dealt with, and Watching holds while the pull request is followed.
+	Unanswered string
+	Watching   bool
 
 	// What must be put in order before any work, most urgent first.
 	NoWorktree bool
@@ -83,6 +87,10 @@ const (
 	doRewind   Verb = "go back to the best round of"
 	doCommit   Verb = "commit"
 	doPublish  Verb = "open the pull request"
+	doWatch    Verb = "watch the pull request"
+	doReply    Verb = "reply on the pull request"
+	doLayMerge Verb = "merge the base, for"
+	doDecline  Verb = "give up on"
 	doStop     Verb = "stop"
 
 	doTranscribe Verb = "make the description a task"
@@ -100,6 +108,10 @@ func next(s State) Action {
 	switch {
 	case s.Done != nil:
 		return Action{doStop, *s.Done}
+	case s.Unanswered != "":
+		return Action{Verb: doReply}
+	case s.Watching:
+		return Action{Verb: doWatch}
 	case s.Stage.Kind == workflow.Init:
 		return Action{Verb: doScaffold}
 	case s.Stage.Kind == workflow.Describe:
@@ -165,6 +177,8 @@ func (s State) work(u *Unit) Action {
 	switch {
 	case u.Displaces:
 		return Action{Verb: doShelve}
+	case u.Unlaid:
+		return Action{Verb: doLayMerge}
 	case u.Drafted:
 		return Action{Verb: doAdopt}
 	case !u.Made && len(u.Wave) > 1:
@@ -181,6 +195,8 @@ func (s State) work(u *Unit) Action {
 		return Action{Verb: doRewind}
 	case len(u.Findings) > 0 && u.Healable:
 		return s.spend(doHeal)
+	case len(u.Findings) > 0 && u.Kind == feedbackUnit:
+		return Action{Verb: doDecline}
 	case len(u.Findings) > 0 && u.HoldsUp:
 		return Action{Verb: doShelve}
 	case len(u.Findings) > 0:
@@ -235,6 +251,9 @@ func (s State) stop(state Standing, reason, hint string, findings ...finding.Fin
 	hint = strings.NewReplacer(
 		"run SPEC", "run "+s.Spec, "answer SPEC", "answer "+s.Spec, "approve SPEC", "approve "+s.Spec, "reject SPEC", "reject "+s.Spec,
 	).Replace(hint)
+	if s.Follow {
+		hint = strings.Replace(hint, "aes run "+s.Spec, "aes run "+s.Spec+" --follow", 1)
+	}
 	return Action{doStop, Stop{State: state, Phase: s.Stage.Name, Reason: reason, Next: hint, Findings: findings}}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"aes/internal/finding"
+	"aes/internal/forge"
 	"aes/internal/git"
 	"aes/internal/journal"
 	"aes/internal/workflow"
@@ -15,7 +16,7 @@ import (
 // observe derives the state from the spec, git and the journal. It changes
 // none of them, and looks no further than the first thing that needs doing.
 func (r *Run) observe(ctx context.Context) (State, error) {
-	s := State{Spec: r.name, Spent: r.spent()}
+	s := State{Spec: r.name, Follow: r.opts.Follow, Spent: r.spent()}
 	checkout, err := r.checkoutSpec()
 	if err != nil {
 		return s, err
@@ -33,14 +34,15 @@ func (r *Run) observe(ctx context.Context) (State, error) {
 	if err != nil {
 		return s, err
 	}
-	published := r.past.Published != nil && r.past.Published.Head == r.past.Head
+	published := r.past.Published != nil && r.past.Published.Head == r.past.Head && r.past.openFeedback() == nil
 	s.NoWorktree = !r.hasWorktree()
 	// A finished run whose branch or worktree was removed is not made again.
 	if published && (tip == "" || s.NoWorktree && tip == r.past.Head && r.past.Offered && !r.edited(checkout)) {
-		s.Done = r.done()
+		r.observePull(&s)
+		return s, nil
 	}
 	ready := false
-	if s.Done == nil && !s.NoWorktree {
+	if !s.NoWorktree {
 		ready, err = r.observeWorktree(ctx, &s)
 	}
 	if ready {
@@ -66,10 +68,14 @@ func (r *Run) observeStages(ctx context.Context, s *State, checkout *documents, 
 		return nil
 	}
 	s.Unsaved = !r.past.Unsaved.empty()
+	if unit := r.feedbackUnit(); unit != nil {
+		s.Stage, s.At = r.flow[len(r.flow)-1], len(r.flow)-1
+		return r.observeUnit(s, unit, docs, tree)
+	}
 	from := 0
 	if published && tree == docs.tree.ID {
 		if from = len(r.flow) - 1; r.past.Offered {
-			s.Done = r.done()
+			r.observePull(s)
 			return nil
 		}
 	}
@@ -156,14 +162,36 @@ func (r *Run) observeStage(s *State, i int, docs *documents, tree string) (bool,
 	default:
 		return true, nil
 	}
-	if err := r.assess(unit, docs, tree); err != nil {
+	if err := r.observeUnit(s, unit, docs, tree); err != nil {
 		return false, err
 	}
 	if unit.Kind == branchUnit && unit.passed() && tree == docs.tree.ID && !s.Unmerged {
+		s.Unit, s.Question = nil, nil
 		return true, nil
 	}
-	s.Unit, s.Question = unit, cmp.Or(r.past.unit(unit.Key).Question, r.choice(unit))
 	return false, nil
+}
+
+func (r *Run) observeUnit(s *State, unit *Unit, docs *documents, tree string) error {
+	err := r.assess(unit, docs, tree)
+	s.Unit, s.Question = unit, cmp.Or(r.past.unit(unit.Key).Question, r.choice(unit))
+	return err
+}
+
+// observePull says what is left to do for a branch that is offered for merging.
+func (r *Run) observePull(s *State) {
+	s.Stage, s.At = r.flow[len(r.flow)-1], len(r.flow)-1
+	open := deref(r.past.Published.Pull).State == forge.StateOpen
+	switch unanswered := r.past.unanswered(); {
+	case open && unanswered != nil:
+		s.Unanswered = unanswered.Raised.Unit
+	case r.past.concluded():
+		s.Done = r.conclusion()
+	case open && r.opts.Follow:
+		s.Watching = true
+	default:
+		s.Done = r.done()
+	}
 }
 
 // assess fills in what the journal says about a unit and this very tree.
@@ -172,7 +200,7 @@ func (r *Run) assess(u *Unit, docs *documents, tree string) error {
 	u.Tree, u.Attempts, u.Limit = tree, past.Attempts, r.cfg.Limits.Attempts
 	outdated := past.Demand != "" && past.Demand != docs.demand(u)
 	u.Made = !past.Owed && !outdated && (past.Made || u.Kind == branchUnit)
-	u.Base, u.Drafted = docs.tree.ID, r.past.Drafts[u.Key] != nil
+	u.Base, u.Drafted = cmp.Or(past.Merged, docs.tree.ID), r.past.Drafts[u.Key] != nil
 	u.Healable, u.Analysis, u.Tried = r.healable(u), past.Analysis, past.tried()
 	u.Displaces = u.Kind == documentUnit && past.Reopened && r.past.Pending != nil && r.past.Pending.Unit != u.Key ||
 		u.Kind != documentUnit && docs.dropped(deref(r.past.Pending).Unit)

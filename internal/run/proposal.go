@@ -50,7 +50,10 @@ func (r *Run) proposal(ctx context.Context) (forge.Proposal, error) {
 	if title = strings.TrimLeft(title, "# "); title == "" {
 		title = w.say("Implement %s", r.name)
 	}
-	return forge.Proposal{Head: r.branch(), Base: r.past.Branch.Base, Title: r.subject(ctx, branch.changeType(), title), Body: strings.TrimSpace(body.String()) + "\n"}, nil
+	return forge.Proposal{
+		Head: r.branch(), Base: r.past.Branch.Base, Title: r.subject(ctx, branch.changeType(), title), Body: strings.TrimSpace(body.String()) + "\n",
+		Template: r.pullTemplate(), Draft: r.cfg.Forge.Draft, Labels: r.cfg.Forge.Labels, Reviewers: r.cfg.Forge.Reviewers,
+	}, nil
 }
 
 // rows joins lines, up to maxRows of them.

@@ -1,14 +1,18 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"aes/internal/forge"
+	"aes/internal/git"
 	"aes/internal/journal"
 	"aes/internal/project"
 	"aes/internal/spec"
@@ -42,7 +46,12 @@ func (r *Run) publish(ctx context.Context, stage workflow.Stage) error {
 		return err
 	}
 	if remote != "" {
-		if done.Pull, err = r.offer(ctx, stage, remote, proposal); err != nil {
+		if done.Pull, err = r.offer(ctx, stage, remote, proposal); err != nil || r.past.Head != done.Head {
+			return err
+		}
+	}
+	if r.opts.Follow && done.Pull == nil {
+		if err := r.note("there is no pull request to follow"); err != nil {
 			return err
 		}
 	}
@@ -68,21 +77,8 @@ func (r *Run) offer(ctx context.Context, stage workflow.Stage, remote string, pr
 			}
 		}
 	}
-	if r.past.Pushed != r.past.Head {
-		r.tree = ""
-		from := r.work.Repo // so that a pre-push hook sees the branch's files
-		if url, _ := r.repo.RemoteURL(ctx, remote); !filepath.IsAbs(url) && !strings.Contains(url, ":") {
-			from = r.repo // a relative path means nothing from the worktree
-		}
-		if err := from.Push(ctx, remote, r.branch(), r.past.Head, r.past.Pushed); err != nil {
-			return nil, err
-		}
-		if err := r.record(journal.Record{Type: journal.Pushed, Phase: stage.Name, Head: r.past.Head, Text: remote}); err != nil {
-			return nil, err
-		}
-		if err := r.restore(ctx, r.committed.tree.ID, "a push hook"); err != nil {
-			return nil, err
-		}
+	if pushed, err := r.push(ctx, stage.Name, remote); !pushed || err != nil {
+		return nil, err
 	}
 	host, err := r.forge(ctx, remote)
 	if errors.Is(err, forge.ErrNoForge) {
@@ -94,7 +90,112 @@ func (r *Run) offer(ctx context.Context, stage workflow.Stage, remote string, pr
 	if err != nil {
 		return nil, err
 	}
+	for _, warning := range pull.Warnings {
+		if err := r.note("%s", warning); err != nil {
+			return nil, err
+		}
+	}
 	return &journal.Pull{Number: pull.Number, URL: pull.URL, State: pull.State}, nil
+}
+
+// push reports whether the remote has the branch's head. If people have pushed
+// meanwhile, their commits join the branch instead, to be judged with it first.
+func (r *Run) push(ctx context.Context, phase, remote string) (bool, error) {
+	if r.past.Pushed == r.past.Head {
+		return true, nil
+	}
+	lease := r.past.Pushed
+	if lease != "" {
+		theirs, err := r.remoteHead(ctx, remote)
+		if err != nil {
+			return false, err
+		}
+		if has, err := r.repo.IsAncestor(ctx, cmp.Or(theirs, r.past.Head), r.past.Head); err != nil {
+			return false, err
+		} else if !has && theirs != lease {
+			return false, r.takePushed(ctx, remote, theirs)
+		}
+		lease = theirs
+	}
+	r.tree = ""
+	from := r.work.Repo // so that a pre-push hook sees the branch's files
+	if url, _ := r.repo.RemoteURL(ctx, remote); !filepath.IsAbs(url) && !strings.Contains(url, ":") {
+		from = r.repo // a relative path means nothing from the worktree
+	}
+	if err := from.Push(ctx, remote, r.branch(), r.past.Head, lease); err != nil {
+		return false, err
+	}
+	if err := r.record(journal.Record{Type: journal.Pushed, Phase: phase, Head: r.past.Head, Text: remote}); err != nil {
+		return false, err
+	}
+	return true, r.restore(ctx, r.committed.tree.ID, "a push hook")
+}
+
+// remoteHead fetches the commit that the remote has for the branch, or returns "".
+func (r *Run) remoteHead(ctx context.Context, remote string) (string, error) {
+	tip, err := r.repo.RemoteTip(ctx, remote, r.branch())
+	if err != nil || tip == "" || tip == r.past.Pushed {
+		return tip, err
+	}
+	return r.repo.Fetch(ctx, remote, git.BranchRef(r.branch()))
+}
+
+// takePushed brings in what people have pushed to the branch. History that
+// they rewrote takes the place of the run's only if that is asked for.
+func (r *Run) takePushed(ctx context.Context, remote, theirs string) error {
+	added, err := r.repo.IsAncestor(ctx, r.past.Pushed, theirs)
+	if err != nil {
+		return err
+	}
+	if !added && !r.opts.AcceptHead {
+		return &Stop{
+			State: Blocked, Reason: fmt.Sprintf("someone rewrote %s on %s, from %s to %s", r.branch(), remote, short(r.past.Pushed), short(theirs)),
+			Next: "build on their version with: " + r.again() + " --accept-head",
+		}
+	}
+	if !r.hasWorktree() {
+		if err := r.prepare(ctx); err != nil {
+			return err
+		}
+	}
+	if _, err := r.resnapshot(ctx); err != nil {
+		return err
+	}
+	if added {
+		err = r.work.Merge(ctx, theirs, r.wording(nil).say("Merge branch '%s' into %s", remote+"/"+r.branch(), r.branch())+"\n\n"+specTrailer+r.name)
+	} else if err = r.work.Restore(ctx, theirs); err == nil {
+		err = r.work.MoveTo(ctx, theirs)
+	}
+	if conflict, ok := errors.AsType[*git.ConflictError](err); ok {
+		return &Stop{
+			State: Blocked, Reason: fmt.Sprintf("someone pushed to %s, and their commits conflict with the run's in %s", r.branch(), some(conflict.Paths)),
+			Next: fmt.Sprintf("git -C %q merge %s, resolve and commit; then: %s --accept-head", r.work.Dir, short(theirs), r.again()),
+		}
+	} else if err != nil {
+		return err
+	}
+	if err := r.acceptHead(ctx); err != nil {
+		return err
+	}
+	return r.record(journal.Record{Type: journal.Pushed, Head: theirs, Text: remote, By: "someone else"})
+}
+
+// pullTemplate returns the repository's template for pull requests, as the base has it.
+func (r *Run) pullTemplate() string {
+	base, err := r.repo.Commit(r.past.BaseCommit)
+	if err != nil {
+		return ""
+	}
+	const usual = "pull_request_template.md"
+	tree := r.repo.Tree(base.Tree)
+	for _, place := range []string{".github/" + usual, ".gitea/" + usual, ".forgejo/" + usual, ".gitlab/merge_request_templates/default.md", usual, "docs/" + usual} {
+		files, _, _ := tree.Dir(path.Dir(place)) // most projects have few of these folders
+		if i := slices.IndexFunc(files, func(name string) bool { return strings.EqualFold(name, path.Base(place)) }); i >= 0 {
+			data, _ := tree.Read(path.Join(path.Dir(place), files[i]))
+			return excerpt(data, maxSample)
+		}
+	}
+	return ""
 }
 
 func (r *Run) forge(ctx context.Context, remote string) (forge.Forge, error) {
@@ -112,6 +213,8 @@ func (r *Run) done() *Stop {
 	switch pull := published.Pull; {
 	case pull != nil && pull.State == forge.StateOpen:
 		stop.Reason, stop.Next = "the pull request is open: "+pull.URL, "review and merge it, then: aes clean "+r.name
+	case pull != nil && pull.State == forge.StateMerged && r.past.Watched != nil:
+		stop.Reason, stop.Next = "the pull request is merged: "+pull.URL, "fetch, then: aes clean "+r.name
 	case pull != nil:
 		stop.Reason = fmt.Sprintf("the branch is pushed, but its pull request is already %s: %s", pull.State, pull.URL)
 		stop.Next = "reopen it, or open another for " + r.branch()

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"aes/internal/panel"
 	"aes/internal/prompt"
 	"aes/internal/review"
+	"aes/internal/text"
 )
 
 // engine returns the review engine, with its calls booked to a unit.
@@ -99,7 +101,7 @@ func (r *Run) review(ctx context.Context, u *Unit) error {
 	if err := errors.Join(err, r.restore(context.WithoutCancel(ctx), u.Tree, "something during the review")); err != nil {
 		return err
 	}
-	if u.Kind == groupUnit && u.Idle && !report.Satisfied {
+	if u.assigned() && u.Idle && !report.Satisfied {
 		verdict.Findings = append(verdict.Findings, finding.Fault("aes", "nothing was changed, and no reviewer found the task already done", ""))
 	}
 	if report.BelowThreshold() {
@@ -109,6 +111,9 @@ func (r *Run) review(ctx context.Context, u *Unit) error {
 	for _, outcome := range report.Reviewers {
 		if slices.ContainsFunc(req.Panel, func(p panel.Reviewer) bool { return p.Name == outcome.Name }) {
 			verdict.Reviewers = append(verdict.Reviewers, outcome.Name)
+			if u.Kind == feedbackUnit && u.Idle { // the reply gives it as the reason
+				verdict.Text = cmp.Or(verdict.Text, text.Line(outcome.Summary, 1000))
+			}
 		}
 	}
 	verdict.Findings, verdict.Paths, verdict.Lines = append(verdict.Findings, report.Findings...), report.NotReviewed, report.Lines
@@ -129,7 +134,7 @@ func scoreSheet(report review.Report) string {
 }
 
 func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, err error) {
-	req = review.Request{Phase: u.Judge.Name, SpecDir: r.specDir(), Tasks: u.refs(), Base: u.Base, Tree: u.Tree, Always: u.Kind == groupUnit, Wary: true}
+	req = review.Request{Phase: u.Judge.Name, SpecDir: r.specDir(), Tasks: u.refs(), Base: u.Base, Tree: u.Tree, Always: u.assigned(), Wary: true}
 	if req.Brief, err = r.brief(u); err != nil {
 		return req, err
 	}

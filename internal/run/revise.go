@@ -31,7 +31,7 @@ func (r *Run) revisable(unit, doc string) bool {
 	r.mu.Lock() // makers may end side by side
 	defer r.mu.Unlock()
 	writes := slices.ContainsFunc(r.flow, func(s workflow.Stage) bool { return s.Makes == doc })
-	return writes && doc != "" && doc != unit && r.committed.written(doc) && r.past.unit(unit).Revisions < maxRevisions
+	return writes && doc != "" && doc != unit && r.past.feedbackOn(unit) == nil && r.committed.written(doc) && r.past.unit(unit).Revisions < maxRevisions
 }
 
 // propose turns an implementer's proposal into the end of its attempt. One that

@@ -20,6 +20,7 @@ import (
 	"aes/internal/agent/provider"
 	"aes/internal/codemap"
 	"aes/internal/config"
+	"aes/internal/forge"
 	"aes/internal/framework"
 	"aes/internal/git"
 	"aes/internal/journal"
@@ -93,6 +94,7 @@ type Run struct {
 	checkRuns atomic.Int64 // numbers the logs
 
 	started  bool
+	host     forge.Forge
 	troubled time.Time // since when the forge has not answered
 
 	work     *git.Worktree
@@ -158,9 +160,7 @@ func (r *Run) do(ctx context.Context, action Action, s State) error {
 	case doProbe:
 		return r.probeBase(ctx)
 	case doMerge:
-		_, err := r.mergeBase(ctx)
-		r.behind = false
-		return err
+		return r.catchUp(ctx)
 	case doReview:
 		return r.review(ctx, s.Unit)
 	case doHeal:
@@ -175,6 +175,14 @@ func (r *Run) do(ctx context.Context, action Action, s State) error {
 		return r.commit(ctx, s.Unit)
 	case doPublish:
 		return r.publish(ctx, s.Stage)
+	case doWatch:
+		return r.watch(ctx)
+	case doReply:
+		return r.reply(ctx, r.past.feedbackOn(s.Unanswered))
+	case doLayMerge:
+		return r.layMerge(ctx, s.Unit)
+	case doDecline:
+		return r.decline(ctx, s.Unit)
 	}
 	return fmt.Errorf("unknown action %q", action.Verb)
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -23,7 +24,7 @@ func (r *Run) screen(ctx context.Context, u *Unit) error {
 		Repo: r.repo, Base: facts.Base, Tree: u.Tree, Diff: facts.Diff, SpecDir: r.specDir(), Commands: []string{r.cfg.Setup},
 		Fallen: verify.Fallen(facts.Baseline, facts.Results), CalledFor: r.calledFor(r.committed),
 	}
-	origin, err := r.repo.Commit(r.past.BaseCommit)
+	origin, err := r.repo.Commit(cmp.Or(u.Merges, r.past.BaseCommit))
 	if err != nil {
 		return err
 	}
@@ -45,7 +46,7 @@ func (r *Run) screen(ctx context.Context, u *Unit) error {
 			facts.Approved[request.Key] = signature(word)
 		}
 	}
-	if verdict.Findings = r.forTheMaker(u, facts.Requests); len(verdict.Findings) == 0 {
+	if verdict.Findings = r.forTheMaker(u, facts.Requests); len(verdict.Findings) == 0 && u.Merges == "" {
 		if facts.Proof, err = r.prove(ctx, u, facts); err != nil {
 			return err
 		}
@@ -68,6 +69,9 @@ func (r *Run) facts(ctx context.Context, u *Unit) (facts checklist.Facts, err er
 	}
 	if check.Tree == r.judged(u.Tree) {
 		facts.CheckedTree = u.Tree // it differs only in ticks
+	}
+	if u.Merges != "" { // what the base brings is other people's work, and their tests are theirs to count
+		facts.Base, facts.Baseline = u.Base, nil
 	}
 	facts.Diff, err = r.repo.Diff(ctx, facts.Base, facts.Tree)
 	return facts, err

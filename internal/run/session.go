@@ -97,7 +97,7 @@ func (r *Run) step(ctx context.Context) error {
 	case r.limited != nil:
 		return &Stop{State: Waiting, Reason: r.limited.Message, Next: "wait for the rate limit to pass", Until: r.limited.RetryAt}
 	}
-	return err
+	return r.outlast(err)
 }
 
 func (r *Run) checkpoint(ctx context.Context) error {

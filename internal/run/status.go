@@ -65,7 +65,8 @@ type Status struct {
 	Worktree    string   `json:"worktree"`
 	PullRequest string   `json:"pull_request"`
 	// PullRequestFile holds the pull request's text, once there is one.
-	PullRequestFile string `json:"pull_request_file"`
+	PullRequestFile string    `json:"pull_request_file"`
+	Readiness       Readiness `json:"readiness"`
 	Spending
 	Shares Shares `json:"spend"`
 }
@@ -78,7 +79,7 @@ func (r *Run) status(stop Stop) Status {
 	s := Status{
 		Spec: r.name, Stop: stop, Packet: r.packet(), Branch: r.branch(), Base: h.Branch.Base, Worktree: h.Worktree.Dir,
 		PullRequest: deref(deref(h.Published).Pull).URL, PullRequestFile: deref(h.Published).Text,
-		Spending: h.Spending, Shares: h.Shares,
+		Readiness: h.readiness(stop.State), Spending: h.Spending, Shares: h.Shares,
 	}
 	if s.Calls == 0 && s.CostUSD == nil {
 		s.CostUSD = new(0.0)
@@ -97,7 +98,6 @@ func (r *Run) status(stop Stop) Status {
 // no configuration, it says how the run last ended.
 func (p *Runs) Status(ctx context.Context, name string, cfg *config.Config) (Status, error) {
 	active := journal.Active(p.runDir(name)) // first, so that a run that ends now is not taken for a crash
-	again := "aes run " + name
 	records, err := journal.Read(p.runDir(name))
 	if err != nil {
 		return Status{}, err
@@ -110,6 +110,8 @@ func (p *Runs) Status(ctx context.Context, name string, cfg *config.Config) (Sta
 	}
 	defer r.Close()
 	r.past = replay(records)
+	r.opts.Follow = r.past.Spec.Follow
+	again := r.again()
 	if err := r.locate(); err != nil {
 		return Status{}, err
 	}
@@ -117,6 +119,8 @@ func (p *Runs) Status(ctx context.Context, name string, cfg *config.Config) (Sta
 	last := r.past.Last
 	stop := Stop{State: Interrupted, Reason: "aes was ended without warning", Next: again}
 	switch {
+	case active && last.Type == journal.Watched:
+		return r.status(Stop{State: Running, Reason: last.Text, Next: "wait, or end it with: aes stop " + name}), nil
 	case active:
 		return r.status(Stop{State: Running, Reason: "working on " + cmp.Or(r.past.Unit, "the worktree"), Next: "wait, or end it with: aes stop " + name}), nil
 	case len(records) == 0:
@@ -147,12 +151,12 @@ func (r *Run) peek(ctx context.Context, last Stop) Stop {
 	switch action := next(state); {
 	case action.Stop.State == NeedsApproval && !slices.EqualFunc(action.Stop.Requests, deref(r.past.Asked).Requests, sameRequest):
 		// Only what a run has asked for can be approved.
-		return Stop{State: Paused, Reason: "ready to ask for approval", Next: "aes run " + r.name}
+		return Stop{State: Paused, Reason: "ready to ask for approval", Next: r.again()}
 	case action.Verb == doStop:
 		return action.Stop
 	case last.State == NeedsInput, last.State == Escalated, last.State == Done && action.Verb != doPrepare, last.State == NeedsApproval && action.Verb != doImport:
 		// What it stopped for has changed since.
-		return Stop{State: Paused, Reason: "ready to " + action.describe(state), Next: "aes run " + r.name}
+		return Stop{State: Paused, Reason: "ready to " + action.describe(state), Next: r.again()}
 	}
 	return last
 }

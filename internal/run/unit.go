@@ -18,13 +18,14 @@ const (
 	documentUnit unitKind = iota
 	groupUnit
 	branchUnit
+	feedbackUnit
 )
 
 // baseUnit is the journal's name for the branch before its first task.
 const baseUnit = "base"
 
 // Unit is a piece of work that is made, checked, reviewed and committed as one:
-// a document, a task group, or the fixes that the whole branch needs.
+// a document, a task group, the fixes that the whole branch needs, or the answer to feedback on its pull request.
 type Unit struct {
 	Kind       unitKind
 	Key, Title string
@@ -33,6 +34,11 @@ type Unit struct {
 	File         string      // the document
 	Tasks        []spec.Task // the group's open tasks
 	Text         string      // the group, as written
+
+	// Merges is the base's commit that the work resolves Conflicts with, and Unlaid holds until they are in the worktree.
+	Merges    string
+	Conflicts []string
+	Unlaid    bool
 
 	// Wave is this group and the independent ones that may be started with it.
 	Wave []*Unit
@@ -66,6 +72,9 @@ func (u *Unit) passed() bool {
 func (u *Unit) asks(effect policy.Effect) bool {
 	return slices.ContainsFunc(u.Requests, func(q policy.Request) bool { return q.Effect == effect })
 }
+
+// assigned reports whether the unit was given something to do, which a reviewer must see done even if nothing changed.
+func (u *Unit) assigned() bool { return u.Kind == groupUnit || u.Kind == feedbackUnit }
 
 // changeType is the work's type in a conventional commit.
 func (u *Unit) changeType() string {

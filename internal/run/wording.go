@@ -74,6 +74,8 @@ func japanese() wording {
 		"Archive the change %s":     "変更 %s をアーカイブ",
 		"Merge branch '%s' into %s": "ブランチ '%s' を %s にマージ",
 		"Start the repository":      "リポジトリを作成",
+		"Address a comment by %s":   "%s のコメントに対応",
+		"Make the check %s pass":    "チェック %s の失敗を修正",
 		"Work on %s":                "%s の作業",
 		"Implement %s":              "%s を実装",
 
@@ -126,6 +128,13 @@ func japanese() wording {
 		"cost unknown":                                 "費用は不明",
 		"%s, %s":                                       "%s、%s",
 		"%s.":                                          "%s。",
+
+		// Replies.
+		"Done in %s, which changes %s.":                                                      "%s で対応しました。変更したファイル: %s",
+		"The change passed a blind review (%s).":                                             "この変更はブラインドレビューに合格しました (%s)。",
+		"Nothing was changed. A blind review (%s) found that nothing needs to be.":           "変更はありません。ブラインドレビュー (%s) も、変更は不要と判断しました。",
+		"aes gave this up after %s, and pushed nothing for it. This stood against the last:": "%sで解決できなかったため、この件では何もプッシュしていません。最後の試行への指摘:",
+		"attempt": "試行 %d 回",
 
 		"No check ran. Add `checks` to `.aes/config.yaml`.": "チェックは実行されていません。`.aes/config.yaml` に `checks` を追加してください。",
 		"The branch was not reviewed as a whole.":           "ブランチ全体のレビューは行っていません。",

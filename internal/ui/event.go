@@ -125,7 +125,20 @@ func Step(r journal.Record) string {
 		return "answer: " + text.Line(r.Text, 200)
 	case journal.Steer:
 		return "note: " + text.Line(r.Text, 200)
+	case journal.Watched:
+		return r.Text
+	case journal.Feedback:
+		return headlines(r.Findings)
+	case journal.Merging:
+		return "merged the base, with conflicts to resolve"
+	case journal.Declined:
+		return "given up; the work is kept at " + r.Text
+	case journal.Replied:
+		return "replied on the pull request"
 	case journal.Pushed:
+		if r.By != "" {
+			return ""
+		}
 		return fmt.Sprintf("pushed %.8s to %s", r.Head, r.Text)
 	case journal.Published:
 		if r.Pull != nil {

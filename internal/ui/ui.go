@@ -57,6 +57,9 @@ func Status(w io.Writer, s run.Status) {
 	}
 	if s.Base != "" {
 		field("Branch", s.Branch+", from "+s.Base)
+		if s.Readiness.Verdict != run.Unknown {
+			field("Verdict", fmt.Sprintf("%s, at %.8s", s.Readiness.Verdict, s.Readiness.Head))
+		}
 		field("Spent", s.Spend())
 	}
 	field("Next", s.Next)

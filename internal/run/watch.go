@@ -1,0 +1,192 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"aes/internal/finding"
+	"aes/internal/forge"
+	"aes/internal/git"
+	"aes/internal/journal"
+)
+
+// watch takes one look at the pull request. It records new feedback or a
+// verdict, and waits if that is not the last.
+func (r *Run) watch(ctx context.Context) error {
+	host, remote, err := r.pullForge(ctx)
+	if err != nil {
+		return err
+	}
+	now, err := host.Watch(ctx, r.past.Published.Pull.Number)
+	if err != nil {
+		return err
+	}
+	r.troubled = time.Time{}
+	if now.State != forge.StateOpen {
+		return r.ended(now.State)
+	}
+	if now.HeadSHA != r.past.Head {
+		if theirs, err := r.remoteHead(ctx, remote); err != nil {
+			return err
+		} else if theirs != r.past.Head && theirs != "" {
+			return r.takePushed(ctx, remote, theirs)
+		}
+		now.Checks, now.Required = nil, []string{"any on " + short(r.past.Head)} // the forge has not taken in the push yet
+	}
+	for _, login := range now.Ignored {
+		if err := r.note("%s has no write access, so their comments direct nothing", login); err != nil {
+			return err
+		}
+	}
+	verdict, heard, err := r.weigh(ctx, host, remote, now)
+	if err != nil {
+		return err
+	}
+	if err := r.raise(heard...); err != nil || r.past.openFeedback() != nil {
+		return err
+	}
+	if verdict.State == string(Ready) && r.opts.Merge {
+		return r.mergePull(ctx, host, verdict)
+	}
+	if last := deref(r.past.Watched); verdict.Final || last.Final || last.Head != verdict.Head || last.Text != verdict.Text || !slices.Equal(last.Statuses, verdict.Statuses) {
+		if err := r.record(verdict); err != nil || verdict.Final {
+			return err
+		}
+	}
+	return &Stop{State: Waiting, Reason: verdict.Text, Next: "wait for the pull request", Until: time.Now().Add(r.cfg.Follow.Poll)}
+}
+
+// weigh returns the verdict on an open pull request, and the feedback that a maker could answer.
+func (r *Run) weigh(ctx context.Context, host forge.Forge, remote string, now forge.Situation) (verdict journal.Record, heard []journal.Record, err error) {
+	limited, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	tip, err := r.repo.Fetch(limited, remote, git.BranchRef(now.Base))
+	if err != nil {
+		return verdict, nil, err
+	}
+	_, conflicts, err := r.repo.TryMerge(ctx, r.past.Head, tip)
+	if err != nil {
+		return verdict, nil, err
+	}
+	if _, err := r.committedSpec(); err != nil {
+		return verdict, nil, err
+	}
+	verdict = journal.Record{Type: journal.Watched, Head: r.past.Head, Statuses: statuses(now.Checks)}
+	var waited time.Duration
+	last := deref(r.past.Watched)
+	if last.Head == r.past.Head && !last.Final {
+		waited = time.Since(r.past.WatchedSince)
+	}
+	steady := last.Head == r.past.Head && slices.Equal(last.Statuses, verdict.Statuses)
+	if r.cfg.Follow.Checks == nil {
+		now.Required = append(now.Required, r.past.failedBefore()...)
+	}
+	state, why := judgeChecks(now.Checks, now.Required, r.cfg.Follow, waited, steady)
+
+	switch standing := r.past.standing(); {
+	case len(conflicts) > 0:
+		heard = append(heard, r.conflictFeedback(tip, conflicts))
+		state, why, verdict.Findings, verdict.BaseCommit = Conflict, heard[0].Findings[0].Title, heard[0].Findings, tip
+	case state == ChecksFailed:
+		failed := r.checksFeedback(ctx, host, slices.DeleteFunc(slices.Clone(now.Checks), func(c forge.Check) bool { return c.State != forge.CheckFailed }))
+		if verdict.Findings = failed.Findings; r.past.Repairs < r.cfg.Limits.Attempts {
+			heard = append(heard, failed)
+		} else {
+			why += fmt.Sprintf(", after %d rounds of fixes", r.past.Repairs)
+		}
+	case len(standing) > 0:
+		state, why, verdict.Findings = FindingsOpen, "aes gave up on this: "+titles(standing), standing
+	case state == Ready && now.Awaiting != "":
+		state, why = AwaitsReview, now.Awaiting
+	}
+	for _, remark := range now.Remarks {
+		heard = append(heard, r.remarkFeedback(remark))
+	}
+	verdict.State, verdict.Text = string(state), why
+	verdict.Final = state != Pending && (state != AwaitsReview || waited >= r.cfg.Follow.Wait)
+	return verdict, heard, nil
+}
+
+// standing returns the comments that were given up on.
+func (f *following) standing() (found []finding.Finding) {
+	for _, item := range f.Feedback {
+		if item.Raised.Remark != nil && item.declined() {
+			found = append(found, item.Raised.Findings...)
+		}
+	}
+	return found
+}
+
+// failedBefore names the checks that were last seen to fail. A fix is proved only when they pass.
+func (f *following) failedBefore() (names []string) {
+	for _, item := range f.Feedback {
+		if len(item.Raised.Statuses) > 0 {
+			names = nil
+		}
+		for _, status := range item.Raised.Statuses {
+			names = append(names, status.Name)
+		}
+	}
+	return names
+}
+
+func (r *Run) mergePull(ctx context.Context, host forge.Forge, ready journal.Record) error {
+	ready.Final = false // so that a merge that must wait is tried again
+	if err := r.record(ready); err != nil {
+		return err
+	}
+	if err := r.checkpoint(ctx); err != nil {
+		return err
+	}
+	if err := host.Merge(ctx, r.past.Published.Pull.Number, r.past.Head, r.cfg.Follow.MergeMethod); err != nil {
+		return err
+	}
+	return r.ended(forge.StateMerged)
+}
+
+// ended records that the pull request is merged or closed.
+func (r *Run) ended(state string) error {
+	if state == forge.StateMerged { // a closed one may be reopened, and is then watched again
+		published, pull := *r.past.Published, *r.past.Published.Pull
+		pull.State, published.Pull, published.Time = state, &pull, time.Time{}
+		if err := r.record(published); err != nil {
+			return err
+		}
+	}
+	return r.record(journal.Record{Type: journal.Watched, Head: r.past.Head, State: state, Text: "the pull request is " + state, Final: true})
+}
+
+func (r *Run) pullForge(ctx context.Context) (host forge.Forge, remote string, err error) {
+	if remote, err = r.remote(ctx, r.past.Branch.Base); err == nil && r.host == nil {
+		r.host, err = r.forge(ctx, remote)
+	}
+	return r.host, remote, err
+}
+
+// outlast turns a forge's passing trouble into a wait, for as long as follow.wait allows.
+func (r *Run) outlast(err error) error {
+	at, passing := forge.RetryAt(err)
+	if _, stop := errors.AsType[*Stop](err); stop || !passing || !r.opts.Follow {
+		return err
+	}
+	if r.troubled.IsZero() {
+		r.troubled = time.Now()
+	}
+	if at = later(at, time.Now().Add(r.cfg.Follow.Poll)); at.Sub(r.troubled) > r.cfg.Follow.Wait {
+		return err
+	}
+	if err := r.note("%v", err); err != nil {
+		return err
+	}
+	return &Stop{State: Waiting, Reason: err.Error(), Next: "wait for the forge", Until: at}
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
