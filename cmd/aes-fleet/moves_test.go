@@ -1,0 +1,189 @@
+//go:build real && unix
+
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+
+	"go.temporal.io/api/enums/v1"
+
+	"aes/internal/run"
+	"aes/internal/testkit/temporalserver"
+)
+
+func TestRunsMoveBetweenWorkers(t *testing.T) {
+	t.Parallel()
+	server := temporalserver.Start(t)
+	for name, test := range map[string]func(*team){
+		"approval": approvalIsHonouredElsewhere, "attempts": attemptsAndSpendSurviveAMove, "limits": limitsHoldNoSlot,
+		"cancel": cancelKeepsTheWork, "refusals": strangeStateIsRefused,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(newTeam(t, server, "", 1, "f", "g", "h"))
+		})
+	}
+}
+
+// history returns the number of events in a run's workflow, and their text.
+func (m *team) history(spec string) (events int, text string) {
+	m.Helper()
+	var all strings.Builder
+	for list := m.server.Client.GetWorkflowHistory(m.Context(), "aes:"+m.url+":"+spec, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); list.HasNext(); events++ {
+		event, err := list.Next()
+		must(m, err)
+		data, err := event.Marshal()
+		must(m, err)
+		all.Write(data)
+	}
+	return events, all.String()
+}
+
+func approvalIsHonouredElsewhere(m *team) {
+	token := "ghp_" + "R7xQ2mZ9vK4pL8nW3sT6yB1cF5hJ0dG2aE9u"
+	m.set("f.ci", "")
+	m.set("g.ci", "")
+	m.workerEnv = []string{"AES_SANDBOX_MODE=required"}
+	if runtime.GOOS == "linux" {
+		m.workerEnv = append(m.workerEnv, "AES_SANDBOX_WITH=landlock")
+	}
+	first := m.worker("a")
+	m.submit("g")
+	m.asks(3, "submit", "f", "-m", "Greet people, and log in with "+token, "--wait")
+	m.reaches("g", run.NeedsApproval)
+	first.end(syscall.SIGTERM)
+
+	if out := m.says(0, "status", "f"); !strings.Contains(out, "f: needs-approval") || !strings.Contains(out, "Files: .github/workflows/ci.yml") {
+		m.Errorf("with no worker up, the status is\n%s", out)
+	}
+	remote := m.git("--git-dir", m.url, "cat-file", "--batch-all-objects", "--batch")
+	if strings.Contains(remote, "\nname: unreviewed-work\n") || strings.Contains(remote, token) || strings.Contains(remote, "Greet people") || m.stateRef("f") == "" {
+		m.Error("the remote shows work that waits for approval, or has no state")
+	}
+	if out := m.says(0, "approve", "f"); !strings.Contains(out, "Approved: ") {
+		m.Errorf("approve printed %q", out)
+	}
+	m.says(2, "approve", "f")
+	m.unset("g.ci")
+	m.says(0, "reject", "g", "Leave CI alone, and forget "+token)
+	m.worker("b")
+	if status := m.reaches("f", run.Done); status.Worker != "b" {
+		m.Errorf("%s finished the run", status.Worker)
+	}
+	m.reaches("g", run.Done)
+	m.wantCalls("f", "a 1\n")
+	m.wantCalls("g", "a 1\nb 1\n")
+	m.git("fetch", "origin")
+	if f, g := m.git("ls-tree", "origin/aes/f", ".github"), m.git("ls-tree", "origin/aes/g", ".github"); f == "" || g != "" {
+		m.Errorf("the approved branch has %q, and the rejected one %q", f, g)
+	}
+
+	for spec, said := range map[string]string{"f": "Greet people", "g": "Leave CI alone"} {
+		_, history := m.history(spec)
+		for _, private := range []string{token, "# Role:", "unreviewed-work", "A private reply", sharedKey[len(sharedKey)-20:]} {
+			if strings.Contains(history, private) || !strings.Contains(history, said) {
+				m.Errorf("the history of %s holds %q, or lacks %q", spec, private, said)
+			}
+		}
+	}
+	if env, _ := m.read("f.env"); !strings.Contains(env, "WORKER=a") || strings.Contains(env, "AES_FLEET_KEY") || strings.Contains(env, "TEMPORAL_") {
+		m.Errorf("the agent's environment is\n%s", env)
+	}
+}
+
+func attemptsAndSpendSurviveAMove(m *team) {
+	m.set("f.broken", "")
+	m.set("f.hold", "2")
+	first := m.worker("a")
+	m.submit("f")
+	m.held("f")
+	first.end(syscall.SIGTERM)
+	m.worker("b")
+	// One attempt on a, one call cut short there, and the two attempts that are left.
+	status := m.asks(1, "submit", "f", "--wait")
+	m.wantCalls("f", "a 1\na 1\nb 1\nb 1\n")
+	if got := fmt.Sprint(status.State, " ", status.Spend()); got != "escalated-to-human 4 agent calls, $0.75 and 1 of unknown cost" {
+		m.Errorf("the run is %s", got)
+	}
+	m.unset("f.broken")
+	m.says(0, "answer", "f", "Delete the file")
+	m.reaches("f", run.Done)
+	m.says(2, "answer", "f", "Too late")
+}
+
+func limitsHoldNoSlot(m *team) {
+	m.set("f.limited", "")
+	first := m.worker("a", "--runs", "1")
+	m.submit("f")
+	m.reaches("f", run.Waiting)
+	m.asks(0, "submit", "g", "--wait")
+	first.end(syscall.SIGTERM)
+
+	m.unset("f.limited")
+	m.set("f.alone", "")
+	m.set("h.alone", "")
+	m.submit("f", "h")
+	m.worker("b", "--calls", "Command=1")
+	m.reaches("f", run.Done)
+	m.reaches("h", run.Done)
+	if _, overlap := m.read("overlap"); overlap {
+		m.Error("two calls ran at once")
+	}
+}
+
+func cancelKeepsTheWork(m *team) {
+	m.set("f.hold", "1")
+	for range 2 {
+		if status := m.asks(0, "submit", "f"); status.State != "queued" {
+			m.Errorf("with no worker, the run is %s", status.State)
+		}
+	}
+	m.submit("g")
+	m.says(0, "cancel", "g")
+	m.worker("a")
+	m.held("f")
+	m.submit("f")
+	m.says(0, "cancel", "f")
+	for _, spec := range []string{"f", "g"} {
+		if status := m.reaches(spec, run.Interrupted); !strings.Contains(status.Reason, "cancelled") {
+			m.Errorf("%s ended as %+v", spec, status)
+		}
+	}
+	if status := m.asks(0, "submit", "f", "--wait"); status.Calls != 3 {
+		m.Errorf("the run counts %d calls, want the cancelled one, the maker's and the reviewer's", status.Calls)
+	}
+	m.asks(0, "submit", "f", "--wait")
+	m.wantCalls("f", "a 1\na 1\n")
+	m.wantCalls("g", "")
+}
+
+func strangeStateIsRefused(m *team) {
+	refused := func(want string, args ...string) {
+		m.Helper()
+		if out := m.says(2, append(args, "--wait")...); !strings.Contains(out, want) {
+			m.Errorf("%q printed\n%swant %q", args, out, want)
+		}
+	}
+	m.set("f.ci", "")
+	first := m.worker("a")
+	refused("no --allow covers", "submit", "f", "--repo", m.url+"-other")
+	refused("the remote has no release branch", "submit", "f", "--base", "release")
+	m.asks(3, "submit", "f", "--base", "main", "--wait")
+
+	m.git("fetch", "origin", "refs/aes-fleet/f:refs/kept")
+	m.git("push", "origin", "refs/kept:refs/aes-fleet/g", ":refs/aes-fleet/f")
+	refused("was not sealed for this spec", "submit", "g")
+	refused("was deleted or set back", "submit", "f")
+	m.git("push", "origin", "refs/kept:refs/aes-fleet/f")
+	m.asks(3, "submit", "f", "--wait")
+
+	first.end(syscall.SIGTERM)
+	m.workerEnv = []string{strings.Replace(sharedKey, "=A", "=B", 1)}
+	m.worker("b")
+	refused("give all workers the same key", "submit", "f")
+	m.wantCalls("f", "a 1\n")
+}

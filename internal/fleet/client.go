@@ -1,0 +1,166 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	workflowpb "go.temporal.io/api/workflow/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
+
+	"aes/internal/run"
+	"aes/internal/secret"
+)
+
+// Client submits runs and speaks to them. It needs neither the key nor the remote.
+type Client struct {
+	Temporal client.Client
+	Queue    string
+}
+
+// Submit starts the run of a job's spec in repo, or wakes it.
+func (c Client) Submit(ctx context.Context, repo Address, job Job) error {
+	job.Repo, job.Description = repo.String(), secret.Redact(job.Description)
+	start := course{order: order{Job: Job{Repo: job.Repo, Spec: job.Spec}}, Status: Status{Repo: job.Repo, Spec: job.Spec}.queued()}
+	_, err := c.Temporal.SignalWithStartWorkflow(ctx, repo.workflowID(job.Spec), signalName, word{Kind: Submit, Job: job},
+		client.StartWorkflowOptions{TaskQueue: c.Queue, Memo: map[string]any{memoName: start.Status}}, workflowName, start)
+	return err
+}
+
+// Say sends any other word, and returns the status that it was said to. A ruling
+// covers that status's requests and no others.
+func (c Client) Say(ctx context.Context, repo Address, spec string, kind Kind, by, text string) (Status, error) {
+	status, err := c.Status(ctx, repo, spec)
+	if err != nil {
+		return status, err
+	}
+	said := word{Kind: kind, ID: rand.Text(), By: brief(by), Text: secret.Redact(text)}
+	if kind == Approve || kind == Reject {
+		if status.State != run.NeedsApproval {
+			return status, fmt.Errorf("nothing in %s waits for approval: see `aes-fleet status %[1]s`", spec)
+		}
+		for _, request := range status.Requests {
+			said.Keys = append(said.Keys, request.Key)
+		}
+	}
+	err = c.Temporal.SignalWorkflow(ctx, repo.workflowID(spec), "", signalName, said)
+	if _, ended := errors.AsType[*serviceerror.NotFound](err); ended && kind == Cancel {
+		return status, nil
+	} else if ended {
+		return status, fmt.Errorf("the run of %s has ended: take it up again with `aes-fleet submit %[1]s`", spec)
+	}
+	return status, err
+}
+
+// Status says where a run stands. It asks no worker.
+func (c Client) Status(ctx context.Context, repo Address, spec string) (Status, error) {
+	status, err := c.describe(ctx, repo.workflowID(spec))
+	if _, ok := errors.AsType[*serviceerror.NotFound](err); ok {
+		return status, fmt.Errorf("the fleet has no run of %s in %s: start one with `aes-fleet submit %[1]s`", spec, repo)
+	}
+	return status, err
+}
+
+// Wait returns a run's status once it has ended or needs a person.
+func (c Client) Wait(ctx context.Context, repo Address, spec string, watch func(Status)) (Status, error) {
+	for pause := 100 * time.Millisecond; ; pause = min(pause+pause/4, 5*time.Second) {
+		status, err := c.Status(ctx, repo, spec)
+		if err != nil || !status.Active() {
+			return status, err
+		}
+		watch(status)
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return status, errors.New("no longer waiting; the run goes on")
+		}
+	}
+}
+
+// List returns the runs that the namespace remembers, by repository and name.
+// Unless it is zero, only chooses one repository.
+func (c Client) List(ctx context.Context, only Address) ([]Status, error) {
+	latest := map[string]*workflowpb.WorkflowExecutionInfo{}
+	request := &workflowservice.ListWorkflowExecutionsRequest{Query: "WorkflowType = '" + workflowName + "'"}
+	for more := true; more; more = len(request.NextPageToken) > 0 {
+		page, err := c.Temporal.ListWorkflow(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		for _, info := range page.Executions {
+			if id := info.Execution.WorkflowId; info.StartTime.AsTime().After(latest[id].GetStartTime().AsTime()) {
+				latest[id] = info
+			}
+		}
+		request.NextPageToken = page.NextPageToken
+	}
+	all := []Status{}
+	for _, id := range slices.Sorted(maps.Keys(latest)) {
+		if only != (Address{}) && !strings.HasPrefix(id, only.workflowID("")) {
+			continue
+		}
+		status, err := fromMemo(latest[id])
+		if latest[id].Status != enums.WORKFLOW_EXECUTION_STATUS_COMPLETED { // the list lags, and knows no activities
+			status, err = c.describe(ctx, id)
+		}
+		if _, expired := errors.AsType[*serviceerror.NotFound](err); expired {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		all = append(all, status)
+	}
+	return all, nil
+}
+
+func fromMemo(info *workflowpb.WorkflowExecutionInfo) (status Status, err error) {
+	memo := info.GetMemo().GetFields()[memoName]
+	if memo == nil || converter.GetDefaultDataConverter().FromPayload(memo, &status) != nil {
+		return status, fmt.Errorf("aes-fleet did not start the workflow %s: delete it, or use another namespace", info.Execution.WorkflowId)
+	}
+	return status, nil
+}
+
+func (c Client) describe(ctx context.Context, id string) (Status, error) {
+	found, err := c.Temporal.DescribeWorkflowExecution(ctx, id, "")
+	if err != nil {
+		return Status{}, err
+	}
+	status, err := fromMemo(found.WorkflowExecutionInfo)
+	switch stands := found.WorkflowExecutionInfo.Status; {
+	case stands == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED:
+	case stands != enums.WORKFLOW_EXECUTION_STATUS_RUNNING:
+		status = status.as(run.Interrupted, "its workflow was ended from outside", "aes-fleet submit "+status.Spec)
+	case len(found.PendingActivities) > 0:
+		status = status.during(found.PendingActivities[0])
+	case found.PendingWorkflowTask != nil: // the memo has yet to hear the news
+		status = status.queued()
+	}
+	return status, err
+}
+
+// during adds what the server knows of the session in hand.
+func (s Status) during(session *workflowpb.PendingActivityInfo) Status {
+	var p progress
+	if converter.GetDefaultDataConverter().FromPayloads(session.HeartbeatDetails, &p) == nil && p.Calls > s.Calls {
+		s.Spending = p.Spending
+	}
+	if session.State != enums.PENDING_ACTIVITY_STATE_SCHEDULED {
+		s.Worker, s.Worktree, s.Phase = session.LastWorkerIdentity, "", ""
+		return s.as(run.Running, "now: "+cmp.Or(p.Doing, "fetch the run"), "wait, or end it with: aes-fleet cancel "+s.Spec)
+	}
+	if session.LastFailure != nil {
+		s.Reason = fmt.Sprintf("waiting for try %d of %d, after: %s", session.Attempt, tries, session.LastFailure.Message)
+	}
+	return s
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package fleetcli
+
+func hideMemory() error { return nil }

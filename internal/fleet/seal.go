@@ -1,0 +1,72 @@
+package fleet
+
+import (
+	"bytes"
+	"crypto/aes"
+	"crypto/cipher"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// KeyVariable holds the key that all workers share.
+const KeyVariable = "AES_FLEET_KEY"
+
+// maxSealed is the most that a run's state may take. Forges refuse much larger files.
+const maxSealed = 48 << 20
+
+// Key seals a run's state, so that the remote can neither read nor write it.
+type Key struct{ aead cipher.AEAD }
+
+// ParseKey reads 32 bytes in base64.
+func ParseKey(encoded string) (Key, error) {
+	raw, err := base64.StdEncoding.DecodeString(strings.TrimSpace(encoded))
+	if err != nil || len(raw) != 32 {
+		return Key{}, fmt.Errorf("set %s to 32 bytes in base64, the same for all workers: make them once with `openssl rand -base64 32`", KeyVariable)
+	}
+	block, err := aes.NewCipher(raw)
+	if err != nil {
+		return Key{}, err
+	}
+	aead, err := cipher.NewGCMWithRandomNonce(block)
+	return Key{aead}, err
+}
+
+// state is all that passes from worker to worker.
+type state struct {
+	// Serial counts the pushes, which shows when an older state was put back.
+	Serial int `json:"serial"`
+	// Word is the id of the last word that the parcel has taken in.
+	Word   string `json:"word"`
+	Base   string `json:"base"` // the branch, once the run has begun
+	Parcel []byte `json:"-"`
+}
+
+// label leaves out the repository, which may be renamed.
+func label(spec string) []byte { return []byte("aes-fleet 1 " + spec) }
+
+func (k Key) seal(spec string, s state) ([]byte, error) {
+	head, err := json.Marshal(s)
+	if err != nil {
+		return nil, err
+	}
+	if len(head)+1+len(s.Parcel)+k.aead.Overhead() > maxSealed {
+		return nil, fmt.Errorf("the run's journal and new files take over %d MB: split the spec, or run it with `aes run`", maxSealed>>20)
+	}
+	return k.aead.Seal(nil, nil, append(append(head, '\n'), s.Parcel...), label(spec)), nil
+}
+
+func (k Key) open(spec string, sealed []byte) (s state, err error) {
+	plain, err := k.aead.Open(nil, nil, sealed, label(spec))
+	if err != nil {
+		return s, fmt.Errorf("%s on the remote was not sealed for this spec with this worker's %s: give all workers the same key, or delete the ref to start again",
+			stateRef(spec), KeyVariable)
+	}
+	head, parcel, _ := bytes.Cut(plain, []byte{'\n'})
+	s.Parcel = parcel
+	err = json.Unmarshal(head, &s)
+	return s, err
+}
+
+func stateRef(spec string) string { return "refs/aes-fleet/" + spec }

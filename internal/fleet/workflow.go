@@ -1,0 +1,176 @@
+package fleet
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"aes/internal/run"
+)
+
+const (
+	// tries bounds the workers that may fail or die in a row before a person is asked.
+	tries = 6
+	// longestSession is beyond any run's own limits. Heartbeats find a lost worker.
+	longestSession = 30 * 24 * time.Hour
+
+	firstPause   = time.Second
+	longestPause = 5 * time.Minute
+	// longestHistory keeps replay short for a run that looks at its pull request for days.
+	longestHistory = 500
+)
+
+// order is what a session starts from.
+type order struct {
+	Job    Job    `json:"job"`
+	Words  []word `json:"words,omitempty"` // those that no session has reported as taken in
+	Serial int    `json:"serial"`          // the remote's state is at least this new
+}
+
+// outcome is how a session ended.
+type outcome struct {
+	Status Status `json:"status"`
+	Serial int    `json:"serial"`
+}
+
+// course is the workflow's state, and its input when it continues as new.
+type course struct {
+	order
+	Status Status        `json:"status"`
+	Pause  time.Duration `json:"pause"` // the last wait of unknown length
+
+	due       bool // a session should start
+	news      bool // even if the one in hand ends the run
+	cancelled bool
+}
+
+// conduct is the workflow: a session whenever one is due, until the run is done or cancelled.
+func (w *Worker) conduct(ctx workflow.Context, c course) (Status, error) {
+	c.due = true
+	for {
+		c.drain(ctx)
+		switch {
+		case c.cancelled || ctx.Err() != nil:
+			c.Status = c.Status.as(run.Interrupted, "cancelled; the work so far is kept", "aes-fleet submit "+c.Job.Spec)
+			return c.Status, cmp.Or(c.publish(ctx), ctx.Err())
+		case c.Status.State == run.Done && !c.news:
+			return c.Status, c.publish(ctx)
+		case c.due && workflow.GetInfo(ctx).GetCurrentHistoryLength() > longestHistory:
+			c.Status = c.Status.queued()
+			return c.Status, workflow.NewContinueAsNewError(ctx, workflowName, c)
+		case c.due:
+			c.Status = c.Status.queued()
+		}
+		if err := c.publish(ctx); err != nil {
+			return c.Status, err
+		}
+		if c.due {
+			c.work(ctx, w.Heartbeat)
+		} else {
+			c.rest(ctx)
+		}
+	}
+}
+
+// publish puts the status in the memo, which the server shows with no worker up.
+func (c *course) publish(ctx workflow.Context) error {
+	return workflow.UpsertMemo(ctx, map[string]any{memoName: c.Status})
+}
+
+func (c *course) drain(ctx workflow.Context) {
+	for {
+		var said word
+		if !workflow.GetSignalChannel(ctx, signalName).ReceiveAsync(&said) {
+			return
+		}
+		c.hear(said)
+	}
+}
+
+func (c *course) hear(said word) {
+	switch said.Kind {
+	case Cancel:
+		c.cancelled = true
+	case Submit:
+		// What is left out stays as it was, so that a bare submit only wakes the run.
+		old, job := c.Job, said.Job
+		c.Job = Job{
+			Repo: cmp.Or(job.Repo, old.Repo), Spec: old.Spec, Description: cmp.Or(job.Description, old.Description),
+			Workflow: cmp.Or(job.Workflow, old.Workflow), Base: cmp.Or(job.Base, old.Base), Follow: job.Follow || old.Follow, Merge: job.Merge || old.Merge,
+		}
+		if c.cancelled {
+			c.Job.Follow, c.Job.Merge = job.Follow, job.Merge
+		}
+		c.due, c.news, c.cancelled = true, c.news || c.Job != old, false
+	case Answer, Approve, Reject:
+		c.Words, c.due, c.news = append(c.Words, said), true, true
+	}
+}
+
+// await hears words until the future, if there is one, is ready, or enough says so.
+func (c *course) await(ctx workflow.Context, future workflow.Future, enough func() bool) {
+	selector := workflow.NewSelector(ctx).
+		AddReceive(workflow.GetSignalChannel(ctx, signalName), func(workflow.ReceiveChannel, bool) { c.drain(ctx) }).
+		AddReceive(ctx.Done(), func(workflow.ReceiveChannel, bool) {})
+	if future != nil {
+		selector.AddFuture(future, func(workflow.Future) {})
+	}
+	for ctx.Err() == nil && !enough() && (future == nil || !future.IsReady()) {
+		selector.Select(ctx)
+	}
+}
+
+// work has a worker advance the run as far as it goes.
+func (c *course) work(ctx workflow.Context, heartbeat time.Duration) {
+	session, cancel := workflow.WithCancel(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: longestSession, HeartbeatTimeout: heartbeat, WaitForCancellation: true,
+		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 2 * time.Second, BackoffCoefficient: 3, MaximumAttempts: tries},
+	}))
+	defer cancel()
+	given := len(c.Words)
+	c.due, c.news = false, false
+	future := workflow.ExecuteActivity(session, activityName, c.order)
+	if c.await(ctx, future, func() bool { return c.cancelled }); !future.IsReady() {
+		cancel()
+	}
+	var out outcome
+	if err := future.Get(ctx, &out); err != nil {
+		c.Status = c.Status.interrupted(cause(err))
+		return
+	}
+	if out.Status.State != run.Waiting || out.Status.Calls != c.Status.Calls {
+		c.Pause = 0
+	}
+	c.Status, c.Serial, c.Words = out.Status, out.Serial, c.Words[given:]
+	c.due = c.due || c.Status.State == Queued
+}
+
+func cause(err error) string {
+	if _, ok := errors.AsType[*temporal.TimeoutError](err); ok {
+		return "one worker after another was lost while it held the run"
+	}
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		return failure.Message()
+	}
+	return err.Error()
+}
+
+// rest waits for a word or, if the run needs nobody, for its time.
+func (c *course) rest(ctx workflow.Context) {
+	timed, cancel := workflow.WithCancel(ctx)
+	defer cancel()
+	var timer workflow.Future
+	if c.Status.State == run.Waiting {
+		wait := max(c.Status.Until.Sub(workflow.Now(ctx)), firstPause)
+		if !c.Status.Until.After(workflow.Now(ctx)) { // unknown, or past by this clock: neither may become a busy loop
+			c.Pause = min(max(2*c.Pause, firstPause), longestPause)
+			wait = c.Pause
+		}
+		timer = workflow.NewTimer(timed, wait)
+	}
+	c.await(ctx, timer, func() bool { return c.due || c.cancelled })
+	c.due = true
+}

@@ -1,0 +1,133 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Origin is the remote of a repository that Clone made.
+const Origin = "origin"
+
+// blobName is the one file of a commit that BlobCommit made.
+const blobName = "data"
+
+// ErrMoved says that a remote's ref was not where a push expected it.
+var ErrMoved = errors.New("someone else has moved the ref")
+
+// unattended starts a git that must leave nothing running, since its folder may be deleted next.
+func unattended(c command) command {
+	c.config = append(c.config, "gc.autoDetach=false", "maintenance.autoDetach=false")
+	return c
+}
+
+// Mirror makes dir a bare copy of the branches and tags at url, or brings it up to date.
+func Mirror(ctx context.Context, dir, url string) error {
+	// HEAD names no branch, so a clone gets no local one that could fall behind.
+	if err := (command{}).run(ctx, "init", "--quiet", "--bare", "--template=", "--initial-branch=aes-fleet/none", "--", dir); err != nil {
+		return err
+	}
+	return unattended(command{dir: dir, env: []string{"GIT_DIR=" + dir}}).
+		run(ctx, "fetch", "--quiet", "--prune", "--", url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+}
+
+// Clone makes dir a repository with a mirror's objects and url as its Origin.
+// Nothing is checked out, and it does not depend on the mirror afterwards.
+func Clone(ctx context.Context, dir, mirror, url string) error {
+	if err := (command{}).run(ctx, "clone", "--quiet", "--no-checkout", "--origin", Origin, "--", mirror, dir); err != nil {
+		return err
+	}
+	return command{dir: dir}.run(ctx, "remote", "set-url", "--", Origin, url)
+}
+
+// Advertised asks Origin for its default branch and for a ref's commit. Either is "" if there is none.
+func (r *Repo) Advertised(ctx context.Context, ref string) (branch, commit string, err error) {
+	out, err := r.git().text(ctx, "ls-remote", "--symref", "--", Origin, "HEAD", ref)
+	for line := range strings.SplitSeq(out, "\n") {
+		value, name, _ := strings.Cut(line, "\t")
+		if target, ok := strings.CutPrefix(value, "ref: refs/heads/"); ok && name == "HEAD" {
+			branch = target
+		} else if name == ref {
+			commit = value
+		}
+	}
+	return branch, commit, err
+}
+
+// Refresh fetches Origin's branches, and the further refs under their own names.
+func (r *Repo) Refresh(ctx context.Context, refs ...string) error {
+	args := []string{"fetch", "--quiet", "--prune", "--no-write-fetch-head", "--", Origin, "+refs/heads/*:refs/remotes/" + Origin + "/*"}
+	for _, ref := range refs {
+		args = append(args, "+"+ref+":"+ref)
+	}
+	return unattended(r.git()).run(ctx, args...)
+}
+
+// Show makes the working tree exactly Origin's branch as last fetched, and
+// reports whether there is such a branch.
+func (r *Repo) Show(ctx context.Context, branch string) (bool, error) {
+	ref := "refs/remotes/" + Origin + "/" + branch
+	if err := r.git().run(ctx, "show-ref", "--verify", "--quiet", ref); exitedWith(err, 1) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	if err := r.git().run(ctx, "checkout", "--quiet", "--force", "--detach", ref); err != nil {
+		return true, err
+	}
+	return true, r.git().run(ctx, "clean", "--quiet", "-ffdx")
+}
+
+// BlobCommit makes an unsigned commit that holds only data, on top of parent unless that is "".
+func (r *Repo) BlobCommit(ctx context.Context, data []byte, parent, message string) (string, error) {
+	git := r.git()
+	git.stdin = bytes.NewReader(data)
+	blob, err := git.text(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+	if err != nil {
+		return "", err
+	}
+	git.stdin = strings.NewReader("100644 blob " + blob + "\t" + blobName + "\n")
+	tree, err := git.text(ctx, "mktree")
+	if err != nil {
+		return "", err
+	}
+	args := []string{"commit-tree", "--no-gpg-sign", "-m", message, tree}
+	if parent != "" {
+		args = append(args, "-p", parent)
+	}
+	return r.git().text(ctx, args...)
+}
+
+// CommitBlob returns the data of a commit that BlobCommit made, if it is at most limit bytes.
+func (r *Repo) CommitBlob(commit string, limit int64) ([]byte, error) {
+	blob, err := r.Resolve(commit + ":" + blobName)
+	if err != nil {
+		return nil, err
+	}
+	if size, err := r.Size(blob); blob == "" || err != nil || size > limit {
+		return nil, fmt.Errorf("the commit %.8s has no file %q of at most %d bytes", commit, blobName, limit)
+	}
+	var data bytes.Buffer
+	err = r.Copy(&data, blob)
+	return data.Bytes(), err
+}
+
+// Swap moves a ref of Origin from old to commit, and runs no local hook. An
+// empty old expects that there is no such ref. The error is ErrMoved if the ref
+// is elsewhere, and nil if only the reply was lost.
+func (r *Repo) Swap(ctx context.Context, ref, old, commit string) error {
+	err := r.git().run(ctx, "push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
+		"--force-with-lease="+ref+":"+old, "--", Origin, commit+":"+ref)
+	if err == nil {
+		return nil
+	}
+	switch _, now, unknown := r.Advertised(ctx, ref); {
+	case unknown != nil || now == old:
+		return err
+	case now != commit:
+		return fmt.Errorf("%s: %w", ref, ErrMoved)
+	}
+	return nil
+}
