@@ -9,7 +9,7 @@ import (
 )
 
 // forgeTokens are for aes alone: no setting passes them on.
-var forgeTokens = []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITEA_TOKEN", "FORGEJO_TOKEN"}
+var forgeTokens = []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITLAB_TOKEN", "GITEA_TOKEN", "FORGEJO_TOKEN"}
 
 // credential reports whether a variable's name says that it holds a credential or leads to one.
 func credential(name string) bool {
