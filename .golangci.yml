@@ -28,7 +28,7 @@ linters:
         - pattern: ^(exec\.(Command|CommandContext|Cmd)|os\.StartProcess|syscall\.(Exec|ForkExec|StartProcess))$
           msg: only internal/proc starts processes
     depguard:
-      # One rule for each layer below cli, top to bottom. A package may import
+      # One rule for each layer below cli and fleet, top to bottom. A package may import
       # its own layer and those below it.
       rules:
         presentation:
@@ -137,6 +137,12 @@ linters:
             aes/internal/verify, aes/internal/agent, aes/internal/policy, aes/internal/checklist, aes/internal/memory,
             aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework,
             aes/internal/proc, aes/internal/text, aes/internal/secret, aes/internal/symbol]
+        temporal:
+          list-mode: lax
+          files: [$all, "!**/internal/fleet/**", "!**/cmd/aes-fleet/**", "!**/internal/testkit/temporalserver/**"]
+          deny:
+            - {pkg: go.temporal.io, desc: only aes-fleet links Temporal}
+            - {pkg: aes/internal/fleet, desc: only aes-fleet links Temporal}
         testkit:
           list-mode: lax
           files: [$all, "!$test", "!**/internal/testkit/**"]

@@ -22,9 +22,34 @@ builds:
     env: [CGO_ENABLED=0]
     targets: [linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
     ldflags: *ldflags
+  - id: fleet
+    main: ./cmd/aes-fleet
+    binary: aes-fleet
+    env: [CGO_ENABLED=1]
+    targets: [linux_amd64]
+    ldflags: *ldflags
+  - id: fleet-portable
+    skip: '{{ isEnvSet "ONLY_LINUX_AMD64" }}'
+    main: ./cmd/aes-fleet
+    binary: aes-fleet
+    env: [CGO_ENABLED=0]
+    targets: [linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
+    ldflags: *ldflags
 
 archives:
-  - formats: [tar.gz]
+  - id: aes-fleet
+    ids: [fleet, fleet-portable]
+    name_template: "aes-fleet_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+    formats: [tar.gz]
+    format_overrides:
+      - {goos: windows, formats: [zip]}
+    files:
+      - LICENSE
+      - docs/fleet.md
+      - {src: .tools/package/THIRD_PARTY_NOTICES.txt, strip_parent: true}
+  - id: aes
+    ids: [cgo, portable]
+    formats: [tar.gz]
     format_overrides:
       - {goos: windows, formats: [zip]}
     files:
@@ -37,7 +62,8 @@ archives:
       - {src: .tools/package/completions/*, dst: completions}
 
 nfpms:
-  - formats: [deb]
+  - ids: [cgo, portable]
+    formats: [deb]
     maintainer: The aes authors
     description: Take an idea to a checked, reviewed pull request with your coding agent
     license: MIT

@@ -24,7 +24,7 @@ func TestRunsMoveBetweenWorkers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(newTeam(t, server, "", 1, "f", "g", "h"))
+			test(newTeam(t, server, "", "f", "g", "h"))
 		})
 	}
 }

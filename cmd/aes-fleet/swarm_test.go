@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,13 +21,20 @@ import (
 func TestThirtySpecsOutliveTheirWorkers(t *testing.T) {
 	t.Parallel()
 	forge, specs := giteaserver.Start(t), numbered(30)
-	m := newTeam(t, temporalserver.Start(t), forge.CreateRepo(t, "app"), 2, specs...)
+	m := newTeam(t, temporalserver.Start(t), forge.CreateRepo(t, "app"), specs...)
+	killed, asking, paused := specs[0], specs[1], specs[15]
+	// Gitea takes most of the time, for each push, so only these get a second task.
+	long := []string{killed, asking, paused}
+	for _, spec := range long {
+		m.write(".kiro/specs/"+spec+"/tasks.md", firstTask+"- [ ] 2. Build part 2\n")
+	}
+	m.git("commit", "--all", "-m", "Plan more")
+	m.git("push", "origin", "main")
 	m.workerEnv = append(m.workerEnv, "AES_SANDBOX_MODE=off")
 	workers := map[string]*worker{}
 	for _, name := range []string{"a", "b", "c"} {
 		workers[name] = m.worker(name, "--runs", "3", "--heartbeat", "8s")
 	}
-	killed, asking, paused := specs[0], specs[1], specs[15]
 	m.set(paused+".hold", "2")
 	m.set(killed+".hold", "2")
 	m.set(asking+".ci", "")
@@ -79,7 +87,11 @@ func TestThirtySpecsOutliveTheirWorkers(t *testing.T) {
 		if urls := pulls[status.Branch]; len(urls) != 1 || urls[0] != status.PullRequest {
 			t.Errorf("%s has the pull requests %q, and reports %q", status.Spec, urls, status.PullRequest)
 		}
-		if tasks := m.git("log", "--format=%(trailers:key=Aes-Task,valueonly,separator=+)", "main..origin/"+status.Branch); tasks != "2\n1" {
+		want := "1"
+		if slices.Contains(long, status.Spec) {
+			want = "2\n1"
+		}
+		if tasks := m.git("log", "--format=%(trailers:key=Aes-Task,valueonly,separator=+)", "main..origin/"+status.Branch); tasks != want {
 			t.Errorf("the commits of %s hold the tasks %q, want one each", status.Spec, tasks)
 		}
 	}
@@ -94,7 +106,7 @@ func BenchmarkWorkers(b *testing.B) {
 	took := map[int]time.Duration{}
 	for b.Loop() {
 		for _, n := range []int{1, 4} {
-			m := newTeam(b, server, "", 1, numbered(specs)...)
+			m := newTeam(b, server, "", numbered(specs)...)
 			m.client.Queue, m.workerEnv = m.url, []string{fmt.Sprint("DELAY=", delay)}
 			var workers []*worker
 			for i := range n {

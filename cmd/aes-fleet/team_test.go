@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"aes/internal/fleet"
+	"aes/internal/project"
 	"aes/internal/run"
 	"aes/internal/testkit/temporalserver"
 )
@@ -23,6 +24,7 @@ const (
 	sharedKey = "AES_FLEET_KEY=AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA="
 	patience  = 10 * time.Minute
 
+	firstTask  = "- [ ] 1. Build part 1\n"
 	teamConfig = `agents: {default: {provider: command, command: [sh, agent.sh]}}
 workflow: lean
 checks: [{name: test, run: "test ! -e broken"}]
@@ -49,8 +51,8 @@ type team struct {
 	workerEnv []string
 }
 
-// newTeam pushes specs of so many tasks to remote, or else to a new local repository.
-func newTeam(t testing.TB, server *temporalserver.Server, remote string, tasks int, specs ...string) *team {
+// newTeam pushes specs of one task to remote, or else to a new local repository.
+func newTeam(t testing.TB, server *temporalserver.Server, remote string, specs ...string) *team {
 	t.Helper()
 	m := &team{TB: t, server: server, client: fleet.Client{Temporal: server.Client, Queue: t.Name()}, dir: t.TempDir(), log: t.TempDir()}
 	m.git("init", "--initial-branch=main")
@@ -72,23 +74,22 @@ func newTeam(t testing.TB, server *temporalserver.Server, remote string, tasks i
 	must(t, err)
 	agent, err := os.ReadFile("testdata/agent.sh")
 	must(t, err)
-	files := map[string]string{
-		"agent.sh": string(agent), ".aes/workflows/lean.yaml": leanWorkflow, ".aes/config.yaml": teamConfig + fmt.Sprintf("sandbox: {writable: [%q]}\n", m.log),
-	}
+	m.write("agent.sh", string(agent))
+	m.write(".aes/workflows/lean.yaml", leanWorkflow)
+	m.write(".aes/config.yaml", teamConfig+fmt.Sprintf("sandbox: {writable: [%q]}\n", m.log))
 	for _, spec := range specs {
-		for n := 1; n <= tasks; n++ {
-			files[".kiro/specs/"+spec+"/tasks.md"] += fmt.Sprintf("- [ ] %d. Build part %[1]d\n", n)
-		}
-	}
-	for name, content := range files {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(m.dir, name)), 0o700))
-		must(t, os.WriteFile(filepath.Join(m.dir, name), []byte(content), 0o600))
+		m.write(".kiro/specs/"+spec+"/tasks.md", firstTask)
 	}
 	m.git("add", ".")
 	m.git("commit", "-m", "Start")
 	m.git("remote", "add", "origin", remote)
 	m.git("push", "origin", "main")
 	return m
+}
+
+func (m *team) write(name, content string) {
+	m.Helper()
+	must(m, project.Store(filepath.Join(m.dir, name), []byte(content), 0o600))
 }
 
 func identity(name string) []string {

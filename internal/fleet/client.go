@@ -132,10 +132,11 @@ func fromMemo(info *workflowpb.WorkflowExecutionInfo) (status Status, err error)
 }
 
 func (c Client) describe(ctx context.Context, id string) (Status, error) {
-	found, err := c.Temporal.DescribeWorkflowExecution(ctx, id, "")
+	described, err := c.Temporal.DescribeWorkflow(ctx, id, "")
 	if err != nil {
 		return Status{}, err
 	}
+	found := described.RawResponse
 	status, err := fromMemo(found.WorkflowExecutionInfo)
 	switch stands := found.WorkflowExecutionInfo.Status; {
 	case stands == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED:
