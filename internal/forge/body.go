@@ -2,7 +2,9 @@ package forge
 
 import (
 	"errors"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -43,10 +45,29 @@ func withBlock(description, text string) (string, error) {
 	return before + text + after, nil
 }
 
-// withoutMarkers redacts secrets and disarms aes's markers in text, part of which models write.
+// quickAction matches a line that GitLab would run as a command, such as
+// "/merge". It drops carriage returns before it looks.
+var quickAction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\r*(/[\w\r]+(?:[^\S\n]|$))`) })
+
+// withoutMarkers redacts secrets, and disarms aes's markers and GitLab's
+// commands in text, part of which models write.
 func withoutMarkers(text string) string {
 	text = strings.ReplaceAll(strings.ToValidUTF8(secret.Redact(text), "\uFFFD"), markerPrefix, "&lt;"+markerPrefix[1:])
+	// A space in front does no harm in a code block either, but a forge may trim it from the first line.
+	text = quickAction().ReplaceAllString(text, " $1")
+	if rest := strings.TrimLeftFunc(text, unicode.IsSpace); strings.HasPrefix(rest, "/") {
+		text = `\` + rest
+	}
 	return strings.TrimRight(text, "\r\n")
+}
+
+// templateText leaves at least half of a description to aes's block.
+func templateText(template string) string {
+	text := withoutMarkers(strings.TrimPrefix(template, "\ufeff"))
+	if length(text) > maxBody/2 {
+		return shorten(text, "\n…\n", maxBody/2)
+	}
+	return text
 }
 
 // fitted returns a comment's or an issue's body: head, then as much of text as fits.

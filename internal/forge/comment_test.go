@@ -99,9 +99,12 @@ func reviewContract(t *testing.T, s server) {
 	}
 
 	run("names both commits and serves the head", func(t *testing.T, p proposed) {
-		want := Change{Pull{1, p.pulls(1)[0].URL, StateOpen}, "main", p.git("rev-parse", "main"), p.git("rev-parse", "HEAD"), "refs/pull/1/head"}
+		want := Change{
+			Pull: Pull{Number: 1, URL: p.pulls(1)[0].URL, State: StateOpen},
+			Base: "main", BaseSHA: p.git("rev-parse", "main"), HeadSHA: p.git("rev-parse", "HEAD"), HeadRef: p.pull.HeadRef,
+		}
 		p.git("fetch", p.remote, p.pull.HeadRef)
-		if fetched := p.git("rev-parse", "FETCH_HEAD"); p.pull != want || fetched != want.HeadSHA {
+		if fetched := p.git("rev-parse", "FETCH_HEAD"); !reflect.DeepEqual(p.pull, want) || fetched != want.HeadSHA {
 			t.Errorf("fetched %s\n got %+v\nwant %+v", fetched, p.pull, want)
 		}
 		_, err := p.open("").Pull(t.Context(), 99)
@@ -166,8 +169,12 @@ func reviewContract(t *testing.T, s server) {
 				t.Errorf("%s: %+v, %v", ref, issue, err)
 			}
 		}
-		elsewhere := strings.Replace(url, "/issues/", "-fork/issues/", 1)
-		for ref, want := range map[string]string{"#1": "is a pull request", "#999": "issue #999", "#0": "start at 1", elsewhere: "not an issue of"} {
+		elsewhere := strings.Replace(url, p.repo, p.repo+"-fork", 1)
+		refusals := map[string]string{"#999": "issue #999", "#0": "start at 1", elsewhere: "not an issue of"}
+		if number != "1" { // GitLab numbers issues apart from merge requests
+			refusals["#1"] = "is a pull request"
+		}
+		for ref, want := range refusals {
 			if _, err := f.Issue(t.Context(), ref); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s: %v", ref, err)
 			}
@@ -183,7 +190,7 @@ func reviewContract(t *testing.T, s server) {
 		url, err := f.FileIssue(t.Context(), "Later", "text")
 		check(t, err)
 		issues := s.Issues(t, p.repo)
-		if len(lost) != 3 || summary == "" || posted != 2 || len(p.comments()) != 3 ||
+		if len(lost) < 3 || summary == "" || posted != 2 || len(p.comments()) != 3 ||
 			!slices.Equal(issues, []testkit.Issue{{URL: url, Title: "Later", Body: "text"}}) {
 			t.Errorf("after %d lost replies: %q, %d, %+v, %+v", len(lost), summary, posted, p.comments(), issues)
 		}

@@ -3,6 +3,7 @@
 package forge
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -66,7 +68,7 @@ func contract(t *testing.T, s server) {
 		first, second := f.publish(branch, "first"), f.publish(branch, "second")
 		got := f.pulls(1)[0]
 		want := testkit.Pull{Number: 1, URL: got.URL, State: StateOpen, Head: branch, Base: "main", Title: "Cancel", Body: block("second")}
-		if got != want || first != second || first != (Pull{1, got.URL, StateOpen}) {
+		if got != want || !reflect.DeepEqual(first, second) || !reflect.DeepEqual(first, Pull{Number: 1, URL: got.URL, State: StateOpen}) {
 			t.Errorf("published %+v and %+v\n got %+v\nwant %+v", first, second, got, want)
 		}
 	})
@@ -119,7 +121,7 @@ func contract(t *testing.T, s server) {
 	run("survives a lost reply", func(t *testing.T, f *fixture) {
 		f.push(branch)
 		proxy, lost := loseCreations(t, f.remote)
-		got, err := f.open(proxy).Publish(t.Context(), Proposal{branch, "main", "Cancel", "text"})
+		got, err := f.open(proxy).Publish(t.Context(), Proposal{Head: branch, Base: "main", Title: "Cancel", Body: "text"})
 		if err != nil || got.Number != f.pulls(1)[0].Number || len(lost) != 1 {
 			t.Errorf("got %+v, %v after %d lost replies", got, err, len(lost))
 		}
@@ -128,7 +130,7 @@ func contract(t *testing.T, s server) {
 		f.push(branch)
 		for _, line := range []string{"とても長い行です。\n", "更新🙂 <é>🎉\n"} {
 			body := "Goal\n" + strings.Repeat(line, 20000) + "Gaps"
-			if _, err := f.open("").Publish(t.Context(), Proposal{branch, "main", strings.Repeat("題\n", 300), body}); err != nil {
+			if _, err := f.open("").Publish(t.Context(), Proposal{Head: branch, Base: "main", Title: strings.Repeat("題\n", 300), Body: body}); err != nil {
 				t.Fatal(err)
 			}
 			got := f.pulls(1)[0]
@@ -142,7 +144,7 @@ func contract(t *testing.T, s server) {
 		}
 	})
 	run("names the remedy", func(t *testing.T, f *fixture) {
-		p := Proposal{branch, "main", "Cancel", "text"}
+		p := Proposal{Head: branch, Base: "main", Title: "Cancel", Body: "text"}
 		_, err := f.open("").Publish(t.Context(), p)
 		wantError(t, err, "both branches are pushed")
 
@@ -201,6 +203,7 @@ func (f *fixture) push(name string) {
 // open leaves the kind to detection.
 func (f *fixture) open(apiURL string) Forge {
 	f.t.Helper()
+	f.t.Setenv("GITLAB_HOST", cmp.Or(apiURL, f.remote))
 	forge, err := Open(f.t.Context(), f.remote, "", apiURL)
 	if err != nil {
 		f.t.Fatal(err)
@@ -210,7 +213,7 @@ func (f *fixture) open(apiURL string) Forge {
 
 func (f *fixture) publish(head, body string) Pull {
 	f.t.Helper()
-	pull, err := f.open("").Publish(f.t.Context(), Proposal{head, "main", "Cancel", body})
+	pull, err := f.open("").Publish(f.t.Context(), Proposal{Head: head, Base: "main", Title: "Cancel", Body: body})
 	if err != nil {
 		f.t.Fatal(err)
 	}

@@ -1,13 +1,16 @@
-// Package forge publishes pull requests, reviews and issues on GitHub or Gitea.
+// Package forge publishes and follows pull requests, and posts reviews and
+// issues, on GitHub, GitLab or Gitea.
 //
 // What must hold on every forge is decided here, once. An adapter only
 // translates between these types and its service's API.
 package forge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 )
 
@@ -36,11 +39,29 @@ type Forge interface {
 	// Records returns the Record of each inline comment that the token's account
 	// has posted on a pull request, outdated and resolved ones too.
 	Records(ctx context.Context, number int) ([][]byte, error)
+
+	// Watch says where a pull request stands: its checks, what people ask of it, and whom it waits for.
+	Watch(ctx context.Context, number int) (Situation, error)
+	// Log returns the end of a check's job log as plain text without secrets, or
+	// "" where the forge keeps none. It never fetches the check's URL.
+	Log(ctx context.Context, check Check) (string, error)
+	// Reply posts text once for each key. It answers a remark in its thread, or
+	// else in the conversation with a link to it; the zero Remark needs no link.
+	Reply(ctx context.Context, number int, to Remark, key, text string) error
+	// Merge merges a pull request if its head is still that commit. The method is
+	// merge, squash or rebase. Merging the same commit again is no error.
+	Merge(ctx context.Context, number int, head, method string) error
 }
 
 // Proposal asks for the pushed branch Head to be merged into Base.
 type Proposal struct {
 	Head, Base, Title, Body string
+
+	// The rest applies only when the pull request is opened, since a person may change it afterwards.
+	Draft             bool
+	Labels, Reviewers []string
+	// Template is the repository's. It goes above aes's block, as text that people own.
+	Template string
 }
 
 // The states of a [Pull].
@@ -55,6 +76,8 @@ type Pull struct {
 	Number int
 	URL    string
 	State  string
+	// Warnings names the labels and reviewers that could not be set.
+	Warnings []string
 }
 
 // Change is a pull request's two sides. It leaves out the description, which a
@@ -64,6 +87,7 @@ type Change struct {
 	Base, BaseSHA, HeadSHA string
 	// HeadRef is the ref of the base repository that holds the head, even a fork's.
 	HeadRef string
+	Draft   bool
 }
 
 var (
@@ -72,6 +96,8 @@ var (
 	ErrNoForge = errors.New("no forge")
 	// ErrNoToken means that there is a forge, but no token for it.
 	ErrNoToken = errors.New("no token")
+
+	errNoLabel = errors.New("the repository has no such label")
 )
 
 // adapter is one service's API. A refusal comes back as a *statusError.
@@ -83,9 +109,12 @@ type adapter interface {
 	// or else the newest closed one, or else nil. A fork's branch of the same
 	// name does not count.
 	find(ctx context.Context, r repository, head string) (*described, error)
+	// create leaves out the proposal's labels, reviewers and template.
 	create(ctx context.Context, r repository, p Proposal) (Pull, error)
+	label(ctx context.Context, r repository, number int, labels []string) error
+	askReview(ctx context.Context, r repository, number int, logins []string) error
 	setBody(ctx context.Context, r repository, number int, body string) error
-	// change leaves HeadRef empty.
+	// change may leave HeadRef empty, for refs/pull/N/head.
 	change(ctx context.Context, r repository, number int) (Change, error)
 
 	// self returns the login under which the token writes.
@@ -93,11 +122,27 @@ type adapter interface {
 	// comments returns a pull request's conversation, oldest first.
 	comments(ctx context.Context, r repository, number int) ([]note, error)
 	addComment(ctx context.Context, r repository, number int, body string) (url string, err error)
-	editComment(ctx context.Context, r repository, id int64, body string) error
+	editComment(ctx context.Context, r repository, number int, id int64, body string) error
 	// inlineComments returns at least author's published comments on lines.
 	inlineComments(ctx context.Context, r repository, number int, author string) ([]note, error)
-	// review publishes all of the comments or none. It ignores their Record.
+	// review publishes all of the comments or none, or else passes over those of
+	// an earlier try. It ignores their Record.
 	review(ctx context.Context, r repository, pull Change, author string, comments []Inline) error
+
+	// checks returns the latest run of each check on the head commit.
+	checks(ctx context.Context, r repository, pull Change) ([]Check, error)
+	// required names the checks that the base requires, or none if the token may not know.
+	required(ctx context.Context, r repository, pull Change) ([]string, error)
+	jobLog(ctx context.Context, r repository, job int64, w io.Writer) error
+	// remarks returns everybody's published comments and review bodies, aes's own too.
+	remarks(ctx context.Context, r repository, number int) ([]remark, error)
+	// canWrite is false unless the forge confirms that login may push.
+	canWrite(ctx context.Context, r repository, login string) (bool, error)
+	// awaiting says why the forge waits for a person, or "".
+	awaiting(ctx context.Context, r repository, pull Change) (string, error)
+	// replyInThread is called only with the Thread of one of the adapter's remarks.
+	replyInThread(ctx context.Context, r repository, number int, thread, body string) error
+	merge(ctx context.Context, r repository, number int, head, method string) error
 
 	// issue leaves Number empty.
 	issue(ctx context.Context, r repository, number int) (Issue, error)
@@ -154,20 +199,38 @@ func (c *client) Publish(ctx context.Context, p Proposal) (Pull, error) {
 }
 
 func (c *client) create(ctx context.Context, repo repository, p Proposal) (Pull, error) {
-	body, err := withBlock("", p.Body)
+	body, err := withBlock(templateText(p.Template), p.Body)
 	if err != nil {
 		return Pull{}, err
 	}
-	pull, err := c.api.create(ctx, repo, Proposal{Head: p.Head, Base: p.Base, Title: title(p), Body: body})
+	pull, err := c.api.create(ctx, repo, Proposal{Head: p.Head, Base: p.Base, Title: title(p), Body: body, Draft: p.Draft})
 	if err == nil {
-		return pull, nil
+		return c.decorate(ctx, repo, pull, p), nil
 	}
 	// The request may have taken effect with only its reply lost, or somebody
 	// else may have been quicker.
 	if existing, findErr := c.api.find(ctx, repo, p.Head); findErr == nil && existing != nil {
+		if mayHaveWorked(err) && existing.State == StateOpen {
+			existing.Pull = c.decorate(ctx, repo, existing.Pull, p)
+		}
 		return c.update(ctx, repo, existing, p.Body)
 	}
 	return Pull{}, c.explain(fmt.Sprintf("open a pull request from %s into %s in", p.Head, p.Base), err)
+}
+
+// decorate sets labels and reviewers one by one, so that an unknown one loses no other.
+func (c *client) decorate(ctx context.Context, repo repository, pull Pull, p Proposal) Pull {
+	for _, label := range p.Labels {
+		if err := c.api.label(ctx, repo, pull.Number, []string{label}); err != nil {
+			pull.Warnings = append(pull.Warnings, fmt.Sprintf("cannot add the label %q: %s", label, c.shown(err)))
+		}
+	}
+	for _, login := range p.Reviewers {
+		if err := c.api.askReview(ctx, repo, pull.Number, []string{strings.TrimPrefix(login, "@")}); err != nil {
+			pull.Warnings = append(pull.Warnings, fmt.Sprintf("cannot ask %q for a review: %s", login, c.shown(err)))
+		}
+	}
+	return pull
 }
 
 // update leaves the title and the base alone, since a person may have set them.
@@ -199,7 +262,7 @@ func (c *client) Pull(ctx context.Context, number int) (Change, error) {
 	if err != nil {
 		return Change{}, c.explainReview(fmt.Sprintf("read pull request #%d of", number), err)
 	}
-	change.HeadRef = fmt.Sprintf("refs/pull/%d/head", number)
+	change.HeadRef = cmp.Or(change.HeadRef, fmt.Sprintf("refs/pull/%d/head", number))
 	return change, nil
 }
 

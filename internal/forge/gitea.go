@@ -15,7 +15,11 @@ import (
 	"code.gitea.io/sdk/gitea"
 )
 
-const giteaAPIPath = "/api/v1"
+const (
+	giteaAPIPath = "/api/v1"
+	// draftPrefix in a title is all that makes a draft on Gitea.
+	draftPrefix = "WIP: "
+)
 
 // giteaAPI is the adapter for Gitea and Forgejo.
 type giteaAPI struct {
@@ -25,7 +29,7 @@ type giteaAPI struct {
 
 func newGiteaAPI(site url.URL, secret string, httpClient *http.Client) *giteaAPI {
 	escaping := *httpClient
-	escaping.Transport = asciiJSON{http.DefaultTransport}
+	escaping.Transport = asciiJSON{httpClient.Transport}
 	return &giteaAPI{site: site.String(), token: secret, http: &escaping}
 }
 
@@ -98,6 +102,9 @@ func (g *giteaAPI) create(ctx context.Context, r repository, p Proposal) (Pull, 
 	if err != nil {
 		return Pull{}, err
 	}
+	if p.Draft {
+		p.Title = oneLine(draftPrefix+p.Title, maxTitle)
+	}
 	pr, err := afterPush(ctx, func() (*gitea.PullRequest, *gitea.Response, error) {
 		return sdk.CreatePullRequest(r.owner, r.name, gitea.CreatePullRequestOption{
 			Head: p.Head, Base: p.Base, Title: p.Title, Body: p.Body,
@@ -127,10 +134,8 @@ func afterPush[T any](ctx context.Context, call func() (T, *gitea.Response, erro
 		if err == nil || resp == nil || resp.StatusCode != http.StatusNotFound || pause > 4*time.Second {
 			return result, giteaError(resp, err)
 		}
-		select {
-		case <-ctx.Done():
-			return result, ctx.Err()
-		case <-time.After(pause):
+		if err := sleep(ctx, pause); err != nil {
+			return result, err
 		}
 	}
 }
@@ -147,7 +152,7 @@ func giteaError(resp *gitea.Response, err error) error {
 	if err == nil || resp == nil || resp.StatusCode < http.StatusMultipleChoices {
 		return err
 	}
-	return &statusError{resp.StatusCode, err.Error()}
+	return &statusError{status: resp.StatusCode, message: err.Error()}
 }
 
 // asciiJSON rewrites a request's JSON with \u escapes. Gitea 1.25 damages a raw

@@ -16,7 +16,7 @@ func (g *giteaAPI) change(ctx context.Context, r repository, number int) (Change
 	if err != nil || pr.Base == nil || pr.Head == nil {
 		return Change{}, giteaError(resp, err)
 	}
-	change := Change{Pull: giteaPull(pr), Base: pr.Base.Name, BaseSHA: pr.Base.Sha, HeadSHA: pr.Head.Sha}
+	change := Change{Pull: giteaPull(pr), Base: pr.Base.Name, BaseSHA: pr.Base.Sha, HeadSHA: pr.Head.Sha, Draft: pr.Draft}
 	// Gitea names the base branch's tip, which after a merge contains the head.
 	if pr.HasMerged || change.BaseSHA == "" {
 		change.BaseSHA = pr.MergeBase
@@ -38,14 +38,18 @@ func (g *giteaAPI) comments(ctx context.Context, r repository, number int) ([]no
 	if err != nil {
 		return nil, err
 	}
-	all, err := giteaList(func(page gitea.ListOptions) ([]*gitea.Comment, *gitea.Response, error) {
-		return sdk.ListIssueComments(r.owner, r.name, int64(number), gitea.ListIssueCommentOptions{ListOptions: page})
-	}, func(c *gitea.Comment) int64 { return c.ID })
+	all, err := giteaConversation(sdk, r, number)
 	var notes []note
 	for _, c := range all {
 		notes = append(notes, note{id: c.ID, author: giteaLogin(c.Poster), body: c.Body, url: c.HTMLURL})
 	}
 	return notes, err
+}
+
+func giteaConversation(sdk *gitea.Client, r repository, number int) ([]*gitea.Comment, error) {
+	return giteaList(func(page gitea.ListOptions) ([]*gitea.Comment, *gitea.Response, error) {
+		return sdk.ListIssueComments(r.owner, r.name, int64(number), gitea.ListIssueCommentOptions{ListOptions: page})
+	}, func(c *gitea.Comment) int64 { return c.ID })
 }
 
 func (g *giteaAPI) addComment(ctx context.Context, r repository, number int, body string) (string, error) {
@@ -60,7 +64,7 @@ func (g *giteaAPI) addComment(ctx context.Context, r repository, number int, bod
 	return c.HTMLURL, nil
 }
 
-func (g *giteaAPI) editComment(ctx context.Context, r repository, id int64, body string) error {
+func (g *giteaAPI) editComment(ctx context.Context, r repository, _ int, id int64, body string) error {
 	sdk, err := g.sdk(ctx)
 	if err != nil {
 		return err
@@ -127,6 +131,12 @@ func clearDraft(sdk *gitea.Client, r repository, number int, author string) erro
 	return nil
 }
 
+func giteaAllReviews(sdk *gitea.Client, r repository, number int) ([]*gitea.PullReview, error) {
+	return giteaList(func(page gitea.ListOptions) ([]*gitea.PullReview, *gitea.Response, error) {
+		return sdk.ListPullReviews(r.owner, r.name, int64(number), gitea.ListPullReviewsOptions{ListOptions: page})
+	}, func(review *gitea.PullReview) int64 { return review.ID })
+}
+
 type giteaReview struct {
 	id       int64
 	body     string
@@ -135,9 +145,7 @@ type giteaReview struct {
 
 // giteaReviews returns either author's pending reviews or the published ones.
 func giteaReviews(sdk *gitea.Client, r repository, number int, author string, pending bool) ([]giteaReview, error) {
-	all, err := giteaList(func(page gitea.ListOptions) ([]*gitea.PullReview, *gitea.Response, error) {
-		return sdk.ListPullReviews(r.owner, r.name, int64(number), gitea.ListPullReviewsOptions{ListOptions: page})
-	}, func(review *gitea.PullReview) int64 { return review.ID })
+	all, err := giteaAllReviews(sdk, r, number)
 	if err != nil {
 		return nil, err
 	}

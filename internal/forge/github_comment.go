@@ -18,7 +18,7 @@ func (g *githubAPI) change(ctx context.Context, r repository, number int) (Chang
 	if err != nil {
 		return Change{}, githubError(err)
 	}
-	return Change{Pull: githubPull(pr), Base: pr.GetBase().GetRef(), BaseSHA: pr.GetBase().GetSHA(), HeadSHA: pr.GetHead().GetSHA()}, nil
+	return Change{Pull: githubPull(pr), Base: pr.GetBase().GetRef(), BaseSHA: pr.GetBase().GetSHA(), HeadSHA: pr.GetHead().GetSHA(), Draft: pr.GetDraft()}, nil
 }
 
 func (g *githubAPI) self(ctx context.Context) (string, error) {
@@ -71,22 +71,12 @@ type githubComment interface {
 
 // githubNotes reads every page of a list of comments.
 func githubNotes[C githubComment](list func(github.ListOptions) ([]C, *github.Response, error)) ([]note, error) {
+	all, err := githubList(list)
 	var notes []note
-	opts := github.ListOptions{PerPage: 100}
-	for range maxPages {
-		page, resp, err := list(opts)
-		if err != nil {
-			return nil, githubError(err)
-		}
-		for _, c := range page {
-			notes = append(notes, note{id: c.GetID(), author: c.GetUser().GetLogin(), body: c.GetBody(), url: c.GetHTMLURL()})
-		}
-		if resp.NextPage == 0 {
-			return notes, nil
-		}
-		opts.Page = resp.NextPage
+	for _, c := range all {
+		notes = append(notes, note{id: c.GetID(), author: c.GetUser().GetLogin(), body: c.GetBody(), url: c.GetHTMLURL()})
 	}
-	return nil, errEndlessList
+	return notes, err
 }
 
 func (g *githubAPI) addComment(ctx context.Context, r repository, number int, body string) (string, error) {
@@ -94,7 +84,7 @@ func (g *githubAPI) addComment(ctx context.Context, r repository, number int, bo
 	return c.GetHTMLURL(), githubError(err)
 }
 
-func (g *githubAPI) editComment(ctx context.Context, r repository, id int64, body string) error {
+func (g *githubAPI) editComment(ctx context.Context, r repository, _ int, id int64, body string) error {
 	_, _, err := g.sdk.Issues.UpdateComment(ctx, r.owner, r.name, id, github.IssueCommentRequest{Body: body})
 	return githubError(err)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 )
@@ -19,10 +20,11 @@ const (
 var errEndlessList = errors.New("the list does not end")
 
 // newHTTPClient follows a redirect only on the same server, where the token
-// belongs, and only if that does not turn a write into a read.
+// belongs, and only if that does not turn a write into a read. It waits
+// out a short rate limit; timeout is for each try.
 func newHTTPClient(timeout time.Duration) *http.Client {
 	return &http.Client{
-		Timeout: timeout,
+		Transport: newPatient(timeout),
 		CheckRedirect: func(req *http.Request, via []*http.Request) error {
 			first := via[0]
 			if len(via) > maxRedirects || req.Method != first.Method ||
@@ -38,6 +40,7 @@ func newHTTPClient(timeout time.Duration) *http.Client {
 type statusError struct {
 	status  int
 	message string
+	retryAt time.Time // when a rate limit ends, if that is known
 }
 
 func (e *statusError) Error() string { return fmt.Sprintf("%s (HTTP %d)", e.message, e.status) }
@@ -48,6 +51,12 @@ func statusOf(err error) int {
 		return refusal.status
 	}
 	return 0
+}
+
+// withheld reports whether the forge lacks a route, or keeps it from this token.
+func withheld(err error) bool {
+	status := statusOf(err)
+	return status == http.StatusForbidden || status == http.StatusNotFound || status == http.StatusGone
 }
 
 func temporary(status int) bool {
@@ -85,11 +94,18 @@ func (c *client) explainReview(action string, err error) error {
 	return c.explainWith(action, err, remedy)
 }
 
-func (c *client) explainWith(action string, err error, remedy string) error {
+// shown is an adapter's error as one short line without the token.
+func (c *client) shown(err error) string {
 	const maxMessage = 300
-	message := oneLine(strings.ReplaceAll(err.Error(), c.token.secret, "[token]"), maxMessage)
+	if failed, ok := errors.AsType[*url.Error](err); ok && statusOf(err) != 0 {
+		err = failed.Err
+	}
+	return oneLine(strings.ReplaceAll(err.Error(), c.token.secret, "[token]"), maxMessage)
+}
+
+func (c *client) explainWith(action string, err error, remedy string) error {
 	return &explained{
-		text:  fmt.Sprintf("cannot %s %s on %s: %s; %s", action, c.repo, c.host, message, remedy),
+		text:  fmt.Sprintf("cannot %s %s on %s: %s; %s", action, c.repo, c.host, c.shown(err), remedy),
 		cause: err,
 	}
 }
@@ -109,6 +125,8 @@ func (c *client) remedy(err error) string {
 		return "give the token from " + c.token.source + " write access to the repository's pull requests"
 	case status == http.StatusNotFound:
 		return "check the remote's URL, that both branches are pushed, and that the token from " + c.token.source + " can see the repository"
+	case !refusal.retryAt.IsZero():
+		return "run again after " + refusal.retryAt.UTC().Format("2006-01-02 15:04:05 MST") + ", when the rate limit ends"
 	case status == http.StatusTooManyRequests:
 		return "wait for the rate limit to pass, then run again"
 	case temporary(status):
