@@ -95,7 +95,7 @@ func (s session) summarize(ctx context.Context, number int, body string) (string
 	case sameText(existing.body, body):
 		url = existing.url
 	default:
-		url, err = existing.url, s.api.editComment(ctx, s.repo, existing.id, body)
+		url, err = existing.url, s.api.editComment(ctx, s.repo, number, existing.id, body)
 	}
 	if mayHaveWorked(err) {
 		if now, findErr := s.summary(ctx, number); findErr == nil && now != nil && sameText(now.body, body) {

@@ -36,7 +36,8 @@ func (c *client) Issue(ctx context.Context, ref string) (Issue, error) {
 func (c *client) issueNumber(ref string) (int, error) {
 	digits := strings.TrimPrefix(ref, "#")
 	if u, err := url.Parse(ref); err == nil && u.Host != "" {
-		before, after, _ := strings.Cut(strings.ToLower(strings.TrimRight(u.Path, "/")), strings.ToLower("/"+c.repo.String()+"/issues/"))
+		path := strings.NewReplacer("/-/issues/", "/issues/", "/-/work_items/", "/issues/").Replace(strings.TrimRight(u.Path, "/")) // GitLab's
+		before, after, _ := strings.Cut(strings.ToLower(path), strings.ToLower("/"+c.repo.String()+"/issues/"))
 		if digits = after; site(u.Scheme, u.Host, before).Host != c.host || after == "" {
 			return 0, fmt.Errorf("that address is not an issue of %s on %s: save its text in a file, and name that", c.repo, c.host)
 		}

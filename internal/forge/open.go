@@ -16,40 +16,53 @@ import (
 const (
 	kindGitHub = "github"
 	kindGitea  = "gitea"
+	kindGitLab = "gitlab"
 	kindNone   = "none"
 
 	probeTimeout = 10 * time.Second
 )
 
-// Open returns the forge of a git remote. kind is "github", "gitea" (also for
-// Forgejo), "none", or empty to detect it. apiURL, if set, replaces the address
+// Open returns the forge of a git remote. kind is "github", "gitlab", "gitea" (also
+// for Forgejo), "none", or empty to detect it. apiURL, if set, replaces the address
 // derived from the remote. The error wraps [ErrNoForge] or [ErrNoToken] where
 // one of those is missing. No token is sent until the forge is used.
 func Open(ctx context.Context, remoteURL, kind, apiURL string) (Forge, error) {
 	switch kind = strings.ToLower(strings.TrimSpace(kind)); kind {
-	case "", kindGitHub, kindGitea:
+	case "", kindGitHub, kindGitLab, kindGitea:
 	case kindNone:
 		return nil, fmt.Errorf("%w: forge.kind is none", ErrNoForge)
 	default:
-		return nil, fmt.Errorf("unknown forge.kind %q; use github, gitea (also for Forgejo) or none", kind)
+		return nil, fmt.Errorf("unknown forge.kind %q; use github, gitlab, gitea (also for Forgejo) or none", kind)
 	}
 	r, err := parseRemote(remoteURL)
 	if err != nil {
 		return nil, err
 	}
+	roots := r.gitlabSites()
 	if apiURL != "" {
 		if r.site, err = parseAPIURL(apiURL); err != nil {
 			return nil, err
 		}
-		r.guessed = false
+		r.guessed, roots = false, []url.URL{r.site}
 	}
+	root := roots[0]
 	if kind == "" {
-		if kind, err = detect(ctx, r); err != nil {
+		if kind, root, err = detect(ctx, r, roots); err != nil {
 			return nil, err
 		}
 	}
 
 	c := &client{repo: r.repo, host: r.site.Host}
+	if kind == kindGitLab {
+		c.repo = r.gitlabProject(root)
+		if c.token, err = gitlabToken(root); err != nil {
+			return nil, err
+		}
+		if c.api, err = newGitLabAPI(root, c.token.secret, newHTTPClient(requestTimeout)); err != nil {
+			return nil, err
+		}
+		return c, nil
+	}
 	if kind == kindGitea {
 		if c.token, err = giteaToken(c.host); err != nil {
 			return nil, err
@@ -80,29 +93,38 @@ func knownKind(host string) string {
 	switch {
 	case hostedByGitHub(host), strings.EqualFold(host, os.Getenv("GH_HOST")):
 		return kindGitHub
+	case host == gitlabCom:
+		return kindGitLab
 	case host == "codeberg.org":
 		return kindGitea
 	}
 	return ""
 }
 
-// detect knows some hosts by name, and asks any other what it is.
-func detect(ctx context.Context, r remote) (string, error) {
+// detect knows some hosts by name, and asks any other what it is. For a
+// GitLab it also says which of roots is the right one.
+func detect(ctx context.Context, r remote, roots []url.URL) (string, url.URL, error) {
 	host := r.site.Host
 	if kind := knownKind(host); kind != "" {
-		return kind, nil
+		return kind, roots[0], nil
 	}
 	kind, err := probe(ctx, r.site)
+	for i := 0; kind == "" && err == nil && i < len(roots); i++ {
+		var found bool
+		if found, err = isGitLab(ctx, roots[i]); found {
+			return kindGitLab, roots[i], nil
+		}
+	}
 	switch {
 	case kind != "":
-		return kind, nil
+		return kind, r.site, nil
 	case ctx.Err() != nil:
-		return "", ctx.Err()
+		return "", r.site, ctx.Err()
 	case err != nil && !r.guessed:
 		// An outage must not pass for "there is no forge".
-		return "", fmt.Errorf("cannot tell which forge %s is: %w; run again when it can be reached, or set forge.kind", host, err)
+		return "", r.site, fmt.Errorf("cannot tell which forge %s is: %w; run again when it can be reached, or set forge.kind", host, err)
 	}
-	return "", fmt.Errorf("%w: %s did not answer as GitHub or Gitea; if it is one, set forge.kind and forge.url", ErrNoForge, host)
+	return "", r.site, fmt.Errorf("%w: %s did not answer as GitHub, GitLab or Gitea; if it is one, set forge.kind and forge.url", ErrNoForge, host)
 }
 
 // probe sends no token, so it must also recognise a server that wants a login
@@ -126,6 +148,15 @@ func probe(ctx context.Context, site url.URL) (string, error) {
 		return "", fmt.Errorf("it answered with status %d", version.status)
 	}
 	return "", nil
+}
+
+// isGitLab knows one by how it refuses to tell a stranger its version.
+func isGitLab(ctx context.Context, root url.URL) (bool, error) {
+	version, err := get(ctx, root.String()+gitlabAPIPath+"/version")
+	if err == nil && temporary(version.status) {
+		err = fmt.Errorf("it answered with status %d", version.status)
+	}
+	return version.status == http.StatusUnauthorized && (version.header.Get("X-Gitlab-Meta") != "" || version.Message == "401 Unauthorized"), err
 }
 
 type probeReply struct {

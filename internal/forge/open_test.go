@@ -19,7 +19,7 @@ const testToken = "s3cr3t"
 func setEnv(t *testing.T, entries ...string) {
 	for _, name := range []string{
 		"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
-		"GH_HOST", "GITHUB_SERVER_URL", "GITEA_TOKEN", "FORGEJO_TOKEN",
+		"GH_HOST", "GITHUB_SERVER_URL", "GITEA_TOKEN", "FORGEJO_TOKEN", "GITLAB_TOKEN", "GITLAB_HOST", "CI_SERVER_URL",
 	} {
 		t.Setenv(name, "")
 	}
@@ -58,6 +58,9 @@ func wantError(t *testing.T, err error, parts ...string) {
 // destination says where a forge would send which token.
 func destination(f Forge) string {
 	c := f.(*client)
+	if api, ok := c.api.(*gitlabAPI); ok {
+		return fmt.Sprint("gitlab ", api.sdk.BaseURL(), " ", c.repo, " ", c.token.secret)
+	}
 	if api, ok := c.api.(*giteaAPI); ok {
 		return "gitea " + api.site + " " + c.token.secret
 	}
@@ -76,6 +79,15 @@ func TestOpenPairsHostsWithTheirTokens(t *testing.T) {
 		{"Actions", "git@x.test:o/r", "github", "", public + "GITHUB_SERVER_URL=https://x.test", "github https://x.test/api/v3/ b"},
 		{"Codeberg", "git@codeberg.org:o/r", "", "", public + "FORGEJO_TOKEN=f", "gitea https://codeberg.org f"},
 		{"sub-path", "git@x.test:o/r", "Gitea", "https://x.test/git/api/v1/", "GITEA_TOKEN=g", "gitea https://x.test/git g"},
+		{"gitlab.com", "http://www.gitlab.com/g/s/r.git", "", "", "GITLAB_TOKEN=l", "gitlab https://gitlab.com/api/v4/ g/s/r l"},
+		{"gitlab.com on port 443", "ssh://git@altssh.gitlab.com:443/g/s/r", "", "", "GITLAB_TOKEN=l", "gitlab https://gitlab.com/api/v4/ g/s/r l"},
+		{"GITLAB_HOST", "https://x.test/g/s/r", "GitLab", "", "GITLAB_TOKEN=l GITLAB_HOST=X.test", "gitlab https://x.test/api/v4/ g/s/r l"},
+		{"GitLab CI", "https://x.test/git/g/s/r", "gitlab", "https://x.test/git/api/v4", "GITLAB_TOKEN=l CI_SERVER_URL=https://x.test/git", "gitlab https://x.test/git/api/v4/ g/s/r l"},
+		{"SSH has no sub-path", "git@x.test:git/s/r", "gitlab", "https://x.test/git", "GITLAB_TOKEN=l GITLAB_HOST=x.test", "gitlab https://x.test/git/api/v4/ git/s/r l"},
+		{"not to another GitLab", "git@gitlab.com:g/r", "gitlab", "https://x.test", "GITLAB_TOKEN=l", ""},
+		{"not from another GitLab", "git@gitlab.com:g/r", "", "", "GITLAB_TOKEN=l GITLAB_HOST=x.test", ""},
+		{"not in the clear", "http://x.test/g/r", "gitlab", "", "GITLAB_TOKEN=l GITLAB_HOST=x.test", ""},
+		{"not to GitLab", "git@gitlab.com:g/r", "", "", public + "GITEA_TOKEN=g", ""},
 		{"not to a tenant", "https://x.ghe.com/o/r", "", "", public, ""},
 		{"not to GH_HOST", "git@x.test:o/r", "", "", public + "GH_HOST=x.test", ""},
 		{"not to forge.url", "git@github.com:o/r", "github", "https://x.test/api/v3", public, ""},
@@ -141,13 +153,15 @@ func TestOpenProbesWithoutCredentials(t *testing.T) {
 		{"Gitea", "/git/api/v1/version", 200, "", `{"version":"1.25.5"}`, "gitea "},
 		{"private Gitea", "/git/api/v1/version", 403, "", `{"message":"Only signed in user is allowed to call APIs."}`, "gitea "},
 		{"private GitHub", "/git/api/v3/meta", 401, "X-GitHub-Enterprise-Version", "", "github "},
+		{"GitLab", "/api/v4/version", 401, "X-Gitlab-Meta", "", "gitlab /api/v4/ git/o/r "},
+		{"GitLab in a sub-path", "/git/api/v4/version", 401, "", `{"message":"401 Unauthorized"}`, "gitlab /git/api/v4/ o/r "},
+		{"another login", "/api/v4/version", 401, "", "<html>", "no forge: "},
 		{"a web page", "/git/api/v1/version", 200, "", "<html>", "no forge: "},
 		{"an outage", "/git/api/v1/version", 503, "", "", "cannot tell "},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			setEnv(t, "GITEA_TOKEN=g", "GH_ENTERPRISE_TOKEN=e")
 			address := serve(t, func(w http.ResponseWriter, r *http.Request) {
-				if got := r.Header.Get("Authorization"); got != "" {
+				if got := r.Header.Get("Authorization") + r.Header.Get("Private-Token"); got != "" {
 					t.Errorf("the probe sent %q", got)
 				}
 				if r.URL.Path != tt.path {
@@ -160,10 +174,11 @@ func TestOpenProbesWithoutCredentials(t *testing.T) {
 				w.WriteHeader(tt.status)
 				fmt.Fprint(w, tt.body)
 			})
+			setEnv(t, "GITEA_TOKEN=g", "GH_ENTERPRISE_TOKEN=e", "GITLAB_TOKEN=l", "GITLAB_HOST="+address)
 			f, err := Open(t.Context(), strings.Replace(address, "//", "//me:"+testToken+"@", 1)+"/git/o/r.git", "", "")
 			got := fmt.Sprint(err)
 			if err == nil {
-				got = destination(f)
+				got = strings.Replace(destination(f), address, "", 1)
 			}
 			if !strings.HasPrefix(got, tt.want) {
 				t.Errorf("got %q, want %q", got, tt.want)
@@ -178,10 +193,10 @@ func TestPublishExplainsFailures(t *testing.T) {
 		return func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Location", elsewhere)
 			w.WriteHeader(status)
-			fmt.Fprintf(w, `{"message":"\u001b[2J%s\n"}`, r.Header.Get("Authorization"))
+			fmt.Fprintf(w, `{"message":"\u001b[2J%s\n"}`, r.Header.Get("Authorization")+r.Header.Get("Private-Token"))
 		}
 	}
-	for _, kind := range []string{kindGitHub, kindGitea} {
+	for _, kind := range []string{kindGitHub, kindGitLab, kindGitea} {
 		for want, handler := range map[string]http.HandlerFunc{
 			"renew the token":  echo(http.StatusUnauthorized),
 			"write access":     echo(http.StatusForbidden),
@@ -191,8 +206,9 @@ func TestPublishExplainsFailures(t *testing.T) {
 			"forge.url":        func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") },
 		} {
 			t.Run(kind+" "+want, func(t *testing.T) {
-				setEnv(t, "GITEA_TOKEN="+testToken, "GH_ENTERPRISE_TOKEN="+testToken)
-				f, err := Open(t.Context(), serve(t, handler)+"/o/r", kind, "")
+				address := serve(t, handler)
+				setEnv(t, "GITEA_TOKEN="+testToken, "GH_ENTERPRISE_TOKEN="+testToken, "GITLAB_TOKEN="+testToken, "GITLAB_HOST="+address)
+				f, err := Open(t.Context(), address+"/o/r", kind, "")
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -212,7 +228,11 @@ func TestPublishGivesUpOnASilentServer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, api := range []adapter{github, newGiteaAPI(site, testToken, newHTTPClient(time.Millisecond))} {
+	gitlab, err := newGitLabAPI(site, testToken, newHTTPClient(time.Millisecond))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, api := range []adapter{github, gitlab, newGiteaAPI(site, testToken, newHTTPClient(time.Millisecond))} {
 		c := &client{api: api, repo: repository{owner: "o", name: "r"}, token: token{secret: testToken}}
 		_, err := c.Publish(t.Context(), Proposal{Head: "aes/x", Base: "main"})
 		wantError(t, err, "did not answer in time")

@@ -15,6 +15,37 @@ type remote struct {
 	repo repository
 	// guessed is set when git does not use HTTP, so the site may not exist.
 	guessed bool
+	// path is all of the URL's path. On GitLab, what precedes the owner may be groups.
+	path     []string
+	overHTTP bool
+}
+
+// gitlabSites lists where a GitLab could be rooted, the usual place first.
+func (r remote) gitlabSites() []url.URL {
+	sites := []url.URL{site(r.site.Scheme, r.site.Host, "")}
+	for n := 1; r.overHTTP && n <= min(len(r.path)-2, maxSubPath); n++ {
+		sites = append(sites, site(r.site.Scheme, r.site.Host, strings.Join(r.path[:n], "/")))
+	}
+	return sites
+}
+
+// gitlabProject returns the repository, with all of its groups, on the GitLab at root.
+func (r remote) gitlabProject(root url.URL) repository {
+	if n := strings.Count(root.Path, "/"); r.overHTTP && n < len(r.path) && "/"+strings.Join(r.path[:n], "/") == root.Path {
+		if repo, ok := repositoryAt(r.path[n:]); ok {
+			return repo
+		}
+	}
+	repo, _ := repositoryAt(r.path)
+	return repo
+}
+
+func repositoryAt(path []string) (repository, bool) {
+	n := len(path)
+	if n < 2 {
+		return repository{}, false
+	}
+	return repository{owner: strings.Join(path[:n-1], "/"), name: path[n-1]}, true
 }
 
 var errBadRemote = errors.New("the remote's URL is not valid; check `git remote -v`, and percent-encode any password in it")
@@ -42,8 +73,9 @@ func parseRemote(raw string) (remote, error) {
 	if n < 2 || segments[n-1] == ".git" {
 		return remote{}, fmt.Errorf("%w: the remote's path does not end in OWNER/REPOSITORY", ErrNoForge)
 	}
-	r := remote{repo: repository{owner: segments[n-2], name: strings.TrimSuffix(segments[n-1], ".git")}}
-	if u.Scheme == "http" || u.Scheme == "https" {
+	segments[n-1] = strings.TrimSuffix(segments[n-1], ".git")
+	r := remote{repo: repository{owner: segments[n-2], name: segments[n-1]}, path: segments, overHTTP: u.Scheme == "http" || u.Scheme == "https"}
+	if r.overHTTP {
 		r.site = site(u.Scheme, u.Host, strings.Join(segments[:n-2], "/"))
 	} else {
 		// The port and any leading folders belong to SSH, not to the web server.
@@ -82,7 +114,9 @@ func parseAPIURL(raw string) (url.URL, error) {
 		return url.URL{}, errors.New("forge.url must be an http or https address with no user name or password, such as https://example.com/api/v3")
 	}
 	path := strings.TrimRight(u.Path, "/")
-	path = strings.TrimSuffix(strings.TrimSuffix(path, githubAPIPath), giteaAPIPath)
+	for _, api := range []string{githubAPIPath, giteaAPIPath, gitlabAPIPath} {
+		path = strings.TrimSuffix(path, api)
+	}
 	return site(u.Scheme, u.Host, path), nil
 }
 
@@ -92,12 +126,12 @@ func site(scheme, host, path string) url.URL {
 	if scheme == "https" {
 		host = strings.TrimSuffix(host, ":443")
 	}
-	for _, prefix := range []string{"api.", "ssh.", "www."} {
-		if rest, ok := strings.CutPrefix(host, prefix); ok && hostedByGitHub(rest) {
+	for _, prefix := range []string{"api.", "ssh.", "altssh.", "www."} {
+		if rest, ok := strings.CutPrefix(host, prefix); ok && (hostedByGitHub(rest) || rest == gitlabCom) {
 			host = rest
 		}
 	}
-	if hostedByGitHub(host) {
+	if hostedByGitHub(host) || host == gitlabCom {
 		return url.URL{Scheme: "https", Host: host}
 	}
 	if path = strings.Trim(path, "/"); path != "" {
@@ -106,7 +140,13 @@ func site(scheme, host, path string) url.URL {
 	return url.URL{Scheme: scheme, Host: host, Path: path}
 }
 
-const githubCom = "github.com"
+const (
+	githubCom = "github.com"
+	gitlabCom = "gitlab.com"
+
+	// maxSubPath is how many folders deep a GitLab is looked for.
+	maxSubPath = 2
+)
 
 func hostedByGitHub(host string) bool {
 	return host == githubCom || strings.HasSuffix(host, ".ghe.com")

@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -21,6 +22,23 @@ func giteaToken(host string) (token, error) {
 		return t, nil
 	}
 	return token{}, fmt.Errorf("%w for %s: set GITEA_TOKEN or FORGEJO_TOKEN to one with the scope write:repository", ErrNoToken, host)
+}
+
+// gitlabToken gives GITLAB_TOKEN only to the server that the environment names,
+// since a remote or forge.url can name any.
+func gitlabToken(to url.URL) (token, error) {
+	issuer := cmp.Or(strings.TrimSpace(os.Getenv("GITLAB_HOST")), os.Getenv("CI_SERVER_URL"), gitlabCom)
+	if !strings.Contains(issuer, "://") {
+		issuer = "https://" + issuer
+	}
+	server := site(to.Scheme, to.Host, "")
+	if u, err := url.Parse(issuer); err != nil || site(u.Scheme, u.Host, "") != server {
+		return token{}, fmt.Errorf("%w for %s: set GITLAB_HOST to %s, and GITLAB_TOKEN to one of its tokens with the scope api", ErrNoToken, to.Host, &server)
+	}
+	if t, ok := fromEnv("GITLAB_TOKEN"); ok {
+		return t, nil
+	}
+	return token{}, fmt.Errorf("%w for %s: set GITLAB_TOKEN to one with the scope api", ErrNoToken, to.Host)
 }
 
 // githubToken finds the token for the host that it will be sent to.
