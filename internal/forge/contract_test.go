@@ -43,6 +43,11 @@ func TestRealGitea(t *testing.T) {
 		reviewContract(t, s)
 		giteaDrafts(t, s)
 	})
+	t.Run("following", func(t *testing.T) {
+		followContract(t, s)
+		namedRules(t, s)
+		giteaFollowing(t, s)
+	})
 }
 
 func TestRealGitHubStandIn(t *testing.T) {
@@ -51,6 +56,11 @@ func TestRealGitHubStandIn(t *testing.T) {
 	t.Run("reviews", func(t *testing.T) {
 		reviewContract(t, s)
 		githubRefusals(t, s)
+	})
+	t.Run("following", func(t *testing.T) {
+		followContract(t, s)
+		namedRules(t, s)
+		githubFollowing(t, s)
 	})
 }
 

@@ -112,8 +112,8 @@ func (g *giteaAPI) canWrite(ctx context.Context, r repository, login string) (bo
 	}
 	found, resp, err := sdk.CollaboratorPermission(r.owner, r.name, login)
 	writes := found != nil && mayPush(found.Permission)
-	// Gitea tells only a repository's administrators about others.
-	if err = giteaError(resp, err); statusOf(err) == http.StatusForbidden {
+	// Gitea tells only a repository's administrators about others, and leaves out a team's right to write code.
+	if err = giteaError(resp, err); err == nil && !writes || statusOf(err) == http.StatusForbidden {
 		writes, err = g.listedAsWriter(ctx, sdk, r, login)
 	}
 	if withheld(err) {

@@ -3,6 +3,7 @@ package forge
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -110,7 +111,16 @@ func (g *githubAPI) label(ctx context.Context, r repository, number int, labels 
 			return errNoLabel
 		}
 	}
-	_, _, err = g.sdk.Issues.AddLabelsToIssue(ctx, r.owner, r.name, number, labels)
+	// The SDK sends a bare list, which GitHub's description does not allow.
+	return g.post(ctx, fmt.Sprintf("repos/%s/issues/%d/labels", r, number), map[string][]string{"labels": labels})
+}
+
+func (g *githubAPI) post(ctx context.Context, path string, body any) error {
+	req, err := g.sdk.NewRequest(ctx, http.MethodPost, path, body)
+	if err != nil {
+		return err
+	}
+	_, err = g.sdk.Do(req, nil)
 	return githubError(err)
 }
 

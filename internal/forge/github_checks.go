@@ -138,9 +138,13 @@ func (g *githubAPI) required(ctx context.Context, r repository, pull Change) ([]
 
 // jobLog follows GitHub to its storage, on another host that must not see the token.
 func (g *githubAPI) jobLog(ctx context.Context, r repository, job int64, w io.Writer) error {
-	address, _, err := g.sdk.Actions.GetWorkflowJobLogs(ctx, r.owner, r.name, job, 1)
-	if err != nil {
-		return githubError(err)
+	address, answer, err := g.sdk.Actions.GetWorkflowJobLogs(ctx, r.owner, r.name, job, 1)
+	if err = githubError(err); err != nil {
+		// Here the SDK gives a refusal as plain text.
+		if statusOf(err) == 0 && answer != nil && answer.Response != nil && answer.StatusCode >= http.StatusBadRequest {
+			return &statusError{status: answer.StatusCode, message: http.StatusText(answer.StatusCode)}
+		}
+		return err
 	}
 	if address.Scheme != "https" && !strings.HasPrefix(g.graphQL, address.Scheme+"://") {
 		return errors.New("the log's address is not an HTTPS one")

@@ -174,10 +174,5 @@ func (g *githubAPI) replyInThread(ctx context.Context, r repository, number int,
 		return errNoThread
 	}
 	// The SDK replies through the route for new comments, without the fields that it requires.
-	req, err := g.sdk.NewRequest(ctx, http.MethodPost, fmt.Sprintf("repos/%s/pulls/%d/comments/%d/replies", r, number, id), map[string]string{"body": body})
-	if err != nil {
-		return err
-	}
-	_, err = g.sdk.Do(req, nil)
-	return githubError(err)
+	return g.post(ctx, fmt.Sprintf("repos/%s/pulls/%d/comments/%d/replies", r, number, id), map[string]string{"body": body})
 }

@@ -53,7 +53,18 @@ func (s *Server) Comments(t testing.TB, repo string, number int) []testkit.Comme
 // a line of the new side if c has a path.
 func (s *Server) CommentAsOther(t testing.TB, repo string, number int, c testkit.Comment) {
 	t.Helper()
-	client := s.Client(t, s.Other)
+	s.comment(t, s.Other, repo, number, c)
+}
+
+// CommentAsWriter is CommentAsOther for a user with write access.
+func (s *Server) CommentAsWriter(t testing.TB, repo string, number int, c testkit.Comment) {
+	t.Helper()
+	s.comment(t, s.Writer(t, repo), repo, number, c)
+}
+
+func (s *Server) comment(t testing.TB, author User, repo string, number int, c testkit.Comment) {
+	t.Helper()
+	client := s.Client(t, author)
 	if c.Path == "" {
 		_, _, err := client.CreateIssueComment(s.Owner.Name, repo, int64(number), gitea.CreateIssueCommentOption{Body: c.Body})
 		must(t, err)

@@ -56,6 +56,9 @@ type Server struct {
 	URL string // such as http://127.0.0.1:3000
 	// Owner owns the repositories. Other has no write access to them.
 	Owner, Other User
+
+	in     installation
+	writer User
 }
 
 // Start starts a server that ends with the test. That takes several seconds,
@@ -74,6 +77,7 @@ func Start(t testing.TB) *Server {
 		URL:   "http://127.0.0.1:" + strconv.Itoa(port),
 		Owner: in.addUser(t, "owner"),
 		Other: in.addUser(t, "other"),
+		in:    in,
 	}
 	in.serve(t, s.URL)
 	return s

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
@@ -21,6 +22,9 @@ type comment struct {
 	testkit.Comment
 	repo   string
 	number int
+	// inReplyTo is the id of its thread's first comment, which alone is marked as resolved.
+	inReplyTo int64
+	resolved  bool
 }
 
 // Comments returns a pull request's conversation, then its inline comments,
@@ -37,14 +41,25 @@ func (s *Server) Comments(_ testing.TB, repo string, number int) []testkit.Comme
 
 // CommentAsOther has another user write c's body: in the conversation, or on a
 // line of the new side if c has a path.
-func (s *Server) CommentAsOther(_ testing.TB, repo string, number int, c testkit.Comment) {
+func (s *Server) CommentAsOther(t testing.TB, repo string, number int, c testkit.Comment) {
+	c.Author = "other"
+	s.Comment(t, repo, number, c)
+}
+
+// CommentAsWriter is CommentAsOther for a user with write access.
+func (s *Server) CommentAsWriter(t testing.TB, repo string, number int, c testkit.Comment) {
+	c.Author = Writer
+	s.Comment(t, repo, number, c)
+}
+
+// Comment is CommentAsOther for c's author.
+func (s *Server) Comment(_ testing.TB, repo string, number int, c testkit.Comment) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	c.Author = "other"
 	if c.Path != "" {
 		c.Side = testkit.NewSide
 	}
-	s.comments = append(s.comments, comment{c, repo, number})
+	s.comments = append(s.comments, comment{Comment: c, repo: repo, number: number})
 }
 
 // thread returns the indexes of a pull request's comments of one kind.
@@ -60,7 +75,7 @@ func (s *Server) thread(repo string, number int, inline bool) []int {
 
 func (s *Server) listComments(inline bool) func(request, testkit.Pull) reply {
 	return func(r request, p testkit.Pull) reply {
-		var comments []*github.IssueComment
+		var comments []*github.PullRequestComment
 		for _, i := range s.thread(r.repo, p.Number, inline) {
 			comments = append(comments, s.wireComment(i))
 		}
@@ -73,7 +88,7 @@ func (s *Server) createComment(r request, p testkit.Pull) reply {
 	if json.Unmarshal(r.body, &c) != nil || badBody(c.Body) {
 		return invalid(detail{Code: "invalid", Field: "body"})
 	}
-	s.comments = append(s.comments, comment{c, r.repo, p.Number})
+	s.comments = append(s.comments, comment{Comment: c, repo: r.repo, number: p.Number})
 	return reply{http.StatusCreated, s.wireComment(len(s.comments) - 1)}
 }
 
@@ -128,7 +143,7 @@ func (s *Server) createReview(r request, p testkit.Pull) reply {
 			// Here the details are strings, unlike those of other refusals.
 			return reply{http.StatusUnprocessableEntity, json.RawMessage(`{"message":"Unprocessable Entity","errors":["Line could not be resolved"]}`)}
 		}
-		comments = append(comments, comment{c, r.repo, p.Number})
+		comments = append(comments, comment{Comment: c, repo: r.repo, number: p.Number})
 	}
 	s.comments = append(s.comments, comments...)
 	return reply{http.StatusOK, github.PullRequestReview{State: new("COMMENTED")}}
@@ -162,11 +177,20 @@ func badBody(body string) bool {
 	return strings.TrimSpace(body) == "" || utf8.RuneCountInString(body) > maxBody
 }
 
-// wireComment has the fields that both kinds of comment share.
-func (s *Server) wireComment(index int) *github.IssueComment {
+// wireComment serves for both kinds of comment. Everybody is a MEMBER, as an
+// organisation's readers are too.
+func (s *Server) wireComment(index int) *github.PullRequestComment {
 	c := s.comments[index]
-	return &github.IssueComment{
-		ID: new(int64(index + 1)), Body: &c.Body, User: &github.User{Login: &c.Author},
-		HTMLURL: new(fmt.Sprintf("%s#issuecomment-%d", s.pulls[c.repo][c.number-1].URL, index+1)),
+	wire := &github.PullRequestComment{
+		ID: new(int64(index + 1)), Body: &c.Body, User: wireUser(c.Author), AuthorAssociation: new("MEMBER"),
+		CreatedAt: &github.Timestamp{Time: time.Unix(int64(index), 0)},
+		HTMLURL:   new(fmt.Sprintf("%s#issuecomment-%d", s.pulls[c.repo][c.number-1].URL, index+1)),
 	}
+	if c.Path != "" {
+		wire.Path, wire.Line = &c.Path, &c.Line
+	}
+	if c.inReplyTo != 0 {
+		wire.InReplyTo = &c.inReplyTo
+	}
+	return wire
 }

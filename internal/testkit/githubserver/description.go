@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -31,6 +32,19 @@ const (
 	issuePath    = issuesPath + "/{issue_number}"
 	commentsPath = issuePath + "/comments"
 	commentPath  = issuesPath + "/comments/{comment_id}"
+
+	repliesPath    = inlinePath + "/{comment_id}/replies"
+	reviewersPath  = pullPath + "/requested_reviewers"
+	mergePath      = pullPath + "/merge"
+	labelsPath     = repoPath + "/labels"
+	labelPath      = issuePath + "/labels"
+	checkRunsPath  = repoPath + "/commits/{ref}/check-runs"
+	statusPath     = repoPath + "/commits/{ref}/status"
+	workflowsPath  = repoPath + "/actions/runs"
+	logPath        = repoPath + "/actions/jobs/{job_id}/logs"
+	branchPath     = repoPath + "/branches/{branch}"
+	rulesPath      = repoPath + "/rules/branches/{branch}"
+	permissionPath = repoPath + "/collaborators/{username}/permission"
 )
 
 var loaded struct {
@@ -44,7 +58,9 @@ func description(file string) (*openapi3.T, error) {
 	loaded.once.Do(func() {
 		var data []byte
 		if data, loaded.err = trimmed(file, metaPath, repoPath, pullsPath, pullPath,
-			userPath, reviewsPath, inlinePath, issuesPath, issuePath, commentsPath, commentPath); loaded.err == nil {
+			userPath, reviewsPath, inlinePath, issuesPath, issuePath, commentsPath, commentPath,
+			repliesPath, reviewersPath, mergePath, labelsPath, labelPath, checkRunsPath, statusPath,
+			workflowsPath, logPath, branchPath, rulesPath, permissionPath); loaded.err == nil {
 			loaded.doc, loaded.err = openapi3.NewLoader().LoadFromData(data)
 		}
 	})
@@ -135,9 +151,10 @@ func validate(doc *openapi3.T, path string, r *http.Request) ([]byte, error) {
 	if err := json.Unmarshal(body, &fields); err != nil {
 		return nil, err
 	}
-	known := operation.RequestBody.Value.Content.Get("application/json").Schema.Value.Properties
+	schema := operation.RequestBody.Value.Content.Get("application/json").Schema
+	forms := append(openapi3.SchemaRefs{schema}, schema.Value.OneOf...)
 	for name := range fields {
-		if known[name] == nil {
+		if !slices.ContainsFunc(forms, func(form *openapi3.SchemaRef) bool { return form.Value.Properties[name] != nil }) {
 			return nil, fmt.Errorf("unknown field %q", name)
 		}
 	}

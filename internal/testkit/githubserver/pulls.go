@@ -99,7 +99,9 @@ func (s *Server) listPulls(r request) reply {
 }
 
 // paged answers with the page of items that r asks for.
-func paged[T any](r request, items []T) reply {
+func paged[T any](r request, items []T) reply { return reply{http.StatusOK, pageOf(r, items)} }
+
+func pageOf[T any](r request, items []T) []T {
 	query := r.URL.Query()
 	page, _ := strconv.Atoi(query.Get("page"))
 	page = max(page, 1)
@@ -109,7 +111,7 @@ func paged[T any](r request, items []T) reply {
 		query.Set("page", strconv.Itoa(page+1))
 		r.replyHeader.Set("Link", fmt.Sprintf(`<http://%s%s?%s>; rel="next"`, r.Host, r.URL.Path, query.Encode()))
 	}
-	return reply{http.StatusOK, append([]T{}, items...)}
+	return append([]T{}, items...)
 }
 
 // onPull finds the pull request that a path parameter names.
@@ -138,6 +140,7 @@ func headRef(p testkit.Pull) string { return fmt.Sprintf("refs/pull/%d/head", p.
 
 func (s *Server) getPull(r request, p testkit.Pull) reply {
 	pr := wirePull(r.repo, p)
+	pr.Draft = new(s.of(r.repo, p.Number).draft)
 	for ref, side := range map[string]*github.PullRequestBranch{headRef(p): pr.Head, "refs/heads/" + p.Base: pr.Base} {
 		if sha, err := s.runGit(r.repo, "rev-parse", "--verify", ref); err == nil {
 			side.SHA = &sha
@@ -167,7 +170,11 @@ func (s *Server) createPull(r request) reply {
 			return invalid(detail{Code: "custom", Message: "A pull request already exists for " + Owner + ":" + p.Head + "."})
 		}
 	}
-	return reply{http.StatusCreated, wirePull(r.repo, s.add(r.repo, p))}
+	var options struct{ Draft bool }
+	_ = json.Unmarshal(r.body, &options) // the description has checked it
+	p = s.add(r.repo, p)
+	s.of(r.repo, p.Number).draft = options.Draft
+	return reply{http.StatusCreated, wirePull(r.repo, p)}
 }
 
 func (s *Server) updatePull(r request) reply {

@@ -19,6 +19,7 @@ import (
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/google/go-github/v93/github"
 
 	"aes/internal/testkit"
 )
@@ -26,6 +27,8 @@ import (
 const (
 	// Owner owns every repository.
 	Owner = "owner"
+	// Writer has write access to every repository.
+	Writer = "writer"
 	// Token is the owner's token.
 	Token = "stand-in-token"
 	// ActionsToken writes as the bot of GitHub Actions. Like every app's token, it may
@@ -48,10 +51,15 @@ type Server struct {
 	doc      *openapi3.T
 	git, dir string
 
-	mu       sync.Mutex
-	pulls    map[string][]testkit.Pull  // by repository, oldest first
-	issues   map[string][]testkit.Issue // the same
-	comments []comment                  // a comment's id is its index plus one
+	mu        sync.Mutex
+	pulls     map[string][]testkit.Pull  // by repository, oldest first
+	issues    map[string][]testkit.Issue // the same
+	comments  []comment                  // a comment's id is its index plus one
+	progress  map[pullKey]*progress
+	jobs      []Job                // a job's id is its index plus one
+	commits   map[[2]string]commit // by repository and name
+	protected map[string][]string  // the checks that a repository requires
+	labels    []*github.Label
 }
 
 // Start starts a server that ends with the test.
@@ -67,7 +75,10 @@ func Start(t testing.TB) *Server {
 	}
 	s := &Server{t: t, doc: doc, git: git, dir: t.TempDir(), pulls: map[string][]testkit.Pull{}, issues: map[string][]testkit.Issue{}}
 
+	s.progress = map[pullKey]*progress{}
 	mux := http.NewServeMux()
+	s.routeChecks(mux)
+	s.routeReviews(mux)
 	s.route(mux, http.MethodGet, metaPath, func(request) reply { return reply{http.StatusOK, struct{}{}} })
 	s.route(mux, http.MethodGet, repoPath, s.getRepo)
 	s.route(mux, http.MethodGet, pullsPath, s.listPulls)
@@ -83,7 +94,7 @@ func Start(t testing.TB) *Server {
 	s.route(mux, http.MethodGet, issuesPath, s.listIssues)
 	s.route(mux, http.MethodGet, issuePath, s.getIssue)
 	s.route(mux, http.MethodPost, issuesPath, s.createIssue)
-	mux.HandleFunc("POST /api/graphql", s.viewer)
+	mux.HandleFunc("POST /api/graphql", s.graphQL)
 	mux.HandleFunc(apiPrefix+"/", func(w http.ResponseWriter, r *http.Request) {
 		t.Errorf("the GitHub stand-in does not serve %s %s", r.Method, r.URL.Path)
 		http.NotFound(w, r)
