@@ -5,6 +5,10 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -84,6 +88,8 @@ func (f *followed) comment(body string) {
 // follow runs `aes run --follow`, and requires its exit code and its verdict, which `aes status` must repeat.
 func (f *followed) follow(code int, verdict run.Verdict, flags ...string) run.Status {
 	f.Helper()
+	endless := time.AfterFunc(3*time.Minute, func() { _, _ = f.try(f.program, "stop", specName) })
+	defer endless.Stop()
 	out, err := f.try(f.program, append([]string{"run", specName, "--follow", "--json"}, flags...)...)
 	got := 0
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
@@ -238,6 +244,63 @@ func TestFollowOnGitea(t *testing.T) {
 		f.follow(1, run.ChecksFailed)
 		if got := f.pushed("messages/tries.txt"); got != "again\nagain" {
 			t.Errorf("with two attempts, the fixes are %q", got)
+		}
+	})
+
+	t.Run("feedback-after-an-attempt-that-changed-nothing", func(t *testing.T) {
+		f := openFollowed(t, server, "follow: {checks: []}")
+		flaky := `'test ! -e messages/flaky.txt || test $(grep -c implementer ` + f.home + `/calls) -gt 1'`
+		f.write(filepath.Join(f.checkout, ".aes", "config.yaml"), strings.Replace(f.git("show", "main:.aes/config.yaml"), "'! grep -r UNFINISHED messages'", flaky, 1))
+		f.commitOn(branch, branch, map[string]string{"messages/flaky.txt": "\n"})
+		f.follow(0, run.Ready)
+		f.comment("Add a farewell")
+		f.follow(0, run.Ready)
+		f.replies("leave.txt")
+	})
+
+	t.Run("rewound-and-closed-during-the-work", func(t *testing.T) {
+		f := openFollowed(t, server, "follow: {checks: []}")
+		before := f.git("rev-parse", branch)
+		f.commitOn(branch, branch, map[string]string{"messages/regret.txt": "Oops\n"})
+		f.comment("Add a farewell")
+		f.comment("Add the pipeline")
+		f.follow(3, run.Unknown)
+		f.aes("approve", specName)
+		f.git("push", "--force", "origin", before+":refs/heads/"+branch)
+		if status := f.follow(1, run.Unknown); !strings.Contains(status.Next, "--accept-head") {
+			t.Errorf("a commit was taken off the branch, and the next step is %q", status.Next)
+		}
+		server.Close(t, f.repo, 1)
+		f.follow(1, run.Closed, "--accept-head")
+		if _, _, err := f.api.EditPullRequest(server.Owner.Name, f.repo, 1, gitea.EditPullRequestOption{State: new(gitea.StateOpen)}); err != nil {
+			t.Fatal(err)
+		}
+		f.follow(0, run.Ready)
+		if got := f.pushed("messages/regret.txt") + f.pushed("messages/leave.txt"); got != "Goodbye" {
+			t.Errorf("the pushed messages are %q", got)
+		}
+		f.replies("leave.txt", "ci.yml")
+	})
+
+	t.Run("a-merge-that-always-fails-ends", func(t *testing.T) {
+		f := openFollowed(t, server, "follow: {checks: [], wait: 1s}")
+		address, err := url.Parse(f.git("remote", "get-url", "origin"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		pass := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: address.Scheme, Host: address.Host})
+		proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasSuffix(r.URL.Path, "/merge") {
+				http.Error(w, "down", http.StatusBadGateway)
+			} else {
+				pass.ServeHTTP(w, r)
+			}
+		}))
+		defer proxy.Close()
+		address.Host = proxy.Listener.Addr().String()
+		f.git("remote", "set-url", "origin", address.String())
+		if status := f.follow(2, run.Unknown, "--merge"); !strings.Contains(status.Reason, "merge pull request") {
+			t.Errorf("the run ended because %s", status.Reason)
 		}
 	})
 }

@@ -66,6 +66,7 @@ const (
 	Feedback     Type = "feedback"      // Unit is to answer a Remark, failed Statuses or a conflict with BaseCommit in Paths: Text, Findings
 	Merging      Type = "merging"       // the worktree holds Tree, a merge with its conflicts marked, for Unit
 	Declined     Type = "declined"      // the feedback Unit was given up over Findings; the work is kept at Text
+	Dropped      Type = "dropped"       // the commit for the feedback Unit was taken off the branch before its reply
 	Replied      Type = "replied"       // the pull request says what became of the feedback Unit
 	Note         Type = "note"          // something that the user should know: Text
 	Stop         Type = "stop"          // `aes run` ended: State, Text, Next

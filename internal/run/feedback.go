@@ -68,7 +68,7 @@ func (f *following) unanswered() *feedback {
 }
 
 // concluded reports whether this session has its last word on the head.
-func (h *history) concluded() bool { return h.final && h.Watched.Head == h.Head }
+func (h *history) concluded() bool { return h.final && deref(h.Watched).Head == h.Head }
 
 // follow folds a record into the pull request's history. It comes before the
 // record clears its unit.
@@ -100,6 +100,10 @@ func (h *history) follow(r *journal.Record) {
 		}
 	case journal.Replied:
 		item.Replied = true
+	case journal.Dropped:
+		if item.Outcome = nil; item.Raised.Remark == nil { // the next look says whether it still holds
+			h.Feedback = slices.DeleteFunc(h.Feedback, func(other *feedback) bool { return other == item })
+		}
 	case journal.Answer:
 		h.reopenFeedback()
 	}
@@ -121,10 +125,10 @@ func (h *history) reopenFeedback() {
 }
 
 // feedbackUnit returns the feedback to work on, unless other work is in the worktree.
-func (r *Run) feedbackUnit() *Unit {
-	item := r.past.openFeedback()
-	if r.past.Pending != nil {
-		item = r.past.feedbackOn(r.past.Pending.Unit)
+func (r *Run) feedbackUnit(clean bool) *Unit {
+	item := r.past.feedbackOn(deref(r.past.Pending).Unit)
+	if item == nil && (r.past.Pending == nil || clean) { // an attempt that changed nothing is never committed
+		item = r.past.openFeedback()
 	}
 	if item == nil {
 		return nil

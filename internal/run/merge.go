@@ -25,8 +25,10 @@ func (r *Run) catchUp(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if paths, err := r.conflicts(ctx, tip); len(paths) > 0 || err != nil {
-			return errors.Join(err, r.raise(r.conflictFeedback(tip, paths)))
+		if paths, err := r.conflicts(ctx, tip); err != nil {
+			return err
+		} else if len(paths) > 0 {
+			return r.raise(r.conflictFeedback(tip, paths))
 		}
 	}
 	_, err := r.mergeBase(ctx)

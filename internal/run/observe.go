@@ -68,7 +68,7 @@ func (r *Run) observeStages(ctx context.Context, s *State, checkout *documents, 
 		return nil
 	}
 	s.Unsaved = !r.past.Unsaved.empty()
-	if unit := r.feedbackUnit(); unit != nil {
+	if unit := r.feedbackUnit(tree == docs.tree.ID); unit != nil {
 		s.Stage, s.At = r.flow[len(r.flow)-1], len(r.flow)-1
 		return r.observeUnit(s, unit, docs, tree)
 	}
@@ -181,13 +181,14 @@ func (r *Run) observeUnit(s *State, unit *Unit, docs *documents, tree string) er
 // observePull says what is left to do for a branch that is offered for merging.
 func (r *Run) observePull(s *State) {
 	s.Stage, s.At = r.flow[len(r.flow)-1], len(r.flow)-1
-	open := deref(r.past.Published.Pull).State == forge.StateOpen
+	state := deref(r.past.Published.Pull).State
+	open := state == forge.StateOpen
 	switch unanswered := r.past.unanswered(); {
 	case open && unanswered != nil:
 		s.Unanswered = unanswered.Raised.Unit
 	case r.past.concluded():
 		s.Done = r.conclusion()
-	case open && r.opts.Follow:
+	case r.opts.Follow && (open || state == forge.StateClosed):
 		s.Watching = true
 	default:
 		s.Done = r.done()

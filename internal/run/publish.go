@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -110,9 +109,9 @@ func (r *Run) push(ctx context.Context, phase, remote string) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		if has, err := r.repo.IsAncestor(ctx, cmp.Or(theirs, r.past.Head), r.past.Head); err != nil {
+		if undoes, err := r.pushUndoes(ctx, theirs); err != nil {
 			return false, err
-		} else if !has && theirs != lease {
+		} else if undoes {
 			return false, r.takePushed(ctx, remote, theirs)
 		}
 		lease = theirs
@@ -129,6 +128,21 @@ func (r *Run) push(ctx context.Context, phase, remote string) (bool, error) {
 		return false, err
 	}
 	return true, r.restore(ctx, r.committed.tree.ID, "a push hook")
+}
+
+// pushUndoes reports whether a push would undo what people did to the branch:
+// remove commits that they added, or bring back ones that they took off.
+func (r *Run) pushUndoes(ctx context.Context, theirs string) (bool, error) {
+	if theirs == "" || theirs == r.past.Pushed {
+		return false, nil
+	}
+	if has, err := r.repo.IsAncestor(ctx, theirs, r.past.Head); !has || err != nil {
+		return true, err
+	}
+	if rewound, err := r.repo.IsAncestor(ctx, theirs, r.past.Pushed); !rewound || err != nil {
+		return false, err
+	}
+	return r.repo.IsAncestor(ctx, r.past.Pushed, r.past.Head)
 }
 
 // remoteHead fetches the commit that the remote has for the branch, or returns "".

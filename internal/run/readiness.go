@@ -125,6 +125,8 @@ func (r *Run) conclusion() *Stop {
 		stop.Next = "start the CI or, if there is none, set follow.checks to []; then: " + r.again()
 	case ChecksLate, ChecksStuck:
 		stop.Next = "look at the CI, or at follow in .aes/config.yaml; then: " + r.again()
+	case FindingsOpen: // nothing on the forge withdraws a comment that has its reply
+		stop.Next = `give guidance, or say that it may be left, with: aes answer ` + r.name + ` "…"; then: ` + r.again()
 	default:
 		stop.Next = `give guidance with: aes answer ` + r.name + ` "…", or put it right on the forge; then: ` + r.again()
 	}

@@ -13,6 +13,13 @@ import (
 
 // reply says on the pull request what became of a piece of feedback.
 func (r *Run) reply(ctx context.Context, item *feedback) error {
+	if item.Outcome.Type == journal.Commit {
+		if stands, err := r.repo.IsAncestor(ctx, item.Outcome.Head, r.past.Head); err != nil {
+			return err
+		} else if !stands {
+			return r.record(journal.Record{Type: journal.Dropped, Unit: item.Raised.Unit})
+		}
+	}
 	if err := r.checkpoint(ctx); err != nil {
 		return err
 	}

@@ -90,11 +90,11 @@ func (r *Run) step(ctx context.Context) error {
 	switch err = r.do(ctx, action, state); {
 	case err == nil && action.Verb == doCommit && r.past.Head != head && r.pauseAsked():
 		return &Stop{State: Paused, Reason: "finished " + state.Unit.Key + ", as asked", Next: r.again()}
-	case err == nil || ctx.Err() != nil:
+	case ctx.Err() != nil:
 		return err
 	case errors.Is(err, errSpent):
 		return nil // the next step says which cap was reached
-	case r.limited != nil:
+	case err != nil && r.limited != nil:
 		return &Stop{State: Waiting, Reason: r.limited.Message, Next: "wait for the rate limit to pass", Until: r.limited.RetryAt}
 	}
 	return r.outlast(err)
@@ -128,11 +128,12 @@ func (r *Run) again() string {
 // End records why this process stops working, given what Advance last returned.
 func (r *Run) End(ctx context.Context, stop *Stop, err error) (Status, error) {
 	r.removeSides(context.WithoutCancel(ctx))
-	if ctx.Err() != nil && stop == nil {
+	switch {
+	case ctx.Err() != nil && stop == nil:
 		stop, err = &Stop{State: Interrupted, Reason: context.Cause(ctx).Error(), Next: r.again()}, nil
-	} else if err != nil {
+	case err != nil:
 		stop = &Stop{State: Interrupted, Reason: err.Error(), Next: "put that right, then: " + r.again()}
-	} else if stop == nil {
+	case stop == nil:
 		stop = &Stop{State: Paused, Reason: "ready to go on", Next: r.again()}
 	}
 	if stop.Phase == "" {

@@ -24,9 +24,11 @@ func (r *Run) watch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.troubled = time.Time{}
 	if now.State != forge.StateOpen {
 		return r.ended(now.State)
+	}
+	if r.past.Published.Pull.State != now.State {
+		return r.pullIs(now.State)
 	}
 	if now.HeadSHA != r.past.Head {
 		if theirs, err := r.remoteHead(ctx, remote); err != nil {
@@ -150,13 +152,18 @@ func (r *Run) mergePull(ctx context.Context, host forge.Forge, ready journal.Rec
 // ended records that the pull request is merged or closed.
 func (r *Run) ended(state string) error {
 	if state == forge.StateMerged { // a closed one may be reopened, and is then watched again
-		published, pull := *r.past.Published, *r.past.Published.Pull
-		pull.State, published.Pull, published.Time = state, &pull, time.Time{}
-		if err := r.record(published); err != nil {
+		if err := r.pullIs(state); err != nil {
 			return err
 		}
 	}
 	return r.record(journal.Record{Type: journal.Watched, Head: r.past.Head, State: state, Text: "the pull request is " + state, Final: true})
+}
+
+// pullIs records that the pull request's state has changed since it was published.
+func (r *Run) pullIs(state string) error {
+	published, pull := *r.past.Published, *r.past.Published.Pull
+	pull.State, published.Pull, published.Time = state, &pull, time.Time{}
+	return r.record(published)
 }
 
 func (r *Run) pullForge(ctx context.Context) (host forge.Forge, remote string, err error) {
@@ -167,9 +174,11 @@ func (r *Run) pullForge(ctx context.Context) (host forge.Forge, remote string, e
 }
 
 // outlast turns a forge's passing trouble into a wait, for as long as follow.wait allows.
+// Only a whole step that ends otherwise ends the trouble.
 func (r *Run) outlast(err error) error {
 	at, passing := forge.RetryAt(err)
 	if _, stop := errors.AsType[*Stop](err); stop || !passing || !r.opts.Follow {
+		r.troubled = time.Time{}
 		return err
 	}
 	if r.troubled.IsZero() {

@@ -133,6 +133,8 @@ func Step(r journal.Record) string {
 		return "merged the base, with conflicts to resolve"
 	case journal.Declined:
 		return "given up; the work is kept at " + r.Text
+	case journal.Dropped:
+		return "its commit is no longer on the branch"
 	case journal.Replied:
 		return "replied on the pull request"
 	case journal.Pushed:
