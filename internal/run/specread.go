@@ -50,6 +50,7 @@ func (p *Runs) Plan(name string) (*spec.Plan, error) {
 // editors and file managers leave there.
 func (r *Run) readFolder(top string) (*documents, error) {
 	docs := r.newDocuments(r.specDir())
+	var quota spec.Quota
 	err := fs.WalkDir(os.DirFS(top), docs.dir, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
@@ -65,7 +66,7 @@ func (r *Run) readFolder(top string) (*documents, error) {
 			return fmt.Errorf("%s is larger than %d MB: move it out of the spec's folder", name, maxSpecFile>>20)
 		}
 		docs.files[name], err = os.ReadFile(filepath.Join(top, name))
-		return err
+		return cmp.Or(err, quota.Take(name, docs.files[name]))
 	})
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
@@ -87,11 +88,14 @@ func (r *Run) readTree(dir, tree string) (*documents, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s must be a folder: %w", dir, err)
 	}
+	var quota spec.Quota
 	for _, file := range files {
 		name := path.Join(dir, file.Path)
-		if data, err := docs.tree.Read(name); err == nil {
-			docs.files[name] = data
-		} else if !errors.Is(err, fs.ErrNotExist) {
+		data, err := docs.tree.Read(name)
+		if err == nil {
+			docs.files[name], err = data, quota.Take(name, data)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}
