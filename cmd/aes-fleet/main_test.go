@@ -88,7 +88,9 @@ func TestBadInputIsRefusedBeforeConnecting(t *testing.T) {
 		"submit f":                                      "--repo: give the repository's URL",
 		"submit f --repo /srv/a --from nothing.md":      "name a file",
 		"submit f --repo https://me:hunter2@a.test/b/c": "holds a login",
-		"answer f":                                      "an argument is missing",
+		"stauts":                 "`aes-fleet status`",
+		"submit f -m a --from b": "cannot go together",
+		"answer f":               "an argument is missing",
 	} {
 		_, said, code := finish(t, program(t, nil, append(strings.Fields(line), "--address", "127.0.0.1:0")...))
 		if code != 2 || !strings.Contains(said, want) || strings.Contains(said, "hunter2") {

@@ -147,7 +147,7 @@ func cancelKeepsTheWork(m *team) {
 	m.worker("a")
 	m.held("f")
 	m.submit("f")
-	m.says(0, "cancel", "f")
+	m.says(0, "stop", "f")
 	for _, spec := range []string{"f", "g"} {
 		if status := m.reaches(spec, run.Interrupted); !strings.Contains(status.Reason, "cancelled") {
 			m.Errorf("%s ended as %+v", spec, status)

@@ -10,7 +10,6 @@ import (
 	"aes/internal/notify"
 	"aes/internal/project"
 	"aes/internal/run"
-	"aes/internal/text"
 	"aes/internal/tui"
 	"aes/internal/ui"
 )
@@ -25,7 +24,7 @@ func (a *App) attend(ctx context.Context, p *project.Project, name string, cfg *
 			return
 		}
 		if err := notify.Send(ctx, cfg.Notify, p.Checkout, status); err != nil {
-			fmt.Fprintln(a.Stderr, "aes: warning:", text.Line(err.Error(), 0))
+			a.warn(err.Error())
 		}
 	}
 	if terminal == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cli/cmdline"
 	"aes/internal/config"
 	"aes/internal/project"
 	"aes/internal/run"
@@ -23,7 +24,7 @@ func (a *App) cleanCommand() *cobra.Command {
 		Use:     "clean [spec]",
 		Short:   "Remove the worktrees and branches of merged runs, and never unmerged work",
 		Example: "  aes clean\n  aes clean cancel-booking",
-		Args:    takes(0, 1),
+		Args:    cmdline.Takes(0, 1),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, _ []string) error {
 			cfg, err := config.Load(p.Checkout)
 			if err != nil {

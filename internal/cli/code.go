@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
-	"path/filepath"
 	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cli/cmdline"
 	"aes/internal/codemap"
 	"aes/internal/config"
 	"aes/internal/project"
@@ -30,26 +29,24 @@ func (a *App) codeCommand() *cobra.Command {
 		Long: `Ask about the working tree as it is, without the files that git ignores.
 The first question builds an index. Later ones parse only what changed.`,
 		Example: "  aes code search cancel a booking\n  aes code refs Cancel\n  aes code impact server/booking.py --json",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	add := func(use, example, short string, args cobra.PositionalArgs, query codeQuery) *cobra.Command {
 		cmd := a.reports(&cobra.Command{Use: use, Short: short, Example: "  aes code " + example, Args: args, RunE: a.onCode(query)})
 		code.AddCommand(cmd)
 		return cmd
 	}
-	add("symbol NAME", "symbol Booking.Cancel", "Show where a name, or Type.Name, is defined", takes(1, 1), a.codeSymbol)
-	add("refs NAME", "refs Cancel", "Show the lines that use a name", takes(1, 1), a.codeRefs)
-	add("deps PATH", "deps server/booking.py", "Show what a file imports, and what imports it", takes(1, 1), a.codeDeps)
-	add("impact PATH|NAME...", "impact server/booking.py", "Show the callers and tests of files or symbols", takes(1, math.MaxInt), a.codeImpact)
+	add("symbol NAME", "symbol Booking.Cancel", "Show where a name, or Type.Name, is defined", cmdline.Takes(1, 1), a.codeSymbol)
+	add("refs NAME", "refs Cancel", "Show the lines that use a name", cmdline.Takes(1, 1), a.codeRefs)
+	add("deps PATH", "deps server/booking.py", "Show what a file imports, and what imports it", cmdline.Takes(1, 1), a.codeDeps)
+	add("impact PATH|NAME...", "impact server/booking.py", "Show the callers and tests of files or symbols", cmdline.Takes(1, math.MaxInt), a.codeImpact)
 
 	var limit, tokens int
-	a.trusts(add("search QUERY...", "search cancel a booking", "Find the code that a few words, or a whole task, are about", takes(1, math.MaxInt),
+	a.trusts(add("search QUERY...", "search cancel a booking", "Find the code that a few words, or a whole task, are about", cmdline.Takes(1, math.MaxInt),
 		func(ctx context.Context, p *project.Project, v *codemap.View, args []string) error {
 			v.Embedder = a.embedder(ctx, p)
 			return a.codeSearch(ctx, v, strings.Join(args, " "), limit)
 		})).Flags().IntVar(&limit, "limit", 10, "the most results to show")
-	add("map [FOLDER]", "map server", "Outline a folder by its most used symbols", takes(0, 1),
+	add("map [FOLDER]", "map server", "Outline a folder by its most used symbols", cmdline.Takes(0, 1),
 		func(_ context.Context, p *project.Project, v *codemap.View, args []string) error {
 			return a.codeMap(v, fromTop(p, append(args, ".")[0]), tokens)
 		}).Flags().IntVar(&tokens, "tokens", 2000, "about how long the map may be")
@@ -59,7 +56,7 @@ The first question builds an index. Later ones parse only what changed.`,
 func (a *App) onCode(query codeQuery) func(*cobra.Command, []string) error {
 	return inCheckout(func(ctx context.Context, p *project.Project, args []string) error {
 		if lacks := symbol.Lacks(); len(lacks) > 0 {
-			fmt.Fprintf(a.Stderr, "warning: this aes was built without cgo, so it has only text search for %s\n", strings.Join(lacks, ", "))
+			a.warn("this aes was built without cgo, so it has only text search for " + strings.Join(lacks, ", "))
 		}
 		debug.SetGCPercent(-1) // a query ends before a collection would pay, and a first build has the limit
 		debug.SetMemoryLimit(300 << 20)
@@ -74,20 +71,6 @@ func (a *App) onCode(query codeQuery) func(*cobra.Command, []string) error {
 		}
 		return query(ctx, p, v, args)
 	})
-}
-
-// fromTop turns an argument that names something on disk into its path from the
-// top of the repository. Any other stays as it is.
-func fromTop(p *project.Project, arg string) string {
-	full, err := filepath.Abs(arg)
-	if _, missing := os.Lstat(arg); err != nil || missing != nil {
-		return arg
-	}
-	name, err := filepath.Rel(physicalPath(p.Repo.Dir), physicalPath(full))
-	if err != nil {
-		return arg
-	}
-	return filepath.ToSlash(name)
 }
 
 type codeResults[T any] struct {
@@ -165,16 +148,15 @@ func (a *App) codeImpact(_ context.Context, p *project.Project, v *codemap.View,
 
 // embedder returns the configured embeddings endpoint, if the user trusts it. A search can do without.
 func (a *App) embedder(ctx context.Context, p *project.Project) *codemap.Embedder {
-	warn := func(message string) { fmt.Fprintln(a.Stderr, "warning:", text.Terminal(message)) }
 	cfg, err := config.Load(p.Checkout)
 	if err == nil && cfg.Embeddings.BaseURL != "" {
 		err = a.vet(ctx, p, cfg.Powers(false), "")
 	}
 	if err != nil {
-		warn("searching without embeddings: " + err.Error())
+		a.warn("searching without embeddings: " + err.Error())
 		return nil
 	}
-	return codemap.NewEmbedder(p, cfg.Embeddings, warn)
+	return codemap.NewEmbedder(p, cfg.Embeddings, a.warn)
 }
 
 func (a *App) codeSearch(ctx context.Context, v *codemap.View, query string, limit int) error {

@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path"
 	"slices"
@@ -19,26 +17,11 @@ import (
 	"aes/internal/project"
 	"aes/internal/prompt"
 	"aes/internal/run"
-	"aes/internal/text"
 	"aes/internal/workflow"
 )
 
-// guide adds completion, and suggestions for mistyped words, to a finished command tree.
-func guide(root *cobra.Command) {
-	root.InitDefaultCompletionCmd()
-	if completion, _, err := root.Find([]string{"completion"}); err == nil {
-		completion.Example = "  source <(aes completion bash)"
-		for _, shell := range completion.Commands() {
-			shell.Example = fmt.Sprintf("  aes completion %s > aes.%[1]s", shell.Name())
-		}
-	}
-	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		return cmp.Or(checkExclusive(cmd), checkProvider(cmd))
-	}
-	guideCommand(root)
-}
-
-func guideCommand(cmd *cobra.Command) {
+// addCompletions has a finished command tree offer names from the project.
+func addCompletions(cmd *cobra.Command) {
 	for name, complete := range map[string]cobra.CompletionFunc{
 		"provider":  cobra.FixedCompletions(config.Providers(), cobra.ShellCompDirectiveNoFileComp),
 		"workflow":  completing(workflowNames),
@@ -68,58 +51,9 @@ func guideCommand(cmd *cobra.Command) {
 			}
 		}
 	}
-	// A command that only groups others takes no argument.
-	if cmd.HasSubCommands() && (!cmd.Runnable() || cmd.Use == cmd.Name()) {
-		cmd.Args = noSuchCommand
-		if !cmd.Runnable() {
-			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-		}
-	}
 	for _, sub := range cmd.Commands() {
-		guideCommand(sub)
+		addCompletions(sub)
 	}
-}
-
-func noSuchCommand(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return nil
-	}
-	if args[0] == "version" {
-		return errors.New("the version is a flag: aes --version")
-	}
-	var names []string
-	for _, sub := range cmd.Commands() {
-		if sub.IsAvailableCommand() {
-			names = append(names, sub.Name())
-		}
-	}
-	return fmt.Errorf("unknown command %.60q; the nearest is `%s %s` (see `%[2]s --help`)",
-		args[0], cmd.CommandPath(), text.Nearest(strings.ToLower(text.Line(args[0], 60)), names))
-}
-
-// checkExclusive puts cobra's error about flags that exclude each other in plain words.
-func checkExclusive(cmd *cobra.Command) error {
-	err := cmd.ValidateFlagGroups()
-	if err == nil {
-		return nil
-	}
-	if _, set, ok := strings.Cut(err.Error(), "none of the others can be; ["); ok {
-		set, _, _ = strings.Cut(set, "]")
-		err = fmt.Errorf("--%s cannot go together: keep one", strings.ReplaceAll(set, " ", " and --"))
-	}
-	return usageError(cmd, err)
-}
-
-func checkProvider(cmd *cobra.Command) error {
-	flag := cmd.Flags().Lookup("provider")
-	if flag == nil {
-		return nil
-	}
-	name, known := strings.ToLower(text.Line(flag.Value.String(), 60)), config.Providers()
-	if name != "" && !slices.Contains(known, name) {
-		return fmt.Errorf("unknown provider %q; the nearest is %s (choose one of %s)", name, text.Nearest(name, known), strings.Join(known, ", "))
-	}
-	return flag.Value.Set(name)
 }
 
 // completer is a half-typed command line in a project.

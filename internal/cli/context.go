@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cli/cmdline"
 	"aes/internal/project"
 	"aes/internal/run"
 	"aes/internal/text"
@@ -19,7 +20,7 @@ func (a *App) contextCommand() *cobra.Command {
 		Use:     "context <spec> <task>",
 		Short:   "Show what a task's implementer would be sent: each piece, its size and its reason",
 		Example: "  aes context cancel-booking 2\n  aes context cancel-booking 2.1 --prompt",
-		Args:    takes(2, 2),
+		Args:    cmdline.Takes(2, 2),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, args []string) error {
 			cfg, err := a.config(ctx, p, false)
 			if err != nil {

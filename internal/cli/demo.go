@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cli/cmdline"
 	"aes/internal/config"
 	"aes/internal/demo"
 	"aes/internal/git"
@@ -28,7 +29,7 @@ func (a *App) demoCommand() *cobra.Command {
 		Long: `Make a small meeting-room booking app in a temporary folder and run the real
 workflow on it. The agent is a script, not a model. It needs only git and Go.`,
 		Example: "  aes demo",
-		Args:    takes(0, 0),
+		Args:    cmdline.Takes(0, 0),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context()) },
 	})
 }
@@ -84,11 +85,7 @@ func createDemo(ctx context.Context) (string, *config.Config, error) {
 	if err := demo.Create(dir, []string{self, demoAgentName}); err != nil {
 		return "", nil, err
 	}
-	err = git.Init(ctx, dir, "Start the booking app", map[string]string{
-		"user.name": "aes demo", "user.email": "demo@example.invalid", "commit.gpgSign": "false", "core.autocrlf": "false",
-		"core.hooksPath": filepath.Join(dir, ".git", "hooks"),
-	})
-	if err != nil {
+	if err := demo.Commit(ctx, dir); err != nil {
 		return "", nil, err
 	}
 	name := filepath.Join(dir, ".aes", "config.yaml")

@@ -16,6 +16,7 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
+	"aes/internal/cli/cmdline"
 	"aes/internal/config"
 	"aes/internal/forge"
 	"aes/internal/git"
@@ -77,14 +78,14 @@ func (a *App) doctorCommand() *cobra.Command {
 		Long: `Test what a run needs, and give the fix for each problem. The exit code is 1
 if something would stop a run. No model is called without --call.`,
 		Example: "  aes doctor\n  aes doctor --call --json",
-		Args:    takes(0, 0),
+		Args:    cmdline.Takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c := &checkup{OK: true}
 			a.examine(cmd.Context(), c, call)
 			if err := cmp.Or(cmd.Context().Err(), show(a, c, writeCheckup)); err != nil || c.OK {
 				return err
 			}
-			return exitFailed
+			return cmdline.Failed
 		},
 	}
 	cmd.Flags().BoolVar(&call, "call", false, "also test each agent's login with one short, paid call")

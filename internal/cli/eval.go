@@ -4,19 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cli/cmdline"
 	"aes/internal/config"
-	"aes/internal/demo"
 	"aes/internal/eval"
-	"aes/internal/git"
 	"aes/internal/memory"
 	"aes/internal/project"
 	"aes/internal/review"
@@ -46,10 +42,10 @@ reused, so each case costs a whole review.`,
   aes eval --without API-1
   aes eval --prove L-3fa9c1
   aes eval add renamed-field --kind violation --rule API-2`,
-		Args: takes(0, math.MaxInt),
+		Args: cmdline.Takes(0, math.MaxInt),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if opts.repeat < 1 || opts.repeat > maxRepeat {
-				return usageError(cmd, fmt.Errorf("--repeat must be from 1 to %d", maxRepeat))
+				return cmdline.UsageError(cmd, fmt.Errorf("--repeat must be from 1 to %d", maxRepeat))
 			}
 			if opts.starter {
 				return a.evalStarter(cmd.Context(), args, opts)
@@ -149,7 +145,7 @@ func (a *App) eval(ctx context.Context, p *project.Project, cfg *config.Config, 
 	}
 	summary.Result = measure(standards, "")
 	if err := web.KeepEval(p, summary.Result); err != nil {
-		fmt.Fprintln(a.Stderr, "aes: the result is not kept for aes serve:", text.Terminal(err.Error()))
+		a.warn("the result is not kept for aes serve: " + err.Error())
 	}
 	if found && summary.Incomplete == 0 {
 		summary.Without = eval.Compare(opts.without, summary.Result, measure(lesser, " without "+opts.without))
@@ -167,7 +163,7 @@ func (a *App) eval(ctx context.Context, p *project.Project, cfg *config.Config, 
 	case opts.prove != "":
 		return a.admit(p, opts.prove, summary.Objections)
 	case summary.Misses+summary.FalseBlocks > 0:
-		return exitFailed
+		return cmdline.Failed
 	}
 	return nil
 }
@@ -176,7 +172,7 @@ func (a *App) eval(ctx context.Context, p *project.Project, cfg *config.Config, 
 func (a *App) admit(p *project.Project, id string, objections []string) error {
 	if len(objections) > 0 {
 		fmt.Fprintf(a.Stderr, "\n%s is not proved: %s. Narrow it and try again, or: aes memory forget %[1]s\n", text.Line(id, 0), text.Line(strings.Join(objections, "; "), 0))
-		return exitFailed
+		return cmdline.Failed
 	}
 	mem, err := memory.Load(p.ReadFile)
 	if err != nil {
@@ -190,107 +186,4 @@ func (a *App) admit(p *project.Project, id string, objections []string) error {
 	}
 	fmt.Fprintf(a.Stderr, "\n%s may now block. Commit .kiro/steering/review_rules.md.\n", text.Line(id, 0))
 	return nil
-}
-
-// evalStarter measures the user's agent on a fresh copy of the demo app.
-func (a *App) evalStarter(ctx context.Context, names []string, opts evalOptions) error {
-	top, err := os.MkdirTemp("", "aes-starter-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(top) }()
-	dir := filepath.Join(top, "rooms")
-	if err := demo.CreateApp(dir); err != nil {
-		return err
-	}
-	err = git.Init(ctx, dir, "Start the booking app", map[string]string{
-		"user.name": "aes demo", "user.email": "demo@example.invalid", "commit.gpgSign": "false", "core.autocrlf": "false",
-		"core.hooksPath": filepath.Join(dir, ".git", "hooks"), "core.excludesFile": filepath.Join(top, "none"),
-	})
-	if err != nil {
-		return err
-	}
-	p, err := project.Open(ctx, dir)
-	if err != nil {
-		return err
-	}
-	defer p.Close()
-	p.StateDir = top
-	cfg, err := a.starterConfig(ctx, p)
-	if err != nil {
-		return err
-	}
-	return a.eval(ctx, p, cfg, names, opts)
-}
-
-// starterConfig is the user's own settings, with the agents of the checkout that
-// they are in, if any. Its reviewers and checks would mean nothing to the demo app.
-func (a *App) starterConfig(ctx context.Context, app *project.Project) (*config.Config, error) {
-	cfg, err := config.Load(app.Checkout)
-	if err != nil {
-		return nil, err
-	}
-	here, err := project.Open(ctx, ".")
-	if err != nil {
-		return cfg, nil //nolint:nilerr // the starter suite needs no repository
-	}
-	defer here.Close()
-	own, err := a.config(ctx, here, false)
-	if err != nil {
-		return nil, err
-	}
-	cfg.Agents, cfg.Limits, cfg.Sandbox = own.Agents, own.Limits, own.Sandbox
-	app.Checkout = here.Checkout // where a command such as ./my-agent is
-	return cfg, nil
-}
-
-func (a *App) evalAddCommand() *cobra.Command {
-	var c eval.Case
-	var scope review.Scope
-	cmd := &cobra.Command{
-		Use:   "add <name> --kind KIND",
-		Short: "Save the current change as a case",
-		Long: `Save the change that aes review would read as .aes/evals/<name>. The kinds:
-
-  violation  must block under the name given by --rule
-  safe       must not block under that name
-  unrelated  must not block at all
-  bug        must block in the file given by --path`,
-		Example: `  aes eval add renamed-field --kind violation --rule API-2
-  aes eval add lost-booking --kind bug --path booking/store.go --staged`,
-		Args: takes(1, 1),
-		RunE: inCheckout(func(ctx context.Context, p *project.Project, args []string) error {
-			if c.Name = args[0]; c.Kind == "" {
-				return errors.New("--kind is missing: make it violation, safe, unrelated or bug")
-			}
-			// No configured program is started, so nothing needs trust.
-			cfg, err := config.Load(p.Checkout)
-			if err != nil {
-				return err
-			}
-			sides, err := review.Change(ctx, p, cfg, scope)
-			if err != nil {
-				return err
-			}
-			dir, err := eval.Save(ctx, p.Repo, c, sides.Base, sides.Tree)
-			if err != nil {
-				return err
-			}
-			type saved struct {
-				Name string `json:"name"`
-				Dir  string `json:"dir"`
-			}
-			return show(a, saved{c.Name, dir}, func(w io.Writer, s saved) {
-				fmt.Fprintf(w, "Saved %s/%s. To try it: aes eval %[2]s\n", eval.Dir, s.Name)
-			})
-		}),
-	}
-	flags := cmd.Flags()
-	flags.StringVar(&c.Kind, "kind", "", "violation, safe, unrelated or bug")
-	flags.StringVar(&c.Rule, "rule", "", "the rule's `name`, as findings cite it")
-	flags.StringVar(&c.Path, "path", "", "the `file` that has the bug, from the top of the repository")
-	flags.StringVar(&scope.Base, "base", "", "save everything since the merge base with this `ref`")
-	flags.BoolVar(&scope.Staged, "staged", false, "save only what is staged")
-	cmd.MarkFlagsMutuallyExclusive("base", "staged")
-	return a.reports(cmd)
 }

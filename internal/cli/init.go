@@ -18,8 +18,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"aes/internal/agent/provider"
+	"aes/internal/cli/cmdline"
 	"aes/internal/config"
-	"aes/internal/forge"
 	"aes/internal/framework"
 	"aes/internal/project"
 	"aes/internal/symbol"
@@ -47,9 +47,9 @@ func (a *App) initCommand() *cobra.Command {
 		Long: `Look at the project, and write a starter config, policy and review criteria
 in .aes. No file is overwritten. aes also works without them.`,
 		Example: "  aes init\n  aes init --provider codex --json",
-		Args:    takes(0, 0),
+		Args:    cmdline.Takes(0, 0),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, _ string, _ []string) error {
-			found, err := a.initialise(ctx, p, strings.ToLower(strings.TrimSpace(chosen)))
+			found, err := a.initialise(ctx, p, chosen)
 			if err != nil {
 				return err
 			}
@@ -58,22 +58,6 @@ in .aes. No file is overwritten. aes also works without them.`,
 	}
 	cmd.Flags().StringVar(&chosen, "provider", "", "write this agent into the config")
 	return a.reports(cmd)
-}
-
-func (a *App) schemaCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "schema",
-		Short:   "Print the JSON Schema of the config, for editors",
-		Example: "  aes schema > .aes/config.schema.json",
-		Args:    takes(0, 0),
-		RunE: func(*cobra.Command, []string) error {
-			schema, err := config.Schema()
-			if err == nil {
-				_, err = a.Stdout.Write(schema)
-			}
-			return err
-		},
-	}
 }
 
 func (a *App) initialise(ctx context.Context, p *project.Project, chosen string) (survey, error) {
@@ -201,23 +185,6 @@ func stack(paths []string) []string {
 // newSpecFramework returns the framework that a new spec would follow.
 func newSpecFramework(p *project.Project, cfg *config.Config) (framework.Framework, error) {
 	return framework.Find(framework.ListFS(os.DirFS(p.Checkout)), "<spec>", cfg.Framework, func() []string { return nil })
-}
-
-func remoteOf(ctx context.Context, p *project.Project, cfg *config.Config) (string, error) {
-	if cfg.Git.Remote != "" {
-		return cfg.Git.Remote, nil
-	}
-	return p.Repo.Remote(ctx, cfg.Git.Base)
-}
-
-// forgeKind says what is known of the forge without the network.
-func forgeKind(ctx context.Context, p *project.Project, cfg *config.Config) string {
-	remote, err := remoteOf(ctx, p, cfg)
-	if err != nil || remote == "" {
-		return ""
-	}
-	url, _ := p.Repo.RemoteURL(ctx, remote) // no address names no forge
-	return cmp.Or(cfg.Forge.Kind, forge.Guess(url))
 }
 
 func writeSurvey(w io.Writer, s survey) {

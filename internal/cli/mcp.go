@@ -15,6 +15,7 @@ import (
 	"aes/internal/agent"
 	"aes/internal/agent/query"
 	"aes/internal/agent/tool"
+	"aes/internal/cli/cmdline"
 	"aes/internal/mcp"
 	"aes/internal/policy"
 	"aes/internal/project"
@@ -28,7 +29,7 @@ func (a *App) mcpCommand() *cobra.Command {
 		Long: `Serve this repository over the Model Context Protocol, on standard input and output.
 Your editor or agent starts it. The agents that aes starts get it by themselves.`,
 		Example: "  claude mcp add aes -- aes mcp",
-		Args:    takes(0, 0),
+		Args:    cmdline.Takes(0, 0),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("scope") {
 				return a.serveAgent(cmd.Context(), scopeFile)
@@ -122,7 +123,7 @@ func capture(ctx context.Context, args ...string) (string, error) {
 	root := (&App{Stdin: strings.NewReader(""), Stdout: &out, Stderr: io.Discard}).root()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
-	if _, reported := errors.AsType[exitCode](err); reported {
+	if _, reported := errors.AsType[cmdline.Exit](err); reported {
 		err = nil
 	}
 	return out.String(), err

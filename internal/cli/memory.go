@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cli/cmdline"
 	"aes/internal/memory"
 	"aes/internal/project"
 	"aes/internal/rules"
@@ -39,20 +40,18 @@ A run's lessons arrive here when its branch is merged. Nothing is committed.`,
 		Example: `  aes memory search double booking
   aes memory add --path 'server/**' "Store times in UTC."
   aes memory promote L-3fa91c`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	add := func(use, example, short string, args cobra.PositionalArgs, action memoryAction) *cobra.Command {
 		cmd := a.reports(&cobra.Command{Use: use, Short: short, Example: "  aes memory " + example, Args: args, RunE: a.onMemory(action)})
 		root.AddCommand(cmd)
 		return cmd
 	}
-	add("list", "list", "Show every lesson, decision and failure record", takes(0, 0),
+	add("list", "list", "Show every lesson, decision and failure record", cmdline.Takes(0, 0),
 		func(_ context.Context, _ *project.Project, m *memory.Memory, _ []string) error {
 			return a.showEntries(m.List(), "Nothing is remembered yet. Runs add lessons, and so does `aes memory add`.")
 		})
 	var limit int
-	add("search QUERY...", "search double booking", "Find what memory holds about some words, or under an id", takes(1, math.MaxInt),
+	add("search QUERY...", "search double booking", "Find what memory holds about some words, or under an id", cmdline.Takes(1, math.MaxInt),
 		func(_ context.Context, _ *project.Project, m *memory.Memory, args []string) error {
 			if limit < 1 {
 				return errors.New("--limit must be at least 1")
@@ -62,7 +61,7 @@ A run's lessons arrive here when its branch is merged. Nothing is committed.`,
 
 	var user bool
 	lesson := memory.Lesson{Origin: memory.ByPerson}
-	flags := add("add TEXT", `add "Store times in UTC"`, "Add a lesson of your own", takes(1, 1),
+	flags := add("add TEXT", `add "Store times in UTC"`, "Add a lesson of your own", cmdline.Takes(1, 1),
 		func(_ context.Context, p *project.Project, m *memory.Memory, args []string) error {
 			lesson.Text = args[0]
 			return a.addLesson(p, m, lesson, user)
@@ -72,11 +71,11 @@ A run's lessons arrive here when its branch is merged. Nothing is committed.`,
 	flags.StringArrayVar(&lesson.Paths, "path", nil, "apply it only to this `glob`; may be repeated")
 	flags.BoolVar(&user, "user", false, "keep it in your own knowledge, for all your projects")
 
-	add("promote ID", "promote ID", "Copy a lesson to your own knowledge, for all your projects", takes(1, 1), a.onLesson("Copied to", (*memory.Memory).Promote))
-	add("forget ID", "forget ID", "Remove a lesson or a record", takes(1, 1), a.onLesson("Removed from", (*memory.Memory).Forget))
-	add("stats", "stats", "Show each lesson's origin and use, and name dead and conflicting rules", takes(0, 0), a.memoryStats)
+	add("promote ID", "promote ID", "Copy a lesson to your own knowledge, for all your projects", cmdline.Takes(1, 1), a.onLesson("Copied to", (*memory.Memory).Promote))
+	add("forget ID", "forget ID", "Remove a lesson or a record", cmdline.Takes(1, 1), a.onLesson("Removed from", (*memory.Memory).Forget))
+	add("stats", "stats", "Show each lesson's origin and use, and name dead and conflicting rules", cmdline.Takes(0, 0), a.memoryStats)
 	var apply bool
-	add("prune", "prune --apply", "Propose the removal of dead and conflicting rules", takes(0, 0),
+	add("prune", "prune --apply", "Propose the removal of dead and conflicting rules", cmdline.Takes(0, 0),
 		func(ctx context.Context, p *project.Project, m *memory.Memory, _ []string) error {
 			return a.prune(ctx, p, m, apply)
 		}).Flags().BoolVar(&apply, "apply", false, "remove them")
@@ -90,7 +89,7 @@ func (a *App) onMemory(action memoryAction) func(*cobra.Command, []string) error
 			return err
 		}
 		for _, warning := range m.Warnings() {
-			fmt.Fprintln(a.Stderr, "warning:", text.Line(warning, 0))
+			a.warn(warning)
 		}
 		return action(ctx, p, m, args)
 	})

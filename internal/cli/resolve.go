@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cli/cmdline"
 	"aes/internal/eval"
 	"aes/internal/project"
 	"aes/internal/report"
@@ -32,7 +33,7 @@ func (a *App) resolveCommand() *cobra.Command {
 		Long: `Say what becomes of a finding. "issue" files it on the forge. All but "fixed"
 dismiss it until the code that it quotes changes.`,
 		Example: "  aes review resolve F-1a2b3c4d wontfix\n  aes review resolve F-1a2b3c4d wrong --save-case owner-is-checked",
-		Args:    takes(2, 2),
+		Args:    cmdline.Takes(2, 2),
 		RunE: inCheckout(func(ctx context.Context, p *project.Project, args []string) error {
 			as := strings.ToLower(args[1])
 			if !slices.Contains([]string{review.Fixed, review.Issue, review.WontFix, review.Wrong}, as) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cli/cmdline"
 	"aes/internal/panel"
 	"aes/internal/policy"
 	"aes/internal/project"
@@ -40,7 +41,8 @@ var reviewFormats = []string{"text", "json", "markdown", "sarif"}
 
 func (a *App) reviewCommand() *cobra.Command {
 	var opts reviewOptions
-	cmd := &cobra.Command{
+	var cmd *cobra.Command
+	cmd = &cobra.Command{
 		Use:   "review [--base REF | --staged | --pr N | PATH...]",
 		Short: "Have a change, or whole files, judged by a blind panel",
 		Long: `Have a change judged by a blind panel. Only findings that are proved against the
@@ -51,12 +53,14 @@ and untracked files included.`,
   aes review --pr 42 --post
   aes review --import lint.sarif --reviewers none
   aes review server/booking.py --format json`,
-		Args: takes(0, math.MaxInt),
+		Args: cmdline.Takes(0, math.MaxInt),
 		RunE: inCheckout(func(ctx context.Context, p *project.Project, paths []string) error {
-			if opts.format = strings.ToLower(opts.format); a.json {
+			if opts.format = strings.ToLower(opts.format); a.json && !cmd.Flags().Changed("format") {
 				opts.format = "json"
 			}
 			switch {
+			case a.json && opts.format != "json":
+				return errors.New("--json and --format cannot go together: keep one")
 			case !slices.Contains(reviewFormats, opts.format):
 				return fmt.Errorf("--format: want one of %s, not %q", strings.Join(reviewFormats, ", "), opts.format)
 			case len(paths) > 0 && (opts.Base != "" || opts.Staged || opts.pr != 0):
@@ -134,7 +138,7 @@ func (a *App) review(ctx context.Context, p *project.Project, opts reviewOptions
 		fmt.Fprintf(a.Stderr, "Posted the summary and %s: %s\n", text.Count(posted.Inline, "new inline comment"), text.Line(posted.URL, 0))
 	}
 	if incomplete == nil && result.Verdict == review.Block {
-		return exitFailed
+		return cmdline.Failed
 	}
 	return incomplete
 }
@@ -173,7 +177,7 @@ func (a *App) withPanel(ctx context.Context, p *project.Project, engine *review.
 	}
 	req.Permits = allowed.Permits()
 	for _, warning := range req.Rules.Warnings {
-		fmt.Fprintln(a.Stderr, "aes:", text.Line(warning, 0))
+		a.warn(warning)
 	}
 	withChecks := slices.ContainsFunc(req.Panel, func(r panel.Reviewer) bool { return r.Checks })
 	if err := a.vet(ctx, p, s.cfg.Powers(withChecks), s.rev); err != nil {
@@ -212,7 +216,7 @@ func (a *App) printReview(result review.Report, format string) error {
 func (a *App) sandboxNotices(ctx context.Context, engine *review.Engine) error {
 	notices, err := engine.Notices(ctx)
 	for _, notice := range notices {
-		fmt.Fprintln(a.Stderr, text.Line(notice, 0))
+		a.warn(notice)
 	}
 	return err
 }

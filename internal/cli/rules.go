@@ -1,16 +1,15 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"aes/internal/git"
+	"aes/internal/project"
 	"aes/internal/rules"
 	"aes/internal/text"
 )
@@ -32,27 +31,18 @@ func (a *App) rulesCommand() *cobra.Command {
 		Long: `Show the rule files of the checkout. With paths, show only those that apply to them.
 A folder stands for the files in it, and a file need not exist yet.`,
 		Example: "  aes rules\n  aes rules server/booking.py --json",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			dir, err := os.Getwd()
+		RunE: inCheckout(func(ctx context.Context, p *project.Project, args []string) error {
+			files, err := p.Repo.Checkout(ctx)
 			if err != nil {
 				return err
 			}
-			repo, err := git.Open(cmd.Context(), dir)
-			if err != nil {
-				return err
-			}
-			defer repo.Close()
-			files, err := repo.Checkout(cmd.Context())
-			if err != nil {
-				return err
-			}
-			paths, err := ruleTargets(repo.Dir, dir, files.Paths(), args)
+			paths, err := ruleTargets(p, files.Paths(), args)
 			if err != nil {
 				return err
 			}
 			list := listRules(rules.Load(files), paths)
 			for _, warning := range list.Warnings {
-				fmt.Fprintln(a.Stderr, "warning:", warning)
+				a.warn(warning)
 			}
 			return show(a, list, func(w io.Writer, list ruleList) {
 				for _, r := range list.Rules {
@@ -66,7 +56,7 @@ A folder stands for the files in it, and a file need not exist yet.`,
 					fmt.Fprintln(w, "No rule files. Write rules in AGENTS.md or in .kiro/steering/, where git does not ignore them.")
 				}
 			})
-		},
+		}),
 	})
 }
 
@@ -84,18 +74,13 @@ func listRules(set rules.Set, paths []string) ruleList {
 }
 
 // ruleTargets turns arguments into paths from the root. A folder gives its files.
-func ruleTargets(root, dir string, files, args []string) ([]string, error) {
+func ruleTargets(p *project.Project, files, args []string) ([]string, error) {
 	var paths []string
 	for _, arg := range args {
-		full := filepath.Clean(arg)
-		if !filepath.IsAbs(arg) {
-			full = filepath.Join(physicalPath(dir), arg)
+		name, err := repositoryPath(p, arg)
+		if err != nil {
+			return nil, err
 		}
-		name, err := filepath.Rel(physicalPath(root), filepath.Join(physicalPath(filepath.Dir(full)), filepath.Base(full)))
-		if err != nil || !filepath.IsLocal(name) {
-			return nil, fmt.Errorf("%s is outside the repository: name a path in %s", arg, root)
-		}
-		name = filepath.ToSlash(name)
 		inside := slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 			return name != "." && !strings.HasPrefix(file, name+"/")
 		})
@@ -105,15 +90,4 @@ func ruleTargets(root, dir string, files, args []string) ([]string, error) {
 		paths = append(paths, inside...)
 	}
 	return paths, nil
-}
-
-// physicalPath resolves the links in as much of an absolute path as exists.
-func physicalPath(name string) string {
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(name); parent != name {
-		return filepath.Join(physicalPath(parent), filepath.Base(name))
-	}
-	return name
 }

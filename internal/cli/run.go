@@ -3,14 +3,13 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cli/cmdline"
 	"aes/internal/config"
 	"aes/internal/journal"
 	"aes/internal/project"
@@ -18,9 +17,6 @@ import (
 	"aes/internal/text"
 	"aes/internal/ui"
 )
-
-// maxDescription is the longest description or answer, in bytes.
-const maxDescription = 100 << 10
 
 func (a *App) runCommand() *cobra.Command {
 	var opts run.Options
@@ -37,7 +33,7 @@ branch aes/<spec>, in a worktree of its own. Running it again resumes.`,
   aes run cancel-booking --dry-run
   aes run cancel-booking --follow
   aes run cancel-booking`,
-		Args: takes(1, 1),
+		Args: cmdline.Takes(1, 1),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, _ []string) error {
 			if dryRun {
 				return a.dryRun(ctx, p, name, from, provider, opts)
@@ -53,7 +49,7 @@ branch aes/<spec>, in a worktree of its own. Running it again resumes.`,
 				}
 				from = ""
 			}
-			if opts.Description, err = a.description(opts.Description, from); err != nil {
+			if opts.Description, err = cmdline.Description(opts.Description, from, a.Stdin); err != nil {
 				return err
 			}
 			if logJSON != "" {
@@ -97,7 +93,7 @@ func (a *App) dryRun(ctx context.Context, p *project.Project, name, from, provid
 	if namesIssue(from) {
 		opts.Description, from = "The issue "+from, ""
 	}
-	if opts.Description, err = a.description(opts.Description, from); err != nil {
+	if opts.Description, err = cmdline.Description(opts.Description, from, a.Stdin); err != nil {
 		return err
 	}
 	outlook, err := run.In(p).DryRun(ctx, name, cfg, opts)
@@ -127,37 +123,6 @@ func (a *App) issue(ctx context.Context, p *project.Project, ref string) (string
 	return text.Line(issue.Title, 0) + "\n\n" + strings.ReplaceAll(issue.Body, "\r\n", "\n"), issue.Number, err
 }
 
-// description returns the text of -m or of the file that --from names.
-func (a *App) description(message, from string) (string, error) {
-	if from != "" {
-		source := a.Stdin
-		if from != "-" {
-			file, err := os.Open(from)
-			if err != nil {
-				return "", fmt.Errorf("--from: %w; name a file or an issue, or give the text itself with -m", err)
-			}
-			defer file.Close()
-			source = file
-		}
-		data, err := io.ReadAll(io.LimitReader(source, 4*maxDescription))
-		if err != nil {
-			return "", fmt.Errorf("--from: %w", err)
-		}
-		if message = string(data); len(data) < 4*maxDescription {
-			if message, err = text.Decode(data); err != nil {
-				return "", fmt.Errorf("--from %s: %w", from, err)
-			}
-		}
-		if strings.TrimSpace(message) == "" {
-			return "", fmt.Errorf("--from: %s is empty: write what to build in it", from)
-		}
-	}
-	if len(message) > maxDescription {
-		return "", errors.New("the description is over 100 KB: shorten it, and refer to files in the repository for the rest")
-	}
-	return text.Valid(message), nil
-}
-
 // execute runs a spec with its progress on stderr.
 func (a *App) execute(ctx context.Context, p *project.Project, name string, cfg *config.Config, opts run.Options) (run.Status, error) {
 	powers, err := run.In(p).Powers(name, cfg, opts)
@@ -184,14 +149,5 @@ func (a *App) conclude(status run.Status) error {
 	if err := show(a, status, ui.Status); err != nil {
 		return err
 	}
-	switch status.State {
-	case run.Done, run.Paused:
-		return exitOK
-	case run.Blocked, run.Escalated:
-		return exitFailed
-	case run.NeedsInput, run.NeedsApproval:
-		return exitWaiting
-	default:
-		return exitError
-	}
+	return cmdline.ExitFor(status.State)
 }

@@ -1,10 +1,14 @@
 package cli_test
 
 import (
+	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,9 +25,22 @@ const systemPrograms = "git sh basename bwrap cat chmod cp cut dirname env grep 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"aes": func() {
 		app := cli.App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
-		os.Exit(app.Main(os.Args[1:]))
+		var printed strings.Builder
+		if slices.Contains(os.Args, "--json") {
+			app.Stdout = io.MultiWriter(os.Stdout, &printed)
+		}
+		code := app.Main(os.Args[1:])
+		for _, field := range nullField.FindAllStringSubmatch(printed.String(), -1) {
+			if !slices.Contains([]string{"cost_usd", "score", "checklist"}, field[1]) {
+				fmt.Fprintf(os.Stderr, "the JSON field %s is null, which docs/scripting.md rules out\n", field[1])
+				code = 99
+			}
+		}
+		os.Exit(code)
 	}})
 }
+
+var nullField = regexp.MustCompile(`(?m)^ +"(\w+)": null,?$`)
 
 // TestScript runs testdata/script/*.txtar. The scripts' own commands are in
 // commands_test.go, and their agent is testdata/agent.sh.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cli/cmdline"
 	"aes/internal/config"
-	"aes/internal/journal"
 	"aes/internal/project"
 	"aes/internal/run"
 	"aes/internal/text"
@@ -25,11 +25,11 @@ func (a *App) statusCommand() *cobra.Command {
 		Use:     "status [spec]",
 		Short:   "Show where a run stands and what to do next, or list the runs",
 		Example: "  aes status\n  aes status cancel-booking --json",
-		Args:    takes(0, 1),
+		Args:    cmdline.Takes(0, 1),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, _ []string) error {
 			cfg, err := config.Load(p.Checkout)
 			if err != nil {
-				fmt.Fprintln(a.Stderr, "aes:", text.Terminal(err.Error()))
+				a.warn(err.Error())
 			}
 			if name != "" {
 				status, err := run.In(p).Status(ctx, name, cfg)
@@ -44,7 +44,7 @@ func (a *App) statusCommand() *cobra.Command {
 			list := runList{Runs: []run.Status{}}
 			for _, name := range run.In(p).Names() {
 				if status, err := run.In(p).Status(ctx, name, cfg); err != nil {
-					fmt.Fprintln(a.Stderr, "aes:", text.Terminal(err.Error()))
+					a.warn(err.Error())
 				} else {
 					list.Runs = append(list.Runs, status)
 				}
@@ -63,28 +63,4 @@ func printRuns(w io.Writer, list runList) {
 		fmt.Fprintf(table, "%s\t%s\t%s\n", s.State, text.Line(s.Spec, 0), text.Line(s.Reason, 100))
 	}
 	_ = table.Flush()
-}
-
-type eventList struct {
-	Events []journal.Record `json:"events"`
-}
-
-func (a *App) logCommand() *cobra.Command {
-	return a.reports(&cobra.Command{
-		Use:     "log <spec>",
-		Short:   "Show all that happened in a run",
-		Example: "  aes log cancel-booking",
-		Args:    takes(1, 1),
-		RunE: onSpec(func(_ context.Context, p *project.Project, name string, _ []string) error {
-			records, err := run.In(p).Log(name)
-			if err != nil {
-				return err
-			}
-			return show(a, eventList{records}, func(w io.Writer, list eventList) {
-				for _, r := range list.Events {
-					ui.Log(w, r)
-				}
-			})
-		}),
-	})
 }

@@ -3,9 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -66,22 +64,6 @@ func (a *App) localSubject(ctx context.Context, p *project.Project, opts reviewO
 	return s, nil
 }
 
-// repositoryPath turns a path from the command line into one from the repository's root.
-func repositoryPath(p *project.Project, arg string) (string, error) {
-	full, err := filepath.Abs(arg)
-	if err != nil {
-		return "", err
-	}
-	if dir, err := filepath.EvalSymlinks(filepath.Dir(full)); err == nil {
-		full = filepath.Join(dir, filepath.Base(full))
-	}
-	name, err := filepath.Rel(p.Repo.Dir, full)
-	if err != nil || !filepath.IsLocal(name) {
-		return "", fmt.Errorf("%s is outside the repository", arg)
-	}
-	return filepath.ToSlash(name), nil
-}
-
 // pullSubject fetches a pull request. The checkout may hold that very change, so
 // its config only says where the forge is; all else comes from the base.
 func (a *App) pullSubject(ctx context.Context, p *project.Project, opts reviewOptions, _ []string) (s subject, err error) {
@@ -117,29 +99,4 @@ func (a *App) pullSubject(ctx context.Context, p *project.Project, opts reviewOp
 // configIn loads the settings with the project's file as a tree has it.
 func configIn(p *project.Project, tree string) (*config.Config, error) {
 	return config.LoadFrom("", func(name string) ([]byte, error) { return p.Repo.Tree(tree).Read(filepath.ToSlash(name)) })
-}
-
-// openForge returns the checkout's forge and its remote.
-func (a *App) openForge(ctx context.Context, p *project.Project) (forge.Forge, string, error) {
-	cfg, err := config.Load(p.Checkout)
-	if err != nil {
-		return nil, "", err
-	}
-	// --trust vouches for the base's config, never for an address that the change may have brought.
-	address := slices.DeleteFunc(cfg.Powers(false), func(power config.Power) bool { return power.Key != "forge.url" })
-	remote := cfg.Git.Remote
-	if remote == "" {
-		if remote, err = p.Repo.Remote(ctx, ""); err != nil || remote == "" {
-			return nil, "", cmp.Or(err, errors.New("the repository has no remote: add the forge's with `git remote add origin URL`"))
-		}
-	}
-	url, err := p.Repo.RemoteURL(ctx, remote)
-	if err != nil {
-		return nil, "", err
-	}
-	if os.Getenv("AES_FORGE_URL") == "" && p.Vet(ctx, address, "") != nil {
-		return nil, "", errors.New("forge.url in .aes/config.yaml was written by someone else, and would receive your token: confirm it by setting AES_FORGE_URL")
-	}
-	host, err := forge.Open(ctx, url, cfg.Forge.Kind, cfg.Forge.URL)
-	return host, remote, err
 }

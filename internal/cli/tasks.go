@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cli/cmdline"
 	"aes/internal/project"
 	"aes/internal/run"
 	"aes/internal/spec"
@@ -16,7 +17,8 @@ import (
 )
 
 type taskList struct {
-	Tasks []spec.Task `json:"tasks"`
+	Tasks    []spec.Task `json:"tasks"`
+	Warnings []string    `json:"warnings"`
 }
 
 func (a *App) tasksCommand() *cobra.Command {
@@ -31,7 +33,7 @@ func (a *App) tasksCommand() *cobra.Command {
 		Use:     "tasks <spec or file>",
 		Short:   "Show the tasks that aes reads in a task list",
 		Example: "  aes tasks cancel-booking\n  aes tasks plan.md --json",
-		Args:    takes(1, 1),
+		Args:    cmdline.Takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if info, err := os.Stat(args[0]); err == nil && info.IsDir() || err != nil && !strings.HasSuffix(strings.ToLower(args[0]), ".md") {
 				return ofSpec(cmd, args)
@@ -59,10 +61,12 @@ func (a *App) showTasks(file string, data []byte) error {
 }
 
 func (a *App) showPlan(plan *spec.Plan) error {
-	for _, warning := range plan.Warnings {
-		fmt.Fprintf(a.Stderr, "warning: line %d: %s\n", warning.Line, warning.Message)
+	list := taskList{Tasks: plan.Tasks, Warnings: []string{}}
+	for i, warning := range plan.Warnings {
+		list.Warnings = append(list.Warnings, fmt.Sprintf("line %d: %s", warning.Line, warning.Message))
+		a.warn(list.Warnings[i])
 	}
-	return show(a, taskList{plan.Tasks}, func(w io.Writer, _ taskList) {
+	return show(a, list, func(w io.Writer, _ taskList) {
 		done := 0
 		for _, group := range plan.Groups {
 			for i, task := range group.Tasks {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"aes/internal/checklist"
+	"aes/internal/cli/cmdline"
 	"aes/internal/config"
 	"aes/internal/policy"
 	"aes/internal/project"
@@ -51,7 +52,7 @@ Exit codes: 0 passed, 1 a check failed or the policy refuses the change,
 2 aes could not do its job, 3 only approvals are needed.`,
 		Example: `  aes verify
   aes verify --base origin/main --json`,
-		Args: takes(0, 0),
+		Args: cmdline.Takes(0, 0),
 		RunE: inCheckout(func(ctx context.Context, p *project.Project, _ []string) error {
 			v, err := a.verify(ctx, p, scope)
 			if err != nil {
@@ -60,7 +61,7 @@ Exit codes: 0 passed, 1 a check failed or the policy refuses the change,
 			if err := show(a, v, writeVerification); err != nil {
 				return err
 			}
-			return map[string]error{"failed": exitFailed, "needs-approval": exitWaiting}[v.Verdict]
+			return map[string]error{"failed": cmdline.Failed, "needs-approval": cmdline.Waiting}[v.Verdict]
 		}),
 	}
 	cmd.Flags().StringVar(&scope.Base, "base", "", "verify all from the merge base with this `ref` to the working tree")
@@ -124,7 +125,7 @@ func (a *App) verifyChecks(ctx context.Context, p *project.Project, cfg *config.
 		return err
 	}
 	for _, notice := range notices {
-		fmt.Fprintln(a.Stderr, "aes:", text.Line(notice, 0))
+		a.warn(notice)
 	}
 	dir, err := verifyLogDir(p)
 	if err != nil {

@@ -2,13 +2,12 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cli/cmdline"
 	"aes/internal/policy"
 	"aes/internal/project"
 	"aes/internal/run"
@@ -30,9 +29,9 @@ func (a *App) answerCommand() *cobra.Command {
 		Use:     "answer <spec> <text>",
 		Short:   "Answer a run's question, or give guidance and new attempts to work that is stuck",
 		Example: `  aes answer cancel-booking "Keep the row, and mark it as cancelled"`,
-		Args:    takes(2, 2),
+		Args:    cmdline.Takes(2, 2),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, args []string) error {
-			answer, err := words("an answer", args[0])
+			answer, err := cmdline.Words("an answer", args[0])
 			if err != nil {
 				return err
 			}
@@ -42,15 +41,6 @@ func (a *App) answerCommand() *cobra.Command {
 			return a.confirm(name, "Recorded. To go on: aes run %s")
 		}),
 	})
-}
-
-// words returns what a person typed as an argument.
-func words(what, arg string) (string, error) {
-	typed := strings.TrimSpace(text.Valid(arg))
-	if typed == "" || len(typed) > maxDescription {
-		return "", errors.New(what + " needs some text, and at most 100 KB of it")
-	}
-	return typed, nil
 }
 
 // ruling confirms an approval or a rejection.
@@ -73,7 +63,7 @@ func (a *App) approveCommand() *cobra.Command {
 		Use:     "approve <spec>",
 		Short:   "Allow the changes that a run has asked about, exactly as they are",
 		Example: "  aes status cancel-booking\n  aes approve cancel-booking",
-		Args:    takes(1, 1),
+		Args:    cmdline.Takes(1, 1),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, _ []string) error {
 			requests, err := run.In(p).Approve(ctx, name)
 			if err != nil {
@@ -89,9 +79,9 @@ func (a *App) rejectCommand() *cobra.Command {
 		Use:     "reject <spec> <text>",
 		Short:   "Refuse the changes that a run has asked about, and tell their maker why",
 		Example: `  aes reject cancel-booking "Use the standard library"`,
-		Args:    takes(2, 2),
+		Args:    cmdline.Takes(2, 2),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, args []string) error {
-			why, err := words("a rejection", args[0])
+			why, err := cmdline.Words("a rejection", args[0])
 			if err != nil {
 				return err
 			}
@@ -109,9 +99,9 @@ func (a *App) noteCommand() *cobra.Command {
 		Use:     "note <spec> <text>",
 		Short:   "Send a note to the next agent that writes a document or code",
 		Example: `  aes note cancel-booking "Reuse the helper in store.go"`,
-		Args:    takes(2, 2),
+		Args:    cmdline.Takes(2, 2),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, args []string) error {
-			note, err := words("a note", args[0])
+			note, err := cmdline.Words("a note", args[0])
 			if err != nil {
 				return err
 			}
@@ -129,7 +119,7 @@ func (a *App) stopCommand() *cobra.Command {
 		Use:     "stop <spec>",
 		Short:   "Interrupt a live run, keeping its work",
 		Example: "  aes stop cancel-booking\n  aes stop cancel-booking --after-task",
-		Args:    takes(1, 1),
+		Args:    cmdline.Takes(1, 1),
 		RunE: onSpec(func(_ context.Context, p *project.Project, name string, _ []string) error {
 			halt, news := run.In(p).Halt, "The run is stopping."
 			if afterTask {

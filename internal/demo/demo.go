@@ -5,11 +5,15 @@
 package demo
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
+
+	"aes/internal/git"
 )
 
 // What the demo asks aes to build.
@@ -50,6 +54,14 @@ func CreateApp(dir string) error {
 		}
 	}
 	return nil
+}
+
+// Commit makes dir a repository of one commit, whatever the user's own git settings are.
+func Commit(ctx context.Context, dir string) error {
+	return git.Init(ctx, dir, "Start the booking app", map[string]string{
+		"user.name": "aes demo", "user.email": "demo@example.invalid", "commit.gpgSign": "false", "core.autocrlf": "false",
+		"core.hooksPath": filepath.Join(dir, ".git", "hooks"), "core.excludesFile": filepath.Join(dir, ".git", "none"),
+	})
 }
 
 func configFor(agent []string) (string, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cli/cmdline"
 	"aes/internal/fleet"
 	"aes/internal/text"
 )
@@ -24,7 +25,7 @@ func (a *App) statusCommand() *cobra.Command {
 		Use:     "status [spec]",
 		Short:   "Say where a run stands, or list the runs of every repository",
 		Example: "  aes-fleet status\n  aes-fleet status cancel-booking --json",
-		Args:    takes(0, 1),
+		Args:    cmdline.Takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if len(args) > 0 {
 				return a.onRun(func(ctx context.Context, t target, _ []string) error { return a.showStatus(ctx, t) })(cmd, args)

@@ -4,22 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cli/cmdline"
 	"aes/internal/fleet"
 	"aes/internal/git"
-	"aes/internal/run"
 	"aes/internal/spec"
 	"aes/internal/text"
 )
-
-// maxText is the longest description or answer, in bytes.
-const maxText = 100 << 10
 
 // target is the run that a command is about.
 type target struct {
@@ -78,9 +72,9 @@ func (a *App) submitCommand() *cobra.Command {
 Submitting again is harmless, and wakes a run that has stopped.`,
 		Example: `  aes-fleet submit cancel-booking -m "People can cancel their own booking"
   aes-fleet submit cancel-booking --follow --wait`,
-		Args: takes(1, 1),
+		Args: cmdline.Takes(1, 1),
 		PreRunE: func(*cobra.Command, []string) (err error) {
-			job.Description, err = a.description(job.Description, from)
+			job.Description, err = cmdline.Description(job.Description, from, a.Stdin)
 			return err
 		},
 		RunE: a.onRun(func(ctx context.Context, t target, _ []string) error {
@@ -104,7 +98,7 @@ Submitting again is harmless, and wakes a run that has stopped.`,
 			if err := show(a, status, printStatus); err != nil {
 				return err
 			}
-			return exitFor(status.State)
+			return cmdline.ExitFor(status.State)
 		}),
 	}
 	flags := cmd.Flags()
@@ -117,53 +111,4 @@ Submitting again is harmless, and wakes a run that has stopped.`,
 	flags.BoolVar(&wait, "wait", false, "wait until the run ends or needs a person, and exit as aes run would")
 	cmd.MarkFlagsMutuallyExclusive("message", "from")
 	return cmd
-}
-
-func exitFor(state run.Standing) exitCode {
-	switch state {
-	case run.Done, run.Paused:
-		return exitOK
-	case run.Blocked, run.Escalated:
-		return exitFailed
-	case run.NeedsInput, run.NeedsApproval:
-		return exitWaiting
-	default:
-		return exitError
-	}
-}
-
-// description returns the text of -m or of the file that --from names.
-func (a *App) description(message, from string) (string, error) {
-	if from == "" {
-		if message == "" {
-			return "", nil
-		}
-		return words("a description", message)
-	}
-	source := a.Stdin
-	if from != "-" {
-		file, err := os.Open(from)
-		if err != nil {
-			return "", fmt.Errorf("--from: %w; name a file, or give the text itself with -m", err)
-		}
-		defer file.Close()
-		source = file
-	}
-	data, err := io.ReadAll(io.LimitReader(source, 4*maxText))
-	if message = string(data); err == nil && len(data) < 4*maxText {
-		message, err = text.Decode(data)
-	}
-	if err != nil {
-		return "", fmt.Errorf("--from %s: %w", from, err)
-	}
-	return words("a description", message)
-}
-
-// words returns what a person wrote.
-func words(what, given string) (string, error) {
-	typed := strings.TrimSpace(text.Valid(given))
-	if typed == "" || len(given) > maxText {
-		return "", errors.New(what + " needs some text, and at most 100 KB of it")
-	}
-	return typed, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cli/cmdline"
 	"aes/internal/fleet"
 	"aes/internal/git"
 	"aes/internal/run"
@@ -22,41 +23,60 @@ type receipt struct {
 	Requests []fleet.Request `json:"requests"`
 }
 
+// word is a command that sends a person's word to a run.
+type word struct {
+	kind                fleet.Kind
+	use, example, short string
+	text                string // what its text is called, if it takes one
+	verb, news          string // only a ruling has a verb
+}
+
 func (a *App) wordCommands() []*cobra.Command {
 	const goesOn = "Sent. The run goes on by itself."
 	return []*cobra.Command{
-		a.wordCommand(fleet.Answer, "<spec> <text>", "Answer a run's question, or give guidance and new attempts to work that is stuck", "", goesOn),
-		a.wordCommand(fleet.Approve, "<spec>", "Allow the changes that a run has asked about, exactly as they are", "Approved", goesOn),
-		a.wordCommand(fleet.Reject, "<spec> <text>", "Refuse the changes that a run has asked about, and tell their maker why", "Rejected", goesOn),
-		a.wordCommand(fleet.Cancel, "<spec>", "Stop a run, keeping its work", "", "The run is stopping. To go on, submit it again."),
+		a.wordCommand(word{
+			kind: fleet.Answer, use: "answer <spec> <text>", example: `answer cancel-booking "Keep the row"`, text: "an answer", news: goesOn,
+			short: "Answer a run's question, or give guidance and new attempts to work that is stuck",
+		}),
+		a.wordCommand(word{
+			kind: fleet.Approve, use: "approve <spec>", example: "approve cancel-booking", verb: "Approved", news: goesOn,
+			short: "Allow the changes that a run has asked about, exactly as they are",
+		}),
+		a.wordCommand(word{
+			kind: fleet.Reject, use: "reject <spec> <text>", example: `reject cancel-booking "Use the standard library"`, text: "a rejection", verb: "Rejected", news: goesOn,
+			short: "Refuse the changes that a run has asked about, and tell their maker why",
+		}),
+		a.wordCommand(word{
+			kind: fleet.Cancel, use: "stop <spec>", example: "stop cancel-booking", news: "The run is stopping. To go on, submit it again.",
+			short: "Stop a run, keeping its work",
+		}, "cancel"),
 	}
 }
 
-// wordCommand makes the command for one kind of word. Only a ruling has a verb.
-func (a *App) wordCommand(kind fleet.Kind, usage, short, verb, news string) *cobra.Command {
-	n := len(strings.Fields(usage))
+func (a *App) wordCommand(c word, aliases ...string) *cobra.Command {
+	n := strings.Count(c.use, "<")
 	return &cobra.Command{
-		Use: string(kind) + " " + usage, Short: short, Args: takes(n, n),
+		Use: c.use, Aliases: aliases, Short: c.short, Example: "  aes-fleet " + c.example, Args: cmdline.Takes(n, n),
 		RunE: a.onRun(func(ctx context.Context, t target, args []string) (err error) {
 			said := ""
 			if len(args) > 0 {
-				if said, err = words(string(kind), args[0]); err != nil {
+				if said, err = cmdline.Words(c.text, args[0]); err != nil {
 					return err
 				}
 			}
-			status, err := t.Say(ctx, t.repo, t.spec, kind, author(ctx), said)
+			status, err := t.Say(ctx, t.repo, t.spec, c.kind, author(ctx), said)
 			if err != nil {
 				return err
 			}
-			done := receipt{t.spec, news, []fleet.Request{}}
-			if verb != "" {
+			done := receipt{t.spec, c.news, []fleet.Request{}}
+			if c.verb != "" {
 				done.Requests = status.Requests
 			} else if status.State == run.Done {
 				done.Message = "The run was already done."
 			}
 			return show(a, done, func(w io.Writer, r receipt) {
 				for _, request := range r.Requests {
-					fmt.Fprintf(w, "%s: %s\n", verb, text.Line(request.Change, 0))
+					fmt.Fprintf(w, "%s: %s\n", c.verb, text.Line(request.Change, 0))
 				}
 				fmt.Fprintln(w, r.Message)
 			})

@@ -6,13 +6,13 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cli/cmdline"
 	"aes/internal/config"
 	"aes/internal/fleet"
 )
@@ -26,7 +26,7 @@ func (a *App) workerCommand() *cobra.Command {
 		Long: `Advance submitted runs until stopped. All workers need the same ` + fleet.KeyVariable + `.
 SIGTERM hands the runs in hand over to other workers.`,
 		Example: "  aes-fleet worker --allow https://git.example.com/team --runs 4 --calls claude=8",
-		Args:    takes(0, 0),
+		Args:    cmdline.Takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := configure(w, allow); err != nil {
 				return err
@@ -77,8 +77,7 @@ func configure(w *fleet.Worker, allow []string) (err error) {
 		}
 		w.Allow = append(w.Allow, prefix)
 	}
-	field, _ := reflect.TypeFor[config.Agent]().FieldByName("Provider")
-	providers, calls := strings.Fields(field.Tag.Get("oneof")), map[string]int{}
+	providers, calls := config.Providers(), map[string]int{}
 	for name, n := range w.Calls {
 		if calls[strings.ToLower(name)] = n; n < 1 || !slices.Contains(providers, strings.ToLower(name)) {
 			return fmt.Errorf("--calls %s=%d: give at least 1 for one of %s", name, n, strings.Join(providers, ", "))

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"aes/internal/config"
+	"aes/internal/forge"
+	"aes/internal/project"
+)
+
+// openForge returns the checkout's forge and its remote.
+func (a *App) openForge(ctx context.Context, p *project.Project) (forge.Forge, string, error) {
+	cfg, err := config.Load(p.Checkout)
+	if err != nil {
+		return nil, "", err
+	}
+	// --trust vouches for the base's config, never for an address that the change may have brought.
+	address := slices.DeleteFunc(cfg.Powers(false), func(power config.Power) bool { return power.Key != "forge.url" })
+	remote := cfg.Git.Remote
+	if remote == "" {
+		if remote, err = p.Repo.Remote(ctx, ""); err != nil || remote == "" {
+			return nil, "", cmp.Or(err, errors.New("the repository has no remote: add the forge's with `git remote add origin URL`"))
+		}
+	}
+	url, err := p.Repo.RemoteURL(ctx, remote)
+	if err != nil {
+		return nil, "", err
+	}
+	if os.Getenv("AES_FORGE_URL") == "" && p.Vet(ctx, address, "") != nil {
+		return nil, "", errors.New("forge.url in .aes/config.yaml was written by someone else, and would receive your token: confirm it by setting AES_FORGE_URL")
+	}
+	host, err := forge.Open(ctx, url, cfg.Forge.Kind, cfg.Forge.URL)
+	return host, remote, err
+}
+
+func remoteOf(ctx context.Context, p *project.Project, cfg *config.Config) (string, error) {
+	if cfg.Git.Remote != "" {
+		return cfg.Git.Remote, nil
+	}
+	return p.Repo.Remote(ctx, cfg.Git.Base)
+}
+
+// forgeKind says what is known of the forge without the network.
+func forgeKind(ctx context.Context, p *project.Project, cfg *config.Config) string {
+	remote, err := remoteOf(ctx, p, cfg)
+	if err != nil || remote == "" {
+		return ""
+	}
+	url, _ := p.Repo.RemoteURL(ctx, remote) // no address names no forge
+	return cmp.Or(cfg.Forge.Kind, forge.Guess(url))
+}

@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"aes/internal/cli/cmdline"
+	"aes/internal/journal"
+	"aes/internal/project"
+	"aes/internal/run"
+	"aes/internal/ui"
+)
+
+type eventList struct {
+	Events []journal.Record `json:"events"`
+}
+
+func (a *App) logCommand() *cobra.Command {
+	return a.reports(&cobra.Command{
+		Use:     "log <spec>",
+		Short:   "Show all that happened in a run",
+		Example: "  aes log cancel-booking",
+		Args:    cmdline.Takes(1, 1),
+		RunE: onSpec(func(_ context.Context, p *project.Project, name string, _ []string) error {
+			records, err := run.In(p).Log(name)
+			if err != nil {
+				return err
+			}
+			return show(a, eventList{records}, func(w io.Writer, list eventList) {
+				for _, r := range list.Events {
+					ui.Log(w, r)
+				}
+			})
+		}),
+	})
+}

@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"aes/internal/config"
+	"aes/internal/project"
+)
+
+// trusts gives a command the --trust flag.
+func (a *App) trusts(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&a.trust, "trust", false, "allow the commands in a .aes/config.yaml that someone else wrote, now and later")
+	return cmd
+}
+
+// config loads the settings for a command that will run what they name.
+func (a *App) config(ctx context.Context, p *project.Project, withChecks bool) (*config.Config, error) {
+	cfg, err := config.Load(p.Checkout)
+	if err != nil {
+		return nil, err
+	}
+	return cfg, a.vet(ctx, p, cfg.Powers(withChecks), "")
+}
+
+func (a *App) vet(ctx context.Context, p *project.Project, powers []config.Power, rev string) error {
+	if a.trust {
+		return p.Trust(powers)
+	}
+	return p.Vet(ctx, powers, rev)
+}
