@@ -95,10 +95,11 @@ func githubFollowing(t *testing.T, s *githubserver.Server) {
 		}
 		s.Resolve(t, p.repo, 1, "2")
 		p.wantRemarks("1")
-		for status, want := range map[int]int{http.StatusForbidden: 2, http.StatusBadGateway: 0} {
+		for status, want := range map[int]int{http.StatusForbidden: 2, http.StatusBadGateway: 0, http.StatusOK: 0} {
 			now, err := p.through(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
 				if strings.HasSuffix(r.URL.Path, "/graphql") {
 					w.WriteHeader(status)
+					fmt.Fprint(w, `{"data": null, "errors": [{"message": "Something went wrong while executing your query."}]}`)
 					return
 				}
 				forward.ServeHTTP(w, r)

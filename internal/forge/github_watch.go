@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/google/go-github/v93/github"
 )
@@ -104,6 +105,10 @@ func (g *githubAPI) query(ctx context.Context, r repository, number int, fields 
 	for _, e := range reply.Errors {
 		if e.Type == "RATE_LIMITED" || e.Type == "RATE_LIMIT" {
 			return graphPull{}, &statusError{status: http.StatusTooManyRequests, message: e.Message, retryAt: resp.Rate.Reset.Time}
+		}
+		// GitHub may report its own failure with HTTP 200, and with no type.
+		if e.Type == "INTERNAL" || e.Type == "SERVICE_UNAVAILABLE" || strings.HasPrefix(e.Message, "Something went wrong") {
+			return graphPull{}, &statusError{status: http.StatusBadGateway, message: e.Message}
 		}
 	}
 	return reply.Data.Repository.PullRequest, nil
