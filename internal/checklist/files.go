@@ -93,11 +93,16 @@ func (f Facts) gone() (names []string) {
 }
 
 func (f Facts) artifacts() (State, string) {
+	const present = "the files that the task names exist, or the change removes them"
 	names := slices.DeleteFunc(pathsIn(f.Task), func(name string) bool { return !patterns().file.MatchString(name) })
 	if len(names) == 0 {
 		return OK, "no task names a file"
 	}
-	listing, err := f.Repo.Tree(f.Tree).List()
+	tree := f.Repo.Tree(f.Tree)
+	if names = slices.DeleteFunc(names, func(name string) bool { _, err := tree.Find(name); return err == nil }); len(names) == 0 {
+		return OK, present
+	}
+	listing, err := tree.List()
 	if err != nil {
 		return Failed, "the tree cannot be read: " + text.Line(err.Error(), 200)
 	}
@@ -108,7 +113,7 @@ func (f Facts) artifacts() (State, string) {
 	if len(missing) > 0 {
 		return Note, "named by the task, and not in the tree: " + some(missing, ", ")
 	}
-	return OK, "the files that the task names exist, or the change removes them"
+	return OK, present
 }
 
 // isRecord reports whether a document tells of the past or of a plan, and so may name what is gone.

@@ -117,6 +117,12 @@ func (x *Index) Checkout(ctx context.Context, hidden func(string) bool) (*View, 
 // Ready is View for callers that must not wait. If much is missing it returns
 // nil, and the build goes on in the background until Close.
 func (x *Index) Ready(ctx context.Context, tree string, hidden func(string) bool) *View {
+	x.mu.Lock()
+	building := x.stop != nil
+	x.mu.Unlock()
+	if building {
+		return nil
+	}
 	all, err := x.list(tree)
 	if err != nil {
 		return nil

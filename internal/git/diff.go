@@ -36,6 +36,9 @@ func (r *Repo) Diff(ctx context.Context, from, to string, paths ...string) ([]Fi
 	if from == to {
 		return nil, nil
 	}
+	if last := r.objects.lastDiff.Load(); last != nil && last.from == from && last.to == to && len(paths) == 0 {
+		return slices.Clone(last.files), nil
+	}
 	files, err := r.diff(ctx, append([]string{from, to, "--"}, paths...)...)
 	if err != nil {
 		return nil, err
@@ -61,7 +64,16 @@ func (r *Repo) Diff(ctx context.Context, from, to string, paths ...string) ([]Fi
 			files[i] = again[at]
 		}
 	}
+	if len(paths) == 0 {
+		r.objects.lastDiff.Store(&wholeDiff{from, to, slices.Clone(files)})
+	}
 	return files, nil
+}
+
+// wholeDiff is kept because the policy and the review read the same change in turn.
+type wholeDiff struct {
+	from, to string
+	files    []FileDiff
 }
 
 const maxTextSize = 8 << 20

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,6 +19,8 @@ const litter = "__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\nnode_m
 type Index struct {
 	repo *Repo
 	dir  string
+	// tree is what the index held when its file ended in the checksum sum.
+	tree, sum string
 }
 
 // NewIndex starts a private index from the real one. Untracked files at the
@@ -59,7 +62,35 @@ func (x *Index) Snapshot(ctx context.Context) (string, error) {
 	if err := x.git().run(ctx, "add", "--all"); err != nil {
 		return "", err
 	}
-	return x.git().text(ctx, "write-tree")
+	return x.writeTree(ctx)
+}
+
+// writeTree returns the tree that the index holds, with no process if its file has not changed.
+func (x *Index) writeTree(ctx context.Context) (tree string, err error) {
+	if sum := x.checksum(); sum != "" && sum == x.sum {
+		return x.tree, nil
+	}
+	if tree, err = x.git().text(ctx, "write-tree"); err == nil {
+		x.tree, x.sum = tree, x.checksum()
+	}
+	return tree, err
+}
+
+// checksum returns the hash that git ends an index with, or "" if there is none.
+func (x *Index) checksum() string {
+	file, err := os.Open(x.file())
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	var sum [20]byte
+	if _, err := file.Seek(-int64(len(sum)), io.SeekEnd); err != nil {
+		return ""
+	}
+	if _, err := io.ReadFull(file, sum[:]); err != nil || sum == [20]byte{} { // index.skipHash leaves zeros
+		return ""
+	}
+	return string(sum[:])
 }
 
 // Untracked lists the files that a snapshot would add or, if they are very

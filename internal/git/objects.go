@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // objects reads the object database through one long-lived `git cat-file`,
@@ -24,7 +25,8 @@ type objects struct {
 	reply *bufio.Reader
 	ended chan struct{}
 
-	trees sync.Map // tree id → []Entry
+	trees    sync.Map // tree id → []Entry
+	lastDiff atomic.Pointer[wholeDiff]
 }
 
 type header struct {
@@ -101,6 +103,16 @@ func (o *objects) exchange(name string, body io.Writer) (header, error) {
 	if _, err := o.ask.WriteString(verb + name + "\n"); err != nil {
 		return header{}, err
 	}
+	h, err := o.header()
+	if err == nil && body != nil {
+		if _, err = io.CopyN(body, o.reply, h.size); err == nil {
+			_, err = o.reply.Discard(1)
+		}
+	}
+	return h, err
+}
+
+func (o *objects) header() (header, error) {
 	line, err := o.reply.ReadString('\n')
 	if err != nil {
 		return header{}, fmt.Errorf("git cat-file ended early (aes needs git 2.38 or later): %w", err)
@@ -110,13 +122,48 @@ func (o *objects) exchange(name string, body io.Writer) (header, error) {
 	if err != nil || len(fields) != 3 { // "missing" or "ambiguous"
 		return header{}, fs.ErrNotExist
 	}
-	h := header{id: fields[0], kind: fields[1], size: size}
-	if body != nil {
-		if _, err = io.CopyN(body, o.reply, size); err == nil {
-			_, err = o.reply.Discard(1)
+	return header{id: fields[0], kind: fields[1], size: size}, nil
+}
+
+// CopyEach hands the content of each file to use, which must not read from the
+// repository. All are asked for at once, so that none waits for a round trip.
+func (r *Repo) CopyEach(files []Entry, use func(Entry, io.Reader) error) (err error) {
+	o := r.objects
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.ask == nil {
+		if err := o.start(); err != nil {
+			return err
 		}
 	}
-	return h, err
+	var asking sync.WaitGroup
+	ask := bufio.NewWriter(o.ask)
+	asking.Go(func() {
+		for _, file := range files {
+			_, _ = ask.WriteString("contents " + file.ID + "\n")
+		}
+		_ = ask.Flush() // a failure shows as an early end of the replies
+	})
+	defer func() {
+		if err != nil {
+			o.stop() // the stream is out of step
+		}
+		asking.Wait()
+	}()
+	for _, file := range files {
+		h, err := o.header()
+		if err != nil {
+			return fmt.Errorf("git object %s: %w", file.ID, err)
+		}
+		body := &io.LimitedReader{R: o.reply, N: h.size}
+		if err := use(file, body); err != nil {
+			return err
+		}
+		if _, err := o.reply.Discard(int(body.N) + 1); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Resolve returns the object id that a revision names, or "" if there is none.

@@ -99,3 +99,13 @@ func (r *Repo) CheckFilters(ctx context.Context) error {
 	}
 	return nil
 }
+
+// Hooked reports whether settings name anything that git would run on a commit, other than to sign it.
+func Hooked(settings map[string]string) bool {
+	for name := range settings {
+		if strings.Contains(name, "hook") || name == "core.fsmonitor" {
+			return true
+		}
+	}
+	return false
+}

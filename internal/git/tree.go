@@ -140,10 +140,18 @@ func (r *Repo) Blob(entry Entry) ([]byte, error) {
 
 // Files lists every entry below the tree, by path.
 func (t Tree) Files() ([]Entry, error) {
-	changes, err := t.repo.Changes("", t.ID)
-	files := make([]Entry, len(changes))
-	for i, change := range changes {
-		files[i] = change.New
+	return t.repo.objects.appendFiles(nil, "", t.ID)
+}
+
+// appendFiles needs no sorting: git orders a folder as if its name ended in a slash.
+func (o *objects) appendFiles(files []Entry, dir, id string) ([]Entry, error) {
+	children, err := o.children(id)
+	for _, child := range children {
+		if child.Path = dir + child.Path; child.Mode != modeTree {
+			files = append(files, child)
+		} else if files, err = o.appendFiles(files, child.Path+"/", child.ID); err != nil {
+			break
+		}
 	}
 	return files, err
 }

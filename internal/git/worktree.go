@@ -96,7 +96,7 @@ func (w *Worktree) Snapshot(ctx context.Context) (string, error) {
 			return "", err
 		}
 	}
-	return w.index.git().text(ctx, "write-tree")
+	return w.index.writeTree(ctx)
 }
 
 // flatten turns repositories that were started inside the worktree, as project

@@ -150,6 +150,7 @@ type Spec struct {
 	Workflow string `json:"workflow,omitempty"`
 	// Follow is set if the session drives the pull request to green.
 	Follow bool `json:"follow,omitempty"`
+	Merge  bool `json:"merge,omitempty"`
 
 	Name      string `json:"name"`
 	Dir       string `json:"dir"`

@@ -4,11 +4,17 @@ import (
 	"bytes"
 	"encoding/gob"
 	"errors"
+	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"aes/internal/git"
 )
@@ -24,6 +30,7 @@ type workspace struct {
 // stamp is what a file looked like when it was written.
 type stamp struct {
 	ID, Mode      string
+	Perm          fs.FileMode
 	Size, ModTime int64
 }
 
@@ -31,16 +38,7 @@ func (w *workspace) manifest() string { return w.dir + ".manifest" }
 
 // sync makes the workspace hold exactly those of the files that are not hidden.
 func (w *workspace) sync(repo *git.Repo, files []git.Entry, hidden func(string) bool) error {
-	missing, folders := map[string]git.Entry{}, map[string]bool{".": true}
-	for _, file := range files {
-		if file.Mode == git.ModeSubmodule || hidden(file.Path) {
-			continue
-		}
-		missing[file.Path] = file
-		for dir := path.Dir(file.Path); !folders[dir]; dir = path.Dir(dir) {
-			folders[dir] = true
-		}
-	}
+	files = slices.DeleteFunc(slices.Clone(files), func(file git.Entry) bool { return file.Mode == git.ModeSubmodule || hidden(file.Path) })
 	if err := os.MkdirAll(w.dir, 0o700); err != nil {
 		return err
 	}
@@ -50,81 +48,113 @@ func (w *workspace) sync(repo *git.Repo, files []git.Entry, hidden func(string) 
 			_ = gob.NewDecoder(bytes.NewReader(data)).Decode(&w.stamps) // without stamps, all is written again
 		}
 	}
-	if err := w.prune(missing, folders); err != nil {
+	p := pruning{workspace: w, wanted: files, intact: make([]bool, len(files))}
+	p.group.SetLimit(runtime.GOMAXPROCS(0))
+	if err := errors.Join(p.prune(""), p.group.Wait()); err != nil {
 		return err
 	}
+	var missing []git.Entry
+	for i, file := range files {
+		if !p.intact[i] && !strings.Contains(strings.ToLower("/"+file.Path+"/"), "/.git/") {
+			missing = append(missing, file)
+		}
+	}
+	if len(w.stamps) > 2*len(files) { // those of files that are long gone
+		maps.DeleteFunc(w.stamps, func(name string, _ stamp) bool { _, found := find(files, name); return !found })
+	}
+	return w.write(repo, missing)
+}
+
+// pruning deletes from a workspace what does not belong, several folders at a time.
+type pruning struct {
+	*workspace
+	wanted []git.Entry // by path
+	intact []bool      // for each that is wanted
+	group  errgroup.Group
+}
+
+// prune goes through the folder whose paths start with prefix.
+func (p *pruning) prune(prefix string) error {
+	entries, err := os.ReadDir(filepath.Join(p.dir, prefix))
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name := prefix + entry.Name()
+		if entry.IsDir() {
+			name += "/"
+		}
+		i, found := find(p.wanted, name)
+		if found {
+			info, err := entry.Info()
+			p.intact[i] = err == nil && p.stamps[name] == stampOf(p.wanted[i], info)
+		}
+		switch {
+		case found && p.intact[i]:
+		case !entry.IsDir() || i == len(p.wanted) || !strings.HasPrefix(p.wanted[i].Path, name):
+			err = os.RemoveAll(filepath.Join(p.dir, name))
+		case !p.group.TryGo(func() error { return p.prune(name) }):
+			err = p.prune(name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func find(files []git.Entry, name string) (int, bool) {
+	return slices.BinarySearchFunc(files, name, func(file git.Entry, name string) int { return strings.Compare(file.Path, name) })
+}
+
+func stampOf(file git.Entry, info fs.FileInfo) stamp {
+	return stamp{ID: file.ID, Mode: file.Mode, Perm: info.Mode(), Size: info.Size(), ModTime: info.ModTime().UnixNano()}
+}
+
+// write copies files. A link becomes a file that names its target, since a
+// real one could lead to the history or to a hidden path.
+func (w *workspace) write(repo *git.Repo, files []git.Entry) error {
 	root, err := os.OpenRoot(w.dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	for _, file := range files {
-		if _, ok := missing[file.Path]; ok {
-			if err := w.write(root, repo, file); err != nil {
-				return err
-			}
+	folder, at := root, "."
+	leave := func() {
+		if folder != root {
+			_ = folder.Close() // it was only a way to its files
 		}
 	}
-	return nil
-}
-
-// prune deletes what does not belong, and strikes from wanted what is intact.
-func (w *workspace) prune(wanted map[string]git.Entry, folders map[string]bool) error {
-	return filepath.WalkDir(w.dir, func(full string, entry fs.DirEntry, err error) error {
-		if err != nil || full == w.dir {
+	defer leave()
+	buffer := make([]byte, 32<<10)
+	return repo.CopyEach(files, func(file git.Entry, content io.Reader) error {
+		if dir := filepath.Dir(filepath.FromSlash(file.Path)); dir != at {
+			if err := root.MkdirAll(dir, 0o755); err != nil {
+				return err
+			}
+			next, err := root.OpenRoot(dir)
+			if err != nil {
+				return err
+			}
+			leave()
+			folder, at = next, dir
+		}
+		mode := os.FileMode(0o644)
+		if file.Mode == git.ModeExecutable {
+			mode = 0o755
+		}
+		out, err := folder.OpenFile(path.Base(file.Path), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+		if err != nil {
 			return err
 		}
-		name := filepath.ToSlash(full[len(w.dir)+1:])
-		if entry.IsDir() {
-			if folders[name] {
-				return nil
-			}
-			if err := os.RemoveAll(full); err != nil {
-				return err
-			}
-			return filepath.SkipDir
+		_, copyErr := io.CopyBuffer(struct{ io.Writer }{out}, content, buffer) // a File would bring a buffer of its own each time
+		info, statErr := out.Stat()
+		if err := errors.Join(copyErr, statErr, out.Close()); err != nil {
+			return err
 		}
-		if file, ok := wanted[name]; ok {
-			if info, err := entry.Info(); err == nil && w.stamps[name] == stampOf(file, info) {
-				delete(wanted, name)
-				return nil
-			}
-		}
-		delete(w.stamps, name)
-		return os.Remove(full)
-	})
-}
-
-func stampOf(file git.Entry, info fs.FileInfo) stamp {
-	return stamp{ID: file.ID, Mode: file.Mode + info.Mode().String(), Size: info.Size(), ModTime: info.ModTime().UnixNano()}
-}
-
-// write copies one file. A link becomes a file that names its target, since a
-// real one could lead to the history or to a hidden path.
-func (w *workspace) write(root *os.Root, repo *git.Repo, file git.Entry) error {
-	if strings.Contains(strings.ToLower("/"+file.Path+"/"), "/.git/") {
+		w.stamps[file.Path] = stampOf(file, info)
 		return nil
-	}
-	name, mode := filepath.FromSlash(file.Path), os.FileMode(0o644)
-	if file.Mode == git.ModeExecutable {
-		mode = 0o755
-	}
-	out, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = root.MkdirAll(filepath.Dir(name), 0o755); err == nil {
-			out, err = root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	copyErr := repo.Copy(out, file.ID)
-	info, statErr := out.Stat()
-	if err := errors.Join(copyErr, statErr, out.Close()); err != nil {
-		return err
-	}
-	w.stamps[file.Path] = stampOf(file, info)
-	return nil
+	})
 }
 
 // save keeps the stamps for the next process. Losing them only costs time.

@@ -30,10 +30,10 @@ func (p *Runs) Reject(ctx context.Context, name, why string, shown ...string) ([
 
 // decide covers only what the person was shown, whatever the worktree holds by now.
 func (p *Runs) decide(ctx context.Context, name string, word journal.Record, shown []string) ([]policy.Request, error) {
-	if _, err := p.Log(name); err != nil {
+	if err := p.exists(name); err != nil {
 		return nil, err
 	}
-	r := &Run{Runs: p, name: name, dir: p.runDir(name)}
+	r := p.bare(name)
 	defer r.Close()
 	if err := r.lock(); errors.Is(err, journal.ErrLocked) || err == nil && r.past.Asked == nil {
 		return nil, fmt.Errorf("nothing in %s waits for approval: see `aes status %[1]s`", name)

@@ -147,8 +147,8 @@ func (r *Run) closeAttempt(ctx context.Context, end journal.Record, reply string
 			return err
 		}
 	}
-	if questions := questionsIn(reply); end.Outcome == journal.Finished && !worked && len(questions) > 0 {
-		end.Outcome, end.Questions = journal.Asked, questions
+	if !worked {
+		askInstead(&end, reply)
 	}
 	if end.Outcome == journal.Asked && end.Text == "" {
 		end.Text = "the agent has a question"
@@ -168,6 +168,13 @@ func (r *Run) leftOut(ctx context.Context) ([]string, error) {
 		return slices.ContainsFunc(r.past.Ignored, func(own string) bool { return strings.HasPrefix(name, own) || strings.HasPrefix(own, name) })
 	})
 	return paths[:min(len(paths), most)], err
+}
+
+// askInstead makes a question of an attempt that did no work and ended by asking.
+func askInstead(end *journal.Record, reply string) {
+	if questions := questionsIn(reply); end.Outcome == journal.Finished && len(questions) > 0 {
+		end.Outcome, end.Questions = journal.Asked, questions
+	}
 }
 
 // questionsIn returns the questions that a reply in plain prose ends with.

@@ -24,7 +24,8 @@ type Cleaned struct {
 // and archives its journal. Attempts stay under refs/aes/.
 func (p *Runs) Clean(ctx context.Context, name string, cfg *config.Config) (Cleaned, error) {
 	result := Cleaned{Spec: name}
-	r := &Run{Runs: p, name: name, dir: p.runDir(name), cfg: cfg}
+	r := p.bare(name)
+	r.cfg = cfg
 	if _, err := os.Stat(r.dir); err != nil {
 		return result, p.noRun(name)
 	}

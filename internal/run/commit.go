@@ -99,6 +99,10 @@ func (r *Run) land(ctx context.Context, start journal.Record, edits map[string][
 	if err := errors.Join(err, r.closeCommit(ctx, refusal)); err != nil || start.Unit == "" || r.past.Last.Type != journal.Commit {
 		return err
 	}
+	if r.past.Settings != nil && !git.Hooked(r.past.Settings) { // nothing has run that could edit the files
+		r.tree = r.past.Last.Tree
+		return nil
+	}
 	return r.restore(ctx, r.past.Last.Tree, "a git hook") // or its leavings would be the next commit, and so on for ever
 }
 

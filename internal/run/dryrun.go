@@ -10,7 +10,6 @@ import (
 	"aes/internal/agent/provider"
 	"aes/internal/config"
 	"aes/internal/journal"
-	"aes/internal/verify"
 	"aes/internal/workflow"
 )
 
@@ -54,22 +53,13 @@ type PlannedCheck struct {
 
 // DryRun says what Execute would do. It calls no agent and runs no command.
 func (p *Runs) DryRun(ctx context.Context, name string, cfg *config.Config, opts Options) (Outlook, error) {
-	r, err := p.newRun(name, cfg, opts)
+	r, err := p.load(ctx, name, cfg, opts)
 	if err != nil {
 		return Outlook{}, err
 	}
 	defer r.Close()
-	records, err := journal.Read(r.dir)
-	if err != nil {
-		return Outlook{}, err
-	}
-	r.past = replay(records)
 	r.past.newSession(journal.Record{Spec: &r.past.Spec})
 	r.past.Description = cmp.Or(strings.TrimSpace(opts.Description), r.past.Description)
-	if err := r.locate(); err != nil {
-		return Outlook{}, err
-	}
-	r.nameBranch(ctx)
 	state, err := r.observe(ctx)
 	if err != nil {
 		return Outlook{}, err
@@ -84,11 +74,7 @@ func (p *Runs) DryRun(ctx context.Context, name string, cfg *config.Config, opts
 	}
 	task, branch := r.flow.Panels(cfg.Review.Task, cfg.Review.Branch)
 	o.Reviewers.Task, o.Reviewers.Branch = append([]string{}, task...), append([]string{}, branch...)
-	checks := verify.Checks(cfg, r.repo.Dir)
-	if r.work != nil {
-		checks = r.checks()
-	}
-	for _, check := range checks {
+	for _, check := range r.checks() {
 		o.Checks = append(o.Checks, PlannedCheck{check.Name, check.Line(), append([]string{}, check.Paths...)})
 	}
 	if state.Done == nil {

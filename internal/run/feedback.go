@@ -43,7 +43,8 @@ type following struct {
 	// Watched is the latest verdict, and WatchedSince when the wait for it began.
 	Watched      *journal.Record
 	WatchedSince time.Time
-	final        bool
+	final        bool // this session waits no longer
+	resting      bool // the last session ended only to wait
 	// Repairs counts the answers to failed checks since the checks last passed.
 	Repairs int
 }
@@ -75,9 +76,14 @@ func (h *history) concluded() bool { return h.final && deref(h.Watched).Head == 
 func (h *history) follow(r *journal.Record) {
 	switch item := h.feedbackOn(r.Unit); r.Type {
 	case journal.Start:
-		h.final = false
+		if !h.resting { // nobody was waiting meanwhile
+			h.WatchedSince = time.Time{}
+		}
+		h.final, h.resting = false, false
+	case journal.Stop:
+		h.resting = r.State == string(Waiting)
 	case journal.Watched:
-		if last := deref(h.Watched); last.Head != r.Head || last.Final {
+		if last := deref(h.Watched); last.Head != r.Head || last.Final || h.WatchedSince.IsZero() {
 			h.WatchedSince = r.Time
 		}
 		if h.Watched, h.final = r, r.Final; r.State == string(Ready) || r.State == string(AwaitsReview) {

@@ -19,13 +19,7 @@ import (
 // the run has followed, or the configured one. It returns all the stages that
 // the settings may name, since they outlast one run's choice of a lighter workflow.
 func (r *Run) loadWorkflow() (known workflow.Workflow, err error) {
-	if r.flowName = r.opts.Workflow; r.flowName == "" {
-		records, err := journal.Read(r.dir)
-		if err != nil {
-			return nil, err
-		}
-		r.flowName = cmp.Or(followed(records), r.cfg.Workflow)
-	}
+	r.flowName = cmp.Or(r.opts.Workflow, r.past.Spec.Workflow, r.cfg.Workflow)
 	if r.prompts, err = prompt.Load(r.project.ReadFile); err != nil {
 		return nil, err
 	}
@@ -46,20 +40,14 @@ func (r *Run) loadWorkflow() (known workflow.Workflow, err error) {
 	return known, known.CheckSkip(r.cfg.Skip)
 }
 
-// followed returns the workflow of a run's last session.
-func followed(records []journal.Record) string {
-	for _, record := range slices.Backward(records) {
-		if record.Type == journal.Start {
-			return deref(record.Spec).Workflow
-		}
-	}
-	return ""
-}
-
 // Powers returns the commands of the workflow that a run would follow.
 func (p *Runs) Powers(name string, cfg *config.Config, opts Options) ([]config.Power, error) {
-	r := &Run{Runs: p, name: name, dir: p.runDir(name), cfg: cfg, opts: opts}
-	_, err := r.loadWorkflow()
+	r, err := p.reader(name)
+	if err != nil {
+		return nil, err
+	}
+	r.cfg, r.opts = cfg, opts
+	_, err = r.loadWorkflow()
 	var powers []config.Power
 	for _, stage := range r.flow {
 		if stage.Run != "" {

@@ -102,7 +102,7 @@ func (p *Runs) Unpack(ctx context.Context, name string, parcel []byte) error {
 	if err != nil {
 		return err
 	}
-	r := &Run{Runs: p, name: name, dir: p.runDir(name)}
+	r := p.bare(name)
 	defer r.Close()
 	if err := r.lock(); err != nil {
 		return err

@@ -38,11 +38,11 @@ func (p *Runs) author(ctx context.Context) string {
 
 // Answer records a person's word for the work that waits, and gives it new attempts.
 func (p *Runs) Answer(ctx context.Context, name, answer string) error {
-	if _, err := p.Log(name); err != nil {
+	if err := p.exists(name); err != nil {
 		return err
 	}
 	rec := journal.Record{Type: journal.Answer, Text: answer, By: p.author(ctx), Time: time.Now().UTC().Truncate(time.Millisecond)}
-	r := &Run{Runs: p, name: name, dir: p.runDir(name)}
+	r := p.bare(name)
 	defer r.Close()
 	if err := r.lock(); errors.Is(err, journal.ErrLocked) {
 		return p.post(name, rec)
@@ -57,7 +57,7 @@ func (p *Runs) Answer(ctx context.Context, name, answer string) error {
 
 // Steer leaves a note for the next maker's call, whether or not the run is live.
 func (p *Runs) Steer(ctx context.Context, name, note string) error {
-	if _, err := p.Log(name); err != nil {
+	if err := p.exists(name); err != nil {
 		return err
 	}
 	return p.post(name, journal.Record{Type: journal.Steer, Text: secret.Redact(note), By: p.author(ctx), Time: time.Now().UTC()})
@@ -113,8 +113,7 @@ func (r *Run) pauseAsked() bool { return os.Remove(filepath.Join(r.dir, pauseFil
 func (p *Runs) request(name, file string) (bool, error) {
 	dir := p.runDir(name)
 	if !journal.Active(dir) {
-		_, err := p.Log(name)
-		return false, err
+		return false, p.exists(name)
 	}
 	return true, os.WriteFile(filepath.Join(dir, file), nil, 0o600)
 }

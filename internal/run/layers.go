@@ -11,6 +11,7 @@ import (
 
 	"aes/internal/codemap"
 	"aes/internal/prompt"
+	"aes/internal/review"
 	"aes/internal/rules"
 	"aes/internal/spec"
 	"aes/internal/text"
@@ -100,7 +101,7 @@ func (r *Run) codeView(ctx context.Context, tree string) *codemap.View {
 		return strings.EqualFold(path.Ext(name), ".md") || strings.HasPrefix(name, ".") || r.committed.holds(name) ||
 			permits.Name(name, false) != nil
 	}
-	if r.journal == nil { // a preview can wait
+	if r.looking() { // a preview can wait
 		view, _ := engine.Index().View(ctx, tree, closed)
 		return view
 	}
@@ -123,16 +124,22 @@ func (r *Run) layerRules(ctx context.Context, data *prompt.Data, paths []string)
 	covering := standards.RuleSections(paths)
 	data.Criteria = standards.Criteria
 	data.FillRules(r.cfg.Context, covering)
+	data.OtherRules = otherRules(standards, covering)
+	return nil
+}
+
+// otherRules names the rules with a scope of their own that are not among those sent.
+func otherRules(standards review.Standards, sent []prompt.Section) (others []prompt.Section) {
 	for _, rule := range standards.Rules.Rules {
 		switch {
-		case slices.ContainsFunc(covering, func(s prompt.Section) bool { return s.Text == rule.Text }):
+		case slices.ContainsFunc(sent, func(s prompt.Section) bool { return s.Text == rule.Text }):
 		case rule.Mode == rules.Paths:
-			data.OtherRules = append(data.OtherRules, prompt.Section{Name: rule.Source, Text: "for " + strings.Join(rule.Globs, ", ")})
+			others = append(others, prompt.Section{Name: rule.Source, Text: "for " + strings.Join(rule.Globs, ", ")})
 		case rule.Mode == rules.Auto:
-			data.OtherRules = append(data.OtherRules, prompt.Section{Name: rule.Source, Text: rule.Description})
+			others = append(others, prompt.Section{Name: rule.Source, Text: rule.Description})
 		}
 	}
-	return nil
+	return others
 }
 
 // bearings returns the sections of a document that bear on a group, most relevant first.

@@ -78,15 +78,9 @@ func (r *Run) chosenFramework() string {
 func (r *Run) otherSpecs() []journal.Spec {
 	var specs []journal.Spec
 	for _, name := range r.Names() {
-		if records, err := journal.Read(r.runDir(name)); err == nil && name != r.name {
-			specs = append(specs, replay(records).Spec)
+		if other, err := r.reader(name); err == nil && name != r.name {
+			specs = append(specs, other.past.Spec)
 		}
 	}
 	return specs
-}
-
-// reader returns a run that serves only to read its spec.
-func (p *Runs) reader(name string) (*Run, error) {
-	records, err := journal.Read(p.runDir(name))
-	return &Run{Runs: p, name: name, past: replay(records)}, err
 }

@@ -13,8 +13,9 @@ import (
 
 // State is all that the choice of the next action rests on.
 type State struct {
-	Spec   string
-	Follow bool
+	Spec string
+	// Flags are those with which to run again.
+	Flags string
 	// Scaffold is the file that waits for a description.
 	Scaffold string
 	// Done says how the run ended, if it has.
@@ -249,11 +250,8 @@ func (s State) giveUp(u *Unit) Action {
 // stop builds a stop. In hint, SPEC after a command stands for the spec's name.
 func (s State) stop(state Standing, reason, hint string, findings ...finding.Finding) Action {
 	hint = strings.NewReplacer(
-		"run SPEC", "run "+s.Spec, "answer SPEC", "answer "+s.Spec, "approve SPEC", "approve "+s.Spec, "reject SPEC", "reject "+s.Spec,
+		"run SPEC", "run "+s.Spec+s.Flags, "answer SPEC", "answer "+s.Spec, "approve SPEC", "approve "+s.Spec, "reject SPEC", "reject "+s.Spec,
 	).Replace(hint)
-	if s.Follow {
-		hint = strings.Replace(hint, "aes run "+s.Spec, "aes run "+s.Spec+" --follow", 1)
-	}
 	return Action{doStop, Stop{State: state, Phase: s.Stage.Name, Reason: reason, Next: hint, Findings: findings}}
 }
 

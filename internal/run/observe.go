@@ -16,7 +16,7 @@ import (
 // observe derives the state from the spec, git and the journal. It changes
 // none of them, and looks no further than the first thing that needs doing.
 func (r *Run) observe(ctx context.Context) (State, error) {
-	s := State{Spec: r.name, Follow: r.opts.Follow, Spent: r.spent()}
+	s := State{Spec: r.name, Flags: r.flags(), Spent: r.spent()}
 	checkout, err := r.checkoutSpec()
 	if err != nil {
 		return s, err

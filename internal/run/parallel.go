@@ -136,8 +136,8 @@ func (r *Run) closeDraft(ctx context.Context, start *journal.Record, end journal
 			return err
 		}
 	}
-	if questions := questionsIn(reply); end.Outcome == journal.Finished && end.Tree == docs.tree.ID && len(questions) > 0 {
-		end.Outcome, end.Questions = journal.Asked, questions
+	if end.Tree == docs.tree.ID {
+		askInstead(&end, reply)
 	}
 	if _, err := r.keep(ctx, end.Tree); err != nil {
 		return err

@@ -29,7 +29,7 @@ type Preview struct {
 
 // Context builds the prompt for the group that holds a task. It calls no agent and leaves the run as it is.
 func (p *Runs) Context(ctx context.Context, name, task string, cfg *config.Config) (Preview, error) {
-	r, err := p.newRun(name, cfg, Options{})
+	r, err := p.load(ctx, name, cfg, Options{})
 	if err != nil {
 		return Preview{}, err
 	}
@@ -68,15 +68,6 @@ func (p *Runs) Context(ctx context.Context, name, task string, cfg *config.Confi
 
 // previewUnit reads the run as it stands or, if there is none, as it would start from the checkout.
 func (r *Run) previewUnit(ctx context.Context, task string) (*Unit, error) {
-	records, err := journal.Read(r.dir)
-	if err != nil {
-		return nil, err
-	}
-	r.past = replay(records)
-	if err := r.locate(); err != nil {
-		return nil, err
-	}
-	r.nameBranch(ctx)
 	docs, tree, err := r.previewSpec(ctx)
 	if err != nil {
 		return nil, err

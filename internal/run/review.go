@@ -98,7 +98,10 @@ func (r *Run) review(ctx context.Context, u *Unit) error {
 		return err
 	}
 	report, err := engine.Review(ctx, req)
-	if err := errors.Join(err, r.restore(context.WithoutCancel(ctx), u.Tree, "something during the review")); err != nil {
+	if !r.sandbox.Confines() { // or no reviewer could reach the worktree
+		err = errors.Join(err, r.restore(context.WithoutCancel(ctx), u.Tree, "something during the review"))
+	}
+	if err != nil {
 		return err
 	}
 	if u.assigned() && u.Idle && !report.Satisfied {

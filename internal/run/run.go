@@ -10,8 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -71,45 +69,54 @@ type Run struct {
 	cfg  *config.Config
 	opts Options
 
+	setting
+	session
+	cached
+
+	mu      sync.Mutex // guards the journal and the history, since calls can run side by side
+	journal *journal.Journal
+	past    *history
+
+	work  *git.Worktree
+	sides []journal.Location // where independent groups are made side by side
+}
+
+// setting is what a run reads from the checkout when it is loaded.
+type setting struct {
 	framework framework.Framework // with the spec's folder
 	templates func() [][]byte     // its installed blank documents
+	newBranch string              // what git.branch gives
 
+	flow               workflow.Workflow
 	flowName, flowFile string
-	newBranch          string // what git.branch gives
+	until              int // the stage after which to pause
+	prompts            *prompt.Set
 
-	flow    workflow.Workflow
-	until   int
-	prompts *prompt.Set
-	policy  *policy.Policy
-	// policyDigest identifies the project's policy file.
+	policy       *policy.Policy
 	policyDigest string
 	relay        *provider.Relay
 	sandbox      *sandbox.Sandbox
+}
 
-	mu        sync.Mutex // guards the journal and the history, since calls can run side by side
-	journal   *journal.Journal
-	past      *history
-	changed   bool         // since the last Pack
-	limited   *agent.Error // the rate limit that the step in hand has met
-	checkRuns atomic.Int64 // numbers the logs
-
+// session is what holds from Open to Close, and is of no use after a crash.
+type session struct {
 	started  bool
-	host     forge.Forge
-	troubled time.Time // since when the forge has not answered
+	synced   bool // a person's edits of the spec have joined
+	resumed  bool // no maker has been told yet where an earlier session left off
+	unprobed bool // the base may have drifted into conflict since that session
+	behind   bool // the base may have commits that the branch lacks
+	changed  bool // since the last Pack
 
-	work     *git.Worktree
-	sides    []journal.Location // where independent groups are made side by side
-	embedder *codemap.Embedder
-	reviewer *review.Engine
+	limited   *agent.Error // the rate limit that the step in hand has met
+	troubled  time.Time    // since when the forge has not answered
+	checkRuns atomic.Int64 // numbers the logs
+}
 
-	// What has been read, kept until it may have changed.
-	tree         string
+// cached is what has been read or opened, kept until it may have changed.
+type cached struct {
+	tree         string // the worktree's
 	checkout     *documents
 	committed    *documents
-	synced       bool  // a person's edits of the spec have joined
-	resumed      bool  // no maker has been told yet where an earlier session left off
-	unprobed     bool  // the base may have drifted into conflict since that session
-	behind       bool  // the base may have commits that the branch lacks
 	conventional *bool // the project's commit subjects start with a type
 	memory       struct {
 		at string
@@ -119,6 +126,9 @@ type Run struct {
 		at string // the base commit
 		review.Standards
 	}
+	host     forge.Forge
+	embedder *codemap.Embedder
+	reviewer *review.Engine
 }
 
 func (r *Run) do(ctx context.Context, action Action, s State) error {
@@ -187,39 +197,6 @@ func (r *Run) do(ctx context.Context, action Action, s State) error {
 	return fmt.Errorf("unknown action %q", action.Verb)
 }
 
-func (p *Runs) newRun(name string, cfg *config.Config, opts Options) (*Run, error) {
-	r := &Run{Runs: p, name: name, dir: p.runDir(name), cfg: cfg, opts: opts}
-	known, err := r.loadWorkflow()
-	if err != nil {
-		return nil, err
-	}
-	if r.until = len(r.flow); opts.Until != "" {
-		if r.until, err = r.flow.Index(opts.Until); err != nil {
-			return nil, fmt.Errorf("--until: %w", err)
-		}
-	}
-	for _, gate := range cfg.Gates {
-		if !slices.ContainsFunc(known, func(s workflow.Stage) bool { return strings.EqualFold(s.Makes, gate) }) {
-			return nil, fmt.Errorf("gates: the workflow writes no document %q: choose from %s", gate, strings.Join(documentNames, ", "))
-		}
-	}
-	if r.policy, err = policy.Load(p.project.ReadFile); err != nil {
-		return nil, err
-	}
-	own, _ := p.project.ReadFile(policy.File) // most projects have none
-	r.policyDigest, r.sandbox = digest(string(own)), sandbox.New(cfg.Sandbox, p.project)
-	r.relay = &provider.Relay{Roster: r.roster(), Say: func(req agent.Request, news string) {
-		// A journal that cannot be written fails the call that follows.
-		_ = r.record(journal.Record{Type: journal.Note, Phase: req.Phase, Text: news})
-	}}
-	for _, phase := range cfg.AgentPhases() {
-		if _, err := known.Index(phase); err != nil && phase != "review" {
-			return nil, fmt.Errorf("agents.phases: %w", err)
-		}
-	}
-	return r, nil
-}
-
 // lock takes the journal for writing.
 func (r *Run) lock() error {
 	j, records, err := journal.Open(r.dir)
@@ -243,6 +220,9 @@ func (r *Run) Close() {
 		r.journal.Close()
 	}
 }
+
+// looking reports whether the run is only looked at, as by a status or a preview, and holds no lock.
+func (r *Run) looking() bool { return r.journal == nil }
 
 // record writes to the journal, and then tells the history and the watcher.
 func (r *Run) record(rec journal.Record) error {
@@ -270,7 +250,7 @@ func (r *Run) recordLocked(rec journal.Record) error {
 // note tells the user something, once in a run.
 func (r *Run) note(format string, args ...any) error {
 	text := fmt.Sprintf(format, args...)
-	if r.past.Noted[secret.Redact(text)] || r.journal == nil { // a preview has no journal
+	if r.past.Noted[secret.Redact(text)] || r.looking() {
 		return nil
 	}
 	return r.record(journal.Record{Type: journal.Note, Text: text})

@@ -42,6 +42,13 @@ func (p *Runs) Log(name string) ([]journal.Record, error) {
 	return records, err
 }
 
+func (p *Runs) exists(name string) error {
+	if journal.Size(p.runDir(name)) == 0 {
+		return p.noRun(name)
+	}
+	return nil
+}
+
 func (p *Runs) noRun(name string) error {
 	hint := ""
 	if runs := p.Names(); len(runs) > 0 {

@@ -32,19 +32,11 @@ func (p *Runs) Execute(ctx context.Context, name string, cfg *config.Config, opt
 }
 
 // Open locks a run for work, and starts nothing. Call Advance, then End and Close.
-func (p *Runs) Open(_ context.Context, name string, cfg *config.Config, opts Options) (*Run, error) {
+func (p *Runs) Open(ctx context.Context, name string, cfg *config.Config, opts Options) (*Run, error) {
 	opts.Follow = opts.Follow || opts.Merge
-	r, err := p.newRun(name, cfg, opts)
-	if err != nil {
-		return nil, err
-	}
 	// Before the lock, so that a name that is refused leaves no run behind.
-	records, err := journal.Read(r.dir)
+	r, err := p.load(ctx, name, cfg, opts)
 	if err != nil {
-		return nil, err
-	}
-	r.past = replay(records)
-	if err := r.locate(); err != nil {
 		return nil, err
 	}
 	return r, r.lock()
@@ -118,11 +110,16 @@ func (r *Run) sleep(ctx context.Context, until time.Time) error {
 }
 
 // again is the command that goes on with the run.
-func (r *Run) again() string {
-	if r.opts.Follow {
-		return "aes run " + r.name + " --follow"
+func (r *Run) again() string { return "aes run " + r.name + r.flags() }
+
+func (r *Run) flags() string {
+	switch {
+	case r.opts.Merge:
+		return " --merge"
+	case r.opts.Follow:
+		return " --follow"
 	}
-	return "aes run " + r.name
+	return ""
 }
 
 // End records why this process stops working, given what Advance last returned.

@@ -98,19 +98,15 @@ func (r *Run) status(stop Stop) Status {
 // no configuration, it says how the run last ended.
 func (p *Runs) Status(ctx context.Context, name string, cfg *config.Config) (Status, error) {
 	active := journal.Active(p.runDir(name)) // first, so that a run that ends now is not taken for a crash
-	records, err := journal.Read(p.runDir(name))
+	r, err := p.reader(name)
 	if err != nil {
 		return Status{}, err
 	}
-	r := &Run{Runs: p, name: name}
-	if cfg != nil {
-		if configured, err := p.newRun(name, cfg, Options{Workflow: followed(records)}); err == nil {
-			r = configured
-		}
-	}
 	defer r.Close()
-	r.past = replay(records)
-	r.opts.Follow = r.past.Spec.Follow
+	if cfg != nil && r.configure(cfg, Options{}) != nil {
+		r.cfg = nil
+	}
+	r.opts.Follow, r.opts.Merge = r.past.Spec.Follow, r.past.Spec.Merge
 	again := r.again()
 	if err := r.locate(); err != nil {
 		return Status{}, err
@@ -123,7 +119,7 @@ func (p *Runs) Status(ctx context.Context, name string, cfg *config.Config) (Sta
 		return r.status(Stop{State: Running, Reason: last.Text, Next: "wait, or end it with: aes stop " + name}), nil
 	case active:
 		return r.status(Stop{State: Running, Reason: "working on " + cmp.Or(r.past.Unit, "the worktree"), Next: "wait, or end it with: aes stop " + name}), nil
-	case len(records) == 0:
+	case r.past.Records == 0:
 		if docs, err := r.checkoutSpec(); err != nil || len(docs.files) == 0 {
 			return Status{}, cmp.Or(err, p.noRun(name))
 		}

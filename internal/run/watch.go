@@ -53,7 +53,7 @@ func (r *Run) watch(ctx context.Context) error {
 	if verdict.State == string(Ready) && r.opts.Merge {
 		return r.mergePull(ctx, host, verdict)
 	}
-	if last := deref(r.past.Watched); verdict.Final || last.Final || last.Head != verdict.Head || last.Text != verdict.Text || !slices.Equal(last.Statuses, verdict.Statuses) {
+	if last := deref(r.past.Watched); verdict.Final || last.Final || r.past.WatchedSince.IsZero() || last.Head != verdict.Head || last.Text != verdict.Text || !slices.Equal(last.Statuses, verdict.Statuses) {
 		if err := r.record(verdict); err != nil || verdict.Final {
 			return err
 		}
@@ -79,7 +79,7 @@ func (r *Run) weigh(ctx context.Context, host forge.Forge, remote string, now fo
 	verdict = journal.Record{Type: journal.Watched, Head: r.past.Head, Statuses: statuses(now.Checks)}
 	var waited time.Duration
 	last := deref(r.past.Watched)
-	if last.Head == r.past.Head && !last.Final {
+	if last.Head == r.past.Head && !last.Final && !r.past.WatchedSince.IsZero() {
 		waited = time.Since(r.past.WatchedSince)
 	}
 	steady := last.Head == r.past.Head && slices.Equal(last.Statuses, verdict.Statuses)

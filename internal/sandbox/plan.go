@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"aes/internal/project"
 )
@@ -36,7 +37,7 @@ func (s *Sandbox) plan(access Access, temp string, carve bool) plan {
 		wanted = append(wanted, "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/shm")
 	}
 	// A confined command could not make them. One that we cannot make is left out.
-	missing, _ = s.grants(missing, p.readOnly, carve)
+	missing, _ = s.grants(slices.DeleteFunc(missing, func(dir string) bool { return isDir(s.absolute(dir)) }), p.readOnly, carve)
 	for _, dir := range missing {
 		_ = os.MkdirAll(dir, 0o700)
 	}
@@ -67,6 +68,9 @@ func (s *Sandbox) plan(access Access, temp string, carve bool) plan {
 		shown = append(shown, s.expand(path))
 	}
 	for _, path := range credentialFiles() {
+		if _, err := os.Stat(s.absolute(path)); err != nil {
+			continue
+		}
 		path = s.expand(path)
 		if !slices.ContainsFunc(shown, func(other string) bool { return within(other, path) }) {
 			p.hidden = append(p.hidden, path)
@@ -78,10 +82,13 @@ func (s *Sandbox) plan(access Access, temp string, carve bool) plan {
 
 // grants returns the wanted paths that may be written, and says why the others may not.
 func (s *Sandbox) grants(wanted, protected []string, carve bool) (granted, skipped []string) {
-	var open []string // where a confined command may have been, in this call's place or another's
-	for _, path := range slices.Concat(wanted, caches(), s.cfg.Writable) {
-		open = append(open, s.expand(path))
-	}
+	// Where a confined command may have been, in this call's place or another's. Only a link needs to know.
+	open := sync.OnceValue(func() (paths []string) {
+		for _, path := range slices.Concat(wanted, caches(), s.cfg.Writable) {
+			paths = append(paths, s.expand(path))
+		}
+		return paths
+	})
 	for _, path := range wanted {
 		if link := linkInside(s.absolute(path), open, maxLinks); link != "" {
 			skipped = append(skipped, fmt.Sprintf("%s is not followed: it is a link in a folder that confined commands write. "+
@@ -110,7 +117,7 @@ func (s *Sandbox) grants(wanted, protected []string, carve bool) (granted, skipp
 const maxLinks = 40
 
 // linkInside returns a link on the way to path that lies inside one of the folders, if there is one.
-func linkInside(path string, folders []string, hops int) string {
+func linkInside(path string, folders func() []string, hops int) string {
 	// Not filepath.Dir, whose cleaning would pass over a link that stands before "..".
 	parent, name := filepath.Split(strings.TrimRight(path, string(filepath.Separator)))
 	if parent == "" || name == "" {
@@ -124,7 +131,7 @@ func linkInside(path string, folders []string, hops int) string {
 		return ""
 	}
 	parent, _ = filepath.EvalSymlinks(parent)
-	if hops == 0 || slices.ContainsFunc(folders, func(folder string) bool { return within(parent, folder) }) {
+	if hops == 0 || slices.ContainsFunc(folders(), func(folder string) bool { return within(parent, folder) }) {
 		return filepath.Join(parent, name)
 	}
 	if !filepath.IsAbs(target) {
@@ -186,19 +193,22 @@ func (s *Sandbox) absolute(path string) string {
 // resolve follows the links in as much of a path as exists.
 func resolve(path string) string {
 	path, _ = filepath.Abs(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
 	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolve(parent), filepath.Base(path))
+	if _, err := os.Lstat(path); err == nil {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return resolved
+		}
 	}
-	return path
+	return filepath.Join(resolve(parent), filepath.Base(path))
 }
 
-// within reports whether path is dir or lies under it.
+// within reports whether path is dir or lies under it. Both are clean.
 func within(path, dir string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
+	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, string(filepath.Separator)))
+	return ok && (rest == "" || rest[0] == filepath.Separator)
 }
 
 func existing(paths []string) []string {
