@@ -153,11 +153,4 @@ func each[T any](list []T, word func(T) string) []string {
 }
 
 // some joins the first few of a list on one line, since checklists go into the journal.
-func some(list []string, separator string) string {
-	const most = 6
-	shown := strings.Join(each(list[:min(len(list), most)], func(s string) string { return text.Line(s, 200) }), separator)
-	if len(list) > most {
-		shown += fmt.Sprintf("%sand %d more", separator, len(list)-most)
-	}
-	return shown
-}
+func some(list []string, separator string) string { return text.Some(list, 6, separator) }

@@ -37,6 +37,18 @@ type Request struct {
 	Granted string `json:"granted,omitempty"`
 }
 
+// SecretFiles returns the files that requests take for secrets. Their content
+// must not be shown, since it may hold more than a pattern finds.
+func SecretFiles(requests []Request) []string {
+	var files []string
+	for _, request := range requests {
+		if strings.Contains(request.Entry, "secret") {
+			files = append(files, request.Files...)
+		}
+	}
+	return files
+}
+
 // match is what a matcher found. It is empty if it has no facts.
 type match struct {
 	facts   []string // for people
@@ -76,17 +88,14 @@ func digest(parts ...string) string {
 	return fmt.Sprintf("%.16x", h.Sum(nil))
 }
 
-// some joins the first items, each as one safe line, and counts the rest.
+// some lists the first items, redacted before a cut can hide a secret from its pattern.
 func some(items []string, separator string) string {
 	const most = 20
-	var shown []string
-	for _, item := range items[:min(len(items), most)] {
-		shown = append(shown, text.Line(secret.Redact(item), 300))
+	items = slices.Clone(items)
+	for i := range min(len(items), most) {
+		items[i] = secret.Redact(items[i])
 	}
-	if len(items) > most {
-		shown = append(shown, fmt.Sprintf("and %d more", len(items)-most))
-	}
-	return strings.Join(shown, separator)
+	return text.Some(items, most, separator)
 }
 
 // Finding returns the request as a fault for the maker to fix.

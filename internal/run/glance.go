@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"aes/internal/policy"
 	"aes/internal/secret"
@@ -48,14 +47,13 @@ func (r *Run) glance(s State, action Action) Glance {
 }
 
 // askedDiff returns the redacted change to the files that requests are about,
-// less those that hold a secret, which may be one that no pattern finds.
+// less those that hold a secret.
 func (r *Run) askedDiff(ctx context.Context, requests []policy.Request) (string, error) {
-	var files, withheld []string
+	var files []string
 	for _, request := range requests {
-		if files = append(files, request.Files...); strings.Contains(request.Entry, "secret") {
-			withheld = append(withheld, request.Files...)
-		}
+		files = append(files, request.Files...)
 	}
+	withheld := policy.SecretFiles(requests)
 	files = slices.DeleteFunc(files, func(file string) bool { return slices.Contains(withheld, file) })
 	if len(files) == 0 || r.work == nil {
 		return "", nil

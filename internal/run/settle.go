@@ -9,6 +9,7 @@ import (
 
 	"aes/internal/git"
 	"aes/internal/journal"
+	"aes/internal/text"
 )
 
 // settle closes the attempt, the checks or the commit that a killed run left open, with the
@@ -91,13 +92,7 @@ func (r *Run) restore(ctx context.Context, tree, culprit string) error {
 }
 
 // some names the first few of many paths.
-func some(paths []string) string {
-	const most = 5
-	if len(paths) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
-	}
-	return strings.Join(paths, ", ")
-}
+func some(paths []string) string { return text.Some(paths, 5, ", ") }
 
 // moved describes a branch that is not where aes left it, and says whether the
 // run may go on from there: if told to, or if the files are the same.

@@ -90,3 +90,15 @@ func Count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
+
+// Some joins the first most items, each as one short line, and counts the rest.
+func Some(items []string, most int, separator string) string {
+	var shown []string
+	for _, item := range items[:min(len(items), most)] {
+		shown = append(shown, Line(item, 300))
+	}
+	if len(items) > most {
+		shown = append(shown, fmt.Sprintf("and %d more", len(items)-most))
+	}
+	return strings.Join(shown, separator)
+}

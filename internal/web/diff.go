@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
 	"aes/internal/finding"
 	"aes/internal/git"
 	"aes/internal/journal"
+	"aes/internal/policy"
 	"aes/internal/secret"
+	"aes/internal/text"
 )
 
 const (
@@ -81,11 +82,14 @@ func (s source) change(ctx context.Context, name string) (change, error) {
 		return c, err
 	}
 	c.Notes, c.More = notes(records), max(0, len(diffs)-maxFiles)
-	left, withheld := maxDiffLines, secretFiles(records)
+	left, withheld := maxDiffLines, []string{}
+	for _, r := range records {
+		withheld = append(withheld, policy.SecretFiles(r.Requests)...)
+	}
 	for _, d := range diffs[:len(diffs)-c.More] {
 		f := file{Path: d.Path, From: d.Old.Path, Binary: d.Binary, Lines: []line{}}
 		f.Added, f.Deleted = d.Lines()
-		if f.Cut = left <= 0 || withheld[d.Path]; !f.Cut && len(d.Hunks) > 0 {
+		if f.Cut = left <= 0 || slices.Contains(withheld, d.Path); !f.Cut && len(d.Hunks) > 0 {
 			before, after := s.content(d.Old), s.content(d.New)
 			f.Lines, f.Cut = lines(d.Hunks, redactor(before+"\n"+after), min(left, maxFileLines))
 			left -= len(f.Lines)
@@ -94,19 +98,6 @@ func (s source) change(ctx context.Context, name string) (change, error) {
 		c.Files = append(c.Files, f)
 	}
 	return c, nil
-}
-
-// secretFiles returns the files that the policy took for secrets, which may hold more than a pattern finds.
-func secretFiles(records []journal.Record) map[string]bool {
-	files := map[string]bool{}
-	for _, r := range records {
-		for _, request := range r.Requests {
-			for _, name := range request.Files {
-				files[name] = files[name] || request.Entry == "secrets"
-			}
-		}
-	}
-	return files
 }
 
 // content is empty for the side that a file lacks.
@@ -155,7 +146,7 @@ func lines(hunks []*gitdiff.TextFragment, redact func(string) string, limit int)
 			if len(all) >= limit {
 				return all, true
 			}
-			row := line{Op: l.Op.String(), Text: visible(redact(strings.TrimRight(l.Line, "\r\n")))}
+			row := line{Op: l.Op.String(), Text: shown(redact(strings.TrimRight(l.Line, "\r\n")))}
 			if l.Old() {
 				row.Old, before = before, before+1
 			}
@@ -168,20 +159,12 @@ func lines(hunks []*gitdiff.TextFragment, redact func(string) string, limit int)
 	return all, false
 }
 
-// visible spells out the characters that could hide code from the person who approves it.
-func visible(s string) string {
-	var b strings.Builder
-	for i, r := range []rune(s) {
-		switch {
-		case i == maxLineRunes:
-			return b.String() + "… (line cut)"
-		case r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)):
-			fmt.Fprintf(&b, "<%U>", r)
-		default:
-			b.WriteRune(r)
-		}
+// shown returns as much of a line as the page takes, with nothing in it that could hide code.
+func shown(s string) string {
+	if runes := []rune(s); len(runes) > maxLineRunes {
+		s = string(runes[:maxLineRunes]) + "… (line cut)"
 	}
-	return b.String()
+	return text.Visible(s)
 }
 
 // redactor redacts single lines of source. One that lies inside a secret of
