@@ -34,8 +34,9 @@ type Result struct {
 	ExitCode int           `json:"exit_code"` // -1 if it timed out or could not start
 	TimedOut bool          `json:"timed_out"`
 	Started  time.Time     `json:"started,omitzero"`
-	Duration time.Duration `json:"duration"`
-	Class    Class         `json:"class,omitempty"` // empty if it passed
+	Duration time.Duration `json:"duration"`          // in nanoseconds, as journals have it
+	Seconds  float64       `json:"seconds,omitempty"` // the same, in the unit of every other JSON field
+	Class    Class         `json:"class,omitempty"`   // empty if it passed
 
 	// Tests is how many tests ran, without skipped ones, or nil if the output does not say.
 	Tests *int `json:"tests,omitempty"`

@@ -149,6 +149,7 @@ func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 		Stdout: out, Stderr: out, Timeout: timeout,
 	})
 	result.Started, result.Duration = began.UTC().Truncate(time.Second), time.Since(began)
+	result.Seconds = result.Duration.Seconds()
 
 	switch exit, exited := errors.AsType[*proc.ExitError](err); {
 	case err == nil:
