@@ -3,11 +3,23 @@
 package main
 
 import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"aes/internal/demo"
+	"aes/internal/journal"
 )
+
+var update = flag.Bool("update", false, "rewrite testdata/prompts from the demo's run")
 
 func TestDemo(t *testing.T) {
 	t.Parallel()
@@ -32,11 +44,83 @@ func TestDemo(t *testing.T) {
 		t.Fatalf("the demo does not say where the code is:\n%s", out.stdout)
 	}
 	u.checkout = hint[1]
+	wantGolden(t, filepath.Join("testdata", "prompts"), sentPrompts(t, filepath.Join(u.checkout, ".git", "aes", "runs", demo.Spec)))
 	u.git("switch", "--detach", hint[2])
 	if got := u.aes("memory", "list").stdout; !strings.Contains(got, "The store has two maps") {
 		t.Errorf("the branch lacks the lesson:\n%s", got)
 	}
 	if got := u.must("go", "test", "-v", "-run", "TestOnlyTheOwnerCancels", "./web").stdout; !strings.Contains(got, "--- PASS: TestOnlyTheOwnerCancels") {
 		t.Errorf("the branch lacks the fix for the reviewer's finding:\n%s", got)
+	}
+}
+
+// volatile is what differs between runs: a log's path, a finding's id and the times of go test.
+var volatile = map[string]*regexp.Regexp{
+	"is in LOG.": regexp.MustCompile(`(?m)is in .*\.log\.$`),
+	"F-ID":       regexp.MustCompile(`F-[0-9a-f]{8}`),
+	"TIME":       regexp.MustCompile(`\b\d+\.\d+s\b|\(cached\)`),
+}
+
+// sentPrompts returns a run's prompts by file name. Reviewers that work side by
+// side start in any order, so they share a number.
+func sentPrompts(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	records, err := journal.Read(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	prompts := map[string]string{}
+	step, last := 0, ""
+	for _, r := range records {
+		if r.Type != journal.CallStart {
+			continue
+		}
+		name := r.Phase + "-" + r.Call.Role
+		if name != last || r.Call.Reviewer == "" {
+			step++
+		}
+		if last = name; r.Call.Reviewer != "" {
+			name = r.Phase + "-" + r.Call.Reviewer
+		}
+		data, err := os.ReadFile(filepath.Join(dir, "calls", fmt.Sprintf("%04d.prompt.md", r.Call.N)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for mark, pattern := range volatile {
+			data = pattern.ReplaceAllLiteral(data, []byte(mark))
+		}
+		prompts[fmt.Sprintf("%02d-%s.txt", step, name)] = string(data)
+	}
+	return prompts
+}
+
+// wantGolden requires dir to hold these files and no others.
+func wantGolden(t *testing.T, dir string, files map[string]string) {
+	t.Helper()
+	const hint = "if that is meant, run: .ci/isolated go test ./cmd/aes -run TestDemo -update"
+	if *update {
+		if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o755)); err != nil {
+			t.Fatal(err)
+		}
+		for name, text := range files {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, entry := range entries {
+		if _, sent := files[entry.Name()]; !sent {
+			t.Errorf("%s was not sent; %s", entry.Name(), hint)
+		}
+	}
+	for name, got := range files {
+		want, _ := os.ReadFile(filepath.Join(dir, name)) // a new prompt differs from none
+		if got != string(want) {
+			t.Errorf("%s has changed; %s\n%s", name, hint, diff.Diff("golden", want, "sent", []byte(got)))
+		}
 	}
 }

@@ -75,13 +75,24 @@ func (d *Data) FillRules(budget config.Context, rules []Section) {
 	slices.Reverse(d.Rules)
 }
 
-// FillFindings sets what must be fixed. Over budget, a finding keeps its title
-// and its place, since the maker is judged on it all the same.
+// DropCode takes the code out again, for a call that has no use for it.
+func (d *Data) DropCode() {
+	d.Code = nil
+	d.forget(Code)
+}
+
+func (d *Data) forget(layer Layer) {
+	d.Pieces = slices.DeleteFunc(slices.Clone(d.Pieces), func(p Piece) bool { return p.Layer == layer })
+}
+
+// FillFindings sets what must be fixed, in place of any earlier findings. Over
+// budget, a finding keeps its title and its place, since the maker is judged on it all the same.
 func (d *Data) FillFindings(budget config.Context, findings []finding.Finding) {
 	sections := make([]Section, len(findings))
 	for i, f := range findings {
 		sections[i] = Section{Name: text.Line(f.Title, 100), Text: f.Quote + f.Trigger + f.Consequence + f.Fix + f.Output, Why: "it stands against the work"}
 	}
+	d.forget(Results)
 	d.Fill(Results, budget, sections)
 	d.Findings = slices.Clone(findings)
 	for i, piece := range d.Pieces[len(d.Pieces)-len(findings):] {

@@ -41,3 +41,14 @@ func TestFindingsOverBudgetKeepTheirTitles(t *testing.T) {
 		t.Errorf("the prompt names these cuts: %q", d.Cuts())
 	}
 }
+
+func TestFindingsThatReplaceOthersGetTheWholeBudget(t *testing.T) {
+	var d Data
+	findings := []finding.Finding{{Title: "a", Output: strings.Repeat("word", 60)}}
+	for range 2 {
+		d.FillFindings(config.Context{Results: 100}, findings)
+	}
+	if d.Findings[0].Output == "" || len(d.Pieces) != 1 {
+		t.Errorf("got %+v in %+v", d.Findings, d.Pieces)
+	}
+}

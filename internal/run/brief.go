@@ -31,6 +31,13 @@ func (r *Run) brief(u *Unit) (prompt.Data, error) {
 		if !docs.written(requirementsDoc) {
 			data.Description, data.Inputs = r.past.Description, docs.paths(documentNames)
 		}
+		if u.File != "" { // a document speaks of files that it does not change
+			standards, err := r.standards(context.Background())
+			if err != nil {
+				return data, err
+			}
+			data.OtherRules = otherRules(standards, standards.RuleSections([]string{u.File}))
+		}
 	case groupUnit:
 		for _, cited := range docs.cited(u.Tasks) {
 			requirements.Text += strings.TrimSpace(cited.Text) + "\n\n"

@@ -41,6 +41,7 @@ func (r *Run) reflect(ctx context.Context, stage workflow.Stage, subject string)
 	if err != nil {
 		return err
 	}
+	data.DropCode() // it was found for the idea, and says nothing of how the work went
 	data.Target, data.Facts = "the writing of the "+subject, r.happened(subject)
 	if subject == wholeRun {
 		data.Target = "the work on the code, and its review"
@@ -68,11 +69,12 @@ func (r *Run) happened(subject string) []string {
 	concerns := func(unit string) bool {
 		return unit == subject || subject == wholeRun && unit != "" && !slices.Contains(documentNames, unit)
 	}
-	var retries, searches, facts []string
+	var retries, details, searches []string
 	first := 0
 	for _, landed := range r.past.Landed {
 		if tried := landed.tried(); concerns(landed.Commit.Unit) && len(tried) > 0 {
 			retries = append(retries, fmt.Sprintf("%s took %s; %s", landed.Commit.Unit, text.Count(landed.Total, "attempt"), strings.Join(tried, "; ")))
+			details = append(details, landed.details(landed.Commit.Unit)...)
 		} else if concerns(landed.Commit.Unit) {
 			first++
 		}
@@ -90,8 +92,22 @@ func (r *Run) happened(subject string) []string {
 			}
 		}
 	}
-	facts = append(facts, fmt.Sprintf("%s passed at the first attempt; %s read %d tokens", text.Count(first, "commit"), text.Count(spent.Calls, "call"), spent.InputTokens))
-	return slices.Concat(facts, retries[:min(len(retries), maxFacts)], searches)
+	total := fmt.Sprintf("%s passed at the first attempt; the work took %s", text.Count(first, "commit"), text.Count(spent.Calls, "call"))
+	if spent.InputTokens > 0 {
+		total += fmt.Sprintf(", which read %d tokens", spent.InputTokens)
+	}
+	return slices.Concat([]string{total}, retries[:min(len(retries), maxFacts)], details[:min(len(details), maxFacts)], searches)
+}
+
+// details says what went wrong in each of a unit's failures, where a title may only name a check.
+func (h healing) details(unit string) (lines []string) {
+	for _, f := range distinct(slices.Concat(h.Tried...)) {
+		parts := slices.DeleteFunc([]string{f.Place(), f.Trigger, f.Consequence, f.Output}, func(s string) bool { return s == "" })
+		if len(parts) > 0 {
+			lines = append(lines, fmt.Sprintf("%s, %s: %s", unit, text.Line(f.Title, 100), text.Line(strings.Join(parts, "; "), 400)))
+		}
+	}
+	return lines
 }
 
 // searches returns what a call looked for, where its agent keeps an audit log.
