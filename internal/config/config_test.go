@@ -101,7 +101,7 @@ func TestErrors(t *testing.T) {
 		{"setup: \x97\x5c\x96\xf1", "save it as UTF-8"},
 		{strings.Repeat("#", maxBytes+1), "limit of 1 MB"},
 		{"a: " + strings.Repeat("[", 50_000), "over the limit"},
-		{"a: " + strings.Repeat("[", 9_000), "invalid YAML"},
+		{"a: " + strings.Repeat("[", 9_000), "limit of 64 levels"},
 		{"limits: &a {<<: *a}", "aliases expand"},
 		{"limits: {<<: [&a {calls: 1}, &b [*a,*a,*a,*a,*a,*a], &c [*b,*b,*b,*b,*b,*b], &d [*c,*c,*c,*c,*c,*c], " +
 			"&e [*d,*d,*d,*d,*d,*d], &f [*e,*e,*e,*e,*e,*e], [*f,*f,*f,*f,*f,*f]]}", "aliases expand"},

@@ -10,20 +10,10 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
 	"aes/internal/text"
-)
-
-// Limits on a file. The parser's cost grows with the square of the nesting and
-// with the length of keys, so those are bounded before it starts.
-const (
-	maxBytes  = 1 << 20
-	maxTokens = 10_000
-	maxKey    = 200
-	maxSteps  = 20_000 // values visited, with aliases expanded
 )
 
 // apply lays the content of a file over c. It walks the syntax tree itself, so
@@ -75,15 +65,14 @@ func (d *decoder) fail(at *token.Token, key, message string) error {
 
 // parse returns the file's one document, or nil if it has none.
 func (d *decoder) parse(text string) (ast.Node, error) {
-	tokens := slices.DeleteFunc(lexer.Tokenize(text), func(t *token.Token) bool { return t.Type == token.CommentType })
-	if len(tokens) > maxTokens {
-		return nil, d.fail(nil, "", fmt.Sprintf("the file is over the limit of %d YAML tokens", maxTokens))
+	tokens, err := tokenize(text)
+	if err != nil {
+		return nil, d.fail(nil, "", err.Error())
 	}
-	for i, t := range tokens {
-		isKey := i+1 < len(tokens) && tokens[i+1].Type == token.MappingValueType || t.PreviousType() == token.MappingKeyType
-		if isKey && len(t.Value) > maxKey {
-			return nil, d.fail(t, "", fmt.Sprintf("unknown key %.60q", t.Value))
-		}
+	if t := longKey(tokens); t != nil {
+		return nil, d.fail(t, "", fmt.Sprintf("unknown key %.60q", t.Value))
+	}
+	for _, t := range tokens {
 		if t.Type == token.TagType && t.Value != "!!str" {
 			return nil, d.fail(t, "", `put a value that starts with "!" in quotes`)
 		}
@@ -112,7 +101,7 @@ func (d *decoder) parse(text string) (ast.Node, error) {
 func (d *decoder) resolve(n ast.Node, key string) (ast.Node, error) {
 	for {
 		if d.steps++; d.steps > maxSteps {
-			return nil, d.fail(nil, key, fmt.Sprintf("aliases expand to over the limit of %d values", maxSteps))
+			return nil, d.fail(nil, key, errExpansion.Error())
 		}
 		switch wrapper := n.(type) {
 		case *ast.AnchorNode:

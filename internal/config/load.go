@@ -3,13 +3,14 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"syscall"
+
+	"aes/internal/text"
 )
 
 // Load returns the settings for the checkout at root. Each of these overrides
@@ -76,22 +77,7 @@ func applyDir(dir string, read func(string) ([]byte, error), configs ...*Config)
 	return nil
 }
 
-// readFile reads no more of path than it takes to see that it is too large.
-func readFile(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }()
-	return io.ReadAll(io.LimitReader(f, maxBytes+1))
-}
+func readFile(path string) ([]byte, error) { return text.ReadFile(path, maxBytes) }
 
 // applyEnv applies the variables that are named after a key. Other AES_*
 // variables are no error, since aes gives some to agents, which may run aes.

@@ -15,6 +15,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"golang.org/x/text/width"
 
+	"aes/internal/config"
 	"aes/internal/git"
 	"aes/internal/text"
 )
@@ -134,6 +135,9 @@ func parse(data []byte) (Case, error) {
 			line = width.Fold.String(key) + ": " + value
 		}
 		lines.WriteString(strings.ReplaceAll(line, "\u3000", " "))
+	}
+	if err := config.CheckYAML(lines.String()); err != nil {
+		return Case{}, err
 	}
 	var fields map[string]string
 	if err := yaml.Unmarshal([]byte(lines.String()), &fields); err != nil {

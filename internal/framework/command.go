@@ -8,8 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
+	"aes/internal/config"
 	"aes/internal/text"
 )
 
@@ -121,6 +120,6 @@ func installedText(place string, data []byte) (string, error) {
 		return body, err
 	}
 	var command struct{ Prompt string }
-	_, err = toml.Decode(body, &command)
+	err = config.DecodeTOML([]byte(body), &command)
 	return command.Prompt, err
 }

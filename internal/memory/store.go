@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"aes/internal/rules"
+	"aes/internal/text"
 )
 
 // folder is the storage behind both layers: whole files, by slash-separated name.
@@ -20,7 +21,7 @@ type folder string
 
 func (d folder) path(name string) string { return filepath.Join(string(d), filepath.FromSlash(name)) }
 
-func (d folder) read(name string) ([]byte, error) { return os.ReadFile(d.path(name)) }
+func (d folder) read(name string) ([]byte, error) { return text.ReadFile(d.path(name), maxRead) }
 
 // write replaces a file whole or not at all, and follows no link out of the folder.
 func (d folder) write(name string, data []byte) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"aes/internal/config"
 	"aes/internal/rules"
 )
 
@@ -107,7 +108,10 @@ func readAgent(src rules.Source, file string) (kiroAgent, error) {
 		if settings == "" {
 			return agent, nil
 		}
-		if data, err = yaml.YAMLToJSON([]byte(settings)); err != nil {
+		if err = config.CheckYAML(settings); err == nil {
+			data, err = yaml.YAMLToJSON([]byte(settings))
+		}
+		if err != nil {
 			return agent, fmt.Errorf("correct the YAML of resources, permissions or toolsSettings: %w", err)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/BurntSushi/toml"
+	"aes/internal/config"
 )
 
 // A readFunc adds a file's dependencies to d, and reports whether it understood the file.
@@ -41,12 +41,12 @@ func reader(name string) readFunc {
 	case "pyproject.toml":
 		return readPyproject
 	case "pipfile":
-		return tables(toml.Unmarshal, "packages dev-packages source")
+		return tables(config.DecodeTOML, "packages dev-packages source")
 	case "cargo.toml":
-		return tables(toml.Unmarshal, "dependencies dev-dependencies build-dependencies workspace.dependencies patch.* replace "+
+		return tables(config.DecodeTOML, "dependencies dev-dependencies build-dependencies workspace.dependencies patch.* replace "+
 			"target.*.dependencies target.*.dev-dependencies target.*.build-dependencies")
 	case "libs.versions.toml":
-		return tables(toml.Unmarshal, "versions libraries plugins")
+		return tables(config.DecodeTOML, "versions libraries plugins")
 	case "cargo.lock", "uv.lock":
 		return tomlLock(true)
 	case "poetry.lock", "pdm.lock":
@@ -161,7 +161,7 @@ func requirementLists(list, item string) readFunc {
 }
 
 func readPyproject(content string, d deps) bool {
-	ok := tables(toml.Unmarshal, "project.dependencies project.optional-dependencies.* dependency-groups.* build-system.requires "+
+	ok := tables(config.DecodeTOML, "project.dependencies project.optional-dependencies.* dependency-groups.* build-system.requires "+
 		"tool.poetry.dependencies tool.poetry.dev-dependencies tool.poetry.group.*.dependencies tool.poetry.source "+
 		"tool.uv.dev-dependencies tool.uv.sources tool.uv.index tool.uv.override-dependencies tool.pdm.dev-dependencies.*")(content, d)
 	// The interpreter and the usual build back ends are part of any new project.
@@ -261,7 +261,7 @@ func readNPMLock(content string, d deps) bool {
 func tomlLock(listsOwn bool) readFunc {
 	return func(content string, d deps) bool {
 		var lock struct{ Package []map[string]any }
-		if toml.Unmarshal([]byte(content), &lock) != nil {
+		if config.DecodeTOML([]byte(content), &lock) != nil {
 			return false
 		}
 		for _, p := range lock.Package {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"encoding/json"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -86,7 +87,7 @@ func (r *reach) shell(script, dir, home string) {
 	if !r.once("shell", script, dir, home) {
 		return
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	file, err := parseShell(script)
 	if err != nil { // Make's or another shell's syntax: each line's words are the best guess.
 		for line := range strings.FieldsFuncSeq(script, func(c rune) bool { return strings.ContainsRune("\n;&|", c) }) {
 			r.call(strings.Fields(line), dir, home)
@@ -113,6 +114,15 @@ func (r *reach) shell(script, dir, home string) {
 		}
 		return true
 	})
+}
+
+// parseShell refuses a long script, which could nest deeper than the parser's stack allows.
+func parseShell(script string) (*syntax.File, error) {
+	const maxScript = 64 << 10
+	if len(script) > maxScript {
+		return nil, errors.New("the script is too long to parse")
+	}
+	return syntax.NewParser().Parse(strings.NewReader(script), "")
 }
 
 // literal returns a word's text, with "$" for each part that only running it would tell.

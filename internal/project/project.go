@@ -12,11 +12,15 @@ import (
 	"strings"
 
 	"aes/internal/git"
+	"aes/internal/text"
 )
 
 // checkoutFile, in the git directory of a run's worktree, names the checkout
 // that the run was started from.
 const checkoutFile = "aes-checkout"
+
+// maxFile is the most that is read of a file that steers aes. Most kinds allow less.
+const maxFile = 4 << 20
 
 // Project is a working tree of a repository. Close it after use.
 type Project struct {
@@ -61,7 +65,7 @@ func (p *Project) Adopt(gitDir string) error {
 
 // ReadFile reads a slash-separated path of the checkout.
 func (p *Project) ReadFile(name string) ([]byte, error) {
-	return os.ReadFile(filepath.Join(p.Checkout, name))
+	return text.ReadFile(filepath.Join(p.Checkout, name), maxFile)
 }
 
 // DataDir is where aes keeps records for the repository. It moves with the

@@ -7,20 +7,25 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml"
+
+	"aes/internal/config"
 )
 
 // openSpecRules words the context and the rules of an OpenSpec config.yaml.
 func openSpecRules(source string) (string, error) {
-	var config struct {
+	if err := config.CheckYAML(source); err != nil {
+		return "", err
+	}
+	var file struct {
 		Context string              `yaml:"context"`
 		Rules   map[string][]string `yaml:"rules"`
 	}
-	if err := yaml.Unmarshal([]byte(source), &config); err != nil {
+	if err := yaml.Unmarshal([]byte(source), &file); err != nil {
 		return "", fmt.Errorf("%s; context must be text, and rules lists of text", yaml.FormatError(err, false, false))
 	}
-	parts := []string{strings.TrimSpace(config.Context)}
-	for _, artifact := range slices.Sorted(maps.Keys(config.Rules)) {
-		if rules := config.Rules[artifact]; len(rules) > 0 {
+	parts := []string{strings.TrimSpace(file.Context)}
+	for _, artifact := range slices.Sorted(maps.Keys(file.Rules)) {
+		if rules := file.Rules[artifact]; len(rules) > 0 {
 			parts = append(parts, "For a change's "+artifact+":\n- "+strings.Join(rules, "\n- "))
 		}
 	}

@@ -36,6 +36,21 @@ type reference struct {
 	imported    bool // written with @, which also marks people and packages
 }
 
+// lines returns the lines of content that the reference asks for.
+func (r reference) lines(content string) (string, error) {
+	var part strings.Builder
+	n := 0
+	for line := range strings.Lines(content) {
+		if n++; r.first <= n && n <= r.last {
+			part.WriteString(line)
+		}
+	}
+	if part.Len() == 0 {
+		return "", fmt.Errorf("no such lines; the file has %d", n)
+	}
+	return part.String(), nil
+}
+
 // expansion is the work of filling in one rule's references.
 type expansion struct {
 	*loader
@@ -110,16 +125,14 @@ func (e *expansion) include(from string, ref reference, depth int) (string, erro
 	case depth > maxDepth:
 		return "", fmt.Errorf("includes nest more than %d deep", maxDepth)
 	}
-	content, err := e.read(name)
+	content, err := e.read(name, &e.includeBytes)
 	if err != nil {
 		return "", err
 	}
 	if ref.first > 0 {
-		lines := slices.Collect(strings.Lines(content))
-		if ref.first > min(ref.last, len(lines)) {
-			return "", fmt.Errorf("no such lines; the file has %d", len(lines))
+		if content, err = ref.lines(content); err != nil {
+			return "", err
 		}
-		content = strings.Join(lines[ref.first-1:min(ref.last, len(lines))], "")
 	} else if isMarkdown(name) {
 		_, content = SplitFrontMatter(content)
 	}
@@ -141,7 +154,7 @@ func (e *expansion) accompanies(name string) bool {
 	if !ok || other.dir != "" && !strings.HasPrefix(e.at.dir+"/", other.dir+"/") {
 		return false
 	}
-	content, err := e.read(name)
+	content, err := e.read(name, &e.includeBytes)
 	if err != nil || len(content) > maxText {
 		return false
 	}

@@ -11,6 +11,9 @@ import (
 const (
 	maxText = 128 << 10 // bytes of one rule, with all that it includes
 	maxFile = 4 << 20   // bytes of a file from which a rule includes some lines
+	// maxTotal bounds the bytes of all rule files, and apart from them the bytes
+	// that includes go through: a file counts each time that it is named.
+	maxTotal = 32 << 20
 
 	maxWarning = 400 // runes; a warning quotes the file
 )
@@ -29,10 +32,12 @@ type loader struct {
 	files    map[string]file
 	warnings []string
 	warned   map[string]bool
+
+	ruleBytes, includeBytes int
 }
 
 func (l *loader) rule(at place) (Rule, bool) {
-	content, err := l.read(at.path)
+	content, err := l.read(at.path, &l.ruleBytes)
 	if err == nil && len(content) > maxText {
 		err = fmt.Errorf("it is over %d KB; split it", maxText>>10)
 	}
@@ -56,13 +61,17 @@ func (l *loader) rule(at place) (Rule, bool) {
 }
 
 // read returns a file as UTF-8 with plain line feeds. Many rules include the
-// same file, so each is read once.
-func (l *loader) read(path string) (string, error) {
+// same file, so each is read once. Its size is added to total.
+func (l *loader) read(path string, total *int) (string, error) {
+	if *total > maxTotal {
+		return "", fmt.Errorf("the rules, or the files that they include, come to over %d MB; remove some", maxTotal>>20)
+	}
 	f, ok := l.files[path]
 	if !ok {
 		f.content, f.err = l.decode(path)
 		l.files[path] = f
 	}
+	*total += len(f.content)
 	return f.content, f.err
 }
 
