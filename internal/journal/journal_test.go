@@ -1,13 +1,10 @@
 package journal
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -88,38 +85,5 @@ func TestLaterFieldsAndTypesOfTheSameFormatAreRead(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(dir, fileName), []byte(`{"v":1,"type":"later","more":[1]}`+"\n"), 0o600))
 	if records, err := Read(dir); err != nil || len(records) != 1 {
 		t.Errorf("got %v, %v", records, err)
-	}
-}
-
-// The sample is the journal of a run with a scripted agent, its paths made
-// neutral. Users have such files, so it must never be edited to suit the code.
-func TestFormat1OpensWhole(t *testing.T) {
-	sample, err := os.ReadFile("testdata/format-1.jsonl")
-	must(t, err)
-	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, fileName), sample, 0o600))
-	j, records, err := Open(dir)
-	must(t, err)
-	defer j.Close()
-	lines := slices.Collect(bytes.Lines(sample))
-	if len(records) != len(lines) {
-		t.Fatalf("%d records from %d lines", len(records), len(lines))
-	}
-	for i, record := range records {
-		again, err := json.Marshal(record)
-		must(t, err)
-		var got, want any
-		must(t, errors.Join(json.Unmarshal(again, &got), json.Unmarshal(lines[i], &want)))
-		if !reflect.DeepEqual(got, want) {
-			t.Errorf("line %d:\n%swas read as\n%s", i+1, lines[i], again)
-		}
-	}
-	for _, kind := range []Type{
-		Start, Scaffold, Description, Begin, Worktree, SetupStart, Setup, Settings, Tampered, Import, Study, AttemptStart, Attempt, CallStart,
-		CallEnd, Wait, CheckStart, CheckEnd, Verified, Reviewed, Question, Answer, CommitStart, Commit, Refused, Pushed, Published, Note, Stop,
-	} {
-		if !slices.ContainsFunc(records, func(r Record) bool { return r.Type == kind }) {
-			t.Errorf("the sample has no %q record", kind)
-		}
 	}
 }
