@@ -35,7 +35,7 @@ func Markdown(r review.Report) string {
 	if len(r.Reviewers) > 0 {
 		b.WriteString("### Reviewers\n\n| Reviewer | Cost | Time | Summary |\n| --- | --- | --- | --- |\n")
 		for _, o := range r.Reviewers {
-			markdownRow(&b, o.Name, cost(o), duration(o.Seconds), account(o))
+			markdownRow(&b, o.Name, cost(o), text.Seconds(o.Seconds), account(o))
 		}
 		b.WriteString("\n")
 	}

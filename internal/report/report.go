@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"aes/internal/finding"
 	"aes/internal/review"
@@ -140,13 +139,6 @@ func dollars(usd float64) string {
 	return fmt.Sprintf("$%.2f", usd)
 }
 
-func duration(seconds float64) string {
-	if seconds < 10 {
-		return fmt.Sprintf("%.1fs", seconds)
-	}
-	return (time.Duration(seconds) * time.Second).String()
-}
-
 // totals returns the review's figures as pairs of a label and a value.
 func totals(r review.Report) (rows [][2]string) {
 	if r.Score != nil {
@@ -177,7 +169,7 @@ func totals(r review.Report) (rows [][2]string) {
 		rows = append(rows, [2]string{"Scanner", account})
 	}
 	if len(r.Reviewers) > 0 {
-		rows = append(rows, [2]string{"Total", text.Count(r.Lines, "line") + ", " + duration(r.Seconds) + ", " + spend(r.Reviewers)})
+		rows = append(rows, [2]string{"Total", text.Count(r.Lines, "line") + ", " + text.Seconds(r.Seconds) + ", " + spend(r.Reviewers)})
 	}
 	return rows
 }

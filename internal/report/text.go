@@ -97,7 +97,7 @@ func printReviewers(w io.Writer, outcomes []review.Outcome) {
 	t := table{w, []int{nameWidth, costWidth, timeWidth, summaryWidth}}
 	t.row([]string{"REVIEWER"}, []string{"COST"}, []string{"TIME"}, []string{"SUMMARY"})
 	for _, o := range outcomes {
-		t.row(wrap(o.Name, nameWidth), []string{cost(o)}, []string{duration(o.Seconds)}, wrap(account(o), summaryWidth))
+		t.row(wrap(o.Name, nameWidth), []string{cost(o)}, []string{text.Seconds(o.Seconds)}, wrap(account(o), summaryWidth))
 	}
 	fmt.Fprintln(w)
 }

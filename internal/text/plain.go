@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -101,4 +102,12 @@ func Some(items []string, most int, separator string) string {
 		shown = append(shown, fmt.Sprintf("and %d more", len(items)-most))
 	}
 	return strings.Join(shown, separator)
+}
+
+// Seconds words a length of time: "1.5s", "2m10s".
+func Seconds(seconds float64) string {
+	if seconds < 10 {
+		return fmt.Sprintf("%.1fs", seconds)
+	}
+	return (time.Duration(seconds) * time.Second).String()
 }

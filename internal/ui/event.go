@@ -80,7 +80,7 @@ func Step(r journal.Record) string {
 		}
 		return strings.Join(append([]string{r.Text}, r.Questions...), " ")
 	case journal.Wait:
-		return "rate limited: waiting " + duration(r.Seconds)
+		return "rate limited: waiting " + text.Seconds(r.Seconds)
 	case journal.Study:
 		return "compared the requirements with the codebase"
 	case journal.Verified:
@@ -181,7 +181,7 @@ func verified(r journal.Record) string {
 		}
 		outcome := strings.TrimPrefix(strings.TrimPrefix(check.Outcome(), "passed"), ", ")
 		if !check.NoTests {
-			outcome = strings.TrimPrefix(outcome+", "+duration(check.Duration.Seconds()), ", ")
+			outcome = strings.TrimPrefix(outcome+", "+text.Seconds(check.Duration.Seconds()), ", ")
 		}
 		names = append(names, check.Name+" ("+outcome+")")
 	}
@@ -260,17 +260,10 @@ func detail(r journal.Record) string {
 		if usd := r.Call.Usage.CostUSD; usd != nil {
 			cost = fmt.Sprintf("$%.2f", *usd)
 		}
-		line := fmt.Sprintf("call %d: %s %s by %s, %s, %s", r.Call.N, r.Phase, r.Call.Reviewer, r.Call.Provider, duration(r.Seconds), cost)
+		line := fmt.Sprintf("call %d: %s %s by %s, %s, %s", r.Call.N, r.Phase, r.Call.Reviewer, r.Call.Provider, text.Seconds(r.Seconds), cost)
 		return strings.TrimSuffix(line+": "+r.Text, ": ")
 	case journal.Stop:
 		return r.State + ": " + r.Text
 	}
 	return ""
-}
-
-func duration(seconds float64) string {
-	if seconds < 10 {
-		return fmt.Sprintf("%.1fs", seconds)
-	}
-	return (time.Duration(seconds) * time.Second).String()
 }

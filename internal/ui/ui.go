@@ -52,7 +52,7 @@ func Status(w io.Writer, s run.Status) {
 		field("Progress", s.Progress)
 		for _, check := range s.Evidence.Checks {
 			field("Evidence", fmt.Sprintf("%s: %s; exit code %d after %s on tree %.8s; log %s",
-				check.Command, check.Outcome(), check.ExitCode, duration(check.Duration.Seconds()), s.Evidence.Tree, check.Log))
+				check.Command, check.Outcome(), check.ExitCode, text.Seconds(check.Duration.Seconds()), s.Evidence.Tree, check.Log))
 		}
 	}
 	if s.Base != "" {
