@@ -139,8 +139,9 @@ func parse(name string, data []byte) ([]Record, int64, error) {
 	data = data[:bytes.LastIndexByte(data, '\n')+1]
 	records := make([]Record, 0, bytes.Count(data, []byte{'\n'}))
 	for line := range bytes.Lines(data) {
-		var r Record
-		err := json.Unmarshal(line, &r)
+		records = append(records, Record{})
+		r := &records[len(records)-1] // in place, since a record is large
+		err := json.Unmarshal(line, r)
 		if err != nil { // a newer format may have failed before its version was reached
 			var head struct{ V int }
 			_ = json.Unmarshal(line, &head)
@@ -151,9 +152,8 @@ func parse(name string, data []byte) ([]Record, int64, error) {
 		}
 		if err != nil || r.V < 1 || r.Type == "" {
 			return nil, 0, fmt.Errorf("%s is damaged at line %d: restore it, or move it away to go on from the branch's commits, without the attempts, spend and answers that it records",
-				name, len(records)+1)
+				name, len(records))
 		}
-		records = append(records, r)
 	}
 	return records, int64(len(data)), nil
 }

@@ -64,6 +64,7 @@ func (e *Engine) seat(ctx context.Context, req Request, readable []git.FileDiff,
 	shared := sync.OnceValues(func() (string, error) { return e.view(sharedView, files, e.hidden) })
 	checks := sync.OnceValues(func() (string, error) { return req.Checks(ctx) })
 	read := map[string]bool{}
+	rendered := map[string][]string{}               // by files
 	related := map[string]func() []prompt.Section{} // by workspace and files
 	var seats []*seat
 	for _, reviewer := range req.Panel {
@@ -82,7 +83,11 @@ func (e *Engine) seat(ctx context.Context, req Request, readable []git.FileDiff,
 		if s.brief.Files = s.brief.Files[:min(len(own), maxListed)]; len(own) > maxListed {
 			s.brief.Files = append(s.brief.Files, fmt.Sprintf("and %d more", len(own)-maxListed))
 		}
-		if s.texts = render(own); len(own) == 0 {
+		filesKey := project.Digest(s.files...)
+		if rendered[filesKey] == nil {
+			rendered[filesKey] = render(own)
+		}
+		if s.texts = rendered[filesKey]; len(own) == 0 {
 			s.texts = []string{""}
 		}
 		hidden := func(name string) bool { return e.hidden(name) || reviewer.Hides(name) }
@@ -97,7 +102,7 @@ func (e *Engine) seat(ctx context.Context, req Request, readable []git.FileDiff,
 		if err != nil {
 			return nil, err
 		}
-		share := project.Digest(s.dir, project.Digest(s.files...))
+		share := project.Digest(s.dir, filesKey)
 		if related[share] == nil {
 			related[share] = sync.OnceValue(func() []prompt.Section {
 				return e.related(ctx, req, own, hidden)
