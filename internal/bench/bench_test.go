@@ -1,0 +1,48 @@
+//go:build unix
+
+package main
+
+import (
+	"io"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestEveryCaseAtATinySize(t *testing.T) {
+	tiny := sizes{starts: 1, smallTasks: 1, largeTasks: 1, files: 3, fewTasks: 1, manyTasks: 2, events: 100, lines: 400}
+	// aes would fail on this, if it saw the real environment.
+	t.Setenv("GIT_DIR", "/nowhere")
+	var out strings.Builder
+	if err := bench(t.Context(), &out, "", false, nil, tiny); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{
+		"`start` .* ms, .* times `git --version`",
+		"`small` .* times a bare loop",
+		"`large` .* among 3 files .* times a bare loop",
+		"`growth` . A run of 2 tasks .* times the above",
+		"`phases` . `spec-design` . 1 call, [1-9][0-9]+ bytes",
+		"`status` .* 100 events .* ms",
+		"`review` .* 400 new lines in 2 files .* calls",
+	} {
+		if !regexp.MustCompile(want).MatchString(out.String()) {
+			t.Errorf("no row matches %q:\n%s", want, &out)
+		}
+	}
+}
+
+func TestAProgramThatDoesNoWorkGetsNoFigure(t *testing.T) {
+	var out strings.Builder
+	err := bench(t.Context(), &out, "/usr/bin/true", false, []string{"Small"}, sizes{smallTasks: 1})
+	if err == nil || !strings.Contains(err.Error(), "rev-list") || strings.Contains(out.String(), "ms") {
+		t.Errorf("got %v and:\n%s", err, &out)
+	}
+}
+
+func TestUnknownCase(t *testing.T) {
+	err := bench(t.Context(), io.Discard, "", false, []string{"huge"}, full)
+	if err == nil || !strings.Contains(err.Error(), `no case "huge": choose from start, small`) {
+		t.Errorf("got %v", err)
+	}
+}
