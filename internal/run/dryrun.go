@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"aes/internal/agent"
@@ -146,9 +145,8 @@ func (r *Run) agentName(phase workflow.Phase) string {
 		return ""
 	}
 	chosen := r.roster().Choose(agent.Request{Role: phase.Role, Phase: phase.Name})
-	_, name, err := provider.New(chosen)
-	if err != nil {
+	if _, _, err := provider.New(chosen); err != nil {
 		return "unavailable: " + err.Error()
 	}
-	return strings.Join(slices.DeleteFunc([]string{name, chosen.Model}, func(s string) bool { return s == "" }), " ")
+	return provider.Label(chosen)
 }
