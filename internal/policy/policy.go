@@ -101,7 +101,7 @@ func (p *Policy) merge(own *Policy) error {
 	seen := map[string]bool{}
 	for i, part := range own.parts() {
 		for _, e := range *part {
-			e.Name, e.Builtin = fold(e.Name), fold(e.Builtin)
+			e.Name, e.Builtin = text.Fold(e.Name), text.Fold(e.Builtin)
 			if seen[e.Name] {
 				return fmt.Errorf("two entries are named %.60q; rename one", e.Name)
 			}
@@ -113,7 +113,7 @@ func (p *Policy) merge(own *Policy) error {
 	}
 	for _, e := range p.Proceed {
 		for _, name := range e.Exempts {
-			if index(p.Approve, fold(name)) < 0 {
+			if index(p.Approve, text.Fold(name)) < 0 {
 				return fmt.Errorf("%.60q exempts from %.60q, which is not an entry under approve", e.Name, name)
 			}
 		}
@@ -175,7 +175,7 @@ func (e entry) over(old entry) entry {
 
 // Validate checks what can be judged from one entry alone, so that the error has its line.
 func (e entry) Validate() error {
-	if fold(e.Name) == "" {
+	if text.Fold(e.Name) == "" {
 		return errors.New(`an entry has no name; add "name: ..."`)
 	}
 	for _, glob := range e.Paths {
@@ -189,12 +189,12 @@ func (e entry) Validate() error {
 	if _, err := regexp.Compile(e.Added); err != nil {
 		return fmt.Errorf("added: %.200q; write a Go regular expression", err.Error())
 	}
-	if _, ok := matchers()[fold(e.Builtin)]; !ok {
+	if _, ok := matchers()[text.Fold(e.Builtin)]; !ok {
 		return fmt.Errorf("no built-in matcher is named %.60q (valid: %s)", e.Builtin, strings.Join(slices.Sorted(maps.Keys(matchers()))[1:], ", "))
 	}
 	for _, name := range e.Exempts {
-		if slices.Contains(locked, fold(name)) {
-			return fmt.Errorf(`nothing is exempt from %s; remove it from "exempts"`, fold(name))
+		if slices.Contains(locked, text.Fold(name)) {
+			return fmt.Errorf(`nothing is exempt from %s; remove it from "exempts"`, text.Fold(name))
 		}
 	}
 	return nil
@@ -205,8 +205,6 @@ func (e entry) matches() bool { return len(e.Paths) > 0 || e.Added != "" || e.Bu
 func index(part []entry, name string) int {
 	return slices.IndexFunc(part, func(e entry) bool { return e.Name == name })
 }
-
-func fold(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
 
 // Words returns the five parts as short Markdown, for makers and reviewers.
 func (p *Policy) Words() string {

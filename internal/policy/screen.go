@@ -89,7 +89,7 @@ func (p *Policy) concerning(e entry, diff []git.FileDiff) []git.FileDiff {
 			e.Added != "" && !slices.ContainsFunc(lines(f, gitdiff.OpAdd), added.MatchString)
 	})
 	for _, free := range p.Proceed {
-		if !slices.ContainsFunc(free.Exempts, func(name string) bool { return fold(name) == e.Name }) {
+		if !slices.ContainsFunc(free.Exempts, func(name string) bool { return text.Fold(name) == e.Name }) {
 			continue
 		}
 		paths, added := globs(free.Paths...), regexp.MustCompile(free.Added)
