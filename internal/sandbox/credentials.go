@@ -92,5 +92,6 @@ func credentialFiles() []string {
 		cmp.Or(os.Getenv("GH_CONFIG_DIR"), filepath.Join(settings, "gh")),
 		filepath.Join(settings, "git", "credentials"), filepath.Join(settings, "gcloud"),
 		filepath.Join(settings, "glab-cli"), filepath.Join(settings, "tea"), filepath.Join(settings, "hub"),
+		filepath.Join(settings, "temporalio"), "~/Library/Application Support/temporalio",
 	}
 }
