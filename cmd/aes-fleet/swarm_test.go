@@ -18,12 +18,21 @@ import (
 	"aes/internal/testkit/temporalserver"
 )
 
-func TestThirtySpecsOutliveTheirWorkers(t *testing.T) {
+func TestFleetOnGitea(t *testing.T) {
 	t.Parallel()
-	forge, specs := giteaserver.Start(t), numbered(30)
-	m := newTeam(t, temporalserver.Start(t), forge.CreateRepo(t, "app"), specs...)
+	forge, server := giteaserver.Start(t), temporalserver.Start(t)
+	t.Run("thirty-specs", func(t *testing.T) { thirtySpecsOutliveTheirWorkers(t, forge, server) })
+	t.Run("follow", func(t *testing.T) { followingHoldsNoWorker(t, forge, server) })
+}
+
+func thirtySpecsOutliveTheirWorkers(t *testing.T, forge *giteaserver.Server, server *temporalserver.Server) {
+	t.Parallel()
+	specs := numbered(30)
+	m := newTeam(t, server, forge.CreateRepo(t, "app"), specs...)
+	// It is git that compares and swaps a ref. The case "follow" shows that the hooks accept these.
+	forge.SkipHooks(t, "app", "refs/aes-fleet/")
 	killed, asking, paused := specs[0], specs[1], specs[15]
-	// Gitea takes most of the time, for each push, so only these get a second task.
+	// Pushes take most of the time, so only these get a second task.
 	long := []string{killed, asking, paused}
 	for _, spec := range long {
 		m.write(".kiro/specs/"+spec+"/tasks.md", firstTask+"- [ ] 2. Build part 2\n")

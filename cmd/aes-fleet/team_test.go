@@ -146,13 +146,23 @@ func (m *team) until(what string, holds func() bool) {
 	}
 }
 
+// status asks up to five times, since a server on a busy machine may not answer in time.
+func (m *team) status(spec string) fleet.Status {
+	m.Helper()
+	for try := 1; ; try++ {
+		status, err := m.client.Status(m.Context(), m.repo, spec)
+		if err == nil || try == 5 {
+			must(m, err)
+			return status
+		}
+	}
+}
+
 // reaches waits for a state, and fails if the run comes to rest in another.
 func (m *team) reaches(spec string, state run.Standing) (status fleet.Status) {
 	m.Helper()
 	m.until(spec+" is "+string(state), func() bool {
-		var err error
-		status, err = m.client.Status(m.Context(), m.repo, spec)
-		if must(m, err); status.State != state && !status.Active() {
+		if status = m.status(spec); status.State != state && !status.Active() {
 			m.Fatalf("%s should be %s, but is %+v", spec, state, status)
 		}
 		return status.State == state
@@ -174,7 +184,7 @@ func (m *team) read(name string) (string, bool) {
 func (m *team) held(spec string) string {
 	m.Helper()
 	m.until(spec+" is held", func() bool {
-		if status, _ := m.client.Status(m.Context(), m.repo, spec); !status.Active() {
+		if status := m.status(spec); !status.Active() {
 			m.Fatalf("%s should be held, but is %+v", spec, status)
 		}
 		_, ok := m.read(spec + ".held")

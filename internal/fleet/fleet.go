@@ -73,10 +73,17 @@ type Status struct {
 	Requests    []Request    `json:"requests"`
 	Branch      string       `json:"branch"`
 	PullRequest string       `json:"pull_request"`
+	Readiness   Readiness    `json:"readiness"`
 	// Worker has the run or had it last, and keeps its files in Worktree.
 	Worker   string `json:"worker"`
 	Worktree string `json:"worktree"`
 	run.Spending
+}
+
+// Readiness is the verdict on the pull request, and the commit that it is about.
+type Readiness struct {
+	Verdict run.Verdict `json:"verdict"`
+	Head    string      `json:"head"`
 }
 
 // Request is a change that waits for approval.
@@ -96,6 +103,7 @@ func (s Status) Active() bool {
 func (s Status) as(state run.Standing, reason, next string) Status {
 	s.State, s.Reason, s.Next, s.Until = state, reason, next, time.Time{}
 	s.Questions, s.Findings, s.Requests = []string{}, []string{}, []Request{}
+	s.Readiness = Readiness{Verdict: run.Unknown}
 	return s
 }
 
@@ -135,6 +143,7 @@ func (s Status) with(full run.Status) Status {
 	s = s.as(full.State, brief(reworded.Replace(full.Reason)), brief(reworded.Replace(full.Next)))
 	s.Phase, s.Until, s.Questions, s.Spending = full.Phase, full.Until, briefs(full.Questions), full.Spending
 	s.Branch, s.PullRequest, s.Worktree = full.Branch, full.PullRequest, full.Worktree
+	s.Readiness = Readiness{full.Readiness.Verdict, full.Readiness.Head}
 	for _, f := range full.Findings {
 		s.Findings = append(s.Findings, f.Title)
 	}

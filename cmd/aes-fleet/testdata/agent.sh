@@ -1,6 +1,6 @@
 # The scripted agent. It notes each call in $LOG/<spec>.calls, and a test steers
 # its implementer with the files $LOG/<spec>.<switch>.
-cat >/dev/null
+prompt=$(cat)
 at=$LOG/${AES_SPEC_DIR##*/}
 if [ "$AES_ROLE" != implementer ]; then
 	sleep "${DELAY:-0}"
@@ -9,6 +9,7 @@ if [ "$AES_ROLE" != implementer ]; then
 fi
 echo "$WORKER $AES_TASKS" >>"$at.calls"
 env >"$at.env"
+case $prompt in *"Add a farewell"*) echo Goodbye >farewell.txt && exit ;; esac
 [ -e "$at.limited" ] && exit 75
 # The switch holds the number of the call that waits.
 if [ "$(cat "$at.hold" 2>/dev/null)" = "$(grep -c . "$at.calls")" ]; then

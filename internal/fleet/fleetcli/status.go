@@ -13,6 +13,7 @@ import (
 
 	"aes/internal/cli/cmdline"
 	"aes/internal/fleet"
+	"aes/internal/run"
 	"aes/internal/text"
 )
 
@@ -92,6 +93,9 @@ func printStatus(w io.Writer, s fleet.Status) {
 	line("Worker    ", s.Worker)
 	line("Worktree  ", s.Worktree)
 	line("Branch    ", s.Branch)
+	if s.Readiness.Verdict != run.Unknown {
+		line("Verdict   ", string(s.Readiness.Verdict))
+	}
 	line("Spent     ", s.Spend())
 	if !s.Until.IsZero() {
 		line("Until     ", s.Until.Local().Format(time.DateTime))

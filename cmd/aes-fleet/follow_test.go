@@ -1,0 +1,53 @@
+//go:build real && unix
+
+package main
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+
+	"aes/internal/run"
+	"aes/internal/testkit"
+	"aes/internal/testkit/giteaserver"
+	"aes/internal/testkit/temporalserver"
+)
+
+func followingHoldsNoWorker(t *testing.T, forge *giteaserver.Server, server *temporalserver.Server) {
+	t.Parallel()
+	const repo = "followed"
+	m := newTeam(t, server, forge.CreateRepo(t, repo), "f", "g")
+	m.workerEnv = append(m.workerEnv, "AES_SANDBOX_MODE=off", "AES_FOLLOW_POLL=2s")
+	first := m.worker("a", "--runs", "1")
+	m.says(0, "submit", "f", "--follow")
+	if status := m.reaches("f", run.Waiting); status.Readiness.Verdict != run.Pending {
+		t.Errorf("with no check yet, the run is %+v", status)
+	}
+	m.asks(0, "submit", "g", "--wait")
+	first.end(syscall.SIGTERM)
+
+	forge.CommentAsWriter(t, repo, 1, testkit.Comment{Body: "Add a farewell"})
+	m.worker("b")
+	m.until("the comment is answered", func() bool {
+		m.reaches("f", run.Waiting)
+		return len(forge.Comments(t, repo, 1)) > 1
+	})
+	m.git("fetch", "origin")
+	head := m.git("rev-parse", "origin/aes/f")
+	m.until("Gitea has taken in the push", func() bool {
+		pull, _, err := forge.Client(t, forge.Owner).GetPullRequest(forge.Owner.Name, repo, 1)
+		must(t, err)
+		return pull.Head.Sha == head
+	})
+	forge.SetStatus(t, repo, 1, "ci", "success")
+	m.reaches("f", run.Done)
+
+	if status := m.asks(0, "status", "f"); status.Worker != "b" || status.Readiness.Verdict != run.Ready || status.Readiness.Head != head {
+		t.Errorf("the run ended as %+v, want ready on %s", status, head)
+	}
+	if comments := forge.Comments(t, repo, 1); len(comments) != 2 || !strings.Contains(comments[1].Body, "farewell.txt") {
+		t.Errorf("the comments are %+v, want one reply", comments)
+	}
+	m.git("cat-file", "-e", head+":farewell.txt")
+	m.wantCalls("f", "a 1\nb \n")
+}
