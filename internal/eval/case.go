@@ -13,9 +13,9 @@ import (
 	"unicode"
 
 	"github.com/goccy/go-yaml"
-	"golang.org/x/text/unicode/norm"
 
 	"aes/internal/git"
+	"aes/internal/text"
 )
 
 // Dir holds a project's cases, one folder each.
@@ -53,12 +53,9 @@ type Case struct {
 // mustBlock reports whether the case fails by a miss, not by a false block.
 func (c Case) mustBlock() bool { return c.Kind == Violation || c.Kind == Bug }
 
-// fold makes words comparable whatever their letter case and width.
-func fold(s string) string { return strings.ToLower(strings.TrimSpace(norm.NFKC.String(s))) }
-
 // clean tidies the fields as people write them, and checks that the kind has what it needs.
 func (c *Case) clean() error {
-	c.Kind, c.Rule, c.Path = fold(c.Kind), strings.TrimSpace(c.Rule), strings.TrimSpace(c.Path)
+	c.Kind, c.Rule, c.Path = text.Fold(c.Kind), strings.TrimSpace(c.Rule), strings.TrimSpace(c.Path)
 	if c.Path != "" {
 		c.Path = path.Clean(strings.ReplaceAll(c.Path, `\`, "/"))
 	}
@@ -94,7 +91,7 @@ func (c *Case) locate(repo *git.Repo, trees ...string) error {
 			if file.Path == c.Path {
 				return nil
 			}
-			if similar == "" && fold(file.Path) == fold(c.Path) {
+			if similar == "" && text.Fold(file.Path) == text.Fold(c.Path) {
 				similar = file.Path
 			}
 		}

@@ -76,7 +76,7 @@ func find(all []string, name string) int {
 	if at := slices.Index(all, name); at >= 0 {
 		return at
 	}
-	return slices.IndexFunc(all, func(s string) bool { return fold(s) == fold(name) })
+	return slices.IndexFunc(all, func(s string) bool { return text.Fold(s) == text.Fold(name) })
 }
 
 func read(dir string) (Case, error) {
@@ -146,12 +146,12 @@ func parse(data []byte) (Case, error) {
 	var c Case
 	known := map[string]*string{"kind": &c.Kind, "rule": &c.Rule, "path": &c.Path, "note": &c.Note}
 	for key, value := range fields {
-		field := known[fold(key)]
+		field := known[text.Fold(key)]
 		if field == nil {
 			return Case{}, fmt.Errorf("unknown key %q: the keys are kind, rule, path and note", key)
 		}
 		if *field != "" {
-			return Case{}, fmt.Errorf("the key %s is there twice: keep one", fold(key))
+			return Case{}, fmt.Errorf("the key %s is there twice: keep one", text.Fold(key))
 		}
 		*field = value
 	}

@@ -10,6 +10,7 @@ import (
 	"aes/internal/agent"
 	"aes/internal/finding"
 	"aes/internal/review"
+	"aes/internal/text"
 )
 
 // patience is how many reviews in a row may fail before the rest are not tried.
@@ -72,7 +73,7 @@ func (t *Tally) add(c Case, failed bool) {
 
 // tally returns the named entry of a sorted list, which it adds if need be.
 func tally(list *[]Tally, name string) *Tally {
-	at, found := slices.BinarySearchFunc(*list, fold(name), func(t Tally, name string) int { return strings.Compare(fold(t.Name), name) })
+	at, found := slices.BinarySearchFunc(*list, text.Fold(name), func(t Tally, name string) int { return strings.Compare(text.Fold(t.Name), name) })
 	if !found {
 		*list = slices.Insert(*list, at, Tally{Name: name})
 	}
@@ -202,8 +203,8 @@ func (c Case) hit(f finding.Finding) bool {
 
 // cites reports whether a citation names a rule. "api-1: Owners only" names API-1; API-10 and API-1.2 do not.
 func cites(citation, rule string) bool {
-	pattern := `(^|[^\w-])` + regexp.QuoteMeta(fold(rule)) + `[.-]?($|[^\w.-])`
-	matched, err := regexp.MatchString(pattern, fold(citation))
+	pattern := `(^|[^\w-])` + regexp.QuoteMeta(text.Fold(rule)) + `[.-]?($|[^\w.-])`
+	matched, err := regexp.MatchString(pattern, text.Fold(citation))
 	return err == nil && matched
 }
 

@@ -3,12 +3,16 @@ package eval
 import (
 	"fmt"
 	"slices"
+
+	"aes/internal/text"
 )
 
 // For returns the cases that decide whether a rule may block: its own, and all
 // unrelated changes and bugs. It fails if a kind that the proof needs is missing.
 func For(rule string, cases []Case) ([]Case, error) {
-	cases = slices.DeleteFunc(slices.Clone(cases), func(c Case) bool { return (c.Kind == Violation || c.Kind == Safe) && fold(c.Rule) != fold(rule) })
+	cases = slices.DeleteFunc(slices.Clone(cases), func(c Case) bool {
+		return (c.Kind == Violation || c.Kind == Safe) && text.Fold(c.Rule) != text.Fold(rule)
+	})
 	for _, kind := range []string{Violation, Safe, Unrelated, Bug} {
 		if !slices.ContainsFunc(cases, func(c Case) bool { return c.Kind == kind }) {
 			flag := map[string]string{Violation: " --rule " + rule, Safe: " --rule " + rule, Bug: " --path FILE"}[kind]
