@@ -69,7 +69,7 @@ type Status struct {
 	Next        string       `json:"next"`
 	Until       time.Time    `json:"until,omitzero"`
 	Questions   []string     `json:"questions"`
-	Findings    []string     `json:"findings"` // their titles
+	Findings    []Finding    `json:"findings"`
 	Requests    []Request    `json:"requests"`
 	Branch      string       `json:"branch"`
 	PullRequest string       `json:"pull_request"`
@@ -84,6 +84,11 @@ type Status struct {
 type Readiness struct {
 	Verdict run.Verdict `json:"verdict"`
 	Head    string      `json:"head"`
+}
+
+// Finding is the part of a finding that quotes no code.
+type Finding struct {
+	Title string `json:"title"`
 }
 
 // Request is a change that waits for approval.
@@ -102,7 +107,7 @@ func (s Status) Active() bool {
 // as returns s in another state, with nothing left of why it stood in the last.
 func (s Status) as(state run.Standing, reason, next string) Status {
 	s.State, s.Reason, s.Next, s.Until = state, reason, next, time.Time{}
-	s.Questions, s.Findings, s.Requests = []string{}, []string{}, []Request{}
+	s.Questions, s.Findings, s.Requests = []string{}, []Finding{}, []Request{}
 	s.Readiness = Readiness{Verdict: run.Unknown}
 	return s
 }
@@ -144,10 +149,13 @@ func (s Status) with(full run.Status) Status {
 	s.Phase, s.Until, s.Questions, s.Spending = full.Phase, full.Until, briefs(full.Questions), full.Spending
 	s.Branch, s.PullRequest, s.Worktree = full.Branch, full.PullRequest, full.Worktree
 	s.Readiness = Readiness{full.Readiness.Verdict, full.Readiness.Head}
+	var titles []string
 	for _, f := range full.Findings {
-		s.Findings = append(s.Findings, f.Title)
+		titles = append(titles, f.Title)
 	}
-	s.Findings = briefs(s.Findings)
+	for _, title := range briefs(titles) {
+		s.Findings = append(s.Findings, Finding{title})
+	}
 	for _, q := range full.Requests {
 		s.Requests = append(s.Requests, Request{brief(q.Change), brief(q.Reason), briefs(q.Files), q.Key})
 	}

@@ -81,8 +81,8 @@ func printStatus(w io.Writer, s fleet.Status) {
 	for _, question := range s.Questions {
 		line("  ? ", question)
 	}
-	for _, title := range s.Findings {
-		line("  - ", title)
+	for _, f := range s.Findings {
+		line("  - ", f.Title)
 	}
 	for _, request := range s.Requests {
 		line("\n  Change: ", request.Change)
