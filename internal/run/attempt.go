@@ -113,8 +113,7 @@ func (r *Run) closeAttempt(ctx context.Context, end journal.Record, reply string
 		return err
 	}
 	if len(kept) > 0 && end.Outcome != journal.Interrupted {
-		title := "the agent reset or left the branch, so its work was set aside at " + strings.Join(kept, ", ")
-		end = journal.Record{Outcome: journal.Failed, Findings: []finding.Finding{finding.Fault("aes", title, "")}}
+		end = journal.Record{Outcome: journal.Failed, Findings: setAside(kept)}
 	}
 	left, err := r.snapshot(ctx)
 	if err != nil {
@@ -157,6 +156,10 @@ func (r *Run) closeAttempt(ctx context.Context, end journal.Record, reply string
 	}
 	end.Type, end.Phase, end.Unit, end.Document, end.Head, end.Tree = journal.Attempt, start.Phase, start.Unit, start.Document, r.past.Head, tree
 	return r.record(end)
+}
+
+func setAside(refs []string) []finding.Finding {
+	return []finding.Finding{finding.Fault("aes", "the agent reset or left the branch, so its work was set aside at "+strings.Join(refs, ", "), "")}
 }
 
 // leftOut returns the files that the checks can see and no commit will hold,

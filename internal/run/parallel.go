@@ -117,6 +117,13 @@ func (r *Run) closeDraft(ctx context.Context, start *journal.Record, end journal
 	if end.Tree, err = work.Snapshot(ctx); err != nil {
 		return err
 	}
+	if kept, err := r.strayed(ctx, work, start, end.Tree); err != nil {
+		return err
+	} else if len(kept) > 0 {
+		if end.Tree = docs.tree.ID; end.Outcome != journal.Interrupted {
+			end.Outcome, end.Findings, end.Reopens = journal.Failed, setAside(kept), nil
+		}
+	}
 	changes, err := r.repo.Changes(docs.tree.ID, end.Tree)
 	if err != nil {
 		return err
@@ -143,6 +150,31 @@ func (r *Run) closeDraft(ctx context.Context, start *journal.Record, end journal
 		return err
 	}
 	return r.record(end)
+}
+
+// strayed keeps the commits that a maker made in a side worktree. If it went back
+// behind its start, its tree would undo what has landed: the refs that hold it are returned.
+func (r *Run) strayed(ctx context.Context, work *git.Worktree, start *journal.Record, tree string) ([]string, error) {
+	if head, _ := os.ReadFile(filepath.Join(start.Worktree.GitDir, "HEAD")); string(head) == start.Head+"\n" {
+		return nil, nil
+	}
+	at, err := work.Position(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var kept []string
+	if at.Head != "" {
+		ref, err := r.keep(ctx, at.Head)
+		if err != nil {
+			return nil, err
+		}
+		if ahead, err := r.repo.IsAncestor(ctx, start.Head, at.Head); err != nil || ahead {
+			return nil, err
+		}
+		kept = []string{ref}
+	}
+	ref, err := r.keep(ctx, tree)
+	return append([]string{ref}, kept...), err
 }
 
 // settleDrafts closes the drafts that a killed run left open.
