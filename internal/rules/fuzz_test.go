@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"strings"
 	"testing"
 	"unicode/utf8"
 )
@@ -28,6 +29,15 @@ func FuzzLoad(f *testing.F) {
 			if !r.Covers("src/a.ts") {
 				t.Fatalf("%s was chosen for a file that it does not cover", r.Source)
 			}
+		}
+	})
+}
+
+func FuzzOpenSpec(f *testing.F) {
+	f.Add("context: &c |\n  A shop.\nrules:\n  design: [Be brief, *c]\n")
+	f.Fuzz(func(t *testing.T, source string) {
+		if got, err := openSpecRules(source); got != strings.TrimSpace(got) || err != nil && got != "" {
+			t.Fatalf("got %q, %v", got, err)
 		}
 	})
 }
