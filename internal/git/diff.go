@@ -129,7 +129,7 @@ func parseDiff(out []byte) ([]FileDiff, error) {
 	}
 	for bytes.HasPrefix(out, []byte(":")) {
 		info := strings.Fields(field()[1:]) // old mode, new mode, old id, new id, status
-		if len(info) != 5 {
+		if len(info) != 5 || len(info[0]) != len(ModeSymlink) || len(info[1]) != len(ModeSymlink) {
 			return nil, errors.New("git diff-tree printed a file list that aes cannot read")
 		}
 		oldPath := field()
