@@ -83,6 +83,7 @@ func TestLimits(t *testing.T) {
 		{"nesting in a task list", "tasks " + tasks, files{tasks: repeat("- ", 500_000) + "[ ] 1. Deep\n"}, "Deep", true},
 		{"tokens in the config", run, files{config: repeat("[", 1<<20)}, "YAML tokens", false},
 		{"a rule that includes itself", "rules", files{"CLAUDE.md": "Be plain.\n@CLAUDE.md\n@a.md\n", "a.md": "@a.md\n@CLAUDE.md\n"}, "CLAUDE.md", true},
+		{"a prompt that includes itself", "review messages", files{".aes/prompts/review.md": repeat("word ", 4000) + `{{template "review" .}}`}, "includes itself", false},
 		{"includes that multiply", "rules", doubling, "5 deep", true},
 		{"includes of many lines", "rules", files{"CLAUDE.md": repeat("@a.md:9-1\n", 12_000), "a.md": repeat("\n", 4<<20)}, "32 MB", true},
 		{"includes from many rules", "rules", crowd, "32 MB", true},

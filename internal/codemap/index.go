@@ -22,7 +22,7 @@ import (
 // Ready indexes up to fewFiles itself, for at most briefly.
 const (
 	fewFiles = 200
-	briefly  = time.Second
+	briefly  = 5 * time.Second
 )
 
 // Index is the code index of a repository, shared by its worktrees and branches.

@@ -6,11 +6,13 @@
 package journal
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -98,14 +100,13 @@ func (j *Journal) Export() ([]byte, []Record, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	records, _, err := parse(j.file.Name(), data)
+	records, err := parse(j.file.Name(), data)
 	return data, records, err
 }
 
 // Parse returns the records of an exported journal.
 func Parse(data []byte) ([]Record, error) {
-	records, _, err := parse("the journal that was handed over", data)
-	return records, err
+	return parse("the journal that was handed over", data)
 }
 
 // Replace makes an exported journal this one's content.
@@ -125,37 +126,63 @@ func Read(dir string) ([]Record, error) {
 	return records, err
 }
 
-// read also returns the length of the file's whole lines.
-func read(dir string) ([]Record, int64, error) {
-	name := filepath.Join(dir, fileName)
-	data, err := os.ReadFile(name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, 0, err
-	}
-	return parse(name, data)
+// Scan is Read for a caller that needs only one record at a time.
+func Scan(dir string, each func(Record)) error {
+	_, err := scanFile(dir, each)
+	return err
 }
 
-func parse(name string, data []byte) ([]Record, int64, error) {
-	data = data[:bytes.LastIndexByte(data, '\n')+1]
-	records := make([]Record, 0, bytes.Count(data, []byte{'\n'}))
-	for line := range bytes.Lines(data) {
-		records = append(records, Record{})
-		r := &records[len(records)-1] // in place, since a record is large
-		err := json.Unmarshal(line, r)
-		if err != nil { // a newer format may have failed before its version was reached
+// read also returns the length of the file's whole lines.
+func read(dir string) (records []Record, size int64, err error) {
+	if size, err = scanFile(dir, func(r Record) { records = append(records, r) }); err != nil {
+		return nil, 0, err
+	}
+	return records, size, nil
+}
+
+func scanFile(dir string, each func(Record)) (int64, error) {
+	file, err := os.Open(filepath.Join(dir, fileName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	return scan(file.Name(), file, each)
+}
+
+func parse(name string, data []byte) (records []Record, err error) {
+	_, err = scan(name, bytes.NewReader(data), func(r Record) { records = append(records, r) })
+	return records, err
+}
+
+// scan stops at a torn line, and returns the length of those before it.
+func scan(name string, source io.Reader, each func(Record)) (size int64, err error) {
+	lines := bufio.NewReaderSize(source, 64<<10)
+	var r Record
+	for n := 1; ; n++ {
+		line, err := lines.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
+			return size, nil
+		} else if err != nil {
+			return 0, err
+		}
+		r = Record{}
+		if err = json.Unmarshal(line, &r); err != nil { // a newer format may have failed before its version was reached
 			var head struct{ V int }
 			_ = json.Unmarshal(line, &head)
 			r.V = head.V
 		}
 		if r.V > Version {
-			return nil, 0, fmt.Errorf("%s was written by a newer aes (format %d; this one reads %d): upgrade aes to go on", name, r.V, Version)
+			return 0, fmt.Errorf("%s was written by a newer aes (format %d; this one reads %d): upgrade aes to go on", name, r.V, Version)
 		}
 		if err != nil || r.V < 1 || r.Type == "" {
-			return nil, 0, fmt.Errorf("%s is damaged at line %d: restore it, or move it away to go on from the branch's commits, without the attempts, spend and answers that it records",
-				name, len(records))
+			return 0, fmt.Errorf("%s is damaged at line %d: restore it, or move it away to go on from the branch's commits, without the attempts, spend and answers that it records",
+				name, n)
 		}
+		each(r)
+		size += int64(len(line))
 	}
-	return records, int64(len(data)), nil
 }
 
 // Active reports whether a process has the journal in dir open.

@@ -173,11 +173,23 @@ func (s *Set) Add(name string, read func(name string) ([]byte, error)) error {
 
 // Render fills in the named template. The result is valid UTF-8.
 func (s *Set) Render(name string, data Data) (string, error) {
-	var out strings.Builder
+	var out capped
 	if err := s.root.ExecuteTemplate(&out, name, data); err != nil {
 		return "", fmt.Errorf("%s/%s.md: %w", Dir, name, err)
 	}
 	return text.Valid(strings.TrimSpace(out.String())) + "\n", nil
+}
+
+// maxPrompt stops a template that includes itself before memory runs out.
+const maxPrompt = 32 << 20
+
+type capped struct{ strings.Builder }
+
+func (c *capped) Write(p []byte) (int, error) {
+	if c.Len()+len(p) > maxPrompt {
+		return 0, fmt.Errorf("the prompt is over the limit of %d MB: look for a template that includes itself", maxPrompt>>20)
+	}
+	return c.Builder.Write(p)
 }
 
 // Installed is a framework's command, expanded for one call.

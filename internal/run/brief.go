@@ -12,7 +12,7 @@ import (
 )
 
 // brief returns what a unit's maker and its reviewers are both told.
-func (r *Run) brief(u *Unit) (prompt.Data, error) {
+func (r *Run) brief(ctx context.Context, u *Unit) (prompt.Data, error) {
 	docs, err := r.committedSpec()
 	if err != nil {
 		return prompt.Data{}, err
@@ -32,7 +32,7 @@ func (r *Run) brief(u *Unit) (prompt.Data, error) {
 			data.Description, data.Inputs = r.past.Description, docs.paths(documentNames)
 		}
 		if u.File != "" { // a document speaks of files that it does not change
-			standards, err := r.standards(context.Background())
+			standards, err := r.standards(ctx)
 			if err != nil {
 				return data, err
 			}
@@ -94,7 +94,7 @@ func (r *Run) language(docs *documents) string {
 
 // makerBrief adds the rules, the checks and what became of earlier attempts.
 func (r *Run) makerBrief(ctx context.Context, u *Unit) (prompt.Data, error) {
-	data, err := r.brief(u)
+	data, err := r.brief(ctx, u)
 	if err != nil {
 		return data, err
 	}

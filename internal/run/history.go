@@ -95,7 +95,7 @@ func replay(records []journal.Record) *history {
 		Approvals: map[string]*journal.Record{}, Rejections: map[string]*journal.Record{},
 		Drafting: map[string]*journal.Record{}, Drafts: map[string]*journal.Record{}, Gated: map[string]bool{},
 		Reflected: map[string]bool{},
-		Shares:    Shares{[]Share{}, []Share{}, []Share{}, []Share{}},
+		Shares:    newShares(),
 	}
 	for _, r := range records {
 		h.apply(r)

@@ -21,9 +21,8 @@ func (p *Runs) bare(name string) *Run { return &Run{Runs: p, name: name, dir: p.
 // reader returns a run with its history, and no settings.
 func (p *Runs) reader(name string) (*Run, error) {
 	r := p.bare(name)
-	records, err := journal.Read(r.dir)
-	r.past = replay(records)
-	return r, err
+	r.past = replay(nil)
+	return r, journal.Scan(r.dir, r.past.apply)
 }
 
 // load returns a run that can be observed. It takes no lock and writes nothing.

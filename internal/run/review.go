@@ -138,7 +138,7 @@ func scoreSheet(report review.Report) string {
 
 func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, err error) {
 	req = review.Request{Phase: u.Judge.Name, SpecDir: r.specDir(), Tasks: u.refs(), Base: u.Base, Tree: u.Tree, Always: u.assigned(), Wary: true}
-	if req.Brief, err = r.brief(u); err != nil {
+	if req.Brief, err = r.brief(ctx, u); err != nil {
 		return req, err
 	}
 	if req.Standards, err = r.standards(ctx); err != nil {

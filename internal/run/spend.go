@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"aes/internal/agent"
@@ -75,24 +74,26 @@ type Shares struct {
 	ByTask  []Share `json:"by_task"`
 	ByRole  []Share `json:"by_role"`
 	ByAgent []Share `json:"by_agent"`
+
+	places map[[2]string]int // of each share in its list, by the list's name and its own
+}
+
+func newShares() Shares {
+	return Shares{[]Share{}, []Share{}, []Share{}, []Share{}, map[[2]string]int{}}
 }
 
 func (s *Shares) count(r journal.Record) {
-	call := deref(r.Call)
-	book(&s.ByPhase, r.Phase, r)
-	book(&s.ByTask, cmp.Or(r.Unit, "run"), r)
-	book(&s.ByRole, call.Role, r)
-	book(&s.ByAgent, strings.TrimSuffix(call.Provider+"/"+call.Model, "/"), r)
-}
-
-func book(shares *[]Share, name string, r journal.Record) {
-	for i, share := range slices.Backward(*shares) { // the latest is the likeliest
-		if share.Name == name {
-			(*shares)[i].count(r)
-			return
+	book := func(list string, shares *[]Share, name string) {
+		i, known := s.places[[2]string{list, name}]
+		if !known {
+			i, *shares = len(*shares), append(*shares, Share{Name: name})
+			s.places[[2]string{list, name}] = i
 		}
+		(*shares)[i].count(r)
 	}
-	share := Share{Name: name}
-	share.count(r)
-	*shares = append(*shares, share)
+	call := deref(r.Call)
+	book("phase", &s.ByPhase, r.Phase)
+	book("task", &s.ByTask, cmp.Or(r.Unit, "run"))
+	book("role", &s.ByRole, call.Role)
+	book("agent", &s.ByAgent, strings.TrimSuffix(call.Provider+"/"+call.Model, "/"))
 }
