@@ -1,6 +1,7 @@
 package git
 
 import (
+	"errors"
 	"flag"
 	"os"
 	"os/exec"
@@ -144,5 +145,36 @@ func TestSnapshotHoldsTheFilesOfNestedRepositories(t *testing.T) {
 				t.Errorf("the real index gained %q", staged)
 			}
 		})
+	}
+}
+
+// A snapshot's tree is reused only while git has seen nothing change.
+func TestSnapshotSeesEveryKindOfChange(t *testing.T) {
+	f := newFixture(t)
+	index, err := f.NewIndex(t.Context(), nil)
+	f.must(err)
+	defer index.Close()
+	name, last := filepath.Join(f.Dir, "a"), ""
+	for _, step := range []struct {
+		what    string
+		do      func() error
+		changes bool
+	}{
+		{"a new file", func() error { return os.WriteFile(name, []byte("1"), 0o644) }, true},
+		{"the same content", func() error { return os.WriteFile(name, []byte("1"), 0o644) }, false},
+		{"other content of that size", func() error { return os.WriteFile(name, []byte("2"), 0o644) }, true},
+		{"a rename", func() error { return os.Rename(name, name+"b") }, true},
+		{"the index alone", func() error {
+			return errors.Join(os.Remove(name+"b"), index.git().run(t.Context(), "update-index", "--remove", "ab"))
+		}, true},
+		{"nothing", func() error { return nil }, false},
+	} {
+		f.must(step.do())
+		tree, err := index.Snapshot(t.Context())
+		f.must(err)
+		if (tree != last) != step.changes {
+			t.Errorf("after %s, the tree went from %s to %s", step.what, last, tree)
+		}
+		last = tree
 	}
 }

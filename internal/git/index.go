@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"aes/internal/proc"
 )
 
 // litter is never part of a change, even in a project that forgot to ignore it.
@@ -59,10 +61,20 @@ func (x *Index) git() command {
 
 // Snapshot returns the id of a tree that holds the working tree as it is now.
 func (x *Index) Snapshot(ctx context.Context) (string, error) {
-	if err := x.git().run(ctx, "add", "--all"); err != nil {
+	if _, err := x.addAll(ctx); err != nil {
 		return "", err
 	}
 	return x.writeTree(ctx)
+}
+
+// addAll brings the index up to date, and returns git's warnings.
+func (x *Index) addAll(ctx context.Context) (string, error) {
+	known, added := x.sum != "" && x.checksum() == x.sum, proc.NewClip(0, 0)
+	said, err := x.git().stream(ctx, added, "add", "--all", "--verbose")
+	if known && err == nil && !added.Cut() { // only file times were renewed
+		x.sum = x.checksum()
+	}
+	return said, err
 }
 
 // writeTree returns the tree that the index holds, with no process if its file has not changed.

@@ -85,7 +85,7 @@ func (w *Worktree) Untracked(ctx context.Context) ([]string, error) { return w.i
 
 // Snapshot returns the id of a tree that holds the worktree as it is now.
 func (w *Worktree) Snapshot(ctx context.Context) (string, error) {
-	said, err := w.index.git().stream(ctx, nil, "add", "--all")
+	said, err := w.index.addAll(ctx)
 	if err != nil || strings.Contains(said, "embedded git repository") {
 		if err := w.flatten(ctx); err != nil {
 			return "", err

@@ -43,6 +43,7 @@ type Engine struct {
 	dir        string // holds the workspaces
 	lock       *flock.Flock
 	workspaces map[string]*workspace
+	warming    sync.WaitGroup
 }
 
 // New returns an engine whose workspaces are kept under the given name.
@@ -70,6 +71,8 @@ func New(p *project.Project, cfg *config.Config, name string) (*Engine, error) {
 // Close keeps the workspaces ready for the next process.
 func (e *Engine) Close() {
 	for _, w := range e.workspaces {
+		w.abandoned.Store(true)
+		e.warming.Wait()
 		w.save()
 	}
 	if e.index != nil {
@@ -137,12 +140,28 @@ func (e *Engine) Workspace(tree string) (string, error) {
 	return e.view(sharedView, files, e.hidden)
 }
 
-func (e *Engine) view(name string, files []git.Entry, hidden func(string) bool) (string, error) {
+// Warm starts to make the blind copy of a tree, so that the first review need not wait for all of it.
+func (e *Engine) Warm(tree string) {
+	w := e.workspace(sharedView)
+	e.warming.Go(func() {
+		if files, err := e.repo.Tree(tree).Files(); err == nil {
+			_ = w.sync(e.repo, files, e.hidden) // a review syncs again, and reports what fails
+		}
+	})
+}
+
+func (e *Engine) workspace(name string) *workspace {
+	e.warming.Wait()
 	if e.workspaces == nil {
 		e.workspaces = map[string]*workspace{}
 	}
 	w := cmp.Or(e.workspaces[name], &workspace{dir: filepath.Join(e.dir, name)})
 	e.workspaces[name] = w
+	return w
+}
+
+func (e *Engine) view(name string, files []git.Entry, hidden func(string) bool) (string, error) {
+	w := e.workspace(name)
 	if err := w.sync(e.repo, files, hidden); err != nil {
 		return "", fmt.Errorf("prepare the reviewers' copy: %w", err)
 	}

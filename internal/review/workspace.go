@@ -2,6 +2,7 @@ package review
 
 import (
 	"bytes"
+	"context"
 	"encoding/gob"
 	"errors"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,6 +27,8 @@ import (
 type workspace struct {
 	dir    string
 	stamps map[string]stamp
+	// abandoned ends a sync that nobody will wait for.
+	abandoned atomic.Bool
 }
 
 // stamp is what a file looked like when it was written.
@@ -75,7 +79,12 @@ type pruning struct {
 
 // prune goes through the folder whose paths start with prefix.
 func (p *pruning) prune(prefix string) error {
-	entries, err := os.ReadDir(filepath.Join(p.dir, prefix))
+	folder, err := os.OpenRoot(filepath.Join(p.dir, prefix)) // a name costs less to look up than a path
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	entries, err := fs.ReadDir(folder.FS(), ".")
 	if err != nil {
 		return err
 	}
@@ -127,7 +136,7 @@ func (w *workspace) write(repo *git.Repo, files []git.Entry) error {
 	}
 	defer leave()
 	buffer := make([]byte, 32<<10)
-	return repo.CopyEach(files, func(file git.Entry, content io.Reader) error {
+	one := func(file git.Entry, content io.Reader) error {
 		if dir := filepath.Dir(filepath.FromSlash(file.Path)); dir != at {
 			if err := root.MkdirAll(dir, 0o755); err != nil {
 				return err
@@ -154,7 +163,16 @@ func (w *workspace) write(repo *git.Repo, files []git.Entry) error {
 		}
 		w.stamps[file.Path] = stampOf(file, info)
 		return nil
-	})
+	}
+	for batch := range slices.Chunk(files, 256) { // others read the repository in between
+		if w.abandoned.Load() {
+			return context.Canceled
+		}
+		if err := repo.CopyEach(batch, one); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // save keeps the stamps for the next process. Losing them only costs time.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"aes/internal/agent"
 	"aes/internal/finding"
 	"aes/internal/journal"
@@ -105,9 +107,7 @@ func agentsFault(err error) bool {
 // that it left, and records how the attempt ended.
 func (r *Run) closeAttempt(ctx context.Context, end journal.Record, reply string) error {
 	start := r.past.Open[journal.AttemptStart]
-	if err := r.guardSettings(ctx); err != nil {
-		return err
-	}
+	guard := r.guardSettings(ctx)
 	kept, err := r.reclaim(ctx)
 	if err != nil {
 		return err
@@ -116,7 +116,7 @@ func (r *Run) closeAttempt(ctx context.Context, end journal.Record, reply string
 		end = journal.Record{Outcome: journal.Failed, Findings: setAside(kept)}
 	}
 	left, err := r.snapshot(ctx)
-	if err != nil {
+	if err := errors.Join(err, guard()); err != nil {
 		return err
 	}
 	undone, err := r.fence(ctx, start, len(kept) > 0)
@@ -127,24 +127,16 @@ func (r *Run) closeAttempt(ctx context.Context, end journal.Record, reply string
 	if err != nil {
 		return err
 	}
-	for _, id := range slices.Compact([]string{left, tree}) {
-		if _, err := r.keep(ctx, id); err != nil {
-			return err
-		}
-	}
+	var keeping errgroup.Group
+	keeping.Go(func() error { return r.repo.SetRefs(ctx, map[string]string{r.ref(left): left, r.ref(tree): tree}) })
 	worked := tree != start.Tree
-	if start.Document == "" {
-		if worked, err = r.changesCode(start.Tree, tree); err != nil {
-			return err
-		}
-		if end.Paths, err = r.leftOut(ctx); err != nil {
-			return err
-		}
-	}
 	if start.Document != "" {
-		if err := r.askMarkers(start.Unit, tree, &end); err != nil {
-			return err
-		}
+		err = r.askMarkers(start.Unit, tree, &end)
+	} else if worked, err = r.changesCode(start.Tree, tree); err == nil {
+		end.Paths, err = r.leftOut(ctx)
+	}
+	if err := errors.Join(err, keeping.Wait()); err != nil {
+		return err
 	}
 	if !worked {
 		askInstead(&end, reply)

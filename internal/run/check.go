@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -55,8 +56,10 @@ func (r *Run) baseline(ctx context.Context) error {
 	if err := r.runChecks(ctx, &verdict); err != nil {
 		return err
 	}
-	if err := r.restore(ctx, tree, "a check"); err != nil {
-		return err
+	if r.tree != tree {
+		if err := r.restore(ctx, tree, "a check"); err != nil {
+			return err
+		}
 	}
 	return r.record(verdict)
 }
@@ -197,9 +200,7 @@ func (r *Run) knownFailures(ctx context.Context, check config.Check) (old verify
 func (r *Run) closeChecks(ctx context.Context) error {
 	start := r.past.Open[journal.CheckStart]
 	before, trial := start.Tree, start.Text != ""
-	if err := r.guardSettings(ctx); err != nil {
-		return err
-	}
+	guard := r.guardSettings(ctx)
 	if _, err := r.reclaim(ctx); err != nil {
 		return err
 	}
@@ -208,7 +209,7 @@ func (r *Run) closeChecks(ctx context.Context) error {
 		return err
 	}
 	now, err := r.snapshot(ctx)
-	if err != nil {
+	if err := errors.Join(err, guard()); err != nil {
 		return err
 	}
 	if now != before {

@@ -35,23 +35,30 @@ type documents struct {
 	// scaffolded is set where aes asked for a description, so that prose in place of its scaffold is one.
 	scaffolded bool
 
+	parsed       *parsed
 	plan         func() (*spec.Plan, error)
 	requirements func() []spec.Requirement
 	says         map[string]bool // by file
 }
 
 func (r *Run) newDocuments(dir string) *documents {
-	d := &documents{dir: dir, layout: r.framework, templates: r.templates, files: map[string][]byte{}, says: map[string]bool{}}
+	d := &documents{dir: dir, layout: r.framework, templates: r.templates, parsed: &r.parsed, files: map[string][]byte{}, says: map[string]bool{}}
 	d.plan = sync.OnceValues(func() (*spec.Plan, error) {
 		by := spec.ByTask
 		if d.layout.Sections {
 			by = spec.BySection
 		}
-		return spec.ParseTasksBy(d.path(tasksDoc), d.read(tasksDoc), by)
+		file, data := d.path(tasksDoc), d.read(tasksDoc)
+		read := d.parsed.plan.of(file+"\x00"+string(data), func() (p planOrError) {
+			p.plan, p.err = spec.ParseTasksBy(file, data, by)
+			return p
+		})
+		return read.plan, read.err
 	})
 	d.requirements = sync.OnceValue(func() (all []spec.Requirement) {
 		for _, file := range d.requirementFiles() {
-			all = append(all, d.grammar().Parse(d.files[file])...)
+			data := d.files[file]
+			all = append(all, d.parsed.requirements.of(string(data), func() []spec.Requirement { return d.grammar().Parse(data) })...)
 		}
 		return all
 	})
@@ -134,7 +141,10 @@ func (d *documents) filled(file string) bool {
 	if !known {
 		says = d.has(file) && !spec.Blank(d.files[file]) && !d.template(file, d.files[file])
 		if says && file == d.path(requirementsDoc) && (len(d.requirements()) == 0 || d.grammar() == spec.Numbered) {
-			_, stub := spec.Description(d.files[file])
+			stub := d.parsed.stub.of(string(d.files[file]), func() bool {
+				_, stub := spec.Description(d.files[file])
+				return stub
+			})
 			says = !stub && (!d.scaffolded || len(d.requirements()) > 0)
 		}
 		d.says[file] = says

@@ -67,7 +67,7 @@ func (r *Run) fanOut(ctx context.Context, wave []*Unit) error {
 		})
 	}
 	calls.Wait()
-	return errors.Join(append(errs, r.guardSettings(context.WithoutCancel(ctx)))...)
+	return errors.Join(append(errs, r.guardSettings(context.WithoutCancel(ctx))())...)
 }
 
 // side returns the nth side worktree, set up and at the head of the branch.
@@ -184,7 +184,7 @@ func (r *Run) settleDrafts(ctx context.Context) error {
 			return err
 		}
 	}
-	return r.guardSettings(ctx)
+	return r.guardSettings(ctx)()
 }
 
 // removeSides deletes the side worktrees, unless one may hold work that is not kept yet.

@@ -117,6 +117,7 @@ type cached struct {
 	tree         string // the worktree's
 	checkout     *documents
 	committed    *documents
+	parsed       parsed
 	conventional *bool // the project's commit subjects start with a type
 	memory       struct {
 		at string

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"aes/internal/git"
 	"aes/internal/journal"
 	"aes/internal/text"
@@ -159,19 +161,35 @@ func (r *Run) changedSettings(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := maps.Clone(now)
-	maps.Copy(all, r.past.Settings)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool {
-		newRemote := r.past.Settings[name] == "" && strings.HasPrefix(name, "remote.") && !strings.HasSuffix(name, ".pushurl")
-		return newRemote || now[name] == r.past.Settings[name]
-	}), nil
+	return r.past.differing(now), nil
 }
 
-// guardSettings notes if git's settings changed while an agent's code ran.
-func (r *Run) guardSettings(ctx context.Context) error {
-	changed, err := r.changedSettings(ctx)
-	if err != nil || len(changed) == 0 {
+func (h *history) differing(now map[string]string) []string {
+	all := maps.Clone(now)
+	maps.Copy(all, h.Settings)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool {
+		newRemote := h.Settings[name] == "" && strings.HasPrefix(name, "remote.") && !strings.HasSuffix(name, ".pushurl")
+		return newRemote || now[name] == h.Settings[name]
+	})
+}
+
+// guardSettings starts to read git's settings after an agent's code has run.
+// The function that it returns notes any change.
+func (r *Run) guardSettings(ctx context.Context) func() error {
+	var now map[string]string
+	var reading errgroup.Group
+	work := r.work
+	reading.Go(func() (err error) {
+		now, err = work.Settings(ctx)
 		return err
+	})
+	return func() error {
+		if err := reading.Wait(); err != nil {
+			return err
+		}
+		if changed := r.past.differing(now); len(changed) > 0 {
+			return r.record(journal.Record{Type: journal.Tampered, Paths: changed})
+		}
+		return nil
 	}
-	return r.record(journal.Record{Type: journal.Tampered, Paths: changed})
 }

@@ -21,11 +21,13 @@ var results = map[string]struct {
 	"no level, rule or place": {"", `"message": {"text": "m {{x}}"}`, Result{Message: "m {{x}}", Level: "warning"}},
 	"rule by index": {
 		`"tool": {"driver": {"rules": [{"id": "a"}, {"id": "b", "defaultConfiguration": {"level": "error"}}]}},`,
-		`"ruleIndex": 1`, Result{Rule: "b", Level: "error"},
+		`"ruleIndex": 1`,
+		Result{Rule: "b", Level: "error"},
 	},
 	"id over a wrong index": {
 		`"tool": {"driver": {"rules": [{"id": "a"}, {"id": "b", "properties": {"security-severity": 8}}]}},`,
-		`"ruleId": "b/sub", "ruleIndex": 0, "level": "Note"`, Result{Rule: "b/sub", Level: "note", Score: 8},
+		`"ruleId": "b/sub", "ruleIndex": 0, "level": "Note"`,
+		Result{Rule: "b/sub", Level: "note", Score: 8},
 	},
 	"rule in an extension": {
 		`"tool": {"driver": {"rules": [{"id": "a"}]}, "extensions": [{}, {"rules": [{"id": "q", "properties": {"security-severity": "9.8", "tags": ["security"]}}]}]},`,
@@ -34,18 +36,21 @@ var results = map[string]struct {
 	},
 	"overridden level": {
 		`"tool": {"driver": {"rules": [{"id": "a"}]}}, "invocations": [{"ruleConfigurationOverrides": [{"descriptor": {"index": 0}, "configuration": {"level": "error"}}]}],`,
-		`"ruleId": "a"`, Result{Rule: "a", Level: "error"},
+		`"ruleId": "a"`,
+		Result{Rule: "a", Level: "error"},
 	},
 	"message with arguments": {
 		`"tool": {"driver": {"rules": [{"id": "a", "messageStrings": {"m": {"text": "{1} {{{0}}} {2}"}}}]}},`,
-		`"ruleId": "a", "message": {"id": "m", "arguments": ["{1}", "y"]}`, Result{Rule: "a", Level: "warning", Message: "y {{1}} {2}"},
+		`"ruleId": "a", "message": {"id": "m", "arguments": ["{1}", "y"]}`,
+		Result{Rule: "a", Level: "warning", Message: "y {{1}} {2}"},
 	},
 	"for a person to review": {"", `"kind": "review"`, Result{Level: "none"}},
 	"suppressed":             {"", `"suppressions": [{"justification": "j"}]`, Result{Level: "warning", Suppressed: true, Justification: "j"}},
 	"suppression rejected":   {"", `"suppressions": [{"status": "rejected"}, {}]`, Result{Level: "warning"}},
 	"chain of bases": {
 		`"originalUriBaseIds": {"SRC": {"uri": "src/", "uriBaseId": "ROOT"}, "ROOT": {"uri": "file:///w/"}},`,
-		located(`{"uri": "a%20b.go", "uriBaseId": "SRC"}`), Result{Level: "warning", Path: "/w/src/a b.go", Relative: "a b.go"},
+		located(`{"uri": "a%20b.go", "uriBaseId": "SRC"}`),
+		Result{Level: "warning", Path: "/w/src/a b.go", Relative: "a b.go"},
 	},
 	"unknown base":   {"", located(`{"uri": "./100%.go", "uriBaseId": "%SRCROOT%"}`), Result{Level: "warning", Path: "100%.go", Relative: "100%.go"}},
 	"circular base":  {`"originalUriBaseIds": {"A": {"uriBaseId": "A"}},`, located(`{"uri": "a", "uriBaseId": "A"}`), Result{Level: "warning", Path: "a", Relative: "a"}},
