@@ -114,8 +114,12 @@ func TestLimits(t *testing.T) {
 		name, args string
 		goesOn     bool
 	}{
-		{config, run, false}, {policy, run, false}, {workflow, run, false}, {".aes/prompts/implement.md", run, false},
-		{evalCase, "eval", false}, {".kiro/steering/coding_rules.md", "memory list", true},
+		{config, run, false},
+		{policy, run, false},
+		{workflow, run, false},
+		{".aes/prompts/implement.md", run, false},
+		{evalCase, "eval", false},
+		{".kiro/steering/coding_rules.md", "memory list", true},
 	} {
 		for _, kind := range []string{pipe, endless, huge} {
 			limits = append(limits, limit{kind + " " + file.name, file.args, files{file.name: kind}, filepath.Base(file.name), file.goesOn})

@@ -11,10 +11,9 @@ import (
 	"aes/internal/text"
 )
 
-var patterns = sync.OnceValue(func() (p struct{ keep, keeps, nonGoals, label, marker, boundary, path, file *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ keep, nonGoals, label, marker, boundary, path, file *regexp.Regexp }) {
 	re := regexp.MustCompile
 	p.keep = re(`(?i)(?:unchanged|preserved) behaviou?r|behaviou?r to (?:keep|preserve)|regression prevention|(?:変更しない|変わらない|維持する|不変の)(?:動作|振る舞い|挙動)`)
-	p.keeps = re(`(?i)shall continue to|引き続き`)
 	p.nonGoals = re(`(?i)non[- ]?goals?|out of (?:scope|boundary)|非目標|非ゴール|対象外|スコープ外|やらないこと`)
 	p.label = re(`^(?:[-*] +)?\*\*([^*]+)\*\*[:：]?(.*)`)
 	p.marker = re(`^(?:[-*+・]|\d+(?:\.\d+)*\.?\s)\s*`)
@@ -47,7 +46,10 @@ func statements(doc string, title *regexp.Regexp) (found []string) {
 		case level > 0 && level <= open:
 			open = 0
 		}
-		if line = strings.TrimSpace(p.marker.ReplaceAllString(line, "")); open > 0 && line != "" && line[0] != '#' {
+		if open == 0 {
+			continue
+		}
+		if line = strings.TrimSpace(p.marker.ReplaceAllString(line, "")); line != "" && line[0] != '#' {
 			found = append(found, line)
 		}
 	}
@@ -60,7 +62,10 @@ func (f Facts) behaviour() (State, string) {
 	p := patterns()
 	keep := statements(f.spec(), p.keep)
 	for line := range strings.Lines(f.spec()) {
-		if line = p.marker.ReplaceAllString(strings.TrimSpace(line), ""); p.keeps.MatchString(line) && !slices.Contains(keep, line) {
+		if !strings.Contains(strings.ToLower(line), "shall continue to") && !strings.Contains(line, "引き続き") {
+			continue
+		}
+		if line = p.marker.ReplaceAllString(strings.TrimSpace(line), ""); !slices.Contains(keep, line) {
 			keep = append(keep, line)
 		}
 	}

@@ -100,10 +100,13 @@ func (s *streams) begin() {
 	}()
 }
 
+var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
 func (s *streams) copy(o output) {
-	buf := make([]byte, 32<<10)
+	buf := buffers.Get().(*[32 << 10]byte)
+	defer buffers.Put(buf)
 	for {
-		n, err := o.pipe.Read(buf)
+		n, err := o.pipe.Read(buf[:])
 		s.deliver(o.to, buf[:n])
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			s.deliver(o.to, unread(o.pipe))

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
 	"aes/internal/journal"
@@ -64,9 +66,12 @@ func (r *Run) call(ctx context.Context, unit string, req agent.Request) (agent.R
 		return agent.Result{}, err
 	}
 	stem := filepath.Join(r.dir, "calls", fmt.Sprintf("%04d", call.N))
-	if err := project.Store(stem+".prompt.md", []byte(secret.Redact(req.Prompt)), 0o600); err != nil {
+	if err := os.MkdirAll(filepath.Dir(stem), 0o700); err != nil {
 		return agent.Result{}, err
 	}
+	var storing errgroup.Group
+	sent := req.Prompt
+	storing.Go(func() error { return project.Store(stem+".prompt.md", []byte(secret.Redact(sent)), 0o600) })
 	transcript, err := os.OpenFile(stem+".log", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return agent.Result{}, err
@@ -87,7 +92,7 @@ func (r *Run) call(ctx context.Context, unit string, req agent.Request) (agent.R
 	if call.Usage = result.Usage; callErr != nil {
 		call.Failure, end.Text = agent.KindOf(callErr), callErr.Error()
 	}
-	if err := cmp.Or(r.record(end), os.WriteFile(stem+".reply.md", []byte(result.Text), 0o600)); err != nil {
+	if err := cmp.Or(r.record(end), storing.Wait(), os.WriteFile(stem+".reply.md", []byte(result.Text), 0o600)); err != nil {
 		return result, err
 	}
 	r.mu.Lock()

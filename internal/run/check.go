@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/git"
 	"aes/internal/journal"
+	"aes/internal/review"
 	"aes/internal/verify"
 	"aes/internal/workflow"
 )
@@ -90,6 +92,7 @@ func (r *Run) verify(ctx context.Context, u *Unit) error {
 		if verdict.Findings = r.unresolved(u); len(verdict.Findings) > 0 {
 			break
 		}
+		defer r.readAhead(ctx, u)()
 		if err = r.checkCode(ctx, &verdict); err == nil {
 			unrelated, err = r.blame(ctx, &verdict)
 		}
@@ -102,6 +105,20 @@ func (r *Run) verify(ctx context.Context, u *Unit) error {
 		return err
 	}
 	return unrelated
+}
+
+// readAhead prepares, while the checks run, what the policy and the review will
+// read. They meet any failure again. The function that it returns waits for it.
+func (r *Run) readAhead(ctx context.Context, u *Unit) func() {
+	var reading sync.WaitGroup
+	engine, err := r.engine(u.Key)
+	reading.Go(func() {
+		_, _ = r.repo.Diff(ctx, u.Base, u.Tree)
+		if err == nil && engine.Index() != nil {
+			engine.Index().Ready(ctx, u.Tree, func(name string) bool { return review.Hidden(r.cfg.Review.Hide, name) })
+		}
+	})
+	return reading.Wait
 }
 
 func (r *Run) verifyPhase() string {

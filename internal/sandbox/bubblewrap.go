@@ -48,8 +48,12 @@ func bubblewrapArgv(p plan, argv []string) []string {
 	for _, path := range p.writable {
 		mounts = append(mounts, mount{path, []string{"--dev-bind", path, path}})
 	}
+	covered := slices.Concat(p.writable, p.hidden, []string{"/dev"})
 	for _, path := range p.readOnly {
-		mounts = append(mounts, mount{path, []string{"--ro-bind", path, path}})
+		// All else is read-only already, and each mount takes time.
+		if slices.ContainsFunc(covered, func(dir string) bool { return within(path, dir) }) {
+			mounts = append(mounts, mount{path, []string{"--ro-bind", path, path}})
+		}
 	}
 	for _, path := range p.hidden {
 		if isDir(path) {

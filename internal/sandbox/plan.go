@@ -89,13 +89,16 @@ func (s *Sandbox) grants(wanted, protected []string, carve bool) (granted, skipp
 		}
 		return paths
 	})
+	plain := map[string]bool{}
 	for _, path := range wanted {
-		if link := linkInside(s.absolute(path), open, maxLinks); link != "" {
-			skipped = append(skipped, fmt.Sprintf("%s is not followed: it is a link in a folder that confined commands write. "+
-				"If you made it, name its target in sandbox.writable.", link))
-			continue
+		if path = s.absolute(path); !linkless(path, plain) {
+			if link := linkInside(path, open, maxLinks); link != "" {
+				skipped = append(skipped, fmt.Sprintf("%s is not followed: it is a link in a folder that confined commands write. "+
+					"If you made it, name its target in sandbox.writable.", link))
+				continue
+			}
+			path = resolve(path)
 		}
-		path = s.expand(path)
 		inside := slices.IndexFunc(protected, func(other string) bool { return within(path, other) })
 		holds := slices.IndexFunc(protected, func(other string) bool { return within(other, path) })
 		switch {
@@ -111,6 +114,17 @@ func (s *Sandbox) grants(wanted, protected []string, carve bool) (granted, skipp
 	slices.Sort(granted)
 	slices.Sort(skipped)
 	return slices.Compact(granted), slices.Compact(skipped)
+}
+
+// linkless reports whether no part of a clean, absolute path is a link. Paths share their parents' answers through known.
+func linkless(path string, known map[string]bool) bool {
+	answer, asked := known[path]
+	if parent := filepath.Dir(path); !asked {
+		info, err := os.Lstat(path)
+		answer = parent == path || (err != nil || info.Mode()&os.ModeSymlink == 0) && linkless(parent, known)
+		known[path] = answer
+	}
+	return answer
 }
 
 // maxLinks is the longest chain of links that Linux follows.

@@ -77,6 +77,7 @@ func Language(text string) string {
 	var hiragana, katakana, kanji int
 	for _, r := range text {
 		switch {
+		case r <= unicode.MaxASCII:
 		case unicode.Is(unicode.Hiragana, r):
 			hiragana++
 		case unicode.Is(unicode.Katakana, r):
@@ -84,6 +85,9 @@ func Language(text string) string {
 		case unicode.Is(unicode.Han, r):
 			kanji++
 		}
+	}
+	if hiragana+katakana == 0 {
+		return "en"
 	}
 	words := len(strings.FieldsFunc(text, func(r rune) bool { return !unicode.Is(unicode.Latin, r) }))
 	japanese := hiragana + katakana + kanji
