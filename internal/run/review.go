@@ -98,10 +98,8 @@ func (r *Run) review(ctx context.Context, u *Unit) error {
 		return err
 	}
 	report, err := engine.Review(ctx, req)
-	if !r.sandbox.Confines() { // or no reviewer could reach the worktree
-		err = errors.Join(err, r.restore(context.WithoutCancel(ctx), u.Tree, "something during the review"))
-	}
-	if err != nil {
+	// Also in a sandbox: a person may have edited a file that the commit or a rewind would write over.
+	if err := errors.Join(err, r.restore(context.WithoutCancel(ctx), u.Tree, "something during the review")); err != nil {
 		return err
 	}
 	if u.assigned() && u.Idle && !report.Satisfied {
