@@ -1,8 +1,10 @@
 package git
 
 import (
+	"crypto/rand"
 	"errors"
 	"flag"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -176,5 +178,25 @@ func TestSnapshotSeesEveryKindOfChange(t *testing.T) {
 			t.Errorf("after %s, the tree went from %s to %s", step.what, last, tree)
 		}
 		last = tree
+	}
+}
+
+func TestCopyEachPassesNoHalfFileForWhole(t *testing.T) {
+	f := newFixture(t)
+	content := make([]byte, 1<<20)
+	_, _ = rand.Read(content)
+	f.write("a", string(content))
+	id := f.run("hash-object", "-w", "a")
+	object := filepath.Join(f.CommonDir, "objects", id[:2], id[2:])
+	f.must(errors.Join(os.Chmod(object, 0o600), os.Truncate(object, 1<<19))) // git dies halfway through it
+	err := f.CopyEach([]Entry{{ID: id}}, func(_ Entry, body io.Reader) error {
+		n, err := io.Copy(io.Discard, body)
+		if err == nil {
+			t.Errorf("%d of %d bytes were read as the whole file", n, len(content))
+		}
+		return err
+	})
+	if err == nil {
+		t.Error("no error")
 	}
 }

@@ -155,7 +155,7 @@ func (r *Repo) CopyEach(files []Entry, use func(Entry, io.Reader) error) (err er
 		if err != nil {
 			return fmt.Errorf("git object %s: %w", file.ID, err)
 		}
-		body := &io.LimitedReader{R: o.reply, N: h.size}
+		body := &whole{io.LimitedReader{R: o.reply, N: h.size}}
 		if err := use(file, body); err != nil {
 			return err
 		}
@@ -164,6 +164,17 @@ func (r *Repo) CopyEach(files []Entry, use func(Entry, io.Reader) error) (err er
 		}
 	}
 	return nil
+}
+
+// whole reads one object, and fails if git ends before it does.
+type whole struct{ io.LimitedReader }
+
+func (w *whole) Read(p []byte) (int, error) {
+	n, err := w.LimitedReader.Read(p)
+	if errors.Is(err, io.EOF) && w.N > 0 {
+		err = fmt.Errorf("git cat-file ended early: %w", io.ErrUnexpectedEOF)
+	}
+	return n, err
 }
 
 // Resolve returns the object id that a revision names, or "" if there is none.
