@@ -11,20 +11,22 @@ import (
 
 // aliasBomb is a few hundred bytes of YAML whose last key stands for 9^12 values.
 func aliasBomb(indent string) string {
-	bomb := indent + "k0: &k0 [a]\n"
+	var bomb strings.Builder
+	bomb.WriteString(indent + "k0: &k0 [a]\n")
 	for i := 1; i <= 12; i++ {
-		bomb += fmt.Sprintf("%sk%d: &k%d [%s]\n", indent, i, i, strings.Repeat(fmt.Sprintf("*k%d, ", i-1), 9))
+		fmt.Fprintf(&bomb, "%sk%d: &k%d [%s]\n", indent, i, i, strings.Repeat(fmt.Sprintf("*k%d, ", i-1), 9))
 	}
-	return bomb
+	return bomb.String()
 }
 
 // mergeBomb is an aliasBomb made only of what a list of named things allows.
 func mergeBomb(list, first string) string {
-	bomb := list + ":\n  - <<: [&k0 " + first
+	var bomb strings.Builder
+	bomb.WriteString(list + ":\n  - <<: [&k0 " + first)
 	for i := 1; i <= 12; i++ {
-		bomb += fmt.Sprintf(", &k%d {<<: [%s]}", i, strings.Repeat(fmt.Sprintf("*k%d, ", i-1), 9))
+		fmt.Fprintf(&bomb, ", &k%d {<<: [%s]}", i, strings.Repeat(fmt.Sprintf("*k%d, ", i-1), 9))
 	}
-	return bomb + "]\n"
+	return bomb.String() + "]\n"
 }
 
 // capped runs aes with 1 GiB of memory and 20 seconds of processor time.
@@ -83,7 +85,7 @@ func TestLimits(t *testing.T) {
 		{"nesting in a task list", "tasks " + tasks, files{tasks: repeat("- ", 500_000) + "[ ] 1. Deep\n"}, "Deep", true},
 		{"tokens in the config", run, files{config: repeat("[", 1<<20)}, "YAML tokens", false},
 		{"a rule that includes itself", "rules", files{"CLAUDE.md": "Be plain.\n@CLAUDE.md\n@a.md\n", "a.md": "@a.md\n@CLAUDE.md\n"}, "CLAUDE.md", true},
-		{"a prompt that includes itself", "review messages", files{".aes/prompts/review.md": repeat("word ", 4000) + `{{template "review" .}}`}, "includes itself", false},
+		{"a prompt that includes itself", "context " + specName + " 1", files{tasks: "- [ ] 1. Do it\n", ".aes/prompts/implement.md": repeat("word ", 4000) + `{{template "implement" .}}`}, "includes itself", false},
 		{"includes that multiply", "rules", doubling, "5 deep", true},
 		{"includes of many lines", "rules", files{"CLAUDE.md": repeat("@a.md:9-1\n", 12_000), "a.md": repeat("\n", 4<<20)}, "32 MB", true},
 		{"includes from many rules", "rules", crowd, "32 MB", true},

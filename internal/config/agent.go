@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"aes/internal/text"
 )
 
 // defaultRole is the entry of Agents that every role starts from.
@@ -57,7 +59,7 @@ func (c *Config) Agent(role string) Agent { return c.AgentFor(role, "", "") }
 func (c *Config) AgentFor(role, phase, reviewer string) Agent {
 	keys := []string{role}
 	if role != "evaluator" {
-		keys = append(keys, join(byPhase, fold(phase)), join(byReviewer, fold(reviewer)))
+		keys = append(keys, join(byPhase, text.Fold(phase)), join(byReviewer, text.Fold(reviewer)))
 	}
 	a := c.Agents[defaultRole]
 	for _, key := range keys {

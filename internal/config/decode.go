@@ -185,10 +185,10 @@ func (d *decoder) section(n ast.Node, key string, known []field) error {
 			continue
 		}
 		at := pair.Key.GetToken()
-		i := slices.Index(keys, fold(at.Value))
+		i := slices.Index(keys, text.Fold(at.Value))
 		if i < 0 {
 			return d.fail(at, "", fmt.Sprintf("unknown key %.80q; the nearest is %q (valid here: %s)",
-				join(key, at.Value), join(key, text.Nearest(fold(at.Value), keys)), strings.Join(keys, ", ")))
+				join(key, at.Value), join(key, text.Nearest(text.Fold(at.Value), keys)), strings.Join(keys, ", ")))
 		}
 		if seen[i] {
 			return d.fail(at, join(key, keys[i]), "is set twice; remove one")
@@ -226,7 +226,7 @@ func (d *decoder) agents(n ast.Node, key string) error {
 	if mapping, ok := n.(*ast.MappingNode); nested && ok {
 		names = nil
 		for _, pair := range mapping.Values {
-			names = append(names, fold(pair.Key.GetToken().Value))
+			names = append(names, text.Fold(pair.Key.GetToken().Value))
 		}
 	} else if nested {
 		return d.fail(n.GetToken(), key, `want "name: agent" pairs`)

@@ -14,7 +14,8 @@ import (
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"golang.org/x/text/width"
+
+	"aes/internal/text"
 )
 
 // field is a place in a Config.
@@ -35,14 +36,11 @@ func fields(section reflect.Value) []field {
 	return list
 }
 
-// fold makes a key, keyword or number independent of letter case and width.
-func fold(s string) string { return strings.ToLower(strings.TrimSpace(width.Fold.String(s))) }
-
-// set parses text as the field's type. Files and variables share it, so they
+// set parses what was typed as the field's type. Files and variables share it, so they
 // accept the same values.
-func (f field) set(text string) error {
-	word := fold(text)
-	want := func(what string) error { return fmt.Errorf("want %s, not %.60q", what, text) }
+func (f field) set(typed string) error {
+	word := text.Fold(typed)
+	want := func(what string) error { return fmt.Errorf("want %s, not %.60q", what, typed) }
 	place := f.value.Addr()
 	if f.value.Kind() == reflect.String { // also a named type
 		place = place.Convert(reflect.TypeFor[*string]())
@@ -50,10 +48,10 @@ func (f field) set(text string) error {
 	switch p := place.Interface().(type) {
 	case *string:
 		switch {
-		case strings.ContainsRune(text, 0):
-			return want("text without a NUL character")
+		case strings.ContainsRune(typed, 0):
+			return want("typed without a NUL character")
 		case len(f.oneOf) == 0:
-			*p = text
+			*p = typed
 		case slices.Contains(f.oneOf, word), word == "" && *p == "":
 			*p = word
 		default:

@@ -30,8 +30,8 @@ func (f FileDiff) Lines() (added, deleted int) {
 	return added, deleted
 }
 
-// Diff returns the change from one tree to another, with renames found: all of
-// it, or that at the given paths.
+// Diff returns the change from one tree to another, both given by id, with
+// renames found: all of it, or that at the given paths.
 func (r *Repo) Diff(ctx context.Context, from, to string, paths ...string) ([]FileDiff, error) {
 	if from == to {
 		return nil, nil

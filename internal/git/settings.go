@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,7 +52,9 @@ func (r *Repo) Settings(ctx context.Context) (map[string]string, error) {
 			continue
 		}
 		content, err := os.ReadFile(name)
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) { // it has just been removed
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		add("the "+file.Name()+" hook", info.Mode().String()+string(content))

@@ -9,7 +9,8 @@ if [ "$AES_ROLE" != implementer ]; then
 fi
 echo "$WORKER $AES_TASKS" >>"$at.calls"
 env >"$at.env"
-case $prompt in *"Add a farewell"*) echo Goodbye >farewell.txt && exit ;; esac
+# Escaped, since a code search may put this very line into the prompt.
+case $prompt in *Add\ a\ farewell*) echo Goodbye >farewell.txt && exit ;; esac
 [ -e "$at.limited" ] && exit 75
 # The switch holds the number of the call that waits.
 if [ "$(cat "$at.hold" 2>/dev/null)" = "$(grep -c . "$at.calls")" ]; then
