@@ -26,6 +26,7 @@ type objects struct {
 	ended chan struct{}
 
 	trees    sync.Map // tree id → []Entry
+	commits  sync.Map // commit id → Commit
 	lastDiff atomic.Pointer[wholeDiff]
 }
 
@@ -212,6 +213,9 @@ func (c Commit) Subject() string {
 
 // Commit reads the commit that a revision names.
 func (r *Repo) Commit(rev string) (Commit, error) {
+	if known, ok := r.objects.commits.Load(rev); ok {
+		return known.(Commit), nil
+	}
 	var body strings.Builder
 	h, err := r.objects.get(rev+"^{commit}", &body)
 	if err != nil {
@@ -226,6 +230,9 @@ func (r *Repo) Commit(rev string) (Commit, error) {
 		case "parent":
 			c.Parents = append(c.Parents, value)
 		}
+	}
+	if rev == c.ID {
+		r.objects.commits.Store(rev, c)
 	}
 	return c, nil
 }

@@ -30,7 +30,8 @@ type documents struct {
 	layout    framework.Framework
 	templates func() [][]byte // the blank documents that the project has installed
 	tree      git.Tree
-	files     map[string][]byte // by path from the repository's root
+	files     map[string][]byte    // by path from the repository's root
+	entries   map[string]git.Entry // those that were read from a tree
 
 	// scaffolded is set where aes asked for a description, so that prose in place of its scaffold is one.
 	scaffolded bool
@@ -42,7 +43,7 @@ type documents struct {
 }
 
 func (r *Run) newDocuments(dir string) *documents {
-	d := &documents{dir: dir, layout: r.framework, templates: r.templates, parsed: &r.parsed, files: map[string][]byte{}, says: map[string]bool{}}
+	d := &documents{dir: dir, layout: r.framework, templates: r.templates, parsed: &r.parsed, files: map[string][]byte{}, entries: map[string]git.Entry{}, says: map[string]bool{}}
 	d.plan = sync.OnceValues(func() (*spec.Plan, error) {
 		by := spec.ByTask
 		if d.layout.Sections {

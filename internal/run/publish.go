@@ -39,6 +39,7 @@ func (r *Run) publish(ctx context.Context, stage workflow.Stage) error {
 	if err := project.Store(done.Text, []byte("# "+proposal.Title+"\n\n"+proposal.Body), 0o600); err != nil {
 		return err
 	}
+	r.remotes = nil // one may have been added since the run began
 	remote, err := r.remote(ctx, proposal.Base)
 	if err != nil {
 		return err

@@ -127,6 +127,7 @@ type cached struct {
 		at string // the base commit
 		review.Standards
 	}
+	remotes  map[string]string // by base
 	host     forge.Forge
 	embedder *codemap.Embedder
 	reviewer *review.Engine

@@ -91,7 +91,11 @@ func (r *Run) readTree(dir, tree string) (*documents, error) {
 	var quota spec.Quota
 	for _, file := range files {
 		name := path.Join(dir, file.Path)
-		data, err := docs.tree.Read(name)
+		data, known := r.committed.blob(name, file)
+		if err = nil; !known {
+			data, err = docs.tree.Read(name)
+		}
+		docs.entries[name] = file
 		if err == nil {
 			docs.files[name], err = data, quota.Take(name, data)
 		}
@@ -100,6 +104,15 @@ func (r *Run) readTree(dir, tree string) (*documents, error) {
 		}
 	}
 	return docs, nil
+}
+
+// blob returns a file's content if it was read from the same entry of a tree.
+func (d *documents) blob(name string, entry git.Entry) ([]byte, bool) {
+	if d == nil || d.entries[name] != entry || entry.Mode == git.ModeSymlink {
+		return nil, false
+	}
+	data, known := d.files[name]
+	return data, known
 }
 
 // checkoutSpec returns the spec as the checkout had it when this process first looked.

@@ -240,7 +240,15 @@ func (r *Run) remote(ctx context.Context, base string) (string, error) {
 	if r.cfg.Git.Remote != "" {
 		return r.cfg.Git.Remote, nil
 	}
-	return r.repo.Remote(ctx, base)
+	remote, known := r.remotes[base]
+	if !known {
+		var err error
+		if remote, err = r.repo.Remote(ctx, base); err != nil {
+			return "", err
+		}
+		r.remotes = map[string]string{base: remote}
+	}
+	return remote, nil
 }
 
 // baseTip returns the commit that the base branch is at now, or "".
