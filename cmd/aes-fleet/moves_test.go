@@ -4,6 +4,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
@@ -11,6 +13,7 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 
+	"aes/internal/fleet"
 	"aes/internal/run"
 	"aes/internal/testkit/temporalserver"
 )
@@ -20,7 +23,7 @@ func TestRunsMoveBetweenWorkers(t *testing.T) {
 	server := temporalserver.Start(t)
 	for name, test := range map[string]func(*team){
 		"approval": approvalIsHonouredElsewhere, "attempts": attemptsAndSpendSurviveAMove, "limits": limitsHoldNoSlot,
-		"cancel": cancelKeepsTheWork, "refusals": strangeStateIsRefused,
+		"cancel": cancelKeepsTheWork, "words": cancelKeepsWordsButNoApproval, "refusals": strangeStateIsRefused,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -159,6 +162,40 @@ func cancelKeepsTheWork(m *team) {
 	m.asks(0, "submit", "f", "--wait")
 	m.wantCalls("f", "a 1\na 1\n")
 	m.wantCalls("g", "")
+}
+
+func cancelKeepsWordsButNoApproval(m *team) {
+	m.set("f.ci", "")
+	first := m.worker("a")
+	m.asks(3, "submit", "f", "--wait")
+	first.end(syscall.SIGTERM)
+
+	m.says(0, "approve", "f")
+	m.says(0, "answer", "f", "Keep it short")
+	m.says(0, "submit", "g", "-m", "Greet the night shift")
+	m.says(0, "cancel", "f")
+	m.says(0, "cancel", "g")
+	m.worker("b")
+	m.reaches("f", run.Interrupted)
+	m.reaches("g", run.Interrupted)
+
+	for spec, c := range map[string]struct {
+		code int
+		said string
+	}{"f": {3, "Keep it short"}, "g": {0, "Greet the night shift"}} {
+		status := m.asks(c.code, "submit", spec, "--wait")
+		if log := m.journal(status); strings.Count(log, c.said) != 1 {
+			m.Errorf("the journal of %s should hold %q once:\n%s", spec, c.said, log)
+		}
+	}
+}
+
+// journal returns a run's journal as its last worker has it.
+func (m *team) journal(status fleet.Status) string {
+	m.Helper()
+	data, err := os.ReadFile(filepath.Join(m.git("-C", status.Worktree, "rev-parse", "--git-common-dir"), "aes", "runs", status.Spec, "journal.jsonl"))
+	must(m, err)
+	return string(data)
 }
 
 func strangeStateIsRefused(m *team) {

@@ -31,10 +31,28 @@ type Client struct {
 // Submit starts the run of a job's spec in repo, or wakes it.
 func (c Client) Submit(ctx context.Context, repo Address, job Job) error {
 	job.Repo, job.Description = repo.String(), secret.Redact(job.Description)
-	start := course{order: order{Job: Job{Repo: job.Repo, Spec: job.Spec}}, Status: Status{Repo: job.Repo, Spec: job.Spec}.queued()}
-	_, err := c.Temporal.SignalWithStartWorkflow(ctx, repo.workflowID(job.Spec), signalName, word{Kind: Submit, Job: job},
+	id := repo.workflowID(job.Spec)
+	left, err := c.left(ctx, id)
+	if err != nil {
+		return err
+	}
+	left.Job.Repo, left.Job.Spec = job.Repo, job.Spec
+	start := course{order: left, Status: Status{Repo: job.Repo, Spec: job.Spec}.queued()}
+	_, err = c.Temporal.SignalWithStartWorkflow(ctx, id, signalName, word{Kind: Submit, Job: job},
 		client.StartWorkflowOptions{TaskQueue: c.Queue, Memo: map[string]any{memoName: start.Status}}, workflowName, start)
 	return err
+}
+
+// left returns what a run's last workflow ended with, if it has ended.
+func (c Client) left(ctx context.Context, id string) (left order, err error) {
+	described, err := c.Temporal.DescribeWorkflowExecution(ctx, id, "")
+	if _, none := errors.AsType[*serviceerror.NotFound](err); none {
+		return left, nil
+	}
+	if last := described.GetWorkflowExecutionInfo(); last.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED {
+		err = c.Temporal.GetWorkflow(ctx, id, last.Execution.RunId).Get(ctx, &left)
+	}
+	return left, err
 }
 
 // Say sends any other word, and returns the status that it was said to. A ruling

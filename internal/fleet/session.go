@@ -206,6 +206,7 @@ func (s *session) hear(ctx context.Context) (unheard, err error) {
 		ctx := run.WithAuthor(ctx, said.By)
 		var refused error
 		switch {
+		case said.Kind == Cancel: // what stood here was withdrawn
 		case s.commit == "":
 			refused = errors.New("the run had not begun")
 		case said.Kind == Answer:

@@ -47,25 +47,26 @@ type course struct {
 	cancelled bool
 }
 
-// conduct is the workflow: a session whenever one is due, until the run is done or cancelled.
-func (w *Worker) conduct(ctx workflow.Context, c course) (Status, error) {
+// conduct is the workflow: a session whenever one is due, until the run is done or
+// cancelled. It returns what the next submit is to start from.
+func (w *Worker) conduct(ctx workflow.Context, c course) (order, error) {
 	c.due = true
 	for {
 		c.drain(ctx)
 		switch {
 		case c.cancelled || ctx.Err() != nil:
 			c.Status = c.Status.as(run.Interrupted, "cancelled; the work so far is kept", "aes-fleet submit "+c.Job.Spec)
-			return c.Status, cmp.Or(c.publish(ctx), ctx.Err())
+			return c.left(), cmp.Or(c.publish(ctx), ctx.Err())
 		case c.Status.State == run.Done && !c.news:
-			return c.Status, c.publish(ctx)
+			return order{}, c.publish(ctx)
 		case c.due && workflow.GetInfo(ctx).GetCurrentHistoryLength() > longestHistory:
 			c.Status = c.Status.queued()
-			return c.Status, workflow.NewContinueAsNewError(ctx, workflowName, c)
+			return order{}, workflow.NewContinueAsNewError(ctx, workflowName, c)
 		case c.due:
 			c.Status = c.Status.queued()
 		}
 		if err := c.publish(ctx); err != nil {
-			return c.Status, err
+			return order{}, err
 		}
 		if c.due {
 			c.work(ctx, w.Heartbeat)
@@ -73,6 +74,20 @@ func (w *Worker) conduct(ctx workflow.Context, c course) (Status, error) {
 			c.rest(ctx)
 		}
 	}
+}
+
+// left returns what people wrote that the remote may not have yet. A cancel withdraws
+// what they allowed: to follow, to merge, and the approvals that were not taken in.
+func (c *course) left() order {
+	left := order{Job: c.Job}
+	left.Job.Follow, left.Job.Merge = false, false
+	for _, said := range c.Words {
+		if said.Kind == Approve {
+			said = word{Kind: Cancel, ID: said.ID} // the state may name it as the last that it took in
+		}
+		left.Words = append(left.Words, said)
+	}
+	return left
 }
 
 // publish puts the status in the memo, which the server shows with no worker up.
