@@ -9,7 +9,6 @@ usual() {
 	reviewer:*) echo '{"findings": []}' ;;
 	learner:*) echo '{"lessons": []}' ;;
 	evaluator:*) echo '{"verdicts": []}' ;;
-	learner:*) echo '{"lessons": []}' ;;
 	*:spec-requirements)
 		write requirements '# Requirements' '### Requirement 1: Part 1' '#### Acceptance Criteria' '1. The app shall have part 1.' ;;
 	*:spec-design) write design '# Design' 'Each part is a file.' ;;
