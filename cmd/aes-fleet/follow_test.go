@@ -51,3 +51,22 @@ func followingHoldsNoWorker(t *testing.T, forge *giteaserver.Server, server *tem
 	m.git("cat-file", "-e", head+":farewell.txt")
 	m.wantCalls("f", "a 1\nb \n")
 }
+
+func anOutageEndsAndAMergeFollows(t *testing.T, forge *giteaserver.Server, server *temporalserver.Server) {
+	t.Parallel()
+	const repo = "troubled"
+	remote, mend := giteaserver.Failing(t, forge.CreateRepo(t, repo), "/merge")
+	m := newTeam(t, server, remote, "f")
+	m.write(".aes/config.yaml", teamConfig+"sandbox: {mode: off}\nfollow: {checks: [], poll: 1s, wait: 4s}\n")
+	m.git("commit", "--all", "-m", "Expect no CI")
+	m.git("push", "origin", "main")
+	m.worker("a")
+	m.says(0, "submit", "f", "--merge")
+	if status := m.reaches("f", run.Interrupted); !strings.Contains(status.Reason, "merge pull request") {
+		t.Errorf("the run ended because %s", status.Reason)
+	}
+	mend()
+	if status := m.asks(0, "submit", "f", "--wait"); status.Readiness.Verdict != run.Merged || forge.Pulls(t, repo)[0].State == "open" {
+		t.Errorf("once the forge answers, the run is %+v", status)
+	}
+}

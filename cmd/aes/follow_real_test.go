@@ -5,10 +5,6 @@ package main
 import (
 	"encoding/json"
 	"errors"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -247,6 +243,19 @@ func TestFollowOnGitea(t *testing.T) {
 		}
 	})
 
+	t.Run("a-later-failure-on-the-same-commit", func(t *testing.T) {
+		f := openFollowed(t, server, "")
+		head := f.git("rev-parse", branch)
+		f.report(head, "ci/deploy", gitea.StatusFailure, "The runner was lost")
+		f.follow(1, run.ChecksFailed)
+		f.report(head, "ci/spelling", gitea.StatusFailure, "Helo is misspelt")
+		f.write(filepath.Join(f.home, ".config", "aes", "config.yaml"), "follow: {start_wait: 300ms}\n")
+		if status := f.follow(1, run.ChecksLate); !strings.Contains(status.Reason, "ci/deploy, ci/spelling") || f.pushed("messages/arrive.txt") != "Hello" {
+			t.Errorf("the second failure should be fixed, and both checks awaited: %s", status.Reason)
+		}
+		f.replies("Nothing was changed", "arrive.txt")
+	})
+
 	t.Run("feedback-after-an-attempt-that-changed-nothing", func(t *testing.T) {
 		f := openFollowed(t, server, "follow: {checks: []}")
 		flaky := `'test ! -e messages/flaky.txt || test $(grep -c implementer ` + f.home + `/calls) -gt 1'`
@@ -284,21 +293,8 @@ func TestFollowOnGitea(t *testing.T) {
 
 	t.Run("a-merge-that-always-fails-ends", func(t *testing.T) {
 		f := openFollowed(t, server, "follow: {checks: [], wait: 1s}")
-		address, err := url.Parse(f.git("remote", "get-url", "origin"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		pass := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: address.Scheme, Host: address.Host})
-		proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if strings.HasSuffix(r.URL.Path, "/merge") {
-				http.Error(w, "down", http.StatusBadGateway)
-			} else {
-				pass.ServeHTTP(w, r)
-			}
-		}))
-		defer proxy.Close()
-		address.Host = proxy.Listener.Addr().String()
-		f.git("remote", "set-url", "origin", address.String())
+		address, _ := giteaserver.Failing(t, f.git("remote", "get-url", "origin"), "/merge")
+		f.git("remote", "set-url", "origin", address)
 		if status := f.follow(2, run.Unknown, "--merge"); !strings.Contains(status.Reason, "merge pull request") {
 			t.Errorf("the run ended because %s", status.Reason)
 		}

@@ -99,3 +99,14 @@ func TestRealOpenSpec(t *testing.T) {
 		}
 	}
 }
+
+func TestRealOpenSpecInAPackage(t *testing.T) {
+	t.Parallel()
+	u := frameworkUser(t, "openspec.sh", "openspec: {archive: true}\npackages: [desk]\n", "openspec", "init", "desk", "--tools", "claude")
+	u.must("sh", "-c", `cd desk && exec "$0" run "$1" -m "$2"`, u.program, specName, idea)
+	u.wantPrompts("Its paths start at the folder desk.", "Create the proposal document", `openspec validate --strict: Task "2.1" is under group 1`)
+	if files := u.git("ls-tree", "-r", "--name-only", branch); !strings.Contains(files, "desk/openspec/specs/desk/spec.md") ||
+		strings.Contains(files, "changes/greetings") || strings.Contains(files, "\nopenspec/") {
+		t.Errorf("after the archive the branch holds:\n%s", files)
+	}
+}

@@ -88,7 +88,11 @@ func completing(list func(completer) []string) cobra.CompletionFunc {
 func (c completer) folders() framework.List { return framework.ListFS(os.DirFS(c.p.Checkout)) }
 
 func specNames(c completer) []string {
-	return append(run.In(c.p).Names(), framework.Specs(c.folders())...)
+	search := framework.Search{List: c.folders()}
+	if cfg, err := config.Load(c.p.Checkout); err == nil {
+		search.Packages = cfg.Packages
+	}
+	return append(run.In(c.p).Names(), search.Specs()...)
 }
 
 func taskIDs(c completer) (ids []string) {

@@ -184,7 +184,7 @@ func stack(paths []string) []string {
 
 // newSpecFramework returns the framework that a new spec would follow.
 func newSpecFramework(p *project.Project, cfg *config.Config) (framework.Framework, error) {
-	return framework.Find(framework.ListFS(os.DirFS(p.Checkout)), "<spec>", cfg.Framework, func() []string { return nil })
+	return framework.Search{List: framework.ListFS(os.DirFS(p.Checkout)), Chosen: cfg.Framework}.Find("<spec>")
 }
 
 func writeSurvey(w io.Writer, s survey) {

@@ -34,6 +34,7 @@ type Config struct {
 	Embeddings Embeddings `yaml:"embeddings"`
 	MCP        bool       `yaml:"mcp"`       // give the agents that aes starts its [query tools](mcp.md)
 	Framework  string     `yaml:"framework"` // the [spec framework](frameworks.md); detected if left out
+	Packages   []string   `yaml:"packages"`  // folders that keep [specs of their own](workflows.md#monorepos), such as `apps/*`
 	Language   string     `yaml:"language"`  // the language of documents and findings, such as `ja`; the spec's if left out
 
 	project *Config // the project's file alone

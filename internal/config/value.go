@@ -90,6 +90,11 @@ func (f field) set(typed string) error {
 // The key has no list index in it.
 func checkItem(key, text string) error {
 	switch key {
+	case "packages":
+		if strings.Contains(text, "**") || strings.Contains(text, "{") {
+			return fmt.Errorf("want a folder, or one * for each level, as in apps/*, not %.60q", text)
+		}
+		fallthrough
 	case "carry", "checks.paths", "checks.dir", "review.hide":
 		clean := path.Clean(text)
 		if !doublestar.ValidatePattern(text) {

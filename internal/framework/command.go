@@ -50,9 +50,22 @@ func (c Call) Fill(words []string) []string {
 	return filled
 }
 
-// Places returns every file in which an agent keeps one of the job's commands.
+// Places returns every file that may hold a job's command: the package's, then the root's.
+func (f Framework) Places(job Job) []string {
+	atRoot := job.places()
+	if f.Package == "" {
+		return atRoot
+	}
+	var own []string
+	for _, place := range atRoot {
+		own = append(own, path.Join(f.Package, place))
+	}
+	return append(own, atRoot...)
+}
+
+// places returns every file in which an agent keeps one of the job's commands.
 // Skills come first, since they replace the commands of older releases.
-func (j Job) Places() []string {
+func (j Job) places() []string {
 	var places []string
 	for _, name := range j.Names {
 		dashed, dotted := strings.ReplaceAll(name, "/", "-"), strings.ReplaceAll(name, "/", ".")

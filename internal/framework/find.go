@@ -54,23 +54,36 @@ func (list List) Glob(pattern string) []string {
 	return found
 }
 
+// under lists a folder as if it were the root.
+func (list List) under(top string) List {
+	return func(dir string) []string { return list(path.Join(top, dir)) }
+}
+
+// Search says where to look for specs.
+type Search struct {
+	List List
+	// Chosen names the only framework to consider, if any.
+	Chosen string
+	// Packages are globs of the folders that keep specs of their own.
+	Packages []string
+	// From is the folder whose package gets a new spec.
+	From string
+	// Taken, if set, returns folders that List lacks, whose numbers are in use too.
+	Taken func() []string
+}
+
 // Find returns the framework and the folder of a spec: where it already lives,
-// or else where the project's framework would put it. A chosen framework is the
-// only one that is considered. A new folder's number follows those of taken too.
-func Find(list List, name, chosen string, taken func() []string) (Framework, error) {
-	candidates, err := installed(list, chosen)
+// or else where the project's framework would put it.
+func (s Search) Find(name string) (Framework, error) {
+	candidates, err := s.installed(s.packages()...)
 	if err != nil {
 		return Framework{}, err
 	}
-	var homes, marked []Framework
+	var homes []Framework
 	for _, f := range candidates {
-		inUse := f.marked(list)
-		if inUse {
-			marked = append(marked, f)
-		}
-		for _, f.Dir = range f.folders(list, name) {
+		for _, f.Dir = range f.folders(s.List, name) {
 			// specs/ is a common name, so there it takes more than a folder.
-			if inUse || chosen != "" || !strings.HasPrefix(f.Root, "/") || f.holdsSpec(list) {
+			if s.Chosen != "" || !strings.HasPrefix(f.Root, "/") || f.marked(s.List) || f.holdsSpec(s.List) {
 				homes = append(homes, f)
 			}
 		}
@@ -78,37 +91,57 @@ func Find(list List, name, chosen string, taken func() []string) (Framework, err
 	if dirs := distinct(homes, func(f Framework) string { return f.Dir }); len(dirs) > 1 {
 		return Framework{}, fmt.Errorf("the spec %s is in both %s and %s: give the folder's full name, set `framework` in .aes/config.yaml, or rename one", name, dirs[0], dirs[1])
 	} else if len(dirs) == 1 {
-		return owner(list, homes), nil
+		return owner(s.List, homes), nil
+	}
+	return s.place(name, candidates)
+}
+
+// place chooses the framework and the folder of a new spec. A package that uses
+// no framework yet follows the root.
+func (s Search) place(name string, candidates []Framework) (Framework, error) {
+	var here string
+	for _, f := range candidates {
+		if strings.HasPrefix(s.From+"/", f.Package+"/") && len(f.Package) > len(here) {
+			here = f.Package
+		}
+	}
+	inUse := func(pkg string) []Framework {
+		return slices.DeleteFunc(slices.Clone(candidates), func(f Framework) bool { return f.Package != pkg || !f.marked(s.List) })
+	}
+	marked := inUse(here)
+	if len(marked) == 0 {
+		marked = inUse("")
 	}
 	if roots := distinct(marked, func(f Framework) string { return f.Root + f.Grammar }); len(roots) > 1 {
 		names := distinct(marked, func(f Framework) string { return f.Name })
 		return Framework{}, fmt.Errorf("the new spec %s could belong to %s: set `framework` in .aes/config.yaml to one of them", name, strings.Join(names, " or "))
 	}
-	f := slices.Concat(marked, candidates)[0]
+	f, err := At(s.List, slices.Concat(marked, candidates)[0].Name, here, "")
 	if f.Numbered && number().FindString(name) == "" {
-		name = fmt.Sprintf("%03d-%s", f.lastNumber(list, taken)+1, name)
+		name = fmt.Sprintf("%03d-%s", s.lastNumber(f.Path(f.Root))+1, name)
 	}
 	f.Dir = path.Join(f.Path(f.Root), name)
-	return f, nil
+	return f, err
 }
 
 // Specs names the specs in the frameworks' folders.
-func Specs(list List) []string {
-	candidates, _ := installed(list, "") // Find reports the error
+func (s Search) Specs() []string {
+	candidates, _ := s.installed(s.packages()...) // Find reports the error
 	var names []string
 	for _, f := range candidates {
-		for _, dir := range list.Glob(f.Path(f.Root) + "/*") {
-			if slices.ContainsFunc(list(dir), func(name string) bool { return path.Ext(name) == ".md" }) {
-				names = append(names, path.Base(dir))
+		root := f.Path(f.Root)
+		for _, name := range s.List(root) {
+			if slices.ContainsFunc(s.List(path.Join(root, name)), func(file string) bool { return path.Ext(file) == ".md" }) {
+				names = append(names, name)
 			}
 		}
 	}
 	return names
 }
 
-// At returns the named framework, or else the default, for a spec whose folder is known.
-func At(list List, name, dir string) (Framework, error) {
-	candidates, err := installed(list, name)
+// At returns the named framework, or else the default, for a spec whose package and folder are known.
+func At(list List, name, pkg, dir string) (Framework, error) {
+	candidates, err := Search{List: list, Chosen: name}.installed(pkg)
 	if err != nil {
 		return Framework{}, err
 	}
@@ -117,21 +150,32 @@ func At(list List, name, dir string) (Framework, error) {
 	return f, nil
 }
 
-// installed returns the frameworks to consider, each with its home in this project.
-func installed(list List, chosen string) ([]Framework, error) {
+// packages returns the root, as "", and then the folders that keep specs of their own.
+func (s Search) packages() []string {
+	found := []string{""}
+	for _, pattern := range s.Packages {
+		found = append(found, s.List.Glob(path.Clean(pattern))...)
+	}
+	return found
+}
+
+// installed returns the frameworks to consider in each package, each with its home there.
+func (s Search) installed(packages ...string) ([]Framework, error) {
 	all, err := builtin()
 	if err != nil {
 		return nil, err
 	}
 	var found []Framework
-	for _, f := range all {
-		if chosen == "" || chosen == f.Name {
-			f.Home = f.home(list)
-			found = append(found, f)
+	for _, pkg := range packages {
+		for _, f := range all {
+			if s.Chosen == "" || s.Chosen == f.Name {
+				f.Package, f.Home = pkg, f.home(s.List.under(pkg))
+				found = append(found, f)
+			}
 		}
 	}
 	if len(found) == 0 {
-		return nil, fmt.Errorf("there is no framework %q: choose from %s", chosen, strings.Join(distinct(all, func(f Framework) string { return f.Name }), ", "))
+		return nil, fmt.Errorf("there is no framework %q: choose from %s", s.Chosen, strings.Join(distinct(all, func(f Framework) string { return f.Name }), ", "))
 	}
 	return found, nil
 }
@@ -194,8 +238,13 @@ func owner(list List, sharing []Framework) Framework {
 	return sharing[0]
 }
 
-func (f Framework) lastNumber(list List, taken func() []string) (last int) {
-	for _, dir := range slices.Concat(list(f.Path(f.Root)), taken()) {
+// lastNumber returns the highest number in use under root, so that packages share no counter.
+func (s Search) lastNumber(root string) (last int) {
+	dirs := s.List(root)
+	if s.Taken != nil {
+		dirs = slices.Concat(dirs, slices.DeleteFunc(s.Taken(), func(dir string) bool { return path.Dir(dir) != root }))
+	}
+	for _, dir := range dirs {
 		if m := number().FindStringSubmatch(path.Base(dir)); m != nil {
 			n, _ := strconv.Atoi(m[1]) // a time stamp counts as 0
 			last = max(last, n)

@@ -5,6 +5,8 @@ import (
 	"testing"
 )
 
+func taken() []string { return []string{"specs/004-taken"} }
+
 func TestFind(t *testing.T) {
 	for _, c := range []struct{ files, chosen, want string }{
 		{"README.md", "", "cc-sdd .kiro/specs/x"},
@@ -24,15 +26,36 @@ func TestFind(t *testing.T) {
 		{".specify/a openspec/project.md", "", "could belong to openspec or speckit"},
 		{"README.md", "other", `there is no framework "other"`},
 	} {
-		f, err := Find(ListPaths(strings.Fields(c.files)), "x", c.chosen, func() []string { return []string{"specs/004-taken"} })
+		f, err := Search{List: ListPaths(strings.Fields(c.files)), Chosen: c.chosen, Taken: taken}.Find("x")
 		if got := f.Name + " " + f.Dir; got != c.want && (err == nil || !strings.Contains(err.Error(), c.want)) {
 			t.Errorf("in %s: got %q, %v; want %q", c.files, got, err, c.want)
 		}
 	}
 }
 
+func TestFindInPackages(t *testing.T) {
+	for _, c := range []struct{ files, from, want string }{
+		{"apps/web/.kiro/specs/x/tasks.md", "", "kiro apps/web/.kiro/specs/x"},
+		{"api/openspec/changes/x/proposal.md apps/web/a", "apps/web", "openspec api/openspec/changes/x"},
+		{"other/.kiro/specs/x/tasks.md", "other", "cc-sdd .kiro/specs/x"},
+		{"api/a api2/a", "api2", "cc-sdd .kiro/specs/x"},
+		{"api/openspec/project.md", "", "cc-sdd .kiro/specs/x"},
+		{"api/src/a openspec/project.md", "api/src", "openspec api/openspec/changes/x"},
+		{"api/.specify/a api/specs/001-y/spec.md openspec/project.md", "api", "speckit api/specs/002-x"},
+		{"api/sdd/settings/templates/specs/init.json", "api", "cc-sdd api/sdd/specs/x"},
+		{"api/admin/a", "api/admin", "cc-sdd api/admin/.kiro/specs/x"},
+		{"api/.kiro/specs/x/tasks.md .kiro/specs/x/tasks.md", "api", "in both .kiro/specs/x and api/.kiro/specs/x"},
+	} {
+		search := Search{List: ListPaths(strings.Fields(c.files)), Packages: []string{"api/admin", "./api/", "apps/*"}, From: c.from, Taken: taken}
+		f, err := search.Find("x")
+		if got := f.Name + " " + f.Dir; got != c.want && (err == nil || !strings.Contains(err.Error(), c.want)) {
+			t.Errorf("in %s, from %q: got %q, %v; want %q", c.files, c.from, got, err, c.want)
+		}
+	}
+}
+
 func TestSkipSpecsWaivesParts(t *testing.T) {
-	f, err := At(ListPaths(nil), "openspec", "c")
+	f, err := At(ListPaths(nil), "openspec", "", "c")
 	if err != nil {
 		t.Fatal(err)
 	}

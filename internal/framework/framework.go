@@ -23,6 +23,8 @@ type Framework struct {
 	Name string `yaml:"-"`
 	// Dir is the spec's folder, from the repository's root.
 	Dir string `yaml:"-"`
+	// Package is the folder at which the data file's paths start, or "" for the root.
+	Package string `yaml:"-"`
 
 	// Home is the framework's own folder. Root, Marks and Templates lie in it,
 	// unless they start with a slash.
@@ -100,9 +102,9 @@ var builtin = sync.OnceValues(func() ([]Framework, error) {
 // Path turns a path of the data file into one from the repository's root.
 func (f Framework) Path(name string) string {
 	if rooted, ok := strings.CutPrefix(name, "/"); ok {
-		return rooted
+		return path.Join(f.Package, rooted)
 	}
-	return path.Join(f.Home, name)
+	return path.Join(f.Package, f.Home, name)
 }
 
 // IsPart reports whether a file is part of a document, beyond its main file.

@@ -68,6 +68,7 @@ const (
 	Declined     Type = "declined"      // the feedback Unit was given up over Findings; the work is kept at Text
 	Dropped      Type = "dropped"       // the commit for the feedback Unit was taken off the branch before its reply
 	Replied      Type = "replied"       // the pull request says what became of the feedback Unit
+	Outage       Type = "outage"        // the forge stopped answering or, if Final, answers again: Text
 	Note         Type = "note"          // something that the user should know: Text
 	Stop         Type = "stop"          // `aes run` ended: State, Text, Next
 )
@@ -155,6 +156,8 @@ type Spec struct {
 	Name      string `json:"name"`
 	Dir       string `json:"dir"`
 	Framework string `json:"framework,omitempty"`
+	// Package is the folder of a monorepo that holds the framework's own.
+	Package string `json:"package,omitempty"`
 }
 
 // Branch is a run's branch and the one that it is to be merged into.

@@ -30,6 +30,8 @@ type Project struct {
 	Checkout string
 	// StateDir, if set, stands in for the user's state folder.
 	StateDir string
+
+	opened string // the folder that Open was given
 }
 
 // Open opens the working tree that holds dir.
@@ -39,7 +41,15 @@ func Open(ctx context.Context, dir string) (*Project, error) {
 		return nil, err
 	}
 	checkout, _ := os.ReadFile(filepath.Join(repo.GitDir, checkoutFile)) // only a run's worktree has one
-	return &Project{Repo: repo, Checkout: cmp.Or(string(checkout), repo.Dir)}, nil
+	return &Project{Repo: repo, Checkout: cmp.Or(string(checkout), repo.Dir), opened: dir}, nil
+}
+
+// Within returns the folder in which the project was opened, as a path from its root.
+func (p *Project) Within() string {
+	dir, _ := filepath.Abs(p.opened) // git has just been there
+	dir, _ = filepath.EvalSymlinks(dir)
+	within, _ := filepath.Rel(p.Repo.Dir, dir)
+	return filepath.ToSlash(within)
 }
 
 // Close releases the repository.

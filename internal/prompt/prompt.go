@@ -197,5 +197,6 @@ type Installed struct {
 	Source, Text, Arguments string
 	Job                     string // the name of aes's own prompt for it
 	Skill, Dir              string // the skill's folder, and the spec's
+	Package                 string // the folder that it is installed in, if not the root
 	Env                     []string
 }

@@ -45,10 +45,7 @@ type place struct {
 
 // locate reports whether a path is a rule file.
 func locate(p string) (place, bool) {
-	if p == "openspec/config.yaml" || p == "openspec/config.yml" {
-		return place{path: p, dialect: openSpec}, true
-	}
-	if !isMarkdown(p) {
+	if !isMarkdown(p) && !strings.Contains(p, "openspec/config.y") {
 		return place{}, false
 	}
 	lower := "/" + strings.ToLower(p)
@@ -75,6 +72,11 @@ func classify(p string) (d dialect, end int, ok bool) {
 	for _, name := range []string{"/.github/copilot-instructions.md", "/.specify/memory/constitution.md", "/openspec/project.md"} {
 		if dir, ok := strings.CutSuffix(p, name); ok {
 			return projectWide, len(dir), true
+		}
+	}
+	for _, name := range []string{"/openspec/config.yaml", "/openspec/config.yml"} {
+		if dir, ok := strings.CutSuffix(p, name); ok {
+			return openSpec, len(dir), true
 		}
 	}
 	for _, name := range []string{"/agents.md", "/.claude/claude.md", "/claude.md"} {

@@ -40,7 +40,7 @@ func (r *Run) archive(ctx context.Context, phase string) error {
 	if plan, err := docs.plan(); err != nil || slices.ContainsFunc(plan.Tasks, func(t spec.Task) bool { return !t.Done }) {
 		return r.note("the change is not archived, since it has open tasks")
 	}
-	before, err := r.filesUnder(docs.tree, r.framework.Home)
+	before, err := r.filesUnder(docs.tree, r.framework.Path("."))
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (r *Run) archiveCopy(ctx context.Context, files map[string][]byte) (map[str
 		return nil, err
 	}
 	after, copied := map[string][]byte{}, os.DirFS(dir)
-	return after, fs.WalkDir(copied, r.framework.Home, func(name string, entry fs.DirEntry, err error) error {
+	return after, fs.WalkDir(copied, r.framework.Path("."), func(name string, entry fs.DirEntry, err error) error {
 		if _, own := files[name]; err == nil && entry.Type().IsRegular() && (own || !slices.Contains(lent, name)) {
 			after[name], err = fs.ReadFile(copied, name)
 		}

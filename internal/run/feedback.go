@@ -45,6 +45,8 @@ type following struct {
 	WatchedSince time.Time
 	final        bool // this session waits no longer
 	resting      bool // the last session ended only to wait
+	// Outage is when the forge stopped answering, until it answers again.
+	Outage time.Time
 	// Repairs counts the answers to failed checks since the checks last passed.
 	Repairs int
 }
@@ -81,7 +83,13 @@ func (h *history) follow(r *journal.Record) {
 		}
 		h.final, h.resting = false, false
 	case journal.Stop:
-		h.resting = r.State == string(Waiting)
+		if h.resting = r.State == string(Waiting); !h.resting {
+			h.Outage = time.Time{}
+		}
+	case journal.Outage:
+		if h.Outage = r.Time; r.Final {
+			h.Outage = time.Time{}
+		}
 	case journal.Watched:
 		if last := deref(h.Watched); last.Head != r.Head || last.Final || h.WatchedSince.IsZero() {
 			h.WatchedSince = r.Time
@@ -177,15 +185,34 @@ func (r *Run) remarkFeedback(remark forge.Remark) journal.Record {
 	}
 }
 
-// checksFeedback words the failed checks. Their logs are fetched only if the feedback is new.
+// heardOf reports whether a check's failure on the head has been raised.
+func (h *history) heardOf(check forge.Check) bool {
+	return slices.ContainsFunc(h.Feedback, func(item *feedback) bool {
+		return item.Raised.Head == h.Head && slices.ContainsFunc(item.Raised.Statuses, func(s journal.Status) bool { return s.Name == check.Name })
+	})
+}
+
+func checkFaults(failed []forge.Check) (faults []finding.Finding) {
+	for _, check := range failed {
+		faults = append(faults, finding.Fault("forge", "the check "+check.Name+" failed on the forge", check.Summary))
+	}
+	return faults
+}
+
+// checksFeedback words failed checks that are new, with their logs.
 func (r *Run) checksFeedback(ctx context.Context, host forge.Forge, failed []forge.Check) journal.Record {
-	rec := journal.Record{Unit: "ci " + short(r.past.Head), Statuses: statuses(failed), Title: r.wording(r.committed).say("Make the check %s pass", failed[0].Name)}
+	rec := journal.Record{
+		Unit: "ci " + short(r.past.Head), Statuses: statuses(failed), Findings: checkFaults(failed),
+		Title: r.wording(r.committed).say("Make the check %s pass", failed[0].Name),
+	}
+	for first, n := rec.Unit, 2; r.past.feedbackOn(rec.Unit) != nil; n++ { // others failed earlier on this commit
+		rec.Unit = fmt.Sprint(first, " ", n)
+	}
 	rec.Text = "Remove the cause of these failures in the pull request's CI. If the cause is not in the repository, " +
 		"such as an outage, the task is done by changing nothing."
 	for i, check := range failed {
-		rec.Findings = append(rec.Findings, finding.Fault("forge", "the check "+check.Name+" failed on the forge", check.Summary))
 		log := ""
-		if i < maxLogs && r.past.feedbackOn(rec.Unit) == nil {
+		if i < maxLogs {
 			log, _ = host.Log(ctx, check) // the summary must do without it
 			log = text.Valid(log[max(0, len(log)-maxFeedback/maxLogs):])
 		}

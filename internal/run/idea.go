@@ -26,7 +26,10 @@ func (r *Run) start(ctx context.Context) error {
 		return err
 	}
 	r.resumed, r.unprobed, r.behind = r.past.Head != "", r.past.Head != "" && !r.opts.Follow, true
-	if err := r.record(journal.Record{Type: journal.Start, Spec: &journal.Spec{Workflow: r.flowName, Follow: r.opts.Follow, Merge: r.opts.Merge, Name: r.name, Dir: r.specDir(), Framework: r.framework.Name}}); err != nil {
+	if err := r.record(journal.Record{Type: journal.Start, Spec: &journal.Spec{
+		Workflow: r.flowName, Follow: r.opts.Follow, Merge: r.opts.Merge,
+		Name: r.name, Dir: r.specDir(), Framework: r.framework.Name, Package: r.framework.Package,
+	}}); err != nil {
 		return err
 	}
 	for _, notice := range notices {

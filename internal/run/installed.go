@@ -28,7 +28,7 @@ func (r *Run) render(ctx context.Context, u *Unit, data prompt.Data) (string, er
 	if !known || u.Kind == branchUnit || r.prompts.Replaced(name) || strings.EqualFold(path.Base(u.File), "bugfix.md") {
 		return r.prompts.Render(name, data)
 	}
-	command, err := r.installed(job.Places())
+	command, err := r.installed(r.framework.Places(job))
 	if err != nil {
 		return "", err
 	}
@@ -38,6 +38,9 @@ func (r *Run) render(ctx context.Context, u *Unit, data prompt.Data) (string, er
 		data.Installed = prompt.Installed{
 			Source: command.Path, Text: command.Expand(args), Arguments: strings.Join(args, " "),
 			Skill: command.Skill(), Dir: r.specDir(), Env: r.commandEnv(), Job: name,
+		}
+		if pkg := r.framework.Package; strings.HasPrefix(command.Path, pkg+"/") {
+			data.Installed.Package = pkg
 		}
 		if u.File != "" {
 			name = installedPrompt
@@ -102,7 +105,9 @@ func (r *Run) template(job framework.Job) ([]prompt.Section, error) {
 func (r *Run) lentTo(command framework.Installed) (files []prompt.Section, err error) {
 	mentions := command.Mentions()
 	for _, name := range r.lent() {
-		if slices.ContainsFunc(mentions, func(m string) bool { return name == m || name == path.Join(command.Skill(), m) }) {
+		if slices.ContainsFunc(mentions, func(m string) bool {
+			return name == path.Join(r.framework.Package, m) || name == path.Join(command.Skill(), m)
+		}) {
 			found, readErr := r.installed([]string{name})
 			files, err = append(files, prompt.Section{Name: name, Text: found.Text}), cmp.Or(err, readErr)
 		}
@@ -119,7 +124,7 @@ func (r *Run) lent() (names []string) {
 	}
 	for _, job := range r.framework.Commands.Jobs {
 		// A command that cannot be read is reported when its turn comes.
-		if command, _ := r.installed(job.Places()); command.Skill() != "" {
+		if command, _ := r.installed(r.framework.Places(job)); command.Skill() != "" {
 			globs = append(globs, command.Skill()+"/**")
 		}
 	}

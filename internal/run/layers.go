@@ -20,6 +20,9 @@ import (
 // layer adds to a maker's brief the layers that are chosen by relevance and cut to a budget.
 func (r *Run) layer(ctx context.Context, data *prompt.Data, u *Unit) error {
 	paths := mentionedPaths(u.Text)
+	if pkg := r.framework.Package; pkg != "" { // its rules hold before any of its files is named
+		paths = append(paths, pkg+"/")
+	}
 	if u.Kind == groupUnit {
 		design := bearings(r.committed, designDoc, u)
 		data.Excerpts = data.Fill(prompt.Spec, r.cfg.Context, design)

@@ -23,17 +23,12 @@ func (r *Run) locate() error { return r.locateIn(framework.ListFS(os.DirFS(r.rep
 // locateIn keeps the folder that the journal recorded, once there is work in it.
 func (r *Run) locateIn(list framework.List) (err error) {
 	r.templates = sync.OnceValue(r.readTemplates)
-	chosen, was := r.chosenFramework(), r.past.Spec
-	if was.Dir != "" && (r.past.Head != "" || len(list(was.Dir)) > 0 && (chosen == "" || chosen == was.Framework)) {
-		r.framework, err = framework.At(list, was.Framework, was.Dir)
+	search, was := r.search(list), r.past.Spec
+	if was.Dir != "" && (r.past.Head != "" || len(list(was.Dir)) > 0 && (search.Chosen == "" || search.Chosen == was.Framework)) {
+		r.framework, err = framework.At(list, was.Framework, was.Package, was.Dir)
 		return err
 	}
-	r.framework, err = framework.Find(list, r.name, chosen, func() (dirs []string) {
-		for _, other := range r.otherSpecs() {
-			dirs = append(dirs, other.Dir)
-		}
-		return dirs
-	})
+	r.framework, err = search.Find(r.name)
 	if err != nil || !r.framework.Numbered || r.cfg == nil {
 		return err
 	}
@@ -64,14 +59,20 @@ func (r *Run) addStarter(docs *documents, edits map[string][]byte) {
 	}
 }
 
-func (r *Run) chosenFramework() string {
-	if r.cfg != nil {
-		return r.cfg.Framework
+func (r *Run) search(list framework.List) framework.Search {
+	cfg := r.cfg
+	if cfg == nil {
+		cfg, _ = config.Load(r.project.Checkout) // looking at a spec needs no settings
 	}
-	if cfg, err := config.Load(r.project.Checkout); err == nil { // looking at a spec needs no settings
-		return cfg.Framework
+	return framework.Search{
+		List: list, Chosen: deref(cfg).Framework, Packages: deref(cfg).Packages, From: r.project.Within(),
+		Taken: func() (dirs []string) {
+			for _, other := range r.otherSpecs() {
+				dirs = append(dirs, other.Dir)
+			}
+			return dirs
+		},
 	}
-	return ""
 }
 
 // otherSpecs returns the specs of the other runs, whose folders may be only on their branches.

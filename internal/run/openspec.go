@@ -40,12 +40,12 @@ type openSpecReply struct {
 	}
 }
 
-// openSpec runs the openspec program in dir. It returns no reply if the program
-// is missing or fails, and says so in the log if it fails: a run needs neither.
+// openSpec runs the openspec program on the spec's package in the workspace dir. It returns
+// no reply if the program is missing or fails, and logs a failure: a run needs neither.
 func (r *Run) openSpec(ctx context.Context, dir string, args ...string) (*openSpecReply, error) {
 	stdout, stderr := proc.NewClip(1<<20, 0), proc.NewClip(0, 1<<10)
 	err := r.sandbox.Run(ctx, proc.Cmd{
-		Argv: append(append([]string{openSpecName}, args...), "--json"), Dir: dir, Env: r.commandEnv(),
+		Argv: append(append([]string{openSpecName}, args...), "--json"), Dir: filepath.Join(dir, r.framework.Package), Env: r.commandEnv(),
 		Stdout: stdout, Stderr: stderr, Timeout: openSpecTimeout,
 	}, sandbox.Access{Workspace: dir, Write: args[0] == "archive"})
 	if ctx.Err() != nil || errors.Is(err, exec.ErrNotFound) {

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
@@ -108,7 +107,6 @@ type session struct {
 	changed  bool // since the last Pack
 
 	limited   *agent.Error // the rate limit that the step in hand has met
-	troubled  time.Time    // since when the forge has not answered
 	checkRuns atomic.Int64 // numbers the logs
 }
 

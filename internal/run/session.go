@@ -88,8 +88,10 @@ func (r *Run) step(ctx context.Context) error {
 		return nil // the next step says which cap was reached
 	case err != nil && r.limited != nil:
 		return &Stop{State: Waiting, Reason: r.limited.Message, Next: "wait for the rate limit to pass", Until: r.limited.RetryAt}
+	case action.Verb == doPublish || action.Verb == doWatch || action.Verb == doReply:
+		return r.outlast(err)
 	}
-	return r.outlast(err)
+	return err
 }
 
 func (r *Run) checkpoint(ctx context.Context) error {

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -93,11 +94,12 @@ func (r *Run) weigh(ctx context.Context, host forge.Forge, remote string, now fo
 		heard = append(heard, r.conflictFeedback(tip, conflicts))
 		state, why, verdict.Findings, verdict.BaseCommit = Conflict, heard[0].Findings[0].Title, heard[0].Findings, tip
 	case state == ChecksFailed:
-		failed := r.checksFeedback(ctx, host, slices.DeleteFunc(slices.Clone(now.Checks), func(c forge.Check) bool { return c.State != forge.CheckFailed }))
-		if verdict.Findings = failed.Findings; r.past.Repairs < r.cfg.Limits.Attempts {
-			heard = append(heard, failed)
-		} else {
+		failed := slices.DeleteFunc(slices.Clone(now.Checks), func(c forge.Check) bool { return c.State != forge.CheckFailed })
+		verdict.Findings = checkFaults(failed)
+		if r.past.Repairs >= r.cfg.Limits.Attempts {
 			why += fmt.Sprintf(", after %d rounds of fixes", r.past.Repairs)
+		} else if fresh := slices.DeleteFunc(failed, r.past.heardOf); len(fresh) > 0 {
+			heard = append(heard, r.checksFeedback(ctx, host, fresh))
 		}
 	case len(standing) > 0:
 		state, why, verdict.Findings = FindingsOpen, "aes gave up on this: "+titles(standing), standing
@@ -124,9 +126,10 @@ func (f *following) standing() (found []finding.Finding) {
 
 // failedBefore names the checks that were last seen to fail. A fix is proved only when they pass.
 func (f *following) failedBefore() (names []string) {
+	var on string
 	for _, item := range f.Feedback {
-		if len(item.Raised.Statuses) > 0 {
-			names = nil
+		if len(item.Raised.Statuses) > 0 && item.Raised.Head != on {
+			names, on = nil, item.Raised.Head
 		}
 		for _, status := range item.Raised.Statuses {
 			names = append(names, status.Name)
@@ -173,22 +176,25 @@ func (r *Run) pullForge(ctx context.Context) (host forge.Forge, remote string, e
 	return r.host, remote, err
 }
 
-// outlast turns a forge's passing trouble into a wait, for as long as follow.wait allows.
-// Only a whole step that ends otherwise ends the trouble.
+// outlast turns the passing trouble of a step that asks the forge into a wait, for
+// as long as follow.wait allows. Only a whole step that goes well ends the outage.
 func (r *Run) outlast(err error) error {
+	_, stop := errors.AsType[*Stop](err)
+	if (err == nil || stop) && !r.past.Outage.IsZero() {
+		return cmp.Or(r.record(journal.Record{Type: journal.Outage, Text: "the forge answers again", Final: true}), err)
+	}
 	at, passing := forge.RetryAt(err)
-	if _, stop := errors.AsType[*Stop](err); stop || !passing || !r.opts.Follow {
-		r.troubled = time.Time{}
+	if stop || !passing || !r.opts.Follow {
 		return err
 	}
-	if r.troubled.IsZero() {
-		r.troubled = time.Now()
-	}
-	if at = later(at, time.Now().Add(r.cfg.Follow.Poll)); at.Sub(r.troubled) > r.cfg.Follow.Wait {
+	since := cmp.Or(r.past.Outage, time.Now())
+	if at = later(at, time.Now().Add(r.cfg.Follow.Poll)); at.Sub(since) > r.cfg.Follow.Wait {
 		return err
 	}
-	if err := r.note("%v", err); err != nil {
-		return err
+	if r.past.Outage.IsZero() {
+		if err := r.record(journal.Record{Type: journal.Outage, Text: err.Error()}); err != nil {
+			return err
+		}
 	}
 	return &Stop{State: Waiting, Reason: err.Error(), Next: "wait for the forge", Until: at}
 }

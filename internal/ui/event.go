@@ -125,7 +125,7 @@ func Step(r journal.Record) string {
 		return "answer: " + text.Line(r.Text, 200)
 	case journal.Steer:
 		return "note: " + text.Line(r.Text, 200)
-	case journal.Watched:
+	case journal.Watched, journal.Outage:
 		return r.Text
 	case journal.Feedback:
 		return headlines(r.Findings)

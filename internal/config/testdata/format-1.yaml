@@ -48,4 +48,5 @@ notify: {command: [./tell], webhook: "https://hooks.example.com/aes"}
 embeddings: {base_url: "http://localhost:11434/v1", model: embed, key_env: EMBED_KEY}
 mcp: false
 framework: kiro
+packages: [api, "apps/*"]
 language: ja
