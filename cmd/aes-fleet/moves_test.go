@@ -175,8 +175,9 @@ func cancelKeepsWordsButNoApproval(m *team) {
 	m.says(0, "submit", "g", "-m", "Greet the night shift")
 	m.says(0, "cancel", "f")
 	m.says(0, "cancel", "g")
+	m.says(0, "submit", "f") // before any worker has seen the cancel, unlike g
 	m.worker("b")
-	m.reaches("f", run.Interrupted)
+	m.reaches("f", run.NeedsApproval)
 	m.reaches("g", run.Interrupted)
 
 	for spec, c := range map[string]struct {
@@ -184,7 +185,7 @@ func cancelKeepsWordsButNoApproval(m *team) {
 		said string
 	}{"f": {3, "Keep it short"}, "g": {0, "Greet the night shift"}} {
 		status := m.asks(c.code, "submit", spec, "--wait")
-		if log := m.journal(status); strings.Count(log, c.said) != 1 {
+		if log := m.journal(status); strings.Count(log, `"text":"`+c.said+`"`) != 1 {
 			m.Errorf("the journal of %s should hold %q once:\n%s", spec, c.said, log)
 		}
 	}

@@ -31,14 +31,19 @@ type Client struct {
 // Submit starts the run of a job's spec in repo, or wakes it.
 func (c Client) Submit(ctx context.Context, repo Address, job Job) error {
 	job.Repo, job.Description = repo.String(), secret.Redact(job.Description)
-	id := repo.workflowID(job.Spec)
+	id, said := repo.workflowID(job.Spec), word{Kind: Submit, Job: job}
+	// First the signal, so that a workflow cannot end between the look at it and the start.
+	err := c.Temporal.SignalWorkflow(ctx, id, "", signalName, said)
+	if _, ended := errors.AsType[*serviceerror.NotFound](err); !ended {
+		return err
+	}
 	left, err := c.left(ctx, id)
 	if err != nil {
 		return err
 	}
 	left.Job.Repo, left.Job.Spec = job.Repo, job.Spec
 	start := course{order: left, Status: Status{Repo: job.Repo, Spec: job.Spec}.queued()}
-	_, err = c.Temporal.SignalWithStartWorkflow(ctx, id, signalName, word{Kind: Submit, Job: job},
+	_, err = c.Temporal.SignalWithStartWorkflow(ctx, id, signalName, said,
 		client.StartWorkflowOptions{TaskQueue: c.Queue, Memo: map[string]any{memoName: start.Status}}, workflowName, start)
 	return err
 }

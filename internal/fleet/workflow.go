@@ -56,7 +56,7 @@ func (w *Worker) conduct(ctx workflow.Context, c course) (order, error) {
 		switch {
 		case c.cancelled || ctx.Err() != nil:
 			c.Status = c.Status.as(run.Interrupted, "cancelled; the work so far is kept", "aes-fleet submit "+c.Job.Spec)
-			return c.left(), cmp.Or(c.publish(ctx), ctx.Err())
+			return order{Job: c.Job, Words: c.Words}, cmp.Or(c.publish(ctx), ctx.Err())
 		case c.Status.State == run.Done && !c.news:
 			return order{}, c.publish(ctx)
 		case c.due && workflow.GetInfo(ctx).GetCurrentHistoryLength() > longestHistory:
@@ -76,20 +76,6 @@ func (w *Worker) conduct(ctx workflow.Context, c course) (order, error) {
 	}
 }
 
-// left returns what people wrote that the remote may not have yet. A cancel withdraws
-// what they allowed: to follow, to merge, and the approvals that were not taken in.
-func (c *course) left() order {
-	left := order{Job: c.Job}
-	left.Job.Follow, left.Job.Merge = false, false
-	for _, said := range c.Words {
-		if said.Kind == Approve {
-			said = word{Kind: Cancel, ID: said.ID} // the state may name it as the last that it took in
-		}
-		left.Words = append(left.Words, said)
-	}
-	return left
-}
-
 // publish puts the status in the memo, which the server shows with no worker up.
 func (c *course) publish(ctx workflow.Context) error {
 	return workflow.UpsertMemo(ctx, map[string]any{memoName: c.Status})
@@ -107,17 +93,19 @@ func (c *course) drain(ctx workflow.Context) {
 
 func (c *course) hear(said word) {
 	switch said.Kind {
-	case Cancel:
-		c.cancelled = true
+	case Cancel: // withdraws what people allowed, and keeps what they wrote
+		c.cancelled, c.Job.Follow, c.Job.Merge = true, false, false
+		for i, earlier := range c.Words {
+			if earlier.Kind == Approve {
+				c.Words[i] = word{Kind: Cancel, ID: earlier.ID} // the state may name it as the last that it took in
+			}
+		}
 	case Submit:
 		// What is left out stays as it was, so that a bare submit only wakes the run.
 		old, job := c.Job, said.Job
 		c.Job = Job{
 			Repo: cmp.Or(job.Repo, old.Repo), Spec: old.Spec, Description: cmp.Or(job.Description, old.Description),
 			Workflow: cmp.Or(job.Workflow, old.Workflow), Base: cmp.Or(job.Base, old.Base), Follow: job.Follow || old.Follow, Merge: job.Merge || old.Merge,
-		}
-		if c.cancelled {
-			c.Job.Follow, c.Job.Merge = job.Follow, job.Merge
 		}
 		c.due, c.news, c.cancelled = true, c.news || c.Job != old, false
 	case Answer, Approve, Reject:
