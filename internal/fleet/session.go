@@ -176,6 +176,9 @@ func (s *session) work(ctx context.Context, cfg *config.Config) error {
 	if errors.Is(err, git.ErrMoved) {
 		return fmt.Errorf("another worker has taken the run: %w", err)
 	}
+	if errors.Is(err, run.ErrOutage) { // as an error it would go to another worker, to wait all over again
+		stop, err = &run.Stop{State: run.Interrupted, Reason: err.Error(), Next: "once it answers: aes-fleet submit " + s.Job.Spec}, nil
+	}
 	s.cut = stop == nil
 	full, err := r.End(ctx, stop, err)
 	if r.Changed() || s.unsaved {

@@ -79,13 +79,11 @@ func (h *history) follow(r *journal.Record) {
 	switch item := h.feedbackOn(r.Unit); r.Type {
 	case journal.Start:
 		if !h.resting { // nobody was waiting meanwhile
-			h.WatchedSince = time.Time{}
+			h.WatchedSince, h.Outage = time.Time{}, time.Time{}
 		}
 		h.final, h.resting = false, false
 	case journal.Stop:
-		if h.resting = r.State == string(Waiting); !h.resting {
-			h.Outage = time.Time{}
-		}
+		h.resting = r.State == string(Waiting)
 	case journal.Outage:
 		if h.Outage = r.Time; r.Final {
 			h.Outage = time.Time{}

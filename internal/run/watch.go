@@ -176,6 +176,9 @@ func (r *Run) pullForge(ctx context.Context) (host forge.Forge, remote string, e
 	return r.host, remote, err
 }
 
+// ErrOutage marks a forge's trouble that has had all the waiting that it is allowed.
+var ErrOutage = errors.New("the forge is not back within follow.wait")
+
 // outlast turns the passing trouble of a step that asks the forge into a wait, for
 // as long as follow.wait allows. Only a whole step that goes well ends the outage.
 func (r *Run) outlast(err error) error {
@@ -189,7 +192,7 @@ func (r *Run) outlast(err error) error {
 	}
 	since := cmp.Or(r.past.Outage, time.Now())
 	if at = later(at, time.Now().Add(r.cfg.Follow.Poll)); at.Sub(since) > r.cfg.Follow.Wait {
-		return err
+		return fmt.Errorf("%w: %w", ErrOutage, err)
 	}
 	if r.past.Outage.IsZero() {
 		if err := r.record(journal.Record{Type: journal.Outage, Text: err.Error()}); err != nil {
