@@ -50,27 +50,14 @@ func (c Call) Fill(words []string) []string {
 	return filled
 }
 
-// Places returns every file that may hold a job's command: the package's, then the root's.
-func (f Framework) Places(job Job) []string {
-	atRoot := job.places()
-	if f.Package == "" {
-		return atRoot
-	}
-	var own []string
-	for _, place := range atRoot {
-		own = append(own, path.Join(f.Package, place))
-	}
-	return append(own, atRoot...)
-}
-
-// places returns every file in which an agent keeps one of the job's commands.
-// Skills come first, since they replace the commands of older releases.
-func (j Job) places() []string {
+// Places returns every file in which an agent keeps one of the job's commands, in a
+// package or at the root. Skills come first, since they replace the commands of older releases.
+func (j Job) Places(pkg string) []string {
 	var places []string
 	for _, name := range j.Names {
 		dashed, dotted := strings.ReplaceAll(name, "/", "-"), strings.ReplaceAll(name, "/", ".")
 		for _, agent := range []string{".claude", ".agents", ".codex", ".cursor", ".github", ".gemini", ".opencode", ".kiro", ".windsurf", ".qwen", ".agent"} {
-			places = append(places, path.Join(agent, "skills", dashed, skillFile))
+			places = append(places, path.Join(pkg, agent, "skills", dashed, skillFile))
 		}
 		for _, form := range []string{
 			".claude/commands/%s.md", ".cursor/commands/%s.md", ".codex/prompts/%s.md",
@@ -79,7 +66,7 @@ func (j Job) places() []string {
 			".opencode/commands/%s.md", ".opencode/command/%s.md", ".kiro/prompts/%s.md", ".kiro/prompts/%s.prompt.md", ".windsurf/workflows/%s.md",
 		} {
 			for _, spelling := range slices.Compact([]string{name, dashed, dotted}) {
-				places = append(places, fmt.Sprintf(form, spelling))
+				places = append(places, path.Join(pkg, fmt.Sprintf(form, spelling)))
 			}
 		}
 	}

@@ -45,7 +45,7 @@ func TestFirstInstalled(t *testing.T) {
 		for file, content := range c.files {
 			files[file] = &fstest.MapFile{Data: []byte(content)}
 		}
-		got, err := FirstInstalled(Job{Names: []string{"kiro/spec-design"}}.Places(), files.ReadFile)
+		got, err := FirstInstalled(Job{Names: []string{"kiro/spec-design"}}.Places(""), files.ReadFile)
 		if got.Text != c.want || (err != nil) != (c.fails != "") || err != nil && !strings.Contains(err.Error(), c.fails) {
 			t.Errorf("%s: got %q, %v", name, got.Text, err)
 		}

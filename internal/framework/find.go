@@ -91,7 +91,7 @@ func (s Search) Find(name string) (Framework, error) {
 	if dirs := distinct(homes, func(f Framework) string { return f.Dir }); len(dirs) > 1 {
 		return Framework{}, fmt.Errorf("the spec %s is in both %s and %s: give the folder's full name, set `framework` in .aes/config.yaml, or rename one", name, dirs[0], dirs[1])
 	} else if len(dirs) == 1 {
-		return owner(s.List, homes), nil
+		return owner(s.List, homes).equipped(s.List)
 	}
 	return s.place(name, candidates)
 }
@@ -147,14 +147,28 @@ func At(list List, name, pkg, dir string) (Framework, error) {
 	}
 	f := candidates[0]
 	f.Dir = dir
-	return f, nil
+	return f.equipped(list)
+}
+
+// equipped has a package without any of the framework's files borrow the root's.
+func (f Framework) equipped(list List) (Framework, error) {
+	if f.Package == "" || f.has(list, f.Commands.Files) {
+		return f, nil
+	}
+	root, err := At(list, f.Name, "", "")
+	f.borrowed = &root
+	return f, err
 }
 
 // packages returns the root, as "", and then the folders that keep specs of their own.
 func (s Search) packages() []string {
+	all, _ := builtin() // installed reports the error
 	found := []string{""}
 	for _, pattern := range s.Packages {
-		found = append(found, s.List.Glob(path.Clean(pattern))...)
+		found = append(found, slices.DeleteFunc(s.List.Glob(path.Clean(pattern)), func(dir string) bool {
+			name := path.Base(dir)
+			return strings.HasPrefix(name, ".") || name == "node_modules" || slices.ContainsFunc(all, func(f Framework) bool { return f.Home == name })
+		})...)
 	}
 	return found
 }
@@ -202,8 +216,10 @@ func (f Framework) home(list List) string {
 	return f.Home
 }
 
-func (f Framework) marked(list List) bool {
-	return slices.ContainsFunc(f.Marks, func(mark string) bool { return len(list.Glob(f.Path(mark))) > 0 })
+func (f Framework) marked(list List) bool { return f.has(list, f.Marks) }
+
+func (f Framework) has(list List, globs []string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool { return len(list.Glob(f.Path(glob))) > 0 })
 }
 
 // number matches a folder's time stamp or its sequence number.

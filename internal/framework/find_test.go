@@ -54,6 +54,13 @@ func TestFindInPackages(t *testing.T) {
 	}
 }
 
+func TestAFrameworksFolderIsNoPackage(t *testing.T) {
+	f, err := Search{List: ListPaths([]string{"openspec/specs/x/spec.md", "openspec/project.md"}), Packages: []string{"*"}}.Find("x")
+	if err != nil || f.Dir != "openspec/changes/x" {
+		t.Errorf("got %s, %v", f.Dir, err)
+	}
+}
+
 func TestSkipSpecsWaivesParts(t *testing.T) {
 	f, err := At(ListPaths(nil), "openspec", "", "c")
 	if err != nil {

@@ -3,6 +3,7 @@
 package framework
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"path"
@@ -58,7 +59,12 @@ type Framework struct {
 	Documents map[string]Document `yaml:"documents"`
 
 	Commands Commands `yaml:"commands"`
+
+	borrowed *Framework // the root's, for a package with no installation of its own
 }
+
+// Kit returns the installation whose templates, rules and scripts a spec uses.
+func (f Framework) Kit() Framework { return *cmp.Or(f.borrowed, &f) }
 
 // Document says which files of a spec's folder play one role.
 type Document struct {

@@ -28,7 +28,7 @@ func (r *Run) render(ctx context.Context, u *Unit, data prompt.Data) (string, er
 	if !known || u.Kind == branchUnit || r.prompts.Replaced(name) || strings.EqualFold(path.Base(u.File), "bugfix.md") {
 		return r.prompts.Render(name, data)
 	}
-	command, err := r.installed(r.framework.Places(job))
+	command, err := r.jobCommand(job)
 	if err != nil {
 		return "", err
 	}
@@ -39,7 +39,7 @@ func (r *Run) render(ctx context.Context, u *Unit, data prompt.Data) (string, er
 			Source: command.Path, Text: command.Expand(args), Arguments: strings.Join(args, " "),
 			Skill: command.Skill(), Dir: r.specDir(), Env: r.commandEnv(), Job: name,
 		}
-		if pkg := r.framework.Package; strings.HasPrefix(command.Path, pkg+"/") {
+		if pkg := r.framework.Package; r.framework.Kit().Package == pkg || strings.HasPrefix(command.Path, pkg+"/") {
 			data.Installed.Package = pkg
 		}
 		if u.File != "" {
@@ -64,11 +64,21 @@ func (r *Run) render(ctx context.Context, u *Unit, data prompt.Data) (string, er
 }
 
 func (r *Run) commandCall(u *Unit) framework.Call {
-	return framework.Call{Spec: path.Base(r.specDir()), Dir: r.specDir(), Description: r.past.Description, Tasks: u.refs()}
+	dir := strings.TrimPrefix(r.specDir(), r.framework.Kit().Package+"/") // scripts start paths where they are installed
+	return framework.Call{Spec: path.Base(dir), Dir: dir, Description: r.past.Description, Tasks: u.refs()}
 }
 
 // commandEnv returns the variables that the framework's scripts need.
 func (r *Run) commandEnv() []string { return r.commandCall(&Unit{}).Fill(r.framework.Commands.Env) }
+
+// jobCommand returns the package's command for a job, or else the root's.
+func (r *Run) jobCommand(job framework.Job) (framework.Installed, error) {
+	found, err := r.installed(job.Places(r.framework.Package))
+	if found.Path != "" || err != nil || r.framework.Package == "" {
+		return found, err
+	}
+	return r.installed(job.Places(""))
+}
 
 // installed reads from the base, so that no agent writes a later prompt, and
 // else from the checkout, where such files are often untracked.
@@ -92,7 +102,7 @@ func (r *Run) installed(places []string) (framework.Installed, error) {
 func (r *Run) template(job framework.Job) ([]prompt.Section, error) {
 	var places []string
 	for _, name := range job.Templates {
-		places = append(places, r.framework.Path(name))
+		places = append(places, r.framework.Kit().Path(name))
 	}
 	found, err := r.installed(places)
 	if found.Path == "" {
@@ -106,7 +116,7 @@ func (r *Run) lentTo(command framework.Installed) (files []prompt.Section, err e
 	mentions := command.Mentions()
 	for _, name := range r.lent() {
 		if slices.ContainsFunc(mentions, func(m string) bool {
-			return name == path.Join(r.framework.Package, m) || name == path.Join(command.Skill(), m)
+			return name == path.Join(r.framework.Kit().Package, m) || name == path.Join(command.Skill(), m)
 		}) {
 			found, readErr := r.installed([]string{name})
 			files, err = append(files, prompt.Section{Name: name, Text: found.Text}), cmp.Or(err, readErr)
@@ -120,11 +130,11 @@ func (r *Run) lentTo(command framework.Installed) (files []prompt.Section, err e
 func (r *Run) lent() (names []string) {
 	var globs []string
 	for _, glob := range r.framework.Commands.Files {
-		globs = append(globs, r.framework.Path(glob))
+		globs = append(globs, r.framework.Kit().Path(glob))
 	}
 	for _, job := range r.framework.Commands.Jobs {
 		// A command that cannot be read is reported when its turn comes.
-		if command, _ := r.installed(r.framework.Places(job)); command.Skill() != "" {
+		if command, _ := r.jobCommand(job); command.Skill() != "" {
 			globs = append(globs, command.Skill()+"/**")
 		}
 	}

@@ -42,7 +42,7 @@ func (r *Run) locateIn(list framework.List) (err error) {
 
 func (r *Run) readTemplates() (templates [][]byte) {
 	for _, pattern := range r.framework.Templates {
-		for _, file := range framework.ListFS(os.DirFS(r.repo.Dir)).Glob(r.framework.Path(pattern)) {
+		for _, file := range framework.ListFS(os.DirFS(r.repo.Dir)).Glob(r.framework.Kit().Path(pattern)) {
 			if data, err := r.project.ReadFile(file); err == nil {
 				templates = append(templates, data)
 			}
