@@ -50,11 +50,13 @@ func (c Client) Submit(ctx context.Context, repo Address, job Job) error {
 
 // left returns what a run's last workflow ended with, if it has ended.
 func (c Client) left(ctx context.Context, id string) (left order, err error) {
-	described, err := c.Temporal.DescribeWorkflowExecution(ctx, id, "")
+	described, err := c.Temporal.DescribeWorkflow(ctx, id, "")
 	if _, none := errors.AsType[*serviceerror.NotFound](err); none {
 		return left, nil
+	} else if err != nil {
+		return left, err
 	}
-	if last := described.GetWorkflowExecutionInfo(); last.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED {
+	if last := described.RawResponse.WorkflowExecutionInfo; last.Status == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED {
 		err = c.Temporal.GetWorkflow(ctx, id, last.Execution.RunId).Get(ctx, &left)
 	}
 	return left, err
