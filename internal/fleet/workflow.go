@@ -45,6 +45,7 @@ type course struct {
 	due       bool // a session should start
 	news      bool // even if the one in hand ends the run
 	cancelled bool
+	recalled  bool // the session in hand must end, even if a submit has followed the cancel
 }
 
 // conduct is the workflow: a session whenever one is due, until the run is done or
@@ -94,7 +95,7 @@ func (c *course) drain(ctx workflow.Context) {
 func (c *course) hear(said word) {
 	switch said.Kind {
 	case Cancel: // withdraws what people allowed, and keeps what they wrote
-		c.cancelled, c.Job.Follow, c.Job.Merge = true, false, false
+		c.cancelled, c.recalled, c.Job.Follow, c.Job.Merge = true, true, false, false
 		for i, earlier := range c.Words {
 			if earlier.Kind == Approve {
 				c.Words[i] = word{Kind: Cancel, ID: earlier.ID} // the state may name it as the last that it took in
@@ -134,9 +135,9 @@ func (c *course) work(ctx workflow.Context, heartbeat time.Duration) {
 	}))
 	defer cancel()
 	given := len(c.Words)
-	c.due, c.news = false, false
+	c.due, c.news, c.recalled = false, false, false
 	future := workflow.ExecuteActivity(session, activityName, c.order)
-	if c.await(ctx, future, func() bool { return c.cancelled }); !future.IsReady() {
+	if c.await(ctx, future, func() bool { return c.recalled }); !future.IsReady() {
 		cancel()
 	}
 	var out outcome

@@ -1,0 +1,69 @@
+package fleet
+
+import (
+	"errors"
+	"log/slog"
+	"slices"
+	"testing"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/log"
+	"go.temporal.io/sdk/testsuite"
+
+	"aes/internal/run"
+)
+
+// cancelBetweenTries sends words in one batch while a session that may merge waits for its
+// second try. It returns the orders that sessions got, and what the workflow left.
+func cancelBetweenTries(t *testing.T, words ...word) (orders []order, left order) {
+	t.Helper()
+	var suite testsuite.WorkflowTestSuite
+	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
+	env := suite.NewTestWorkflowEnvironment()
+	given := make(chan order, 2*tries)
+	env.RegisterActivityWithOptions(func(o order) (outcome, error) {
+		if given <- o; o.Job.Merge {
+			return outcome{}, errors.New("the worker was lost")
+		}
+		return outcome{Status: Status{}.as(run.Done, "", "")}, nil
+	}, activity.RegisterOptions{Name: activityName})
+	env.RegisterDelayedCallback(func() {
+		for _, said := range words[:len(words)-1] {
+			env.SignalWorkflowSkippingWorkflowTask(signalName, said)
+		}
+		env.SignalWorkflow(signalName, words[len(words)-1])
+	}, time.Second)
+	env.ExecuteWorkflow((&Worker{}).conduct, course{order: order{
+		Job:   Job{Spec: "f", Description: "Greet", Follow: true, Merge: true},
+		Words: []word{{Kind: Approve, ID: "1", Keys: []string{"k"}}, {Kind: Answer, ID: "2", Text: "Keep it short"}},
+	}})
+	if err := env.GetWorkflowResult(&left); err != nil {
+		t.Fatal(err)
+	}
+	for len(given) > 0 {
+		orders = append(orders, <-given)
+	}
+	return orders, left
+}
+
+func wantWithdrawn(t *testing.T, o order) {
+	t.Helper()
+	var kinds []Kind
+	for _, said := range o.Words {
+		kinds = append(kinds, said.Kind)
+	}
+	if o.Job != (Job{Spec: "f", Description: "Greet"}) || !slices.Equal(kinds, []Kind{Cancel, Answer}) {
+		t.Errorf("want the description and the answer, and nothing that was allowed; got %+v", o)
+	}
+}
+
+func TestACancelLeavesWordsForTheNextSubmit(t *testing.T) {
+	_, left := cancelBetweenTries(t, word{Kind: Cancel})
+	wantWithdrawn(t, left)
+}
+
+func TestASubmitDoesNotHideACancel(t *testing.T) {
+	orders, _ := cancelBetweenTries(t, word{Kind: Cancel}, word{Kind: Submit})
+	wantWithdrawn(t, orders[1])
+}
