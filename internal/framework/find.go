@@ -54,9 +54,14 @@ func (list List) Glob(pattern string) []string {
 	return found
 }
 
-// under lists a folder as if it were the root.
-func (list List) under(top string) List {
-	return func(dir string) []string { return list(path.Join(top, dir)) }
+// within lists a package as if it were the root, less what other packages in it hold.
+func (list List) within(pkg string, packages []string) List {
+	return func(dir string) []string {
+		if dir = path.Join(pkg, dir); len(enclosing(packages, dir)) > len(pkg) {
+			return nil
+		}
+		return list(dir)
+	}
 }
 
 // Search says where to look for specs.
@@ -75,7 +80,9 @@ type Search struct {
 // Find returns the framework and the folder of a spec: where it already lives,
 // or else where the project's framework would put it.
 func (s Search) Find(name string) (Framework, error) {
-	candidates, err := s.installed(s.packages()...)
+	packages := s.packages()
+	here := enclosing(packages, s.From)
+	candidates, err := s.installed(packages...)
 	if err != nil {
 		return Framework{}, err
 	}
@@ -91,20 +98,28 @@ func (s Search) Find(name string) (Framework, error) {
 	if dirs := distinct(homes, func(f Framework) string { return f.Dir }); len(dirs) > 1 {
 		return Framework{}, fmt.Errorf("the spec %s is in both %s and %s: give the folder's full name, set `framework` in .aes/config.yaml, or rename one", name, dirs[0], dirs[1])
 	} else if len(dirs) == 1 {
-		return owner(s.List, homes).equipped(s.List)
+		f := owner(s.List, homes)
+		if here != "" && f.Package != "" && f.Package != here {
+			return Framework{}, fmt.Errorf("the spec %s is another package's, in %s: start aes there or at the root, or choose another name", name, f.Dir)
+		}
+		return s.equipped(f)
 	}
-	return s.place(name, candidates)
+	return s.place(name, here, candidates)
+}
+
+// enclosing returns the deepest of the packages that holds a folder.
+func enclosing(packages []string, dir string) (deepest string) {
+	for _, pkg := range packages {
+		if strings.HasPrefix(dir+"/", pkg+"/") && len(pkg) > len(deepest) {
+			deepest = pkg
+		}
+	}
+	return deepest
 }
 
 // place chooses the framework and the folder of a new spec. A package that uses
 // no framework yet follows the root.
-func (s Search) place(name string, candidates []Framework) (Framework, error) {
-	var here string
-	for _, f := range candidates {
-		if strings.HasPrefix(s.From+"/", f.Package+"/") && len(f.Package) > len(here) {
-			here = f.Package
-		}
-	}
+func (s Search) place(name, here string, candidates []Framework) (Framework, error) {
 	inUse := func(pkg string) []Framework {
 		return slices.DeleteFunc(slices.Clone(candidates), func(f Framework) bool { return f.Package != pkg || !f.marked(s.List) })
 	}
@@ -116,7 +131,7 @@ func (s Search) place(name string, candidates []Framework) (Framework, error) {
 		names := distinct(marked, func(f Framework) string { return f.Name })
 		return Framework{}, fmt.Errorf("the new spec %s could belong to %s: set `framework` in .aes/config.yaml to one of them", name, strings.Join(names, " or "))
 	}
-	f, err := At(s.List, slices.Concat(marked, candidates)[0].Name, here, "")
+	f, err := s.At(slices.Concat(marked, candidates)[0].Name, here, "")
 	if f.Numbered && number().FindString(name) == "" {
 		name = fmt.Sprintf("%03d-%s", s.lastNumber(f.Path(f.Root))+1, name)
 	}
@@ -140,22 +155,23 @@ func (s Search) Specs() []string {
 }
 
 // At returns the named framework, or else the default, for a spec whose package and folder are known.
-func At(list List, name, pkg, dir string) (Framework, error) {
-	candidates, err := Search{List: list, Chosen: name}.installed(pkg)
+func (s Search) At(name, pkg, dir string) (Framework, error) {
+	s.Chosen = name
+	candidates, err := s.installed(pkg)
 	if err != nil {
 		return Framework{}, err
 	}
 	f := candidates[0]
 	f.Dir = dir
-	return f.equipped(list)
+	return s.equipped(f)
 }
 
 // equipped has a package without any of the framework's files borrow the root's.
-func (f Framework) equipped(list List) (Framework, error) {
-	if f.Package == "" || f.has(list, f.Commands.Files) {
+func (s Search) equipped(f Framework) (Framework, error) {
+	if f.Package == "" || f.has(s.List, f.Commands.Files) {
 		return f, nil
 	}
-	root, err := At(list, f.Name, "", "")
+	root, err := s.At(f.Name, "", "")
 	f.borrowed = &root
 	return f, err
 }
@@ -180,10 +196,11 @@ func (s Search) installed(packages ...string) ([]Framework, error) {
 		return nil, err
 	}
 	var found []Framework
+	every := s.packages()
 	for _, pkg := range packages {
 		for _, f := range all {
 			if s.Chosen == "" || s.Chosen == f.Name {
-				f.Package, f.Home = pkg, f.home(s.List.under(pkg))
+				f.Package, f.Home = pkg, f.home(s.List.within(pkg, every))
 				found = append(found, f)
 			}
 		}

@@ -36,7 +36,9 @@ func TestFind(t *testing.T) {
 func TestFindInPackages(t *testing.T) {
 	for _, c := range []struct{ files, from, want string }{
 		{"apps/web/.kiro/specs/x/tasks.md", "", "kiro apps/web/.kiro/specs/x"},
-		{"api/openspec/changes/x/proposal.md apps/web/a", "apps/web", "openspec api/openspec/changes/x"},
+		{"api/openspec/changes/x/proposal.md apps/web/a", "apps/web", "another package's, in api/openspec/changes/x"},
+		{".kiro/specs/x/tasks.md api/a", "api", "kiro .kiro/specs/x"},
+		{"api/sdd/settings/templates/specs/init.json", "", "cc-sdd .kiro/specs/x"},
 		{"other/.kiro/specs/x/tasks.md", "other", "cc-sdd .kiro/specs/x"},
 		{"api/a api2/a", "api2", "cc-sdd .kiro/specs/x"},
 		{"api/openspec/project.md", "", "cc-sdd .kiro/specs/x"},
@@ -61,8 +63,15 @@ func TestAFrameworksFolderIsNoPackage(t *testing.T) {
 	}
 }
 
+func TestAnOutlineNamesThePackagesSpecs(t *testing.T) {
+	f, err := Search{List: ListPaths(nil)}.At("openspec", "web", "c")
+	if outline := f.Outline("requirements"); err != nil || !strings.Contains(outline, "`web/openspec/specs/`") {
+		t.Errorf("got %v and the outline:\n%s", err, outline)
+	}
+}
+
 func TestSkipSpecsWaivesParts(t *testing.T) {
-	f, err := At(ListPaths(nil), "openspec", "", "c")
+	f, err := Search{List: ListPaths(nil)}.At("openspec", "", "c")
 	if err != nil {
 		t.Fatal(err)
 	}

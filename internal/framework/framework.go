@@ -81,6 +81,7 @@ type Document struct {
 	// Unfilled are placeholders that, all together, show an untouched template.
 	Unfilled []string `yaml:"unfilled"`
 	// Format is the outline that a planner is given. Empty is Kiro's.
+	// {home} in it is the framework's folder.
 	Format string `yaml:"format"`
 }
 
@@ -111,6 +112,11 @@ func (f Framework) Path(name string) string {
 		return path.Join(f.Package, rooted)
 	}
 	return path.Join(f.Package, f.Home, name)
+}
+
+// Outline returns the format of a document.
+func (f Framework) Outline(doc string) string {
+	return strings.ReplaceAll(strings.TrimSpace(f.Documents[doc].Format), "{home}", f.Path("."))
 }
 
 // IsPart reports whether a file is part of a document, beyond its main file.

@@ -197,6 +197,7 @@ type Installed struct {
 	Source, Text, Arguments string
 	Job                     string // the name of aes's own prompt for it
 	Skill, Dir              string // the skill's folder, and the spec's
-	Package                 string // the folder that it is installed in, if not the root
+	Package                 string // the spec's package, if any
+	Borrowed                bool   // the command and its files are the root's
 	Env                     []string
 }

@@ -27,7 +27,7 @@ func (r *Run) brief(ctx context.Context, u *Unit) (prompt.Data, error) {
 	requirements := prompt.Section{Name: docs.path(docs.yardstick())}
 	switch u.Kind {
 	case documentUnit:
-		data.Format = strings.TrimSpace(r.framework.Documents[u.Key].Format)
+		data.Format = r.framework.Outline(u.Key)
 		if !docs.written(requirementsDoc) {
 			data.Description, data.Inputs = r.past.Description, docs.paths(documentNames)
 		}

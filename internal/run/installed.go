@@ -34,13 +34,11 @@ func (r *Run) render(ctx context.Context, u *Unit, data prompt.Data) (string, er
 	}
 	if command.Path != "" {
 		_, command.Text = rules.SplitFrontMatter(command.Text)
-		args := r.commandCall(u).Fill(job.Args)
+		args, pkg := r.commandCall(u).Fill(job.Args), r.framework.Package
 		data.Installed = prompt.Installed{
 			Source: command.Path, Text: command.Expand(args), Arguments: strings.Join(args, " "),
 			Skill: command.Skill(), Dir: r.specDir(), Env: r.commandEnv(), Job: name,
-		}
-		if pkg := r.framework.Package; r.framework.Kit().Package == pkg || strings.HasPrefix(command.Path, pkg+"/") {
-			data.Installed.Package = pkg
+			Package: pkg, Borrowed: r.framework.Kit().Package != pkg && !strings.HasPrefix(command.Path, pkg+"/"),
 		}
 		if u.File != "" {
 			name = installedPrompt

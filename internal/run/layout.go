@@ -25,7 +25,7 @@ func (r *Run) locateIn(list framework.List) (err error) {
 	r.templates = sync.OnceValue(r.readTemplates)
 	search, was := r.search(list), r.past.Spec
 	if was.Dir != "" && (r.past.Head != "" || len(list(was.Dir)) > 0 && (search.Chosen == "" || search.Chosen == was.Framework)) {
-		r.framework, err = framework.At(list, was.Framework, was.Package, was.Dir)
+		r.framework, err = search.At(was.Framework, was.Package, was.Dir)
 		return err
 	}
 	r.framework, err = search.Find(r.name)

@@ -15,7 +15,7 @@ documents:
     parts: specs
     no_parts: skip_specs
     format: |
-      This is an OpenSpec change, and your document has several files: proposal.md, and beside it one `specs/<capability>/spec.md` for each capability that changes. If a person's proposal.md is there, keep it as it is. Read `openspec/specs/` first: it is the current behaviour.
+      This is an OpenSpec change, and your document has several files: proposal.md, and beside it one `specs/<capability>/spec.md` for each capability that changes. If a person's proposal.md is there, keep it as it is. Read `{home}/specs/` first: it is the current behaviour.
 
       proposal.md:
 
