@@ -128,8 +128,10 @@ func (e *Engine) TakeAgentsFrom(tree string) error {
 	return nil
 }
 
-// sharedView is the workspace of the reviewers that hide nothing of their own.
-const sharedView = ".all"
+const (
+	sharedView = ".all"    // the workspace of the reviewers that hide nothing of their own
+	checksView = ".checks" // the only one that a confined command may write
+)
 
 // Workspace returns a folder that holds the blind copy of a tree.
 func (e *Engine) Workspace(tree string) (string, error) {
@@ -155,7 +157,7 @@ func (e *Engine) workspace(name string) *workspace {
 	if e.workspaces == nil {
 		e.workspaces = map[string]*workspace{}
 	}
-	w := cmp.Or(e.workspaces[name], &workspace{dir: filepath.Join(e.dir, name)})
+	w := cmp.Or(e.workspaces[name], &workspace{dir: filepath.Join(e.dir, name), sealed: name != checksView && e.sandbox.Seals()})
 	e.workspaces[name] = w
 	return w
 }

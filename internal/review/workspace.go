@@ -27,6 +27,10 @@ import (
 type workspace struct {
 	dir    string
 	stamps map[string]stamp
+	// sealed says that only aes can write here. Then held is what its last sync left, in top.
+	sealed bool
+	held   []git.Entry
+	top    fs.FileInfo
 	// abandoned ends a sync that nobody will wait for.
 	abandoned atomic.Bool
 }
@@ -43,8 +47,45 @@ func (w *workspace) manifest() string { return w.dir + ".manifest" }
 // sync makes the workspace hold exactly those of the files that are not hidden.
 func (w *workspace) sync(repo *git.Repo, files []git.Entry, hidden func(string) bool) error {
 	files = slices.DeleteFunc(slices.Clone(files), func(file git.Entry) bool { return file.Mode == git.ModeSubmodule || hidden(file.Path) })
-	if err := os.MkdirAll(w.dir, 0o700); err != nil {
+	missing, known := w.additions(files)
+	w.held = nil
+	var err error
+	if !known {
+		if missing, err = w.scan(files); err != nil {
+			return err
+		}
+	}
+	missing = slices.DeleteFunc(missing, func(file git.Entry) bool { return strings.Contains(strings.ToLower("/"+file.Path+"/"), "/.git/") })
+	if err := w.write(repo, missing); err != nil || !w.sealed {
 		return err
+	}
+	w.held = files
+	w.top, err = os.Stat(w.dir)
+	return err
+}
+
+// additions returns the files to write, if that is known without a scan and nothing must be deleted.
+func (w *workspace) additions(files []git.Entry) (missing []git.Entry, known bool) {
+	if top, err := os.Stat(w.dir); err != nil || w.held == nil || !os.SameFile(top, w.top) || !top.ModTime().Equal(w.top.ModTime()) {
+		return nil, false
+	}
+	held := w.held
+	for _, file := range files {
+		var old git.Entry
+		if len(held) > 0 && held[0].Path == file.Path && held[0].Mode == file.Mode {
+			old, held = held[0], held[1:]
+		}
+		if old.ID != file.ID {
+			missing = append(missing, file)
+		}
+	}
+	return missing, len(held) == 0
+}
+
+// scan deletes all that is not among the files or not as it was written, and returns the files to write.
+func (w *workspace) scan(files []git.Entry) (missing []git.Entry, err error) {
+	if err := os.MkdirAll(w.dir, 0o700); err != nil {
+		return nil, err
 	}
 	if w.stamps == nil {
 		w.stamps = map[string]stamp{}
@@ -55,18 +96,17 @@ func (w *workspace) sync(repo *git.Repo, files []git.Entry, hidden func(string) 
 	p := pruning{workspace: w, wanted: files, intact: make([]bool, len(files))}
 	p.group.SetLimit(runtime.GOMAXPROCS(0))
 	if err := errors.Join(p.prune(""), p.group.Wait()); err != nil {
-		return err
+		return nil, err
 	}
-	var missing []git.Entry
 	for i, file := range files {
-		if !p.intact[i] && !strings.Contains(strings.ToLower("/"+file.Path+"/"), "/.git/") {
+		if !p.intact[i] {
 			missing = append(missing, file)
 		}
 	}
 	if len(w.stamps) > 2*len(files) { // those of files that are long gone
 		maps.DeleteFunc(w.stamps, func(name string, _ stamp) bool { _, found := find(files, name); return !found })
 	}
-	return w.write(repo, missing)
+	return missing, nil
 }
 
 // pruning deletes from a workspace what does not belong, several folders at a time.

@@ -2,11 +2,16 @@ package review
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,12 +20,85 @@ import (
 	"aes/internal/testkit"
 )
 
-func TestBlindWorkspace(t *testing.T) {
+// committed makes a repository of a folder, and returns it with its tree.
+func committed(t *testing.T, dir string) (*git.Repo, string) {
+	t.Helper()
 	if _, err := exec.LookPath("git"); err != nil {
 		testkit.Missing(t, "git")
 	}
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	if err := git.Init(t.Context(), dir, "start", map[string]string{"user.name": "test", "user.email": "test@example.com", "core.excludesFile": os.DevNull}); err != nil {
+		t.Fatal(err)
+	}
+	repo, err := git.Open(t.Context(), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(repo.Close)
+	head, err := repo.Commit("HEAD")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return repo, head.Tree
+}
+
+func TestASealedWorkspaceFollowsAnyTrees(t *testing.T) {
+	project := t.TempDir()
+	for _, content := range []string{"", "long", "x"} {
+		if err := os.WriteFile(filepath.Join(project, "f"+content), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	repo, tree := committed(t, project)
+	blobs, _ := repo.Tree(tree).Files()
+	w := &workspace{dir: filepath.Join(t.TempDir(), sharedView), sealed: true}
+	random, names := rand.New(rand.NewPCG(1, 2)), []string{"a", "a.b", "a/b", "a/b/c", "a/d", "e", "f/g"}
+	held, quick := map[string]git.Entry{}, 0
+	for step := range 300 {
+		name, blob := names[random.IntN(len(names))], blobs[random.IntN(len(blobs))]
+		maps.DeleteFunc(held, func(old string, _ git.Entry) bool {
+			return strings.HasPrefix(old+"/", name+"/") || strings.HasPrefix(name, old+"/")
+		})
+		switch random.IntN(10) {
+		case 0:
+			_ = os.RemoveAll(w.dir)
+		case 1:
+		case 2:
+			blob.Mode = git.ModeExecutable
+			fallthrough
+		default:
+			held[name] = blob
+		}
+		var files []git.Entry
+		want, got := map[string]string{}, map[string]string{}
+		for _, name := range slices.Sorted(maps.Keys(held)) {
+			file := held[name]
+			want[name] = fmt.Sprint(file.Path[1:], file.Mode == git.ModeExecutable && runtime.GOOS != "windows")
+			file.Path = name
+			files = append(files, file)
+		}
+		if _, known := w.additions(files); known {
+			quick++
+		}
+		err := errors.Join(w.sync(repo, files, func(string) bool { return false }), fs.WalkDir(os.DirFS(w.dir), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				data, _ := os.ReadFile(filepath.Join(w.dir, name))
+				info, _ := entry.Info()
+				got[name] = fmt.Sprint(string(data), info.Mode()&0o100 != 0)
+			}
+			return err
+		}))
+		if err != nil || !maps.Equal(got, want) {
+			t.Fatalf("after step %d the workspace holds %q, want %q: %v", step, got, want, err)
+		}
+	}
+	if quick == 0 {
+		t.Error("every step took a scan")
+	}
+}
+
+func TestBlindWorkspace(t *testing.T) {
 	must := func(errs ...error) {
 		t.Helper()
 		if err := errors.Join(errs...); err != nil {
@@ -42,19 +120,14 @@ func TestBlindWorkspace(t *testing.T) {
 	if os.Symlink("notes", filepath.Join(project, "link")) == nil { // Windows may allow none
 		want["link"] = "notes"
 	}
-	must(git.Init(t.Context(), project, "start", map[string]string{"user.name": "test", "user.email": "test@example.com", "core.excludesFile": os.DevNull}))
-	repo, err := git.Open(t.Context(), project)
-	must(err)
-	defer repo.Close()
-	head, err := repo.Commit("HEAD")
-	must(err)
+	repo, tree := committed(t, project)
 
 	// A new engine each time, as after a restart.
 	check := func(when string, hide ...string) {
 		t.Helper()
 		engine := &Engine{repo: repo, cfg: &config.Config{Review: config.Review{Hide: append(hide, "./notes/", "**/*.log")}}, dir: filepath.Dir(dir)}
 		defer engine.Close()
-		_, err := engine.Workspace(head.Tree)
+		_, err := engine.Workspace(tree)
 		got := map[string]string{}
 		must(err, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 			if err != nil || name == "." || name == "src" {

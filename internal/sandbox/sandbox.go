@@ -80,14 +80,18 @@ func (s *Sandbox) Confines() bool {
 	return mechanism != ""
 }
 
-// Nests reports whether a confined command can start a bubblewrap of its own.
-func (s *Sandbox) Nests() bool {
+// Seals reports whether a confined command can change nothing of what it may only
+// read. Under Landlock it can still change modes and times.
+func (s *Sandbox) Seals() bool {
 	if s == nil {
 		return false
 	}
 	mechanism, _ := s.mechanism()
-	return mechanism == bubblewrap && s.nests()
+	return mechanism == bubblewrap
 }
+
+// Nests reports whether a confined command can start a bubblewrap of its own.
+func (s *Sandbox) Nests() bool { return s.Seals() && s.nests() }
 
 // Writable returns the existing folders, besides the workspace, that an agent's
 // own sandbox should open for builds. None holds anything protected.
