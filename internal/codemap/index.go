@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/sha1" //nolint:gosec // git's name for a blob
 	"fmt"
+	"io"
 	"os"
 	"runtime"
 	"slices"
@@ -217,30 +218,28 @@ func (x *Index) build(ctx context.Context, files []entry, workers int) error {
 	}
 	group, working := errgroup.WithContext(ctx)
 	group.SetLimit(workers)
-	for _, e := range files {
+	add := func(p parsed) {
+		mu.Lock()
+		defer mu.Unlock()
+		n := b.add(p.key, p.length, p.outline)
+		for _, o := range p.found {
+			o.doc = n
+			b.found = append(b.found, o)
+		}
+		if b.full() {
+			flush(&b)
+		}
+	}
+	for batch := range slices.Chunk(files, batchSize) {
 		if working.Err() != nil {
 			break
 		}
 		group.Go(func() error {
-			data, err := x.read(e)
-			if err != nil {
-				return err
+			contents, err := x.readAll(batch)
+			for i := 0; err == nil && i < len(batch) && working.Err() == nil; i++ {
+				add(parse(batch[i], contents[batch[i].ID]))
 			}
-			if e.onDisk && blobID(data) != e.ID {
-				return fmt.Errorf("%s changed while it was being indexed: try again", e.Path)
-			}
-			p := parse(e, data)
-			mu.Lock()
-			defer mu.Unlock()
-			n := b.add(p.key, p.length, p.outline)
-			for _, o := range p.found {
-				o.doc = n
-				b.found = append(b.found, o)
-			}
-			if b.full() {
-				flush(&b)
-			}
-			return nil
+			return err
 		})
 	}
 	err := group.Wait()
@@ -251,6 +250,29 @@ func (x *Index) build(ctx context.Context, files []entry, workers int) error {
 		return err
 	}
 	return ctx.Err()
+}
+
+// batchSize is how many files a worker takes in one round trip to git.
+const batchSize = 16
+
+// readAll returns the contents of files by id, with nothing for one that is too large.
+func (x *Index) readAll(files []entry) (map[string][]byte, error) {
+	contents := map[string][]byte{}
+	var blobs []git.Entry
+	for _, e := range files {
+		if !e.onDisk {
+			blobs = append(blobs, e.Entry)
+		} else if contents[e.ID] = x.readDisk(e.Path); blobID(contents[e.ID]) != e.ID {
+			return nil, fmt.Errorf("%s changed while it was being indexed: try again", e.Path)
+		}
+	}
+	return contents, x.repo.CopyEach(blobs, func(blob git.Entry, content io.Reader) error {
+		data, err := io.ReadAll(io.LimitReader(content, maxFileSize+1))
+		if len(data) <= maxFileSize {
+			contents[blob.ID] = data
+		}
+		return err
+	})
 }
 
 // read returns a file's content, or nothing if it is too large.

@@ -105,14 +105,22 @@ func (r resolver) nameTails(prefix, name, file string) {
 
 // namePython names each module from the root, from a src folder and from its outermost package.
 func (r resolver) namePython(paths []string) {
+	packages := map[string]bool{}
 	for _, file := range paths {
-		parts := strings.Split(strings.TrimSuffix(strings.TrimSuffix(file, path.Ext(file)), "/__init__"), "/")
-		for i := range parts {
-			if i == 0 || parts[i-1] == "src" ||
-				r.files[path.Join(parts[:i+1]...)+"/__init__.py"] && !r.files[path.Join(parts[:i]...)+"/__init__.py"] {
-				name := "python:" + strings.Join(parts[i:], ".")
+		if dir, ok := strings.CutSuffix(file, "/__init__.py"); ok {
+			packages[dir] = true
+		}
+	}
+	for _, file := range paths {
+		module := strings.TrimSuffix(strings.TrimSuffix(file, path.Ext(file)), "/__init__")
+		start, above := 0, ""
+		for part := range strings.SplitSeq(module, "/") {
+			here := module[:start+len(part)]
+			if start == 0 || path.Base(above) == "src" || packages[here] && !packages[above] {
+				name := "python:" + strings.ReplaceAll(module[start:], "/", ".")
 				r.named[name] = append(r.named[name], file)
 			}
+			start, above = len(here)+1, here
 		}
 	}
 }

@@ -120,9 +120,11 @@ func visible(r rune) rune {
 // holdsKeys reports whether people keep credentials in files of this name.
 func holdsKeys(base string) bool {
 	words := strings.FieldsFunc(base, func(r rune) bool { return strings.ContainsRune("._-", r) })
+	return namesKeys(base, words) && !hasAny(words, "example examples sample template tmpl tpl dist defaults schema")
+}
+
+func namesKeys(base string, words []string) bool {
 	switch ext := path.Ext(base); {
-	case hasAny(words, "example examples sample template tmpl tpl dist defaults schema"):
-		return false
 	case oneOf(ext, ".pem .key"):
 		return hasAny(words, "private priv privkey") || !hasAny(words, "pub public cert chain fullchain cacert")
 	case strings.HasPrefix(base, ".env."):
