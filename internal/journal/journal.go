@@ -1,8 +1,9 @@
 // Package journal stores what git cannot say about a run (attempts, spend,
 // verdicts, answers) as one append-only JSON Lines file under an OS lock.
 //
-// A record is on disk before Append returns. A crash can only tear the last
-// line, which readers ignore and the next writer cuts off.
+// A record outlives the process once Append returns. It outlives the machine
+// before anything is paid for, run or committed on the strength of it. A crash can
+// only tear the last line, which readers ignore and the next writer cuts off.
 package journal
 
 import (
@@ -66,12 +67,12 @@ func Open(dir string) (*Journal, []Record, error) {
 	return j, records, nil
 }
 
-// Close releases the journal. Every record is already on disk.
+// Close releases the journal.
 func (j *Journal) Close() {
 	_, _ = j.file.Close(), j.lock.Unlock()
 }
 
-// Append stamps a record and redacts it, both in place, and stores it durably or not at all.
+// Append stamps a record and redacts it, both in place, and stores it whole or not at all.
 func (j *Journal) Append(r *Record) error {
 	r.V = Version
 	redact(reflect.ValueOf(r))
@@ -83,7 +84,7 @@ func (j *Journal) Append(r *Record) error {
 		return err
 	}
 	line = append(line, '\n')
-	if _, err = j.file.WriteAt(line, j.size); err == nil {
+	if _, err = j.file.WriteAt(line, j.size); err == nil && !r.Type.syncedWithNext() {
 		err = j.file.Sync()
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"slices"
 	"time"
 
 	"aes/internal/agent"
@@ -72,6 +73,13 @@ const (
 	Note         Type = "note"          // something that the user should know: Text
 	Stop         Type = "stop"          // `aes run` ended: State, Text, Next
 )
+
+// syncedWithNext reports whether a record may wait for a later one to flush it. Another
+// record stands between each of these and the next call, check, commit or stop, so a
+// power cut that loses one is like a crash just before it.
+func (t Type) syncedWithNext() bool {
+	return slices.Contains([]Type{AttemptStart, CallEnd, Attempt, CheckEnd, Verified, Screened, Reviewed}, t)
+}
 
 // Outcome is how an attempt ended.
 type Outcome string
