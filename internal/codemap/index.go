@@ -4,6 +4,7 @@ package codemap
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha1" //nolint:gosec // git's name for a blob
 	"fmt"
@@ -230,17 +231,11 @@ func (x *Index) build(ctx context.Context, files []entry, workers int) error {
 			flush(&b)
 		}
 	}
-	for batch := range slices.Chunk(files, batchSize) {
+	for batch := range slices.Chunk(files, min(batchSize, 1+len(files)/(4*workers))) {
 		if working.Err() != nil {
 			break
 		}
-		group.Go(func() error {
-			contents, err := x.readAll(batch)
-			for i := 0; err == nil && i < len(batch) && working.Err() == nil; i++ {
-				add(parse(batch[i], contents[batch[i].ID]))
-			}
-			return err
-		})
+		group.Go(func() error { return x.parseEach(working, batch, add) })
 	}
 	err := group.Wait()
 	if len(b.docs) > 0 {
@@ -252,27 +247,45 @@ func (x *Index) build(ctx context.Context, files []entry, workers int) error {
 	return ctx.Err()
 }
 
-// batchSize is how many files a worker takes in one round trip to git.
-const batchSize = 16
+// A worker takes up to batchSize files at a time, and reads the small ones in one round trip to git.
+const (
+	batchSize = 32
+	smallFile = 32 << 10
+)
 
-// readAll returns the contents of files by id, with nothing for one that is too large.
-func (x *Index) readAll(files []entry) (map[string][]byte, error) {
-	contents := map[string][]byte{}
+// parseEach hands each file, parsed, to add.
+func (x *Index) parseEach(ctx context.Context, files []entry, add func(parsed)) error {
 	var blobs []git.Entry
 	for _, e := range files {
 		if !e.onDisk {
 			blobs = append(blobs, e.Entry)
-		} else if contents[e.ID] = x.readDisk(e.Path); blobID(contents[e.ID]) != e.ID {
-			return nil, fmt.Errorf("%s changed while it was being indexed: try again", e.Path)
 		}
 	}
-	return contents, x.repo.CopyEach(blobs, func(blob git.Entry, content io.Reader) error {
-		data, err := io.ReadAll(io.LimitReader(content, maxFileSize+1))
-		if len(data) <= maxFileSize {
-			contents[blob.ID] = data
-		}
+	blobs, err := x.repo.Smaller(blobs, smallFile)
+	if err != nil {
 		return err
-	})
+	}
+	small := map[string][]byte{}
+	if err := x.repo.CopyEach(blobs, func(blob git.Entry, content io.Reader) (err error) {
+		small[blob.ID], err = io.ReadAll(content)
+		return err
+	}); err != nil {
+		return err
+	}
+	for _, e := range files {
+		data, read := small[e.ID]
+		if !read {
+			data, err = x.read(e)
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if e.onDisk && blobID(data) != e.ID {
+			return fmt.Errorf("%s changed while it was being indexed: try again", e.Path)
+		}
+		add(parse(e, data))
+	}
+	return nil
 }
 
 // read returns a file's content, or nothing if it is too large.

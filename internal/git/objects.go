@@ -128,8 +128,31 @@ func (o *objects) header() (header, error) {
 
 // CopyEach hands the content of each file to use, which must not read from the
 // repository. All are asked for at once, so that none waits for a round trip.
-func (r *Repo) CopyEach(files []Entry, use func(Entry, io.Reader) error) (err error) {
+func (r *Repo) CopyEach(files []Entry, use func(Entry, io.Reader) error) error {
 	o := r.objects
+	return o.each("contents", files, func(file Entry, h header) error {
+		body := &whole{io.LimitedReader{R: o.reply, N: h.size}}
+		if err := use(file, body); err != nil {
+			return err
+		}
+		_, err := o.reply.Discard(int(body.N) + 1)
+		return err
+	})
+}
+
+// Smaller returns the files of at most limit bytes, in one round trip.
+func (r *Repo) Smaller(files []Entry, limit int64) (small []Entry, err error) {
+	err = r.objects.each("info", files, func(file Entry, h header) error {
+		if h.size <= limit {
+			small = append(small, file)
+		}
+		return nil
+	})
+	return small, err
+}
+
+// each asks one thing of all the files, and hands the start of each reply to read.
+func (o *objects) each(verb string, files []Entry, read func(Entry, header) error) (err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.ask == nil {
@@ -141,7 +164,7 @@ func (r *Repo) CopyEach(files []Entry, use func(Entry, io.Reader) error) (err er
 	ask := bufio.NewWriter(o.ask)
 	asking.Go(func() {
 		for _, file := range files {
-			_, _ = ask.WriteString("contents " + file.ID + "\n")
+			_, _ = ask.WriteString(verb + " " + file.ID + "\n")
 		}
 		_ = ask.Flush() // a failure shows as an early end of the replies
 	})
@@ -156,11 +179,7 @@ func (r *Repo) CopyEach(files []Entry, use func(Entry, io.Reader) error) (err er
 		if err != nil {
 			return fmt.Errorf("git object %s: %w", file.ID, err)
 		}
-		body := &whole{io.LimitedReader{R: o.reply, N: h.size}}
-		if err := use(file, body); err != nil {
-			return err
-		}
-		if _, err := o.reply.Discard(int(body.N) + 1); err != nil {
+		if err := read(file, h); err != nil {
 			return err
 		}
 	}
