@@ -54,7 +54,7 @@ func (e *Engine) checkCopy(tree string) (dir string, setup []config.Check, err e
 	if e.cfg.Setup != "" {
 		setup = []config.Check{{Name: "setup", Run: e.cfg.Setup, Timeout: e.cfg.Limits.CheckTimeout}}
 	}
-	dir, err = e.view(checksView, files, func(string) bool { return false })
+	dir, err = e.view(".checks", files, func(string) bool { return false })
 	return dir, setup, err
 }
 

@@ -128,10 +128,8 @@ func (e *Engine) TakeAgentsFrom(tree string) error {
 	return nil
 }
 
-const (
-	sharedView = ".all"    // the workspace of the reviewers that hide nothing of their own
-	checksView = ".checks" // the only one that a confined command may write
-)
+// sharedView is the workspace of the reviewers that hide nothing of their own.
+const sharedView = ".all"
 
 // Workspace returns a folder that holds the blind copy of a tree.
 func (e *Engine) Workspace(tree string) (string, error) {
@@ -157,13 +155,26 @@ func (e *Engine) workspace(name string) *workspace {
 	if e.workspaces == nil {
 		e.workspaces = map[string]*workspace{}
 	}
-	w := cmp.Or(e.workspaces[name], &workspace{dir: filepath.Join(e.dir, name), sealed: name != checksView && e.sandbox.Seals()})
+	w := cmp.Or(e.workspaces[name], &workspace{dir: filepath.Join(e.dir, name)})
 	e.workspaces[name] = w
 	return w
 }
 
 func (e *Engine) view(name string, files []git.Entry, hidden func(string) bool) (string, error) {
 	w := e.workspace(name)
+	w.held = nil
+	return e.refresh(w, files, hidden)
+}
+
+// reviewView is view, with no scan for meddling where there can have been none.
+func (e *Engine) reviewView(req Request, name string, files []git.Entry, hidden func(string) bool) (string, error) {
+	if !req.Sealed {
+		return e.view(name, files, hidden)
+	}
+	return e.refresh(e.workspace(name), files, hidden)
+}
+
+func (e *Engine) refresh(w *workspace, files []git.Entry, hidden func(string) bool) (string, error) {
 	if err := w.sync(e.repo, files, hidden); err != nil {
 		return "", fmt.Errorf("prepare the reviewers' copy: %w", err)
 	}

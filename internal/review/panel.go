@@ -61,7 +61,7 @@ func (e *Engine) seat(ctx context.Context, req Request, readable []git.FileDiff,
 			req.Brief.Unread = append(req.Brief.Unread, name)
 		}
 	}
-	shared := sync.OnceValues(func() (string, error) { return e.view(sharedView, files, e.hidden) })
+	shared := sync.OnceValues(func() (string, error) { return e.reviewView(req, sharedView, files, e.hidden) })
 	checks := sync.OnceValues(func() (string, error) { return req.Checks(ctx) })
 	read := map[string]bool{}
 	rendered := map[string][]string{}               // by files
@@ -92,7 +92,7 @@ func (e *Engine) seat(ctx context.Context, req Request, readable []git.FileDiff,
 		}
 		hidden := func(name string) bool { return e.hidden(name) || reviewer.Hides(name) }
 		if slices.ContainsFunc(visible, reviewer.Hides) {
-			s.dir, err = e.view(project.Digest(reviewer.Name), files, hidden)
+			s.dir, err = e.reviewView(req, project.Digest(reviewer.Name), files, hidden)
 		} else {
 			s.dir, err = shared()
 		}

@@ -40,6 +40,8 @@ type Request struct {
 	Always bool
 	// Wary believes no new file's claim to be generated, since an agent wrote it.
 	Wary bool
+	// Sealed says that nothing which was started since the last review could write to the reviewers' copy.
+	Sealed bool
 	// Fresh reuses no stored answer. Trial also ignores dismissals and stores nothing.
 	Fresh, Trial bool
 	// Scans are scanners' results on Tree. They are tracked among the reviews that name the same Work.

@@ -27,10 +27,9 @@ import (
 type workspace struct {
 	dir    string
 	stamps map[string]stamp
-	// sealed says that only aes can write here. Then held is what its last sync left, in top.
-	sealed bool
-	held   []git.Entry
-	top    fs.FileInfo
+	// held is what the last sync left in the folder top. The next one builds on it, unless it is cleared.
+	held []git.Entry
+	top  fs.FileInfo
 	// abandoned ends a sync that nobody will wait for.
 	abandoned atomic.Bool
 }
@@ -56,7 +55,7 @@ func (w *workspace) sync(repo *git.Repo, files []git.Entry, hidden func(string) 
 		}
 	}
 	missing = slices.DeleteFunc(missing, func(file git.Entry) bool { return strings.Contains(strings.ToLower("/"+file.Path+"/"), "/.git/") })
-	if err := w.write(repo, missing); err != nil || !w.sealed {
+	if err := w.write(repo, missing); err != nil {
 		return err
 	}
 	w.held = files

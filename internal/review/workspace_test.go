@@ -43,7 +43,7 @@ func committed(t *testing.T, dir string) (*git.Repo, string) {
 	return repo, head.Tree
 }
 
-func TestASealedWorkspaceFollowsAnyTrees(t *testing.T) {
+func TestAWorkspaceFollowsAnyTrees(t *testing.T) {
 	project := t.TempDir()
 	for _, content := range []string{"", "long", "x"} {
 		if err := os.WriteFile(filepath.Join(project, "f"+content), []byte(content), 0o600); err != nil {
@@ -52,7 +52,7 @@ func TestASealedWorkspaceFollowsAnyTrees(t *testing.T) {
 	}
 	repo, tree := committed(t, project)
 	blobs, _ := repo.Tree(tree).Files()
-	w := &workspace{dir: filepath.Join(t.TempDir(), sharedView), sealed: true}
+	w := &workspace{dir: filepath.Join(t.TempDir(), sharedView)}
 	random, names := rand.New(rand.NewPCG(1, 2)), []string{"a", "a.b", "a/b", "a/b/c", "a/d", "e", "f/g"}
 	held, quick := map[string]git.Entry{}, 0
 	for step := range 300 {
@@ -64,6 +64,15 @@ func TestASealedWorkspaceFollowsAnyTrees(t *testing.T) {
 		case 0:
 			_ = os.RemoveAll(w.dir)
 		case 1:
+		case 3:
+			if os.WriteFile(filepath.Join(w.dir, "stray"), nil, 0o600) == nil {
+				_ = os.Chtimes(w.dir, time.Time{}, time.Unix(int64(step), 0)) // the clock may not have ticked
+			}
+		case 4:
+			half := []git.Entry{{Path: "e", Mode: blob.Mode, ID: blob.ID}, {Path: "z", Mode: blob.Mode, ID: strings.Repeat("0", len(blob.ID))}}
+			if w.sync(repo, half, func(string) bool { return false }) == nil {
+				t.Fatal("a missing blob was copied")
+			}
 		case 2:
 			blob.Mode = git.ModeExecutable
 			fallthrough
