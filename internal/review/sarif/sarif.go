@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"aes/internal/text"
@@ -100,6 +101,11 @@ func Parse(data []byte) ([]Run, error) {
 			return nil, fmt.Errorf("it has over %d results: scan fewer files or rules", MaxResults)
 		}
 		runs[i] = l.Runs[i].read()
+		for _, found := range runs[i].Results {
+			if !slices.Contains([]string{"error", "warning", "note", "none"}, found.Level) { // or it would pass in silence
+				return nil, fmt.Errorf("a result has the level %.40q: have the scanner write error, warning, note or none", found.Level)
+			}
+		}
 	}
 	return runs, nil
 }
@@ -124,7 +130,7 @@ func (r *run) read() Run {
 		found := Result{
 			Rule: cmp.Or(res.Rule.ID, described.ID), Message: res.Message.render(described.MessageStrings, owner.GlobalMessageStrings),
 			Summary: described.ShortDescription.Text, Description: described.FullDescription.Text,
-			Level: strings.ToLower(cmp.Or(res.Level, overrides[described], described.DefaultConfiguration.Level, "warning")),
+			Level: text.Fold(cmp.Or(res.Level, overrides[described], described.DefaultConfiguration.Level, "warning")),
 			Score: float64(cmp.Or(res.Properties.SecuritySeverity, described.Properties.SecuritySeverity)),
 			Tags:  append(res.Properties.Tags, described.Properties.Tags[:min(len(described.Properties.Tags), maxTags)]...),
 		}

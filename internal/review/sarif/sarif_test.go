@@ -94,6 +94,7 @@ func TestErrors(t *testing.T) {
 		"line 2 is not JSON":              logOf("{}") + "\n1 issues:",
 		`its version is "1.0.0"`:          `{"version": "1.0.0", "runs": [{"results": [{"message": "m"}]}]}`,
 		`its version is ""`:               `[]`,
+		`has the level "critical"`:        logOf(`{"results": [{"level": " Ｅrror "}, {"level": "critical"}]}`),
 		"it has no runs":                  logOf(""),
 		"line 2: in SARIF 2.1.0, ":        logOf("\n" + `{"results": "none"}`),
 		"it has over 10000 results":       logOf(`{"results": [{}` + strings.Repeat(",{}", MaxResults) + `]}`),
