@@ -50,7 +50,9 @@ func (s *Sandbox) plan(access Access, temp string, carve bool) plan {
 	if access.Write {
 		p.readOnly = slices.DeleteFunc(p.readOnly, func(path string) bool { return path == workspace })
 		if carve {
-			p.readOnly = append(p.readOnly, resolve(filepath.Join(workspace, ".git")))
+			if !access.OwnGit {
+				p.readOnly = append(p.readOnly, resolve(filepath.Join(workspace, ".git")))
+			}
 			p.writable = append(p.writable, workspace)
 		} else {
 			p.writable = append(p.writable, around(workspace, p.readOnly)...)

@@ -52,6 +52,8 @@ func New(cfg config.Sandbox, p *project.Project) *Sandbox {
 type Access struct {
 	Workspace string
 	Write     bool // to the workspace and the build caches
+	// OwnGit says that the workspace's .git is a folder of its own, which the command may write.
+	OwnGit bool
 	// Scratch, if set, is a folder in which the caller and the command exchange files.
 	Scratch string
 	Needs   Needs
