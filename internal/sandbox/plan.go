@@ -66,7 +66,7 @@ func (s *Sandbox) plan(access Access, temp string, carve bool) plan {
 		}
 	}
 	shown := slices.Clone(p.writable)
-	for _, path := range slices.Concat(access.Needs.Logins, s.cfg.Readable) {
+	for _, path := range slices.Concat(access.Needs.Logins, access.Readable, s.cfg.Readable) {
 		shown = append(shown, s.expand(path))
 	}
 	for _, path := range credentialFiles() {

@@ -56,7 +56,11 @@ type Access struct {
 	OwnGit bool
 	// Scratch, if set, is a folder in which the caller and the command exchange files.
 	Scratch string
-	Needs   Needs
+	// Registries says that the command is the base's set-up, which may use the user's logins to package registries.
+	Registries bool
+	// Readable are more paths that it may read, even inside the checkout or the home folder.
+	Readable []string
+	Needs    Needs
 }
 
 // Needs is what an agent's program must have to work. A path may start with ~.
