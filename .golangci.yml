@@ -49,7 +49,7 @@ linters:
             aes/internal/web, aes/internal/notify, aes/internal/run, aes/internal/eval, aes/internal/review,
             aes/internal/verify, aes/internal/workflow, aes/internal/guard, aes/internal/policy,
             aes/internal/checklist, aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project,
-            aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/memory,
+            aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/detect, aes/internal/memory,
             aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework,
             aes/internal/proc, aes/internal/text, aes/internal/secret, aes/internal/symbol, aes/internal/journal]
         loops:
@@ -63,7 +63,7 @@ linters:
             aes/internal/run, aes/internal/eval, aes/internal/review, aes/internal/verify, aes/internal/workflow,
             aes/internal/guard, aes/internal/policy, aes/internal/checklist, aes/internal/agent, aes/internal/forge,
             aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel, aes/internal/sandbox,
-            aes/internal/codemap, aes/internal/memory, aes/internal/config, aes/internal/finding, aes/internal/spec,
+            aes/internal/codemap, aes/internal/detect, aes/internal/memory, aes/internal/config, aes/internal/finding, aes/internal/spec,
             aes/internal/prompt, aes/internal/framework, aes/internal/proc, aes/internal/text, aes/internal/secret,
             aes/internal/symbol, aes/internal/journal]
         judges:
@@ -80,7 +80,7 @@ linters:
           allow: [
             aes/internal/review, aes/internal/verify, aes/internal/workflow, aes/internal/guard, aes/internal/policy,
             aes/internal/checklist, aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project,
-            aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/memory,
+            aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/detect, aes/internal/memory,
             aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework,
             aes/internal/proc, aes/internal/text, aes/internal/secret, aes/internal/symbol]
         services:
@@ -94,12 +94,13 @@ linters:
             - "**/internal/panel/**"
             - "**/internal/sandbox/**"
             - "**/internal/codemap/**"
+            - "**/internal/detect/**"
             - "**/internal/memory/**"
             - "!$test"
           deny: *internal
           allow: [
             aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules,
-            aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/memory, aes/internal/config,
+            aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/detect, aes/internal/memory, aes/internal/config,
             aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework, aes/internal/proc,
             aes/internal/text, aes/internal/secret, aes/internal/symbol]
         data:

@@ -52,6 +52,8 @@ type Check struct {
 	KnownFailing bool `yaml:"known_failing"` // it fails on the base, so only new failures block
 	// Detected marks a check that aes chose. Such a check may find no tests.
 	Detected bool `yaml:"-"`
+	// Tests marks a detected check that runs tests.
+	Tests bool `yaml:"-"`
 }
 
 // Notify says who is told when a run ends or needs a person.

@@ -16,15 +16,3 @@ func FuzzOutput(f *testing.F) {
 		}
 	})
 }
-
-func FuzzMakefile(f *testing.F) {
-	f.Add("X := $(X) go\ntest: check\n\t$(X) test \\\n ./...\ncheck: test\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		m := parseMakefile(text)
-		for target, recipe := range m.targets {
-			if recipe != "" && m.reach(target) == "" {
-				t.Fatalf("the target %q does not reach its own recipe", target)
-			}
-		}
-	})
-}

@@ -1,4 +1,4 @@
-// Package verify finds a project's checks and runs them.
+// Package verify runs a project's checks.
 package verify
 
 import (
@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"aes/internal/config"
+	"aes/internal/detect"
 	"aes/internal/proc"
 	"aes/internal/sandbox"
 	"aes/internal/secret"
@@ -35,15 +37,29 @@ const maxRerun = 3 * time.Minute
 // Checks returns the checks for the tree in dir, each with its time limit: the
 // configured ones, or else those detected now.
 func Checks(c *config.Config, dir string) []config.Check {
-	checks := slices.Clone(c.Checks)
-	if checks == nil {
-		checks = Detect(dir)
-	}
-	for i := range checks {
-		checks[i].Timeout = cmp.Or(checks[i].Timeout, c.Limits.CheckTimeout)
-	}
-	return checks
+	return detect.Find(folder(dir), c).Checks
 }
+
+// folder is the files under a path.
+type folder string
+
+func (f folder) Paths() []string {
+	var paths []string
+	_ = fs.WalkDir(os.DirFS(string(f)), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case !entry.IsDir():
+			paths = append(paths, name)
+		case slices.Contains([]string{".git", "node_modules", ".venv"}, entry.Name()):
+			return fs.SkipDir
+		}
+		return nil
+	})
+	slices.Sort(paths)
+	return paths
+}
+
+func (f folder) Read(name string) ([]byte, error) { return os.ReadFile(filepath.Join(string(f), name)) }
 
 // Runner runs checks through the shell. A check that fails, times out or cannot
 // start is a Result; errors are for a cancelled context or an unwritable log.
@@ -165,7 +181,7 @@ func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 	_ = out.Close() // the log reports its own failure
 	result.Output = excerpt.String()
 	result.Tests, result.Packages = reader.tally.total()
-	result.NoTests = result.ExitCode == 0 && result.Tests != nil && *result.Tests == 0 || check.Detected && foundNoTests(result)
+	result.NoTests = result.ExitCode == 0 && result.Tests != nil && *result.Tests == 0 || check.Detected && detect.FoundNoTests(result.Command, result.ExitCode, result.Output)
 	if !result.Passed() {
 		result.Class = reader.classify(result)
 		if check.KnownFailing && result.Class != Timeout && result.Class != Environment {
@@ -187,21 +203,4 @@ func (r Runner) start(ctx context.Context, cmd proc.Cmd) error {
 		return proc.Run(ctx, cmd)
 	}
 	return r.Sandbox.Run(ctx, cmd, sandbox.Access{Workspace: r.Dir, Write: true})
-}
-
-// foundNoTests recognises the runners that fail when they have nothing to run.
-// It goes by their exit code or closing line, which a failing test cannot
-// produce by printing the same words.
-func foundNoTests(r Result) bool {
-	output := strings.TrimSpace(r.Output)
-	lastLine := output[strings.LastIndexByte(output, '\n')+1:]
-	switch {
-	case r.Command == goVet || r.Command == goTest:
-		return r.ExitCode == 1 && (lastLine == "no packages to vet" || lastLine == "no packages to test")
-	case strings.HasSuffix(r.Command, " -m pytest"):
-		return r.ExitCode == 5
-	case strings.Contains(r.Command, " -m unittest "):
-		return r.ExitCode == 5 && lastLine == "NO TESTS RAN"
-	}
-	return false
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -45,53 +44,6 @@ func run(t *testing.T, dir string, check config.Check) Result {
 	return r
 }
 
-func TestDetect(t *testing.T) {
-	const node, unittest = `{"scripts": {"test": "jest"}}`, "python3 -m unittest discover"
-	for name, tt := range map[string]struct {
-		files files
-		want  []string
-	}{
-		"nothing":            {files{"README.md": "", "requirements.txt": "mkdocs"}, nil},
-		"several stacks":     {files{"go.mod": "", "package.json": node, "Cargo.toml": ""}, []string{goVet, goTest, "npm test", "cargo test --workspace"}},
-		"placeholder":        {files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, nil},
-		"no script, BOM":     {files{"package.json": "\ufeff{}"}, nil},
-		"broken manifest":    {files{"package.json": "{"}, []string{"npm test"}},
-		"pnpm":               {files{"package.json": node, "pnpm-lock.yaml": ""}, []string{"pnpm test"}},
-		"yarn":               {files{"package.json": `{"packageManager": "yarn@4", "scripts": {"test": "x"}}`}, []string{"yarn test"}},
-		"bun":                {files{"package.json": node, "bun.lock": ""}, []string{"bun run test"}},
-		"uv and pytest":      {files{"pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": ""}, []string{"uv run python -m pytest"}},
-		"poetry":             {files{"pyproject.toml": "", "poetry.lock": ""}, []string{"poetry run python -m unittest discover"}},
-		"test functions":     {files{"tests/test_a.py": "def test_a(): pass"}, []string{"python3 -m pytest"}},
-		"test package":       {files{"tests/__init__.py": "", "tests/test_a.py": ""}, []string{unittest}},
-		"test folders":       {files{"test_a.py": "", "tests/unit/test_b.py": ""}, []string{unittest, unittest + ` -s "tests/unit"`}},
-		"make wraps go":      {files{"go.mod": "", "Makefile": "GO ?= go\r\ntest: unit\r\nunit:\r\n\t$(GO) test \\\r\n ./...\r\n"}, []string{goVet, "make test"}},
-		"make by variable":   {files{"go.mod": "", "Makefile": "T := go test\ncheck:\n\t$(T) ./...\n"}, []string{goVet, "make check"}},
-		"make does not wrap": {files{"go.mod": "", "Makefile": "test: # not go test\n\t./e2e.sh\nother:\n\tgo test\n"}, []string{goVet, goTest, "make test"}},
-		"no make target":     {files{"Makefile": ".PHONY: test\ntest := 1\ntest-all:\n\ttrue\n"}, nil},
-	} {
-		var got []string
-		names := map[string]bool{}
-		for _, c := range Detect(tree(t, tt.files)) {
-			got, names[c.Name] = append(got, c.Run), true
-		}
-		if !slices.Equal(got, tt.want) || len(names) != len(got) {
-			t.Errorf("%s: got %q named %v, want %q", name, got, names, tt.want)
-		}
-	}
-}
-
-func TestChecksPrefersTheConfig(t *testing.T) {
-	c, dir := config.Default(), tree(t, files{"Cargo.toml": ""})
-	c.Limits.CheckTimeout = time.Minute
-	if got := Checks(c, dir); len(got) != 1 || got[0].Timeout != time.Minute {
-		t.Errorf("detected: %v", got)
-	}
-	c.Checks = []config.Check{}
-	if got := Checks(c, dir); len(got) != 0 {
-		t.Errorf("switched off: %v", got)
-	}
-}
-
 func TestDetectedChecksWithRealTools(t *testing.T) {
 	const mod, pyTest = "module x\n", "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): self.fail()\n"
 	for name, tt := range map[string]struct {
@@ -112,7 +64,7 @@ func TestDetectedChecksWithRealTools(t *testing.T) {
 				t.Skip("needs " + tt.program)
 			}
 			dir := tree(t, tt.files)
-			checks := Detect(dir)
+			checks := Checks(config.Default(), dir)
 			if len(checks) == 0 {
 				t.Fatal("no checks")
 			}

@@ -1,8 +1,6 @@
-package verify
+package detect
 
 import (
-	"io/fs"
-	"os"
 	"path"
 	"regexp"
 	"runtime"
@@ -93,30 +91,16 @@ func (p project) unittestChecks(python string, tests []string) []config.Check {
 // pythonTestFiles returns a sample of the test files: those in the root, in
 // its packages, and under tests, test and src.
 func (p project) pythonTestFiles() []string {
-	const maxFiles, maxEntries = 50, 5_000
 	var found []string
-	entries := 0
-	// The callback returns no error of its own, and skips what it cannot read.
-	_ = fs.WalkDir(os.DirFS(string(p)), ".", func(name string, entry fs.DirEntry, err error) error {
-		if entries++; len(found) == maxFiles || entries > maxEntries {
-			return fs.SkipAll
+	for _, name := range p.files.Paths() {
+		base := path.Base(name)
+		if len(found) == 50 || !strings.HasSuffix(base, "_test.py") && base != "tests.py" && (!strings.HasPrefix(base, "test_") || !strings.HasSuffix(base, ".py")) {
+			continue
 		}
-		if err != nil || name == "." {
-			return nil //nolint:nilerr // See above.
+		top, _, nested := strings.Cut(name, "/")
+		if !nested || slices.Contains([]string{"tests", "test", "src"}, top) || p.has(top+"/__init__.py") {
+			found = append(found, name)
 		}
-		base := entry.Name()
-		if !entry.IsDir() {
-			if strings.HasSuffix(base, "_test.py") || base == "tests.py" || strings.HasPrefix(base, "test_") && strings.HasSuffix(base, ".py") {
-				found = append(found, name)
-			}
-			return nil
-		}
-		top, _, _ := strings.Cut(name, "/")
-		foreign := strings.HasPrefix(base, ".") || slices.Contains([]string{"node_modules", "testdata", "fixtures"}, base)
-		if foreign || !slices.Contains([]string{"tests", "test", "src"}, top) && !p.has(top+"/__init__.py") {
-			return fs.SkipDir
-		}
-		return nil
-	})
+	}
 	return found
 }

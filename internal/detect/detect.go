@@ -1,10 +1,9 @@
-package verify
+// Package detect works out how a project is set up and checked. It only reads files.
+package detect
 
 import (
+	"cmp"
 	"encoding/json"
-	"io"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,14 +19,43 @@ const (
 	maxManifest = 1 << 20
 )
 
-// Detect returns the checks that suit the project whose root is dir, in a
-// stable order and with unique names. It only reads files.
-func Detect(dir string) []config.Check {
-	p := project(dir)
+// Files is a tree of files, such as a git.Listing or a git.Checkout.
+type Files interface {
+	Paths() []string
+	Read(name string) ([]byte, error)
+}
+
+// Plan says how a tree is set up and checked.
+type Plan struct {
+	Setup    []config.Check // in order; a configured setup is one step named "setup"
+	Checks   []config.Check // configured or detected, with unique and stable names
+	Inputs   []string       // the sorted paths of the files that set-up reads
+	Builds   bool           // set-up also compiles or generates from the sources
+	Path     []string       // folders to put first on PATH, relative to the tree or absolute
+	HasTests bool           // the project has test files, whether or not a check runs them
+}
+
+// Find returns the plan for a tree: what the config says, and otherwise what the files show.
+func Find(files Files, cfg *config.Config) Plan {
+	plan := Plan{Checks: slices.Clone(cfg.Checks)}
+	if plan.Checks == nil {
+		plan.Checks = project{files}.checks()
+	}
+	for i := range plan.Checks {
+		plan.Checks[i].Timeout = cmp.Or(plan.Checks[i].Timeout, cfg.Limits.CheckTimeout)
+		plan.HasTests = plan.HasTests || plan.Checks[i].Tests
+	}
+	if cfg.Setup != "" {
+		plan.Setup = []config.Check{{Name: "setup", Run: cfg.Setup, Timeout: cfg.Limits.CheckTimeout}}
+	}
+	return plan
+}
+
+func (p project) checks() []config.Check {
 	var checks []config.Check
 	add := func(name, run string) {
 		if run != "" {
-			checks = append(checks, config.Check{Name: name, Run: run, Detected: true})
+			checks = append(checks, config.Check{Name: name, Run: run, Detected: true, Tests: run != goVet})
 		}
 	}
 	// A Makefile's target usually wraps the stacks' own tests, with the flags
@@ -55,17 +83,11 @@ func Detect(dir string) []config.Check {
 	return checks
 }
 
-// project is the path of a project's root.
-type project string
+type project struct{ files Files }
 
-func (p project) path(name string) string { return filepath.Join(string(p), name) }
-
-// has reports whether any of the names is a regular file.
+// has reports whether any of the names is a file.
 func (p project) has(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		info, err := os.Stat(p.path(name))
-		return err == nil && info.Mode().IsRegular()
-	})
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(p.files.Paths(), name) })
 }
 
 // read returns a file's text, or nothing if it cannot be read.
@@ -73,12 +95,7 @@ func (p project) read(name string) string {
 	if !p.has(name) {
 		return ""
 	}
-	f, err := os.Open(p.path(name))
-	if err != nil {
-		return ""
-	}
-	defer func() { _ = f.Close() }()
-	data, _ := io.ReadAll(io.LimitReader(f, maxManifest))
+	data, _ := p.files.Read(name)
 	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
 }
 
