@@ -69,6 +69,8 @@ type Request struct {
 	Timeout, Idle time.Duration
 	// BudgetUSD limits the call's cost, where the provider can. Zero is no limit.
 	BudgetUSD float64
+	// BilledOnly says that the budget does not count what a subscription covers.
+	BilledOnly bool
 	// Steps limits the built-in agent's requests to its model. Zero is no limit.
 	Steps int
 
@@ -106,6 +108,8 @@ type Usage struct {
 	CacheWriteTokens int64 `json:"cache_write_tokens,omitempty"`
 	// CostUSD is nil when the provider does not say.
 	CostUSD *float64 `json:"cost_usd"`
+	// EstimatedUSD is the part of the cost that a subscription covers: a list price, which nobody is billed.
+	EstimatedUSD float64 `json:"estimated_usd,omitempty"`
 }
 
 // Add returns the sum of u and v. The cost is the sum of the known costs,
@@ -115,6 +119,7 @@ func (u Usage) Add(v Usage) Usage {
 	u.OutputTokens += v.OutputTokens
 	u.CacheReadTokens += v.CacheReadTokens
 	u.CacheWriteTokens += v.CacheWriteTokens
+	u.EstimatedUSD += v.EstimatedUSD
 	if v.CostUSD != nil {
 		cost := *v.CostUSD
 		if u.CostUSD != nil {

@@ -67,12 +67,14 @@ func tooFar(limit *Error) *Error {
 }
 
 // remaining returns what is left of a budget, where zero stands for no limit.
+// It takes off billed money only. Whoever holds the cap decides whether estimates count.
 func remaining(budget float64, used Usage) (float64, error) {
 	if budget <= 0 || used.CostUSD == nil {
 		return budget, nil
 	}
-	if *used.CostUSD >= budget {
+	billed := *used.CostUSD - used.EstimatedUSD
+	if billed >= budget {
 		return 0, &Error{Kind: Budget, Message: "the call's budget is spent", Remedy: "raise limits.cost_usd"}
 	}
-	return budget - *used.CostUSD, nil
+	return budget - billed, nil
 }

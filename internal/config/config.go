@@ -122,10 +122,12 @@ type Limits struct {
 	CommitTimeout time.Duration `yaml:"commit_timeout"` // the time for one commit, with its hooks and signing
 	AgentTime     time.Duration `yaml:"agent_time"`     // the time for all agent calls of a run
 	Wait          time.Duration `yaml:"wait"`           // the longest wait for a rate limit
-	CostUSD       float64       `yaml:"cost_usd"`       // the reported cost of a run, in dollars
+	CostUSD       float64       `yaml:"cost_usd"`       // the reported cost of a run, in dollars; the default leaves out what a [subscription](providers.md#subscriptions) covers
 	Calls         int           `yaml:"calls"`          // the number of agent calls in a run
 	Steps         int           `yaml:"steps"`          // requests to the model in one call of the built-in agent
 	ParallelTasks int           `yaml:"parallel_tasks"` // independent task groups that are [made at once](running.md#parallel-tasks)
+
+	costChosen bool // CostUSD is not the default
 }
 
 // Sandbox confines agents.

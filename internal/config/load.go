@@ -21,6 +21,7 @@ func Load(root string) (*Config, error) { return LoadFrom(root, readFile) }
 // LoadFrom is Load with the project's file read through read, as from a commit.
 func LoadFrom(root string, read func(path string) ([]byte, error)) (*Config, error) {
 	c := Default()
+	c.Limits.CostUSD = 0 // until a source sets it
 	// Without a home folder there is no user's file, which is no fault.
 	if dir, err := os.UserConfigDir(); err == nil {
 		if err := applyDir(filepath.Join(dir, "aes"), readFile, c); err != nil {
@@ -34,6 +35,7 @@ func LoadFrom(root string, read func(path string) ([]byte, error)) (*Config, err
 	if err := c.applyEnv(); err != nil {
 		return nil, err
 	}
+	c.Limits.settleCost()
 	if err := c.validate(); err != nil {
 		return nil, err
 	}
@@ -44,9 +46,11 @@ func LoadFrom(root string, read func(path string) ([]byte, error)) (*Config, err
 // nothing else, and uses name only in errors.
 func Parse(name string, data []byte) (*Config, error) {
 	c := Default()
+	c.Limits.CostUSD = 0 // until the file sets it
 	if err := c.apply(name, data); err != nil {
 		return nil, err
 	}
+	c.Limits.settleCost()
 	if err := c.validate(); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

@@ -51,7 +51,7 @@ func Print(w io.Writer, s Summary) {
 	}
 	price := "cost not reported"
 	if cost.CostUSD != nil {
-		price = fmt.Sprintf("$%.2f", *cost.CostUSD)
+		price = text.Cost(*cost.CostUSD, cost.EstimatedUSD)
 	}
 	fmt.Fprintf(w, "%s, %s, %s.\n", text.Count(cost.Calls, "call"), price, time.Duration(cost.Seconds*float64(time.Second)).Round(time.Second))
 	if s.Repeat > 1 {

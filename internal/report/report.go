@@ -129,14 +129,7 @@ func cost(o review.Outcome) string {
 	case o.CostUSD == nil:
 		return "unknown"
 	}
-	return dollars(*o.CostUSD)
-}
-
-func dollars(usd float64) string {
-	if 0 < usd && usd < 0.01 {
-		return fmt.Sprintf("$%.2g", max(usd, 0.0001))
-	}
-	return fmt.Sprintf("$%.2f", usd)
+	return text.Cost(*o.CostUSD, o.EstimatedUSD)
 }
 
 // totals returns the review's figures as pairs of a label and a value.
@@ -176,13 +169,15 @@ func totals(r review.Report) (rows [][2]string) {
 
 // spend adds up the calls and their cost, never counting an unknown cost as none.
 func spend(outcomes []review.Outcome) string {
-	calls, unpriced, usd := 0, 0, 0.0
+	var calls, unpriced int
+	var usd, estimated float64
 	for _, o := range outcomes {
 		calls += o.Calls
 		if o.CostUSD == nil {
 			unpriced += o.Calls
 		} else {
 			usd += *o.CostUSD
+			estimated += o.EstimatedUSD
 		}
 	}
 	count := text.Count(calls, "agent call")
@@ -192,9 +187,9 @@ func spend(outcomes []review.Outcome) string {
 	case unpriced == calls:
 		return count + ", cost unknown"
 	case unpriced > 0:
-		return fmt.Sprintf("%s, %s and %d of unknown cost", count, dollars(usd), unpriced)
+		return fmt.Sprintf("%s, %s and %d of unknown cost", count, text.Cost(usd, estimated), unpriced)
 	}
-	return count + ", " + dollars(usd)
+	return count + ", " + text.Cost(usd, estimated)
 }
 
 // closed lists the findings that scanners no longer report.

@@ -106,7 +106,7 @@ func (e *Engine) capped() agent.Agent {
 		result, err := e.roster.Run(ctx, req)
 		if result.Usage.CostUSD != nil {
 			mu.Lock()
-			cost += *result.Usage.CostUSD
+			cost += e.cfg.Limits.Counted(*result.Usage.CostUSD, result.Usage.EstimatedUSD)
 			mu.Unlock()
 		}
 		return result, err

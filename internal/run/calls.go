@@ -110,7 +110,7 @@ func (r *Run) admit(unit string, req *agent.Request, call *journal.Call) error {
 	if r.spent() != "" {
 		return errSpent
 	}
-	left := r.cfg.Limits.CostUSD - deref(r.past.CostUSD)
+	left := r.cfg.Limits.CostUSD - r.past.counted(r.cfg.Limits)
 	req.BudgetUSD = min(left, cmp.Or(req.BudgetUSD, left))
 	call.N = r.past.LastCall + 1
 	return r.recordLocked(journal.Record{Type: journal.CallStart, Phase: req.Phase, Unit: unit, Call: new(*call)})

@@ -256,7 +256,7 @@ func stalled(rounds []*journal.Record) bool {
 
 // spent names the cap that the run has reached, if any.
 func (r *Run) spent() string {
-	limits, cost := r.cfg.Limits, deref(r.past.CostUSD)
+	limits, cost := r.cfg.Limits, r.past.counted(r.cfg.Limits)
 	switch {
 	case cost >= limits.CostUSD:
 		return fmt.Sprintf("the run has cost $%.2f, and limits.cost_usd is %g", cost, limits.CostUSD)

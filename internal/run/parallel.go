@@ -20,9 +20,9 @@ import (
 func (r *Run) affordable() int {
 	n := min(r.cfg.Limits.ParallelTasks, r.cfg.Limits.Calls-r.past.Calls)
 	for _, share := range r.past.Shares.ByRole {
-		if cost := deref(share.CostUSD); share.Name == "implementer" && cost > 0 {
+		if cost := share.counted(r.cfg.Limits); share.Name == "implementer" && cost > 0 {
 			usual := cost / float64(max(1, share.Calls-share.UnpricedCalls))
-			n = int(min(float64(n), (r.cfg.Limits.CostUSD-deref(r.past.CostUSD))/usual))
+			n = int(min(float64(n), (r.cfg.Limits.CostUSD-r.past.counted(r.cfg.Limits))/usual))
 		}
 	}
 	return n
@@ -41,7 +41,7 @@ func (r *Run) fanOut(ctx context.Context, wave []*Unit) error {
 		if requests[i], err = r.makerRequest(ctx, u, side.Dir); err != nil {
 			return err
 		}
-		requests[i].BudgetUSD = (r.cfg.Limits.CostUSD - deref(r.past.CostUSD)) / float64(len(wave))
+		requests[i].BudgetUSD = (r.cfg.Limits.CostUSD - r.past.counted(r.cfg.Limits)) / float64(len(wave))
 		starts[i] = r.attemptStart(u)
 		starts[i].Type, starts[i].Head, starts[i].Tree, starts[i].Worktree = journal.DraftStart, r.past.Head, "", &side
 	}

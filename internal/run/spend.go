@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"aes/internal/agent"
+	"aes/internal/config"
 	"aes/internal/journal"
 	"aes/internal/text"
 )
@@ -15,6 +16,8 @@ type Spending struct {
 	Calls int `json:"calls"`
 	// CostUSD is the sum of the costs that are known, and null if none is.
 	CostUSD *float64 `json:"cost_usd"`
+	// EstimatedUSD is the part of the cost that a subscription covers, and that nobody is billed.
+	EstimatedUSD float64 `json:"estimated_usd"`
 	// UnpricedCalls counts the calls whose cost is unknown.
 	UnpricedCalls int   `json:"unpriced_calls"`
 	InputTokens   int64 `json:"input_tokens"`
@@ -32,6 +35,7 @@ func (s *Spending) count(r journal.Record) {
 	}
 	s.InputTokens += call.Usage.InputTokens
 	s.OutputTokens += call.Usage.OutputTokens
+	s.EstimatedUSD += call.Usage.EstimatedUSD
 	if cost := call.Usage.CostUSD; cost != nil {
 		s.CostUSD = new(deref(s.CostUSD) + *cost)
 	}
@@ -49,9 +53,14 @@ func (s Spending) Cost() string {
 	case s.CostUSD == nil:
 		return "cost unknown"
 	case s.UnpricedCalls > 0:
-		return fmt.Sprintf("$%.2f and %d of unknown cost", *s.CostUSD, s.UnpricedCalls)
+		return fmt.Sprintf("%s and %d of unknown cost", text.Cost(*s.CostUSD, s.EstimatedUSD), s.UnpricedCalls)
 	}
-	return fmt.Sprintf("$%.2f", *s.CostUSD)
+	return text.Cost(*s.CostUSD, s.EstimatedUSD)
+}
+
+// counted returns the part of the cost that counts against limits.cost_usd.
+func (s Spending) counted(limits config.Limits) float64 {
+	return limits.Counted(deref(s.CostUSD), s.EstimatedUSD)
 }
 
 // Spend words the calls and their cost.

@@ -56,7 +56,8 @@ func (w wording) spend(s Spending) string {
 	if s.Calls == 0 {
 		return w.count(0, "agent call")
 	}
-	return w.say("%s, %s", w.count(s.Calls, "agent call"), w.of(s.Cost()))
+	cost := strings.Replace(w.of(s.Cost()), text.EstimateNote, w.of(text.EstimateNote), 1)
+	return w.say("%s, %s", w.count(s.Calls, "agent call"), cost)
 }
 
 func japanese() wording {
@@ -125,6 +126,7 @@ func japanese() wording {
 		"approved by %s":                               "承認済み (%s)",
 		"A person decided: %s":                         "人が決めたこと: %s",
 		"agent call":                                   "エージェントの呼び出し %d 回",
+		text.EstimateNote:                              "(概算。請求されません)",
 		"cost unknown":                                 "費用は不明",
 		"%s, %s":                                       "%s、%s",
 		"%s.":                                          "%s。",

@@ -258,7 +258,7 @@ func detail(r journal.Record) string {
 	case journal.CallEnd:
 		cost := "cost unknown"
 		if usd := r.Call.Usage.CostUSD; usd != nil {
-			cost = fmt.Sprintf("$%.2f", *usd)
+			cost = text.Cost(*usd, r.Call.Usage.EstimatedUSD)
 		}
 		line := fmt.Sprintf("call %d: %s %s by %s, %s, %s", r.Call.N, r.Phase, r.Call.Reviewer, r.Call.Provider, text.Seconds(r.Seconds), cost)
 		return strings.TrimSuffix(line+": "+r.Text, ": ")

@@ -17,11 +17,19 @@ type Agent launch.Program
 
 // Run implements [agent.Agent].
 func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
+	user := userSettings()
+	if req.BilledOnly && !user.hasKey() && !user.billedWithoutKey() {
+		req.BudgetUSD = 0 // Claude Code would hold a subscription's list price against it
+	}
 	call := launch.Call{
 		Name: "claude",
 		Argv: slices.Concat(a.Argv, a.flags(req), a.Args),
-		// Otherwise an @path in a quoted diff would pull that file into the prompt.
-		Env:    []string{"CLAUDE_CODE_DISABLE_ATTACHMENTS=1"},
+		Env: []string{
+			// Otherwise an @path in a quoted diff would pull that file into the prompt.
+			"CLAUDE_CODE_DISABLE_ATTACHMENTS=1",
+			// Otherwise the first result comes while commands and helpers are still at work.
+			"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
+		},
 		SignIn: "run `claude auth login`, or check ANTHROPIC_API_KEY and the account's credit",
 		Of:     launch.Program(a),
 	}
@@ -29,7 +37,7 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 	if strings.HasPrefix(strings.TrimSpace(req.Prompt), "/") {
 		req.Prompt = "Request:\n\n" + req.Prompt
 	}
-	s := stream{call: call}
+	s := stream{call: call, billed: user.billedWithoutKey()}
 	return call.Stream(ctx, req, s.read)
 }
 

@@ -21,6 +21,9 @@ type event struct {
 	// Error names an API failure, on a retry and on the message that reports it.
 	Error string `json:"error"`
 
+	// system/init
+	KeySource string `json:"apiKeySource"`
+
 	// system/api_retry
 	ErrorStatus  int   `json:"error_status"`
 	RetryDelayMS int64 `json:"retry_delay_ms"`
@@ -29,6 +32,7 @@ type event struct {
 	RateLimit struct {
 		Status   string `json:"status"`
 		ResetsAt int64  `json:"resetsAt"`
+		Overage  bool   `json:"isUsingOverage"`
 	} `json:"rate_limit_info"`
 
 	// assistant
@@ -50,6 +54,25 @@ type event struct {
 	APIErrorStatus int             `json:"api_error_status"`
 	Usage          tokens          `json:"usage"`
 	CostUSD        *float64        `json:"total_cost_usd"`
+	// Models has the usage of Claude Code's own helpers too, which Usage leaves out.
+	Models map[string]struct {
+		InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64
+	} `json:"modelUsage"`
+}
+
+// total returns the usage of a whole call, from its result.
+func (e event) total() agent.Usage {
+	if len(e.Models) == 0 {
+		return e.Usage.usage()
+	}
+	var sum tokens
+	for _, model := range e.Models {
+		sum.Input += model.InputTokens
+		sum.Output += model.OutputTokens
+		sum.CacheRead += model.CacheReadInputTokens
+		sum.CacheWrite += model.CacheCreationInputTokens
+	}
+	return sum.usage()
 }
 
 type tokens struct {
@@ -72,6 +95,8 @@ type stream struct {
 	messageID string    // of the last assistant message
 	apiError  string    // the failure that this message reported
 	resetsAt  time.Time // of a subscription limit that has been reached
+	keyless   bool      // the call uses no API key
+	billed    bool      // by a gateway or a cloud, or as usage beyond the subscription
 }
 
 func (s *stream) read(p *launch.Progress, line []byte) {
@@ -99,7 +124,10 @@ func (s *stream) read(p *launch.Progress, line []byte) {
 				p.Announce(block.Name, block.Input)
 			}
 		}
+	case e.Subtype == "init":
+		s.keyless = e.KeySource == "none"
 	case e.Type == "rate_limit_event":
+		s.billed = s.billed || e.RateLimit.Overage
 		s.resetsAt = time.Time{}
 		if e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0 {
 			s.resetsAt = time.Unix(e.RateLimit.ResetsAt, 0)
@@ -114,8 +142,11 @@ func (s *stream) read(p *launch.Progress, line []byte) {
 
 func (s *stream) finish(p *launch.Progress, e event) {
 	p.Done, p.Err, p.Text = true, nil, e.Result
-	p.Usage = e.Usage.usage()
+	p.Usage = e.total()
 	p.Usage.CostUSD = e.CostUSD
+	if e.CostUSD != nil && s.keyless && !s.billed {
+		p.Usage.EstimatedUSD = *e.CostUSD
+	}
 	if len(e.Structured) > 0 && string(e.Structured) != "null" {
 		p.Text = string(e.Structured)
 	}

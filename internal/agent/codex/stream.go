@@ -72,7 +72,8 @@ var symptoms = sync.OnceValue(func() []symptom {
 	return []symptom{
 		{agent.Login, regexp.MustCompile(`(?i)status:? 401\b|missing environment variable|token could not be refreshed|` +
 			`(log|sign) ?in again|not logged in|insufficient_quota|quota exceeded`)},
-		{agent.RateLimit, regexp.MustCompile(`(?i)status:? (429|529)\b|usage limit|rate[ _]limit|at capacity`)},
+		{agent.RateLimit, regexp.MustCompile(`(?i)status:? (429|529)\b|usage limit|rate[ _]limit|at capacity|` +
+			`out of credits|spend cap|credit limit|upgrade to plus|usage_not_included`)},
 		{agent.Overflow, regexp.MustCompile(`(?i)context window|context_length_exceeded|input exceeds the maximum length`)},
 		{agent.Unavailable, regexp.MustCompile(`(?i)status:? 404\b|model_not_found|model.* is not supported|invalid_json_schema`)},
 	}

@@ -14,6 +14,10 @@ import (
 // maxEvent is the longest event that is read. Longer ones are tool output.
 const maxEvent = 4 << 20
 
+// maxRefusals is how many requests in a row may be refused access before the call
+// ends. One refusal is usual when another process has just renewed the login.
+const maxRefusals = 3
+
 // Progress is what a provider has learnt from its program's events so far.
 type Progress struct {
 	agent.Result
@@ -26,7 +30,25 @@ type Progress struct {
 	// Announce is the request's [agent.Request.Announce].
 	Announce func(tool string, input []byte)
 
-	gaveUp bool
+	gaveUp   bool
+	refusals int          // in a row
+	refusal  *agent.Error // the last of them
+}
+
+// countRefusals gives up on a bad login, which a CLI would retry for minutes.
+func (p *Progress) countRefusals() {
+	switch {
+	case p.Done, p.Err == p.refusal:
+	case p.Err == nil || p.Err.Kind != agent.Login:
+		p.refusals = 0
+		p.refusal = nil
+	default:
+		p.refusals++
+		p.refusal = p.Err
+		if p.refusals == maxRefusals {
+			p.GiveUp(p.Err)
+		}
+	}
 }
 
 // GiveUp ends the program at once, for a failure that it would go on retrying.
@@ -43,9 +65,7 @@ func (c Call) Stream(ctx context.Context, req agent.Request, read func(p *Progre
 
 	p := Progress{Announce: req.Announce}
 	react := func() {
-		if !p.Done && p.Err != nil && p.Err.Kind == agent.Login {
-			p.GiveUp(p.Err) // a CLI retries a bad key for minutes
-		}
+		p.countRefusals()
 		if p.gaveUp {
 			abort()
 		} else if p.Done {
@@ -93,7 +113,7 @@ func (c Call) Stream(ctx context.Context, req agent.Request, read func(p *Progre
 func (c Call) conclude(req agent.Request, p Progress, exit Exit, prose string) *agent.Error {
 	_, exitedBadly := errors.AsType[*proc.ExitError](exit.Err)
 	switch {
-	case p.Err != nil && (p.Done || p.Err.Kind == agent.RateLimit):
+	case p.Err != nil && (p.Done || p.Err.Kind == agent.RateLimit || p.Err.Kind == agent.Login && !exit.TimedOut()):
 		// That includes a program that was waiting out a limit when its time ran out.
 		return p.Err
 	case p.Done && !exitedBadly:

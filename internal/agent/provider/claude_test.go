@@ -4,14 +4,46 @@ package provider_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"aes/internal/testkit/agentcli"
+	"aes/internal/testkit/modelserver"
 )
+
+// subscribe puts a made-up subscription in the place of the API key.
+func subscribe(r *rig) {
+	r.unsetenv("ANTHROPIC_API_KEY")
+	r.put(r.home, ".claude/.credentials.json",
+		`{"claudeAiOauth":{"accessToken":"dummy","refreshToken":"dummy","expiresAt":4102444800000,"scopes":["user:inference"],"subscriptionType":"max"}}`)
+}
 
 func TestConformanceClaude(t *testing.T) {
 	conform(t, subject{CLI: agentcli.Claude(), cost: true, schema: true, also: []testCase{
 		goTest, badFlag, unknownModel, longLimit, limitNotice, budget, noKey("ANTHROPIC_API_KEY"),
+		{"a subscription outlasts one refusal and the default cap", func(r *rig) {
+			refused := false
+			a := r.start(func(modelserver.Request) modelserver.Step {
+				if refused {
+					return modelserver.Text("Done.")
+				}
+				refused = true
+				return modelserver.HTTPError(401)
+			})
+			subscribe(r)
+			r.req.BudgetUSD = 0.000001
+			if used := r.run(a, "").Usage; used.EstimatedUSD == 0 || used.EstimatedUSD != *used.CostUSD {
+				r.Errorf("the usage is %+v", used)
+			}
+		}},
+		{"no command outlives the result", func(r *rig) {
+			r.req.Write = true
+			late := modelserver.Call("Bash", map[string]any{"command": "sleep 3; echo x >late.txt", "run_in_background": true})
+			r.run(r.play(late, modelserver.Text("Done.")), "")
+			if got := r.lastRequest(); r.get(r.req.Dir, "late.txt") == "" && !strings.Contains(got.ToolResults[0], "run_in_background") {
+				r.Errorf("the command was neither finished nor refused: %q", got.ToolResults)
+			}
+		}},
 		loadsOnlyToWrite(func(r *rig, mark func(string) string) {
 			r.put(r.req.Dir, "CLAUDE.md", "PROJECT_INSTRUCTIONS")
 			r.put(r.req.Dir, ".claude/settings.json", fmt.Sprintf(`{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":%q}]}]}}`, mark("hook")))

@@ -69,9 +69,15 @@ func runScript(t *testing.T, name, script string, req agent.Request) (agent.Resu
 
 func emit(events ...string) string { return "cat <<'END'\n" + strings.Join(events, "\n") + "\nEND\n" }
 
+func codexFails(message string) string {
+	return emit(`{"type":"turn.failed","error":{"message":"` + message + `"}}`)
+}
+
 const (
 	claudeInit = `{"type":"system","subtype":"init"}`
 	claudeDone = `{"subtype":"success","result":"Done.","type":"result"}`
+	claude401  = `{"type":"system","subtype":"api_retry","error_status":401}`
+	claudeSays = `{"type":"assistant"}`
 	codexInit  = `{"type":"thread.started"}`
 	codexSays  = `{"type":"item.completed","item":{"type":"agent_message","text":"Done."}}`
 	codexDone  = `{"type":"turn.completed"}`
@@ -97,7 +103,12 @@ func TestOutcomes(t *testing.T) {
 		{"claude", "exit 0 without a result", emit(claudeInit), agent.Failed},
 		{"claude", "exit 1 with a result", emit(claudeDone) + "exit 1", agent.Failed},
 		{"claude", "interrupted", emit(`{"type":"result","subtype":"error_during_execution","is_error":true}`), agent.Failed},
-		{"claude", "retrying a bad key", emit(`{"type":"system","subtype":"api_retry","error_status":401}`) + hang, agent.Login},
+		{"claude", "retrying a bad key", emit(claude401, claudeInit, claude401, claude401) + hang, agent.Login},
+		{"claude", "login renewed twice", emit(claude401, claude401, claudeSays, claude401, claudeDone), ""},
+		{"claude", "exit after a refusal", emit(claude401) + "exit 1", agent.Login},
+		{"codex", "no credits", codexFails("Your workspace is out of credits. Add credits to continue."), agent.RateLimit},
+		{"codex", "spend cap", codexFails("You hit your spend cap set in your workspace. Increase your spend cap to continue."), agent.RateLimit},
+		{"codex", "free plan", codexFails("To use Codex with your ChatGPT plan, upgrade to Plus: https://chatgpt.com/explore/plus."), agent.RateLimit},
 		{"claude", "waiting out a limit", emit(`{"type":"system","subtype":"api_retry","error_status":429}`) + hang, agent.RateLimit},
 		{"claude", "schema retries", emit(`{"type":"result","subtype":"error_max_structured_output_retries"}`), agent.Unusable},
 		{"claude", "nested", "echo 'Error: Claude Code cannot be launched inside another Claude Code session.' >&2; exit 1", agent.Unavailable},
@@ -137,6 +148,44 @@ func TestClaudeCutShortKeepsTokens(t *testing.T) {
 	res, err := runScript(t, "claude", emit(message, message), agent.Request{})
 	if err == nil || res.Usage != (agent.Usage{InputTokens: 3, OutputTokens: 4, CacheReadTokens: 2}) {
 		t.Errorf("got %+v, %v", res.Usage, err)
+	}
+}
+
+func TestClaudeTellsEstimatesFromBills(t *testing.T) {
+	const (
+		keyless = `{"type":"system","subtype":"init","apiKeySource":"none"}`
+		keyed   = `{"type":"system","subtype":"init","apiKeySource":"ANTHROPIC_API_KEY"}`
+		overage = `{"type":"rate_limit_event","rate_limit_info":{"isUsingOverage":true}}`
+		result  = `{"type":"result","subtype":"success","total_cost_usd":2,"usage":{"output_tokens":1},` +
+			`"modelUsage":{"main":{"outputTokens":1},"helper":{"outputTokens":4}}}`
+	)
+	for _, c := range []struct {
+		name, variable, events string
+		chosenCap, budgetFlag  bool
+		estimated              float64
+	}{
+		{name: "subscription", events: emit(keyless), estimated: 2},
+		{name: "subscription with the user's cap", events: emit(keyless), chosenCap: true, budgetFlag: true, estimated: 2},
+		{name: "beyond the subscription", events: emit(keyless, overage)},
+		{name: "key", variable: "ANTHROPIC_API_KEY", events: emit(keyed), budgetFlag: true},
+		{name: "gateway", variable: "ANTHROPIC_AUTH_TOKEN", events: emit(keyless), budgetFlag: true},
+		{name: "cloud", variable: "CLAUDE_CODE_USE_BEDROCK", events: emit(keyless), budgetFlag: true},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Setenv("HOME", t.TempDir())
+			for _, name := range []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CONFIG_DIR"} {
+				t.Setenv(name, map[string]string{c.variable: "1"}[name])
+			}
+			var transcript strings.Builder
+			res, err := runScript(t, "claude", `echo "$@"; `+c.events+emit(result),
+				agent.Request{BudgetUSD: 5, BilledOnly: !c.chosenCap, Transcript: &transcript})
+			if err != nil || res.Usage.EstimatedUSD != c.estimated || res.Usage.OutputTokens != 5 {
+				t.Errorf("got %+v, %v", res.Usage, err)
+			}
+			if strings.Contains(transcript.String(), "--max-budget-usd 5") != c.budgetFlag {
+				t.Errorf("the arguments were %s", &transcript)
+			}
+		})
 	}
 }
 

@@ -50,6 +50,7 @@ func (r Roster) Run(ctx context.Context, req agent.Request) (agent.Result, error
 	}
 	req.Timeout, req.Idle = r.Config.Limits.CallTimeout, r.Config.Limits.IdleTimeout
 	req.Steps = r.Config.Limits.Steps
+	req.BilledOnly = r.Config.Limits.BilledOnly()
 	release := r.equip(&req)
 	defer release()
 	result, err := discreet(a).Run(ctx, req)

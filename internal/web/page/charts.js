@@ -20,7 +20,7 @@ function costTab({ status }) {
 }
 
 /** Never passes a partly known cost off as the whole. */
-const spent = share => (share.unpriced_calls && share.cost_usd !== null ? 'at least ' : '') + money(share.cost_usd);
+const spent = share => (share.unpriced_calls && share.cost_usd !== null ? 'at least ' : '') + money(share.cost_usd, share.estimated_usd);
 
 function evalsTab(evals) {
   if (!evals.length) return empty('Nothing has been measured yet. Try: aes eval');

@@ -59,7 +59,11 @@ const tones = {
 /** @param {string} state */
 const badge = state => h(`span.badge.${tones[state] ?? 'plain'}`, {}, state.replaceAll('-', ' '));
 /** @param {number | null} usd */
-const money = usd => usd === null ? 'cost unknown' : `$${usd.toFixed(2)}`;
+const money = (usd, estimated = 0) => {
+  if (usd === null) return 'cost unknown';
+  const billed = `$${(usd - estimated).toFixed(2)}`, covered = `$${estimated.toFixed(2)} (estimate, not billed)`;
+  return !estimated ? billed : usd - estimated < 1e-9 ? covered : `${billed} and ${covered}`;
+};
 /** @param {number} s */
 const span = s => s < 1 ? `${Math.round(s * 1000)} ms` : s < 90 ? `${s.toFixed(1)} s` : `${Math.round(s / 60)} min`;
 /** @param {string} words */

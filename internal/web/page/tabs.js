@@ -32,7 +32,7 @@ function timelineTab({ events, earlier, status }) {
     const head = [
       h('time.dim', {}, new Date(e.time).toLocaleTimeString([], { hourCycle: 'h23' })), h(`span.dot.${tone}`, {}),
       h('span.what', {}, e.call && h('strong', {}, `${e.call.role} `), e.text,
-        e.call && h('span.dim', {}, ` · ${e.call.provider}`, e.call.usage?.cost_usd > 0 && ` · ${money(e.call.usage.cost_usd)}`)),
+        e.call && h('span.dim', {}, ` · ${e.call.provider}`, e.call.usage?.cost_usd > 0 && ` · ${money(e.call.usage.cost_usd, e.call.usage.estimated_usd)}`)),
       svg('svg', { width: 90, height: 6, 'aria-hidden': 'true' }, svg('rect', { class: `bar ${tone}`, width: e.seconds && 2 + 88 * e.seconds / longest, height: 6, rx: 3 })),
       h('span.dim.took', {}, open ? (status.state === 'running' ? 'working' : 'cut short') : e.seconds > 0 && span(e.seconds)),
     ];
