@@ -11,6 +11,7 @@ import (
 	"path"
 	"strings"
 	"text/template"
+	"text/template/parse"
 
 	"aes/internal/finding"
 	"aes/internal/text"
@@ -107,6 +108,8 @@ type Decision struct{ Question, Answer string }
 type Set struct {
 	root     *template.Template
 	replaced map[string]bool
+	// limited holds the parsed templates that the limits of Render can stop.
+	limited map[*parse.Tree]bool
 }
 
 // Replaced reports whether the project has its own version of a template.
@@ -115,7 +118,7 @@ func (s *Set) Replaced(name string) bool { return s.replaced[name+".md"] }
 // Load parses the built-in templates, each replaced by the project's file of the
 // same name under Dir, which read returns.
 func Load(read func(name string) ([]byte, error)) (*Set, error) {
-	root := template.New("").Funcs(template.FuncMap{
+	root := template.New("").Funcs(limitedFuncs()).Funcs(template.FuncMap{
 		"data": func(s string) string { return text.Fence(strings.TrimRight(s, "\n"), "") },
 		"line": func(s string) string { return text.Line(s, 0) },
 		"join": strings.Join,
@@ -124,11 +127,11 @@ func Load(read func(name string) ([]byte, error)) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	replaced := map[string]bool{}
+	s := &Set{root: root, replaced: map[string]bool{}, limited: map[*parse.Tree]bool{}}
 	for _, file := range files {
 		source := path.Join(Dir, file.Name())
 		data, err := read(source)
-		replaced[file.Name()] = err == nil
+		s.replaced[file.Name()] = err == nil
 		if errors.Is(err, fs.ErrNotExist) {
 			data, err = builtin.ReadFile("templates/" + file.Name())
 		}
@@ -137,13 +140,13 @@ func Load(read func(name string) ([]byte, error)) (*Set, error) {
 		}
 		body, err := text.Decode(data)
 		if err == nil {
-			_, err = root.New(strings.TrimSuffix(file.Name(), ".md")).Parse(body)
+			err = s.add(strings.TrimSuffix(file.Name(), ".md"), body)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", source, err)
 		}
 	}
-	return &Set{root, replaced}, nil
+	return s, nil
 }
 
 // Add makes sure of a template that a workflow names: a built-in one, or a further one of the project's.
@@ -163,33 +166,12 @@ func (s *Set) Add(name string, read func(name string) ([]byte, error)) error {
 	}
 	body, err := text.Decode(data)
 	if err == nil {
-		_, err = s.root.New(name).Parse(body)
+		err = s.add(name, body)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", source, err)
 	}
 	return nil
-}
-
-// Render fills in the named template. The result is valid UTF-8.
-func (s *Set) Render(name string, data Data) (string, error) {
-	var out capped
-	if err := s.root.ExecuteTemplate(&out, name, data); err != nil {
-		return "", fmt.Errorf("%s/%s.md: %w", Dir, name, err)
-	}
-	return text.Valid(strings.TrimSpace(out.String())) + "\n", nil
-}
-
-// maxPrompt stops a template that includes itself before memory runs out.
-const maxPrompt = 32 << 20
-
-type capped struct{ strings.Builder }
-
-func (c *capped) Write(p []byte) (int, error) {
-	if c.Len()+len(p) > maxPrompt {
-		return 0, fmt.Errorf("the prompt is over the limit of %d MB: look for a template that includes itself", maxPrompt>>20)
-	}
-	return c.Builder.Write(p)
 }
 
 // Installed is a framework's command, expanded for one call.

@@ -28,7 +28,7 @@ func TestPromptsHoldWhatTheirJobNeeds(t *testing.T) {
 		"heal":     "rule spec requirement decision task fact finding",
 		"debate":   "rule idea spec requirement decision task finding code refutation",
 	} {
-		rest, err := set.Render(name, data)
+		rest, err := set.Render(t.Context(), name, data)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -180,7 +180,7 @@ func (e *Engine) read(ctx context.Context, req Request, s *seat, part int) error
 // and the agent are the same, or else a new one. flaw, if set, may reject it.
 func ask[T any](ctx context.Context, e *Engine, req Request, s *seat, template string, data prompt.Data, flaw func(T, string) string) (T, error) {
 	var reply T
-	text, err := req.Prompts.Render(template, data)
+	text, err := req.Prompts.Render(ctx, template, data)
 	if err != nil {
 		return reply, err
 	}
@@ -203,7 +203,7 @@ func ask[T any](ctx context.Context, e *Engine, req Request, s *seat, template s
 	// The key leaves this layer out, since it depends on whether the index was ready.
 	if s.related != nil && len(s.related()) > 0 {
 		data.Code = data.Fill(prompt.Code, e.cfg.Context, s.related())
-		if call.Prompt, err = req.Prompts.Render(template, data); err != nil {
+		if call.Prompt, err = req.Prompts.Render(ctx, template, data); err != nil {
 			return reply, err
 		}
 	}

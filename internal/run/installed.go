@@ -26,7 +26,7 @@ func (r *Run) render(ctx context.Context, u *Unit, data prompt.Data) (string, er
 	name := u.Maker.Prompt
 	job, known := r.framework.Commands.Jobs[name]
 	if !known || u.Kind == branchUnit || r.prompts.Replaced(name) || strings.EqualFold(path.Base(u.File), "bugfix.md") {
-		return r.prompts.Render(name, data)
+		return r.prompts.Render(ctx, name, data)
 	}
 	command, err := r.jobCommand(job)
 	if err != nil {
@@ -58,7 +58,7 @@ func (r *Run) render(ctx context.Context, u *Unit, data prompt.Data) (string, er
 		return "", err
 	}
 	data.Guides = append(data.Guides, instructions...)
-	return r.prompts.Render(name, data)
+	return r.prompts.Render(ctx, name, data)
 }
 
 func (r *Run) commandCall(u *Unit) framework.Call {

@@ -44,7 +44,7 @@ type lessonsAnswer struct {
 
 func (r *Run) askLearner(ctx context.Context, phase workflow.Phase, unit, tree string, data prompt.Data) (answer lessonsAnswer, err error) {
 	req := agent.Request{Role: phase.Role, Phase: phase.Name, SpecDir: r.specDir()}
-	if req.Prompt, err = r.prompts.Render(phase.Prompt, data); err != nil {
+	if req.Prompt, err = r.prompts.Render(ctx, phase.Prompt, data); err != nil {
 		return answer, err
 	}
 	engine, err := r.engine(unit)

@@ -153,7 +153,7 @@ func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, e
 	}
 	names := r.panelNames(u)
 	if u.Kind == documentUnit && len(names) > 0 {
-		concern, err := r.prompts.Render(u.Judge.Prompt, prompt.Data{Target: u.File, Inputs: req.Brief.Inputs})
+		concern, err := r.prompts.Render(ctx, u.Judge.Prompt, prompt.Data{Target: u.File, Inputs: req.Brief.Inputs})
 		req.Panel, req.Criteria = []panel.Reviewer{{Name: u.Key, Concern: concern}}, nil
 		return req, err
 	}
