@@ -10,6 +10,7 @@ import (
 	"aes/internal/config"
 	"aes/internal/git"
 	"aes/internal/policy"
+	"aes/internal/secret"
 	"aes/internal/verify"
 )
 
@@ -43,6 +44,15 @@ func sound(t *testing.T) Facts {
 		Repo: repo, Base: head.Tree, Tree: tree, CheckedTree: tree, Diff: diff,
 		Checks:  []config.Check{{Name: "test", Run: "make"}},
 		Results: []verify.Result{{Name: "test", Command: "make", Tests: new(3)}},
+	}
+}
+
+func TestCheckWithASecretInItsCommandCountsAsRun(t *testing.T) {
+	f := sound(t)
+	f.Checks[0].Run = "DB=postgres://app:" + "Xk29fjq7@localhost/t make"
+	f.Results[0].Command = secret.Redact(f.Checks[0].Run)
+	if gaps := Compute(f).Gaps(); len(gaps) > 0 || f.Results[0].Command == f.Checks[0].Run {
+		t.Errorf("the gaps of %q are %q", f.Results[0].Command, gaps)
 	}
 }
 

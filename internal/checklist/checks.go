@@ -8,6 +8,7 @@ import (
 
 	"aes/internal/config"
 	"aes/internal/policy"
+	"aes/internal/secret"
 	"aes/internal/text"
 	"aes/internal/verify"
 )
@@ -135,7 +136,11 @@ func (f Facts) verification() (State, string) {
 		state, words = Note, append(fallen, words...)
 	}
 	for _, check := range f.Checks {
-		if !slices.ContainsFunc(f.Results, func(r verify.Result) bool { return r.Name == check.Name && r.Command == check.Run }) {
+		command := secret.Redact(check.Run) // as a result that was stored has it
+		ran := func(r verify.Result) bool {
+			return r.Name == check.Name && (r.Command == check.Run || r.Command == command)
+		}
+		if !slices.ContainsFunc(f.Results, ran) {
 			state, words = Failed, append(words, check.Name+": not run")
 		}
 	}

@@ -49,7 +49,7 @@ func (f field) set(typed string) error {
 	case *string:
 		switch {
 		case strings.ContainsRune(typed, 0):
-			return want("typed without a NUL character")
+			return want("text without a NUL character")
 		case len(f.oneOf) == 0:
 			*p = typed
 		case slices.Contains(f.oneOf, word), word == "" && *p == "":
