@@ -7,6 +7,7 @@ import (
 
 	"aes/internal/config"
 	"aes/internal/project"
+	"aes/internal/secret"
 )
 
 // trusts gives a command the --trust flag.
@@ -21,6 +22,7 @@ func (a *App) config(ctx context.Context, p *project.Project, withChecks bool) (
 	if err != nil {
 		return nil, err
 	}
+	secret.AddCarried(p.Repo.Dir, cfg.Carry)
 	return cfg, a.vet(ctx, p, cfg.Powers(withChecks), "")
 }
 

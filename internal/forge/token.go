@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"aes/internal/proc"
+	"aes/internal/secret"
 )
 
 const ghTimeout = 30 * time.Second
@@ -88,7 +89,9 @@ func ghLogin(ctx context.Context, host string) string {
 	if err != nil {
 		return ""
 	}
-	return strings.TrimSpace(out.String())
+	login := strings.TrimSpace(out.String())
+	secret.Add(login)
+	return login
 }
 
 func fromEnv(names ...string) (token, bool) {

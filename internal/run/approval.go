@@ -25,6 +25,7 @@ func (p *Runs) Approve(ctx context.Context, name string, shown ...string) ([]pol
 
 // Reject sends the changes that the run last asked about back to their maker, and returns them.
 func (p *Runs) Reject(ctx context.Context, name, why string, shown ...string) ([]policy.Request, error) {
+	p.RedactCarried()
 	return p.decide(ctx, name, journal.Record{Type: journal.Rejected, Text: why}, shown)
 }
 

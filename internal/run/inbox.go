@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"aes/internal/config"
 	"aes/internal/journal"
 	"aes/internal/project"
 	"aes/internal/secret"
@@ -36,12 +37,21 @@ func (p *Runs) author(ctx context.Context) string {
 	return p.repo.User(ctx)
 }
 
+// RedactCarried makes the values of the carried files count as secrets, for a
+// command that stores or shows text without opening a run.
+func (p *Runs) RedactCarried() {
+	if cfg, err := config.Load(p.project.Checkout); err == nil { // a run reports a broken config
+		secret.AddCarried(p.repo.Dir, cfg.Carry)
+	}
+}
+
 // Answer records a person's word for the work that waits, and gives it new attempts.
 func (p *Runs) Answer(ctx context.Context, name, answer string) error {
 	if err := p.exists(name); err != nil {
 		return err
 	}
-	rec := journal.Record{Type: journal.Answer, Text: answer, By: p.author(ctx), Time: time.Now().UTC().Truncate(time.Millisecond)}
+	p.RedactCarried()
+	rec := journal.Record{Type: journal.Answer, Text: secret.Redact(answer), By: p.author(ctx), Time: time.Now().UTC().Truncate(time.Millisecond)}
 	r := p.bare(name)
 	defer r.Close()
 	if err := r.lock(); errors.Is(err, journal.ErrLocked) {
@@ -60,6 +70,7 @@ func (p *Runs) Steer(ctx context.Context, name, note string) error {
 	if err := p.exists(name); err != nil {
 		return err
 	}
+	p.RedactCarried()
 	return p.post(name, journal.Record{Type: journal.Steer, Text: secret.Redact(note), By: p.author(ctx), Time: time.Now().UTC()})
 }
 

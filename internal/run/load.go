@@ -12,6 +12,7 @@ import (
 	"aes/internal/journal"
 	"aes/internal/policy"
 	"aes/internal/sandbox"
+	"aes/internal/secret"
 	"aes/internal/workflow"
 )
 
@@ -32,6 +33,7 @@ func (p *Runs) load(ctx context.Context, name string, cfg *config.Config, opts O
 		err = r.configure(cfg, opts)
 	}
 	if err == nil {
+		secret.AddCarried(r.repo.Dir, r.cfg.Carry)
 		r.nameBranch(ctx)
 		err = r.locate()
 	}

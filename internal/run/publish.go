@@ -13,6 +13,7 @@ import (
 	"aes/internal/forge"
 	"aes/internal/journal"
 	"aes/internal/project"
+	"aes/internal/secret"
 	"aes/internal/spec"
 	"aes/internal/text"
 	"aes/internal/workflow"
@@ -36,7 +37,7 @@ func (r *Run) publish(ctx context.Context, stage workflow.Stage) error {
 		return err
 	}
 	done.Title, done.Text = proposal.Title, filepath.Join(r.dir, "pull-request.md")
-	if err := project.Store(done.Text, []byte("# "+proposal.Title+"\n\n"+proposal.Body), 0o600); err != nil {
+	if err := project.Store(done.Text, []byte(secret.Redact("# "+proposal.Title+"\n\n"+proposal.Body)), 0o600); err != nil {
 		return err
 	}
 	r.remotes = nil // one may have been added since the run began

@@ -2,7 +2,6 @@ package secret
 
 import (
 	"math"
-	"os"
 	"slices"
 	"strings"
 )
@@ -106,28 +105,6 @@ func stockPassword(value string) bool {
 		word = strings.ReplaceAll(word, filler, "")
 	}
 	return word == ""
-}
-
-const environmentRule = "environment"
-
-// environment finds the values of the credentials that this process was given.
-func environment(s string) []span {
-	var spans []span
-	for _, variable := range os.Environ() {
-		name, value, _ := strings.Cut(variable, "=")
-		if value = strings.TrimSpace(value); len(value) < 8 || !strings.Contains(s, value) || !credential(name, value) {
-			continue
-		}
-		for at := 0; ; {
-			i := strings.Index(s[at:], value)
-			if i < 0 {
-				break
-			}
-			spans = append(spans, span{environmentRule, at + i, at + i, at + i + len(value)})
-			at += i + len(value)
-		}
-	}
-	return spans
 }
 
 // credential leaves out settings such as TOKEN_FILE and MAX_TOKENS, and values

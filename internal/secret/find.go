@@ -17,7 +17,7 @@ type window struct{ start, end int }
 // find returns the secrets in s, in order and without overlap. The path is
 // empty for text that is not a file.
 func find(path, s string) []span {
-	spans := environment(s)
+	spans := findKnown(s)
 	if len(s) >= shortest {
 		set, flat := rules(), flatten(s)
 		for i, windows := range set.windows(flat) {
@@ -31,7 +31,9 @@ func find(path, s string) []span {
 		}
 	}
 	// Of two rules that find one value, the more specific names it.
-	vague := func(s span) int { return slices.Index([]string{environmentRule, urlRule, genericRule}, s.rule) }
+	vague := func(s span) int {
+		return slices.Index([]string{environmentRule, heldRule, carriedRule, urlRule, genericRule}, s.rule)
+	}
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.start-b.start, vague(a)-vague(b)) })
 	merged := spans[:0]
 	for _, next := range spans {

@@ -1,8 +1,8 @@
 // Package secret finds credentials in files and takes them out of text.
 //
 // It applies gitleaks's rules without its detector, which compiles them all
-// before it reads a byte. It also finds passwords in URLs and the values of this
-// process's credential variables. A "gitleaks:allow" comment has no effect,
+// before it reads a byte. It also finds passwords in URLs and the values, plain
+// or encoded, of this process's credentials and of carried files. A "gitleaks:allow" comment has no effect,
 // since an agent could write one.
 package secret
 

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"aes/internal/project"
-	"aes/internal/run"
 )
 
 var (
@@ -69,7 +68,7 @@ type report struct {
 
 // Report returns one run as an HTML file that needs no server and offers no action.
 func Report(ctx context.Context, p *project.Project, name string) ([]byte, error) {
-	s := source{p, run.In(p)}
+	s := newSource(p)
 	v, err := s.view(ctx, name)
 	if err != nil {
 		return nil, err

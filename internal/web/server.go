@@ -49,7 +49,7 @@ func Listen(ctx context.Context, p *project.Project, port uint16) (*Server, erro
 	if err != nil {
 		return nil, fmt.Errorf("%w: choose another --port, or leave it out", err)
 	}
-	s := &Server{listener: listener, token: rand.Text(), routes: http.NewServeMux(), source: source{p, run.In(p)}, known: map[string]summary{}}
+	s := &Server{listener: listener, token: rand.Text(), routes: http.NewServeMux(), source: newSource(p), known: map[string]summary{}}
 	route(s, "GET /api/runs", func(r *http.Request, _ string) ([]summary, error) { return s.list(r.Context()), nil })
 	route(s, "GET /api/evals", func(*http.Request, string) ([]measurement, error) { return s.evals(), nil })
 	route(s, "GET /api/runs/{run}/view", func(r *http.Request, name string) (view, error) { return s.view(r.Context(), name) })

@@ -66,6 +66,12 @@ type group struct {
 	Needs []int `json:"needs"`
 }
 
+func newSource(p *project.Project) source {
+	runs := run.In(p)
+	runs.RedactCarried()
+	return source{p, runs}
+}
+
 func (s source) status(ctx context.Context, name string) (run.Status, error) {
 	cfg, _ := config.Load(s.project.Checkout) // without settings, Status says how the run last ended
 	return s.runs.Status(ctx, name, cfg)
