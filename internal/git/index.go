@@ -70,7 +70,7 @@ func (x *Index) Snapshot(ctx context.Context) (string, error) {
 // addAll brings the index up to date, and returns git's warnings.
 func (x *Index) addAll(ctx context.Context) (string, error) {
 	known, added := x.sum != "" && x.checksum() == x.sum, proc.NewClip(0, 0)
-	said, err := x.git().stream(ctx, added, "add", "--all", "--verbose")
+	said, err := x.git().stream(ctx, added, "add", "--all", "--sparse", "--verbose")
 	if known && err == nil && !added.Cut() { // only file times were renewed
 		x.sum = x.checksum()
 	}

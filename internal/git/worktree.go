@@ -18,27 +18,56 @@ type Worktree struct {
 	index  *Index
 }
 
-// AddWorktree checks a branch out in dir, replacing whatever is there, and
-// returns the worktree's git directory.
+// AddWorktree checks the whole of a branch out in dir, replacing whatever is
+// there, and returns the worktree's git directory. No hook runs, since the
+// branch may hold an agent's code.
 func (r *Repo) AddWorktree(ctx context.Context, dir, branch string) (gitDir string, err error) {
 	if err := errors.Join(r.CheckFilters(ctx), r.RemoveWorktree(ctx, dir)); err != nil {
 		return "", err
 	}
-	if err := r.porcelain().run(ctx, "worktree", "add", "--quiet", dir, branch); err != nil {
+	add := r.porcelain()
+	add.config = []string{"core.sparseCheckout=false"} // or the worktree would get the checkout's patterns
+	if err := add.run(ctx, "worktree", "add", "--quiet", "--no-checkout", dir, branch); err != nil {
 		return "", err
 	}
-	added := command{dir: dir, hooks: true}
+	added := command{dir: dir, hooks: true, config: []string{"core.hooksPath=" + os.DevNull}}
+	if gitDir, err = added.text(ctx, "rev-parse", "--absolute-git-dir"); err != nil {
+		return "", err
+	}
+	if err := errors.Join(dropSparseSettings(ctx, gitDir), r.ShareKeys(gitDir)); err != nil {
+		return "", err
+	}
+	if err := added.run(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {
+		return "", err
+	}
 	if _, err := os.Stat(filepath.Join(dir, ".gitmodules")); err == nil {
 		if err := added.run(ctx, "submodule", "update", "--init", "--recursive"); err != nil {
 			return "", fmt.Errorf("the worktree needs the project's submodules: %w", err)
 		}
 	}
-	return added.text(ctx, "rev-parse", "--absolute-git-dir")
+	return gitDir, nil
+}
+
+// ShareKeys lets git-crypt work in another git directory, where it looks for
+// its keys. They are linked, so locking the checkout locks that one too.
+func (r *Repo) ShareKeys(gitDir string) error {
+	for _, own := range []string{r.GitDir, r.CommonDir} {
+		keys := filepath.Join(own, "git-crypt")
+		if _, err := os.Stat(keys); err != nil {
+			continue
+		}
+		link := filepath.Join(gitDir, "git-crypt")
+		if err := os.Symlink(keys, link); err == nil || errors.Is(err, fs.ErrExist) {
+			return nil
+		}
+		return os.CopyFS(link, os.DirFS(keys)) // Windows lets few users make links
+	}
+	return nil
 }
 
 // RemoveWorktree deletes a worktree with all that it holds.
 func (r *Repo) RemoveWorktree(ctx context.Context, dir string) error {
-	if err := os.RemoveAll(dir); err != nil {
+	if err := RemoveAll(dir); err != nil {
 		return err
 	}
 	if err := r.git().run(ctx, "worktree", "remove", "--force", "--force", dir); !exitedWith(err, 128) {
@@ -81,17 +110,24 @@ func hasHiddenFiles(files []string) bool {
 func (w *Worktree) Close() { w.index.Close() }
 
 // Untracked lists the new files and folders that a snapshot would add.
-func (w *Worktree) Untracked(ctx context.Context) ([]string, error) { return w.index.Untracked(ctx) }
+func (w *Worktree) Untracked(ctx context.Context) ([]string, error) {
+	regainAccess(w.Dir) // git would pass over a folder that it cannot read
+	return w.index.Untracked(ctx)
+}
 
 // Snapshot returns the id of a tree that holds the worktree as it is now.
 func (w *Worktree) Snapshot(ctx context.Context) (string, error) {
 	said, err := w.index.addAll(ctx)
+	if denied(said, err) {
+		regainAccess(w.Dir)
+		said, err = w.index.addAll(ctx)
+	}
 	if err != nil || strings.Contains(said, "embedded git repository") {
 		if err := w.flatten(ctx); err != nil {
 			return "", err
 		}
 		// A name that git refuses is left out, like an ignored file.
-		said, err := w.index.git().stream(ctx, nil, "add", "--all", "--ignore-errors")
+		said, err := w.index.git().stream(ctx, nil, "add", "--all", "--sparse", "--ignore-errors")
 		if refused := strings.Count(said, "error: invalid path"); err != nil && (refused == 0 || strings.Count(said, "error: ") > 2*refused) {
 			return "", err
 		}
@@ -146,6 +182,7 @@ func (w *Worktree) setAside(gitDir string) error {
 	if err != nil {
 		return err
 	}
+	regainAccess(filepath.Dir(gitDir))
 	if err := os.CopyFS(keep, os.DirFS(gitDir)); err != nil {
 		return err
 	}
@@ -214,6 +251,7 @@ func (w *Worktree) Repair() error {
 			return err
 		}
 	}
+	w.openFolders(".git")
 	link, want := filepath.Join(w.Dir, ".git"), "gitdir: "+filepath.ToSlash(w.GitDir)+"\n"
 	if have, _ := os.ReadFile(link); string(have) == want {
 		return nil
@@ -227,12 +265,14 @@ func (w *Worktree) Repair() error {
 // Restore makes the files equal to a tree. Take a snapshot first: only what a
 // snapshot holds is removed.
 func (w *Worktree) Restore(ctx context.Context, tree string) error {
+	regainAccess(w.Dir) // git only warns of a file that it cannot remove
 	return w.index.git().run(ctx, "read-tree", "--reset", "-u", tree)
 }
 
 // RestorePaths makes the given paths equal to a tree's, deleting those that it
 // lacks. Take a snapshot first.
 func (w *Worktree) RestorePaths(ctx context.Context, tree string, paths []string) error {
+	w.openFolders(paths...)
 	// Where a file and a folder trade places, git refuses the paths inside, and the outer one covers them.
 	named := map[string]bool{}
 	for _, name := range paths {
@@ -256,6 +296,7 @@ const TempSuffix = ".aes-new"
 
 // Write puts a file in the worktree and in its snapshots, even if git ignores it.
 func (w *Worktree) Write(ctx context.Context, name string, data []byte) error {
+	w.openFolders(name)
 	root, err := os.OpenRoot(w.Dir)
 	if err != nil {
 		return err

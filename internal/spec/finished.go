@@ -1,0 +1,24 @@
+package spec
+
+import "slices"
+
+// markFinished finds the open tasks that only head finished work: at least one
+// subtask is done, and none is left that has to be.
+func markFinished(items []*item) {
+	someDone, someOpen := make([]bool, len(items)), make([]bool, len(items))
+	for i, it := range slices.Backward(items) { // subtasks come after their parents
+		it.finished = !it.Done && !it.idle && it.Held == "" && someDone[i] && !someOpen[i]
+		if it.up < 0 {
+			continue
+		}
+		done := it.Done || it.finished
+		required := !it.idle && (!it.Optional || it.parent.Optional)
+		someDone[it.up] = someDone[it.up] || done
+		someOpen[it.up] = someOpen[it.up] || someOpen[i] || !done && required
+	}
+}
+
+// Finished returns the open tasks whose subtasks are all done. They are to be ticked, not built.
+func (p *Plan) Finished() []Task {
+	return slices.DeleteFunc(slices.Clone(p.Tasks), func(t Task) bool { return !t.finished })
+}
