@@ -96,7 +96,7 @@ func (s Search) Find(name string) (Framework, error) {
 		}
 	}
 	if dirs := distinct(homes, func(f Framework) string { return f.Dir }); len(dirs) > 1 {
-		return Framework{}, fmt.Errorf("the spec %s is in both %s and %s: give the folder's full name, set `framework` in .aes/config.yaml, or rename one", name, dirs[0], dirs[1])
+		return Framework{}, fmt.Errorf("the spec %s is in both %s and %s: give the folder's path or full name, set `framework` in .aes/config.yaml, or rename one", name, dirs[0], dirs[1])
 	} else if len(dirs) == 1 {
 		f := owner(s.List, homes)
 		if here != "" && f.Package != "" && f.Package != here {
@@ -149,6 +149,9 @@ func (s Search) Specs() []string {
 			if slices.ContainsFunc(s.List(path.Join(root, name)), func(file string) bool { return path.Ext(file) == ".md" }) {
 				names = append(names, name)
 			}
+		}
+		for _, dir := range f.nested(s.List) {
+			names = append(names, path.Base(dir))
 		}
 	}
 	return names
@@ -253,6 +256,9 @@ func (f Framework) folders(list List, name string) []string {
 		if f.Numbered && entry[len(number().FindString(entry)):] == name {
 			dirs = append(dirs, path.Join(root, entry))
 		}
+	}
+	if len(dirs) == 0 {
+		return f.nestedFolders(list, name)
 	}
 	return dirs
 }

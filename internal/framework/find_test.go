@@ -24,6 +24,12 @@ func TestFind(t *testing.T) {
 		{"openspec/changes/x/proposal.md", "speckit", "speckit specs/005-x"},
 		{"specs/001-x/spec.md specs/002-x/spec.md", "", "in both specs/001-x and specs/002-x"},
 		{".specify/a openspec/project.md", "", "could belong to openspec or speckit"},
+		{".kiro/specs/v2/api/x/tasks.md", "", "kiro .kiro/specs/v2/api/x"},
+		{".kiro/specs/v2/x/brief.md", "", "cc-sdd .kiro/specs/v2/x"},
+		{".kiro/specs/v2/x/tasks.md .kiro/specs/x/tasks.md", "", "kiro .kiro/specs/x"},
+		{".kiro/specs/archive/x/tasks.md", "", "cc-sdd .kiro/specs/x"},
+		{".kiro/specs/v1/x/tasks.md .kiro/specs/v2/x/tasks.md", "", "in both .kiro/specs/v1/x and .kiro/specs/v2/x"},
+		{"openspec/changes/y/specs/x/spec.md", "", "openspec openspec/changes/x"},
 		{"README.md", "other", `there is no framework "other"`},
 	} {
 		f, err := Search{List: ListPaths(strings.Fields(c.files)), Chosen: c.chosen, Taken: taken}.Find("x")

@@ -45,6 +45,8 @@ type Framework struct {
 
 	// Approvals is the file, in cc-sdd's format, that says which documents are accepted.
 	Approvals string `yaml:"approvals"`
+	// Brief is a file that describes a spec which has no requirements yet.
+	Brief string `yaml:"brief"`
 	// Starter is a file that a new spec gets. {date} in its text is the day.
 	Starter struct {
 		File string `yaml:"file"`

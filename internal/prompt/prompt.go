@@ -94,7 +94,10 @@ func LanguageName(code string) string {
 	names := map[string]string{
 		"en": "English", "ja": "Japanese", "zh": "Chinese", "ko": "Korean", "de": "German", "fr": "French", "es": "Spanish", "pt": "Portuguese",
 	}
-	base, _, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(code, "_", "-")), "-")
+	base, region, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(code, "_", "-")), "-")
+	if base == "zh" && (region == "tw" || region == "hk" || region == "hant") {
+		return "Traditional Chinese"
+	}
 	return cmp.Or(names[base], text.Line(code, 40))
 }
 

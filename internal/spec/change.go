@@ -65,15 +65,67 @@ func (r Requirement) lacking(other Requirement) []string {
 	return ids
 }
 
-// Resting returns the done tasks that cite one of the ids, with the tasks that they are part of.
+// Resting returns the done tasks that cite one of the ids, with the tasks that
+// they are part of. One that only heads subtasks stands for all of them.
 func (p *Plan) Resting(ids []string) []Task {
-	rests := make([]bool, len(p.Tasks))
-	for _, t := range p.Tasks {
+	rests, whole := make([]bool, len(p.Tasks)), make([]bool, len(p.Tasks))
+	for _, t := range slices.Backward(p.Tasks) {
 		if t.Done && slices.ContainsFunc(ids, func(id string) bool { return cites([]Task{t}, Requirement{ID: id}) }) {
+			whole[t.index] = !rests[t.index]
 			for i := t.index; i >= 0; i = p.Tasks[i].up {
 				rests[i] = true
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(p.Tasks), func(t Task) bool { return !rests[t.index] })
+	for i, t := range p.Tasks {
+		whole[i] = whole[i] || t.up >= 0 && whole[t.up]
+	}
+	return slices.DeleteFunc(slices.Clone(p.Tasks), func(t Task) bool { return !rests[t.index] && (!whole[t.index] || !t.Done) })
+}
+
+// Outside returns the lines of a document that belong to none of its requirements.
+func Outside(doc string, requirements []Requirement) string {
+	inside := map[string]bool{}
+	for _, r := range requirements {
+		for line := range strings.Lines(r.Text) {
+			inside[squeezed(line)] = true
+		}
+	}
+	return strings.Join(linesNotIn(doc, inside), "\n")
+}
+
+// Difference lists the lines that an edit removed, after "-", and added, after "+".
+// It is empty if only the layout changed.
+func Difference(before, after string) string {
+	if squeezed(before) == squeezed(after) {
+		return ""
+	}
+	var lines []string
+	for _, line := range linesNotIn(before, lineSet(after)) {
+		lines = append(lines, "- "+line)
+	}
+	for _, line := range linesNotIn(after, lineSet(before)) {
+		lines = append(lines, "+ "+line)
+	}
+	if len(lines) == 0 {
+		return "Lines were moved or repeated."
+	}
+	return strings.Join(lines, "\n")
+}
+
+func lineSet(doc string) map[string]bool {
+	set := map[string]bool{}
+	for line := range strings.Lines(doc) {
+		set[squeezed(line)] = true
+	}
+	return set
+}
+
+func linesNotIn(doc string, set map[string]bool) (lines []string) {
+	for line := range strings.Lines(doc) {
+		if key := squeezed(line); key != "" && !set[key] {
+			lines = append(lines, strings.TrimSpace(line))
+		}
+	}
+	return lines
 }

@@ -9,14 +9,14 @@ import (
 
 func TestFinishedParentsAreNoWork(t *testing.T) {
 	for list, want := range map[string]string{
-		"- [ ] 1. A\n- [x] 1.1 B\n- [x] 1.2 C":                "1",
-		"- [ ] 1. A\n\t- [x] B":                               "1",
-		"### [ ] 1. A\n- [x] B":                               "1",
-		"- [ ] 1. A\n  - [ ] 1.1 B\n    - [x] 1.1.1 C":        "1 1.1",
-		"- [ ] 1. A\n  - [x] 1.1 B\n  - [ ]* 1.2 C":           "1",
-		"- [ ] 1. A\n  - [x] 1.1 B\n  - [ ] 1.2 C":            "",
-		"- [ ] 1. A\n  - [x] 1.1 B\n    - [ ] 1.1.1 C":        "",
-		"- [ ] 1. A\n  - [ ]* 1.1 B":                          "",
+		"- [ ] 1. A\n- [x] 1.1 B\n- [x] 1.2 C":                 "1",
+		"- [ ] 1. A\n\t- [x] B":                                "1",
+		"### [ ] 1. A\n- [x] B":                                "1",
+		"- [ ] 1. A\n  - [ ] 1.1 B\n    - [x] 1.1.1 C":         "1 1.1",
+		"- [ ] 1. A\n  - [x] 1.1 B\n  - [ ]* 1.2 C":            "1",
+		"- [ ] 1. A\n  - [x] 1.1 B\n  - [ ] 1.2 C":             "",
+		"- [ ] 1. A\n  - [x] 1.1 B\n    - [ ] 1.1.1 C":         "",
+		"- [ ] 1. A\n  - [ ]* 1.1 B":                           "",
 		"- [ ] 1. A\n  - _Blocked: no key yet_\n- [x] 1.1 B\n": "",
 	} {
 		plan, err := spec.ParseTasks("tasks.md", []byte(list))

@@ -17,19 +17,30 @@ const (
 )
 
 var (
-	specPath = lazy(`^(?:\./)?(?:\.?[\w-]+/){0,2}(?:specs|changes)/([^/]+)(?:/(?:[\w-]+\.md|spec\.json)?)?$`)
+	specPath = lazy(`^(?:\./)?(?:\.?[\w-]+/){0,4}?(?:specs|changes)/([^/.][^/]*(?:/[^/.][^/]*)*?)(?:/(?:[\w-]+\.md|spec\.json)?)?$`)
 	// reserved matches the device names that Windows refuses as folders.
 	reserved = lazy(`(?i)^(?:con|prn|aux|nul|(?:com|lpt)[0-9¹²³])(?:\.|$)`)
 )
 
+// Folder returns the path below specs/ or changes/ that an argument names, or "".
+func Folder(arg string) string {
+	m := specPath().FindStringSubmatch(strings.ReplaceAll(strings.TrimSpace(arg), `\`, "/"))
+	if m == nil {
+		return ""
+	}
+	// In OpenSpec, specs/ is also a folder of each change.
+	folder, _, _ := strings.Cut(m[1], "/specs/")
+	return folder
+}
+
 // Name turns a user's spec argument into a name that is valid as a folder on
-// every system and in the branch aes/<name>. A valid name stays as it is, and
-// a spec's folder gives its last part. A title becomes a slug with a digest of the title,
-// so different titles get different names. Any other path is an error.
+// every system and in the branch aes/<name>. A valid name stays as it is, and a
+// spec's folder gives its path below specs/, with "+" for each slash. A title becomes a slug
+// with a digest of the title, so different titles get different names. Any other path is an error.
 func Name(arg string) (string, error) {
 	name := strings.ReplaceAll(strings.TrimSpace(arg), `\`, "/")
-	if m := specPath().FindStringSubmatch(name); m != nil {
-		name = m[1]
+	if folder := Folder(name); folder != "" {
+		name = strings.ReplaceAll(folder, "/", "+")
 	}
 	switch {
 	case name == "":

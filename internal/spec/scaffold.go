@@ -1,9 +1,6 @@
 package spec
 
-import (
-	"strings"
-	"unicode"
-)
+import "strings"
 
 // Scaffold returns a requirements.md that asks a person to describe the spec.
 // It has the headings of cc-sdd's own stub, so either tool can carry on from it.
@@ -71,29 +68,13 @@ func hasCriteria(lines []line) bool {
 	return false
 }
 
-// Language returns "ja" for Japanese prose and "en" for anything else.
-// Identifiers in Japanese text, or a Japanese label in English text, do not change the answer.
-func Language(text string) string {
-	var hiragana, katakana, kanji int
-	for _, r := range text {
-		switch {
-		case r <= unicode.MaxASCII:
-		case unicode.Is(unicode.Hiragana, r):
-			hiragana++
-		case unicode.Is(unicode.Katakana, r):
-			katakana++
-		case unicode.Is(unicode.Han, r):
-			kanji++
-		}
+// briefLabel matches the word that cc-sdd puts before a brief's title.
+var briefLabel = lazy(`(?i)\A\s*(#+ *)brief *[:：] *`)
+
+// Brief returns the description in a brief that cc-sdd's discovery wrote.
+func Brief(data []byte) string {
+	if Blank(data) {
+		return ""
 	}
-	if hiragana+katakana == 0 {
-		return "en"
-	}
-	words := len(strings.FieldsFunc(text, func(r rune) bool { return !unicode.Is(unicode.Latin, r) }))
-	japanese := hiragana + katakana + kanji
-	// Hiragana carry the grammar, so they mark prose. Without any kana it may as well be Chinese.
-	if hiragana > 0 && japanese > words || katakana > 0 && japanese > 3*words {
-		return "ja"
-	}
-	return "en"
+	return strings.TrimSpace(briefLabel().ReplaceAllString(decodeLoosely(data), "$1"))
 }

@@ -42,13 +42,14 @@ type Task struct {
 	Text string `json:"-"`
 
 	idle       bool  // Not work, even if open: a template's sample, or a checklist item under a done task.
+	finished   bool  // Not work either: it is open, and its subtasks are all done.
 	standalone bool  // It says that it depends on nothing.
 	index, up  int   // Its place in Plan.Tasks, and its parent's or -1.
 	needs      []int // The places of the tasks that it depends on.
 }
 
 func (t Task) open(optional bool) bool {
-	return !t.Done && !t.idle && t.Held == "" && (optional || !t.Optional)
+	return !t.Done && !t.idle && !t.finished && t.Held == "" && (optional || !t.Optional)
 }
 
 // Plan is a task list: every checkbox item in file order, and the same items in groups.
@@ -94,6 +95,7 @@ func ParseTasksBy(name string, data []byte, by Grouping) (*Plan, error) {
 	}
 	pairTests(items)
 	hold(items)
+	markFinished(items)
 	groups := group(items, by)
 	markGroups(groups, items, lines)
 	plan.Groups = merge(groups, items)

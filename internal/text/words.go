@@ -28,14 +28,14 @@ const (
 	separator script = iota
 	spaced           // written with spaces between words
 	hiragana
-	unspaced // kanji and katakana
+	unspaced // Han characters and katakana, and Hangul, whose words carry their particles
 )
 
 func scriptOf(r rune) script {
 	switch {
 	case r > unicode.MaxLatin1 && unicode.Is(unicode.Hiragana, r):
 		return hiragana
-	case r > unicode.MaxLatin1 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Katakana, unicode.Thai)):
+	case r > unicode.MaxLatin1 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Katakana, unicode.Hangul, unicode.Thai)):
 		return unspaced
 	case r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r):
 		return spaced
@@ -44,7 +44,7 @@ func scriptOf(r rune) script {
 }
 
 // Words splits text into terms. An identifier stays whole, since its parts are
-// shared by all that is near it. Japanese yields pairs of characters, and its
+// shared by all that is near it. Chinese, Japanese and Korean yield pairs of characters, and
 // hiragana, being mostly grammar, is left out unless there is nothing else.
 func Words(text string) []string {
 	var terms, grammar []string

@@ -5,6 +5,7 @@ marks: [settings/templates/specs/init.json, specs/*/spec.json]
 signs: [spec.json]
 templates: [settings/templates/specs/*.md]
 approvals: spec.json
+brief: brief.md
 grammar: numbered
 documents:
   requirements:

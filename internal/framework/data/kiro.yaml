@@ -2,6 +2,7 @@ home: .kiro
 root: specs
 marks: [specs/*/.config.kiro, specs/*/design.md, specs/*/tasks.md]
 signs: [.config.kiro, bugfix.md]
+brief: brief.md
 grammar: numbered
 documents:
   requirements:
