@@ -30,6 +30,12 @@ approve:
     builtin: large-files
     megabytes: 10
     fix: true
+  - name: unreadable-code
+    words: Committing a program, or code that is binary or encrypted.
+    reason: No reviewer can read it, so nobody would know what it does.
+    alternative: Commit the source as plain text, and have git ignore what a build makes.
+    builtin: unreadable-code
+    fix: true
   - name: aes-files
     words: Changing aes's config or policy, the project's rules, or an agent's settings.
     reason: These files decide how this work is judged and what agents may do.

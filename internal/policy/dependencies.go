@@ -35,7 +35,7 @@ func (s *screening) dependencies() (m match) {
 			now, is := after[name]
 			fact := "changes "
 			switch {
-			case was && is && old.same(now), path.Base(f.Path) == "go.sum" && was != is:
+			case was && is && old.same(now), path.Ext(f.Path) == ".sum" && was != is:
 				continue // go.mod decides what is used; a sum matters only when it is replaced
 			case !is:
 				fact, onlyAdds = "removes ", false
@@ -76,7 +76,7 @@ func lockRank(fact string) int {
 // a manifest that it cannot read, any edit of which then counts.
 func (s *screening) declared(e git.Entry) (deps, bool) {
 	found, read := deps{}, reader(e.Path)
-	if read == nil || inFolder(e.Path, "testdata fixtures __fixtures__") {
+	if read == nil || isFixture(e.Path) {
 		return found, true
 	}
 	if e.Mode == git.ModeSymlink || s.size(e) > git.MaxFileSize {
@@ -160,10 +160,10 @@ func callsFor(document, name string) bool {
 
 var wording = sync.OnceValue(func() (p struct{ end, before, after, negative *regexp.Regexp }) {
 	const kind = `(?:librar(?:y|ies)|packages?|crates?|modules?|gems?|frameworks?|dependenc(?:y|ies))`
-	p.end = regexp.MustCompile(`[.!?]\s|。|\n\s*(?:\n|[-*+#|]|\d+[.)])`)
-	p.before = regexp.MustCompile(`(?i)(?:\x60|\b(?:uses?|using|adds?|install|depends? on|` + kind + `)[\s:*]+)$`)
-	p.after = regexp.MustCompile(`(?i)^[\s*]*(?:` + kind + `\b|[=>~]=|v?\d+\.\d|を(?:使|利用|用い|採用|導入|追加)|ライブラリ|パッケージ|クレート)`)
-	p.negative = regexp.MustCompile(`(?i)\b(?:not?|never|without|avoid\w*|instead of|rather than|forbid\w*|rejected)\b|n['’]t\b|ない|ません|[わせい]ず|禁止|不可|不要|不採用|避け`)
+	p.end = regexp.MustCompile(`[.!?]\s|[。！？；]|\n\s*(?:\n|[-*+#|]|\d+[.)])`)
+	p.before = regexp.MustCompile(`(?i)(?:\x60|(?:使用|引入|依赖|依賴) ?|\b(?:uses?|using|adds?|install|depends? on|` + kind + `)[\s:*]+)$`)
+	p.after = regexp.MustCompile(`(?i)^[\s*]*(?:` + kind + `\b|[=>~]=|v?\d+\.\d|を(?:使|利用|用い|採用|導入|追加)|ライブラリ|パッケージ|クレート|[库庫包]|[을를] ?(?:사용|추가)|라이브러리|패키지)`)
+	p.negative = regexp.MustCompile(`(?i)\b(?:not?|never|without|avoid\w*|instead of|rather than|forbid\w*|rejected)\b|n['’]t\b|ない|ません|[わせい]ず|禁止|不可|不要|不採用|避け|不[使得能应應用再]|[勿别別]|[无無]需|避免|않|말[고아것 ]|마[라세십]|금지|없이|대신`)
 	return p
 })
 
@@ -175,8 +175,15 @@ func isVendored(name string) bool {
 			inFolder(name, "third_party third-party thirdparty node_modules bower_components site-packages"))
 }
 
-func isLock(name string) bool {
-	base := strings.ToLower(path.Base(name))
-	return oneOf(path.Ext(base), ".lock .lockfile .lockb") && reader(name) != nil ||
-		oneOf(base, "go.sum package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json")
-}
+func isFixture(name string) bool { return inFolder(name, "testdata fixtures __fixtures__") }
+
+// lockFiles are the names, in lower case, of the files in which package managers pin dependencies.
+const lockFiles = "go.sum go.work.sum package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock cargo.lock " +
+	"poetry.lock uv.lock pdm.lock pipfile.lock gemfile.lock composer.lock mix.lock pubspec.lock podfile.lock package.resolved " +
+	"packages.lock.json paket.lock gradle.lockfile flake.lock .terraform.lock.hcl"
+
+func isLock(name string) bool { return oneOf(strings.ToLower(path.Base(name)), lockFiles) }
+
+// IsLockFile reports whether a file is a lock file that the entry for
+// dependencies judges, so that reviewers may be spared it.
+func IsLockFile(name string) bool { return isLock(name) && !isFixture(name) }

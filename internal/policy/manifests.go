@@ -22,7 +22,7 @@ func reader(name string) readFunc {
 	switch base {
 	case "go.mod", "go.work":
 		return readGoMod
-	case "go.sum":
+	case "go.sum", "go.work.sum":
 		return statements(`(?m)^(\S+ \S+) (\S+)`)
 	case "package.json":
 		return tables(json.Unmarshal, "dependencies devDependencies peerDependencies optionalDependencies overrides resolutions pnpm.overrides")
@@ -70,10 +70,10 @@ func reader(name string) readFunc {
 		return statements(`(?m)^\s*(url|branch)\s*=(.*)`)
 	case "yarn.lock", "pnpm-lock.yaml":
 		return readBlocks
-	case "bun.lock", "bun.lockb", "deno.lock", "paket.dependencies", "paket.lock":
-		return func(string, deps) bool { return false }
 	}
 	switch ext := path.Ext(base); {
+	case isLock(base) || base == "paket.dependencies": // any edit counts
+		return func(string, deps) bool { return false }
 	case oneOf(ext, ".csproj .fsproj .vbproj .props"):
 		return readXML
 	case ext == ".gemspec":

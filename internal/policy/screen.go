@@ -43,6 +43,7 @@ func matchers() map[string]func(*screening) match {
 		"secrets":           (*screening).secrets,
 		"weakened-tests":    (*screening).weakenedTests,
 		"large-files":       (*screening).largeFiles,
+		"unreadable-code":   (*screening).unreadableCode,
 		"spec":              (*screening).specEdits,
 		"check-scripts":     (*screening).checkScripts,
 		"dependencies":      (*screening).dependencies,
