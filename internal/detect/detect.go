@@ -1,22 +1,14 @@
-// Package detect works out how a project is set up and checked. It only reads files.
+// Package detect works out how a project is set up and checked, from its lock
+// files, scripts, task runners and CI. It only reads files.
 package detect
 
 import (
 	"cmp"
-	"encoding/json"
-	"regexp"
+	"path"
 	"slices"
 	"strings"
 
 	"aes/internal/config"
-)
-
-const (
-	goVet  = "go vet ./..."
-	goTest = "go test ./..."
-
-	// maxManifest is how much of a project's file is read.
-	maxManifest = 1 << 20
 )
 
 // Files is a tree of files, such as a git.Listing or a git.Checkout.
@@ -36,101 +28,131 @@ type Plan struct {
 }
 
 // Find returns the plan for a tree: what the config says, and otherwise what the files show.
-func Find(files Files, cfg *config.Config) Plan {
-	plan := Plan{Checks: slices.Clone(cfg.Checks)}
-	if plan.Checks == nil {
-		plan.Checks = project{files}.checks()
+func Find(files Files, cfg *config.Config) Plan { return find(files, cfg, thisHost()) }
+
+func find(files Files, cfg *config.Config, h *host) Plan {
+	f := finder{tree: newTree(files), host: h, ownSetup: cfg.Setup != ""}
+	h.pin(f.tree)
+	if cfg.Checks == nil || len(cfg.Checks) > 0 && !f.ownSetup && len(f.known) > 0 {
+		f.ci = f.readCI()
 	}
-	for i := range plan.Checks {
-		plan.Checks[i].Timeout = cmp.Or(plan.Checks[i].Timeout, cfg.Limits.CheckTimeout)
-		plan.HasTests = plan.HasTests || plan.Checks[i].Tests
+	all := f.projects()
+	plan := Plan{Checks: slices.Clone(cfg.Checks), HasTests: len(f.tests) > 0}
+
+	var calls []call
+	for _, check := range cfg.Checks {
+		calls = append(calls, f.reach(check.Run, path.Clean(check.Dir)).calls...)
 	}
-	if cfg.Setup != "" {
-		plan.Setup = []config.Check{{Name: "setup", Run: cfg.Setup, Timeout: cfg.Limits.CheckTimeout}}
+	if cfg.Checks == nil {
+		all = all.central(f.ci)
+		for _, c := range f.checks(all) {
+			calls = append(calls, c.calls...)
+			check := step(c.name(), c.dir, c.run)
+			check.Paths = all.scope(c)
+			check.Tests = c.kind == test
+			plan.Checks = append(plan.Checks, check)
+		}
+		numberRepeats(plan.Checks)
+		// The root's packages also serve the git hooks.
+		if f.has(".", "package.json") {
+			calls = append(calls, call{dir: ".", stack: node})
+		}
+	}
+
+	used := all.usedBy(calls)
+	if f.ownSetup {
+		f.configuredSetup(&plan, cfg.Setup)
+	} else {
+		f.detectedSetup(&plan, used, calls)
+	}
+	f.addPath(&plan, used, calls)
+	for _, steps := range [][]config.Check{plan.Setup, plan.Checks} {
+		for i := range steps {
+			steps[i].Timeout = cmp.Or(steps[i].Timeout, cfg.Limits.CheckTimeout)
+		}
 	}
 	return plan
 }
 
-func (p project) checks() []config.Check {
-	var checks []config.Check
-	add := func(name, run string) {
-		if run != "" {
-			checks = append(checks, config.Check{Name: name, Run: run, Detected: true, Tests: run != goVet})
-		}
+func step(name, dir, run string) config.Check {
+	if dir == "." {
+		dir = ""
 	}
-	// A Makefile's target usually wraps the stacks' own tests, with the flags
-	// that they need. A stack is left to it when its recipe runs that stack.
-	target, recipe := p.makeTarget()
-	addTest := func(name, run, runners string) {
-		if recipe == "" || !regexp.MustCompile(`(?i)\b(?:`+runners+`)\b`).MatchString(recipe) {
-			add(name, run)
-		}
-	}
-	if p.has("go.mod") {
-		add("go-vet", goVet)
-		addTest("go-test", goTest, `go[)}]?\s+test|gotestsum|ginkgo`)
-	}
-	addTest("node-test", p.nodeTest(), `(?:npm|pnpm|yarn|bun)[)}]?\s+(?:run\s+)?test|jest|vitest|mocha|node\s+--test`)
-	for _, c := range p.pythonTests() {
-		addTest(c.Name, c.Run, `pytest|unittest|tox|nox|manage\.py\s+test`)
-	}
-	if p.has("Cargo.toml") {
-		addTest("cargo-test", "cargo test --workspace", `cargo[)}]?\s+(?:\+\S+\s+)?(?:test|nextest)`)
-	}
-	if target != "" {
-		add("make-"+target, "make "+target)
-	}
-	return checks
+	return config.Check{Name: name, Run: run, Dir: dir, Detected: true}
 }
 
-type project struct{ files Files }
-
-// has reports whether any of the names is a file.
-func (p project) has(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(p.files.Paths(), name) })
-}
-
-// read returns a file's text, or nothing if it cannot be read.
-func (p project) read(name string) string {
-	if !p.has(name) {
-		return ""
-	}
-	data, _ := p.files.Read(name)
-	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
-}
-
-// nodeTest returns the command for package.json's test script, if it has one.
-func (p project) nodeTest() string {
-	if !p.has("package.json") {
-		return ""
-	}
-	var manifest struct {
-		PackageManager string `json:"packageManager"`
-		Scripts        struct {
-			Test string `json:"test"`
-		} `json:"scripts"`
-	}
-	// A broken manifest keeps its check, which then fails and says why.
-	// Otherwise breaking the file would switch the tests off.
-	if json.Unmarshal([]byte(p.read("package.json")), &manifest) == nil {
-		if script := manifest.Scripts.Test; strings.TrimSpace(script) == "" || strings.Contains(script, "no test specified") {
-			return ""
+// checks returns the detected checks. What CI runs comes before a task runner's targets, and those before a stack's usual commands.
+func (f finder) checks(all projects) []candidate {
+	var scripts, own, bareTests []candidate
+	for _, c := range f.ci.steps {
+		c, ok := f.fromCI(c, all)
+		switch {
+		case !ok:
+		case c.kind == test && !c.calls[0].script:
+			// CI often gives a test runner one part at a time, so the stack's own command is safer.
+			bareTests = append(bareTests, c)
+		default:
+			scripts = append(scripts, c)
 		}
 	}
-	manager, _, _ := strings.Cut(manifest.PackageManager, "@")
+	dirs := []string{"."}
+	for _, p := range all {
+		dirs = append(dirs, p.dir)
+		own = append(own, p.checks...)
+	}
+	for _, dir := range sortedSet(dirs) {
+		scripts = append(scripts, f.runnerChecks(dir)...)
+	}
+	if slices.ContainsFunc(own, func(c candidate) bool { return c.kind == test }) {
+		scripts = slices.DeleteFunc(scripts, f.lacksHelper)
+	}
+	chosen := choose(slices.Concat(scripts, own, bareTests))
+	order(chosen, all)
+	return chosen
+}
+
+// fromCI returns one of CI's commands as a check, if it plainly is one.
+func (f finder) fromCI(c candidate, all projects) (candidate, bool) {
+	if !c.usable() || len(f.under(c.dir)) == 0 || inFolder(c.dir, isForeign) || inFolder(c.dir, isSample) {
+		return c, false
+	}
+	for _, call := range c.calls {
+		if call.kind == install || hasAny(call.args, "--version", "--help") {
+			return c, false // Set-up does the installing.
+		}
+	}
+	c.ci = true
+	first := c.calls[0]
+	p := all.owner(first.stack, first.dir)
 	switch {
-	case slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, manager):
-	case p.has("pnpm-lock.yaml"):
-		manager = "pnpm"
-	case p.has("yarn.lock"):
-		manager = "yarn"
-	case p.has("bun.lock", "bun.lockb"):
-		manager = "bun"
-	default:
-		manager = "npm"
+	case first.stack == "":
+		return c, true
+	case p == nil || !f.belongs(first, p):
+		return c, false
+	case first.script:
+		return c, true
+	case first.kind == build && first.stack != node, first.stack == golang && first.kind == format, first.tool == "go vet":
+		return c, false // The stack's own checks do that work, and gofmt never fails.
+	case first.stack == python || first.stack == node:
+		// The project's own launcher replaces CI's, which may fetch another version or rewrite the lock file.
+		args := append([]string{programName(first.args[0])}, first.args[1:]...)
+		if !oneOf(args[0], "node", "bun") {
+			c.run = p.exec + line(args...)
+		}
+		return c, !oneOf(args[0], "unittest", "manage.py")
 	}
-	if manager == "bun" {
-		return "bun run test" // `bun test` is its own runner, and ignores the script.
-	}
-	return manager + " test"
+	return c, !strings.Contains(c.run, " +") // another Rust toolchain
+}
+
+// belongs reports whether a call works on a project, and not on one inside it that was left out.
+func (f finder) belongs(c call, p *project) bool {
+	return p.workspace || !inFolder(relative(c.dir, p.dir), isAside)
+}
+
+// lacksHelper reports whether tests are run through a program that this machine lacks and set-up does not install.
+func (f finder) lacksHelper(c candidate) bool {
+	return c.kind == test && slices.ContainsFunc(c.calls, func(call call) bool {
+		helper := oneOf(call.tool, "just", "task", "gotestsum", "ginkgo", "richgo", "cargo nextest", "tox", "nox", "hatch")
+		return helper && !f.host.has(strings.ReplaceAll(call.tool, " ", "-"))
+	})
 }

@@ -9,9 +9,9 @@ func FoundNoTests(command string, exitCode int, output string) bool {
 	output = strings.TrimSpace(output)
 	lastLine := output[strings.LastIndexByte(output, '\n')+1:]
 	switch {
-	case command == goVet || command == goTest:
+	case strings.HasSuffix(command, " ./...") && containsAny(command, "go vet ", "go test "):
 		return exitCode == 1 && (lastLine == "no packages to vet" || lastLine == "no packages to test")
-	case strings.HasSuffix(command, " -m pytest"):
+	case strings.Contains(command, " -m pytest"):
 		return exitCode == 5
 	case strings.Contains(command, " -m unittest "):
 		return exitCode == 5 && lastLine == "NO TESTS RAN"

@@ -1,75 +1,157 @@
 package detect
 
 import (
-	"regexp"
-	"slices"
 	"strings"
 )
 
-// makefile is a rough reading of a Makefile: enough to see what a target runs,
-// without running make, which executes parts of the file even in a dry run.
 type makefile struct {
-	targets   map[string]string // prerequisites and recipe
+	recipes
 	variables map[string]string
+	included  map[string]bool
+	read      func(name string) string
 }
 
-// makeTarget returns the Makefile's test target, and all the text that running
-// it can reach.
-func (p project) makeTarget() (target, recipe string) {
-	names := []string{"GNUmakefile", "makefile", "Makefile"} // in make's own order
-	i := slices.IndexFunc(names, func(name string) bool { return p.has(name) })
-	if i < 0 {
-		return "", ""
+// parseMakefile reads a Makefile and the files that it includes. It takes both branches of a condition.
+func parseMakefile(text string, read func(name string) string) recipes {
+	m := makefile{variables: map[string]string{"MAKE": "make"}, included: map[string]bool{}, read: read}
+	m.targets = map[string]*recipe{}
+	m.expand = func(text string) string {
+		budget := 500 // bounds the work on variables that name each other
+		return m.fill(text, &budget)
 	}
-	m := parseMakefile(p.read(names[i]))
-	for _, target := range []string{"test", "check"} {
-		if _, ok := m.targets[target]; ok {
-			return target, m.reach(target)
-		}
+	m.parse(text)
+	if goal := m.variables[".DEFAULT_GOAL"]; goal != "" {
+		m.initial = goal
 	}
-	return "", ""
+	return m.recipes
 }
 
-func parseMakefile(text string) makefile {
-	assignment := regexp.MustCompile(`^(?:export\s+|override\s+)?([\w.-]+)\s*(?::{1,3}|[?+!])?=(.*)`)
-	m := makefile{targets: map[string]string{}, variables: map[string]string{}}
-	var current []string
-	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
-		line, _, _ = strings.Cut(line, "#")
-		if !strings.HasPrefix(line, "\t") {
-			if match := assignment.FindStringSubmatch(strings.TrimSpace(line)); match != nil {
-				m.variables[match[1]] += " " + match[2]
-				continue
+func (m *makefile) parse(text string) {
+	var current []*recipe
+	defining := ""
+	for row := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
+		code, _, _ := strings.Cut(row, "#")
+		fields := strings.Fields(code)
+		switch {
+		case len(fields) == 0:
+		case fields[0] == "endef":
+			defining = ""
+		case defining != "":
+			m.variables[defining] += strings.TrimLeft(row, "@\t ")
+		case row[0] == '\t' && current != nil:
+			for _, target := range current {
+				target.lines = append(target.lines, row)
 			}
-			names, rest, isRule := strings.Cut(line, ":")
-			if prerequisites, _, _ := strings.Cut(rest, ";"); !isRule || strings.Contains(prerequisites, "=") {
-				continue
+		case fields[0] == "define" && len(fields) > 1:
+			defining = fields[1]
+		case oneOf(fields[0], "include", "-include", "sinclude"):
+			for name := range strings.FieldsSeq(m.expand(strings.Join(fields[1:], " "))) {
+				if !m.included[name] {
+					m.included[name] = true
+					m.parse(m.read(name))
+				}
 			}
-			current, line = strings.Fields(names), rest
-		}
-		for _, name := range current {
-			if len(m.targets[name]) < 16<<10 { // bounds the work on a generated file
-				m.targets[name] += line + "\n"
-			}
+		case oneOf(fields[0], "ifeq", "ifneq", "ifdef", "ifndef", "else", "endif"):
+		case m.assign(code):
+			current = nil
+		default:
+			current = m.rule(code)
 		}
 	}
-	return m
 }
 
-// reach returns a target's text with that of the targets and variables that it
-// mentions, directly or through others.
-func (m makefile) reach(target string) string {
-	word := regexp.MustCompile(`[\w./-]+`)
-	var all strings.Builder
-	seen := map[string]bool{target: true}
-	for queue := []string{target}; len(queue) > 0 && all.Len() < maxManifest; queue = queue[1:] {
-		text := m.targets[queue[0]] + m.variables[queue[0]] + "\n"
-		all.WriteString(text)
-		for _, name := range word.FindAllString(text, -1) {
-			if !seen[name] {
-				seen[name], queue = true, append(queue, name)
-			}
+// assign records a variable, and reports whether the line sets one.
+func (m *makefile) assign(code string) bool {
+	left, value, found := strings.Cut(code, "=")
+	names := strings.Fields(strings.TrimRight(left, ":?+! \t"))
+	if !found || len(names) == 0 || strings.Contains(strings.Join(names, ""), ":") {
+		return false
+	}
+	name := names[len(names)-1]
+	if strings.HasSuffix(left, "+") {
+		value = m.variables[name] + " " + value
+	}
+	m.variables[name] = strings.TrimSpace(value)
+	return true
+}
+
+// rule records a rule's first line, and returns its targets.
+func (m *makefile) rule(code string) []*recipe {
+	names, rest, isRule := strings.Cut(code, ":")
+	needs, inline, _ := strings.Cut(rest, ";")
+	if !isRule || strings.Contains(needs, "=") {
+		return nil
+	}
+	var targets []*recipe
+	for name := range strings.FieldsSeq(m.expand(names)) {
+		if m.targets[name] == nil {
+			m.targets[name] = &recipe{}
+		}
+		if m.initial == "" && name[0] != '.' {
+			m.initial = name
+		}
+		target := m.targets[name]
+		target.needs = append(target.needs, strings.Trim(needs, ": \t\n"))
+		target.lines = append(target.lines, inline)
+		targets = append(targets, target)
+	}
+	return targets
+}
+
+// fill turns make's text into the shell's.
+func (m *makefile) fill(text string, budget *int) string {
+	var out strings.Builder
+	for {
+		before, rest, found := strings.Cut(text, "$")
+		out.WriteString(before)
+		if !found || rest == "" {
+			return out.String()
+		}
+		end := closingBracket(rest)
+		switch {
+		case rest[0] == '$':
+			out.WriteByte('$')
+		case end == 0 || *budget <= 0:
+			out.WriteString("${x}")
+		default:
+			*budget--
+			out.WriteString(m.reference(rest[1:end], budget))
+		}
+		text = rest[end+1:]
+	}
+}
+
+// reference returns the value of what stands inside "$(" and ")".
+func (m *makefile) reference(inner string, budget *int) string {
+	function, args, isCall := strings.Cut(inner, " ")
+	first, rest, _ := strings.Cut(args, ",")
+	value, defined := m.variables[inner]
+	switch {
+	case !isCall && defined:
+		return m.fill(value, budget)
+	case function == "shell":
+		return "$(" + m.fill(args, budget) + ")"
+	case function == "call":
+		return m.fill(m.variables[strings.TrimSpace(first)]+" "+rest, budget)
+	case function == "if" || function == "foreach":
+		return strings.ReplaceAll(m.fill(rest, budget), ",", "\n")
+	}
+	return "${x}"
+}
+
+// closingBracket returns the place of the bracket that closes the one with which text starts, or 0.
+func closingBracket(text string) int {
+	depth := 0
+	for i := range len(text) {
+		switch text[i] {
+		case '(', '{':
+			depth++
+		case ')', '}':
+			depth--
+		}
+		if depth <= 0 {
+			return i
 		}
 	}
-	return all.String()
+	return 0
 }
