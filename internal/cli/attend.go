@@ -29,7 +29,10 @@ func (a *App) attend(ctx context.Context, p *project.Project, name string, cfg *
 	}
 	if terminal == nil {
 		also := opts.Watch
+		pulse := ui.NewPulse(a.Stderr)
+		opts.Output = pulse.Line
 		opts.Watch = func(r journal.Record) {
+			pulse.Quiet()
 			if ui.Progress(a.Stderr, r); also != nil {
 				also(r)
 			}

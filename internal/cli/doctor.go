@@ -28,7 +28,6 @@ import (
 	"aes/internal/secret"
 	"aes/internal/symbol"
 	"aes/internal/text"
-	"aes/internal/verify"
 )
 
 // The states of a diagnosis. Only a failure would stop a run.
@@ -71,17 +70,17 @@ func (c *checkup) judge(name string, err error, detail, fix string) bool {
 }
 
 func (a *App) doctorCommand() *cobra.Command {
-	var call bool
+	var call, checks bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Test git, the agents, the forge, the sandbox and the settings",
 		Long: `Test what a run needs, and give the fix for each problem. The exit code is 1
 if something would stop a run. No model is called without --call.`,
-		Example: "  aes doctor\n  aes doctor --call --json",
+		Example: "  aes doctor\n  aes doctor --checks\n  aes doctor --call --json",
 		Args:    cmdline.Takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c := &checkup{OK: true}
-			a.examine(cmd.Context(), c, call)
+			a.examine(cmd.Context(), c, call, checks)
 			if err := cmp.Or(cmd.Context().Err(), show(a, c, writeCheckup)); err != nil || c.OK {
 				return err
 			}
@@ -89,10 +88,11 @@ if something would stop a run. No model is called without --call.`,
 		},
 	}
 	cmd.Flags().BoolVar(&call, "call", false, "also test each agent's login with one short, paid call")
+	cmd.Flags().BoolVar(&checks, "checks", false, "also run set-up and the checks on the last commit, in a clean copy")
 	return a.reports(a.trusts(cmd))
 }
 
-func (a *App) examine(ctx context.Context, c *checkup, call bool) {
+func (a *App) examine(ctx context.Context, c *checkup, call, checks bool) {
 	version, err := git.Version(ctx)
 	if !c.judge("git", err, version, "install git 2.38 or later, and put it on the PATH") {
 		return
@@ -125,6 +125,9 @@ func (a *App) examine(ctx context.Context, c *checkup, call bool) {
 	}
 	roster := provider.Roster{Config: cfg, Root: p.Checkout, Sandbox: sandbox.New(cfg.Sandbox, p)}
 	c.sandbox(ctx, roster)
+	if checks {
+		a.tryChecks(ctx, c, p, cfg)
+	}
 	c.agents(ctx, roster, call)
 	a.examineForge(ctx, c, p, cfg)
 }
@@ -132,15 +135,7 @@ func (a *App) examine(ctx context.Context, c *checkup, call bool) {
 func (c *checkup) project(ctx context.Context, p *project.Project, cfg *config.Config) {
 	f, err := newSpecFramework(p, cfg)
 	c.judge("framework", err, f.Name, "set `framework` in .aes/config.yaml")
-	var commands []string
-	for _, check := range verify.Checks(cfg, p.Checkout) {
-		commands = append(commands, check.Line())
-	}
-	if len(commands) == 0 {
-		c.add("checks", warning, "there are none, so no change would be verified", "add `checks: [{name: test, run: COMMAND}]` to .aes/config.yaml")
-	} else {
-		c.add("checks", healthy, strings.Join(commands, "; ")+" (not run: aes verify runs them)", "")
-	}
+	c.commands(p, cfg)
 	files, err := p.Repo.Checkout(ctx)
 	if err != nil {
 		c.add("files", failure, err.Error(), "see what `git status` says")

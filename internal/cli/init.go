@@ -20,11 +20,11 @@ import (
 	"aes/internal/agent/provider"
 	"aes/internal/cli/cmdline"
 	"aes/internal/config"
+	"aes/internal/detect"
 	"aes/internal/framework"
 	"aes/internal/project"
 	"aes/internal/symbol"
 	"aes/internal/text"
-	"aes/internal/verify"
 )
 
 // survey is what aes init found, and what it did.
@@ -73,7 +73,7 @@ func (a *App) initialise(ctx context.Context, p *project.Project, chosen string)
 		Stack: stack(files.Paths()), Checks: []string{}, Forge: forgeKind(ctx, p, cfg), Agents: provider.Installed(),
 		Written: []string{}, Kept: []string{}, Next: "aes doctor",
 	}
-	checks := verify.Checks(cfg, p.Checkout)
+	checks := detect.Find(files, cfg).Checks
 	for _, check := range checks {
 		found.Checks = append(found.Checks, check.Line())
 	}

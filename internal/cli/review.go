@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/cleancopy"
 	"aes/internal/cli/cmdline"
 	"aes/internal/panel"
 	"aes/internal/policy"
@@ -148,10 +149,7 @@ func (a *App) withPanel(ctx context.Context, p *project.Project, engine *review.
 	if err := a.sandboxNotices(ctx, engine); err != nil {
 		return req, err
 	}
-	trees, checksIn := []string{s.Base, s.Tree}, p.Repo.Dir
-	if opts.Staged || s.rev != "" {
-		checksIn = ""
-	}
+	trees := []string{s.Base, s.Tree}
 	if s.rev != "" {
 		base, err := p.Repo.Commit(s.rev)
 		if err != nil {
@@ -183,7 +181,12 @@ func (a *App) withPanel(ctx context.Context, p *project.Project, engine *review.
 	if err := a.vet(ctx, p, s.cfg.Powers(withChecks), s.rev); err != nil {
 		return req, err
 	}
-	req.Checks = func(ctx context.Context) (string, error) { return engine.RunChecks(ctx, s.Tree, checksIn) }
+	req.Checks = func(ctx context.Context) (string, error) {
+		if s.rev != "" {
+			return engine.RunChecks(ctx, cleancopy.Subject{Tree: s.Tree, Parent: s.rev}, true)
+		}
+		return engine.RunChecks(ctx, ownSubject(ctx, p, s.Tree), false)
+	}
 	if opts.spec != "" {
 		name, err := spec.Name(opts.spec)
 		if err != nil {

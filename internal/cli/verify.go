@@ -4,11 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,13 +15,9 @@ import (
 	"aes/internal/policy"
 	"aes/internal/project"
 	"aes/internal/review"
-	"aes/internal/sandbox"
 	"aes/internal/text"
 	"aes/internal/verify"
 )
-
-// verifyLogAge is how long the logs of `aes verify` are kept.
-const verifyLogAge = 7 * 24 * time.Hour
 
 // verification is the result of `aes verify`.
 type verification struct {
@@ -46,7 +39,8 @@ func (a *App) verifyCommand() *cobra.Command {
 		Short: "Run the project's checks and the policy on your own change",
 		Long: `Run the project's checks and the policy on your own change, and print the
 checklist with its evidence. The change is all since the base branch,
-uncommitted and untracked files included. No agent is called.
+uncommitted and untracked files included. The checks run in a clean copy of
+that, so files that git ignores cannot make them pass. No agent is called.
 
 Exit codes: 0 passed, 1 a check failed or the policy refuses the change,
 2 aes could not do its job, 3 only approvals are needed.`,
@@ -84,22 +78,27 @@ func (a *App) verify(ctx context.Context, p *project.Project, scope review.Scope
 	f := checklist.Facts{
 		Goal: "verify " + sides.HeadName + " against " + sides.BaseName,
 		Repo: p.Repo, Base: sides.Base, Tree: sides.Tree, CheckedTree: sides.Tree,
-		Checks: verify.Checks(cfg, p.Repo.Dir),
 	}
 	if f.Diff, err = p.Repo.Diff(ctx, f.Base, f.Tree); err != nil {
 		return v, err
 	}
-	if f.Checks, err = verify.Scope(p.Repo, f.Checks, f.Base, f.Tree); err != nil {
+	clean, err := a.openCopy(ctx, p, cfg)
+	if err != nil {
 		return v, err
 	}
-	if err := a.verifyChecks(ctx, p, cfg, &f); err != nil {
+	defer clean.Close()
+	plan, err := clean.Planner.Plan(f.Tree)
+	if err != nil {
 		return v, err
 	}
-	if v.ChangedByChecks, err = settleTree(ctx, &f); err != nil {
+	if f.Checks, err = verify.Scope(p.Repo, plan.Checks, f.Base, f.Tree); err != nil {
 		return v, err
 	}
-	commands := []string{cfg.Setup}
-	for _, check := range f.Checks {
+	if v.ChangedByChecks, err = verifyChecks(ctx, clean, &f); err != nil {
+		return v, err
+	}
+	var commands []string
+	for _, check := range slices.Concat(plan.Setup, f.Checks) {
 		commands = append(commands, check.Line())
 	}
 	f.Requests, err = v.policy.Screen(policy.Change{
@@ -109,86 +108,66 @@ func (a *App) verify(ctx context.Context, p *project.Project, scope review.Scope
 		return v, err
 	}
 	v.Verdict, v.Base, v.Checklist = verdictOf(f), sides.BaseName, checklist.Compute(f)
-	v.Checks, v.Requests, v.Gaps = f.Results, append([]policy.Request{}, f.Requests...), v.Checklist.Gaps()
+	for _, result := range f.Baseline {
+		if result.SetAside {
+			v.Gaps = append(v.Gaps, "set aside, since it fails on the base too: "+result.Line()+" ("+result.Cause+")")
+		}
+	}
+	v.Checks, v.Requests, v.Gaps = f.Results, append([]policy.Request{}, f.Requests...), append(v.Checklist.Gaps(), v.Gaps...)
 	if len(v.ChangedByChecks) > 0 {
 		v.Gaps = append(v.Gaps, "the checks changed "+strings.Join(v.ChangedByChecks, ", "))
 	}
 	return v, nil
 }
 
-// verifyChecks runs the checks in the working tree, and those that are known to
-// fail, if they do, in a copy of the base too.
-func (a *App) verifyChecks(ctx context.Context, p *project.Project, cfg *config.Config, f *checklist.Facts) error {
-	box := sandbox.New(cfg.Sandbox, p)
-	notices, err := box.Notices(ctx)
-	if err != nil {
-		return err
+// verifyChecks runs the checks on the change, and returns the files that they edit. The base is
+// tried only when a detected or known-failing check has failed, to see whether it fails there too.
+func verifyChecks(ctx context.Context, clean *ownCopy, f *checklist.Facts) (edited []string, err error) {
+	edited, f.Results = []string{}, []verify.Result{}
+	if len(f.Checks) == 0 {
+		return edited, nil
 	}
-	for _, notice := range notices {
-		a.warn(notice)
-	}
-	dir, err := verifyLogDir(p)
-	if err != nil {
-		return err
-	}
-	runs := 0
-	log := func(where string) func(string) string {
-		return func(check string) string {
-			runs++
-			fmt.Fprintf(a.Stderr, "Running %s%s\n", text.Line(check, 0), where)
-			return filepath.Join(dir, fmt.Sprint(runs, ".log"))
-		}
-	}
-	runner := verify.Runner{Dir: p.Repo.Dir, Sandbox: box, Log: log("")}
-	f.Results, err = runner.SuiteAgainst(ctx, f.Checks, func(check config.Check) (verify.Result, error) {
-		if i := slices.IndexFunc(f.Baseline, func(r verify.Result) bool { return r.Name == check.Name }); i >= 0 {
-			return f.Baseline[i], nil
-		}
-		engine, err := review.New(p, cfg, ".verify")
-		if err != nil {
-			return verify.Result{}, err
-		}
-		defer engine.Close()
-		old, err := engine.Baseline(ctx, f.Base, check, log(" on the base"))
-		f.Baseline = append(f.Baseline, old)
-		return old, err
-	})
-	return err
-}
-
-// verifyLogDir makes a folder for this command's logs, and removes old ones.
-func verifyLogDir(p *project.Project) (string, error) {
-	root := p.DataDir("verify")
-	if err := os.MkdirAll(root, 0o700); err != nil {
-		return "", err
-	}
-	old, _ := os.ReadDir(root) // what cannot be removed now is tried the next time
-	for _, entry := range old {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > verifyLogAge {
-			_ = os.RemoveAll(filepath.Join(root, entry.Name()))
-		}
-	}
-	return os.MkdirTemp(root, time.Now().Format("20060102-150405-"))
-}
-
-// settleTree returns the files that the checks changed. If they did more than
-// add files, the facts move on to the new tree, which they have not checked.
-func settleTree(ctx context.Context, f *checklist.Facts) ([]string, error) {
-	now, err := f.Repo.WorkingTree(ctx)
+	subject := ownSubject(ctx, clean.Project, f.Tree)
+	outcome, err := clean.Check(ctx, subject, f.Checks, nil)
 	if err != nil {
 		return nil, err
 	}
-	changes, err := f.Repo.Changes(f.Tree, now)
-	names := []string{}
-	for _, change := range changes {
-		if names = append(names, change.Path); change.Old.ID != "" {
-			f.Tree = now
+	if failure := outcome.Failure(); failure != nil && clean.mayBeExcused(f.Tree, failure.Name) {
+		clean.where = " on the base"
+		base, err := clean.Baseline(ctx, ownSubject(ctx, clean.Project, f.Base), onlyExcusable(f.Checks))
+		if err != nil {
+			return nil, err
+		}
+		clean.where = ""
+		f.Baseline = base.Results
+		if old, _ := verify.Named(base.Results, failure.Name); old.Known || old.SetAside && !ranAsTests(f.Checks, old) {
+			aside := slices.DeleteFunc(slices.Clone(base.Results), func(r verify.Result) bool { return !r.SetAside || ranAsTests(f.Checks, r) })
+			for _, step := range aside {
+				subject.SetAside = append(subject.SetAside, step.Name)
+			}
+			f.Checks = verify.AsOnBase(f.Checks, aside, base.Results)
+			if outcome, err = clean.Check(ctx, subject, f.Checks, verify.From(base.Results)); err != nil {
+				return nil, err
+			}
 		}
 	}
-	if err == nil && f.Tree != f.CheckedTree {
-		f.Diff, err = f.Repo.Diff(ctx, f.Base, now)
+	f.Results = outcome.Results
+	changes, err := f.Repo.Changes(f.Tree, outcome.Edited)
+	for _, change := range changes {
+		edited = append(edited, change.Path)
 	}
-	return names, err
+	f.Tree = outcome.Edited // if that differs, it is what the checks want, and they have not checked it
+	return edited, err
+}
+
+// onlyExcusable returns the checks that may fail on the base, and those that build for them.
+func onlyExcusable(checks []config.Check) []config.Check {
+	return slices.DeleteFunc(slices.Clone(checks), func(c config.Check) bool { return !c.Detected && !c.KnownFailing && !verify.Builds(c) })
+}
+
+// ranAsTests reports whether a result is that of a check of tests. With a person at hand, such a check is never set aside.
+func ranAsTests(checks []config.Check, result verify.Result) bool {
+	return slices.ContainsFunc(checks, func(c config.Check) bool { return c.Name == result.Name && c.Tests })
 }
 
 func verdictOf(f checklist.Facts) string {
@@ -199,7 +178,7 @@ func verdictOf(f checklist.Facts) string {
 		return "failed"
 	case len(f.Requests) > 0:
 		return "needs-approval"
-	case !slices.ContainsFunc(f.Results, func(r verify.Result) bool { return !r.NoTests }):
+	case !slices.ContainsFunc(f.Results, func(r verify.Result) bool { return r.Verifies() }):
 		return "nothing-ran"
 	}
 	return "passed"
@@ -216,7 +195,7 @@ func writeVerification(w io.Writer, v verification) {
 		fmt.Fprintf(w, "\n%s\n", strings.TrimSpace(v.policy.Format(request)))
 	}
 	if len(v.ChangedByChecks) > 0 {
-		fmt.Fprintf(w, "\nThe checks changed %s.\nKeep, undo or ignore that, and run `aes verify` again.\n", text.Line(strings.Join(v.ChangedByChecks, ", "), 500))
+		fmt.Fprintf(w, "\nThe checks changed %s in their copy.\nRun them in your checkout to make the same edits, and run `aes verify` again.\n", text.Line(strings.Join(v.ChangedByChecks, ", "), 500))
 	}
 	fmt.Fprintf(w, "\nResult: %s\n", strings.ReplaceAll(v.Verdict, "-", " "))
 }

@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,35 +9,47 @@ import (
 	"strings"
 )
 
-// HookError is a commit that one of the user's hooks refused.
-type HookError struct{ Output string }
+// HookError is the refusal of one of the user's hooks.
+type HookError struct{ Event, Output string }
 
-func (e *HookError) Error() string { return "a git hook refused the commit: " + e.Output }
+func (e *HookError) Error() string { return "git's " + e.Event + " hook failed: " + e.Output }
 
 // ConflictError is a merge that needs a person.
 type ConflictError struct{ Paths []string }
 
 func (e *ConflictError) Error() string { return "conflicts in " + strings.Join(e.Paths, ", ") }
 
-// CommitSnapshot commits the last snapshot, with later writes, through the user's
-// hooks and signing. Given paths, it commits only those. Hooks may change what
-// is committed, so compare the result with what was meant.
+// CommitSnapshot commits the last snapshot, with later writes, signed if the user
+// signs. Given paths, it commits only those. It runs no hook.
 func (w *Worktree) CommitSnapshot(ctx context.Context, message string, only ...string) error {
 	if err := copyIndex(w.index.file(), w.realIndex()); err != nil {
 		return err
 	}
-	git := w.porcelain()
+	git, err := w.committer(ctx)
+	if err != nil {
+		return err
+	}
 	git.stdin = strings.NewReader(message)
-	git.config = []string{"maintenance.auto=false", "gc.auto=0"}
 	args := []string{"commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-", "--"}
 	for _, name := range only {
 		args = append(args, ":(literal)"+name)
 	}
-	err := git.run(ctx, args...)
-	if failure, ok := errors.AsType[*Error](err); ok && failure.Code == 1 { // git's own failures exit 128
-		return &HookError{Output: failure.Output}
+	return git.run(ctx, args...)
+}
+
+// committer returns the git that makes commits. It does not follow the worktree's .git, which an agent may have changed.
+func (w *Worktree) committer(ctx context.Context) (command, error) {
+	if w.commitConfig == nil {
+		hooks, err := w.Hooks(ctx)
+		if err != nil {
+			return command{}, err
+		}
+		w.commitConfig = append(hooks.withoutConfiguredHooks(), "maintenance.auto=false", "gc.auto=0")
 	}
-	return err
+	git := w.git()
+	git.hooks = true
+	git.config = append(git.config, w.commitConfig...)
+	return git, nil
 }
 
 // BeginMerge makes the next commit a merge with the given one. Repair calls that off.
@@ -62,8 +73,11 @@ func (w *Worktree) Merge(ctx context.Context, commit, message string, ours ...st
 	if err := copyIndex(w.index.file(), w.realIndex()); err != nil {
 		return err
 	}
-	err = w.porcelain().run(ctx, append(args, commit)...)
+	git, err := w.committer(ctx)
 	if err != nil {
+		return err
+	}
+	if err := git.run(ctx, append(args, commit)...); err != nil {
 		return fmt.Errorf("merge the base: %w", err)
 	}
 	return copyIndex(w.realIndex(), w.index.file())

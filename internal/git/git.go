@@ -1,4 +1,4 @@
-// Package git drives the git program, so that hooks, signing and credentials
+// Package git drives the git program, so that signing and credentials
 // behave as the user set them. Reading goes through plumbing commands, which
 // the user's diff and colour settings cannot change.
 package git
@@ -73,19 +73,27 @@ type command struct {
 	env    []string
 	config []string // key=value
 	stdin  io.Reader
-	hooks  bool // it runs the user's programs, whose words and leftovers matter
+	hooks  bool // it runs the user's programs, such as to sign or log in, whose words and leftovers matter
 }
 
 func (r *Repo) git() command {
 	return command{dir: r.Dir, env: []string{"GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + r.Dir}}
 }
 
-// porcelain starts git as the user would, for commands that run hooks.
+// porcelain starts git as the user would, for commands that sign or reach a remote.
 func (r *Repo) porcelain() command { return command{dir: r.Dir, hooks: true} }
+
+// Linked returns another working tree of the repository. It is closed with r.
+func (r *Repo) Linked(dir, gitDir string) *Repo {
+	return &Repo{Dir: dir, GitDir: gitDir, CommonDir: r.CommonDir, objects: r.objects}
+}
 
 // stream runs git with its output going to stdout, and returns what it said on stderr.
 func (c command) stream(ctx context.Context, stdout io.Writer, args ...string) (string, error) {
 	argv := []string{"git"}
+	if args[0] != "config" { // a hook may run what an agent wrote; see Hooks
+		argv = append(argv, "-c", "core.hooksPath="+noHooksFolder())
+	}
 	for _, setting := range c.config {
 		argv = append(argv, "-c", setting)
 	}

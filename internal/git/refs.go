@@ -157,9 +157,12 @@ func (r *Repo) RemoteTip(ctx context.Context, remote, branch string) (string, er
 }
 
 // Push sets the remote's branch to commit, and touches no other ref. It must be
-// a fast-forward, unless the remote's branch is exactly at replace.
+// a fast-forward, unless the remote's branch is exactly at replace. It runs no hook.
 func (r *Repo) Push(ctx context.Context, remote, branch, commit, replace string) error {
-	args := []string{"push", "--quiet", "--no-follow-tags"}
+	if err := r.uploadLargeFiles(ctx, remote, branch, commit, replace); err != nil {
+		return err
+	}
+	args := []string{"push", "--quiet", "--no-verify", "--no-follow-tags"}
 	if replace != "" {
 		args = append(args, "--force-with-lease="+BranchRef(branch)+":"+replace)
 	}

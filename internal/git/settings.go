@@ -62,15 +62,6 @@ func (r *Repo) Settings(ctx context.Context) (map[string]string, error) {
 	return settings, nil
 }
 
-// HooksPath returns core.hooksPath if it names a folder in the working tree.
-func (r *Repo) HooksPath(ctx context.Context) string {
-	dir, _ := r.git().text(ctx, "config", "--type=path", "core.hooksPath")
-	if !filepath.IsLocal(dir) {
-		return ""
-	}
-	return filepath.ToSlash(filepath.Clean(dir))
-}
-
 // userExcludes returns the patterns that the user has git ignore everywhere.
 func (r *Repo) userExcludes(ctx context.Context) []byte {
 	name, _ := r.git().text(ctx, "config", "--type=path", "core.excludesFile")
@@ -101,14 +92,4 @@ func (r *Repo) CheckFilters(ctx context.Context) error {
 		return errors.New("this repository requires Git LFS, and git-lfs is not on the PATH: install it")
 	}
 	return nil
-}
-
-// Hooked reports whether settings name anything that git would run on a commit, other than to sign it.
-func Hooked(settings map[string]string) bool {
-	for name := range settings {
-		if strings.Contains(name, "hook") || name == "core.fsmonitor" {
-			return true
-		}
-	}
-	return false
 }

@@ -16,6 +16,8 @@ type Worktree struct {
 	*Repo
 	branch string
 	index  *Index
+
+	commitConfig []string // read at the first commit
 }
 
 // AddWorktree checks the whole of a branch out in dir, replacing whatever is

@@ -43,8 +43,9 @@ const (
 	CallStart    Type = "call-start"    // Call
 	CallEnd      Type = "call"          // Call, with its usage
 	Wait         Type = "wait"          // a rate limit: Seconds
-	CheckStart   Type = "check-start"   // the checks are about to run on Tree or, for a trial, on a variant of it: Text
-	CheckEnd     Type = "check-end"     // the checks have ended, and what they left is cleared away
+	Running      Type = "running"       // a step of set-up, a check or a hook is about to run: Title, and its command as Text
+	CheckStart   Type = "check-start"   // only read: checks were about to run in the worktree, on Tree or on a variant of it: Text
+	CheckEnd     Type = "check-end"     // the worktree is as it was at CheckStart
 	Verified     Type = "verify"        // Checks and Findings, for Digest
 	Ran          Type = "command"       // a workflow's command ended: Checks and Findings, for Digest
 	Screened     Type = "screen"        // the policy's Requests, the Proof and the Checklist, for Digest
@@ -132,6 +133,8 @@ type Record struct {
 	Lessons   []memory.Lesson   `json:"lessons,omitempty"`
 	// Proposals are changes to commands, prompts and docs, for a person to consider.
 	Proposals []string `json:"proposals,omitempty"`
+	// FromNothing marks checks that ran in a copy which was set up for this very tree.
+	FromNothing bool `json:"from_nothing,omitempty"`
 	// Memory marks a commit that holds only what aes learned.
 	Memory bool `json:"memory,omitempty"`
 	// Reopens names the documents that must be revised because of Findings.

@@ -6,56 +6,33 @@ import (
 	"path/filepath"
 	"strings"
 
-	"aes/internal/config"
+	"aes/internal/cleancopy"
 	"aes/internal/verify"
 )
 
-// RunChecks runs the project's checks for the reviewers that may have their
-// results. It runs them in dir or, if that is empty, in a copy of the tree.
-func (e *Engine) RunChecks(ctx context.Context, tree, dir string) (_ string, err error) {
-	var checks []config.Check
-	if dir == "" {
-		if dir, checks, err = e.checkCopy(tree); err != nil {
-			return "", err
-		}
+// RunChecks runs the project's checks in a clean copy of a subject, for the reviewers that may have
+// their results. A foreign subject is someone else's change, which gets no carried file.
+func (e *Engine) RunChecks(ctx context.Context, subject cleancopy.Subject, foreign bool) (string, error) {
+	planner := cleancopy.NewPlanner(e.repo, e.cfg)
+	plan, err := planner.Plan(subject.Tree)
+	if err != nil || len(plan.Checks) == 0 {
+		return CheckResults(nil), err
 	}
-	runner := verify.Runner{Dir: dir, Sandbox: e.sandbox, Log: func(string) string { return filepath.Join(e.dir, "check.log") }}
-	var results []verify.Result
-	for _, check := range append(checks, verify.Checks(e.cfg, dir)...) {
-		result, err := runner.Run(ctx, check)
-		if err != nil {
-			return "", err
-		}
-		results = append(results, result)
+	name := cleancopy.Own
+	if foreign {
+		name = ".foreign"
+		subject.FromNothing = true // the last change that ran there may have been another stranger's
 	}
-	return CheckResults(results), nil
-}
-
-// Baseline returns a check's baseline from a copy of a tree, or the result of
-// the setup command if that fails.
-func (e *Engine) Baseline(ctx context.Context, tree string, check config.Check, log func(check string) string) (verify.Result, error) {
-	dir, setup, err := e.checkCopy(tree)
+	clean, err := cleancopy.Open(cleancopy.Options{
+		Project: e.project, Name: name, Planner: planner, Sandbox: e.sandbox, Foreign: foreign,
+		Log: func(string) string { return filepath.Join(e.dir, "check.log") },
+	})
 	if err != nil {
-		return verify.Result{}, err
+		return "", err
 	}
-	results, err := verify.Runner{Dir: dir, Sandbox: e.sandbox, Log: log}.Baseline(ctx, append(setup, check))
-	if err != nil {
-		return verify.Result{}, err
-	}
-	return results[len(results)-1], nil
-}
-
-// checkCopy returns a copy of a tree, and what must run there before a check.
-func (e *Engine) checkCopy(tree string) (dir string, setup []config.Check, err error) {
-	files, err := e.repo.Tree(tree).Files()
-	if err != nil {
-		return "", nil, err
-	}
-	if e.cfg.Setup != "" {
-		setup = []config.Check{{Name: "setup", Run: e.cfg.Setup, Timeout: e.cfg.Limits.CheckTimeout}}
-	}
-	dir, err = e.view(".checks", files, func(string) bool { return false })
-	return dir, setup, err
+	defer clean.Close()
+	results, err := clean.All(ctx, subject, plan.Checks)
+	return CheckResults(results), err
 }
 
 // CheckResults words results for a reviewer. It leaves out times and the output

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"aes/internal/cleancopy"
 	"aes/internal/git"
 	"aes/internal/journal"
 	"aes/internal/project"
@@ -103,10 +104,8 @@ func (r *Run) archiveCopy(ctx context.Context, files map[string][]byte) (map[str
 		}
 	}
 	lent := r.lent()
-	for _, name := range lent {
-		if err := carry(r.repo.Dir, dir, name); err != nil {
-			return nil, err
-		}
+	if err := cleancopy.CarryPaths(r.repo.Dir, dir, lent); err != nil {
+		return nil, err
 	}
 	if reply, err := r.openSpec(ctx, dir, "archive", path.Base(r.specDir()), "--yes"); reply == nil {
 		return nil, err

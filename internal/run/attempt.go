@@ -16,6 +16,7 @@ import (
 	"aes/internal/journal"
 	"aes/internal/review"
 	"aes/internal/text"
+	"aes/internal/verify"
 )
 
 // stopAnswer is how a maker asks for a person.
@@ -46,10 +47,17 @@ func (r *Run) attempt(ctx context.Context, u *Unit) error {
 }
 
 func (r *Run) makerRequest(ctx context.Context, u *Unit, dir string) (agent.Request, error) {
-	req := agent.Request{Role: u.Maker.Role, Phase: u.Maker.Name, SpecDir: r.specDir(), Tasks: u.refs(), Dir: dir, Write: true, Checks: r.ownChecks(u, dir)}
+	req := agent.Request{Role: u.Maker.Role, Phase: u.Maker.Name, SpecDir: r.specDir(), Tasks: u.refs(), Dir: dir, Write: true}
+	runner, err := r.makersRunner(dir, u.Tree)
+	if err != nil {
+		return req, err
+	}
+	if req.Checks, err = r.ownChecks(u, runner); err != nil {
+		return req, err
+	}
 	data, err := r.makerBrief(ctx, u)
 	if err == nil {
-		req.Env, data.Notices = r.commandEnv(), append(r.past.notices(), data.Notices...)
+		req.Env, data.Notices = append(r.commandEnv(), runner.Env...), append(r.past.notices(), data.Notices...)
 		req.Prompt, err = r.render(ctx, u, data)
 	}
 	return req, err
@@ -83,19 +91,19 @@ func (r *Run) outcome(unit string, result agent.Result, callErr error) (journal.
 }
 
 // ownChecks lets an implementer try the checks. The results are no evidence, so they are not journalled.
-func (r *Run) ownChecks(u *Unit, dir string) func(context.Context) (string, error) {
+func (r *Run) ownChecks(u *Unit, runner verify.Runner) (func(context.Context) (string, error), error) {
 	if u.File != "" {
-		return nil
+		return nil, nil
 	}
-	runner := r.runner()
-	runner.Dir = dir
+	checks, err := r.checks(u.Tree)
+	base := verify.From(r.past.HeadChecks)
 	return func(ctx context.Context) (string, error) {
-		results, err := runner.Suite(ctx, r.checks(), r.past.HeadChecks)
+		results, err := runner.Suite(ctx, checks, base)
 		if err != nil {
 			return "", err
 		}
 		return review.CheckResults(results), nil
-	}
+	}, err
 }
 
 // agentsFault reports whether a call failed in a way that uses an attempt.
@@ -154,7 +162,7 @@ func setAside(refs []string) []finding.Finding {
 	return []finding.Finding{finding.Fault("aes", "the agent reset or left the branch, so its work was set aside at "+strings.Join(refs, ", "), "")}
 }
 
-// leftOut returns the files that the checks can see and no commit will hold,
+// leftOut returns the files that the maker left and no commit will hold,
 // other than the set-up's.
 func (r *Run) leftOut(ctx context.Context) ([]string, error) {
 	const most = 20

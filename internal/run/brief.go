@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -111,7 +112,11 @@ func (r *Run) makerBrief(ctx context.Context, u *Unit) (prompt.Data, error) {
 	for _, phase := range slices.Sorted(maps.Keys(r.past.Studies)) {
 		data.Study += r.past.Studies[phase]
 	}
-	for _, check := range r.checks() {
+	checks, err := r.checks(cmp.Or(u.Tree, r.committed.tree.ID))
+	if err != nil {
+		return data, err
+	}
+	for _, check := range checks {
 		data.Checks = append(data.Checks, check.Line())
 	}
 	data.FillFindings(r.cfg.Context, data.Findings)

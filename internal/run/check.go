@@ -1,15 +1,15 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"path"
-	"path/filepath"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 
+	"aes/internal/cleancopy"
 	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/git"
@@ -18,63 +18,6 @@ import (
 	"aes/internal/verify"
 	"aes/internal/workflow"
 )
-
-// checks returns the checks for the worktree as it is. A detected check that
-// has passed once stays, so that deleting a manifest does not switch it off.
-func (r *Run) checks() []config.Check {
-	dir := r.repo.Dir // for a preview
-	if r.work != nil {
-		dir = r.work.Dir
-	}
-	checks := verify.Checks(r.cfg, dir)
-	if r.cfg.Checks != nil {
-		return checks
-	}
-	for _, old := range r.past.Checks {
-		if !slices.ContainsFunc(checks, func(c config.Check) bool { return c.Name == old.Name }) {
-			checks = append(checks, config.Check{Name: old.Name, Run: old.Command, Timeout: r.cfg.Limits.CheckTimeout, Detected: true})
-		}
-	}
-	return checks
-}
-
-// baseline proves that the checks pass before the first task, so that no maker
-// is blamed for an old failure.
-func (r *Run) baseline(ctx context.Context) error {
-	if merged, err := r.mergeBase(ctx); merged || err != nil {
-		return err
-	}
-	tree, err := r.snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	verdict := journal.Record{Type: journal.Verified, Phase: r.verifyPhase(), Unit: baseUnit, Tree: tree, Digest: r.checkDigest(baseUnit, tree)}
-	if bare, err := isBare(r.repo.Tree(tree)); err != nil {
-		return err
-	} else if bare {
-		verdict.Digest, verdict.Text = "", "there is no code yet"
-		return r.record(verdict)
-	}
-	if err := r.runChecks(ctx, &verdict); err != nil {
-		return err
-	}
-	if r.tree != tree {
-		if err := r.restore(ctx, tree, "a check"); err != nil {
-			return err
-		}
-	}
-	return r.record(verdict)
-}
-
-// isBare reports whether a tree holds only what a repository has before its first code.
-func isBare(tree git.Tree) (bool, error) {
-	files, err := tree.Files()
-	return !slices.ContainsFunc(files, func(f git.Entry) bool {
-		name := strings.ToLower(f.Path)
-		return name[0] != '.' && !strings.HasPrefix(name, "licen") && !strings.HasPrefix(name, "readme") &&
-			(path.Ext(name) != ".md" || strings.Contains(name, "/"))
-	}), err
-}
 
 // verify checks a unit's tree: a document by its form, code by the project's checks.
 func (r *Run) verify(ctx context.Context, u *Unit) error {
@@ -93,11 +36,13 @@ func (r *Run) verify(ctx context.Context, u *Unit) error {
 			break
 		}
 		defer r.readAhead(ctx, u)()
-		if err = r.checkCode(ctx, &verdict); err == nil {
+		if err = r.checkCode(ctx, u, &verdict); err == nil {
 			unrelated, err = r.blame(ctx, &verdict)
 		}
 	}
-	if err != nil {
+	if errors.Is(err, errBaseProvedAgain) {
+		return nil // the work is checked again, against that
+	} else if err != nil {
 		return err
 	}
 	verdict.Digest = r.checkDigest(u.checkScope(), verdict.Tree)
@@ -127,125 +72,154 @@ func (r *Run) verifyPhase() string {
 	return phase.Name
 }
 
-// checkCode runs the checks until they leave the files as they found them. A
-// formatter's edits are kept, and the result counts only for the edited tree.
-func (r *Run) checkCode(ctx context.Context, verdict *journal.Record) error {
+// checkCode runs the checks until they leave the files as they found them. A formatter's
+// edits are made in the worktree too, and the result counts only for the edited tree.
+func (r *Run) checkCode(ctx context.Context, u *Unit, verdict *journal.Record) error {
 	if dirty, err := r.work.DirtySubmodules(ctx); err != nil || len(dirty) > 0 {
 		verdict.Findings = []finding.Finding{finding.Fault("aes", "files were edited inside the submodule "+some(dirty)+", and this commit cannot hold them", "")}
 		return err
 	}
 	for range 2 {
-		if err := r.runChecks(ctx, verdict); err != nil {
-			return err
-		}
-		if r.tree == verdict.Tree {
-			return nil
-		}
-		changes, err := r.repo.Changes(verdict.Tree, r.tree)
+		outcome, err := r.runChecks(ctx, u, verdict.Tree)
 		if err != nil {
 			return err
 		}
-		if verdict.Tree = r.tree; len(verdict.Findings) > 0 {
+		verdict.Findings = nil
+		fillVerdict(verdict, outcome)
+		if len(verdict.Findings) > 0 {
+			if err := r.addDifferences(ctx, &verdict.Findings[0]); err != nil {
+				return err
+			}
+		}
+		edited, err := r.takeEdits(ctx, verdict.Tree, cmp.Or(outcome.Edited, verdict.Tree))
+		if err != nil || len(edited) == 0 {
+			return err
+		}
+		if verdict.Tree, err = r.repo.Take(ctx, verdict.Tree, outcome.Edited, func(c git.Change) bool { return slices.Contains(edited, c.Path) }); err != nil {
+			return err
+		}
+		if len(verdict.Findings) > 0 {
 			return nil
 		}
-		verdict.Findings = []finding.Finding{finding.Fault("checks", "the checks change "+changes[0].Path+" each time they run", "")}
+		verdict.Findings = []finding.Finding{finding.Fault("checks", "the checks change "+edited[0]+" each time they run", "")}
 	}
 	return nil
 }
 
-// runChecks runs the checks in order, up to the first that fails, and clears
-// away the files that they leave.
-func (r *Run) runChecks(ctx context.Context, verdict *journal.Record) (err error) {
-	verdict.Checks, verdict.Findings = nil, nil
-	checks, err := r.checksFor(verdict.Unit, verdict.Tree)
+// runChecks runs a unit's checks on a tree in the clean copy, up to the first that fails.
+func (r *Run) runChecks(ctx context.Context, u *Unit, tree string) (outcome cleancopy.Outcome, err error) {
+	checks, err := r.checksFor(u.Key, tree)
 	if err != nil || len(checks) == 0 {
+		return outcome, err
+	}
+	base := verify.From(r.past.HeadChecks)
+	if r.past.Drifted {
+		if base, err = r.knownFailures(ctx, checks); err != nil {
+			return outcome, err
+		}
+	}
+	err = r.inCopy(ctx, tree, func(clean *cleancopy.Copy, s cleancopy.Subject) (err error) {
+		s.FromNothing = u.published()
+		outcome, err = clean.Check(ctx, s, checks, base)
+		return err
+	})
+	return outcome, err
+}
+
+// inCopy has do run commands on a tree in the clean copy. With no sandbox they could change git's settings, which is noted.
+func (r *Run) inCopy(ctx context.Context, tree string, do func(*cleancopy.Copy, cleancopy.Subject) error) error {
+	subject, err := r.subjectFor(tree)
+	if err != nil {
 		return err
 	}
-	if err := r.record(journal.Record{Type: journal.CheckStart, Phase: verdict.Phase, Unit: verdict.Unit, Tree: verdict.Tree}); err != nil {
+	clean, err := r.cleanCopy()
+	if err != nil {
 		return err
 	}
-	defer func() {
-		if cleanErr := r.closeChecks(context.WithoutCancel(ctx)); err == nil {
-			err = cleanErr
-		}
-	}()
-	switch {
-	case verdict.Unit == baseUnit:
-		verdict.Checks, err = r.runner().Baseline(ctx, checks)
-	case !r.past.Drifted:
-		verdict.Checks, err = r.runner().Suite(ctx, checks, r.past.HeadChecks)
-	default:
-		verdict.Checks, err = r.runner().SuiteAgainst(ctx, checks, func(check config.Check) (verify.Result, error) {
-			return r.knownFailures(ctx, check)
-		})
+	if err := do(clean, subject); err != nil || r.sandbox.Confines() || r.work == nil {
+		return err
 	}
-	for i, result := range verdict.Checks {
-		if !result.Passed() {
-			verdict.Findings = []finding.Finding{result.Finding()}
-		}
+	return r.guardSettings(ctx)()
+}
+
+// fillVerdict puts the checks' results in a verdict, with a finding if one failed.
+func fillVerdict(verdict *journal.Record, outcome cleancopy.Outcome) {
+	if failure := outcome.Failure(); failure != nil {
+		verdict.Findings = []finding.Finding{failure.Finding()}
+	}
+	verdict.Checks = slices.Clone(outcome.Results)
+	verdict.FromNothing = outcome.FromNothing
+	for i := range verdict.Checks {
 		verdict.Checks[i].Output = "" // the finding and the log have it
 	}
-	return err
 }
 
-// knownFailures returns the result that a known-failing check is compared with:
-// the last commit's, and the failures that a merged base has brought since.
-func (r *Run) knownFailures(ctx context.Context, check config.Check) (old verify.Result, err error) {
-	if i := slices.IndexFunc(r.past.HeadChecks, func(c verify.Result) bool { return c.Name == check.Name }); i >= 0 {
-		old = r.past.HeadChecks[i]
+// addDifferences tells the maker of a failed check what its own folder has that the clean copy lacks.
+func (r *Run) addDifferences(ctx context.Context, failure *finding.Finding) error {
+	untracked, err := r.work.Ignored(ctx)
+	if err != nil {
+		return err
 	}
+	if lines := r.copy.Differences(r.work.Dir, untracked, r.past.SetupAt); len(lines) > 0 {
+		failure.Fix = strings.TrimSpace(failure.Fix + " The check ran in a clean copy of what would be committed. " +
+			"If it passes in your folder, look at how that differs: " + strings.Join(lines, "; ") + ".")
+	}
+	return nil
+}
+
+// takeEdits makes in the worktree the edits that the checks made to a tree, and returns their
+// paths. It leaves out the spec, aes's files, and what a person has edited meanwhile.
+func (r *Run) takeEdits(ctx context.Context, checked, edited string) ([]string, error) {
+	now, err := r.resnapshot(ctx)
+	if err != nil || edited == checked {
+		return nil, err
+	}
+	byPerson, err := r.strayChanges(checked, now, nil)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := r.repo.Changes(checked, edited)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, change := range changes {
+		if !r.committed.protects(change) && !slices.Contains(byPerson, change.Path) {
+			paths = append(paths, change.Path)
+		}
+	}
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	r.tree = ""
+	return paths, r.work.RestorePaths(ctx, edited, paths)
+}
+
+// knownFailures returns the results that known-failing checks are compared with:
+// the last commit's, and the failures that a merged base has brought since.
+func (r *Run) knownFailures(ctx context.Context, checks []config.Check) (verify.BaseResult, error) {
 	base, err := r.repo.Commit(r.past.BaseCommit)
 	if err != nil {
-		return old, err
+		return nil, err
 	}
-	engine, err := r.engine(r.past.Unit)
-	if err != nil {
-		return old, err
-	}
-	merged, err := engine.Baseline(ctx, base.Tree, check, func(name string) string { return r.runner().Log(name + " on the base") })
-	if err != nil || len(merged.Failures) == 0 {
-		return old, err
-	}
-	for signature, count := range old.Failures {
-		merged.Failures[signature] = max(merged.Failures[signature], count)
-	}
-	return merged, nil
-}
-
-// closeChecks removes what the checks created, and undoes what they did to the
-// branch, the spec and aes's files. After a trial it restores every file.
-func (r *Run) closeChecks(ctx context.Context) error {
-	start := r.past.Open[journal.CheckStart]
-	before, trial := start.Tree, start.Text != ""
-	guard := r.guardSettings(ctx)
-	if _, err := r.reclaim(ctx); err != nil {
-		return err
-	}
-	docs, err := r.committedSpec()
-	if err != nil {
-		return err
-	}
-	now, err := r.snapshot(ctx)
-	if err := errors.Join(err, guard()); err != nil {
-		return err
-	}
-	if now != before {
-		if _, err := r.keep(ctx, now); err != nil {
-			return err
+	var results []verify.Result
+	for _, check := range checks {
+		if !check.KnownFailing || check.Skip {
+			continue
 		}
-		if _, err := r.putBack(ctx, before, now, func(c git.Change) bool { return trial || c.Old.ID == "" || docs.protects(c) }); err != nil {
-			return err
+		old, _ := verify.Named(r.past.HeadChecks, check.Name)
+		merged, err := r.trial(ctx, base.Tree, check, checks, nil)
+		if err != nil {
+			return nil, err
 		}
-		if _, err := r.snapshot(ctx); err != nil {
-			return err
+		if len(merged.Failures) == 0 {
+			merged = old
 		}
+		merged.Failures = maps.Clone(merged.Failures)
+		for signature, count := range old.Failures {
+			merged.Failures[signature] = max(merged.Failures[signature], count)
+		}
+		results = append(results, merged)
 	}
-	return r.record(journal.Record{Type: journal.CheckEnd})
-}
-
-func (r *Run) runner() verify.Runner {
-	first := r.past.Records
-	return verify.Runner{Dir: r.work.Dir, Sandbox: r.sandbox, Log: func(check string) string {
-		return filepath.Join(r.dir, "checks", fmt.Sprintf("%04d-%.6s-%d.log", first, digest(check), r.checkRuns.Add(1)))
-	}}
+	return verify.From(results), nil
 }

@@ -123,7 +123,7 @@ func (r *Run) remove(ctx context.Context) error {
 		return err
 	}
 	archive := r.project.DataDir("archive")
-	if err := errors.Join(os.RemoveAll(blind), os.MkdirAll(archive, 0o700)); err != nil {
+	if err := errors.Join(os.RemoveAll(blind), r.removeCopy(), os.MkdirAll(archive, 0o700)); err != nil {
 		return err
 	}
 	r.journal.Close() // Windows renames no folder that has open files

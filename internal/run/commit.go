@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode"
 
+	"aes/internal/cleancopy"
 	"aes/internal/finding"
 	"aes/internal/git"
 	"aes/internal/journal"
@@ -95,15 +96,13 @@ func (r *Run) land(ctx context.Context, start journal.Record, edits map[string][
 	if refused {
 		err = nil
 	}
-	ctx = context.WithoutCancel(ctx)
-	if err := errors.Join(err, r.closeCommit(ctx, refusal)); err != nil || start.Unit == "" || r.past.Last.Type != journal.Commit {
+	if err := errors.Join(err, r.closeCommit(context.WithoutCancel(ctx), refusal)); err != nil || r.past.Last.Type != journal.Commit {
 		return err
 	}
-	if r.past.Settings != nil && !git.Hooked(r.past.Settings) { // nothing has run that could edit the files
+	if start.Unit != "" && !r.hooks.Any(r.repo.Tree(start.Judged), cleancopy.CommitEvents...) { // no time has passed in which a person could edit the files
 		r.tree = r.past.Last.Tree
-		return nil
 	}
-	return r.restore(ctx, r.past.Last.Tree, "a git hook") // or its leavings would be the next commit, and so on for ever
+	return r.afterCommit(ctx)
 }
 
 func (r *Run) runCommit(ctx context.Context, start journal.Record, edits map[string][]byte) error {
@@ -120,11 +119,6 @@ func (r *Run) runCommit(ctx context.Context, start journal.Record, edits map[str
 		}
 	}
 	message := strings.Join(append([]string{start.Title + "\n\n" + specTrailer + r.name}, start.Tasks...), "\n"+taskTrailer) + "\n"
-	if start.BaseCommit != "" {
-		if err := r.work.BeginMerge(start.BaseCommit); err != nil {
-			return err
-		}
-	}
 	var only []string
 	if start.Unit == "" {
 		only = start.Paths
@@ -132,12 +126,18 @@ func (r *Run) runCommit(ctx context.Context, start journal.Record, edits map[str
 	limit := r.cfg.Limits.CommitTimeout
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	err := r.work.CommitSnapshot(limited, message, only...)
+	hooked, err := r.runCommitHooks(limited, start, message)
 	if _, refused := errors.AsType[*git.HookError](err); refused {
 		// A formatter that touched only aes's own edits needs no new verdict.
 		if r.onlyOwnFilesChanged(ctx, start, edits) {
-			err = r.work.CommitSnapshot(limited, message, only...)
+			hooked, err = r.runCommitHooks(limited, start, message)
 		}
+	}
+	if err == nil && start.BaseCommit != "" {
+		err = r.work.BeginMerge(start.BaseCommit)
+	}
+	if err == nil {
+		err = r.work.CommitSnapshot(limited, hooked, only...)
 	}
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		return fmt.Errorf("the commit did not finish within %s (limits.commit_timeout): a hook or the signing program may be waiting for input", limit)

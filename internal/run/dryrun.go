@@ -17,10 +17,14 @@ type Outlook struct {
 	Spec     string `json:"spec"`
 	Workflow string `json:"workflow"`
 	Branch   string `json:"branch"`
+	// Base is the branch that the work is for, and BaseCommit where the work starts from.
+	Base       string `json:"base"`
+	BaseCommit string `json:"base_commit"`
 	// Next is the action that a run would take first.
 	Next      string         `json:"next"`
 	Phases    []PlannedPhase `json:"phases"`
 	Groups    []PlannedGroup `json:"groups"`
+	Setup     []PlannedCheck `json:"setup"`
 	Checks    []PlannedCheck `json:"checks"`
 	Reviewers struct {
 		Task   []string `json:"task"`
@@ -43,7 +47,7 @@ type PlannedGroup struct {
 	Tasks []string `json:"tasks"`
 }
 
-// PlannedCheck is a check, with the paths that it is limited to.
+// PlannedCheck is a check or a step of set-up, with the paths that it is limited to.
 type PlannedCheck struct {
 	Name    string   `json:"name"`
 	Command string   `json:"command"`
@@ -66,20 +70,43 @@ func (p *Runs) DryRun(ctx context.Context, name string, cfg *config.Config, opts
 	action := next(state)
 	o := Outlook{
 		Spec: name, Workflow: r.flowName, Branch: r.branch(), Next: action.describe(state),
-		Phases: []PlannedPhase{}, Groups: []PlannedGroup{}, Checks: []PlannedCheck{},
+		Phases: []PlannedPhase{}, Groups: []PlannedGroup{}, Setup: []PlannedCheck{}, Checks: []PlannedCheck{},
 	}
 	if action.Verb == doStop {
 		o.Next = "stop, " + string(action.Stop.State) + ": " + action.Stop.Reason
 	}
 	task, branch := r.flow.Panels(cfg.Review.Task, cfg.Review.Branch)
 	o.Reviewers.Task, o.Reviewers.Branch = append([]string{}, task...), append([]string{}, branch...)
-	for _, check := range r.checks() {
-		o.Checks = append(o.Checks, PlannedCheck{check.Name, check.Line(), append([]string{}, check.Paths...)})
+	if err := r.foreseeCommands(ctx, &o); err != nil {
+		return o, err
 	}
 	if state.Done == nil {
 		err = r.foresee(&o, state)
 	}
 	return o, err
+}
+
+// foreseeCommands adds the base, and the set-up and checks of the branch or, before there is one, of the base.
+func (r *Run) foreseeCommands(ctx context.Context, o *Outlook) (err error) {
+	o.Base, o.BaseCommit = r.past.Branch.Base, r.past.BaseCommit
+	if r.past.Head == "" {
+		if o.Base, o.BaseCommit, err = r.chooseBase(ctx); err != nil {
+			return err
+		}
+	}
+	head, _ := r.repo.Commit(cmp.Or(r.past.Head, o.BaseCommit)) // a new repository has no commit, and so the empty tree
+	plan, err := r.planner().Plan(head.Tree)
+	if err != nil {
+		return err
+	}
+	for _, step := range plan.Setup {
+		o.Setup = append(o.Setup, PlannedCheck{step.Name, step.Line(), []string{}})
+	}
+	checks, err := r.checks(head.Tree)
+	for _, check := range checks {
+		o.Checks = append(o.Checks, PlannedCheck{check.Name, check.Line(), append([]string{}, check.Paths...)})
+	}
+	return err
 }
 
 // foresee adds the task groups and the phases that remain.

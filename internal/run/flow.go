@@ -69,25 +69,30 @@ func (r *Run) nameBranch(ctx context.Context) {
 }
 
 // checksFor returns the checks, marked by whether a unit's work touches their
-// paths. The branch's work is all since its base; the base itself gets them all.
+// paths. The branch's work is all since its base.
 func (r *Run) checksFor(unit, tree string) ([]config.Check, error) {
 	since := r.past.Head
-	switch unit {
-	case baseUnit:
-		return r.checks(), nil
-	case branchKey:
+	if unit == branchKey {
 		since = r.past.BaseCommit
 	}
 	commit, err := r.repo.Commit(since)
 	if err != nil {
 		return nil, err
 	}
-	return verify.Scope(r.repo, r.checks(), commit.Tree, tree)
+	checks, err := r.checks(tree)
+	if err != nil {
+		return nil, err
+	}
+	return verify.Scope(r.repo, checks, commit.Tree, tree)
 }
 
-// checked returns the checks' verdict on a unit, unless it skipped one that this unit needs.
+// checked returns the checks' verdict on a unit, unless it skipped one that this
+// unit needs, or passed in a kept copy where this unit needs one made from nothing.
 func (r *Run) checked(u *Unit) (*journal.Record, error) {
 	verdict := r.past.Verdicts[r.checkDigest(u.checkScope(), u.Tree)]
+	if verdict != nil && u.published() && !verdict.FromNothing && len(verdict.Checks) > 0 && len(verdict.Findings) == 0 {
+		return nil, nil
+	}
 	if !slices.ContainsFunc(deref(verdict).Checks, func(result verify.Result) bool { return result.Skipped }) {
 		return verdict, nil
 	}

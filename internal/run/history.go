@@ -22,7 +22,8 @@ type history struct {
 	Worktree    journal.Location
 	// Head is where aes left the branch, and BaseCommit where it leaves its base.
 	Head, BaseCommit string
-	Setup            string   // the digest of the worktree's set-up
+	Setup            string // the digest of the worktree's set-up
+	SetupAt          time.Time
 	Ignored          []string // what the set-up left
 	Settings         map[string]string
 	Tampered         bool
@@ -61,7 +62,10 @@ type history struct {
 	// LastCheck and LastScreen are the latest evidence on code.
 	LastCheck, LastScreen *journal.Record
 	BaseSound             bool
-	Landed                []landing
+	// BaseTree is the tree on which the base was proved, and SetAside the detected commands that could not pass there.
+	BaseTree string
+	SetAside []verify.Result
+	Landed   []landing
 
 	// Asked is the last stop, while its requests have no answer.
 	Asked *journal.Record
@@ -137,7 +141,7 @@ func (h *history) apply(r journal.Record) {
 	case journal.CheckEnd:
 		delete(h.Open, journal.CheckStart)
 	case journal.Setup:
-		h.Setup, h.Ignored = r.Digest, r.Paths
+		h.Setup, h.SetupAt, h.Ignored = r.Digest, r.Time, r.Paths
 		delete(h.Open, journal.SetupStart)
 	case journal.Settings:
 		h.Settings, h.Tampered = r.Files, false

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"aes/internal/agent"
+	"aes/internal/cleancopy"
 	"aes/internal/git"
 	"aes/internal/journal"
 	"aes/internal/memory"
@@ -200,27 +201,19 @@ func (r *Run) tryLessons(ctx context.Context, files map[string][]byte) error {
 	if len(files) == 0 || !r.past.BaseSound || r.past.Pending != nil {
 		return nil // the next run of the checks covers them
 	}
-	var results []verify.Result
-	err := r.trial(ctx, "", "the new lessons", func(git.Change) bool { return false }, func() error {
-		for _, name := range slices.Sorted(maps.Keys(files)) {
-			if err := r.work.Write(ctx, name, files[name]); err != nil {
-				return err
-			}
-		}
-		tree, err := r.resnapshot(ctx)
-		if err != nil {
-			return err
-		}
-		checks, err := r.checksFor("", tree)
-		if err == nil {
-			results, err = r.runner().Suite(ctx, checks, r.past.HeadChecks)
-		}
+	checks, err := r.checks(r.committed.tree.ID)
+	if err != nil || len(checks) == 0 {
+		return err
+	}
+	var outcome cleancopy.Outcome
+	err = r.inCopy(ctx, r.committed.tree.ID, func(clean *cleancopy.Copy, s cleancopy.Subject) (err error) {
+		s.Files = files
+		outcome, err = clean.Check(ctx, s, verify.ScopeTo(checks, slices.Collect(maps.Keys(files))), verify.From(r.past.HeadChecks))
 		return err
 	})
-	at := slices.IndexFunc(results, func(result verify.Result) bool { return !result.Passed() })
-	if err != nil || at < 0 {
+	if err != nil || outcome.Failure() == nil {
 		return err
 	}
 	clear(files)
-	return r.note("the check %q fails with the new lessons, so they are not committed; `aes log %s` has them", results[at].Name, r.name)
+	return r.note("the check %q fails with the new lessons, so they are not committed; `aes log %s` has them", outcome.Failure().Name, r.name)
 }

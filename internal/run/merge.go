@@ -51,7 +51,7 @@ func (r *Run) mergeBase(ctx context.Context) (bool, error) {
 	}
 	limited, cancel := context.WithTimeout(ctx, r.cfg.Limits.CommitTimeout)
 	defer cancel()
-	err = r.work.Merge(limited, tip, title+"\n\n"+specTrailer+r.name, r.joined(tip)...)
+	err = r.merge(limited, tip, title+"\n\n"+specTrailer+r.name, r.joined(tip)...)
 	if conflict, ok := errors.AsType[*git.ConflictError](err); ok {
 		err = r.conflict(tip, conflict.Paths)
 	}

@@ -57,7 +57,11 @@ type State struct {
 	// BaseUnproved holds until the checks have passed on the base.
 	BaseUnproved bool
 	BaseFindings []finding.Finding
-	Unit         *Unit
+	// NoTestsRun holds if BaseFindings say why none of the project's tests can be run.
+	NoTestsRun bool
+	// StaleSetup holds if the inputs of set-up have changed since it ran in the worktree.
+	StaleSetup bool
+	Unit       *Unit
 }
 
 // Verb is a kind of action.
@@ -161,11 +165,8 @@ func next(s State) Action {
 		return Action{Verb: doCommand}
 	case len(s.Failed) > 0:
 		return s.stop(Blocked, titles(s.Failed), "put that right, in the worktree or the workflow; then: aes run SPEC", s.Failed...)
-	case len(s.BaseFindings) > 0:
-		return s.stop(Blocked, "the checks fail before any task has been started: "+titles(s.BaseFindings),
-			"fix the base branch, or the checks, setup and carry in .aes/config.yaml; then: aes run SPEC", s.BaseFindings...)
-	case s.BaseUnproved:
-		return Action{Verb: doBaseline}
+	case s.BaseUnproved && (s.Unit == nil || s.Unit.Kind != documentUnit):
+		return s.proveBase()
 	case s.Unit != nil:
 		return s.work(s.Unit)
 	}
@@ -225,12 +226,32 @@ func (s State) ask(unit string, requests ...policy.Request) Action {
 	return action
 }
 
-// spend allows an action that calls an agent, unless a cap has been reached.
+// spend allows an action that calls an agent, unless a cap has been reached or the call would be wasted.
 func (s State) spend(verb Verb) Action {
-	if s.Spent != "" {
+	switch {
+	case s.Spent != "":
 		return s.stop(NeedsInput, s.Spent, "raise that limit in .aes/config.yaml, then: aes run SPEC")
+	case s.BaseUnproved:
+		return s.proveBase()
+	case s.StaleSetup && (verb == doMake || verb == doFanOut):
+		return Action{Verb: doSetup}
 	}
 	return Action{Verb: verb}
+}
+
+// proveBase has the checks run on the base, or stops over what they found there.
+func (s State) proveBase() Action {
+	switch {
+	case s.NoTestsRun:
+		action := s.stop(NeedsInput, "the project has tests, and aes can run none of them: "+titles(s.BaseFindings),
+			"install what they need, or set `checks` and `setup` in .aes/config.yaml (`checks: []` goes on unverified); then: aes run SPEC", s.BaseFindings...)
+		action.Stop.Questions = []string{"How are this project's tests run?"}
+		return action
+	case len(s.BaseFindings) > 0:
+		return s.stop(Blocked, "the checks fail before any task has been started: "+titles(s.BaseFindings),
+			"fix the base branch, or the checks, setup and carry in .aes/config.yaml; then: aes run SPEC", s.BaseFindings...)
+	}
+	return Action{Verb: doBaseline}
 }
 
 func (s State) giveUp(u *Unit) Action {

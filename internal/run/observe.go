@@ -68,6 +68,11 @@ func (r *Run) observeStages(ctx context.Context, s *State, checkout *documents, 
 		return nil
 	}
 	s.Unsaved = !r.past.Unsaved.empty()
+	setup, err := r.setupDigest(tree)
+	if err != nil {
+		return err
+	}
+	s.StaleSetup = r.reachesCode() && r.past.Setup != setup
 	if unit := r.feedbackUnit(tree == docs.tree.ID); unit != nil {
 		s.Stage, s.At = r.flow[len(r.flow)-1], len(r.flow)-1
 		return r.observeUnit(s, unit, docs, tree)
@@ -82,6 +87,7 @@ func (r *Run) observeStages(ctx context.Context, s *State, checkout *documents, 
 	for i := from; i < len(r.flow); i++ {
 		s.Stage, s.At = r.flow[i], i
 		if finished, err := r.observeStage(s, i, docs, tree); !finished || err != nil {
+			r.observeBase(s, docs)
 			if i > r.until {
 				s.Until, err = r.opts.Until, nil
 			}
@@ -89,6 +95,21 @@ func (r *Run) observeStages(ctx context.Context, s *State, checkout *documents, 
 		}
 	}
 	return nil
+}
+
+// observeBase says whether the checks have yet to pass on the base, if tasks are still to come in this session.
+func (r *Run) observeBase(s *State, docs *documents) {
+	tasks := r.tasksAt()
+	s.BaseUnproved = !r.past.BaseSound && s.At <= tasks && r.reachesCode()
+	if !s.BaseUnproved {
+		return
+	}
+	verdict := deref(r.past.Verdicts[r.checkDigest(baseUnit, docs.tree.ID)])
+	s.BaseFindings = verdict.Findings
+	s.NoTestsRun = verdict.State == string(NeedsInput)
+	if len(s.BaseFindings) > 0 || s.At == tasks {
+		s.Stage.Name = r.verifyPhase()
+	}
 }
 
 // observeWorktree reports whether the worktree is as aes left it and fit for work.
@@ -108,7 +129,7 @@ func (r *Run) observeWorktree(ctx context.Context, s *State) (bool, error) {
 			return false, err
 		}
 	}
-	s.Unprobed, s.NoSetup = r.unprobed && deref(r.past.Published).Head != r.past.Head, r.past.Setup != r.setupDigest()
+	s.Unprobed, s.NoSetup = r.unprobed && deref(r.past.Published).Head != r.past.Head, r.past.Setup == "" || r.past.Open[journal.SetupStart] != nil
 	return !s.Unprobed && !s.NoSetup, nil
 }
 
@@ -141,10 +162,6 @@ func (r *Run) observeStage(s *State, i int, docs *documents, tree string) (bool,
 		var err error
 		if unit, err = r.groupUnit(stage, docs); unit == nil || err != nil {
 			return err == nil, err
-		}
-		if s.BaseUnproved = !r.past.BaseSound; s.BaseUnproved {
-			s.Stage.Phase, _ = stage.Step(workflow.Verify)
-			s.BaseFindings = deref(r.past.Verdicts[r.checkDigest(baseUnit, tree)]).Findings
 		}
 	case workflow.Review:
 		unit, s.Unmerged = r.branchUnit(stage), r.behind && tree == docs.tree.ID

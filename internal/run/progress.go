@@ -95,12 +95,15 @@ func (h *history) judged(r *journal.Record) {
 		h.LastCheck = r
 	}
 	if len(blockers) > 0 {
+		h.BaseSound = h.BaseSound && r.Unit != baseUnit
 		h.failedChecks = append(h.failedChecks, r.Digest)
 		u.Failed = append(u.Failed, r.Checks[max(0, len(r.Checks)-1):]...)
 		return
 	}
 	if r.Unit == baseUnit {
 		h.BaseSound, h.HeadChecks, h.Drifted = true, r.Checks, false
+		h.BaseTree = r.Tree
+		h.SetAside = slices.DeleteFunc(slices.Clone(r.Checks), func(c verify.Result) bool { return !c.SetAside })
 	}
 	if len(r.Checks) > 0 {
 		h.Checks = r.Checks
@@ -157,6 +160,7 @@ func (h *history) committed(r journal.Record) {
 		for i := range h.HeadChecks {
 			h.HeadChecks[i].Tests = nil
 		}
+		h.Checks = nil // and they may remove a check
 	}
 	h.unit(r.Unit).recall(r.Judged)
 	if check := deref(h.unit(r.Unit).Check); r.Unit != "" && len(check.Checks) > 0 {

@@ -12,6 +12,7 @@ import (
 	"aes/internal/journal"
 	"aes/internal/spec"
 	"aes/internal/text"
+	"aes/internal/verify"
 	"aes/internal/workflow"
 )
 
@@ -96,21 +97,20 @@ func (r *Run) changedFiles(ctx context.Context, w wording, branch *Unit) (string
 
 // verified reports whether any check of a verdict found something to run.
 func verified(check journal.Record) bool {
-	for _, result := range check.Checks {
-		if !result.NoTests {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(check.Checks, func(result verify.Result) bool { return !result.NoTests && !result.SetAside })
 }
 
 func verification(w wording, check journal.Record, head string) string {
 	if !verified(check) {
 		return w.of("This change is **not verified**: the project has no checks that aes could run.")
 	}
-	lines := []string{w.say("aes ran these checks on the code at %s.", short(head)), "", w.of("| Check | Command | Result | Time |"), "| --- | --- | --- | --- |"}
+	opening := "aes ran these checks on the code at %s."
+	if check.FromNothing {
+		opening = "aes ran these checks on the code at %s, in a clean copy that was set up from nothing."
+	}
+	lines := []string{w.say(opening, short(head)), "", w.of("| Check | Command | Result | Time |"), "| --- | --- | --- | --- |"}
 	for _, result := range check.Checks {
-		command := strings.ReplaceAll(text.Code(text.Line(result.Command, 200)), "|", `\|`)
+		command := strings.ReplaceAll(text.Code(text.Line(result.Line(), 200)), "|", `\|`)
 		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %s |", text.Markdown(result.Name), command, w.outcome(result), result.Duration.Round(100*time.Millisecond)))
 	}
 	return w.rows(lines)
@@ -194,6 +194,9 @@ func (r *Run) gaps(docs *documents, check, review journal.Record) string {
 			add("The check %s: %s.", text.Code(result.Name), w.outcome(result))
 		}
 	}
+	for _, result := range r.past.SetAside {
+		add("Set aside, since it fails on the base too: %s (%s)", text.Code(text.Line(result.Line(), 200)), text.Markdown(result.Cause))
+	}
 	for _, landed := range r.past.Landed {
 		for _, gap := range deref(deref(landed.Screen).Checklist).Gaps() {
 			add("%s: %s", short(landed.Commit.Head), text.Markdown(text.Line(gap, 300)))
@@ -203,7 +206,7 @@ func (r *Run) gaps(docs *documents, check, review journal.Record) string {
 		add("Not reviewed: %s", text.Code(name))
 	}
 	for _, name := range r.past.LeftOut {
-		add("Present when the checks ran, but ignored by git and not committed: %s", text.Code(name))
+		add("Left in the worktree, but ignored by git, so neither checked nor committed: %s", text.Code(name))
 	}
 	for _, proposal := range r.past.Proposals {
 		add("Proposed by the reflection: %s", text.Markdown(proposal))

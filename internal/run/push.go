@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"strings"
 
 	"aes/internal/git"
 	"aes/internal/journal"
@@ -31,17 +29,13 @@ func (r *Run) push(ctx context.Context, phase, remote string) (bool, error) {
 		lease = theirs
 	}
 	r.tree = ""
-	from := r.work.Repo // so that a pre-push hook sees the branch's files
-	if url, _ := r.repo.RemoteURL(ctx, remote); !filepath.IsAbs(url) && !strings.Contains(url, ":") {
-		from = r.repo // a relative path means nothing from the worktree
-	}
-	if err := from.Push(ctx, remote, r.branch(), r.past.Head, lease); err != nil {
+	if err := r.beforePush(ctx, remote, lease); err != nil {
 		return false, err
 	}
-	if err := r.record(journal.Record{Type: journal.Pushed, Phase: phase, Head: r.past.Head, Text: remote}); err != nil {
+	if err := r.repo.Push(ctx, remote, r.branch(), r.past.Head, lease); err != nil {
 		return false, err
 	}
-	return true, r.restore(ctx, r.committed.tree.ID, "a push hook")
+	return true, r.record(journal.Record{Type: journal.Pushed, Phase: phase, Head: r.past.Head, Text: remote})
 }
 
 // pushUndoes reports whether a push would undo what people did to the branch:
@@ -90,7 +84,7 @@ func (r *Run) takePushed(ctx context.Context, remote, theirs string) error {
 		return err
 	}
 	if added {
-		err = r.work.Merge(ctx, theirs, r.wording(nil).say("Merge branch '%s' into %s", remote+"/"+r.branch(), r.branch())+"\n\n"+specTrailer+r.name)
+		err = r.merge(ctx, theirs, r.wording(nil).say("Merge branch '%s' into %s", remote+"/"+r.branch(), r.branch())+"\n\n"+specTrailer+r.name)
 	} else if err = r.work.Restore(ctx, theirs); err == nil {
 		err = r.work.MoveTo(ctx, theirs)
 	}

@@ -162,7 +162,7 @@ func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, e
 	})
 	// The spec is what code is judged by, and no part of the work.
 	req.Skip, req.Brief.LeftOut = r.bookkeeping, r.past.LeftOut
-	req.Sealed = u.Kind == groupUnit && r.sandbox.Seals() && !git.Hooked(r.past.Settings) // hooks run unconfined
+	req.Sealed = u.Kind == groupUnit && r.sandbox.Seals()
 	req.Checks = func(context.Context) (string, error) {
 		return review.CheckResults(deref(r.past.Verdicts[r.checkDigest(baseUnit, u.Tree)]).Checks), nil
 	}

@@ -15,6 +15,7 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
+	"aes/internal/cleancopy"
 	"aes/internal/codemap"
 	"aes/internal/config"
 	"aes/internal/forge"
@@ -55,6 +56,8 @@ type Options struct {
 	// Glance sees each step before it is taken, and Acting each tool call of an agent. Neither is journalled.
 	Glance func(Glance)
 	Acting func(call int, action string)
+	// Output sees each line that a check or a step of set-up prints. It is not journalled.
+	Output func(line string)
 	// Failpoint is called before and after each record is written, so that a
 	// test can crash there.
 	Failpoint func()
@@ -77,6 +80,7 @@ type Run struct {
 	past    *history
 
 	work  *git.Worktree
+	copy  *cleancopy.Copy
 	sides []journal.Location // where independent groups are made side by side
 }
 
@@ -108,6 +112,9 @@ type session struct {
 
 	limited   *agent.Error // the rate limit that the step in hand has met
 	checkRuns atomic.Int64 // numbers the logs
+
+	firstRecord int    // how many records the journal had when it was locked
+	unitInHand  string // what the step in hand is for
 }
 
 // cached is what has been read or opened, kept until it may have changed.
@@ -125,13 +132,17 @@ type cached struct {
 		at string // the base commit
 		review.Standards
 	}
-	remotes  map[string]string // by base
-	host     forge.Forge
-	embedder *codemap.Embedder
-	reviewer *review.Engine
+	plans       *cleancopy.Planner
+	environment *cleancopy.Environment
+	hooks       *git.Hooks
+	remotes     map[string]string // by base
+	host        forge.Forge
+	embedder    *codemap.Embedder
+	reviewer    *review.Engine
 }
 
 func (r *Run) do(ctx context.Context, action Action, s State) error {
+	r.unitInHand = deref(s.Unit).Key
 	switch action.Verb {
 	case doScaffold:
 		return r.scaffold(s.Stage)
@@ -207,6 +218,7 @@ func (r *Run) lock() error {
 		return err
 	}
 	r.journal, r.past = j, replay(records)
+	r.firstRecord = len(records)
 	return nil
 }
 
@@ -214,6 +226,9 @@ func (r *Run) lock() error {
 func (r *Run) Close() {
 	if r.reviewer != nil {
 		r.reviewer.Close()
+	}
+	if r.copy != nil {
+		r.copy.Close()
 	}
 	r.closeWorktree()
 	if r.journal != nil {

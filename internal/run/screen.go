@@ -21,7 +21,7 @@ func (r *Run) screen(ctx context.Context, u *Unit) error {
 		return err
 	}
 	change := policy.Change{
-		Repo: r.repo, Base: facts.Base, Tree: u.Tree, Diff: facts.Diff, SpecDir: r.specDir(), Commands: []string{r.cfg.Setup},
+		Repo: r.repo, Base: facts.Base, Tree: u.Tree, Diff: facts.Diff, SpecDir: r.specDir(),
 		Fallen: verify.Fallen(facts.Baseline, facts.Results), CalledFor: r.calledFor(r.committed),
 	}
 	origin, err := r.repo.Commit(cmp.Or(u.Merges, r.past.BaseCommit))
@@ -29,8 +29,15 @@ func (r *Run) screen(ctx context.Context, u *Unit) error {
 		return err
 	}
 	change.Origin = origin.Tree
-	for _, check := range facts.Checks {
-		change.Commands = append(change.Commands, check.Line())
+	// The commands before the change count too, or removing a script would pass unseen.
+	before, err := r.planner().Plan(r.committed.tree.ID)
+	if err != nil {
+		return err
+	}
+	for _, check := range slices.Concat(facts.Checks, before.Setup, before.Checks) {
+		if !slices.Contains(change.Commands, check.Line()) {
+			change.Commands = append(change.Commands, check.Line())
+		}
 	}
 	for _, stage := range r.flow {
 		change.Commands = append(change.Commands, stage.Run)
@@ -64,8 +71,11 @@ func (r *Run) facts(ctx context.Context, u *Unit) (facts checklist.Facts, err er
 	facts = checklist.Facts{
 		Goal: u.Title, Task: u.Text, Requirements: excerpt(docs.read(docs.yardstick()), maxRequirements), Design: excerpt(docs.read(designDoc), maxRequirements),
 		Repo: r.repo, Base: docs.tree.ID, Tree: u.Tree,
-		Checks: r.checks(), Baseline: r.past.HeadChecks, Results: check.Checks, CheckedTree: check.Tree, Failures: r.past.unit(u.Key).Failed,
+		Baseline: r.past.HeadChecks, Results: check.Checks, CheckedTree: check.Tree, Failures: r.past.unit(u.Key).Failed,
 		Approved: map[string]string{}, Bugfix: docs.bugfix() || u.Maker.Proof, LeftOut: r.past.LeftOut,
+	}
+	if facts.Checks, err = r.checks(u.Tree); err != nil {
+		return facts, err
 	}
 	if check.Tree == r.judged(u.Tree) {
 		facts.CheckedTree = u.Tree // it differs only in ticks

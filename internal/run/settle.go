@@ -32,7 +32,18 @@ func (r *Run) settle(ctx context.Context) error {
 	return r.closeAttempt(ctx, journal.Record{Outcome: journal.Interrupted}, "")
 }
 
-// reclaim puts the branch back where aes left it, after an agent or a check has
+// closeChecks returns the worktree to the tree that it had when a stored journal's last checks began there.
+func (r *Run) closeChecks(ctx context.Context) error {
+	if _, err := r.reclaim(ctx); err != nil {
+		return err
+	}
+	if err := r.restore(ctx, r.past.Open[journal.CheckStart].Tree, "a check"); err != nil {
+		return err
+	}
+	return r.record(journal.Record{Type: journal.CheckEnd})
+}
+
+// reclaim puts the branch back where aes left it, after an agent has
 // run. Commits on top of it are taken back and their files stay. If the branch
 // was reset or left, all is kept under refs, whose names are returned, and the
 // worktree returns to the last commit.

@@ -3,43 +3,54 @@ package run
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"aes/internal/cleancopy"
 	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/forge"
+	"aes/internal/git"
 	"aes/internal/journal"
-	"aes/internal/project"
+	"aes/internal/verify"
 )
 
-func (r *Run) setupDigest() string { return digest(append([]string{r.cfg.Setup}, r.cfg.Carry...)...) }
+// setupDigest identifies what set-up in a worktree that holds a tree rests on.
+func (r *Run) setupDigest(tree string) (string, error) {
+	if !r.reachesCode() {
+		return digest(append([]string{"documents only"}, r.cfg.Carry...)...), nil
+	}
+	plan, err := r.planner().Plan(tree)
+	return plan.Digest, err
+}
 
-// setup makes the worktree able to build. What it copies in or generates stays
-// out of every commit.
+// setup makes the worktree able to build, for the makers. What it copies in or
+// generates stays out of every commit.
 func (r *Run) setup(ctx context.Context) error {
 	if r.past.Open[journal.SetupStart] == nil {
 		tree, err := r.snapshot(ctx)
 		if err != nil {
 			return err
 		}
-		if err := r.record(journal.Record{Type: journal.SetupStart, Tree: tree, Text: r.cfg.Setup}); err != nil {
+		if err := r.record(journal.Record{Type: journal.SetupStart, Tree: tree}); err != nil {
 			return err
 		}
+	} else if err := r.work.Repair(); err != nil {
+		return err
 	}
 	before := r.repo.Tree(r.past.Open[journal.SetupStart].Tree)
-	globs := r.carried(ctx)
+	setup, err := r.setupDigest(before.ID)
+	if err != nil {
+		return err
+	}
+	r.sides = nil // they are set up anew when they are next needed
 	ignored := r.past.Ignored
-	if len(globs) > 0 || r.cfg.Setup != "" {
-		if err := r.install(ctx, r.work.Dir, globs); err != nil {
-			return err
-		}
+	installed, err := r.install(ctx, r.work, before.ID)
+	if err != nil {
+		return err
+	}
+	if installed {
 		// By name, or the folder that they share with the spec might be left out whole.
 		ignored = slices.Concat(ignored, r.lent())
 		if err := r.reopenWorktree(ctx, ignored); err != nil {
@@ -60,18 +71,21 @@ func (r *Run) setup(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := r.recordSettings(ctx); err != nil { // a set-up command may install hooks
-		return err
+	if r.past.Setup == "" {
+		if err := errors.Join(r.recordSettings(ctx), r.forewarn(ctx, before.ID)); err != nil {
+			return err
+		}
 	}
-	if err := r.forewarn(ctx); err != nil {
-		return err
-	}
-	return r.record(journal.Record{Type: journal.Setup, Digest: r.setupDigest(), Paths: ignored})
+	return r.record(journal.Record{Type: journal.Setup, Digest: setup, Paths: ignored})
 }
 
 // forewarn says, while the user may still be watching, what will be missing later.
-func (r *Run) forewarn(ctx context.Context) error {
-	if len(r.checks()) == 0 {
+func (r *Run) forewarn(ctx context.Context, tree string) error {
+	plan, err := r.planner().Plan(tree)
+	if err != nil {
+		return err
+	}
+	if len(plan.Checks) == 0 && (r.cfg.Checks != nil || !plan.HasTests) {
 		if err := r.note("no checks are configured or detected: until a task adds some, the work is not verified"); err != nil {
 			return err
 		}
@@ -84,78 +98,64 @@ func (r *Run) forewarn(ctx context.Context) error {
 	return nil
 }
 
-// carried returns the globs of what is copied into a worktree. Hook managers such
-// as husky keep their hooks in an ignored folder, without which git would skip
-// the hooks in silence.
-func (r *Run) carried(ctx context.Context) []string {
-	globs := slices.Concat(r.cfg.Carry, r.lentGlobs())
-	if hooks := r.repo.HooksPath(ctx); hooks != "" && !strings.HasPrefix(hooks, ".git/") {
-		globs = append(globs, hooks)
-	}
-	return globs
-}
-
-func (r *Run) install(ctx context.Context, dir string, globs []string) error {
+// install carries files into a makers' worktree that holds a tree, and runs set-up there. It reports whether it did either.
+//
+// A failure stops the run only where the user's own command fails on the base. Any other is
+// met again in the clean copy, which decides whose fault it is.
+func (r *Run) install(ctx context.Context, work *git.Worktree, tree string) (bool, error) {
 	r.tree = ""
-	for _, glob := range globs {
-		names, err := doublestar.Glob(os.DirFS(r.repo.Dir), strings.Trim(strings.TrimPrefix(glob, "./"), "/"), doublestar.WithNoFollow())
-		if err != nil {
-			return fmt.Errorf("carry: %s: %w", glob, err)
-		}
-		for _, name := range names {
-			if err := carry(r.repo.Dir, dir, name); err != nil {
-				return fmt.Errorf("carry %s: %w", name, err)
-			}
-		}
+	globs := slices.Concat(r.cfg.Carry, r.lentGlobs())
+	if err := cleancopy.Carry(r.project.Checkout, work.Dir, globs); err != nil {
+		return false, err
 	}
-	if r.cfg.Setup == "" {
-		return nil
+	plan, err := r.planner().Plan(tree)
+	if err != nil || len(plan.Setup) == 0 || !r.reachesCode() {
+		return len(globs) > 0, err
 	}
-	runner := r.runner()
-	runner.Dir = dir
-	result, err := runner.Run(ctx, config.Check{Name: "setup", Run: r.cfg.Setup, Timeout: r.cfg.Limits.CheckTimeout})
-	if err != nil || result.Passed() {
-		return err
+	subject, err := r.subjectFor(tree)
+	if err != nil {
+		return false, err
 	}
-	return &Stop{
-		State: Blocked, Reason: "the setup command failed", Findings: []finding.Finding{result.Finding()},
-		Next: "correct setup in .aes/config.yaml, then: aes run " + r.name,
+	// Where an agent has worked, ignored files are its own even if the tree is the base's.
+	untouched := subject.Base == tree && (len(r.past.MakerCalls) == 0 || work != r.work)
+	standIn, err := os.MkdirTemp("", "aes-setup-")
+	if err != nil {
+		return false, err
 	}
-}
-
-// carry copies a file or folder from the checkout, leaving alone what the worktree already has.
-func carry(from, to, name string) error {
-	return filepath.WalkDir(filepath.Join(from, name), func(source string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		target := filepath.Join(to, source[len(from):])
-		if entry.IsDir() && entry.Name() == ".git" {
-			return filepath.SkipDir
-		}
-		if _, err := os.Lstat(target); entry.IsDir() || !errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
-			return err
-		}
-		info, err := entry.Info()
-		switch {
-		case err != nil:
-			return err
-		case info.Mode()&fs.ModeSymlink != 0:
-			link, err := os.Readlink(source)
+	return true, work.WithStandIn(ctx, standIn, func() error {
+		for _, step := range plan.Setup {
+			result, err := r.runSetupStep(ctx, work.Dir, tree, step, standIn, untouched)
 			if err != nil {
 				return err
 			}
-			return os.Symlink(link, target)
-		case info.Mode().IsRegular():
-			data, err := os.ReadFile(source)
-			if err != nil {
-				return err
+			if !result.Passed() && !step.Detected && subject.Base == tree {
+				return &Stop{
+					State: Blocked, Reason: "the setup command failed", Findings: []finding.Finding{result.Finding()},
+					Next: "correct setup in .aes/config.yaml, then: aes run " + r.name,
+				}
 			}
-			return project.Store(target, data, info.Mode().Perm())
 		}
 		return nil
 	})
+}
+
+func (r *Run) runSetupStep(ctx context.Context, dir, tree string, step config.Check, gitDir string, withLogins bool) (verify.Result, error) {
+	runner, err := r.makersRunner(dir, tree)
+	if err != nil {
+		return verify.Result{}, err
+	}
+	runner.Access.Scratch, runner.Access.Registries = gitDir, withLogins
+	runner.Watch = verify.Watch{Start: r.recordCommand, Line: r.opts.Output}
+	return runner.Run(ctx, step, nil)
+}
+
+// installSide sets up a new side worktree.
+func (r *Run) installSide(ctx context.Context, at journal.Location) error {
+	work, err := r.repo.OpenWorktree(ctx, at.Dir, at.GitDir, "", nil)
+	if err != nil {
+		return err
+	}
+	defer work.Close()
+	_, err = r.install(ctx, work, r.committed.tree.ID)
+	return err
 }

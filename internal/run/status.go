@@ -160,7 +160,7 @@ func (r *Run) peek(ctx context.Context, last Stop) Stop {
 func sameRequest(a, b policy.Request) bool { return a.Key == b.Key }
 
 func (a Action) describe(s State) string {
-	if s.Unit != nil && a.Verb != doBaseline {
+	if s.Unit != nil && a.Verb != doBaseline && a.Verb != doSetup {
 		return string(a.Verb) + " " + s.Unit.Key
 	}
 	return string(a.Verb)

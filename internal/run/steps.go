@@ -1,18 +1,19 @@
 package run
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"aes/internal/cleancopy"
 	"aes/internal/config"
-	"aes/internal/finding"
 	"aes/internal/journal"
 	"aes/internal/policy"
 	"aes/internal/spec"
 	"aes/internal/text"
+	"aes/internal/verify"
 	"aes/internal/workflow"
 )
 
@@ -58,29 +59,19 @@ func (r *Run) observeCommand(s *State, i int, docs *documents, tree string) (boo
 	return false, err
 }
 
-// command runs a stage's command as a trial, so that whatever it does to the
-// files is undone, even after a crash.
+// command runs a stage's command in the clean copy, so that nothing it does to the files is kept.
 func (r *Run) command(ctx context.Context, stage workflow.Stage, verdict journal.Record) error {
-	start := journal.Record{Type: journal.CheckStart, Phase: stage.Name, Unit: verdict.Unit, Tree: verdict.Tree, Text: "the command of " + stage.Name}
-	if _, err := r.keep(ctx, verdict.Tree); err != nil {
+	r.unitInHand = verdict.Unit
+	check := config.Check{Name: stage.Name, Run: stage.Run, Timeout: cmp.Or(stage.Timeout, r.cfg.Limits.CheckTimeout)}
+	checks, err := r.checks(verdict.Tree)
+	if err != nil {
 		return err
 	}
-	if err := r.record(start); err != nil {
+	result, err := r.trial(ctx, verdict.Tree, check, checks, nil)
+	if err != nil {
 		return err
 	}
-	check := config.Check{Name: stage.Name, Run: stage.Run, Timeout: stage.Timeout}
-	if check.Timeout == 0 {
-		check.Timeout = r.cfg.Limits.CheckTimeout
-	}
-	result, err := r.runner().Once(ctx, check, nil)
-	if err := errors.Join(err, r.closeChecks(context.WithoutCancel(ctx))); err != nil {
-		return err
-	}
-	if !result.Passed() {
-		verdict.Findings = []finding.Finding{result.Finding()}
-	}
-	result.Output = "" // the finding and the log have it
-	verdict.Checks = append(verdict.Checks, result)
+	fillVerdict(&verdict, cleancopy.Outcome{Results: []verify.Result{result}})
 	return r.record(verdict)
 }
 

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"aes/internal/checklist"
+	"aes/internal/cleancopy"
 	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/git"
@@ -17,26 +19,23 @@ import (
 	"aes/internal/verify"
 )
 
-// trial takes the matching changes since the last commit out of the worktree,
-// runs some checks, and puts the changes back. It uses the worktree because only
-// that is set up to build.
-func (r *Run) trial(ctx context.Context, unit, variant string, without func(git.Change) bool, run func() error) error {
-	tree, err := r.snapshot(ctx)
-	if err != nil {
+// trial runs one check on a tree in the clean copy, with no second try, after
+// those of the checks before it that build what it may need.
+func (r *Run) trial(ctx context.Context, tree string, check config.Check, all []config.Check, base verify.BaseResult) (result verify.Result, err error) {
+	var builds []config.Check
+	for _, earlier := range all {
+		if earlier.Name == check.Name {
+			break
+		}
+		if verify.Builds(earlier) {
+			builds = append(builds, earlier)
+		}
+	}
+	err = r.inCopy(ctx, tree, func(clean *cleancopy.Copy, s cleancopy.Subject) (err error) {
+		result, err = clean.Run(ctx, s, check, base, builds...)
 		return err
-	}
-	if _, err := r.keep(ctx, tree); err != nil {
-		return err
-	}
-	if err := r.record(journal.Record{Type: journal.CheckStart, Phase: r.verifyPhase(), Unit: unit, Tree: tree, Text: variant}); err != nil {
-		return err
-	}
-	// Without the new ignore rules, build output would be taken for the checks' leavings.
-	_, err = r.putBack(ctx, r.committed.tree.ID, tree, func(c git.Change) bool { return path.Base(c.Path) != ".gitignore" && without(c) })
-	if err == nil {
-		err = run()
-	}
-	return errors.Join(err, r.closeChecks(context.WithoutCancel(ctx)))
+	})
+	return result, err
 }
 
 // isCode reports whether a file may change what the tests find.
@@ -72,22 +71,25 @@ func (r *Run) prove(ctx context.Context, u *Unit, facts checklist.Facts) (*check
 	case len(checks) == 0:
 		proof.Skipped = "no check runs them"
 	case slices.ContainsFunc(facts.Diff, func(f git.FileDiff) bool { return r.isCode(f.Path) }):
-		err = r.trial(ctx, u.Key, "the new tests on the old code", func(c git.Change) bool { return !guard.IsTest(c.Path) }, func() error {
-			return r.runProof(ctx, checks, proof)
-		})
+		err = r.runProof(ctx, u, checks, facts.Checks, proof)
 	}
 	return proof, err
 }
 
-func (r *Run) runProof(ctx context.Context, checks []config.Check, proof *checklist.Proof) error {
+// runProof runs some of the checks on the last commit's code with a unit's tests.
+func (r *Run) runProof(ctx context.Context, u *Unit, checks, all []config.Check, proof *checklist.Proof) error {
+	tree, err := r.repo.Take(ctx, r.committed.tree.ID, u.Tree, func(c git.Change) bool { return guard.IsTest(c.Path) })
+	if err != nil {
+		return err
+	}
 	for _, check := range checks {
-		result, err := r.runner().Once(ctx, check, r.past.HeadChecks)
+		result, err := r.trial(ctx, tree, check, all, verify.From(r.past.HeadChecks))
 		if err != nil {
 			return err
 		}
 		result.Output = ""
 		proof.Checks = append(proof.Checks, result)
-		if result.Class == verify.Environment {
+		if result.Class == verify.Environment || result.Name != check.Name && result.Class != verify.Build { // or set-up failed
 			proof.Skipped = fmt.Sprintf("the check %q could not run there", check.Name)
 		} else if !result.Passed() {
 			proof.Failed, proof.Skipped = true, ""
@@ -104,7 +106,7 @@ func testChecks(checks []config.Check, results []verify.Result) []config.Check {
 	})
 	known := slices.DeleteFunc(slices.Clone(checks), func(c config.Check) bool {
 		counted := slices.ContainsFunc(results, func(r verify.Result) bool { return r.Name == c.Name && r.Tests != nil })
-		return !counted && !strings.Contains(strings.ToLower(c.Name), "test")
+		return !counted && !c.Tests && !strings.Contains(strings.ToLower(c.Name), "test")
 	})
 	if len(known) == 0 {
 		return checks
@@ -134,32 +136,58 @@ func (r *Run) unproved(u *Unit, facts checklist.Facts) []finding.Finding {
 	return []finding.Finding{f}
 }
 
+// errBaseProvedAgain says that a check fails over the spec's documents, and that the base now excuses it.
+var errBaseProvedAgain = errors.New("the base was proved again")
+
 // blame finds out whether a failure that seems far from the change happens
 // without it too. If so the run stops, since no attempt could mend it.
 func (r *Run) blame(ctx context.Context, verdict *journal.Record) (*Stop, error) {
 	if len(verdict.Findings) == 0 || len(verdict.Checks) == 0 {
 		return nil, nil
 	}
+	head := r.committed.tree.ID
 	failed := &verdict.Checks[len(verdict.Checks)-1]
-	changed, err := r.strayChanges(r.committed.tree.ID, verdict.Tree, nil)
-	if err != nil || failed.Passed() || len(changed) == 0 {
+	changed, err := r.strayChanges(head, verdict.Tree, nil)
+	if err != nil || failed.Passed() {
 		return nil, err
+	}
+	checks, err := r.checks(head)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := r.planner().Plan(head)
+	if err != nil {
+		return nil, err
+	}
+	sameName := func(c config.Check) bool { return c.Name == failed.Name }
+	// The spec's documents were committed after the base was proved, and a linter may read them.
+	newDocuments := false
+	if r.past.BaseTree != head && r.past.BaseTree != "" {
+		code, err := r.differsInCode(r.past.BaseTree, head)
+		newDocuments = err == nil && !code
 	}
 	suspect := *failed
 	suspect.Output = verdict.Findings[0].Output
-	checks := r.checks()
-	at := slices.IndexFunc(checks, func(c config.Check) bool { return c.Name == failed.Name })
-	passedBefore := slices.ContainsFunc(r.past.HeadChecks, func(old verify.Result) bool { return old.Command == failed.Command && !old.NoTests })
-	if at < 0 || !passedBefore || failed.Class != verify.Environment && !verify.Unrelated(suspect, changed) {
+	old, _ := verify.Named(r.past.HeadChecks, failed.Name)
+	passedBefore := old.Name != "" && old.Verifies()
+	at := slices.IndexFunc(checks, sameName)
+	var check config.Check
+	switch {
+	case at < 0 && slices.ContainsFunc(plan.Setup, sameName) && (len(changed) > 0 || failed.Class == verify.Environment):
+		check = config.Check{Name: failed.Name, Skip: true} // set-up alone
+	case at >= 0 && passedBefore && newDocuments:
+		check = checks[at]
+	case at >= 0 && passedBefore && len(changed) > 0 && (failed.Class == verify.Environment || verify.Unrelated(suspect, changed)):
+		check = checks[at]
+	default:
 		return nil, nil
 	}
-	var before verify.Result
-	err = r.trial(ctx, verdict.Unit, "the last commit", func(git.Change) bool { return true }, func() (err error) {
-		before, err = r.runner().Once(ctx, checks[at], r.past.HeadChecks)
-		return err
-	})
+	before, err := r.trial(ctx, head, check, checks[:max(at, 0)], verify.From(r.past.HeadChecks))
 	if err != nil || before.Passed() {
 		return nil, err
+	}
+	if check.Detected && newDocuments && before.Class != verify.Environment {
+		return nil, cmp.Or(r.proveBase(ctx), errBaseProvedAgain)
 	}
 	failed.Class = verify.Elsewhere
 	return &Stop{

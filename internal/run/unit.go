@@ -76,6 +76,9 @@ func (u *Unit) asks(effect policy.Effect) bool {
 // assigned reports whether the unit was given something to do, which a reviewer must see done even if nothing changed.
 func (u *Unit) assigned() bool { return u.Kind == groupUnit || u.Kind == feedbackUnit }
 
+// published reports whether the unit's tree is the next to be pushed, so that its checks must pass from nothing.
+func (u *Unit) published() bool { return u.Kind == branchUnit || u.Kind == feedbackUnit }
+
 // changeType is the work's type in a conventional commit.
 func (u *Unit) changeType() string {
 	if u.Maker.Proof {
@@ -177,7 +180,8 @@ func (r *Run) judged(tree string) string {
 }
 
 func (r *Run) checkDigest(scope, tree string) string {
-	parts := []string{"check", scope, r.judged(tree), r.past.Setup, strconv.FormatBool(r.cfg.Checks == nil)}
+	setup := digest(append([]string{r.cfg.Setup}, r.cfg.Carry...)...)
+	parts := []string{"check", scope, r.judged(tree), setup, strconv.FormatBool(r.cfg.Checks == nil)}
 	for _, check := range r.cfg.Checks {
 		parts = append(parts, check.Name, check.Line(), strconv.FormatBool(check.KnownFailing))
 		parts = append(parts, check.Paths...)

@@ -148,10 +148,13 @@ func japanese() wording {
 		"citation":          "参照 %d 件",
 		"The check %s: %s.": "チェック %s: %s。",
 		"Not reviewed: %s":  "未レビュー: %s",
-		"Present when the checks ran, but ignored by git and not committed: %s": "チェックの実行時には存在しましたが、git の無視対象のためコミットしていません: %s",
-		"Proposed by the reflection: %s":                                        "振り返りからの提案: %s",
-		"%s; does not block because %s":                                         "%s。ブロックしない理由: %s",
-		"Advice: %s":                                                            "助言: %s",
-		"None that aes knows of.":                                               "aes が把握しているものはありません。",
+		"Left in the worktree, but ignored by git, so neither checked nor committed: %s":        "ワークツリーに残っていますが、git の無視対象のため、チェックもコミットもしていません: %s",
+		"Set aside, since it fails on the base too: %s (%s)":                                    "ベースでも失敗するため除外しました: %s（%s）",
+		"set aside: it cannot pass on the base":                                                 "除外: ベースでも成功しません",
+		"aes ran these checks on the code at %s, in a clean copy that was set up from nothing.": "aes は、一からセットアップしたクリーンなコピーで、%s のコードに対して次のチェックを実行しました。",
+		"Proposed by the reflection: %s":                                                        "振り返りからの提案: %s",
+		"%s; does not block because %s":                                                         "%s。ブロックしない理由: %s",
+		"Advice: %s":                                                                            "助言: %s",
+		"None that aes knows of.":                                                               "aes が把握しているものはありません。",
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -25,8 +26,9 @@ const frame = 100 * time.Millisecond
 func (t *Terminal) Follow(ctx context.Context, spec string, began time.Time, opts run.Options, execute func(context.Context, run.Options)) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	var output atomic.Pointer[string] // read at each frame, since a check may print faster than a view can draw
 	program := t.program(&live{
-		palette: t.palette, spec: spec, began: began, now: time.Now(), width: t.width(),
+		output: &output, palette: t.palette, spec: spec, began: began, now: time.Now(), width: t.width(),
 		stop: func() { cancel(errors.New("stopped by Ctrl-C")) },
 	})
 	closed := make(chan struct{})
@@ -47,7 +49,11 @@ func (t *Terminal) Follow(ctx context.Context, spec string, began time.Time, opt
 		case <-closed:
 			ui.Progress(t.out, r)
 		default:
+			output.Store(nil)
 			program.Send(r)
+			if r.Type == journal.Running {
+				return // it is shown while it runs, and its verdict stays
+			}
 			// One by one, since a block taller than the window would be overwritten.
 			for _, line := range t.step(t.width(), r) {
 				program.Println(line)
@@ -56,6 +62,7 @@ func (t *Terminal) Follow(ctx context.Context, spec string, began time.Time, opt
 	}
 	opts.Glance = func(g run.Glance) { program.Send(g) }
 	opts.Acting = func(call int, action string) { program.Send(acting{call, action}) }
+	opts.Output = func(line string) { output.Store(&line) }
 	execute(ctx, opts)
 }
 
@@ -82,7 +89,9 @@ type live struct {
 	began, now     time.Time
 	width, height  int
 	workers        []worker
-	titles         map[string]string // by unit
+	titles         map[string]string       // by unit
+	command        *journal.Record         // the check, hook or step of set-up that is running
+	output         *atomic.Pointer[string] // its latest line
 	stop           func()
 	stopping, over bool
 }
@@ -108,6 +117,7 @@ func (m *live) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 	case run.Glance:
 		m.Glance = msg
+		m.command = nil
 	case journal.Record:
 		m.note(msg)
 	case acting:
@@ -123,6 +133,8 @@ func (m *live) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 
 func (m *live) note(r journal.Record) {
 	switch r.Type {
+	case journal.Running:
+		m.command = &r
 	case journal.AttemptStart, journal.DraftStart:
 		if m.titles == nil {
 			m.titles = map[string]string{}
@@ -179,6 +191,13 @@ func (m *live) milestones() string {
 func (m *live) activity(most int) []string {
 	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	spinner := m.paint(cyan, string(frames[int(m.now.Sub(m.began).Abs()/frame)%len(frames)])) + " "
+	if len(m.workers) == 0 && m.command != nil {
+		lines := []string{spinner + text.Line(ui.Step(*m.command), 0) + "  " + m.paint(faint, clock(m.now.Sub(m.command.Time)))}
+		if latest := m.output.Load(); latest != nil && most > 1 {
+			lines = append(lines, "  "+m.paint(faint, text.Line(*latest, 200)))
+		}
+		return lines
+	}
 	if len(m.workers) == 0 {
 		return []string{spinner + text.Line(cmp.Or(m.Doing, "starting"), 0)}
 	}

@@ -62,6 +62,8 @@ func Step(r journal.Record) string {
 		if r.Text != "" {
 			return "setting up: " + r.Text
 		}
+	case journal.Running:
+		return strings.TrimSuffix("running "+r.Title+": "+text.Line(r.Text, 200), ": ")
 	case journal.AttemptStart:
 		return attemptStart(r)
 	case journal.DraftStart:
@@ -175,7 +177,7 @@ func verified(r journal.Record) string {
 	}
 	var names, skipped []string
 	for _, check := range r.Checks {
-		if check.Skipped {
+		if check.Skipped || check.SetAside {
 			skipped = append(skipped, check.Name)
 			continue
 		}

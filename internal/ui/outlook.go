@@ -13,7 +13,12 @@ import (
 
 // Outlook prints what remains of a run.
 func Outlook(w io.Writer, o run.Outlook) {
-	fmt.Fprintf(w, "%s: workflow %s, on the branch %s\nNext: %s\n", text.Line(o.Spec, 0), o.Workflow, text.Line(o.Branch, 0), text.Line(o.Next, 0))
+	base := text.Line(o.Base, 0)
+	if o.BaseCommit != "" {
+		base += fmt.Sprintf(" at %.8s", o.BaseCommit)
+	}
+	fmt.Fprintf(w, "%s: workflow %s, on the branch %s, from %s\n", text.Line(o.Spec, 0), o.Workflow, text.Line(o.Branch, 0), base)
+	fmt.Fprintf(w, "Next: %s\n", text.Line(o.Next, 0))
 	section := func(title string, rows [][2]string) {
 		fmt.Fprintf(w, "\n%s:\n", title)
 		if len(rows) == 0 {
@@ -25,7 +30,7 @@ func Outlook(w io.Writer, o run.Outlook) {
 		}
 		_ = table.Flush() // as with any other write to the terminal
 	}
-	var phases, groups, checks [][2]string
+	var phases, groups, setup, checks [][2]string
 	for _, phase := range o.Phases {
 		who := cmp.Or(phase.Command, "aes")
 		if phase.Role != "" {
@@ -36,6 +41,9 @@ func Outlook(w io.Writer, o run.Outlook) {
 	for _, group := range o.Groups {
 		groups = append(groups, [2]string{strings.Join(group.Tasks, ", "), group.Title})
 	}
+	for _, step := range o.Setup {
+		setup = append(setup, [2]string{step.Name, step.Command})
+	}
 	for _, check := range o.Checks {
 		if len(check.Paths) > 0 {
 			check.Command += " (for " + strings.Join(check.Paths, ", ") + ")"
@@ -44,6 +52,7 @@ func Outlook(w io.Writer, o run.Outlook) {
 	}
 	section("Phases", phases)
 	section("Open task groups", groups)
+	section("Set-up", setup)
 	section("Checks", checks)
 	section("Reviewers", [][2]string{
 		{"each task", cmp.Or(strings.Join(o.Reviewers.Task, ", "), "none")},

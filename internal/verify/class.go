@@ -3,19 +3,22 @@ package verify
 import (
 	"regexp"
 	"sync"
+
+	"aes/internal/config"
 )
 
 // signs are what, in a line of output or a check's name, shows the class of a failure.
-var signs = sync.OnceValue(func() (s struct{ build, test, timeout, environment, lintName, testName, buildName *regexp.Regexp }) {
+var signs = sync.OnceValue(func() (s struct{ build, test, timeout, environment, missingModule, lintName, testName, buildName *regexp.Regexp }) {
 	re := regexp.MustCompile
 	s.build = re(`^(?:FAIL\t.*\[(?:build|setup) failed\]|error\[E\d+\]|error: could not compile|\S+ ?(?:- )?error TS\d+|` +
 		`(?:E +|# )?(?:Syntax|Indentation)Error: |\[ERROR\] COMPILATION ERROR|> Task \S*:compile\w* FAILED|vet: |\S+\.(?:c|cc|cpp|h|java):[\d:]+ (?:fatal )?error: )`)
 	s.test = re(`^\s*(?:--- FAIL: |FAIL[:\t ]|FAILED |ERROR: \w+ \(|not ok |[●✕✖✗×] |\(fail\)|test .* \.\.\. FAILED|\d+ failing$|` +
 		`AssertionError|(?:\[ERROR\] )?Tests run: .*(?:Failures|Errors): [1-9]|\S.* > .* FAILED$)`)
 	s.timeout = re(`^panic: test timed out after `)
-	s.environment = re(`(?im)no space left on device|read-only file system|cannot allocate memory|too many open files|command not found|` +
+	s.environment = re(`(?im)no space left on device|read-only file system|cannot allocate memory|too many open files|command not found|: not found$|` +
 		`could not resolve host|temporary failure in name resolution|network is unreachable|no such host|cannot connect to the docker daemon|` +
 		`^\S*python[\d.]*: No module named|^bwrap: `)
+	s.missingModule = re(`ModuleNotFoundError|ImportError|Cannot find (?:module|package)|LoadError|errors? during collection`)
 	s.lintName = re(`(?i)lint|\b(?:vet|clippy|ruff|flake8|mypy|pyright|staticcheck|shellcheck|rubocop|biome|prettier|black|format|\w*fmt)\b`)
 	s.testName = re(`(?i)test|\b(?:jest|mocha|rspec|tox)\b`)
 	s.buildName = re(`(?i)\b(?:build|compile|tsc|typecheck)\b`)
@@ -75,4 +78,15 @@ func (r *reader) classify(result Result) Class {
 		}
 	}
 	return Unknown
+}
+
+// couldNotLoad reports whether a runner failed for want of a module, and shows no test that passed.
+func couldNotLoad(result Result) bool {
+	missing := len(signs().missingModule.FindAllStringIndex(result.Output, -1))
+	return missing > 0 && (result.Tests == nil || *result.Tests <= missing)
+}
+
+// Builds reports whether a check's name or command says that it builds what later checks may need.
+func Builds(check config.Check) bool {
+	return signs().buildName.MatchString(check.Name) || signs().buildName.MatchString(check.Run)
 }

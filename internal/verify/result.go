@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/text"
 )
@@ -31,6 +33,7 @@ const (
 type Result struct {
 	Name     string        `json:"name"`
 	Command  string        `json:"command"`
+	Dir      string        `json:"dir,omitempty"`
 	ExitCode int           `json:"exit_code"` // -1 if it timed out or could not start
 	TimedOut bool          `json:"timed_out"`
 	Started  time.Time     `json:"started,omitzero"`
@@ -60,6 +63,13 @@ type Result struct {
 	Known     bool   `json:"known,omitempty"`
 	Unexcused string `json:"unexcused,omitempty"`
 
+	// SetAside is set when a detected command cannot pass on the base, so that the run goes on without it.
+	SetAside bool `json:"set_aside,omitempty"`
+	// Cause is the line of a failure's output that says most about it.
+	Cause string `json:"cause,omitempty"`
+	// Withheld names what the sandbox kept from a failed check, if that seems to be the cause.
+	Withheld string `json:"withheld,omitempty"`
+
 	Log string `json:"log"` // path of the full output
 	// Output is the start and the end of the output, with the lines between them
 	// that name failures: at most 16 KB of UTF-8 without terminal controls. If a
@@ -67,16 +77,45 @@ type Result struct {
 	Output string `json:"output"`
 
 	lines []failure // what Failures counts, until it has been compared with the base
+	// ranTests is set when it failed, and not for want of a module or a program.
+	ranTests bool
 }
 
 // Passed reports whether the check finished and found nothing newly wrong.
-func (r Result) Passed() bool { return !r.TimedOut && (r.ExitCode == 0 || r.NoTests || r.Known) }
+func (r Result) Passed() bool {
+	return r.SetAside || !r.TimedOut && (r.ExitCode == 0 || r.NoTests || r.Known)
+}
+
+// Line returns the command as it would be typed at the root.
+func (r Result) Line() string { return config.Check{Run: r.Command, Dir: r.Dir}.Line() }
+
+// Verifies reports whether the check passed and had something to check.
+func (r Result) Verifies() bool { return r.Passed() && !r.NoTests && !r.SetAside }
+
+// RanTests reports whether a check of tests, which has just run, got as far as its tests.
+func (r Result) RanTests() bool { return r.Verifies() && (!r.Known || r.ranTests) }
+
+// cause returns the line of a failure's output that says most about it.
+func (r Result) cause() string {
+	if r.TimedOut {
+		return "it ran out of time"
+	}
+	lines := strings.Split(strings.TrimSpace(r.Output), "\n")
+	for _, pattern := range []*regexp.Regexp{signs().environment, signs().missingModule, failureLine()} {
+		if i := slices.IndexFunc(lines, pattern.MatchString); i >= 0 {
+			return text.Line(lines[i], 200)
+		}
+	}
+	return cmp.Or(text.Line(lines[len(lines)-1], 200), fmt.Sprint("exit code ", r.ExitCode))
+}
 
 // Outcome says in a few words how the check ended.
 func (r Result) Outcome() string {
 	switch {
 	case r.Skipped:
 		return "skipped: its paths are untouched"
+	case r.SetAside:
+		return "set aside: it cannot pass on the base"
 	case !r.Passed() && r.Unexcused != "":
 		return "failed" + r.classNote() + ": " + r.Unexcused
 	case !r.Passed():
@@ -115,12 +154,13 @@ func (r Result) Finding() finding.Finding {
 	} else if r.Unexcused != "" {
 		how += ": " + r.Unexcused
 	}
-	f := finding.Fault("checks", fmt.Sprintf("the check %q %s", r.Name, how), "$ "+r.Command+"\n"+r.Output)
-	f.Log = r.Log
+	f := finding.Fault("checks", fmt.Sprintf("the check %q %s", r.Name, how), "$ "+r.Line()+"\n"+r.Output)
+	f.Log, f.Fix = r.Log, r.Withheld
 	return f
 }
 
-func named(results []Result, name string) (Result, bool) {
+// Named returns the result of the check with a name.
+func Named(results []Result, name string) (Result, bool) {
 	if i := slices.IndexFunc(results, func(r Result) bool { return r.Name == name }); i >= 0 {
 		return results[i], true
 	}
@@ -131,7 +171,7 @@ func named(results []Result, name string) (Result, bool) {
 func Fallen(base, now []Result) []string {
 	var fallen []string
 	for _, r := range now {
-		old, ok := named(base, r.Name)
+		old, ok := Named(base, r.Name)
 		if !ok || r.Skipped || !r.Passed() || old.Tests == nil || *old.Tests == 0 {
 			continue
 		}

@@ -27,7 +27,7 @@ func printing(t *testing.T, output string, code int, base ...Result) Result {
 	if base == nil {
 		results, err = runner(t, dir).Baseline(t.Context(), checks)
 	} else {
-		results, err = runner(t, dir).Suite(t.Context(), checks, base)
+		results, err = runner(t, dir).Suite(t.Context(), checks, From(base))
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -86,16 +86,6 @@ func TestOutcome(t *testing.T) {
 		r := run(t, tree(t, files{"out": tt.output}), config.Check{Run: fmt.Sprint("cat out; exit ", tt.code)})
 		if r.Outcome() != tt.want || r.Passed() != (tt.code == 0) {
 			t.Errorf("%q: got %q, want %q", tt.output, r.Outcome(), tt.want)
-		}
-	}
-}
-
-func TestOnlyTestsAreRunAgain(t *testing.T) {
-	for name, flaky := range map[string]bool{"test": true, "other": true, "lint": false, "build": false} {
-		r := run(t, t.TempDir(), config.Check{Name: name, Run: "[ -e seen ] || { touch seen; echo unlucky; exit 1; }"})
-		first, _ := os.ReadFile(r.FailedLog)
-		if r.Flaky != flaky || r.Passed() != flaky || flaky && string(first) != "unlucky\n" {
-			t.Errorf("%s: %+v", name, r)
 		}
 	}
 }

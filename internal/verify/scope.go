@@ -17,12 +17,21 @@ func Scope(repo *git.Repo, checks []config.Check, from, to string) ([]config.Che
 		return checks, nil
 	}
 	changes, err := repo.Changes(from, to)
+	names := make([]string, len(changes))
+	for i, change := range changes {
+		names[i] = change.Path
+	}
+	return ScopeTo(checks, names), err
+}
+
+// ScopeTo is Scope for a change to the named files.
+func ScopeTo(checks []config.Check, names []string) []config.Check {
 	checks = slices.Clone(checks)
 	for i, check := range checks {
-		touches := func(c git.Change) bool { return covers(check.Paths, c.Path) }
-		checks[i].Skip = len(check.Paths) > 0 && len(changes) > 0 && !slices.ContainsFunc(changes, touches)
+		touches := func(name string) bool { return covers(check.Paths, name) }
+		checks[i].Skip = len(check.Paths) > 0 && len(names) > 0 && !slices.ContainsFunc(names, touches)
 	}
-	return checks, err
+	return checks
 }
 
 func covers(globs []string, name string) bool {
@@ -36,9 +45,25 @@ func covers(globs []string, name string) bool {
 func Latest(earlier, now []Result) []Result {
 	now = slices.Clone(now)
 	for i, result := range now {
-		if old, ok := named(earlier, result.Name); ok && result.Skipped {
+		if old, ok := Named(earlier, result.Name); ok && result.Skipped {
 			now[i] = old
 		}
 	}
 	return now
+}
+
+// AsOnBase leaves out the detected checks that were set aside, and marks as known
+// to fail those that still failed in the latest results.
+func AsOnBase(checks []config.Check, setAside, latest []Result) []config.Check {
+	var kept []config.Check
+	for _, check := range checks {
+		if _, aside := Named(setAside, check.Name); check.Detected && aside {
+			continue
+		}
+		if last, _ := Named(latest, check.Name); check.Detected && last.Known {
+			check.KnownFailing = true
+		}
+		kept = append(kept, check)
+	}
+	return kept
 }

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -31,138 +29,117 @@ var unattended = []string{
 
 var forcedColour = []string{"FORCE_COLOR", "CLICOLOR_FORCE"}
 
-// maxRerun is the longest run that is repeated to see whether it is flaky.
-const maxRerun = 3 * time.Minute
-
-// Checks returns the checks for the tree in dir, each with its time limit: the
-// configured ones, or else those detected now.
-func Checks(c *config.Config, dir string) []config.Check {
-	return detect.Find(folder(dir), c).Checks
-}
-
-// folder is the files under a path.
-type folder string
-
-func (f folder) Paths() []string {
-	var paths []string
-	_ = fs.WalkDir(os.DirFS(string(f)), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-		case !entry.IsDir():
-			paths = append(paths, name)
-		case slices.Contains([]string{".git", "node_modules", ".venv"}, entry.Name()):
-			return fs.SkipDir
-		}
-		return nil
-	})
-	slices.Sort(paths)
-	return paths
-}
-
-func (f folder) Read(name string) ([]byte, error) { return os.ReadFile(filepath.Join(string(f), name)) }
-
 // Runner runs checks through the shell. A check that fails, times out or cannot
 // start is a Result; errors are for a cancelled context or an unwritable log.
 type Runner struct {
-	Dir     string
-	Sandbox *sandbox.Sandbox          // nil runs them unconfined
-	Log     func(check string) string // a fresh path for each run
+	// Access says where they run: in Access.Workspace.
+	Access  sandbox.Access
+	Sandbox *sandbox.Sandbox // nil runs them unconfined
+	// Env is added to the environment, and Unset is taken from it.
+	Env, Unset []string
+	Log        func(check string) string // a fresh path for each run
+	Watch      Watch
 }
 
-// Run runs a check, and once more if it failed in a way that may be flaky.
-func (r Runner) Run(ctx context.Context, check config.Check) (Result, error) {
-	return r.run(ctx, check, func(config.Check, Result) (Result, error) { return Result{}, nil })
+// Watch follows commands as they run. Either function may be nil.
+type Watch struct {
+	// Start is called before a command starts. Its error stops the command from starting.
+	Start func(config.Check) error
+	// Line is given each line of the output, without secrets or terminal codes.
+	Line func(string)
 }
 
-// Baseline is Suite for the code before a change: a known-failing check may
-// fail, if its failures can be read.
-func (r Runner) Baseline(ctx context.Context, checks []config.Check) ([]Result, error) {
-	return r.each(ctx, checks, func(_ config.Check, own Result) (Result, error) { return own, nil })
+// BaseResult returns the result that a known-failing check is compared with. It is asked only once that check has failed.
+type BaseResult func(config.Check) (Result, error)
+
+// From returns the BaseResult that looks a check up in earlier results.
+func From(results []Result) BaseResult {
+	return func(check config.Check) (Result, error) {
+		old, _ := Named(results, check.Name)
+		return old, nil
+	}
 }
 
 // Suite runs checks in order, up to the first that does not pass. A
-// known-failing check passes if base has all of its failures.
-func (r Runner) Suite(ctx context.Context, checks []config.Check, base []Result) ([]Result, error) {
-	return r.SuiteAgainst(ctx, checks, func(check config.Check) (Result, error) {
-		old, _ := named(base, check.Name)
-		return old, nil
-	})
-}
-
-// Once runs a check that is expected to fail, and so is not given a second try.
-func (r Runner) Once(ctx context.Context, check config.Check, base []Result) (Result, error) {
-	result, err := r.once(ctx, check)
-	if err == nil && len(result.lines) > 0 {
-		old, _ := named(base, check.Name)
-		result.excuse(old)
-	}
-	return result, err
-}
-
-// SuiteAgainst is Suite without a baseline at hand: it asks for the base's
-// result only when a known-failing check has failed.
-func (r Runner) SuiteAgainst(ctx context.Context, checks []config.Check, base func(config.Check) (Result, error)) ([]Result, error) {
-	return r.each(ctx, checks, func(check config.Check, _ Result) (Result, error) { return base(check) })
-}
-
-// baseline returns the result that a known-failing check's own is compared with.
-type baseline func(check config.Check, own Result) (Result, error)
-
-func (r Runner) each(ctx context.Context, checks []config.Check, base baseline) ([]Result, error) {
+// known-failing check passes if the base has all of its failures.
+func (r Runner) Suite(ctx context.Context, checks []config.Check, base BaseResult) ([]Result, error) {
 	results := []Result{}
 	for _, check := range checks {
-		result, err := r.run(ctx, check, base)
+		result, err := r.Run(ctx, check, base)
 		if err != nil {
 			return results, err
 		}
-		if results = append(results, result); !result.Passed() {
+		results = append(results, result)
+		if !result.Passed() {
 			break
 		}
 	}
 	return results, nil
 }
 
-func (r Runner) run(ctx context.Context, check config.Check, base baseline) (Result, error) {
-	try := func() (Result, error) {
+// Baseline is Suite for the code before a change. A known-failing check may fail, if its failures
+// can be read. So may a detected one, which is set aside if they cannot.
+func (r Runner) Baseline(ctx context.Context, checks []config.Check) ([]Result, error) {
+	results := []Result{}
+	for _, check := range checks {
+		check.KnownFailing = check.KnownFailing || check.Detected
 		result, err := r.once(ctx, check)
-		if err != nil || len(result.lines) == 0 {
-			return result, err
+		if err != nil {
+			return results, err
 		}
-		old, err := base(check, result)
-		result.excuse(old)
+		if len(result.lines) > 0 {
+			result.excuse(result)
+		}
+		if check.Detected && !result.Passed() {
+			result.SetAside, result.Unexcused = true, ""
+		}
+		results = append(results, result)
+		if !result.Passed() {
+			break
+		}
+	}
+	return results, nil
+}
+
+// Run runs one check. With a nil base, no failure is excused.
+func (r Runner) Run(ctx context.Context, check config.Check, base BaseResult) (Result, error) {
+	result, err := r.once(ctx, check)
+	if err != nil || len(result.lines) == 0 || base == nil {
 		return result, err
 	}
-	first, err := try()
-	if err != nil || first.Class != Test && first.Class != Unknown || first.Duration > maxRerun {
-		return first, err
-	}
-	second, err := try()
-	if err != nil || !second.Passed() || second.NoTests {
-		return first, err
-	}
-	second.Flaky, second.FailedLog = true, first.Log
-	return second, nil
+	old, err := base(check)
+	result.excuse(old)
+	return result, err
 }
 
 func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 	if check.Skip {
-		return Result{Name: check.Name, Command: check.Run, ExitCode: -1, NoTests: true, Skipped: true}, nil
+		return Result{Name: check.Name, Command: check.Run, Dir: check.Dir, ExitCode: -1, NoTests: true, Skipped: true}, nil
+	}
+	if r.Watch.Start != nil {
+		if err := r.Watch.Start(check); err != nil {
+			return Result{}, err
+		}
 	}
 	logPath := r.Log(check.Name)
-	result := Result{Name: check.Name, Command: check.Run, ExitCode: -1, Log: logPath}
+	result := Result{Name: check.Name, Command: check.Run, Dir: check.Dir, ExitCode: -1, Log: logPath}
 	log, err := createLog(logPath)
 	if err != nil {
 		return result, fmt.Errorf("write the log of check %q: %w", check.Name, err)
 	}
-	reader := newReader(r.Dir, check.KnownFailing)
-	excerpt := &excerpt{each: reader.read}
+	reader := newReader(r.Access.Workspace, check.KnownFailing)
+	excerpt := &excerpt{each: func(line string) {
+		reader.read(line)
+		if r.Watch.Line != nil && line != "" {
+			r.Watch.Line(line)
+		}
+	}}
 	out := secret.NewWriter(io.MultiWriter(excerpt, log))
 	timeout := cmp.Or(check.Timeout, config.Default().Limits.CheckTimeout)
 
 	began := time.Now()
-	err = r.start(ctx, proc.Cmd{
-		Argv: proc.Shell(check.Run), Dir: filepath.Join(r.Dir, check.Dir), Env: unattended, Unset: forcedColour,
-		Stdout: out, Stderr: out, Timeout: timeout,
+	err = r.Start(ctx, proc.Cmd{
+		Argv: proc.Shell(check.Run), Dir: filepath.Join(r.Access.Workspace, check.Dir), Stdout: out, Stderr: out, Timeout: timeout,
 	})
 	result.Started, result.Duration = began.UTC().Truncate(time.Second), time.Since(began)
 	result.Seconds = result.Duration.Seconds()
@@ -184,6 +161,9 @@ func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 	result.NoTests = result.ExitCode == 0 && result.Tests != nil && *result.Tests == 0 || check.Detected && detect.FoundNoTests(result.Command, result.ExitCode, result.Output)
 	if !result.Passed() {
 		result.Class = reader.classify(result)
+		result.Cause = result.cause()
+		result.Withheld = r.Sandbox.Explain(result.Output)
+		result.ranTests = result.Class == Test && !couldNotLoad(result)
 		if check.KnownFailing && result.Class != Timeout && result.Class != Environment {
 			reader.failures.record(&result)
 		}
@@ -198,9 +178,14 @@ func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 	return result, nil
 }
 
-func (r Runner) start(ctx context.Context, cmd proc.Cmd) error {
+// Start runs any command as a check would run: confined, and told that nobody is at a terminal.
+func (r Runner) Start(ctx context.Context, cmd proc.Cmd) error {
+	cmd.Env = slices.Concat(unattended, r.Env, cmd.Env)
+	cmd.Unset = slices.Concat(forcedColour, r.Unset, cmd.Unset)
 	if r.Sandbox == nil {
 		return proc.Run(ctx, cmd)
 	}
-	return r.Sandbox.Run(ctx, cmd, sandbox.Access{Workspace: r.Dir, Write: true})
+	access := r.Access
+	access.Write = true
+	return r.Sandbox.Run(ctx, cmd, access)
 }

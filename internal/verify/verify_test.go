@@ -6,18 +6,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
 
 	"aes/internal/config"
+	"aes/internal/detect"
+	"aes/internal/sandbox"
 )
 
 type files = map[string]string
+
+type listing files
+
+func (l listing) Paths() []string { return slices.Sorted(maps.Keys(l)) }
+
+func (l listing) Read(name string) ([]byte, error) { return []byte(l[name]), nil }
 
 func tree(t *testing.T, content files) string {
 	t.Helper()
@@ -32,12 +42,12 @@ func tree(t *testing.T, content files) string {
 }
 
 func runner(t *testing.T, dir string) Runner {
-	return Runner{Dir: dir, Log: func(string) string { return filepath.Join(t.TempDir(), "logs", "check.log") }}
+	return Runner{Access: sandbox.Access{Workspace: dir}, Log: func(string) string { return filepath.Join(t.TempDir(), "logs", "check.log") }}
 }
 
 func run(t *testing.T, dir string, check config.Check) Result {
 	t.Helper()
-	r, err := runner(t, dir).Run(t.Context(), check)
+	r, err := runner(t, dir).Run(t.Context(), check, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +74,7 @@ func TestDetectedChecksWithRealTools(t *testing.T) {
 				t.Skip("needs " + tt.program)
 			}
 			dir := tree(t, tt.files)
-			checks := Checks(config.Default(), dir)
+			checks := detect.Find(listing(tt.files), config.Default()).Checks
 			if len(checks) == 0 {
 				t.Fatal("no checks")
 			}
@@ -99,13 +109,13 @@ func TestRun(t *testing.T) {
 
 func TestRunErrors(t *testing.T) {
 	dir, check := tree(t, files{"file": ""}), config.Check{Run: "true"}
-	unwritable := Runner{Dir: dir, Log: func(string) string { return filepath.Join(dir, "file", "log") }}
-	if _, err := unwritable.Run(t.Context(), check); err == nil {
+	unwritable := Runner{Access: sandbox.Access{Workspace: dir}, Log: func(string) string { return filepath.Join(dir, "file", "log") }}
+	if _, err := unwritable.Run(t.Context(), check, nil); err == nil {
 		t.Error("an unwritable log is no error")
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if r, err := runner(t, dir).Run(ctx, check); !errors.Is(err, context.Canceled) || r.Passed() {
+	if r, err := runner(t, dir).Run(ctx, check, nil); !errors.Is(err, context.Canceled) || r.Passed() {
 		t.Errorf("cancelled: %+v, %v", r, err)
 	}
 	if r := run(t, filepath.Join(dir, "gone"), check); r.Passed() || !strings.Contains(r.Output, "gone") {

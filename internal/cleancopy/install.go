@@ -1,0 +1,112 @@
+package cleancopy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"aes/internal/project"
+	"aes/internal/verify"
+)
+
+// inputs returns the digest of all that set-up in the copy rests on.
+func (c *Copy) inputs(plan Plan) string {
+	return project.Digest(append(stamps(c.Project.Checkout, c.carried()), plan.Digest)...)
+}
+
+func (c *Copy) carried() []string {
+	if c.Foreign {
+		return nil
+	}
+	return c.Planner.cfg.Carry
+}
+
+// install sets the copy up anew, and returns the step that failed, if one did that may not.
+func (c *Copy) install(ctx context.Context, s Subject, plan Plan) (*verify.Result, error) {
+	// What was installed stays listed, so that none of it is taken for a build cache.
+	if err := c.save(state{Installed: c.state.Installed}); err != nil {
+		return nil, err
+	}
+	if err := c.hold(ctx, s, nil, !s.FromNothing); err != nil {
+		return nil, err
+	}
+	pristine := c.pristine
+	if len(plan.Setup) == 0 && len(c.carried()) == 0 {
+		return nil, c.save(state{Inputs: c.inputs(plan), Tree: s.Tree})
+	}
+	if err := Carry(c.Project.Checkout, c.Dir(), c.carried()); err != nil {
+		return nil, err
+	}
+	failed, err := c.setUp(ctx, s, plan)
+	if err == nil && s.Base != "" && !c.isBase(s) && slices.ContainsFunc(failed, func(r verify.Result) bool { return r.Withheld != "" }) {
+		failed, err = c.setUpOverBase(ctx, s, plan)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if n := len(failed); n > 0 && !slices.Contains(s.SetAside, failed[n-1].Name) {
+		return &failed[n-1], nil
+	}
+	installed, err := c.files.Untracked(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("list what set-up installed: %w", err)
+	}
+	// Set-up may have rewritten a file of the tree, such as a lock file.
+	if err := c.hold(ctx, s, installed, true); err != nil {
+		return nil, err
+	}
+	c.pristine = pristine
+	return nil, c.save(state{Inputs: c.inputs(plan), Tree: s.Tree, Installed: installed, Failed: failed})
+}
+
+// isBase reports whether the subject's set-up runs no code but the base's.
+func (c *Copy) isBase(s Subject) bool { return !c.Foreign && s.Tree == s.Base }
+
+// setUp runs the steps of set-up, up to one that fails and may not, and returns those that failed.
+func (c *Copy) setUp(ctx context.Context, s Subject, plan Plan) (failed []verify.Result, err error) {
+	for _, step := range plan.Setup {
+		runner := c.runner(plan) // an earlier step may have made a virtual environment
+		runner.Access.Registries = c.isBase(s)
+		result, err := runner.Run(ctx, step, nil)
+		if err != nil {
+			return nil, err
+		}
+		if result.Passed() {
+			continue
+		}
+		failed = append(failed, result)
+		if !slices.Contains(s.SetAside, step.Name) {
+			break
+		}
+	}
+	return failed, nil
+}
+
+// setUpOverBase is for a set-up that needs a registry's login, which no changed tree may have.
+// The base's set-up fetches the packages with it, and the subject's then finds them installed.
+func (c *Copy) setUpOverBase(ctx context.Context, s Subject, plan Plan) ([]verify.Result, error) {
+	base := s
+	base.Tree = s.Base
+	basePlan, err := c.Planner.Plan(base.Tree)
+	if err != nil {
+		return nil, err
+	}
+	// Nothing that the changed tree's set-up left may run beside a login.
+	if err := c.hold(ctx, base, nil, false); err != nil {
+		return nil, err
+	}
+	if err := Carry(c.Project.Checkout, c.Dir(), c.carried()); err != nil {
+		return nil, err
+	}
+	if _, err := c.setUp(ctx, base, basePlan); err != nil {
+		return nil, err
+	}
+	installed, err := c.files.Untracked(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("list what set-up installed: %w", err)
+	}
+	if err := c.hold(ctx, s, installed, true); err != nil {
+		return nil, err
+	}
+	return c.setUp(ctx, s, plan)
+}

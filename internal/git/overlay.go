@@ -1,0 +1,62 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// modeFile is the mode of a plain file.
+const modeFile = "100644"
+
+// Overlay returns a tree with files laid over it. An entry with no ID deletes its path.
+func (r *Repo) Overlay(ctx context.Context, tree string, entries []Entry) (string, error) {
+	if len(entries) == 0 {
+		return tree, nil
+	}
+	var deletions, additions strings.Builder
+	for _, entry := range entries {
+		if entry.ID == "" {
+			fmt.Fprintf(&deletions, "0 %s\t%s\x00", strings.Repeat("0", len(tree)), entry.Path)
+		} else {
+			fmt.Fprintf(&additions, "%s %s\t%s\x00", entry.Mode, entry.ID, entry.Path)
+		}
+	}
+	return r.editTree(ctx, tree, []byte(deletions.String()+additions.String()), "update-index", "--replace", "-z", "--index-info")
+}
+
+// OverlayFiles is Overlay for plain files, given by path.
+func (r *Repo) OverlayFiles(ctx context.Context, tree string, files map[string][]byte) (string, error) {
+	var entries []Entry
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		git := r.git()
+		git.stdin = bytes.NewReader(files[name])
+		id, err := git.text(ctx, "hash-object", "-w", "--stdin", "--path="+name)
+		if err != nil {
+			return "", err
+		}
+		entries = append(entries, Entry{Path: name, Mode: modeFile, ID: id})
+	}
+	return r.Overlay(ctx, tree, entries)
+}
+
+// Take returns the tree from with those of its changes towards the tree to that match.
+func (r *Repo) Take(ctx context.Context, from, to string, match func(Change) bool) (string, error) {
+	changes, err := r.Changes(from, to)
+	if err != nil {
+		return "", err
+	}
+	var entries []Entry
+	for _, change := range changes {
+		if match(change) {
+			entries = append(entries, Entry{Path: change.Path, Mode: change.New.Mode, ID: change.New.ID})
+		}
+	}
+	if len(entries) == len(changes) {
+		return to, nil
+	}
+	return r.Overlay(ctx, from, entries)
+}
