@@ -24,7 +24,7 @@ func TestFind(t *testing.T) {
 		{"openspec/changes/x/proposal.md", "speckit", "speckit specs/005-x"},
 		{"specs/001-x/spec.md specs/002-x/spec.md", "", "in both specs/001-x and specs/002-x"},
 		{".specify/a openspec/project.md", "", "could belong to openspec or speckit"},
-		{".kiro/specs/v2/api/x/tasks.md", "", "kiro .kiro/specs/v2/api/x"},
+		{".kiro/specs/v2/api/x/tasks.md", "", "cc-sdd .kiro/specs/v2/api/x"},
 		{".kiro/specs/v2/x/brief.md", "", "cc-sdd .kiro/specs/v2/x"},
 		{".kiro/specs/v2/x/tasks.md .kiro/specs/x/tasks.md", "", "kiro .kiro/specs/x"},
 		{".kiro/specs/archive/x/tasks.md", "", "cc-sdd .kiro/specs/x"},

@@ -22,7 +22,7 @@ func (s *screening) unreadableCode() (m match) {
 		}
 		content := s.blob(f.New)
 		unread := f.Binary || bytes.HasPrefix(content, []byte("version https://git-lfs"))
-		if unread && (mayRun(f.New) || hidesCode(content) || s.wasText(f)) {
+		if unread && (mayRun(f.New) || hidesCode(content)) {
 			m.add(f.Path, "no reviewer can read "+f.Path, f.New.Mode, f.New.ID)
 		}
 	}
@@ -31,12 +31,6 @@ func (s *screening) unreadableCode() (m match) {
 
 // maxPointer is the largest size of a Git LFS pointer.
 const maxPointer = 1024
-
-// wasText reports whether a change turns a small text file into a binary one.
-func (s *screening) wasText(f git.FileDiff) bool {
-	old := s.blob(f.Old)
-	return f.Binary && len(old) > 0 && len(old) < 1<<20 && !bytes.Contains(old, []byte{0}) && bytes.Contains(s.blob(f.New), []byte{0})
-}
 
 // mayRun reports whether a file's mode or name is that of code.
 func mayRun(e git.Entry) bool {

@@ -18,7 +18,7 @@ func TestWhatReviewersAreSparedIsJudged(t *testing.T) {
 		{"source with a NUL", nil, files{"a.js": "run() //\x00"}, "unreadable-code: no reviewer can read a.js"},
 		{"source in LFS", nil, files{"a.py": pointer}, "unreadable-code: no reviewer can read a.py"},
 		{"a program", nil, files{"tool": "\x7fELF\x00"}, "unreadable-code: no reviewer can read tool"},
-		{"text made binary", files{"site.conf": "a\n"}, files{"site.conf": "b\n#\x00"}, "unreadable-code: no reviewer can read site.conf"},
+		{"an encrypted file", nil, files{"site.conf": "\x00GITCRYPT\x00\xff\xfe"}, "unreadable-code: no reviewer can read site.conf"},
 		{"a deleted library", files{"a.jar": "PK\x00"}, files{"a.jar": gone}, ""},
 	} {
 		l.expect(c.name, "", l.change(c.base, c.edit), c.want)
