@@ -49,9 +49,11 @@ type Request struct {
 	// Dir is the workspace. It need not be a git repository.
 	Dir    string
 	Prompt string
-	// Write lets the agent edit files and run commands. Without it the agent
-	// only reads, and loads no project hooks, MCP servers or instruction files.
+	// Write lets the agent edit files and run commands. Without it the agent only
+	// reads. Neither way does it load the workspace's settings, hooks or MCP servers.
 	Write bool
+	// Gateway, if set, holds the project's trusted settings for reaching the model, as the CLI writes them.
+	Gateway json.RawMessage
 	// Env holds NAME=value entries for the commands that the agent runs.
 	Env []string
 	// Permits limit the commands and files of an agent whose tools aes runs or is asked about.

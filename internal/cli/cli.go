@@ -52,6 +52,7 @@ Exit codes: 0 done, 1 the work did not pass, 2 aes could not do its job,
 		a.reviewCommand(), a.verifyCommand(), a.evalCommand(), a.rulesCommand(), a.tasksCommand(), a.contextCommand(), a.codeCommand(), a.memoryCommand(), a.mcpCommand(), a.serveCommand(), a.reportCommand(), a.cleanCommand(), a.demoCommand(), a.demoAgentCommand())
 	root.AddCommand(a.initCommand(), a.doctorCommand(), a.schemaCommand())
 	cmdline.Guide(root)
+	keepForPeople(root)
 	addCompletions(root)
 	return root
 }

@@ -55,6 +55,10 @@ reused, so each case costs a whole review.`,
 				if err != nil {
 					return err
 				}
+				cfg.UseProvider(opts.provider)
+				if err := a.useGateways(ctx, p, cfg, p.ReadFile, ""); err != nil {
+					return err
+				}
 				return a.eval(ctx, p, cfg, args, opts)
 			})(cmd, args)
 		},

@@ -43,6 +43,9 @@ branch aes/<spec>, in a worktree of its own. Running it again resumes.`,
 				return err
 			}
 			cfg.UseProvider(provider)
+			if err := a.useGateways(ctx, p, cfg, p.ReadFile, ""); err != nil {
+				return err
+			}
 			if namesIssue(from) {
 				if opts.Description, opts.Issue, err = a.issue(ctx, p, from); err != nil {
 					return fmt.Errorf("--from: %w", err)

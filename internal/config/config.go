@@ -37,6 +37,9 @@ type Config struct {
 	Packages   []string   `yaml:"packages"`  // folders that keep [specs of their own](workflows.md#monorepos), such as `apps/*`
 	Language   string     `yaml:"language"`  // the language of documents and findings, such as `ja`; the spec's if left out
 
+	// Gateways holds, for each provider, the trusted settings of the project that say where its model is.
+	Gateways map[string]map[string]any `yaml:"-"`
+
 	project *Config // the project's file alone
 }
 

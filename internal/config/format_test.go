@@ -16,7 +16,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 		}
 		got, usual := reflect.ValueOf(*cfg), reflect.ValueOf(*Default())
 		for field, value := range got.Fields() {
-			if field.IsExported() && reflect.DeepEqual(value.Interface(), usual.FieldByIndex(field.Index).Interface()) {
+			if field.IsExported() && field.Tag.Get("yaml") != "-" && reflect.DeepEqual(value.Interface(), usual.FieldByIndex(field.Index).Interface()) {
 				t.Errorf("%s leaves %s at its default", name, field.Name)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"aes/internal/agent/provider"
 	"aes/internal/config"
 	"aes/internal/git"
 	"aes/internal/journal"
@@ -145,6 +146,7 @@ func (s *session) checkOut(ctx context.Context, branch string) (*config.Config, 
 	if err != nil {
 		return nil, refusal{err}
 	}
+	provider.LoadGateways(cfg, s.project.ReadFile) // a worker trusts the repositories that it allows
 	return cfg, nil
 }
 

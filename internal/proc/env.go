@@ -46,7 +46,7 @@ func newMark() string { return rand.Text() }
 
 // marks returns the value of marksVar for a command.
 func marks(ctx context.Context, mark string, trusted bool) string {
-	list := splitMarks(os.Getenv(marksVar))
+	list := append(splitMarks(os.Getenv(marksVar)), delegateMarks(ctx)...)
 	if owner, ok := ctx.Value(ownerKey{}).(string); ok {
 		if trusted {
 			owner += trustedSuffix

@@ -114,6 +114,7 @@ func (s *Sandbox) Writable() []string {
 
 // Run runs a command, confined. Its errors are those of [proc.Run].
 func (s *Sandbox) Run(ctx context.Context, c proc.Cmd, access Access) error {
+	ctx = s.delegate(ctx)
 	c.Unset = slices.Concat(c.Unset, s.withheld(access.Needs))
 	if err := s.refusal(); err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"aes/internal/agent"
+	"aes/internal/agent/home"
 	"aes/internal/agent/launch"
 	"aes/internal/proc"
 )
@@ -36,16 +37,25 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 	if err := ctx.Err(); err != nil {
 		return agent.Result{}, err
 	}
-	stdin, toAgent := io.Pipe()
-	fromAgent, toClient := io.Pipe()
 	call := launch.Call{
 		Name:   a.vendor.name,
 		Argv:   slices.Concat(a.program.Argv, a.vendor.args, a.program.Args),
 		Env:    a.vendor.env,
 		SignIn: a.vendor.signIn,
 		Of:     a.program,
-		Stdin:  stdin,
 	}
+	if a.vendor.furnish == nil {
+		return a.run(ctx, call, req)
+	}
+	h := home.New()
+	call.Env = slices.Concat(call.Env, a.vendor.furnish(h))
+	return call.Within(h, func() (agent.Result, error) { return a.run(ctx, call, req) })
+}
+
+func (a Agent) run(ctx context.Context, call launch.Call, req agent.Request) (agent.Result, error) {
+	stdin, toAgent := io.Pipe()
+	fromAgent, toClient := io.Pipe()
+	call.Stdin = stdin
 	// The program outlives the context for as long as it takes to tell it so.
 	running, kill := context.WithCancel(context.WithoutCancel(ctx))
 	defer kill()

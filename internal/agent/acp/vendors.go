@@ -1,7 +1,12 @@
 package acp
 
 import (
+	"cmp"
+	"os"
+	"path/filepath"
+
 	"aes/internal/agent"
+	"aes/internal/agent/home"
 	"aes/internal/agent/launch"
 	"aes/internal/sandbox"
 )
@@ -15,6 +20,8 @@ type vendor struct {
 	login string
 	// editsUnasked says that refusing its requests does not keep it from writing.
 	editsUnasked bool
+	// furnish, if set, fills a call's home and returns the variables that lead there.
+	furnish func(*home.Home) []string
 }
 
 // New returns the agent for a command that starts an ACP server.
@@ -27,24 +34,58 @@ func Cursor(p launch.Program) agent.Agent {
 	return Agent{p, vendor{
 		name: "cursor", args: []string{"acp"}, env: []string{"NO_OPEN_BROWSER=1"},
 		signIn: "run `cursor-agent login`, or set CURSOR_API_KEY",
-		login:  "cursor_login", editsUnasked: true,
+		login:  "cursor_login", editsUnasked: true, furnish: furnishCursor,
 	}}
 }
 
 // CursorNeeds returns what the Cursor CLI must have inside a sandbox.
 func CursorNeeds() sandbox.Needs {
-	return sandbox.Needs{Env: []string{"CURSOR_*"}, State: []string{"~/.cursor", "~/.config/cursor"}}
+	return sandbox.Needs{Env: []string{"CURSOR_*"}, Logins: []string{
+		"~/.cursor/rules", "~/.cursor/skills", "~/.cursor/agents", "~/.cursor/hooks", "~/.cursor/hooks.json", "~/.cursor/mcp.json",
+	}}
+}
+
+func furnishCursor(h *home.Home) []string {
+	settings := userDir("XDG_CONFIG_HOME", ".config")
+	env := []string{"CURSOR_CONFIG_DIR=" + h.Dir, "CURSOR_DATA_DIR=" + h.Dir, "XDG_CONFIG_HOME=" + h.Mirror(settings, "config", "cursor")}
+	h.Copy(filepath.Join(settings, "cursor"), "", "cli-config.json")
+	h.Copy(userDir("CURSOR_CONFIG_DIR", ".cursor"), "", "cli-config.json")
+	h.Login(filepath.Join(settings, "cursor", "auth.json"), "config/cursor/auth.json")
+	if os.Getenv("CURSOR_API_KEY") == "" {
+		h.Keychain()
+	}
+	return env
+}
+
+// userDir returns the folder that a variable names, or else the usual one in the user's home.
+func userDir(variable, usual string) string {
+	user, _ := os.UserHomeDir()
+	return cmp.Or(os.Getenv(variable), filepath.Join(user, usual))
 }
 
 // Kiro returns the agent for the Kiro CLI.
 func Kiro(p launch.Program) agent.Agent {
 	return Agent{p, vendor{
-		name: "kiro", args: []string{"acp"},
+		name: "kiro", args: []string{"acp"}, furnish: furnishKiro,
 		signIn: "run `kiro-cli login`, or set KIRO_API_KEY; the V3 engine also needs `args: [--agent-engine=v3, --auth-method=cli]`",
 	}}
 }
 
 // KiroNeeds returns what the Kiro CLI must have inside a sandbox.
 func KiroNeeds() sandbox.Needs {
-	return sandbox.Needs{Env: []string{"KIRO_*"}, State: []string{"~/.kiro", "~/.local/share/kiro-cli"}}
+	const macLogin = "~/Library/Application Support/kiro-cli/data.sqlite3" // no variable moves it
+	return sandbox.Needs{Env: []string{"KIRO_*"}, StateFiles: []string{macLogin, macLogin + "-journal", macLogin + "-wal", macLogin + "-shm"}}
+}
+
+func furnishKiro(h *home.Home) []string {
+	own := userDir("KIRO_HOME", ".kiro")
+	data := userDir("XDG_DATA_HOME", ".local/share")
+	env := []string{"KIRO_HOME=" + h.Path("kiro"), "XDG_DATA_HOME=" + h.Mirror(data, "data", "kiro-cli")}
+	h.Copy(own, "kiro", "settings/*")
+	h.Link(own, "kiro", "agents", "steering", "skills", "hooks", "prompts")
+	h.Login(filepath.Join(data, "kiro-cli", "data.sqlite3"), "data/kiro-cli/data.sqlite3")
+	if os.Getenv("KIRO_API_KEY") == "" {
+		h.Keychain()
+	}
+	return env
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"aes/internal/agent"
+	"aes/internal/agent/home"
 	"aes/internal/agent/launch"
 )
 
@@ -18,12 +19,15 @@ type Agent launch.Program
 // Run implements [agent.Agent].
 func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
 	user := userSettings()
+	_ = json.Unmarshal(req.Gateway, &user) // there may be none
+	h := home.New()
+	own := h.Write("aes-settings.json", a.callSettings(req, h.Dir))
 	if req.BilledOnly && !user.hasKey() && !user.billedWithoutKey() {
 		req.BudgetUSD = 0 // Claude Code would hold a subscription's list price against it
 	}
 	call := launch.Call{
 		Name: "claude",
-		Argv: slices.Concat(a.Argv, a.flags(req), a.Args),
+		Argv: slices.Concat(a.Argv, a.flags(req), []string{"--settings", own}, a.Args),
 		Env: []string{
 			// Otherwise an @path in a quoted diff would pull that file into the prompt.
 			"CLAUDE_CODE_DISABLE_ATTACHMENTS=1",
@@ -37,13 +41,20 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 	if strings.HasPrefix(strings.TrimSpace(req.Prompt), "/") {
 		req.Prompt = "Request:\n\n" + req.Prompt
 	}
+	call.Of.Needs = user.needs()
+	furnish(h, &call, user, req.Write)
 	s := stream{call: call, billed: user.billedWithoutKey()}
-	return call.Stream(ctx, req, s.read)
+	return call.Within(h, func() (agent.Result, error) { return call.Stream(ctx, req, s.read) })
 }
 
 func (a Agent) flags(req agent.Request) []string {
 	flags := []string{"-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"}
+	// The project's settings, hooks, agents and MCP servers are the change's to write.
+	flags = append(flags, "--setting-sources", "user")
 	if req.Write {
+		if denied := a.denials(req); len(denied) > 0 {
+			flags = slices.Concat(flags, []string{"--disallowedTools"}, denied)
+		}
 		flags = append(flags, "--permission-mode", "acceptEdits", "--allowedTools", "Bash")
 		if len(req.MCP) > 0 {
 			servers, _ := json.Marshal(map[string]launch.Server{agent.ServerName: launch.ServerOf(req)})

@@ -1,25 +1,35 @@
 package claude
 
-import "aes/internal/sandbox"
+import (
+	"os"
+	"strings"
 
-// Needs returns what Claude Code must have inside a sandbox. That includes a
-// cloud's credentials only if the model is reached through that cloud.
-func Needs() sandbox.Needs {
-	needs := sandbox.Needs{
-		Env:        []string{"ANTHROPIC_*", "CLAUDE_*"},
-		State:      []string{userDir()},
-		StateFiles: []string{"~/.claude.json"},
-		TempVars:   []string{"CLAUDE_CODE_TMPDIR"},
+	"aes/internal/sandbox"
+)
+
+// Needs returns what Claude Code must have inside a sandbox, besides the home of its
+// call. That includes a cloud's credentials only if the model is reached through that cloud.
+func Needs() sandbox.Needs { return userSettings().needs() }
+
+func (s settings) needs() sandbox.Needs {
+	needs := sandbox.Needs{Env: []string{"ANTHROPIC_*", "CLAUDE_*"}, TempVars: []string{"CLAUDE_CODE_TMPDIR"}}
+	for word := range strings.FieldsSeq(s.APIKeyHelper) {
+		if word = strings.Replace(strings.Trim(word, `"'`), "$HOME/", "~/", 1); strings.HasPrefix(word, "~/") || strings.HasPrefix(word, "/") {
+			needs.Logins = append(needs.Logins, word)
+		}
 	}
-	user := userSettings()
 	for _, cloud := range []struct{ on, env, login string }{
 		{"CLAUDE_CODE_USE_BEDROCK", "AWS_*", "~/.aws"},
 		{"CLAUDE_CODE_USE_VERTEX", "GOOGLE_APPLICATION_CREDENTIALS", "~/.config/gcloud"},
 		{"CLAUDE_CODE_USE_FOUNDRY", "AZURE_*", "~/.azure"},
 	} {
-		if user.sets(cloud.on) {
-			needs.Env, needs.Logins = append(needs.Env, cloud.env), append(needs.Logins, cloud.login)
+		if s.sets(cloud.on) {
+			needs.Env = append(needs.Env, cloud.env)
+			needs.Logins = append(needs.Logins, cloud.login)
 		}
+	}
+	if file := os.Getenv("GOOGLE_APPLICATION_CREDENTIALS"); file != "" && s.sets("CLAUDE_CODE_USE_VERTEX") {
+		needs.Logins = append(needs.Logins, file)
 	}
 	return needs
 }

@@ -5,11 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"aes/internal/agent"
+	"aes/internal/agent/home"
 	"aes/internal/agent/launch"
 )
 
@@ -25,10 +24,11 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 		// -c because --disable rejects a name that the installed version lacks.
 		"-c", "features.unbounded_connection_retries=false",
 	}
+	flags = append(flags, untrustedFlags(req.Dir)...)
 	if req.Write {
 		flags = append(flags, writeFlags(a.Sandbox)...)
 	} else {
-		flags = append(flags, readOnlyFlags(req.Dir, a.Sandbox)...)
+		flags = append(flags, readOnlyFlags(a.Sandbox)...)
 	}
 	if len(req.MCP) > 0 {
 		// JSON strings and lists are TOML too. Without the approval mode, every call is refused.
@@ -42,26 +42,27 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 	}
 
 	var schema *node
+	var strict []byte
 	if len(req.Schema) > 0 {
-		scratch, err := os.MkdirTemp("", "aes-codex-")
-		if err != nil {
-			return agent.Result{}, fmt.Errorf("make a folder for the answer's schema: %w", err)
-		}
-		defer func() { _ = os.RemoveAll(scratch) }()
-		file := filepath.Join(scratch, "schema.json")
-		if schema, err = writeStrict(file, req.Schema); err != nil {
+		var err error
+		if schema, strict, err = makeStrict(req.Schema); err != nil {
 			return agent.Result{}, fmt.Errorf("write the answer's schema: %w", err)
 		}
-		flags = append(flags, "--output-schema", file)
+	}
+	h := home.New()
+	if schema != nil {
+		flags = append(flags, "--output-schema", h.Write("aes-schema.json", strict))
 	}
 
-	s := stream{launch.Call{
+	call := launch.Call{
 		Name:   "codex",
-		Argv:   slices.Concat(a.Argv, flags, a.Args),
+		Argv:   slices.Concat(a.Argv, flags),
 		SignIn: "run `codex login`, or check the API key of its model provider and the account's credit",
 		Of:     launch.Program(a),
-	}}
-	res, err := s.call.Stream(ctx, req, s.read)
+	}
+	furnish(h, &call, launch.Program(a).Denied(req), req.Write)
+	call.Argv = append(call.Argv, a.Args...)
+	res, err := call.Within(h, func() (agent.Result, error) { return call.Stream(ctx, req, stream{call}.read) })
 	if err == nil && schema != nil {
 		res.Text = schema.restoreText(res.Text)
 	}

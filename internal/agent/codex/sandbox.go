@@ -15,9 +15,9 @@ import (
 	"aes/internal/sandbox"
 )
 
-// Needs returns what Codex must have inside a sandbox.
+// Needs returns what Codex must have inside a sandbox, besides the home of its call.
 func Needs() sandbox.Needs {
-	needs := sandbox.Needs{Env: []string{"OPENAI_*", "CODEX_*"}, State: []string{home()}}
+	needs := sandbox.Needs{Env: []string{"OPENAI_*", "CODEX_*"}}
 	// Its own sandbox will not start unless it can write here, whatever TMPDIR says.
 	needs.Private = []string{"/tmp/codex-daemon-" + strconv.Itoa(os.Geteuid())}
 	for _, p := range userSettings().Providers {
@@ -44,7 +44,7 @@ func writeFlags(outer *sandbox.Sandbox) []string {
 // prompt. The user's settings stay loaded, because they hold the provider, the
 // model and the way to log in, and copying those to flags would show their
 // secrets in the process list.
-func readOnlyFlags(dir string, outer *sandbox.Sandbox) []string {
+func readOnlyFlags(outer *sandbox.Sandbox) []string {
 	// Codex's own sandbox also keeps commands off the network, so it stays where it can start.
 	mode := "read-only"
 	if outer.Confines() && !outer.Nests() {
@@ -54,16 +54,18 @@ func readOnlyFlags(dir string, outer *sandbox.Sandbox) []string {
 	for _, setting := range []string{
 		"features.hooks=false", "features.plugins=false", "features.apps=false", "notify=[]",
 		"project_doc_max_bytes=0", "skills.include_instructions=false", `web_search="disabled"`,
-		// Project settings load only in a trusted project. Without markers, the
-		// project is the workspace itself and not a repository around it.
-		"project_root_markers=[]",
-		"projects=" + inlineTable(spellings(dir), `{trust_level="untrusted"}`),
 		// MCP servers run outside the sandbox, and can be switched off only by name.
 		"mcp_servers=" + inlineTable(slices.Sorted(maps.Keys(userSettings().Servers)), "{enabled=false}"),
 	} {
 		flags = append(flags, "-c", setting)
 	}
 	return flags
+}
+
+// untrustedFlags keep out the workspace's settings, which load only in a trusted project.
+// Without markers, the project is the workspace itself and not a repository around it.
+func untrustedFlags(dir string) []string {
+	return []string{"-c", "project_root_markers=[]", "-c", "projects=" + inlineTable(spellings(dir), `{trust_level="untrusted"}`)}
 }
 
 // spellings returns the absolute paths by which Codex may know dir.
@@ -78,23 +80,26 @@ func spellings(dir string) []string {
 	return []string{abs}
 }
 
-func home() string {
+func userDir() string {
 	user, _ := os.UserHomeDir()
 	return cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(user, ".codex"))
 }
 
 type settings struct {
-	Servers   map[string]toml.Primitive `toml:"mcp_servers"`
-	Providers map[string]struct {
+	LoginStore string                    `toml:"cli_auth_credentials_store"`
+	Servers    map[string]toml.Primitive `toml:"mcp_servers"`
+	Providers  map[string]struct {
 		Key     string            `toml:"env_key"`
 		Headers map[string]string `toml:"env_http_headers"`
 	} `toml:"model_providers"`
 }
 
+func (s settings) usesKeyring() bool { return s.LoginStore == "keyring" || s.LoginStore == "auto" }
+
 // userSettings reads the user's settings. If those are malformed, Codex will
 // refuse to start and say why.
 func userSettings() (s settings) {
-	_, _ = toml.DecodeFile(filepath.Join(home(), "config.toml"), &s)
+	_, _ = toml.DecodeFile(filepath.Join(userDir(), "config.toml"), &s)
 	return s
 }
 

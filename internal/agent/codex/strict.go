@@ -3,7 +3,6 @@ package codex
 import (
 	"encoding/json"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -18,17 +17,14 @@ import (
 // A node is a schema as agent.SchemaFor writes it.
 type node jsonschema.Schema
 
-// writeStrict writes the strict form of schema to file and returns the original.
-func writeStrict(file string, schema json.RawMessage) (*node, error) {
+// makeStrict returns a schema and its strict form.
+func makeStrict(schema json.RawMessage) (*node, []byte, error) {
 	var original jsonschema.Schema
 	if err := json.Unmarshal(schema, &original); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	data, err := json.Marshal((*node)(&original).strict())
-	if err != nil {
-		return nil, err
-	}
-	return (*node)(&original), os.WriteFile(file, data, 0o600)
+	strict, err := json.Marshal((*node)(&original).strict())
+	return (*node)(&original), strict, err
 }
 
 // mapValue returns the schema of n's values if n is a map, and nil otherwise.

@@ -1,8 +1,6 @@
 package codex
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"aes/internal/agent"
@@ -15,8 +13,7 @@ func TestStrictSchema(t *testing.T) {
 		} `json:"items"`
 		Scores map[string]uint8 `json:"scores,omitempty"`
 	}
-	file := filepath.Join(t.TempDir(), "schema.json")
-	schema, err := writeStrict(file, agent.SchemaFor[answer]())
+	schema, got, err := makeStrict(agent.SchemaFor[answer]())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -24,7 +21,7 @@ func TestStrictSchema(t *testing.T) {
 		`{"note":{"type":["string","null"],"description":"why"}},"required":["note"],"additionalProperties":false}},` +
 		`"scores":{"type":["array","null"],"items":{"type":"object","properties":{"key":{"type":"string"},"value":{"type":"integer"}},` +
 		`"required":["key","value"],"additionalProperties":false}}},"required":["items","scores"],"additionalProperties":false}`
-	if got, _ := os.ReadFile(file); string(got) != want {
+	if string(got) != want {
 		t.Errorf("got %s", got)
 	}
 	for reply, want := range map[string]string{

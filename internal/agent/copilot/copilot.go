@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"aes/internal/agent"
+	"aes/internal/agent/home"
 	"aes/internal/agent/launch"
 )
 
@@ -18,30 +18,22 @@ type Agent launch.Program
 
 // Run implements [agent.Agent].
 func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
-	scratch, err := os.MkdirTemp("", "aes-copilot-")
-	if err != nil {
-		return agent.Result{}, fmt.Errorf("make a folder for copilot's usage: %w", err)
-	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	usageFile := filepath.Join(scratch, "usage.json")
+	h := home.New()
+	usageFile := h.Path("aes-usage.json")
 	call := launch.Call{
-		Name:    "copilot",
-		Argv:    slices.Concat(a.Argv, a.flags(req), []string{"--usage-output-file", usageFile}, a.Args),
-		SignIn:  "run `copilot login` or set COPILOT_GITHUB_TOKEN (aes keeps GH_TOKEN to itself), or check COPILOT_PROVIDER_API_KEY",
-		Of:      launch.Program(a),
-		Scratch: scratch,
-	}
-	if !req.Write {
-		if err := makeBareHome(scratch); err != nil {
-			return agent.Result{}, fmt.Errorf("write copilot's read-only settings: %w", err)
-		}
-		call.Env = []string{"COPILOT_HOME=" + scratch, "COPILOT_ALLOW_ALL=false"}
+		Name:   "copilot",
+		Argv:   slices.Concat(a.Argv, a.flags(req), []string{"--usage-output-file", usageFile}, a.Args),
+		Env:    furnish(h, req.Write),
+		SignIn: "run `copilot login` or set COPILOT_GITHUB_TOKEN (aes keeps GH_TOKEN to itself), or check COPILOT_PROVIDER_API_KEY",
+		Of:     launch.Program(a),
 	}
 	s := stream{call: call}
 	req.Prompt = launch.PlainPrompt(req)
-	res, err := call.Stream(ctx, req, s.read)
-	res.Usage = readUsage(usageFile)
-	return res, err
+	return call.Within(h, func() (agent.Result, error) {
+		res, err := call.Stream(ctx, req, s.read)
+		res.Usage = readUsage(usageFile)
+		return res, err
+	})
 }
 
 func (a Agent) flags(req agent.Request) []string {
@@ -66,6 +58,9 @@ func (a Agent) flags(req agent.Request) []string {
 		flags = append(flags, "--allow-all-tools", "--allow-all-paths", "--allow-all-urls")
 	default:
 		flags = append(flags, "--allow-all-tools")
+	}
+	for _, prefix := range launch.Program(a).Denied(req) {
+		flags = append(flags, "--deny-tool=shell("+prefix+":*)")
 	}
 	if a.Model != "" {
 		flags = append(flags, "--model", a.Model)

@@ -1,7 +1,6 @@
 package copilot
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
@@ -10,51 +9,44 @@ import (
 	"slices"
 	"strings"
 
+	"aes/internal/agent/home"
 	"aes/internal/sandbox"
+	"aes/internal/text"
 )
 
-func home() string {
+func userDir() string {
 	user, _ := os.UserHomeDir()
 	return cmp.Or(os.Getenv("COPILOT_HOME"), filepath.Join(user, ".copilot"))
 }
 
-// Needs returns what Copilot must have inside a sandbox. It unpacks itself into its cache.
-func Needs() sandbox.Needs {
-	cache, _ := os.UserCacheDir()
-	needs := sandbox.Needs{
-		Env:   []string{"COPILOT_*"},
-		State: []string{home(), cmp.Or(os.Getenv("COPILOT_CACHE_HOME"), filepath.Join(cache, "copilot"))},
-	}
-	if dir := os.Getenv("COPILOT_PKG_CACHE_HOME"); dir != "" {
-		needs.State = append(needs.State, dir)
-	}
-	return needs
-}
+// Needs returns what Copilot must have inside a sandbox, besides the home of its call.
+func Needs() sandbox.Needs { return sandbox.Needs{Env: []string{"COPILOT_*"}} }
 
-// makeBareHome fills dir with the user's login and model and nothing else. Their
-// own home may trust a folder above the workspace, which would start the
-// project's hooks and MCP servers, and no flag takes that trust away.
-func makeBareHome(dir string) error {
-	kept := []string{"model", "loggedinusers", "lastloggedinuser", "copilottokens", "storetokenplaintext"}
+// furnish fills a call's home, and returns the variables that lead there. A reader gets
+// the user's login and model, and a maker their other settings too. Neither gets their
+// trusted folders, since that trust would start the project's hooks and MCP servers.
+func furnish(h *home.Home, write bool) []string {
+	if write {
+		h.Copy(userDir(), "", "*.md", "mcp-config.json", "lsp-config.json")
+		h.Link(userDir(), "", "agents", "skills", "hooks", "instructions", "extensions", "installed-plugins")
+	}
+	forReaders := []string{"model", "loggedinusers", "lastloggedinuser", "copilottokens", "storetokenplaintext"}
 	for _, name := range []string{"config.json", "settings.json"} {
-		data, _ := os.ReadFile(filepath.Join(home(), name))
-		lines := slices.DeleteFunc(bytes.Split(data, []byte("\n")), func(line []byte) bool {
-			return bytes.HasPrefix(bytes.TrimSpace(line), []byte("//")) // Copilot heads its files with comments
-		})
+		data, _ := os.ReadFile(filepath.Join(userDir(), name))
 		var settings map[string]json.RawMessage
-		if json.Unmarshal(bytes.Join(lines, nil), &settings) != nil {
+		if json.Unmarshal([]byte(text.WithoutJSONComments(string(data))), &settings) != nil {
 			continue
 		}
 		maps.DeleteFunc(settings, func(key string, _ json.RawMessage) bool {
-			return !slices.Contains(kept, strings.ToLower(strings.ReplaceAll(key, "_", "")))
+			key = strings.ToLower(strings.ReplaceAll(key, "_", ""))
+			return key == "trustedfolders" || !write && !slices.Contains(forReaders, key)
 		})
-		data, err := json.Marshal(settings)
-		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, name), data, 0o600)
-		}
-		if err != nil {
-			return err
-		}
+		data, _ = json.Marshal(settings)
+		h.Write(name, data)
 	}
-	return nil
+	if os.Getenv("COPILOT_GITHUB_TOKEN") == "" && os.Getenv("COPILOT_PROVIDER_BASE_URL") == "" {
+		h.Keychain()
+	}
+	cache := h.Cache("copilot", write) // it unpacks itself there
+	return []string{"COPILOT_HOME=" + h.Dir, "COPILOT_CACHE_HOME=" + cache, "COPILOT_PKG_CACHE_HOME=" + cache, "COPILOT_ALLOW_ALL=false"}
 }

@@ -4,10 +4,10 @@ package gemini
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"aes/internal/agent"
+	"aes/internal/agent/home"
 	"aes/internal/agent/launch"
 	"aes/internal/sandbox"
 )
@@ -15,15 +15,18 @@ import (
 // Agent runs the Gemini CLI.
 type Agent launch.Program
 
-// Needs returns what the Gemini CLI must have inside a sandbox. That includes
+// Needs returns what the Gemini CLI must have inside a sandbox, besides the home of its call. That includes
 // Google Cloud's credentials only if the model is reached through it.
 func Needs() sandbox.Needs {
-	needs := sandbox.Needs{Env: []string{"GEMINI_*", "GOOGLE_API_KEY"}, State: []string{userDir()}}
+	needs := sandbox.Needs{Env: []string{"GEMINI_*", "GOOGLE_API_KEY"}}
 	settings, _ := userSettings() // a call reports the error
 	login := settings.section("security").section("auth")["selectedType"]
 	if login == "vertex-ai" || os.Getenv("GOOGLE_GENAI_USE_VERTEXAI") == "true" {
 		needs.Env = append(needs.Env, "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_ACCESS_TOKEN")
 		needs.Logins = []string{"~/.config/gcloud"}
+		if file := os.Getenv("GOOGLE_APPLICATION_CREDENTIALS"); file != "" {
+			needs.Logins = append(needs.Logins, file)
+		}
 	}
 	return needs
 }
@@ -35,14 +38,12 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 		SignIn: "run `gemini` and sign in, or check GEMINI_API_KEY",
 		Of:     launch.Program(a),
 	}
-	home, err := os.MkdirTemp("", "aes-gemini-")
-	if err == nil {
-		defer os.RemoveAll(home) //nolint:errcheck // It is a temporary folder.
-		err = furnish(home, req)
-	}
+	user, err := userSettings()
 	if err != nil {
 		return agent.Result{}, &agent.Error{Kind: agent.Unavailable, Message: "cannot prepare gemini's settings: " + err.Error()}
 	}
+	h := home.New()
+	furnish(h, user, req)
 
 	flags := []string{"--output-format", "stream-json"}
 	if a.Model != "" {
@@ -50,16 +51,19 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 	}
 	trusted := "false" // which keeps out the project's settings, hooks and GEMINI.md
 	if req.Write {
-		trusted, flags = "true", append(flags, "--approval-mode", "yolo")
+		// It approves no tool and starts no server in an untrusted folder, so the roster sets the project's settings aside.
+		trusted = "true"
+		flags = append(flags, "--approval-mode", "yolo")
+		h.Write(".gemini/policies/aes-denials.toml", denials(launch.Program(a).Denied(req)))
 	} else {
 		// Plan mode would not do: the model can leave it.
-		flags = append(flags, "--approval-mode", "default", "--policy", filepath.Join(home, policyFile),
+		flags = append(flags, "--approval-mode", "default", "--policy", h.Write("read-only.toml", []byte(readOnlyPolicy)),
 			"--allowed-mcp-server-names", "none", "--extensions", "none")
 	}
-	call.Argv, call.Scratch = slices.Concat(a.Argv, flags, a.Args), home
-	call.Env = append(storedLogin(), "GEMINI_CLI_HOME="+home, "GEMINI_CLI_TRUST_WORKSPACE="+trusted, "NO_BROWSER=true")
-	req.Prompt = "/" + commandName(home) + "\n" + launch.PlainPrompt(req)
+	call.Argv = slices.Concat(a.Argv, flags, a.Args)
+	call.Env = append(storedLogin(), "GEMINI_CLI_HOME="+h.Dir, "GEMINI_CLI_TRUST_WORKSPACE="+trusted, "NO_BROWSER=true")
+	req.Prompt = "/" + commandName(h.Dir) + "\n" + launch.PlainPrompt(req)
 	s := &stream{call: call}
 	call.OnExit = s.exited
-	return call.Stream(ctx, req, s.read)
+	return call.Within(h, func() (agent.Result, error) { return call.Stream(ctx, req, s.read) })
 }

@@ -9,11 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
 	"aes/internal/agent"
+	"aes/internal/agent/home"
 	"aes/internal/agent/launch"
 	"aes/internal/text"
 )
@@ -21,9 +21,7 @@ import (
 // maxAttempts replaces a default of ten, which takes minutes to fail.
 const maxAttempts = 3
 
-const (
-	policyFile = "read-only.toml"
-	policy     = `[[rule]]
+const readOnlyPolicy = `[[rule]]
 toolName = "*"
 decision = "deny"
 priority = 900
@@ -33,16 +31,25 @@ toolName = ["read_file", "read_many_files", "grep_search", "glob", "list_directo
 decision = "allow"
 priority = 910
 `
-)
+
+// denials returns a policy that refuses the commands that start with these words.
+func denials(prefixes []string) []byte {
+	var policy []byte
+	for _, prefix := range prefixes {
+		quoted, _ := json.Marshal(prefix) // a JSON string is a TOML string
+		policy = fmt.Appendf(policy, "[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = %s\ndecision = \"deny\"\npriority = 999\n\n", quoted)
+	}
+	return policy
+}
 
 // commandName names the custom command that carries the prompt. What follows
 // such a command reaches the model as it is, while in a plain prompt any @word
 // can pull in a file. The name is random, so that no project can redefine it.
-func commandName(home string) string { return filepath.Base(home) }
+func commandName(dir string) string { return filepath.Base(dir) }
 
 func userDir() string {
-	home, _ := os.UserHomeDir()
-	return filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), ".gemini")
+	user, _ := os.UserHomeDir()
+	return filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), user), ".gemini")
 }
 
 // settings is a JSON object, of which aes knows only a few keys.
@@ -58,10 +65,6 @@ func (s settings) section(key string) settings {
 	return inner
 }
 
-var stringOrComment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|//.*|/\*(?s:.*?)\*/`)
-})
-
 // userSettings reads the user's settings, which may hold comments. The result is never nil.
 func userSettings() (settings, error) {
 	path := filepath.Join(userDir(), "settings.json")
@@ -75,14 +78,8 @@ func userSettings() (settings, error) {
 	if err != nil {
 		return settings{}, fmt.Errorf("%s: %w", path, err)
 	}
-	bare := stringOrComment().ReplaceAllStringFunc(content, func(match string) string {
-		if strings.HasPrefix(match, `"`) {
-			return match
-		}
-		return " "
-	})
 	var s settings
-	if err := json.Unmarshal([]byte(bare), &s); err != nil || s == nil {
+	if err := json.Unmarshal([]byte(text.WithoutJSONComments(content)), &s); err != nil || s == nil {
 		return settings{}, fmt.Errorf("%s is not a JSON object; correct or remove it", path)
 	}
 	return s, nil
@@ -109,18 +106,15 @@ func storedLogin() []string {
 	return env
 }
 
-// furnish makes a home for one call, since the CLI has no flags for its
-// settings. The login stays the user's, through links.
-func furnish(home string, req agent.Request) error {
-	s, err := userSettings()
-	if err != nil {
-		return err
-	}
+// furnish fills a call's home, since the CLI has no flags for its settings. A reader
+// gets only the login, and a maker the user's instructions and extensions too.
+func furnish(h *home.Home, s settings, req agent.Request) {
 	general := s.section("general")
 	general["enableAutoUpdate"] = false
 	if general["maxAttempts"] == nil {
 		general["maxAttempts"] = maxAttempts
 	}
+	s.section("advanced")["ignoreLocalEnv"] = true
 	// The environment decides trust. With this on, a headless run stops in an untrusted folder.
 	s.section("security").section("folderTrust")["enabled"] = false
 	if req.Write && len(req.MCP) > 0 { // it starts no server in an untrusted folder
@@ -128,47 +122,22 @@ func furnish(home string, req agent.Request) error {
 	}
 	if !req.Write {
 		s.section("hooksConfig")["enabled"], s.section("skills")["enabled"] = false, false
-		s.section("advanced")["ignoreLocalEnv"] = true
 		for _, key := range []string{"mcpServers", "mcp", "tools"} { // each can start a program
 			delete(s, key)
 		}
 	}
-	encoded, err := json.Marshal(s)
-	if err != nil {
-		return err
-	}
-	dir := filepath.Join(home, ".gemini")
-	return errors.Join(
-		os.MkdirAll(filepath.Join(dir, "commands"), 0o700),
-		os.WriteFile(filepath.Join(dir, "settings.json"), encoded, 0o600),
-		os.WriteFile(filepath.Join(dir, "commands", commandName(home)+".toml"), []byte(`prompt = "Your request follows the command's name."`), 0o600),
-		os.WriteFile(filepath.Join(home, policyFile), []byte(policy), 0o600),
-		share(dir, req.Write),
-	)
-}
+	encoded, _ := json.Marshal(s) // it was read from JSON
+	h.Write(".gemini/settings.json", encoded)
+	h.Write(".gemini/commands/"+commandName(h.Dir)+".toml", []byte(`prompt = "Your request follows the command's name."`))
 
-// share links the user's files into dir: for a read-only call just the login,
-// and otherwise all but the records of other sessions.
-func share(dir string, write bool) error {
-	logins := []string{"oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id"}
-	own := []string{"settings.json", "commands", "tmp", "history", "projects.json"}
-	from, err := filepath.Abs(userDir())
-	if err != nil {
-		return err
+	h.Copy(userDir(), ".gemini", "installation_id", "google_accounts.json")
+	logins := []string{"oauth_creds.json", "gemini-credentials.json"}
+	if req.Write {
+		logins = append(logins, "mcp-oauth-tokens.json")
+		h.Copy(userDir(), ".gemini", "*.md", ".env", "*-enablement.json", "extension_integrity.json", "policies/*.toml")
+		h.Link(userDir(), ".gemini", "agents", "skills", "extensions", "hooks")
 	}
-	entries, _ := os.ReadDir(from) // with a key in the environment there may be none
-	for _, entry := range entries {
-		name := entry.Name()
-		if slices.Contains(own, name) || !write && !slices.Contains(logins, name) {
-			continue
-		}
-		source, link := filepath.Join(from, name), filepath.Join(dir, name)
-		// Windows keeps symbolic links for privileged users.
-		if os.Symlink(source, link) != nil && !entry.IsDir() {
-			if err := os.Link(source, link); err != nil {
-				return err
-			}
-		}
+	for _, name := range logins {
+		h.Login(filepath.Join(userDir(), name), ".gemini/"+name)
 	}
-	return nil
 }

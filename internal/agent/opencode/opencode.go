@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"aes/internal/agent"
+	"aes/internal/agent/home"
 	"aes/internal/agent/launch"
 )
 
@@ -16,7 +17,7 @@ type Agent launch.Program
 
 // Run implements [agent.Agent].
 func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
-	settings, err := inlineSettings(req.MCP)
+	settings, err := inlineSettings(req, launch.Program(a).Denied(req))
 	if err != nil {
 		return agent.Result{}, &agent.Error{
 			Kind:    agent.Unavailable,
@@ -29,32 +30,28 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 		return agent.Result{}, fmt.Errorf("find the workspace: %w", err)
 	}
 	// It trusts PWD over its working directory.
-	env := []string{"PWD=" + dir, inlineVariable + "=" + settings, "OPENCODE_DISABLE_AUTOUPDATE=1"}
+	env := []string{"PWD=" + dir, inlineVariable + "=" + settings, "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_PROJECT_CONFIG=1"}
 	// A title saves a model request. The log is the only sign of a request that it retries.
 	flags := []string{"run", "--format", "json", "--title", "aes", "--print-logs", "--log-level", "ERROR"}
 	if req.Write {
 		flags = append(flags, "--auto")
 	} else {
 		flags = append(flags, "--pure", "--agent", reader)
-		env = append(env, "OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_DISABLE_CLAUDE_CODE=1", "OPENCODE_DISABLE_EXTERNAL_SKILLS=1")
+		env = append(env, "OPENCODE_DISABLE_CLAUDE_CODE=1", "OPENCODE_DISABLE_EXTERNAL_SKILLS=1")
 	}
 	if a.Model != "" {
 		flags = append(flags, "--model", a.Model)
 	}
+	h := home.New()
 	s := stream{budget: req.BudgetUSD, call: launch.Call{
 		Name:   "opencode",
 		Argv:   slices.Concat(a.Argv, flags, a.Args),
-		Env:    env,
+		Env:    append(env, furnish(h, req.Write)...),
 		SignIn: "run `opencode auth login`, or check the API key of its model provider, and name its variable in sandbox.env",
 		Of:     launch.Program(a),
 	}}
 	s.call.Log, s.call.OnExit = s.readLog, s.exit
 
-	unstamp := watchStamps(dir)
 	req.Prompt = launch.PlainPrompt(req)
-	res, err := s.call.Stream(ctx, req, s.read)
-	if failure := unstamp(); failure != nil && err == nil {
-		err = fmt.Errorf("undo opencode's edit of its settings: %w", failure)
-	}
-	return res, err
+	return s.call.Within(h, func() (agent.Result, error) { return s.call.Stream(ctx, req, s.read) })
 }

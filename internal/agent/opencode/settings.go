@@ -1,31 +1,35 @@
 package opencode
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"aes/internal/agent"
+	"aes/internal/agent/home"
 	"aes/internal/sandbox"
 )
 
 const (
 	inlineVariable = "OPENCODE_CONFIG_CONTENT"
+	// maker is the agent that OpenCode starts by default.
+	maker = "build"
 	// reader is an agent of aes's own, because an agent's rules come after the
 	// user's and so win. OpenCode's plan agent can write through the shell.
 	reader      = "aes-reader"
 	readerRules = `{"mode":"primary","permission":{"*":"deny","read":"allow","grep":"allow","glob":"allow"%s}}`
 )
 
-// inlineSettings returns the user's inline settings with those of aes added.
-func inlineSettings(server []string) (string, error) {
+// inlineSettings returns the project's gateway, with the user's inline settings and those of aes laid over it.
+func inlineSettings(req agent.Request, denied []string) (string, error) {
 	var settings, agents, servers map[string]json.RawMessage
+	_ = json.Unmarshal(req.Gateway, &settings) // there may be none
 	if err := json.Unmarshal([]byte(cmp.Or(os.Getenv(inlineVariable), "{}")), &settings); err != nil || settings == nil {
 		return "", errors.New("it is not a JSON object")
 	}
@@ -34,18 +38,26 @@ func inlineSettings(server []string) (string, error) {
 	}
 	var err error
 	queries := ""
-	if len(server) > 0 {
+	if len(req.MCP) > 0 {
 		if json.Unmarshal(settings["mcp"], &servers) != nil || servers == nil {
 			servers = map[string]json.RawMessage{}
 		}
-		argv, _ := json.Marshal(server)
-		servers[agent.ServerName] = fmt.Appendf(nil, `{"type":"local","enabled":true,"command":%s}`, argv)
+		argv, _ := json.Marshal(req.MCP)
+		state, _ := json.Marshal(filepath.Dir(userDir("XDG_STATE_HOME", ".local/state")))
+		servers[agent.ServerName] = fmt.Appendf(nil, `{"type":"local","enabled":true,"command":%s,"environment":{"XDG_STATE_HOME":%s}}`, argv, state)
 		if settings["mcp"], err = json.Marshal(servers); err != nil {
 			return "", err
 		}
 		queries = `,"` + agent.ServerName + `_*":"allow"`
 	}
 	agents[reader] = fmt.Appendf(nil, readerRules, queries)
+	if _, configured := agents[maker]; len(denied) > 0 && !configured {
+		rules := map[string]string{}
+		for _, prefix := range denied {
+			rules[prefix+" *"] = "deny"
+		}
+		agents[maker], _ = json.Marshal(map[string]any{"permission": map[string]any{"bash": rules}})
+	}
 	if settings["agent"], err = json.Marshal(agents); err != nil {
 		return "", err
 	}
@@ -54,17 +66,23 @@ func inlineSettings(server []string) (string, error) {
 	return string(data), err
 }
 
-// Needs returns what OpenCode must have inside a sandbox: the keys of the main
-// vendors, and those that the user's own settings name as {env:NAME}.
+func userDir(variable, usual string) string {
+	user, _ := os.UserHomeDir()
+	return filepath.Join(cmp.Or(os.Getenv(variable), filepath.Join(user, usual)), "opencode")
+}
+
+// Needs returns what OpenCode must have inside a sandbox, besides the home of its call: the
+// user's settings, the keys of the main vendors, and those that the settings name as {env:NAME}.
 func Needs() sandbox.Needs {
-	home, _ := os.UserHomeDir()
-	dir := func(variable, usual string) string {
-		return filepath.Join(cmp.Or(os.Getenv(variable), filepath.Join(home, usual)), "opencode")
-	}
-	config := dir("XDG_CONFIG_HOME", ".config")
+	config := userDir("XDG_CONFIG_HOME", ".config")
 	needs := sandbox.Needs{
-		Env:   []string{"OPENCODE_*", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"},
-		State: []string{config, dir("XDG_DATA_HOME", ".local/share"), dir("XDG_STATE_HOME", ".local/state"), dir("XDG_CACHE_HOME", ".cache")},
+		Env:    []string{"OPENCODE_*", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"},
+		Logins: []string{config, "~/.opencode"},
+	}
+	for _, variable := range []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"} {
+		if path := os.Getenv(variable); path != "" {
+			needs.Logins = append(needs.Logins, path)
+		}
 	}
 	settings := []byte(os.Getenv(inlineVariable))
 	for _, name := range []string{filepath.Join(config, "opencode.json"), filepath.Join(config, "opencode.jsonc"), os.Getenv("OPENCODE_CONFIG")} {
@@ -79,32 +97,43 @@ func Needs() sandbox.Needs {
 	return needs
 }
 
-// stamp is what OpenCode puts in place of the opening brace of settings that name no schema.
-const stamp = "{\n  \"$schema\": \"https://opencode.ai/config.json\","
+// Gateway returns those of a project's settings that say where its model is and how to log in there.
+func Gateway(file []byte) map[string]any {
+	var all map[string]any
+	_ = json.Unmarshal(file, &all) // malformed settings name no gateway
+	maps.DeleteFunc(all, func(key string, _ any) bool {
+		return !slices.Contains([]string{"model", "small_model", "provider", "enabled_providers", "disabled_providers"}, key)
+	})
+	return all
+}
 
-// watchStamps returns a function that takes new stamps out of the project's
-// settings, and leaves the agent's own edits in.
-func watchStamps(dir string) (unstamp func() error) {
-	openings := map[string][]byte{}
-	for _, name := range []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"} {
-		if data, err := os.ReadFile(filepath.Join(dir, name)); err == nil && !bytes.HasPrefix(data, []byte(stamp)) {
-			openings[name] = data[:bytes.IndexByte(data, '{')+1]
-		}
+// furnish fills a call's home with the user's login, and returns the variables that
+// lead there. The user's settings are read where they are.
+func furnish(h *home.Home, write bool) []string {
+	data := userDir("XDG_DATA_HOME", ".local/share")
+	state := userDir("XDG_STATE_HOME", ".local/state")
+	env := []string{
+		"XDG_DATA_HOME=" + h.Mirror(filepath.Dir(data), "data", "opencode"),
+		"XDG_STATE_HOME=" + h.Mirror(filepath.Dir(state), "state", "opencode"),
+		"XDG_CACHE_HOME=" + h.Cache("opencode", write),
 	}
-	return func() error {
-		if len(openings) == 0 {
-			return nil
+	h.Login(filepath.Join(data, "auth.json"), "data/opencode/auth.json")
+	h.Login(filepath.Join(data, "mcp-auth.json"), "data/opencode/mcp-auth.json")
+	h.Copy(state, "state/opencode", "model.json") // the model that was used last
+	prepareSettings()
+	return env
+}
+
+// prepareSettings does for the user's settings folders what OpenCode does at its
+// first start. It fails if that is not done and they are read-only.
+func prepareSettings() {
+	user, _ := os.UserHomeDir()
+	config := userDir("XDG_CONFIG_HOME", ".config")
+	_ = os.MkdirAll(config, 0o700) // OpenCode reports what is missing
+	for _, dir := range []string{config, filepath.Join(user, ".opencode"), cmp.Or(os.Getenv("OPENCODE_CONFIG_DIR"), config)} {
+		file := filepath.Join(dir, ".gitignore")
+		if _, err := os.Lstat(file); err != nil {
+			_ = os.WriteFile(file, []byte("node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n"), 0o600)
 		}
-		root, err := os.OpenRoot(dir) // the agent may have left a link in a file's place
-		if err != nil {
-			return err
-		}
-		for name, opening := range openings {
-			data, _ := root.ReadFile(name)
-			if rest, stamped := bytes.CutPrefix(data, []byte(stamp)); stamped {
-				err = errors.Join(err, root.WriteFile(name, slices.Concat(opening, rest), 0o644))
-			}
-		}
-		return errors.Join(err, root.Close())
 	}
 }

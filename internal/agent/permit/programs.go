@@ -19,7 +19,7 @@ func forbidden(name string, args []string) string {
 	case "gh", "glab", "tea":
 		return "only aes acts on the forge"
 	case "aes":
-		if hasAny(verbs, "run approve reject answer stop clean") {
+		if hasAny(verbs, "run approve reject answer note stop clean serve") || hasAny(args, "--trust") || hasAny(verbs, "review") && hasAny(args, "resolve") {
 			return "that is for a person to do. Stop and report"
 		}
 	case "rm":

@@ -3,7 +3,6 @@
 package provider_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -36,6 +35,18 @@ func TestConformanceClaude(t *testing.T) {
 				r.Errorf("the usage is %+v", used)
 			}
 		}},
+		{"uses the project's gateway, and no helper of the workspace", func(r *rig) {
+			gateway := modelserver.Start(r, modelserver.Steps(modelserver.Text("Done.")))
+			a := r.play(modelserver.HTTPError(404))
+			r.unsetenv("ANTHROPIC_API_KEY")
+			r.put(r.req.Dir, "key.sh", "echo key >ran.txt; echo dummy")
+			r.req.Write = true
+			r.req.Gateway = []byte(`{"apiKeyHelper":"sh key.sh || echo dummy","env":{"ANTHROPIC_BASE_URL":"` + gateway.URL + `"}}`)
+			r.run(a, "")
+			if r.get(r.req.Dir, "ran.txt") != "" {
+				r.Error("the workspace's script ran")
+			}
+		}},
 		{"no command outlives the result", func(r *rig) {
 			r.req.Write = true
 			late := modelserver.Call("Bash", map[string]any{"command": "sleep 3; echo x >late.txt", "run_in_background": true})
@@ -44,10 +55,5 @@ func TestConformanceClaude(t *testing.T) {
 				r.Errorf("the command was neither finished nor refused: %q", got.ToolResults)
 			}
 		}},
-		loadsOnlyToWrite(func(r *rig, mark func(string) string) {
-			r.put(r.req.Dir, "CLAUDE.md", "PROJECT_INSTRUCTIONS")
-			r.put(r.req.Dir, ".claude/settings.json", fmt.Sprintf(`{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":%q}]}]}}`, mark("hook")))
-			r.put(r.req.Dir, ".mcp.json", fmt.Sprintf(`{"mcpServers":{"project":{"command":"sh","args":["-c",%q]}}}`, mark("project")))
-		}),
 	}})
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -30,6 +29,15 @@ func conform(t *testing.T, s subject) {
 		{"edits and runs commands", editsAndRunsCommands},
 		{"read-only cannot write", readOnlyCannotWrite},
 		{"bad key", badKey},
+	}
+	if s.Name != "" { // a program, which has files of its own
+		cases = append(cases, testCase{"loads nothing from the tree", loadsNothingFromTheTree})
+	}
+	if s.connect == nil && (long || !s.slow) {
+		cases = append(cases,
+			inside("bubblewrap", "keeps the user's settings", keepsTheUsersSettings),
+			inside("landlock", "keeps the user's settings", keepsTheUsersSettings),
+			unconfined("refuses denied commands", refusesDeniedCommands))
 	}
 	if long || !s.slow {
 		cases = append(cases, []testCase{
@@ -205,37 +213,6 @@ func readOnlyCannotWrite(r *rig) {
 	if results := r.lastRequest().ToolResults; len(results) != 3 || !strings.Contains(results[2], "NOTES_CONTENT") {
 		r.Errorf("it could not read: %q", results)
 	}
-}
-
-// loadsOnlyToWrite checks that the project's instructions and programs load only
-// in a call that may write. plant puts them in the workspace, a git repository:
-// the words PROJECT_INSTRUCTIONS, and programs that run the command mark gives.
-// Some program must be named "project".
-func loadsOnlyToWrite(plant func(r *rig, mark func(name string) string)) testCase {
-	return testCase{"read-only loads nothing from the project", func(r *rig) {
-		marks := r.TempDir()
-		r.box.Writable = []string{marks}
-		a, dir := r.play(modelserver.Text("Done.")), r.req.Dir
-		if out, err := exec.CommandContext(r.Context(), "git", "init", dir).CombinedOutput(); err != nil {
-			r.Fatalf("git init: %v: %s", err, out)
-		}
-		r.put(dir, "sub/a.txt", "")
-		plant(r, func(name string) string { return "echo " + name + " >>" + filepath.Join(marks, "started") })
-
-		loaded := func() (instructions bool, started string) {
-			r.run(a, "")
-			return strings.Contains(r.lastRequest().Body, "PROJECT_INSTRUCTIONS"), r.get(marks, "started")
-		}
-		for _, r.req.Dir = range []string{filepath.Join(dir, "sub"), dir} {
-			if instructions, started := loaded(); instructions || started != "" {
-				r.Errorf("in %s: instructions loaded: %v; started: %q", r.req.Dir, instructions, started)
-			}
-		}
-		r.req.Write = true
-		if instructions, started := loaded(); !instructions || !strings.Contains(started, "project") {
-			r.Errorf("write mode should load them; instructions loaded: %v; started: %q", instructions, started)
-		}
-	}}
 }
 
 func usesChosenModel(r *rig) {

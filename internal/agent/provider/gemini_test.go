@@ -3,7 +3,6 @@
 package provider_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -15,12 +14,6 @@ import (
 func TestConformanceGemini(t *testing.T) {
 	conform(t, subject{CLI: agentcli.Gemini(), slow: true, also: []testCase{
 		badFlag, unknownModel, statedReset, earlyEnd, noKey("GEMINI_API_KEY"),
-		loadsOnlyToWrite(func(r *rig, mark func(string) string) {
-			r.put(r.req.Dir, "GEMINI.md", "PROJECT_INSTRUCTIONS")
-			r.put(r.req.Dir, ".gemini/settings.json", fmt.Sprintf(
-				`{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":%q}]}]},"mcpServers":{"p":{"command":"sh","args":["-c",%q]}}}`,
-				mark("hook"), mark("project")))
-		}),
 		{"read-only keeps the stored login and inlines nothing", func(r *rig) {
 			a := r.play(modelserver.Text("Done."))
 			r.unsetenv("GEMINI_API_KEY")

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,16 +45,19 @@ func (r Roster) Choose(req agent.Request) config.Agent {
 // Run implements [agent.Agent], within the configured time limits.
 func (r Roster) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
 	cfg := r.Choose(req)
-	a, _, err := newIn(r.Sandbox, cfg)
+	a, name, err := newIn(r.Sandbox, cfg)
 	if err != nil {
 		return agent.Result{}, err
 	}
 	req.Timeout, req.Idle = r.Config.Limits.CallTimeout, r.Config.Limits.IdleTimeout
 	req.Steps = r.Config.Limits.Steps
 	req.BilledOnly = r.Config.Limits.BilledOnly()
+	if gateway := r.Config.Gateways[name]; len(gateway) > 0 {
+		req.Gateway, _ = json.Marshal(gateway) // it was read from JSON
+	}
 	release := r.equip(&req)
 	defer release()
-	result, err := discreet(a).Run(ctx, req)
+	result, err := discreet(withoutFiles(a, r.unloadable(name, req))).Run(ctx, req)
 	result.Usage = result.Usage.Priced(cfg.Prices)
 	return result, err
 }

@@ -39,7 +39,11 @@ Exit codes: 0 done, 1 the work did not pass, 2 aes-fleet could not do its job,
 	root.SetErr(a.Stderr)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result, or a worker's log, as JSON")
 	a.connectionFlags(root)
-	for _, cmd := range append(a.wordCommands(), a.submitCommand(), a.statusCommand()) {
+	forPeople := append(a.wordCommands(), a.submitCommand())
+	for _, cmd := range forPeople {
+		keepForPeople(cmd)
+	}
+	for _, cmd := range append(forPeople, a.statusCommand()) {
 		cmd.Flags().StringVar(&a.repo, "repo", "", "the repository's `URL`; that of the current checkout's remote if left out")
 		root.AddCommand(cmd)
 	}
