@@ -73,6 +73,8 @@ type Request struct {
 	BudgetUSD float64
 	// BilledOnly says that the budget does not count what a subscription covers.
 	BilledOnly bool
+	// Concurrent is how many calls, this one included, may run at once and so share a [SharedBudget].
+	Concurrent int
 	// Steps limits the built-in agent's requests to its model. Zero is no limit.
 	Steps int
 

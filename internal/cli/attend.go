@@ -77,7 +77,7 @@ func (a *App) consult(ctx context.Context, terminal *tui.Terminal, runs *run.Run
 	case choice == tui.Reject:
 		_, err = runs.Reject(ctx, status.Spec, words, shown...)
 	default:
-		err = runs.Answer(ctx, status.Spec, words)
+		err = runs.Answer(ctx, status.Spec, words, status.QuestionKey)
 	}
 	if err != nil {
 		return false, err

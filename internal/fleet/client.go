@@ -63,13 +63,18 @@ func (c Client) left(ctx context.Context, id string) (left order, err error) {
 }
 
 // Say sends any other word, and returns the status that it was said to. A ruling
-// covers that status's requests and no others.
+// covers that status's requests and no others, and an answer only its question.
 func (c Client) Say(ctx context.Context, repo Address, spec string, kind Kind, by, text string) (Status, error) {
 	status, err := c.Status(ctx, repo, spec)
 	if err != nil {
 		return status, err
 	}
 	said := word{Kind: kind, ID: rand.Text(), By: brief(by), Text: secret.Redact(text)}
+	if kind == Answer && !status.Asks() {
+		said.Kind = Note
+	} else if kind == Answer && status.QuestionKey != "" {
+		said.Keys = []string{status.QuestionKey}
+	}
 	if kind == Approve || kind == Reject {
 		if status.State != run.NeedsApproval {
 			return status, fmt.Errorf("nothing in %s waits for approval: see `aes-fleet status %[1]s`", spec)

@@ -47,6 +47,8 @@ const (
 	Approve Kind = "approve"
 	Reject  Kind = "reject"
 	Cancel  Kind = "cancel"
+	// Note is an answer that was given while the run showed no question. It settles none.
+	Note Kind = "note"
 )
 
 // word is the one signal. With a signal for each kind, their order would be lost.
@@ -55,7 +57,7 @@ type word struct {
 	ID   string   `json:"id,omitempty"`
 	By   string   `json:"by,omitempty"`
 	Text string   `json:"text,omitempty"`
-	Keys []string `json:"keys,omitempty"` // of the requests that the person saw
+	Keys []string `json:"keys,omitempty"` // of the requests, or the question, that the person saw
 	Job  Job      `json:"job,omitzero"`
 }
 
@@ -69,6 +71,7 @@ type Status struct {
 	Next        string       `json:"next"`
 	Until       time.Time    `json:"until,omitzero"`
 	Questions   []string     `json:"questions"`
+	QuestionKey string       `json:"question_key"`
 	Findings    []Finding    `json:"findings"`
 	Requests    []Request    `json:"requests"`
 	Branch      string       `json:"branch"`
@@ -104,11 +107,17 @@ func (s Status) Active() bool {
 	return s.State == Queued || s.State == run.Running || s.State == run.Waiting
 }
 
+// Asks reports whether the status shows where the run has stopped, so that an answer can be meant for that.
+func (s Status) Asks() bool {
+	return !s.Active() && (s.State != run.Interrupted || s.QuestionKey != "")
+}
+
 // as returns s in another state, with nothing left of why it stood in the last.
 func (s Status) as(state run.Standing, reason, next string) Status {
 	s.State, s.Reason, s.Next, s.Until = state, reason, next, time.Time{}
 	s.Questions, s.Findings, s.Requests = []string{}, []Finding{}, []Request{}
 	s.Readiness = Readiness{Verdict: run.Unknown}
+	s.QuestionKey = ""
 	return s
 }
 
@@ -149,6 +158,7 @@ func (s Status) with(full run.Status) Status {
 	s.Phase, s.Until, s.Questions, s.Spending = full.Phase, full.Until, briefs(full.Questions), full.Spending
 	s.Branch, s.PullRequest, s.Worktree = full.Branch, full.PullRequest, full.Worktree
 	s.Readiness = Readiness{full.Readiness.Verdict, full.Readiness.Head}
+	s.QuestionKey = full.QuestionKey
 	var titles []string
 	for _, f := range full.Findings {
 		titles = append(titles, f.Title)

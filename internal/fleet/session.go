@@ -202,7 +202,7 @@ func (s *session) work(ctx context.Context, cfg *config.Config) error {
 	return nil
 }
 
-// hear records the words that the state has not taken in. A ruling on what the
+// hear records the words that the state has not taken in. A word on what the
 // run no longer asks is dropped, and returned as unheard.
 func (s *session) hear(ctx context.Context) (unheard, err error) {
 	runs := run.In(s.project)
@@ -214,9 +214,14 @@ func (s *session) hear(ctx context.Context) (unheard, err error) {
 		case said.Kind == Cancel: // what stood here was withdrawn
 		case s.commit == "":
 			refused = errors.New("the run had not begun")
-		case said.Kind == Answer:
-			if err := runs.Answer(ctx, s.Job.Spec, said.Text); err != nil {
+		case said.Kind == Note:
+			if err := runs.Steer(ctx, s.Job.Spec, said.Text); err != nil {
 				return nil, err
+			}
+		case said.Kind == Answer:
+			refused = runs.Answer(ctx, s.Job.Spec, said.Text, said.Keys...)
+			if refused != nil && !errors.Is(refused, run.ErrAnswerRefused) {
+				return nil, refused
 			}
 		case len(said.Keys) == 0:
 			refused = errors.New("it names no request")

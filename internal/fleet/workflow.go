@@ -109,7 +109,7 @@ func (c *course) hear(said word) {
 			Workflow: cmp.Or(job.Workflow, old.Workflow), Base: cmp.Or(job.Base, old.Base), Follow: job.Follow || old.Follow, Merge: job.Merge || old.Merge,
 		}
 		c.due, c.news, c.cancelled = true, c.news || c.Job != old, false
-	case Answer, Approve, Reject:
+	case Answer, Note, Approve, Reject:
 		c.Words, c.due, c.news = append(c.Words, said), true, true
 	}
 }

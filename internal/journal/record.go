@@ -122,6 +122,11 @@ type Record struct {
 	Paths  []string          `json:"paths,omitempty"`
 	Files  map[string]string `json:"files,omitempty"`
 
+	// Grounds are digests of what a review rests on besides its Digest, by name.
+	Grounds map[string]string `json:"grounds,omitempty"`
+	// Copies maps the branch's old commits to their copies on a new base.
+	Copies map[string]string `json:"copies,omitempty"`
+
 	Attempt   int               `json:"attempt,omitempty"`
 	Limit     int               `json:"limit,omitempty"`
 	Outcome   Outcome           `json:"outcome,omitempty"`

@@ -94,10 +94,14 @@ func (e *Engine) capped() agent.Agent {
 	var mu sync.Mutex
 	var cost float64
 	var calls int
-	return agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) {
+	left := func() float64 {
+		mu.Lock()
+		defer mu.Unlock()
+		return e.cfg.Limits.CostUSD - cost
+	}
+	counted := agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) {
 		mu.Lock()
 		calls++
-		req.BudgetUSD = e.cfg.Limits.CostUSD - cost
 		spent := req.BudgetUSD <= 0 || calls > e.cfg.Limits.Calls
 		mu.Unlock()
 		if spent {
@@ -111,6 +115,7 @@ func (e *Engine) capped() agent.Agent {
 		}
 		return result, err
 	})
+	return new(agent.SharedBudget).Over(counted, left)
 }
 
 // TakeAgentsFrom makes paths such as ./my-agent lead into a tree, not the

@@ -98,7 +98,7 @@ func (e *Engine) dismiss(req Request, found []finding.Finding) error {
 	for i := range found {
 		f := &found[i]
 		for _, r := range resolutions {
-			if r.As == Fixed || r.Finding.ID != f.ID && !finding.Same(r.Finding, *f) {
+			if !r.dismisses(*f) {
 				continue
 			}
 			if !f.Proved || r.covers(quotedFile(e.repo, *f, req.Base, req.Tree), f.Line) {

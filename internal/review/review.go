@@ -48,6 +48,8 @@ type Request struct {
 	Scans []Scan
 	Work  string
 
+	// concurrent is how many of its calls may run at once.
+	concurrent int
 	// mask takes out the secrets that the scanners found.
 	mask *strings.Replacer
 }

@@ -29,7 +29,12 @@ func (r *Run) roster() provider.Roster {
 // agent returns the agent that works on a unit: it serves each role with its
 // provider, within the limits, and waits out rate limits.
 func (r *Run) agent(unit string) agent.Agent {
-	call := agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) { return r.call(ctx, unit, req) })
+	single := agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) { return r.call(ctx, unit, req) })
+	call := r.budget.Over(single, func() float64 {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return r.cfg.Limits.CostUSD - r.past.counted(r.cfg.Limits)
+	})
 	if r.opts.Yield {
 		return agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) {
 			result, err := r.relay.Over(call).Run(ctx, req)

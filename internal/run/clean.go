@@ -18,6 +18,8 @@ type Cleaned struct {
 	Spec    string `json:"spec"`
 	Removed bool   `json:"removed"`
 	Reason  string `json:"reason"`
+	// Kept is the folder that holds the worktree's ignored files, if it had the only copy of any.
+	Kept string `json:"kept"`
 }
 
 // Clean removes a run's worktree and branch if its base holds all of its work,
@@ -40,10 +42,22 @@ func (p *Runs) Clean(ctx context.Context, name string, cfg *config.Config) (Clea
 	if result.Reason, err = r.unmerged(ctx); result.Reason != "" || err != nil {
 		return result, err
 	}
-	if err := r.remove(ctx); err != nil {
+	var ignored []string
+	if r.work != nil {
+		if ignored, err = saveIgnored(ctx, r.work, filepath.Join(r.dir, ignoredDir), p.repo.Dir); err != nil {
+			return result, err
+		}
+	}
+	archive := p.project.DataDir("archive", name+time.Now().Format("-20060102-150405.000"))
+	if err := r.remove(ctx, archive); err != nil {
 		return result, err
 	}
-	result.Removed, result.Reason = true, "it holds no unmerged work"
+	result.Removed = true
+	result.Reason = "it holds no unmerged work"
+	if len(ignored) > 0 {
+		result.Kept = filepath.Join(archive, ignoredDir)
+		result.Reason += fmt.Sprintf("; the files that git ignores (%s) are kept in %s", some(ignored), result.Kept)
+	}
 	return result, nil
 }
 
@@ -114,7 +128,8 @@ func (r *Run) dismantle(ctx context.Context) error {
 	return nil
 }
 
-func (r *Run) remove(ctx context.Context) error {
+// remove dismantles the run, and moves its records to the folder archive.
+func (r *Run) remove(ctx context.Context, archive string) error {
 	if err := r.dismantle(ctx); err != nil {
 		return err
 	}
@@ -122,11 +137,10 @@ func (r *Run) remove(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	archive := r.project.DataDir("archive")
-	if err := errors.Join(os.RemoveAll(blind), r.removeCopy(), os.MkdirAll(archive, 0o700)); err != nil {
+	if err := errors.Join(os.RemoveAll(blind), r.removeCopy(), os.MkdirAll(filepath.Dir(archive), 0o700)); err != nil {
 		return err
 	}
 	r.journal.Close() // Windows renames no folder that has open files
 	r.journal = nil
-	return os.Rename(r.dir, filepath.Join(archive, r.name+time.Now().Format("-20060102-150405.000")))
+	return os.Rename(r.dir, archive)
 }

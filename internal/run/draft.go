@@ -96,6 +96,11 @@ func (r *Run) closeAdoption(ctx context.Context) error {
 			}
 		}
 	}
+	if draft.Outcome != journal.Shelved { // shelving leaves ignored files where they are
+		if err := restoreIgnored(draftIgnoredDir(r.dir, start.Unit), r.work.Dir); err != nil {
+			return err
+		}
+	}
 	end := journal.Record{Outcome: draft.Outcome, Findings: draft.Findings, Questions: draft.Questions, Reopens: draft.Reopens}
 	if draft.Outcome == journal.Asked {
 		end.Text = draft.Text

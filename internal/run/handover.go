@@ -49,12 +49,15 @@ func (r *Run) Pack(ctx context.Context) (parcel []byte, base string, err error) 
 		}
 	}
 	if r.past.Head != "" {
+		if base, err = r.sharedBase(ctx); err != nil {
+			return nil, "", err
+		}
 		kept, err := r.repo.RefTargets(ctx, r.refFolder())
 		if err != nil {
 			return nil, "", err
 		}
 		var objects bytes.Buffer
-		if err := r.repo.Pack(ctx, &objects, append(r.mentioned(records), kept...), r.past.BaseCommit); err != nil {
+		if err := r.repo.Pack(ctx, &objects, append(r.mentioned(records), kept...), base); err != nil {
 			return nil, "", err
 		}
 		files[parcelObjects], files[parcelKept] = objects.Bytes(), []byte(strings.Join(kept, "\n"))
@@ -72,7 +75,17 @@ func (r *Run) Pack(ctx context.Context) (parcel []byte, base string, err error) 
 	}
 	r.changed = false
 	err = archive.Close()
-	return out.Bytes(), r.past.BaseCommit, err
+	return out.Bytes(), base, err
+}
+
+// sharedBase returns the commit that a parcel builds on: the run's base or, if that
+// has been rewritten, the base as it is now, so that handing over never pushes the old one.
+func (r *Run) sharedBase(ctx context.Context) (string, error) {
+	base, err := r.readBase(ctx)
+	if err != nil || !base.rewritten {
+		return r.past.BaseCommit, err
+	}
+	return base.newest(ctx, r.repo)
 }
 
 // mentioned returns the commits and trees that records name, and that git still has.

@@ -34,6 +34,11 @@ type history struct {
 	Chosen           []chosenFix
 	Noted            map[string]bool
 
+	// Bases are all the commits of the base that the branch has started from or merged.
+	Bases []string
+	// StoppedOn is the unit for which the last session stopped, until the next one begins.
+	StoppedOn string
+
 	steering
 	following
 
@@ -119,7 +124,7 @@ func (h *history) apply(r journal.Record) {
 	if r.Phase != "" {
 		h.Phase = r.Phase
 	}
-	if r.Unit != "" {
+	if r.Unit != "" && r.Type != journal.Answer { // an answer may be for work that is set aside
 		h.Unit = r.Unit
 	}
 	h.steer(r)
@@ -133,6 +138,7 @@ func (h *history) apply(r journal.Record) {
 		h.Description, h.Issue = r.Text, cmp.Or(r.Issue, h.Issue)
 	case journal.Begin:
 		h.Branch, h.Head, h.BaseCommit = deref(r.Branch), r.Head, r.BaseCommit
+		h.Bases = []string{r.BaseCommit}
 	case journal.Worktree:
 		h.Worktree, h.Setup, h.Ignored = deref(r.Worktree), "", nil
 		delete(h.Open, journal.SetupStart)
@@ -171,6 +177,7 @@ func (h *history) apply(r journal.Record) {
 	case journal.Approved, journal.Rejected:
 		h.decided(&r)
 	case journal.Stop:
+		h.StoppedOn = r.Unit
 		if r.State == string(Escalated) {
 			h.unit(r.Unit).OnTrial = nil
 		}
@@ -229,6 +236,7 @@ func deref[T any](p *T) (value T) {
 // that running again tries them again. It gives no attempt back.
 func (h *history) newSession(r journal.Record) {
 	h.Spec, h.Asked = deref(r.Spec), nil
+	h.StoppedOn = ""
 	h.Offered = h.Published != nil && h.Published.Pull != nil
 	h.forgetFailedChecks()
 	for _, u := range h.Units {

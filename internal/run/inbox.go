@@ -46,7 +46,8 @@ func (p *Runs) RedactCarried() {
 }
 
 // Answer records a person's word for the work that waits, and gives it new attempts.
-func (p *Runs) Answer(ctx context.Context, name, answer string) error {
+// If the key of the question that the person was shown is given, the run must still ask that one.
+func (p *Runs) Answer(ctx context.Context, name, answer string, shown ...string) error {
 	if err := p.exists(name); err != nil {
 		return err
 	}
@@ -55,14 +56,29 @@ func (p *Runs) Answer(ctx context.Context, name, answer string) error {
 	r := p.bare(name)
 	defer r.Close()
 	if err := r.lock(); errors.Is(err, journal.ErrLocked) {
-		return p.post(name, rec)
+		return p.postAnswer(name, rec, shown)
 	} else if err != nil {
 		return err
 	}
-	if rec.Unit = r.past.Unit; r.past.Head == "" && r.past.Description == "" {
+	if err := r.past.address(&rec, shown); err != nil {
+		return err
+	}
+	if r.past.Head == "" && r.past.Description == "" {
 		rec.Type = journal.Description // the run waits for nothing else
 	}
 	return r.record(rec)
+}
+
+// postAnswer sends an answer to a live run.
+func (p *Runs) postAnswer(name string, answer journal.Record, shown []string) error {
+	live, err := p.reader(name)
+	if err != nil {
+		return err
+	}
+	if err := live.past.address(&answer, shown); err != nil {
+		return err
+	}
+	return p.post(name, answer)
 }
 
 // Steer leaves a note for the next maker's call, whether or not the run is live.
@@ -169,7 +185,7 @@ func (r *Run) drainInbox() error {
 			return fmt.Errorf("%s is not an answer or a note: delete it, and send it again", name)
 		}
 		if rec.Type == journal.Answer {
-			rec.Unit = r.past.Unit
+			rec = r.past.delivered(rec)
 		}
 		if rec.Type != journal.Steer || !rec.Time.Equal(r.past.latest) {
 			if err := r.record(rec); err != nil {

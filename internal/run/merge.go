@@ -16,31 +16,70 @@ import (
 
 const fetchTimeout = 2 * time.Minute
 
-// catchUp merges the base into the finished work. When the pull request is
-// followed, a conflict is the maker's to resolve.
+// catchUp brings the finished work up to date with its base. When the pull request
+// is followed, a conflict is the maker's to resolve.
 func (r *Run) catchUp(ctx context.Context) error {
 	r.behind = false
-	if r.opts.Follow {
-		tip, err := r.latestBase(ctx)
-		if err != nil {
+	base, err := r.readBase(ctx)
+	if err != nil {
+		return err
+	}
+	if base.rewritten {
+		if err := r.leaveRewrittenBase(ctx, base); err != nil {
 			return err
 		}
+		if base, err = compareBase(ctx, r.repo, r.past, base.baseTips); err != nil {
+			return err
+		}
+	}
+	if len(base.unpushed) > 0 && base.fetchErr == nil {
+		if err := r.leaveOutUnpushed(ctx, base); err != nil {
+			return err
+		}
+		if base, err = compareBase(ctx, r.repo, r.past, base.baseTips); err != nil {
+			return err
+		}
+	}
+	tip, err := base.newest(ctx, r.repo)
+	if err != nil {
+		return err
+	}
+	// Sound work that has done without unpushed commits gets none. Failing work may get its fix from one.
+	if base.remote != "" && base.fetchErr == nil && len(base.unpushed) == 0 && len(r.past.unit(branchKey).Findings) == 0 {
+		tip = base.remote
+	}
+	if r.opts.Follow {
 		if paths, err := r.conflicts(ctx, tip); err != nil {
 			return err
 		} else if len(paths) > 0 {
 			return r.raise(r.conflictFeedback(tip, paths))
 		}
 	}
-	_, err := r.mergeBase(ctx)
+	_, err = r.mergeCommit(ctx, tip)
 	return err
 }
 
 // mergeBase brings in what the base branch has gained, and reports whether it did.
 func (r *Run) mergeBase(ctx context.Context) (bool, error) {
-	base := r.past.Branch.Base
-	tip, err := r.latestBase(ctx)
-	if err != nil || tip == "" || tip == r.past.BaseCommit || r.tree != r.committed.tree.ID {
+	base, err := r.readBase(ctx)
+	if err != nil || r.tree != r.committed.tree.ID {
 		return false, err
+	}
+	if base.rewritten {
+		return true, r.leaveRewrittenBase(ctx, base)
+	}
+	tip, err := base.newest(ctx, r.repo)
+	if err != nil {
+		return false, err
+	}
+	return r.mergeCommit(ctx, tip)
+}
+
+// mergeCommit merges a commit of the base that the branch lacks, and reports whether it did.
+func (r *Run) mergeCommit(ctx context.Context, tip string) (bool, error) {
+	base := r.past.Branch.Base
+	if tip == "" || tip == r.past.BaseCommit || r.tree != r.committed.tree.ID {
+		return false, nil
 	}
 	if has, err := r.repo.IsAncestor(ctx, tip, r.past.Head); has || err != nil {
 		return false, err
@@ -51,7 +90,7 @@ func (r *Run) mergeBase(ctx context.Context) (bool, error) {
 	}
 	limited, cancel := context.WithTimeout(ctx, r.cfg.Limits.CommitTimeout)
 	defer cancel()
-	err = r.merge(limited, tip, title+"\n\n"+specTrailer+r.name, r.joined(tip)...)
+	err := r.merge(limited, tip, title+"\n\n"+specTrailer+r.name, r.joined(tip)...)
 	if conflict, ok := errors.AsType[*git.ConflictError](err); ok {
 		err = r.conflict(tip, conflict.Paths)
 	}
@@ -60,29 +99,21 @@ func (r *Run) mergeBase(ctx context.Context) (bool, error) {
 
 // latestBase returns the base branch's newest commit, here or on the remote.
 func (r *Run) latestBase(ctx context.Context) (string, error) {
-	tip, err := r.baseTip(ctx)
+	base, err := r.readBase(ctx)
 	if err != nil {
 		return "", err
 	}
-	remote, err := r.remote(ctx, r.past.Branch.Base)
-	if err != nil || remote == "" || tip == "" {
-		return tip, err
-	}
-	limited, cancel := context.WithTimeout(ctx, fetchTimeout)
-	defer cancel()
-	// A remote that cannot be reached stops the push, and nothing before it.
-	if theirs, _ := r.repo.Fetch(limited, remote, git.BranchRef(r.past.Branch.Base)); theirs != "" && theirs != tip {
-		if ahead, err := r.repo.IsAncestor(ctx, tip, theirs); ahead || err != nil {
-			return theirs, err
-		}
-	}
-	return tip, nil
+	return base.newest(ctx, r.repo)
 }
 
 // probeBase stops a resumed run before it builds on a branch that can no longer be merged.
 func (r *Run) probeBase(ctx context.Context) error {
 	r.unprobed = false
-	tip, err := r.latestBase(ctx)
+	base, err := r.readBase(ctx)
+	if err != nil || base.rewritten { // a rewritten base is not merged: the finished work moves onto it
+		return err
+	}
+	tip, err := base.newest(ctx, r.repo)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -148,6 +149,7 @@ func next(s State) Action {
 	case s.Question != nil:
 		action := s.stop(NeedsInput, s.Question.Text, `aes answer SPEC "…", then: aes run SPEC`)
 		action.Stop.Questions = s.Question.Questions
+		action.Stop.unit = cmp.Or(s.Question.Unit, deref(s.Unit).Key)
 		return action
 	case s.Gate != nil:
 		return s.ask(s.Stage.Makes, *s.Gate)

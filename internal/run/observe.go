@@ -238,7 +238,10 @@ func (r *Run) assess(u *Unit, docs *documents, tree string) error {
 	if err != nil {
 		return err
 	}
-	review := r.past.Verdicts[r.reviewDigest(u)]
+	review, err := r.currentReview(u)
+	if err != nil {
+		return err
+	}
 	screen := r.past.Verdicts[r.screenDigest(u)]
 	u.Verified, u.Reviewed, u.Requests = check != nil, review != nil, r.past.waiting(deref(screen).Requests)
 	// A document's own check covers the policy, and what is committed has been allowed.

@@ -41,7 +41,7 @@ func (r *Run) fanOut(ctx context.Context, wave []*Unit) error {
 		if requests[i], err = r.makerRequest(ctx, u, side.Dir); err != nil {
 			return err
 		}
-		requests[i].BudgetUSD = (r.cfg.Limits.CostUSD - r.past.counted(r.cfg.Limits)) / float64(len(wave))
+		requests[i].Concurrent = len(wave)
 		starts[i] = r.attemptStart(u)
 		starts[i].Type, starts[i].Head, starts[i].Tree, starts[i].Worktree = journal.DraftStart, r.past.Head, "", &side
 	}
@@ -116,6 +116,14 @@ func (r *Run) closeDraft(ctx context.Context, start *journal.Record, end journal
 	}
 	if end.Tree, err = work.Snapshot(ctx); err != nil {
 		return err
+	}
+	ignored := draftIgnoredDir(r.dir, start.Unit)
+	if names, err := saveIgnored(ctx, work, ignored, r.repo.Dir, r.work.Dir); err != nil {
+		return err
+	} else if len(names) > 0 {
+		if err := r.note("%s left files that git ignores (%s): they are kept in %s", start.Unit, some(names), ignored); err != nil {
+			return err
+		}
 	}
 	if kept, err := r.strayed(ctx, work, start, end.Tree); err != nil {
 		return err

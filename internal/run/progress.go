@@ -154,7 +154,9 @@ func (u *progress) recall(tree string) {
 func (h *history) committed(r journal.Record) {
 	delete(h.Open, journal.CommitStart)
 	h.Head = r.Head
+	h.rebased(r.Copies)
 	if r.BaseCommit != "" {
+		h.Bases = append(h.Bases, r.BaseCommit)
 		// Other people may add and remove tests, so the counts are no longer known.
 		h.BaseCommit, h.HeadChecks, h.Drifted = r.BaseCommit, slices.Clone(h.HeadChecks), true
 		for i := range h.HeadChecks {

@@ -21,7 +21,7 @@ const maxRows = 100
 
 // proposal writes the pull request from git and the journal. No agent's
 // account of its own work is in it.
-func (r *Run) proposal(ctx context.Context) (forge.Proposal, error) {
+func (r *Run) proposal(ctx context.Context, unpushed []unpushedCommit) (forge.Proposal, error) {
 	docs, err := r.committedSpec()
 	if err != nil {
 		return forge.Proposal{}, err
@@ -42,8 +42,8 @@ func (r *Run) proposal(ctx context.Context) (forge.Proposal, error) {
 		{"Goal", r.goal(docs)},
 		{"Changed Files", files},
 		{"Verification", verification(w, check, r.past.Head) + "\n\n" + r.trace(docs, review)},
-		{"Evidence / Approval", r.evidence(w, review)},
-		{"Remaining Gaps", r.gaps(docs, check, review)},
+		{"Evidence / Approval", r.evidence(w, review, unpushed)},
+		{"Remaining Gaps", r.gaps(docs, check, review, unpushed)},
 	} {
 		fmt.Fprintf(&body, "## %s\n\n%s\n\n", w.of(section[0]), strings.TrimSpace(section[1]))
 	}
@@ -116,7 +116,7 @@ func verification(w wording, check journal.Record, head string) string {
 	return w.rows(lines)
 }
 
-func (r *Run) evidence(w wording, review journal.Record) string {
+func (r *Run) evidence(w wording, review journal.Record, unpushed []unpushedCommit) string {
 	var lines []string
 	for _, landed := range r.past.Landed {
 		checks, reviewed := "not verified", "not reviewed"
@@ -145,7 +145,9 @@ func (r *Run) evidence(w wording, review journal.Record) string {
 	if len(lines) > 0 {
 		out.WriteString(w.of("| Commit | Tasks | Attempts | Checks | Review |") + "\n| --- | --- | --- | --- | --- |\n" + w.rows(lines) + "\n")
 	}
-	if len(review.Reviewers) > 0 {
+	if len(review.Reviewers) > 0 && len(unpushed) > 0 {
+		fmt.Fprintf(&out, "- %s\n", w.say("The commits above passed a blind review as a whole (%s).", text.Markdown(strings.Join(review.Reviewers, ", "))))
+	} else if len(review.Reviewers) > 0 {
 		fmt.Fprintf(&out, "- %s\n", w.say("The whole branch passed a blind review (%s).", text.Markdown(strings.Join(review.Reviewers, ", "))))
 	}
 	out.WriteString(r.stepEvidence(w) + r.allowances(w))
@@ -156,7 +158,7 @@ func (r *Run) evidence(w wording, review journal.Record) string {
 	return out.String()
 }
 
-func (r *Run) gaps(docs *documents, check, review journal.Record) string {
+func (r *Run) gaps(docs *documents, check, review journal.Record, unpushed []unpushedCommit) string {
 	w := r.wording(docs)
 	var lines []string
 	add := func(format string, args ...any) {
@@ -169,6 +171,10 @@ func (r *Run) gaps(docs *documents, check, review journal.Record) string {
 	}
 	if len(review.Reviewers) == 0 {
 		add("The branch was not reviewed as a whole.")
+	}
+	for _, commit := range unpushed {
+		add("Not reviewed: the unpushed commit %s of %s, %s (%s)",
+			short(commit.ID), text.Code(r.past.Branch.Base), text.Markdown(text.Line(commit.Subject(), 100)), text.Markdown(some(commit.files)))
 	}
 	if plan, err := docs.plan(); err == nil {
 		for _, task := range plan.Held() {

@@ -32,7 +32,22 @@ func (r *Run) publish(ctx context.Context, stage workflow.Stage) error {
 	if r.past.Head == r.past.BaseCommit {
 		return r.record(done)
 	}
-	proposal, err := r.proposal(ctx)
+	r.remotes = nil // one may have been added since the run began
+	base, err := r.readBase(ctx)
+	if err != nil {
+		return err
+	}
+	if base.rewritten {
+		return r.leaveRewrittenBase(ctx, base)
+	}
+	unpushed, err := screenUnpushed(ctx, r.repo, base.unpushed)
+	if err != nil {
+		return err
+	}
+	if stop := askAboutUnpushed(r.name, r.past, unpushed); stop != nil {
+		return stop
+	}
+	proposal, err := r.proposal(ctx, unpushed)
 	if err != nil {
 		return err
 	}
@@ -40,13 +55,12 @@ func (r *Run) publish(ctx context.Context, stage workflow.Stage) error {
 	if err := project.Store(done.Text, []byte(secret.Redact("# "+proposal.Title+"\n\n"+proposal.Body)), 0o600); err != nil {
 		return err
 	}
-	r.remotes = nil // one may have been added since the run began
 	remote, err := r.remote(ctx, proposal.Base)
 	if err != nil {
 		return err
 	}
 	if remote != "" {
-		if done.Pull, err = r.offer(ctx, stage, remote, proposal); err != nil || r.past.Head != done.Head {
+		if done.Pull, err = r.offer(ctx, stage, remote, base, proposal); err != nil || r.past.Head != done.Head {
 			return err
 		}
 	}
@@ -59,22 +73,23 @@ func (r *Run) publish(ctx context.Context, stage workflow.Stage) error {
 }
 
 // offer pushes the branch, and returns its pull request if the remote is a forge.
-func (r *Run) offer(ctx context.Context, stage workflow.Stage, remote string, proposal forge.Proposal) (*journal.Pull, error) {
+func (r *Run) offer(ctx context.Context, stage workflow.Stage, remote string, base baseState, proposal forge.Proposal) (*journal.Pull, error) {
 	if err := r.checkpoint(ctx); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, pushTimeout)
 	defer cancel()
-	switch base, err := r.repo.RemoteTip(ctx, remote, proposal.Base); {
+	tip, err := r.repo.RemoteTip(ctx, remote, proposal.Base)
+	switch {
 	case err != nil:
 		return nil, err
-	case base == "": // on an empty remote, the first branch pushed would become its default
+	case tip == "": // on an empty remote, the first branch pushed would become its default
 		return nil, r.note("%s has no branch %s, so nothing was pushed: push %[2]s, then run again", remote, proposal.Base)
-	case base != r.past.BaseCommit:
-		if behind, _ := r.repo.IsAncestor(ctx, base, r.past.BaseCommit); behind {
-			if err := r.note("%s has commits that are not on %s, and the pull request includes them", proposal.Base, remote); err != nil {
-				return nil, err
-			}
+	case base.fetchErr != nil: // without the remote's base, nobody knows what the push would publish
+		return nil, base.fetchErr
+	case len(base.unpushed) > 0:
+		if err := r.note("%s has commits that are not on %s: the pull request includes them, and lists them as not reviewed", proposal.Base, remote); err != nil {
+			return nil, err
 		}
 	}
 	if pushed, err := r.push(ctx, stage.Name, remote); !pushed || err != nil {

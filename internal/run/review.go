@@ -82,16 +82,25 @@ func (r *Run) panelNames(u *Unit) []string {
 // review has a unit's change judged, blind.
 func (r *Run) review(ctx context.Context, u *Unit) error {
 	verdict := journal.Record{Type: journal.Reviewed, Phase: u.Judge.Name, Unit: u.Key, Tree: u.Tree, Digest: r.reviewDigest(u)}
+	verdict.Grounds = map[string]string{instructionsGround: r.instructionsDigest(u)}
 	req, err := r.reviewRequest(ctx, u)
 	if err != nil {
 		return err
+	}
+	resolutions, err := review.Resolutions(r.project) // first, so that one made during the review counts as new
+	if err != nil {
+		return err
+	}
+	record := func() error {
+		verdict.Grounds[dismissalsGround] = review.DismissalsDigest(resolutions, verdict.Findings)
+		return r.record(verdict)
 	}
 	// Whoever reviews, a fix that a person chose is not undone without them.
 	if verdict.Findings, err = r.reversals(ctx, u); err != nil {
 		return err
 	}
 	if len(req.Panel) == 0 || len(verdict.Findings) > 0 {
-		return r.record(verdict)
+		return record()
 	}
 	engine, err := r.engine(u.Key)
 	if err != nil {
@@ -119,7 +128,7 @@ func (r *Run) review(ctx context.Context, u *Unit) error {
 	}
 	verdict.Findings, verdict.Paths, verdict.Lines = append(verdict.Findings, report.Findings...), report.NotReviewed, report.Lines
 	verdict.Reopens = r.causes(u.Key, verdict.Findings)
-	return r.record(verdict)
+	return record()
 }
 
 func scoreSheet(report review.Report) string {
@@ -145,7 +154,7 @@ func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, e
 	if req.Memory, err = r.recalled(); err != nil {
 		return req, err
 	}
-	if rounds := r.past.unit(u.Key).Rounds; len(rounds) > 0 {
+	if rounds := earlierRounds(r.past.unit(u.Key).Rounds, r.reviewDigest(u)); len(rounds) > 0 {
 		// A round that read no change passed no lines.
 		if last := rounds[len(rounds)-1]; last.Lines > 0 {
 			req.Earlier = review.Round{Tree: last.Tree, Findings: finding.Blockers(last.Findings)}

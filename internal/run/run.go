@@ -111,6 +111,7 @@ type session struct {
 	changed  bool // since the last Pack
 
 	limited   *agent.Error // the rate limit that the step in hand has met
+	budget    agent.SharedBudget
 	checkRuns atomic.Int64 // numbers the logs
 
 	firstRecord int    // how many records the journal had when it was locked

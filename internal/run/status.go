@@ -55,6 +55,8 @@ func (s *Stop) Error() string { return s.Reason }
 type Status struct {
 	Spec string `json:"spec"`
 	Stop
+	// QuestionKey identifies what the run waits for, so that an answer can be tied to it.
+	QuestionKey string `json:"question_key"`
 	Packet
 	// Diff is the redacted change that Requests are about, for a run that is watched through Options.Glance.
 	Diff string `json:"-"`
@@ -81,6 +83,7 @@ func (r *Run) status(stop Stop) Status {
 		PullRequest: deref(deref(h.Published).Pull).URL, PullRequestFile: deref(h.Published).Text,
 		Readiness: h.readiness(stop.State), Spending: h.Spending, Shares: h.Shares,
 	}
+	s.QuestionKey = h.questionKey()
 	if s.Calls == 0 && s.CostUSD == nil {
 		s.CostUSD = new(0.0)
 	}
@@ -150,6 +153,8 @@ func (r *Run) peek(ctx context.Context, last Stop) Stop {
 		return Stop{State: Paused, Reason: "ready to ask for approval", Next: r.again()}
 	case action.Verb == doStop:
 		return action.Stop
+	case last.State == NeedsApproval && action.Verb == doPublish && deref(r.past.Asked).Unit == pushUnit: // only the push can tell
+		return last
 	case last.State == NeedsInput, last.State == Escalated, last.State == Done && action.Verb != doPrepare, last.State == NeedsApproval && action.Verb != doImport:
 		// What it stopped for has changed since.
 		return Stop{State: Paused, Reason: "ready to " + action.describe(state), Next: r.again()}

@@ -139,6 +139,13 @@ func (f *following) failedBefore() (names []string) {
 }
 
 func (r *Run) mergePull(ctx context.Context, host forge.Forge, ready journal.Record) error {
+	base, err := r.readBase(ctx)
+	if err != nil {
+		return err
+	}
+	if base.rewritten { // the merge would bring back what was taken out of the base
+		return r.leaveRewrittenBase(ctx, base)
+	}
 	ready.Final = false // so that a merge that must wait is tried again
 	if err := r.record(ready); err != nil {
 		return err

@@ -251,15 +251,6 @@ func (r *Run) remote(ctx context.Context, base string) (string, error) {
 	return remote, nil
 }
 
-// baseTip returns the commit that the base branch is at now, or "".
-func (r *Run) baseTip(ctx context.Context) (string, error) {
-	remote, err := r.remote(ctx, r.past.Branch.Base)
-	if err != nil {
-		return "", err
-	}
-	return r.repo.Tip(r.past.Branch.Base, remote)
-}
-
 // keep makes a tree or a commit outlive whatever happens to the worktree, and returns its ref.
 func (r *Run) keep(ctx context.Context, id string) (string, error) {
 	return r.ref(id), r.repo.SetRef(ctx, r.ref(id), id)

@@ -170,7 +170,7 @@ func (s *Server) hear(r *http.Request, name string) (string, error) {
 	case verb != "approve" && (typed == "" || len(typed) > maxWord):
 		err = errors.New("this needs some text, and at most 100 KB of it")
 	case verb == "answer":
-		err = s.runs.Answer(ctx, name, typed)
+		err = s.runs.Answer(ctx, name, typed, word.Shown...)
 	case len(word.Shown) == 0:
 		err = errors.New("a decision must name the requests that it is for")
 	case verb == "approve":

@@ -73,6 +73,8 @@ func (a *App) wordCommand(c word, aliases ...string) *cobra.Command {
 				done.Requests = status.Requests
 			} else if status.State == run.Done {
 				done.Message = "The run was already done."
+			} else if c.kind == fleet.Answer && !status.Asks() {
+				done.Message = "The run shows no question now, so this was sent as a note for its next maker."
 			}
 			return show(a, done, func(w io.Writer, r receipt) {
 				for _, request := range r.Requests {

@@ -43,7 +43,8 @@ function need(part, show) {
 /** What the run waits for, with the means to give it. */
 function needs(status) {
   const deciding = status.state === 'needs-approval' && status.requests.length > 0;
-  const asking = ['needs-input', 'escalated-to-human'].includes(status.state), shown = status.requests.map(r => r.key);
+  const asking = ['needs-input', 'escalated-to-human'].includes(status.state);
+  const shown = deciding ? status.requests.map(r => r.key) : [status.question_key];
   if (status.state === 'done') return null;
   if (status.state === 'running') return h('p.dim', { id: 'reason' }, status.reason);
   const button = (selector, verb, label) => h(selector, {
@@ -59,7 +60,7 @@ function needs(status) {
       }
     },
   }, label);
-  // Other requests get other buttons, so that a key press meant for the old ones is lost.
+  // Other requests and questions get other buttons, so that a key press meant for the old ones is lost.
   return h(`section.card.needs.${tones[status.state] ?? 'plain'}`, { id: `needs-${status.spec}-${shown.join()}` },
     h('h2', {}, status.reason), status.questions.length > 0 && h('ul', {}, status.questions.map(q => h('li', {}, q))),
     status.requests.map(r => h('div.finding', {}, h('strong', {}, r.change), facts([['Why', r.reason], ['Files', r.files?.join(', ')], ['Instead', r.alternative]]))),

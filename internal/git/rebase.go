@@ -1,0 +1,165 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// CommitsNotIn returns the commits that tips reach and none of others does, oldest first.
+func (r *Repo) CommitsNotIn(ctx context.Context, tips []string, others ...string) ([]Commit, error) {
+	return r.revList(ctx, nil, tips, others)
+}
+
+func (r *Repo) revList(ctx context.Context, flags, tips, others []string) ([]Commit, error) {
+	if len(tips) == 0 {
+		return nil, nil
+	}
+	others = slices.DeleteFunc(slices.Clone(others), func(id string) bool { return id == "" })
+	ids, err := r.git().text(ctx, slices.Concat([]string{"rev-list", "--reverse", "--topo-order"}, flags, tips, []string{"--not"}, others, []string{"--"})...)
+	if err != nil {
+		return nil, err
+	}
+	var commits []Commit
+	for id := range strings.FieldsSeq(ids) {
+		commit, err := r.Commit(id)
+		if err != nil {
+			return nil, err
+		}
+		commits = append(commits, commit)
+	}
+	return commits, nil
+}
+
+// Rebase asks for a branch's own commits to be copied onto another commit.
+type Rebase struct {
+	Head string
+	// Bases are the commits that the branch started from or has merged. What they hold is left behind.
+	Bases []string
+	Onto  string
+	// Keep names the paths that get Head's version where they would conflict or vanish.
+	Keep func(path string) bool
+}
+
+// Rebased is the outcome of a Rebase.
+type Rebased struct {
+	Head string
+	// Copies maps each old commit to the new one that holds its change.
+	Copies map[string]string
+}
+
+// Rebase makes the copies, and moves no ref and no file. Merges become plain
+// commits, and a commit that adds nothing is dropped. One that conflicts is
+// joined to the next, so only a conflict that lasts to Head is a ConflictError.
+func (r *Repo) Rebase(ctx context.Context, req Rebase) (Rebased, error) {
+	result := Rebased{Head: req.Onto, Copies: map[string]string{}}
+	own, err := r.revList(ctx, []string{"--first-parent"}, []string{req.Head}, append([]string{req.Onto}, req.Bases...))
+	if err != nil {
+		return result, err
+	}
+	parent, err := r.Commit(req.Onto)
+	if err != nil {
+		return result, err
+	}
+	// This commit turns the old bases into the new one, so a merge with it swaps them in any tree of the branch.
+	args := []string{"commit-tree", "--no-gpg-sign", "-m", "Replace the base", parent.Tree}
+	for _, base := range req.Bases {
+		args = append(args, "-p", base)
+	}
+	swap, err := r.git().text(ctx, args...)
+	if err != nil {
+		return result, err
+	}
+	var waiting []Commit
+	for _, commit := range own {
+		waiting = append(waiting, commit)
+		tree, conflicts, err := r.rebasedTree(ctx, req, commit, swap)
+		switch {
+		case err != nil:
+			return result, err
+		case len(conflicts) > 0 && commit.ID == req.Head:
+			return result, &ConflictError{Paths: conflicts}
+		case len(conflicts) > 0:
+			continue
+		case tree != parent.Tree:
+			if parent, err = r.copyCommits(ctx, waiting, tree, parent.ID); err != nil {
+				return result, err
+			}
+		}
+		for _, old := range waiting {
+			result.Copies[old.ID] = parent.ID
+		}
+		waiting = nil
+	}
+	result.Head = parent.ID
+	return result, nil
+}
+
+// rebasedTree returns a commit's tree on the new base, or else the paths that conflict.
+func (r *Repo) rebasedTree(ctx context.Context, req Rebase, commit Commit, swap string) (string, []string, error) {
+	tree, conflicts, err := r.TryMerge(ctx, commit.ID, swap)
+	if err != nil {
+		return "", nil, err
+	}
+	if open := slices.DeleteFunc(slices.Clone(conflicts), req.Keep); len(open) > 0 {
+		return "", open, nil
+	}
+	changes, err := r.Changes(commit.Tree, tree)
+	if err != nil {
+		return "", nil, err
+	}
+	kept := conflicts
+	for _, change := range changes {
+		if change.New.ID == "" && req.Keep(change.Path) {
+			kept = append(kept, change.Path)
+		}
+	}
+	if len(kept) == 0 {
+		return tree, nil, nil
+	}
+	paths := []byte(strings.Join(kept, "\x00"))
+	tree, err = r.editTree(ctx, tree, paths, "reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul", req.Head)
+	return tree, nil, err
+}
+
+// copyCommits commits a tree with the messages of some commits and the author of the first, signed if the user signs.
+func (r *Repo) copyCommits(ctx context.Context, commits []Commit, tree, parent string) (Commit, error) {
+	author, err := r.git().text(ctx, "rev-list", "-1", "--no-commit-header", "--format=GIT_AUTHOR_NAME=%an%nGIT_AUTHOR_EMAIL=%ae%nGIT_AUTHOR_DATE=%aI", commits[0].ID, "--")
+	if err != nil {
+		return Commit{}, err
+	}
+	var messages []string
+	for _, commit := range commits {
+		messages = append(messages, commit.Message)
+	}
+	git := r.porcelain()
+	git.env = strings.Split(author, "\n")
+	git.stdin = strings.NewReader(strings.Join(messages, "\n"))
+	args := []string{"commit-tree", "-p", parent, tree}
+	if sign, _ := r.git().text(ctx, "config", "--type=bool", "commit.gpgSign"); sign == "true" {
+		args = append(args, "-S")
+	}
+	id, err := git.text(ctx, args...)
+	if err != nil {
+		return Commit{}, fmt.Errorf("copy the commit %.8s: %w", commits[0].ID, err)
+	}
+	return r.Commit(id)
+}
+
+// LastFetched returns where Fetch, or else git itself, last saw a remote's branch, or "".
+func (r *Repo) LastFetched(remote, branch string) (string, error) {
+	if id, err := r.Resolve("refs/aes-fetched/heads/" + branch); id != "" || err != nil {
+		return id, err
+	}
+	return r.Resolve("refs/remotes/" + remote + "/" + branch)
+}
+
+// Mentions reports whether any file of a commit holds a word.
+func (r *Repo) Mentions(ctx context.Context, commit, word string) (bool, error) {
+	err := r.git().run(ctx, "grep", "--quiet", "--no-recurse-submodules", "--fixed-strings", "--word-regexp", "-e", word, commit, "--")
+	if exitedWith(err, 1) {
+		return false, nil
+	}
+	return err == nil, err
+}

@@ -1,0 +1,171 @@
+package run
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"aes/internal/git"
+)
+
+// ignoredDir, in a run's folder, holds the files that no commit or ref can: those that git ignores.
+const ignoredDir = "ignored"
+
+// What tools make again on demand: folders by their names or by a file that marks them, and files by their endings.
+var (
+	generatedFolders = strings.Fields(`node_modules bower_components .venv venv __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .hypothesis
+		target dist build out obj _build .build coverage htmlcov .nyc_output .cache .next .nuxt .svelte-kit .turbo .parcel-cache .pnpm-store
+		.gradle .dart_tool .terraform Pods DerivedData`)
+	generatedMarkers = strings.Fields("CACHEDIR.TAG pyvenv.cfg modules.txt autoload.php PKG-INFO CMakeCache.txt")
+	generatedEndings = strings.Fields(".pyc .o .class .test .tsbuildinfo .coverage .eslintcache .DS_Store")
+)
+
+// saveIgnored copies into dir the files that a worktree's last snapshot lacks, and
+// returns their names. It leaves out installed packages, build output, and what
+// one of the other folders holds with the same content.
+func saveIgnored(ctx context.Context, work *git.Worktree, dir string, others ...string) ([]string, error) {
+	tops, err := work.Ignored(ctx)
+	if err != nil {
+		return nil, err
+	}
+	files := os.DirFS(work.Dir)
+	var names []string
+	for _, top := range tops {
+		found, err := handmadeFiles(files, strings.TrimSuffix(top, "/"))
+		if err != nil {
+			return nil, fmt.Errorf("look for ignored files in %s: %w", work.Dir, err)
+		}
+		names = append(names, found...)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return slices.ContainsFunc(others, func(other string) bool { return sameFile(files, os.DirFS(other), name) })
+	})
+	return names, copyFiles(files, dir, names, true)
+}
+
+// handmadeFiles lists the files and links at or under top that no tool would make again.
+func handmadeFiles(files fs.FS, top string) ([]string, error) {
+	if info, err := fs.Lstat(files, top); err != nil {
+		return nil, err
+	} else if info.Mode()&fs.ModeSymlink != 0 { // a walk would follow it
+		return []string{top}, nil
+	}
+	var names []string
+	err := fs.WalkDir(files, top, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		marks := func(marker string) bool {
+			_, err := fs.Lstat(files, path.Join(name, marker))
+			return err == nil
+		}
+		switch {
+		case entry.IsDir() && (slices.Contains(generatedFolders, entry.Name()) || slices.ContainsFunc(generatedMarkers, marks)):
+			return fs.SkipDir
+		case entry.Type()&^fs.ModeSymlink == 0 && !slices.Contains(generatedEndings, path.Ext(name)):
+			names = append(names, name)
+		}
+		return nil
+	})
+	return names, err
+}
+
+// sameFile reports whether two folders hold the same file or link under a name.
+func sameFile(a, b fs.FS, name string) bool {
+	theirs := fingerprint(b, name)
+	return theirs != nil && bytes.Equal(fingerprint(a, name), theirs)
+}
+
+// fingerprint returns a link's target or a hash of a file's content, and nil for anything else.
+func fingerprint(files fs.FS, name string) []byte {
+	if target, err := fs.ReadLink(files, name); err == nil {
+		return []byte(target)
+	}
+	if info, err := fs.Lstat(files, name); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	hash := sha256.New()
+	if err := readInto(hash, files, name); err != nil {
+		return nil
+	}
+	return hash.Sum(nil)
+}
+
+func readInto(w io.Writer, files fs.FS, name string) error {
+	file, err := files.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(w, file)
+	return err
+}
+
+// copyFiles copies files and links into dir, and never through a link that leads out of it.
+func copyFiles(files fs.FS, dir string, names []string, replace bool) error {
+	if len(names) == 0 {
+		return nil
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, name := range names {
+		if _, err := root.Lstat(name); !replace && !errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err := copyFile(files, root, name); err != nil {
+			return fmt.Errorf("copy %s to %s: %w", name, dir, err)
+		}
+	}
+	return nil
+}
+
+func copyFile(files fs.FS, root *os.Root, name string) error {
+	info, err := fs.Lstat(files, name)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(root.MkdirAll(path.Dir(name), 0o777), root.RemoveAll(name)); err != nil {
+		return err
+	}
+	if target, err := fs.ReadLink(files, name); err == nil {
+		return root.Symlink(target, name)
+	}
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	return errors.Join(readInto(file, files, name), file.Close())
+}
+
+// draftIgnoredDir is where the ignored files of a unit's side worktree are kept.
+func draftIgnoredDir(runDir, unit string) string {
+	safe := strings.NewReplacer(" ", "-", "/", "-", `\`, "-", ":", "-").Replace(unit)
+	return filepath.Join(runDir, "ignored-"+safe)
+}
+
+// restoreIgnored copies what saveIgnored kept in dir into a worktree, replacing nothing there.
+func restoreIgnored(dir, worktree string) error {
+	files := os.DirFS(dir)
+	names, err := handmadeFiles(files, ".")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return copyFiles(files, worktree, names, false)
+}

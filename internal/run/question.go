@@ -1,0 +1,71 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"aes/internal/journal"
+)
+
+// ErrAnswerRefused is an answer that might reach another question than the one that it was meant for.
+var ErrAnswerRefused = errors.New("the answer was not recorded")
+
+// answerTarget returns the unit that a person's answer is for: the one that the run
+// stopped on, else the one that was set aside as stuck, else the one in hand.
+func (h *history) answerTarget() (string, error) {
+	if h.StoppedOn != "" {
+		return h.StoppedOn, nil
+	}
+	stuck := slices.DeleteFunc(slices.Sorted(maps.Keys(h.Units)), func(key string) bool { return !h.Units[key].Stuck })
+	switch {
+	case len(stuck) == 0 || deref(h.Units[h.Unit]).Question != nil:
+		return h.Unit, nil
+	case len(stuck) == 1:
+		return stuck[0], nil
+	}
+	return "", fmt.Errorf("%w, since several tasks are stuck (%s): answer once the run has stopped for one of them", ErrAnswerRefused, some(stuck))
+}
+
+// askedDigest identifies what an answer for a unit would settle. It is the same
+// for as long as the unit asks nothing.
+func (h *history) askedDigest(unit string) string {
+	u := deref(h.Units[unit])
+	question := deref(u.Question)
+	return digest(slices.Concat([]string{"asked", question.Text, strconv.FormatBool(h.Tampered)}, question.Questions, h.choices(u.Findings))...)
+}
+
+// questionKey identifies what the run waits for. It changes with any answer, attempt or new question.
+func (h *history) questionKey() string {
+	unit, _ := h.answerTarget() // with no single unit, every answer is refused anyway
+	u := deref(h.Units[unit])
+	parts := []string{"question", unit, h.askedDigest(unit), h.Description, fmt.Sprint(u.Total, len(h.Decisions))}
+	for _, f := range u.Findings {
+		parts = append(parts, f.Title)
+	}
+	return digest(parts...)
+}
+
+// address ties an answer to what the run asks now. If the key of the question that
+// the person was shown is given, it must be that one.
+func (h *history) address(answer *journal.Record, shown []string) (err error) {
+	if len(shown) > 0 && shown[0] != h.questionKey() {
+		return fmt.Errorf("%w, since its question has been answered or replaced: read what the run asks now", ErrAnswerRefused)
+	}
+	answer.Unit, err = h.answerTarget()
+	answer.Digest = h.askedDigest(answer.Unit)
+	return err
+}
+
+// delivered returns the record for an answer that has waited in the inbox. If its
+// unit has asked something new meanwhile, the answer only becomes a note for the maker.
+func (h *history) delivered(answer journal.Record) journal.Record {
+	if answer.Digest == "" { // its sender named no question
+		answer.Unit = h.Unit
+	} else if answer.Digest != h.askedDigest(answer.Unit) {
+		return journal.Record{Type: journal.Steer, Text: answer.Text, By: answer.By, Time: answer.Time}
+	}
+	return answer
+}
