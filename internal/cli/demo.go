@@ -17,6 +17,7 @@ import (
 	"aes/internal/git"
 	"aes/internal/project"
 	"aes/internal/run"
+	"aes/internal/sandbox"
 	"aes/internal/text"
 )
 
@@ -53,6 +54,9 @@ func (a *App) demo(ctx context.Context) error {
 	}
 	defer p.Close()
 	p.StateDir = filepath.Dir(dir)
+	if !sandbox.New(cfg.Sandbox, p).Confines() {
+		cfg.Sandbox.Mode = "off" // the agent and its code are aes's own, so there is nothing to ask
+	}
 
 	fmt.Fprintf(a.Stderr, "A meeting-room booking app is in %s.\n", dir)
 	fmt.Fprint(a.Stderr, "The agent is a script, not a model, and makes two mistakes on purpose. The checks and the rest are real.\n\n")

@@ -66,11 +66,7 @@ func (a *App) serveAgent(ctx context.Context, scopeFile string) error {
 	}
 	set := query.New(scope)
 	defer set.Close()
-	tools := set.Tools()
-	if scope.Write && !scope.Blind() {
-		tools = append(tools, statusTool())
-	}
-	return mcp.Serve(ctx, a.Stdin, a.Stdout, version(), tools, nil)
+	return mcp.Serve(ctx, a.Stdin, a.Stdout, version(), set.Tools(), nil)
 }
 
 type statusInput struct {

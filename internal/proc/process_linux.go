@@ -27,9 +27,6 @@ func sysProcAttr() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
 }
 
-// Become replaces this process with the program at argv[0]. It returns only if that failed.
-func Become(argv []string) error { return syscall.Exec(argv[0], argv, os.Environ()) }
-
 func processes() []process { return scan(func(int) bool { return true }) }
 
 // processesSince lists at least the processes that began with root or later.

@@ -22,6 +22,9 @@ const (
 // Shell returns the arguments that run script in the platform's shell.
 func Shell(script string) []string { return []string{"/bin/sh", "-c", script} }
 
+// Become replaces this process with the program at argv[0]. It returns only if that failed.
+func Become(argv []string) error { return syscall.Exec(argv[0], argv, os.Environ()) }
+
 // process is a live process.
 type process struct {
 	pid, parent, session int

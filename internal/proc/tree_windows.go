@@ -127,3 +127,6 @@ func exitCode(state *os.ProcessState) int { return state.ExitCode() }
 
 // unread follows a read deadline, which pipes on Windows do not have.
 func unread(*os.File) []byte { return nil }
+
+// Become fails, since a process on Windows cannot be replaced.
+func Become([]string) error { return errors.ErrUnsupported }

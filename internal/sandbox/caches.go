@@ -5,36 +5,176 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
 
-// A toolchain keeps what it downloads and builds in dirs, and its locks in
-// files. None of them holds programs that are on PATH.
-type toolchain struct {
-	program     string // if it is installed, missing dirs are made; empty for always
-	dirs, files []string
+// A keptFolder is a part of a command's home that outlasts the command, in aes's own caches.
+type keptFolder struct {
+	// programs use it. If none of them is installed it is left out. Empty means always.
+	programs string
+	name     string
+	// variables are set to it, since the user's settings may name another place.
+	variables string
 }
 
-func toolchains() []toolchain {
-	env, join := os.Getenv, filepath.Join
-	home, _ := os.UserHomeDir()
-	cache, _ := os.UserCacheDir()
-	cargo := cmp.Or(env("CARGO_HOME"), join(home, ".cargo"))
-	pnpm := cmp.Or(env("PNPM_HOME"), join(cmp.Or(env("XDG_DATA_HOME"), join(home, ".local", "share")), "pnpm"))
-	return []toolchain{
-		{"", []string{cache, env("PIP_CACHE_DIR"), env("UV_CACHE_DIR"), env("POETRY_CACHE_DIR")}, nil},
-		{"go", []string{goSetting("GOCACHE"), goSetting("GOMODCACHE"), join(cmp.Or(goSetting("GOPATH"), join(home, "go")), "pkg")}, nil},
-		{"npm", []string{cmp.Or(env("npm_config_cache"), env("NPM_CONFIG_CACHE"), join(home, ".npm"))}, nil},
-		{"pnpm", []string{cmp.Or(env("npm_config_store_dir"), join(pnpm, "store"))}, nil},
-		{"yarn", []string{env("YARN_CACHE_FOLDER"), cmp.Or(env("YARN_GLOBAL_FOLDER"), join(home, ".yarn", "berry"))}, nil},
-		{
-			"cargo",
-			[]string{join(cargo, "registry"), join(cargo, "git"), env("CARGO_TARGET_DIR")},
-			[]string{join(cargo, ".package-cache"), join(cargo, ".package-cache-mutate"), join(cargo, ".global-cache")},
-		},
-		{"java", []string{join(home, ".m2", "repository"), join(home, ".m2", "wrapper"), cmp.Or(env("GRADLE_USER_HOME"), join(home, ".gradle"))}, nil},
+var keptFolders = []keptFolder{
+	{"", ".cache", ""},
+	{"sw_vers", "Library/Caches", ""}, // macOS
+	{"sw_vers", ".cache/clang", "CLANG_MODULE_CACHE_PATH"},
+	{"go", ".cache/go-build", "GOCACHE"},
+	{"go", "go", "GOPATH"},
+	{"go", "go/pkg/mod", "GOMODCACHE"},
+	{"node", ".npm", "npm_config_cache"},
+	{"node", ".cache/corepack", "COREPACK_HOME"},
+	{"pnpm", ".cache/pnpm-store", "npm_config_store_dir pnpm_config_store_dir"},
+	{"yarn", ".yarn/berry", "YARN_GLOBAL_FOLDER"},
+	{"bun", ".cache/bun", "BUN_INSTALL_CACHE_DIR"},
+	{"deno", ".cache/deno", "DENO_DIR"},
+	{"python3 python", ".cache/pip", "PIP_CACHE_DIR"},
+	{"python3 python pre-commit", ".cache/pre-commit", "PRE_COMMIT_HOME"},
+	{"uv", ".cache/uv", "UV_CACHE_DIR"},
+	{"uv", ".local/share/uv/python", "UV_PYTHON_INSTALL_DIR"},
+	{"pipenv", ".local/share/virtualenvs", "WORKON_HOME"},
+	{"cargo", ".cargo/registry", ""},
+	{"cargo", ".cargo/git", ""},
+	{"java", ".m2/repository", ""},
+	{"java", ".m2/wrapper", ""},
+	{"java", ".gradle/caches", ""},
+	{"java", ".gradle/wrapper", ""},
+	{"java", ".gradle/jdks", ""},
+	{"sbt", ".ivy2", ""},
+	{"sbt", ".sbt", ""},
+	{"dotnet", ".nuget/packages", "NUGET_PACKAGES"},
+	{"bundle", ".bundle/cache", ""},
+	{"dart flutter", ".pub-cache", "PUB_CACHE"},
+	{"mix", ".hex/packages", ""},
+}
+
+// cargoLocks guard the registry folder, which commands in different homes share.
+var cargoLocks = []string{".cargo/.package-cache", ".cargo/.package-cache-mutate"}
+
+// installedPrograms reports which of the programs that have caches are installed.
+func installedPrograms() map[string]bool {
+	installed := map[string]bool{}
+	for _, folder := range keptFolders {
+		for program := range strings.FieldsSeq(folder.programs) {
+			if _, asked := installed[program]; !asked {
+				_, err := exec.LookPath(program)
+				installed[program] = err == nil
+			}
+		}
 	}
+	installed["java"] = installed["java"] || os.Getenv("JAVA_HOME") != ""
+	return installed
+}
+
+// keepCaches sends what builds download and compile to the folder store. granted are the folders that the user lets commands write.
+func (p *plan) keepCaches(store string, installed map[string]bool, granted []string) {
+	root, err := os.OpenRoot(store)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	p.set(store, writable)
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); namesCache(name) && filepath.IsAbs(value) && !withinAny(resolve(value), granted) {
+			p.env = append(p.env, name+"="+filepath.Join(store, ".cache", strings.ToLower(name)))
+		}
+	}
+	for _, folder := range keptFolders {
+		if folder.programs != "" && !slices.ContainsFunc(strings.Fields(folder.programs), func(program string) bool { return installed[program] }) {
+			continue
+		}
+		path := filepath.Join(store, folder.name)
+		if !isDir(path) {
+			_ = root.MkdirAll(folder.name, 0o700) // its tool reports a folder that it cannot use
+		}
+		p.home[folder.name] = homeFile{link: path}
+		for name := range strings.FieldsSeq(folder.variables) {
+			if own := os.Getenv(name); own == "" || !withinAny(resolve(own), granted) {
+				p.env = append(p.env, name+"="+path)
+			}
+		}
+	}
+	if installed["cargo"] {
+		for _, name := range cargoLocks {
+			p.home[name] = homeFile{link: filepath.Join(store, name)}
+		}
+	}
+	// These would make hard links, which cannot lead to a file of the user's.
+	if installed["uv"] {
+		p.env = append(p.env, "UV_LINK_MODE=copy")
+	}
+	if installed["pnpm"] {
+		p.env = append(p.env, "npm_config_package_import_method=clone-or-copy", "pnpm_config_package_import_method=clone-or-copy")
+	}
+	p.unset = append(p.unset, "NPM_CONFIG_CACHE", "NPM_CONFIG_STORE_DIR", "PNPM_CONFIG_STORE_DIR")
+}
+
+// namesCache reports whether a variable's name says that it holds a folder that builds write.
+func namesCache(name string) bool {
+	return matches([]string{"*CACHE", "*CACHE_DIR", "*CACHE_FOLDER", "CARGO_TARGET_DIR"}, name) && name != "GRADLE_RO_DEP_CACHE"
+}
+
+// userCaches are where the user's own builds keep what they download and compile.
+type userCaches struct {
+	general, goBuild, goModules, npm, pnpm, yarn, bun, pip, uv, uvPythons, preCommit, corepack, cargo, maven, gradle, nuget string
+}
+
+func findUserCaches(system string) userCaches {
+	env, join := os.Getenv, filepath.Join
+	general, pnpm, yarn := userPath(".cache"), userPath(".local/share/pnpm"), "yarn"
+	npm, uv := userPath(".npm"), userPath(".cache/uv")
+	switch system {
+	case "darwin":
+		general, pnpm, yarn = userPath("Library/Caches"), userPath("Library/pnpm"), "Yarn"
+	case "windows":
+		general = env("LOCALAPPDATA")
+		pnpm, yarn = join(general, "pnpm"), join("Yarn", "Cache")
+		npm, uv = join(general, "npm-cache"), join(general, "uv", "cache")
+	}
+	return userCaches{
+		general:   general,
+		goBuild:   cmp.Or(goSetting("GOCACHE"), join(general, "go-build")),
+		goModules: cmp.Or(goSetting("GOMODCACHE"), join(cmp.Or(goSetting("GOPATH"), userPath("go")), "pkg", "mod")),
+		npm:       cmp.Or(env("npm_config_cache"), env("NPM_CONFIG_CACHE"), npm),
+		pnpm:      cmp.Or(env("npm_config_store_dir"), env("pnpm_config_store_dir"), join(cmp.Or(env("PNPM_HOME"), pnpm), "store")),
+		yarn:      cmp.Or(env("YARN_CACHE_FOLDER"), join(general, yarn)),
+		bun:       cmp.Or(env("BUN_INSTALL_CACHE_DIR"), userPath(".bun/install/cache")),
+		pip:       cmp.Or(env("PIP_CACHE_DIR"), join(general, "pip")),
+		uv:        cmp.Or(env("UV_CACHE_DIR"), uv),
+		uvPythons: cmp.Or(env("UV_PYTHON_INSTALL_DIR"), userPath(".local/share/uv/python")),
+		preCommit: cmp.Or(env("PRE_COMMIT_HOME"), userPath(".cache/pre-commit")),
+		corepack:  cmp.Or(env("COREPACK_HOME"), userPath(".cache/node/corepack")),
+		cargo:     userPath(".cargo"),
+		maven:     userPath(".m2/repository"),
+		gradle:    userPath(".gradle"),
+		nuget:     cmp.Or(env("NUGET_PACKAGES"), userPath(".nuget/packages")),
+	}
+}
+
+// forBuilds lists what a build must write where aes has no sandbox to give it caches of its own.
+// On Windows the general folder is left out, since programs are installed there.
+func (u userCaches) forBuilds(system string) []string {
+	dirs := []string{
+		u.goBuild, u.goModules, filepath.Join(filepath.Dir(u.goModules), "sumdb"), u.npm, u.pnpm, u.yarn, userPath(".yarn/berry"), u.bun, u.pip, u.uv,
+		filepath.Join(u.cargo, "registry"), filepath.Join(u.cargo, "git"), os.Getenv("CARGO_TARGET_DIR"),
+		u.maven, userPath(".m2/wrapper"), u.gradle, u.nuget,
+	}
+	if system != "windows" {
+		dirs = append(dirs, u.general)
+	}
+	return slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) })
+}
+
+// goSettings is the usual path, in the home folder, of the file that `go env -w` writes.
+func goSettings() string {
+	if runtime.GOOS == "darwin" {
+		return "Library/Application Support/go/env"
+	}
+	return ".config/go/env"
 }
 
 // goSetting returns the first path of a Go variable, which `go env -w` may have set.
@@ -51,28 +191,4 @@ func goSetting(name string) string {
 	}
 	first, _, _ := strings.Cut(value, string(os.PathListSeparator))
 	return first
-}
-
-// caches returns every path that a build may write, whether or not it exists.
-func caches() []string {
-	var paths []string
-	for _, t := range toolchains() {
-		paths = slices.Concat(paths, t.dirs, t.files)
-	}
-	return absolute(paths)
-}
-
-// cachesInUse returns the folders of the toolchains that are installed.
-func cachesInUse() []string {
-	var dirs []string
-	for _, t := range toolchains() {
-		if _, err := exec.LookPath(t.program); err == nil || t.program == "" {
-			dirs = append(dirs, t.dirs...)
-		}
-	}
-	return absolute(dirs)
-}
-
-func absolute(paths []string) []string {
-	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) })
 }

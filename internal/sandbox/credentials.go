@@ -1,11 +1,12 @@
 package sandbox
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"aes/internal/secret"
 )
 
 // forgeTokens are for aes alone: no setting passes them on.
@@ -31,27 +32,109 @@ func credential(name string) bool {
 	}, func(part string) bool { return strings.Contains(name, part) })
 }
 
-// withheld names the variables that a command with these needs does not get.
-func (s *Sandbox) withheld(needs Needs) []string {
-	kept := needs.Env
-	var keys []string
-	if s != nil {
-		kept, keys = slices.Concat(kept, s.cfg.Env), s.cfg.Keys
-	}
-	var names []string
-	for _, entry := range os.Environ() {
-		name, _, _ := strings.Cut(entry, "=")
-		if slices.Contains(forgeTokens, strings.ToUpper(name)) || (credential(name) || slices.Contains(keys, name)) && !matches(kept, name) {
-			names = append(names, name)
+// shortestToken keeps a placeholder in a forge token's variable from matching ordinary text.
+const shortestToken = 8
+
+// withoutForgeTokens replaces the values of the forge tokens.
+func withoutForgeTokens(s string) string {
+	for _, name := range forgeTokens {
+		if token := os.Getenv(name); len(token) >= shortestToken {
+			s = strings.ReplaceAll(s, token, "withheld")
 		}
 	}
-	return names
+	return s
+}
+
+// forRegistry reports whether a variable is a package manager's.
+func forRegistry(name string) bool {
+	return matches(strings.Fields(`
+		NPM_* NODE_AUTH_TOKEN PNPM_* YARN_* BUN_* COREPACK_* PIP_* PIPENV_* UV_* POETRY_* CARGO_REGISTRIES_* GOPROXY GOSUMDB GOAUTH
+		MAVEN_* ORG_GRADLE_PROJECT_* NUGET* VSS_NUGET_* BUNDLE_* COMPOSER_AUTH ARTIFACTORY_* NEXUS_* CODEARTIFACT_AUTH_TOKEN *_PROXY`), strings.ToUpper(name))
+}
+
+// forPublishing reports whether a package manager's variable serves to publish or to sign, which no set-up does.
+func forPublishing(name string) bool {
+	name = strings.ToUpper(name)
+	return slices.ContainsFunc([]string{"PUBLISH", "PYPI_TOKEN", "SIGNING", "GPG", "NUGET_API_KEY"}, func(part string) bool { return strings.Contains(name, part) })
+}
+
+// holdsSecret reports whether a variable's value is or holds a credential, whatever its name.
+func holdsSecret(name, value string) bool {
+	lower := strings.ToLower(value)
+	switch {
+	case len(value) < shortestToken, strings.HasSuffix(name, "PATH"), filepath.IsAbs(value) && exists(value):
+		return false
+	case strings.HasPrefix(name, "BUNDLE_") && strings.Contains(name, "__"):
+		return withoutLogins(name+": "+value, nil) != name+": "+value
+	case strings.Contains(lower, "password="), strings.Contains(lower, ";pwd="), strings.Contains(lower, "authorization:"), strings.Contains(lower, "authorization="):
+		return true
+	}
+	return secret.Redact(value) != value
+}
+
+// A sensitive variable is one of the user's that a command gets only by a grant.
+type sensitive struct {
+	name, value string
+	// harmless, if set, is the value without its login. A command gets that in its place.
+	harmless string
+}
+
+// sensitiveVariables judges the environment. keys are the names that the settings give for API keys.
+func sensitiveVariables(keys []string) []sensitive {
+	var found []sensitive
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		address := withoutUserInfo(value)
+		switch {
+		case isGitSetting(name):
+		case credential(name), slices.Contains(keys, name):
+			found = append(found, sensitive{name, value, ""})
+		case address != value && forRegistry(name) && !holdsSecret(name, address):
+			found = append(found, sensitive{name, value, address})
+		case name == "GIT_CONFIG_PARAMETERS" && (address != value || strings.Contains(strings.ToLower(value), "extraheader")), holdsSecret(name, value):
+			found = append(found, sensitive{name, value, ""})
+		}
+	}
+	return found
+}
+
+func (s *Sandbox) sensitive() []sensitive {
+	if s == nil {
+		return sensitiveVariables(nil)
+	}
+	return s.variables()
+}
+
+// passes reports whether a command gets a sensitive variable as it is.
+func (s *Sandbox) passes(v sensitive, access Access) bool {
+	switch {
+	case slices.Contains(forgeTokens, strings.ToUpper(v.name)):
+		return false
+	case matches(access.Needs.Env, v.name), s != nil && matches(s.cfg.Env, v.name):
+		return true
+	}
+	return access.Registries && forRegistry(v.name) && !forPublishing(v.name) && withoutForgeTokens(v.value) == v.value
+}
+
+// environment returns the variables to set for a command, and the names of those to withhold.
+func (s *Sandbox) environment(access Access) (set, unset []string) {
+	for _, v := range s.sensitive() {
+		switch {
+		case s.passes(v, access):
+		case v.harmless != "":
+			set = append(set, v.name+"="+v.harmless)
+		default:
+			unset = append(unset, v.name)
+		}
+	}
+	return set, unset
 }
 
 func matches(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		prefix, open := strings.CutSuffix(pattern, "*")
-		return name == pattern || open && strings.HasPrefix(name, prefix)
+		suffix, openStart := strings.CutPrefix(pattern, "*")
+		return name == pattern || open && strings.HasPrefix(name, prefix) || openStart && strings.HasSuffix(name, suffix)
 	})
 }
 
@@ -81,17 +164,4 @@ func (s *Sandbox) envNotices(agents []Needs) []string {
 			". An agent may bill an API key in place of your subscription.")
 	}
 	return notices
-}
-
-// credentialFiles lists where logins are usually kept.
-func credentialFiles() []string {
-	settings := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config")
-	return []string{
-		"~/.ssh", "~/.gnupg", "~/.git-credentials", "~/.netrc", "~/.aws", "~/.azure", "~/.kube", "~/.docker/config.json",
-		"~/.pypirc", "~/.cargo/credentials.toml", "~/.vault-token", "~/.password-store",
-		cmp.Or(os.Getenv("GH_CONFIG_DIR"), filepath.Join(settings, "gh")),
-		filepath.Join(settings, "git", "credentials"), filepath.Join(settings, "gcloud"),
-		filepath.Join(settings, "glab-cli"), filepath.Join(settings, "tea"), filepath.Join(settings, "hub"),
-		filepath.Join(settings, "temporalio"), "~/Library/Application Support/temporalio",
-	}
 }

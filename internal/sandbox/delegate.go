@@ -17,11 +17,12 @@ var ErrNotAPerson = errors.New("only a person may do that, and this command come
 const anyone = ""
 
 // delegate marks a command as working for the project and for its user, whether or not it is confined.
-func (s *Sandbox) delegate(ctx context.Context) context.Context {
+// home is what the command knows as its user's.
+func (s *Sandbox) delegate(ctx context.Context, home string) context.Context {
 	if s == nil {
 		return ctx
 	}
-	return proc.AsDelegate(ctx, anyone, resolve(s.records), userID())
+	return proc.AsDelegate(ctx, anyone, resolve(s.records), userID(), home)
 }
 
 func userID() string {

@@ -4,7 +4,9 @@ package sandbox
 
 import "errors"
 
-func probeLandlock() error { return errors.New("only Linux has Landlock") }
+func hasLandlock() error { return errors.New("only Linux has Landlock") }
 
 // landlockArgv names no program, so nothing runs unconfined.
-func landlockArgv(plan, []string) []string { return nil }
+func landlockArgv(view, string, []string) []string { return nil }
+
+func confine([]string) error { return hasLandlock() }

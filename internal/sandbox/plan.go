@@ -1,241 +1,318 @@
 package sandbox
 
 import (
-	"cmp"
+	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
-	"sync"
-
-	"aes/internal/project"
+	"time"
 )
 
-// A plan is what one command sees of the files. Its paths hold no links.
+// systemTemp is where tools that ignore TMPDIR write.
+const systemTemp = "/tmp"
+
+// unusedAfter is how long a repository's caches are kept without being used.
+const unusedAfter = 30 * 24 * time.Hour
+
+// A plan is all that a command gets: its view of the files, a home folder and variables.
 type plan struct {
-	writable []string
-	readOnly []string // even inside a writable folder
-	hidden   []string
+	view
+	// mounts says that the mechanism is bubblewrap.
+	mounts   bool
+	checkout string
+	self     string // this program
+
+	homeDir    string
+	home       map[string]homeFile // by their slash-separated paths
+	env, unset []string
+	git        []gitSetting
+	bin        string // if set, it comes first on the PATH
 }
 
-// plan works out a command's view. carve says whether the mechanism can protect
-// a path inside a writable folder.
-func (s *Sandbox) plan(access Access, temp string, carve bool) plan {
-	workspace := resolve(access.Workspace)
-	p := plan{readOnly: slices.Clone(s.protected)}
-	wanted := slices.Concat(s.cfg.Writable, access.Needs.State, access.Needs.StateFiles)
-	missing := slices.Clone(access.Needs.State)
-	if access.Write {
-		wanted = append(wanted, caches()...)
-		missing = append(missing, cachesInUse()...)
-	} else {
-		p.readOnly = append(p.readOnly, workspace)
-		p.hidden = append(p.hidden, resolve(s.records))
+// A basis is the part of the plans that holds for all of a Sandbox's commands.
+type basis struct {
+	plan
+	installed map[string]bool
+	caches    userCaches
+	seeder    *seeder
+}
+
+func (p *plan) clone() *plan {
+	c := *p
+	c.view = p.view.clone()
+	c.home = maps.Clone(p.home)
+	c.env = slices.Clone(p.env)
+	c.unset = slices.Clone(p.unset)
+	return &c
+}
+
+// grant shows a path, also at its usual place in the command's home, and reports whether it did.
+func (p *plan) grant(path string) bool {
+	if !p.show(path) {
+		return false
 	}
-	if !carve {
-		wanted = append(wanted, "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/shm")
+	for _, name := range homePaths(path) {
+		if name != "." {
+			p.home[name] = homeFile{link: path}
+			continue
+		}
+		entries, _ := os.ReadDir(path)
+		for _, entry := range entries {
+			p.home[entry.Name()] = homeFile{link: filepath.Join(path, entry.Name())}
+		}
+	}
+	return true
+}
+
+// grantWhole is grant, and takes away the copies that would stand in for files under the path.
+func (p *plan) grantWhole(path string) {
+	for _, name := range homePaths(path) {
+		maps.DeleteFunc(p.home, func(other string, _ homeFile) bool { return name != "." && within(other, name) && exists(path) })
+	}
+	p.grant(path)
+}
+
+func (s *Sandbox) newBasis() *basis {
+	b := &basis{installed: installedPrograms(), caches: findUserCaches(runtime.GOOS)}
+	b.seeder = newSeeder(s.checkout, b.caches)
+	b.plan = plan{view: newView(), mounts: s.Seals(), checkout: resolve(s.checkout), home: map[string]homeFile{}}
+	b.self, _ = os.Executable() // only helpers that it cannot start are lost
+
+	for _, path := range slices.Concat(personalPaths(), s.private, s.otherTrees()) {
+		if resolved, links := follow(path); resolved != "" {
+			b.set(resolved, hidden)
+			b.keep(links)
+		}
+	}
+	if b.mounts {
+		b.ownTemp()
+	}
+	b.showToolchains()
+	b.show(b.self)
+	if socket, isLocal := strings.CutPrefix(os.Getenv("DOCKER_HOST"), "unix://"); isLocal {
+		b.show(socket)
+	}
+	b.copySettings(false, s.cfg.Env)
+	for _, moved := range movedFolders {
+		b.unset = append(b.unset, moved.variable)
+	}
+	b.unset = append(b.unset, "GIT_CONFIG_GLOBAL")
+	s.dropUnusedCaches()
+	return b
+}
+
+// otherTrees lists the repository's linked working trees, any of which may hold the user's .env.
+func (s *Sandbox) otherTrees() []string {
+	var trees []string
+	entries, _ := os.ReadDir(filepath.Join(s.common, "worktrees"))
+	for _, entry := range entries {
+		data, _ := os.ReadFile(filepath.Join(s.common, "worktrees", entry.Name(), "gitdir"))
+		if path := strings.TrimSpace(string(data)); filepath.IsAbs(path) {
+			trees = append(trees, filepath.Dir(path))
+		}
+	}
+	return trees
+}
+
+// ownTemp gives commands a /tmp of their own. The servers' sockets stay in it, and so
+// does each of its folders that holds the project, a home or something that a variable names.
+func (p *plan) ownTemp() {
+	temp := resolve(systemTemp)
+	used := slices.Collect(maps.Keys(p.rules))
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); !credential(name) && !slices.Contains(tempVariables, name) {
+			used = append(used, filepath.SplitList(value)...)
+		}
+	}
+	for _, pattern := range []string{".s.PGSQL.*[0-9]", "mysql*.sock", ".X11-unix"} {
+		sockets, _ := filepath.Glob(filepath.Join(temp, pattern))
+		used = append(used, sockets...)
+	}
+	p.rules[temp] = rule{path: temp, level: hidden, private: true}
+	for _, path := range used {
+		rest, inside := strings.CutPrefix(path, temp+"/")
+		top, _, _ := strings.Cut(rest, "/")
+		if top = filepath.Join(temp, top); inside && top != temp && p.ruleFor(top).private {
+			p.show(top)
+		}
+	}
+}
+
+// dropUnusedCaches removes the caches and homes of every repository in which aes has long run no command.
+func (s *Sandbox) dropUnusedCaches() {
+	now := time.Now()
+	_ = os.Chtimes(s.store, now, now) // a store that is not there yet will be new
+	entries, _ := os.ReadDir(filepath.Dir(s.store))
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && now.Sub(info.ModTime()) > unusedAfter {
+			remove(filepath.Join(filepath.Dir(s.store), entry.Name()))
+		}
+	}
+}
+
+// plan works out what one command gets.
+func (s *Sandbox) plan(ctx context.Context, program string, access Access, home, temp string) (*plan, error) {
+	settings, err := s.git.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	b := s.basis()
+	p := b.clone()
+	p.homeDir = home
+	p.home[".gitconfig"] = homeFile{text: settings.global}
+	if access.Registries {
+		p.copySettings(true, nil)
+	}
+	p.placeWorkspace(access)
+	if access.Write {
+		if err := s.planCaches(ctx, p, access); err != nil {
+			return nil, err
+		}
+	}
+	s.planWrites(p, access, home, temp)
+
+	p.showProgram(program)
+	p.showCommand(access.Command)
+	for _, path := range settings.files {
+		p.showNarrow(path)
+	}
+	for _, path := range settings.programs {
+		p.showProgram(path)
+	}
+	p.showGit(resolve(access.Workspace), s.common, settings)
+	if access.Repository != "" {
+		p.showGit(resolve(access.Repository), s.common, settings)
+	}
+	s.planReads(p, access)
+
+	p.env = append(p.env, "HOME="+home)
+	for _, name := range slices.Concat(tempVariables, access.Needs.TempVars) {
+		p.env = append(p.env, name+"="+temp)
+	}
+	if b.installed["java"] { // it reads neither HOME nor TMPDIR
+		options := fmt.Sprintf(`-Duser.home="%s" -Djava.io.tmpdir="%s"`, home, temp)
+		if own := os.Getenv("JAVA_TOOL_OPTIONS"); own != "" && (!holdsSecret("", own) || matches(s.cfg.Env, "JAVA_TOOL_OPTIONS")) {
+			options = own + " " + options
+		}
+		p.env = append(p.env, "JAVA_TOOL_OPTIONS="+options)
+	}
+	return p, nil
+}
+
+var tempVariables = []string{"TMPDIR", "TMP", "TEMP", "GOTMPDIR"}
+
+func (p *plan) placeWorkspace(access Access) {
+	workspace, links := follow(access.Workspace)
+	if workspace == "" {
+		workspace = resolve(access.Workspace)
+	}
+	p.keep(links)
+	p.set(workspace, readable)
+	if !access.Write {
+		return
+	}
+	p.set(workspace, writable)
+	dotGit := filepath.Join(workspace, ".git")
+	if _, ruled := p.rules[dotGit]; !ruled && !access.OwnGit && exists(dotGit) {
+		p.set(resolve(dotGit), min(readable, p.ruleFor(resolve(dotGit)).level))
+	}
+}
+
+// planCaches gives a command the caches of its side. Nothing that a maker writes reaches the checks.
+func (s *Sandbox) planCaches(ctx context.Context, p *plan, access Access) error {
+	store := filepath.Join(s.store, "makers")
+	if access.OwnGit {
+		store = filepath.Join(s.store, "checks")
+	}
+	if err := os.MkdirAll(store, 0o700); err != nil {
+		return fmt.Errorf("make a folder for build caches: %w", err)
+	}
+	var granted []string
+	for _, path := range s.cfg.Writable {
+		granted = append(granted, s.expand(path))
+	}
+	b := s.basis()
+	p.keepCaches(store, b.installed, granted)
+	for _, used := range b.seeder.fill(ctx, store, access.Workspace) {
+		p.show(used.from)
+		switch {
+		case used.variable != "":
+			p.env = append(p.env, used.variable+"="+used.from)
+		case used.from == b.caches.goBuild && p.self != "" && goSetting("GOCACHEPROG") == "" && !withinAny(resolve(used.from), granted):
+			own := filepath.Join(store, ".cache", "go-build")
+			p.env = append(p.env, fmt.Sprintf(`GOCACHEPROG="%s" %s "%s" "%s"`, p.self, goCacheArg, own, used.from))
+		}
+	}
+	return nil
+}
+
+// planWrites opens the folders that a command may write, besides its workspace and the caches.
+func (s *Sandbox) planWrites(p *plan, access Access, home, temp string) {
+	protected := slices.Clone(s.protected)
+	if !access.Write {
+		protected = append(protected, resolve(access.Workspace))
 	}
 	// A confined command could not make them. One that we cannot make is left out.
-	missing, _ = s.grants(slices.DeleteFunc(missing, func(dir string) bool { return isDir(s.absolute(dir)) }), p.readOnly, carve)
+	missing := slices.DeleteFunc(slices.Clone(access.Needs.State), func(dir string) bool { return isDir(s.absolute(dir)) })
+	missing, _ = s.grants(missing, protected, p.mounts)
 	for _, dir := range missing {
 		_ = os.MkdirAll(dir, 0o700)
 	}
-	p.writable, _ = s.grants(wanted, p.readOnly, carve)
-	p.writable = append(p.writable, resolve(temp))
-	if access.Scratch != "" {
-		p.writable = append(p.writable, resolve(access.Scratch))
-	}
-
-	if access.Write {
-		p.readOnly = slices.DeleteFunc(p.readOnly, func(path string) bool { return path == workspace })
-		if carve {
-			if !access.OwnGit {
-				p.readOnly = append(p.readOnly, resolve(filepath.Join(workspace, ".git")))
-			}
-			p.writable = append(p.writable, workspace)
-		} else {
-			p.writable = append(p.writable, around(workspace, p.readOnly)...)
-		}
-	}
-
-	if carve {
-		for _, dir := range access.Needs.Private {
-			_ = os.Mkdir(dir, 0o700) // a mount needs a place
-			p.hidden = append(p.hidden, resolve(dir))
-		}
-	}
-	shown := slices.Clone(p.writable)
-	for _, path := range slices.Concat(access.Needs.Logins, access.Readable, s.cfg.Readable) {
-		shown = append(shown, s.expand(path))
-	}
-	for _, path := range credentialFiles() {
-		if _, err := os.Stat(s.absolute(path)); err != nil {
-			continue
-		}
-		path = s.expand(path)
-		if !slices.ContainsFunc(shown, func(other string) bool { return within(other, path) }) {
-			p.hidden = append(p.hidden, path)
-		}
-	}
-	p.writable, p.readOnly, p.hidden = existing(p.writable), existing(p.readOnly), existing(p.hidden)
-	return p
-}
-
-// grants returns the wanted paths that may be written, and says why the others may not.
-func (s *Sandbox) grants(wanted, protected []string, carve bool) (granted, skipped []string) {
-	// Where a confined command may have been, in this call's place or another's. Only a link needs to know.
-	open := sync.OnceValue(func() (paths []string) {
-		for _, path := range slices.Concat(wanted, caches(), s.cfg.Writable) {
-			paths = append(paths, s.expand(path))
-		}
-		return paths
-	})
-	plain := map[string]bool{}
+	wanted := slices.Concat(s.cfg.Writable, access.Needs.State, access.Needs.StateFiles)
+	granted, _ := s.grants(wanted, protected, p.mounts)
 	for _, path := range wanted {
-		if path = s.absolute(path); !linkless(path, plain) {
-			if link := linkInside(path, open, maxLinks); link != "" {
-				skipped = append(skipped, fmt.Sprintf("%s is not followed: it is a link in a folder that confined commands write. "+
-					"If you made it, name its target in sandbox.writable.", link))
-				continue
-			}
-			path = resolve(path)
-		}
-		inside := slices.IndexFunc(protected, func(other string) bool { return within(path, other) })
-		holds := slices.IndexFunc(protected, func(other string) bool { return within(other, path) })
-		switch {
-		case inside >= 0:
-			skipped = append(skipped, fmt.Sprintf("%s stays read-only, as does all of %s. Use a folder elsewhere.", path, protected[inside]))
-		case holds >= 0 && !carve:
-			skipped = append(skipped, fmt.Sprintf("%s stays read-only: it holds %s, which Landlock could not protect. "+
-				"Name a narrower folder, or use bubblewrap.", path, protected[holds]))
-		default:
-			granted = append(granted, path)
+		if slices.Contains(granted, s.expand(path)) {
+			p.grantWhole(s.absolute(path))
 		}
 	}
-	slices.Sort(granted)
-	slices.Sort(skipped)
-	return slices.Compact(granted), slices.Compact(skipped)
-}
-
-// linkless reports whether no part of a clean, absolute path is a link. Paths share their parents' answers through known.
-func linkless(path string, known map[string]bool) bool {
-	answer, asked := known[path]
-	if parent := filepath.Dir(path); !asked {
-		info, err := os.Lstat(path)
-		answer = parent == path || (err != nil || info.Mode()&os.ModeSymlink == 0) && linkless(parent, known)
-		known[path] = answer
-	}
-	return answer
-}
-
-// maxLinks is the longest chain of links that Linux follows.
-const maxLinks = 40
-
-// linkInside returns a link on the way to path that lies inside one of the folders, if there is one.
-func linkInside(path string, folders func() []string, hops int) string {
-	// Not filepath.Dir, whose cleaning would pass over a link that stands before "..".
-	parent, name := filepath.Split(strings.TrimRight(path, string(filepath.Separator)))
-	if parent == "" || name == "" {
-		return ""
-	}
-	if link := linkInside(parent, folders, hops); link != "" {
-		return link
-	}
-	target, err := os.Readlink(parent + name)
-	if err != nil {
-		return ""
-	}
-	parent, _ = filepath.EvalSymlinks(parent)
-	if hops == 0 || slices.ContainsFunc(folders(), func(folder string) bool { return within(parent, folder) }) {
-		return filepath.Join(parent, name)
-	}
-	if !filepath.IsAbs(target) {
-		target = parent + string(filepath.Separator) + target
-	}
-	return linkInside(target, folders, hops-1)
-}
-
-// around returns dir or, if it holds a protected path, all that it holds besides.
-func around(dir string, protected []string) []string {
-	if slices.Contains(protected, dir) {
-		return nil
-	}
-	if !slices.ContainsFunc(protected, func(path string) bool { return within(path, dir) }) {
-		return []string{dir}
-	}
-	var paths []string
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if entry.Type()&os.ModeSymlink == 0 { // a link would grant its target
-			paths = append(paths, around(filepath.Join(dir, entry.Name()), protected)...)
+	for _, path := range granted {
+		if exists(path) {
+			p.set(path, writable)
 		}
 	}
-	return paths
-}
-
-// protected lists the user's checkouts, git's own files, and aes's state and settings.
-func protected(p *project.Project) []string {
-	paths := []string{p.Checkout, p.Repo.GitDir, p.Repo.CommonDir}
-	if filepath.Base(p.Repo.CommonDir) == ".git" {
-		paths = append(paths, filepath.Dir(p.Repo.CommonDir))
-	}
-	if own, err := p.ScratchDir("", ""); err == nil {
-		paths = append(paths, filepath.Dir(own))
-	}
-	if home, err := os.UserHomeDir(); err == nil {
-		settings := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
-		paths = append(paths, filepath.Join(home, ".gitconfig"), filepath.Join(settings, "git"), filepath.Join(settings, "aes"))
-	}
-	for i, path := range paths {
-		paths[i] = resolve(path)
-	}
-	return paths
-}
-
-// expand resolves a path that may start with ~ or be relative to the checkout.
-func (s *Sandbox) expand(path string) string { return resolve(s.absolute(path)) }
-
-func (s *Sandbox) absolute(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		path = home + path[1:]
-	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(s.checkout, path)
-	}
-	return filepath.Clean(path)
-}
-
-// resolve follows the links in as much of a path as exists.
-func resolve(path string) string {
-	path, _ = filepath.Abs(path)
-	parent := filepath.Dir(path)
-	if parent == path {
-		return path
-	}
-	if _, err := os.Lstat(path); err == nil {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			return resolved
+	for _, path := range protected {
+		if r := p.ruleFor(path); r.level == writable && r.path != resolve(access.Workspace) && exists(path) {
+			p.set(path, readable)
 		}
 	}
-	return filepath.Join(resolve(parent), filepath.Base(path))
+
+	p.set(home, writable)
+	for _, dir := range []string{temp, access.Scratch} {
+		if resolved, links := follow(dir); resolved != "" {
+			p.set(resolved, writable)
+			p.keep(links)
+		}
+	}
+	for _, dir := range access.Needs.Private {
+		if p.mounts && !p.ruleFor(dir).private {
+			_ = os.Mkdir(dir, 0o700) // a mount needs a place
+			p.rules[resolve(dir)] = rule{path: resolve(dir), level: hidden, private: true}
+		}
+	}
 }
 
-// within reports whether path is dir or lies under it. Both are clean.
-func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, string(filepath.Separator)))
-	return ok && (rest == "" || rest[0] == filepath.Separator)
-}
-
-func existing(paths []string) []string {
-	slices.Sort(paths)
-	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
-		_, err := os.Stat(path)
-		return err != nil
-	})
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+// planReads shows what the user, the caller and the agent's needs name.
+func (s *Sandbox) planReads(p *plan, access Access) {
+	paths := slices.Concat(access.Needs.Logins, access.Readable, s.cfg.Readable)
+	for _, v := range s.sensitive() {
+		if filepath.IsAbs(v.value) && s.passes(v, access) && !isDir(v.value) {
+			paths = append(paths, v.value) // a file of credentials, or an agent's socket
+		}
+	}
+	if access.Needs.Keyring {
+		paths = append(paths, "~/Library/Keychains")
+		if dir := os.Getenv("XDG_RUNTIME_DIR"); filepath.IsAbs(dir) {
+			paths = append(paths, filepath.Join(dir, "bus"))
+		}
+	}
+	if access.Repository != "" && access.Write {
+		paths = append(paths, filepath.Join(s.records, "index"), filepath.Join(s.records, "search"))
+	}
+	for _, path := range paths {
+		p.grantWhole(s.absolute(path))
+	}
 }

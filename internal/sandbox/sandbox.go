@@ -1,5 +1,5 @@
-// Package sandbox runs agents and checks where they can write only what their
-// job needs, and without the user's unrelated credentials.
+// Package sandbox runs agents and checks where they see of the user's files
+// and credentials only what their job needs, and can write less still.
 package sandbox
 
 import (
@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -20,32 +21,49 @@ import (
 	"aes/internal/project"
 )
 
-// The mechanisms, as sandbox.with names them.
-const (
-	bubblewrap = "bubblewrap"
-	landlock   = "landlock"
-)
-
 // Sandbox confines the commands of one project. It is safe for concurrent use.
 // A nil Sandbox confines nothing, but still withholds credentials.
 type Sandbox struct {
-	cfg       config.Sandbox
-	checkout  string
-	records   string   // the journals, which hold the makers' replies
-	protected []string // never writable, apart from a workspace inside one
+	cfg      config.Sandbox
+	checkout string
+	common   string // git's common folder
+	records  string // aes's folder in that
+	state    string // aes's state folder
+	store    string // this repository's caches and homes in that; empty if there is no state folder
+	// private are hidden, and protected are never writable, apart from a workspace inside one.
+	private, protected []string
 
 	// mechanism is empty if the sandbox is off, or with the reason that none works.
 	mechanism func() (string, error)
 	nests     func() bool
+	variables func() []sensitive
+	basis     func() *basis
+	git       *gitReader
 }
 
 // New returns the sandbox that the settings ask for.
 func New(cfg config.Sandbox, p *project.Project) *Sandbox {
-	return &Sandbox{
-		cfg: cfg, checkout: p.Checkout, records: p.DataDir(), protected: protected(p),
-		mechanism: sync.OnceValues(func() (string, error) { return choose(cfg) }),
-		nests:     sync.OnceValue(func() bool { return tryBubblewrap(nested()) == nil }),
+	s := &Sandbox{cfg: cfg, checkout: p.Checkout, common: resolve(p.Repo.CommonDir), records: p.DataDir()}
+	s.private = []string{p.Checkout, p.Repo.Dir, p.Repo.CommonDir}
+	if filepath.Base(p.Repo.CommonDir) == ".git" {
+		s.private = append(s.private, filepath.Dir(p.Repo.CommonDir))
 	}
+	s.protected = []string{p.Checkout, p.Repo.GitDir, userPath(".gitconfig"), userPath(".config/git"), userPath(".config/aes")}
+	if store, err := p.ScratchDir("caches", ""); err == nil {
+		s.store = resolve(store)
+		s.state = filepath.Dir(filepath.Dir(s.store))
+		s.private = append(s.private, filepath.Dir(filepath.Dir(store)))
+	}
+	s.protected = append(s.protected, s.private[2:]...)
+	for i, path := range s.protected {
+		s.protected[i] = resolve(path)
+	}
+	s.mechanism = sync.OnceValues(func() (string, error) { return choose(cfg) })
+	s.nests = sync.OnceValue(bubblewrapNests)
+	s.variables = sync.OnceValue(func() []sensitive { return sensitiveVariables(cfg.Keys) })
+	s.basis = sync.OnceValue(s.newBasis)
+	s.git = &gitReader{checkout: p.Checkout, file: filepath.Join(s.common, "config")}
+	return s
 }
 
 // Access is what one command may do.
@@ -53,6 +71,7 @@ type Access struct {
 	Workspace string
 	Write     bool // to the workspace and the build caches
 	// OwnGit says that the workspace's .git is a folder of its own, which the command may write.
+	// Such a command has other caches than the makers.
 	OwnGit bool
 	// Scratch, if set, is a folder in which the caller and the command exchange files.
 	Scratch string
@@ -60,7 +79,11 @@ type Access struct {
 	Registries bool
 	// Readable are more paths that it may read, even inside the checkout or the home folder.
 	Readable []string
-	Needs    Needs
+	// Command is a command line that the user or aes wrote, and no agent. What it names may be read.
+	Command []string
+	// Repository, if set, is a working tree whose history the command may read, without its files.
+	Repository string
+	Needs      Needs
 }
 
 // Needs is what an agent's program must have to work. A path may start with ~.
@@ -71,8 +94,10 @@ type Needs struct {
 	State, StateFiles []string
 	// Private are folders at fixed paths, of which bubblewrap gives it empty ones of its own.
 	Private []string
-	// Logins are credential files that it reads, and that would be hidden otherwise.
+	// Logins are files and folders of the user's that it reads.
 	Logins []string
+	// Keyring says that its login may be in the system's keyring.
+	Keyring bool
 	// TempVars are its own variables for a temporary folder, if TMPDIR is not enough.
 	TempVars []string
 }
@@ -99,13 +124,12 @@ func (s *Sandbox) Seals() bool {
 // Nests reports whether a confined command can start a bubblewrap of its own.
 func (s *Sandbox) Nests() bool { return s.Seals() && s.nests() }
 
-// Writable returns the existing folders, besides the workspace, that an agent's
-// own sandbox should open for builds. None holds anything protected.
+// Writable returns the existing folders, besides the workspace, that an agent's own
+// sandbox should open for builds where aes has none. None holds anything protected.
 func (s *Sandbox) Writable() []string {
-	paths := caches()
-	if cache, err := os.UserCacheDir(); err == nil {
-		_ = os.MkdirAll(cache, 0o700) // a confined command could not
-	}
+	caches := findUserCaches(runtime.GOOS)
+	_ = os.MkdirAll(caches.general, 0o700) // a confined command could not
+	paths := caches.forBuilds(runtime.GOOS)
 	if s != nil {
 		paths, _ = s.grants(append(paths, s.cfg.Writable...), s.protected, false)
 	}
@@ -114,13 +138,14 @@ func (s *Sandbox) Writable() []string {
 
 // Run runs a command, confined. Its errors are those of [proc.Run].
 func (s *Sandbox) Run(ctx context.Context, c proc.Cmd, access Access) error {
-	ctx = s.delegate(ctx)
-	c.Unset = slices.Concat(c.Unset, s.withheld(access.Needs))
 	if err := s.refusal(); err != nil {
 		return err
 	}
 	if !s.Confines() || len(c.Argv) == 0 {
-		return proc.Run(ctx, c)
+		return proc.Run(s.delegate(ctx, userID()), s.withEnvironment(c, access, &plan{}))
+	}
+	if s.store == "" {
+		return errors.New("the sandbox needs a place for its caches: set HOME or XDG_STATE_HOME")
 	}
 	program, err := locate(c)
 	if err != nil {
@@ -131,17 +156,30 @@ func (s *Sandbox) Run(ctx context.Context, c proc.Cmd, access Access) error {
 		return fmt.Errorf("make a temporary folder for %s: %w", c.Argv[0], err)
 	}
 	defer remove(temp)
-	c.Env = slices.Clone(c.Env)
-	for _, name := range append([]string{"TMPDIR", "TMP", "TEMP", "GOTMPDIR"}, access.Needs.TempVars...) {
-		c.Env = append(c.Env, name+"="+temp)
+	key := project.Digest(access.Workspace, strconv.FormatBool(access.Write))
+	home, release, err := claimHome(filepath.Join(s.store, "homes", key[:8]))
+	if err != nil {
+		return err
+	}
+	defer release()
+	p, err := s.plan(ctx, program, access, home, temp)
+	if err != nil {
+		return errors.Join(ctx.Err(), err)
+	}
+	if access.Registries {
+		defer remove(home) // it holds copies of logins
+	}
+	if err := furnish(home, p.home); err != nil {
+		return err
 	}
 
-	argv := append([]string{program}, c.Argv[1:]...)
-	if mechanism, _ := s.mechanism(); mechanism == bubblewrap {
-		c.Argv, c.Wrapped = bubblewrapArgv(s.plan(access, temp, true), argv), true
+	ctx = s.delegate(ctx, home)
+	c.Argv = append([]string{program}, c.Argv[1:]...)
+	mechanism, _ := s.mechanism()
+	c = confined(s.withEnvironment(c, access, p), mechanism, p.view, access)
+	if mechanism != landlock {
 		return proc.Run(ctx, c)
 	}
-	c.Argv = landlockArgv(s.plan(access, temp, false), argv)
 	restore := keepGitLink(access)
 	err = proc.Run(ctx, c)
 	if failure := restore(); failure != nil {
@@ -150,8 +188,26 @@ func (s *Sandbox) Run(ctx context.Context, c proc.Cmd, access Access) error {
 	return err
 }
 
-// Notices returns what the user should know about how commands are confined,
-// given the needs of the agents in use. It fails if a sandbox is required and there is none.
+// withEnvironment adds the plan's variables to a command and withholds the sensitive ones. The caller's own come last, and win.
+func (s *Sandbox) withEnvironment(c proc.Cmd, access Access, p *plan) proc.Cmd {
+	set, unset := s.environment(access)
+	gitSet, gitUnset := gitEnvironment(p.git)
+	c.Env = slices.Concat(set, gitSet, p.env, c.Env)
+	if p.bin != "" {
+		path := os.Getenv("PATH")
+		for _, entry := range c.Env {
+			if value, isPath := strings.CutPrefix(entry, "PATH="); isPath {
+				path = value
+			}
+		}
+		c.Env = append(c.Env, "PATH="+p.bin+":"+path)
+	}
+	c.Unset = slices.Concat(c.Unset, unset, gitUnset, p.unset)
+	return c
+}
+
+// Notices returns what the user should know about how commands are confined, given the needs of the
+// agents in use. It fails if there is no sandbox, unless the user has agreed to do without.
 func (s *Sandbox) Notices(ctx context.Context, agents ...Needs) ([]string, error) {
 	if err := errors.Join(ctx.Err(), s.refusal()); err != nil {
 		return nil, err
@@ -167,47 +223,12 @@ func (s *Sandbox) Notices(ctx context.Context, agents ...Needs) ([]string, error
 	if mechanism == "" {
 		return notices, nil
 	}
-	wanted := append(caches(), s.cfg.Writable...)
+	wanted := slices.Clone(s.cfg.Writable)
 	for _, needs := range agents {
 		wanted = slices.Concat(wanted, needs.State, needs.StateFiles)
 	}
 	_, skipped := s.grants(wanted, s.protected, mechanism == bubblewrap)
 	return append(notices, skipped...), nil
-}
-
-func (s *Sandbox) refusal() error {
-	if s == nil || s.cfg.Mode != "required" {
-		return nil
-	}
-	if _, err := s.mechanism(); err != nil {
-		return fmt.Errorf("sandbox.mode is required, and there is no sandbox (%w): "+
-			"run aes on Linux with a working bubblewrap, or set sandbox.mode to auto", err)
-	}
-	return nil
-}
-
-func choose(cfg config.Sandbox) (string, error) {
-	if cfg.Mode == "off" {
-		return "", nil
-	}
-	if runtime.GOOS != "linux" {
-		return "", errors.New("aes has none for " + runtime.GOOS)
-	}
-	var reasons []string
-	for _, m := range []struct {
-		name  string
-		probe func() error
-	}{{bubblewrap, probeBubblewrap}, {landlock, probeLandlock}} {
-		if cfg.With != "" && cfg.With != m.name {
-			continue
-		}
-		err := m.probe()
-		if err == nil {
-			return m.name, nil
-		}
-		reasons = append(reasons, err.Error())
-	}
-	return "", errors.New(strings.Join(reasons, "; "))
 }
 
 // locate finds the program first, since a wrapper would report a missing one as an exit code.
@@ -244,18 +265,4 @@ func keepGitLink(access Access) (restore func() error) {
 		remove(name)
 		return project.Store(name, link, 0o644)
 	}
-}
-
-// remove deletes a tree, even one with read-only folders, as Go's module cache has.
-func remove(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(dir)
 }

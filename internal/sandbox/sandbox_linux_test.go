@@ -67,10 +67,27 @@ func (r *rig) expect(access sandbox.Access, scripts map[string]bool) {
 	r.Helper()
 	box := r.box()
 	for script, want := range scripts {
-		var out strings.Builder
-		err := box.Run(r.Context(), proc.Cmd{Argv: proc.Shell(script), Dir: access.Workspace, Stdout: &out, Stderr: &out}, access)
+		out, err := r.inside(box, access, script)
 		if _, exited := errors.AsType[*proc.ExitError](err); (err == nil) != want || err != nil && !exited {
-			r.Errorf("%s: got %v, want success %t: %s", script, err, want, &out)
+			r.Errorf("%s: got %v, want success %t: %s", script, err, want, out)
+		}
+	}
+}
+
+func (r *rig) inside(box *sandbox.Sandbox, access sandbox.Access, script string) (string, error) {
+	var out strings.Builder
+	err := box.Run(r.Context(), proc.Cmd{Argv: proc.Shell(script), Dir: access.Workspace, Stdout: &out, Stderr: &out}, access)
+	return out.String(), err
+}
+
+func (r *rig) maker() sandbox.Access { return sandbox.Access{Workspace: r.work, Write: true} }
+
+// put writes executable files, by their paths from the root.
+func (r *rig) put(files map[string]string) {
+	r.Helper()
+	for name, content := range files {
+		if err := project.Store(filepath.Join(r.root, name), []byte(content), 0o700); err != nil {
+			r.Fatal(err)
 		}
 	}
 }
@@ -83,8 +100,8 @@ func TestMakerWritesOnlyWhatItNeeds(t *testing.T) {
 			"mkdir d && touch d/x $TMPDIR/y && ln d/x z && mv $TMPDIR/y d":                true,
 			"touch ~/.cache/x ~/.new/x $ROOT/extra/x && echo >/dev/null >/dev/stderr":     true,
 
-			"touch ~/.profile":                         false,
-			"touch ~/.agent/x":                         false,
+			"touch $ROOT/home/.profile":                false,
+			"touch $ROOT/home/.agent/x":                false,
 			"touch ../other":                           false,
 			"echo >$ROOT/repo/a.txt":                   false,
 			"touch $ROOT/repo/.git/hooks/post-commit":  false,
@@ -101,19 +118,8 @@ func TestReviewerWritesNothing(t *testing.T) {
 		r.expect(sandbox.Access{Workspace: r.work, Needs: sandbox.Needs{State: []string{"~/.agent"}}}, map[string]bool{
 			"cat a.txt && touch $TMPDIR/x ~/.agent/x": true,
 			"touch b.txt":                     false,
-			"mkdir -p ~/.cache/x":             false,
-			"cat $ROOT/repo/.git/aes/journal": r.cfg.With == "landlock",
+			"cat $ROOT/repo/.git/aes/journal": false,
 		})
-	})
-}
-
-func TestCredentialFilesAreHidden(t *testing.T) {
-	underEach(t, func(r *rig) {
-		access := sandbox.Access{Workspace: r.work, Write: true}
-		visible := r.cfg.With == "landlock"
-		r.expect(access, map[string]bool{"grep key ~/.ssh/id": visible, "grep login ~/.netrc": visible})
-		r.cfg.Readable, access.Needs.Logins = []string{"~/.netrc"}, []string{"~/.ssh"}
-		r.expect(access, map[string]bool{"grep key ~/.ssh/id && grep login ~/.netrc": true, "echo >~/.netrc": false})
 	})
 }
 
@@ -123,11 +129,11 @@ func TestNoGrantOpensTheCheckout(t *testing.T) {
 		carves := r.cfg.With == "bubblewrap"
 		r.expect(sandbox.Access{Workspace: r.work, Write: true}, map[string]bool{
 			"touch $ROOT/extra/x": carves, "touch b.txt": true,
-			"touch $ROOT/repo/x": false, "touch $ROOT/repo/.git/hooks/x": false, "touch ~/.local/state/aes/x": false,
+			"touch $ROOT/repo/x": false, "touch $ROOT/repo/.git/hooks/x": false, "touch $ROOT/home/.local/state/aes/x": false,
 		})
 		notices, err := r.box().Notices(r.Context())
 		said := strings.Join(notices, "\n")
-		if err != nil || !strings.Contains(said, "hooks stays read-only") || strings.Contains(said, "Landlock could not") == carves {
+		if err != nil || !strings.Contains(said, "hooks stays read-only") || strings.Contains(said, "only bubblewrap could") == carves {
 			r.Errorf("got %q, %v", notices, err)
 		}
 	})
@@ -138,9 +144,10 @@ func TestLinkInGrantedFolderIsNotFollowed(t *testing.T) {
 		r.Setenv("XDG_CACHE_HOME", "")
 		r.outside("mkdir -p home/.cache/agent home/.cache/build private && ln -s home/.cache/build chain && ln -s extra own")
 		maker := sandbox.Access{Workspace: r.work, Write: true}
+		r.cfg.Writable = []string{"~/.cache"}
 		r.expect(maker, map[string]bool{`cd ~/.cache && rmdir agent build && ln -s $ROOT/private agent && ln -s $ROOT/private build`: true})
 
-		r.cfg.Writable = []string{"~/.cache/build", "../chain", "../own"}
+		r.cfg.Writable = []string{"~/.cache", "~/.cache/build", "../chain", "../own"}
 		reviewer := sandbox.Access{Workspace: r.work, Needs: sandbox.Needs{State: []string{"~/.cache/agent", "~/.cache/agent/new"}}}
 		for _, access := range []sandbox.Access{maker, reviewer} {
 			r.expect(access, map[string]bool{"touch $ROOT/private/x": false, "test -e $ROOT/private/new": false, "touch $ROOT/own/x": true})
@@ -193,7 +200,7 @@ func TestCredentialVariablesAreWithheld(t *testing.T) {
 		passes := map[string]bool{
 			"GITHUB_TOKEN": false, "GH_ENTERPRISE_TOKEN": false, "FORGEJO_TOKEN": false, "NPM_TOKEN": false, "PGPASSWORD": false,
 			"AWS_ACCESS_KEY_ID": false, "AWS_SECRET_ACCESS_KEY": false, "SSH_AUTH_SOCK": false, "stripe_key": false, "OTHER_API_KEY": false,
-			"OWN_API_KEY": true, "TEST_DB_PASSWORD": true, "AWS_REGION": true, "TOKENIZERS_PARALLELISM": true, "GIT_CONFIG_KEY_0": true, "MONKEY": true,
+			"OWN_API_KEY": true, "TEST_DB_PASSWORD": true, "AWS_REGION": true, "TOKENIZERS_PARALLELISM": true, "MONKEY": true,
 		}
 		scripts := map[string]bool{}
 		for name, passed := range passes {
@@ -228,13 +235,22 @@ func TestLandlockStandsInForBrokenBubblewrap(t *testing.T) {
 		r.Setenv("PATH", filepath.Join(r.root, "extra")+":"+os.Getenv("PATH"))
 		if r.cfg.With == "landlock" {
 			r.cfg.With = ""
-			r.expect(sandbox.Access{Workspace: r.work, Write: true}, map[string]bool{"touch x": true, "touch ~/x": false})
+			r.expect(sandbox.Access{Workspace: r.work, Write: true}, map[string]bool{"touch x": true, "touch $ROOT/home/x": false})
 			return
 		}
 		if err := r.box().Run(r.Context(), proc.Cmd{Argv: proc.Shell(":")}, sandbox.Access{}); err == nil || !strings.Contains(err.Error(), "no namespaces") {
 			r.Errorf("required: got %v", err)
 		}
 		r.cfg.Mode = "auto"
+		box := r.box()
+		err := box.Run(r.Context(), proc.Cmd{Argv: proc.Shell("touch ran"), Dir: r.work}, sandbox.Access{})
+		if err == nil || !strings.Contains(err.Error(), "sandbox.mode to off") || !strings.Contains(box.Question(), "no namespaces") {
+			r.Errorf("auto, unasked: got %v and the question %q", err, box.Question())
+		}
+		r.outside(fmt.Sprintf("test ! -e %q/ran", r.work))
+		if err := box.Consent(); err != nil || r.box().Question() != "" {
+			r.Errorf("consent is not remembered: %v", err)
+		}
 		if notices, err := r.box().Notices(r.Context()); err != nil || !strings.Contains(strings.Join(notices, ""), "No sandbox") {
 			r.Errorf("auto: got %q, %v", notices, err)
 		}

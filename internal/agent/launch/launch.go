@@ -78,8 +78,17 @@ func (c Call) run(ctx context.Context, req agent.Request, stdout, errout io.Writ
 		Timeout:  req.Timeout,
 		Idle:     req.Idle,
 		Finished: finished,
-	}, sandbox.Access{Workspace: req.Dir, Write: req.Write, Scratch: c.Scratch, Needs: c.Of.Needs})
+	}, c.access(req))
 	return Exit{Err: err, Stderr: strings.TrimSpace(stderr.String())}
+}
+
+// access lets the program read what its command line names, and aes's MCP server the repository.
+func (c Call) access(req agent.Request) sandbox.Access {
+	access := sandbox.Access{Workspace: req.Dir, Write: req.Write, Scratch: c.Scratch, Needs: c.Of.Needs, Command: slices.Concat(c.Argv, req.MCP)}
+	if len(req.MCP) > 0 {
+		access.Repository = req.Sight.Repo
+	}
+	return access
 }
 
 // Failure explains a call that gave no usable result. stdout is what the
@@ -115,7 +124,9 @@ func (c Call) Failure(req agent.Request, exit Exit, stdout string) *agent.Error 
 			Remedy:  "raise limits.idle_timeout if it works in silence",
 		}
 	case exited:
-		return c.Error(agent.Failed, exit.Err.Error()+": "+detail)
+		failed := c.Error(agent.Failed, exit.Err.Error()+": "+detail)
+		failed.Remedy = strings.TrimSuffix(c.Of.Sandbox.Explain(detail), ".")
+		return failed
 	case exit.Err != nil:
 		return &agent.Error{
 			Kind:    agent.Unavailable,
