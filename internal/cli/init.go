@@ -30,6 +30,7 @@ import (
 // survey is what aes init found, and what it did.
 type survey struct {
 	Stack     []string `json:"stack"`
+	Setup     []string `json:"setup"`
 	Checks    []string `json:"checks"`
 	Framework string   `json:"framework"` // "" if the project has several
 	Forge     string   `json:"forge"`
@@ -70,13 +71,12 @@ func (a *App) initialise(ctx context.Context, p *project.Project, chosen string)
 		return survey{}, err
 	}
 	found := survey{
-		Stack: stack(files.Paths()), Checks: []string{}, Forge: forgeKind(ctx, p, cfg), Agents: provider.Installed(),
+		Stack: stack(files.Paths()), Forge: forgeKind(ctx, p, cfg), Agents: provider.Installed(),
 		Written: []string{}, Kept: []string{}, Next: "aes doctor",
 	}
-	checks := detect.Find(files, cfg).Checks
-	for _, check := range checks {
-		found.Checks = append(found.Checks, check.Line())
-	}
+	plan := detect.Find(files, cfg)
+	found.Setup = listCommands(plan.Setup)
+	found.Checks = listCommands(plan.Checks)
 	if f, err := newSpecFramework(p, cfg); err == nil { // aes doctor explains it
 		found.Framework = f.Name
 	}
@@ -101,7 +101,7 @@ func (a *App) initialise(ctx context.Context, p *project.Project, chosen string)
 			return found, err
 		}
 	}
-	settings := starterConfig(chosen, found, checks)
+	settings := starterConfig(chosen, found, plan)
 	if _, err := config.Parse(configs[0], []byte(settings)); err != nil {
 		return found, fmt.Errorf("--provider %s needs more settings: run aes init without it, then edit the config (%w)", chosen, err)
 	}
@@ -128,6 +128,14 @@ func (a *App) initialise(ctx context.Context, p *project.Project, chosen string)
 		found.Written = append(found.Written, file.names[0])
 	}
 	return found, nil
+}
+
+func listCommands(steps []config.Check) []string {
+	lines := []string{}
+	for _, step := range steps {
+		lines = append(lines, step.Line())
+	}
+	return lines
 }
 
 func createFile(root *os.Root, name, content string) error {
@@ -190,6 +198,7 @@ func newSpecFramework(p *project.Project, cfg *config.Config) (framework.Framewo
 func writeSurvey(w io.Writer, s survey) {
 	for _, row := range [][3]string{
 		{"Stack", strings.Join(s.Stack, ", "), "not recognised"},
+		{"Set-up", strings.Join(s.Setup, "; "), "none found"},
 		{"Checks", strings.Join(s.Checks, "; "), "none found: add yours to .aes/config.yaml"},
 		{"Framework", s.Framework, "unclear: set `framework` in .aes/config.yaml"},
 		{"Forge", s.Forge, "none: a run ends with a branch"},

@@ -3,16 +3,18 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"aes/internal/config"
+	"aes/internal/detect"
 	"aes/internal/panel"
 	"aes/internal/rules"
 )
 
 // starterConfig shows what was detected as comments. Detection then follows the
 // project as it grows, and the file holds no command that a clone would have to trust.
-func starterConfig(provider string, found survey, checks []config.Check) string {
+func starterConfig(provider string, found survey, plan detect.Plan) string {
 	var out strings.Builder
 	out.WriteString(`# yaml-language-server: $schema=config.schema.json
 # Every key is optional. Remove the "# " before a line to set it.
@@ -24,16 +26,7 @@ func starterConfig(provider string, found survey, checks []config.Check) string 
 	} else {
 		fmt.Fprintf(&out, "# agents:\n#   default: {provider: %s}\n", append(found.Agents, "claude")[0])
 	}
-	if len(checks) == 0 {
-		out.WriteString("\n## What must pass before each commit. aes found nothing, so name your own.\n")
-		checks = []config.Check{{Name: "test", Run: "make test"}}
-	} else {
-		out.WriteString("\n## What must pass before each commit. Until you set a list, aes runs these.\n")
-	}
-	out.WriteString("# checks:\n")
-	for _, check := range checks {
-		fmt.Fprintf(&out, "#   - {name: %q, run: %q}\n", check.Name, check.Line())
-	}
+	out.WriteString(starterSetup(plan.Setup) + starterChecks(plan.Checks))
 	defaults := config.Default()
 	fmt.Fprintf(&out, `
 ## How specs are written, and the steps of a run: full, quick or bugfix.
@@ -46,6 +39,47 @@ func starterConfig(provider string, found survey, checks []config.Check) string 
 ## Attempts for each task, and the spending at which a run stops to ask.
 # limits: {attempts: %d, cost_usd: %g}
 `, cmp.Or(found.Framework, "kiro"), defaults.Workflow, defaults.Limits.Attempts, defaults.Limits.CostUSD)
+	return out.String()
+}
+
+func starterSetup(steps []config.Check) string {
+	if len(steps) == 0 {
+		return ""
+	}
+	var commands []string
+	for _, step := range steps {
+		command := step.Line()
+		if step.Dir != "" {
+			command = "(" + command + ")"
+		}
+		commands = append(commands, command)
+	}
+	return fmt.Sprintf("\n## What prepares a fresh copy. Until you set it, aes runs this. \"true\" is no set-up.\n# setup: %q\n", strings.Join(commands, " && "))
+}
+
+func starterChecks(checks []config.Check) string {
+	var out strings.Builder
+	if len(checks) == 0 {
+		out.WriteString("\n## What must pass before each commit. aes found nothing, so name your own.\n")
+		checks = []config.Check{{Name: "test", Run: "make test"}}
+	} else {
+		out.WriteString("\n## What must pass before each commit. Until you set a list, aes runs these.\n")
+	}
+	out.WriteString("# checks:\n")
+	for _, check := range checks {
+		fmt.Fprintf(&out, "#   - {name: %q, run: %q", check.Name, check.Run)
+		if check.Dir != "" {
+			fmt.Fprintf(&out, ", dir: %q", check.Dir)
+		}
+		if len(check.Paths) > 0 {
+			var globs []string
+			for _, glob := range check.Paths {
+				globs = append(globs, strconv.Quote(glob))
+			}
+			fmt.Fprintf(&out, ", paths: [%s]", strings.Join(globs, ", "))
+		}
+		out.WriteString("}\n")
+	}
 	return out.String()
 }
 

@@ -101,19 +101,29 @@ func choose(candidates []candidate) []candidate {
 			done[key] = true
 		}
 	}
-	// A later one may hold all of an earlier one.
-	for i := 0; i < len(chosen); i++ {
-		own := chosen[i].work(true)
-		holds := func(c candidate) bool {
-			keys := c.work(true)
-			return c.kind >= chosen[i].kind && !slices.ContainsFunc(own, func(key string) bool { return !slices.Contains(keys, key) })
+	return withoutRepeats(chosen)
+}
+
+// withoutRepeats drops each check whose work a later one also does.
+func withoutRepeats(checks []candidate) []candidate {
+	var kept []candidate
+	holders := map[string][]int{} // the later checks that do a piece of work
+	for i, c := range slices.Backward(checks) {
+		keys := c.work(true)
+		repeated := slices.ContainsFunc(holders[keys[0]], func(later int) bool {
+			lacks := func(key string) bool { return !slices.Contains(holders[key], later) }
+			return checks[later].kind >= c.kind && !slices.ContainsFunc(keys, lacks)
+		})
+		if repeated {
+			continue
 		}
-		if slices.ContainsFunc(chosen[i+1:], holds) {
-			chosen = slices.Delete(chosen, i, i+1)
-			i--
+		kept = append(kept, c)
+		for _, key := range keys {
+			holders[key] = append(holders[key], i)
 		}
 	}
-	return chosen
+	slices.Reverse(kept)
+	return kept
 }
 
 // order puts cheap checks first. A build goes before them where they may read its output: in a
@@ -153,11 +163,12 @@ func stepName(name, dir string) string {
 
 // numberRepeats makes names unique.
 func numberRepeats(steps []config.Check) {
-	taken := map[string]bool{}
+	uses := map[string]int{}
 	for i, step := range steps {
-		for n := 2; taken[steps[i].Name]; n++ {
-			steps[i].Name = step.Name + "-" + strconv.Itoa(n)
+		for uses[steps[i].Name] > 0 {
+			uses[step.Name]++
+			steps[i].Name = step.Name + "-" + strconv.Itoa(uses[step.Name])
 		}
-		taken[steps[i].Name] = true
+		uses[steps[i].Name] = 1
 	}
 }

@@ -14,6 +14,7 @@ import (
 type ci struct {
 	steps []candidate // the commands that can run outside it
 	calls []call      // everything that it starts
+	split []string    // the work of test steps that depend on variables or run only a share
 }
 
 func (t *tree) readCI() ci {
@@ -34,8 +35,11 @@ func (t *tree) readCI() ci {
 			}
 			seen[key] = c.fixed
 			found.calls = append(found.calls, step.calls...)
-			if c.fixed {
+			switch {
+			case c.fixed && !containsAny(c.text, "--shard", "--changed", "--onlyChanged", "affected", "--since", "origin/"):
 				found.steps = append(found.steps, step)
+			case step.kind == test:
+				found.split = append(found.split, step.work(false)...)
 			}
 		}
 	}

@@ -83,14 +83,15 @@ func step(name, dir, run string) config.Check {
 
 // checks returns the detected checks. What CI runs comes before a task runner's targets, and those before a stack's usual commands.
 func (f finder) checks(all projects) []candidate {
-	var scripts, own, bareTests []candidate
+	var scripts, own, parts []candidate
 	for _, c := range f.ci.steps {
 		c, ok := f.fromCI(c, all)
 		switch {
 		case !ok:
-		case c.kind == test && !c.calls[0].script:
-			// CI often gives a test runner one part at a time, so the stack's own command is safer.
-			bareTests = append(bareTests, c)
+		case c.kind == test && (!c.calls[0].script || hasAny(c.work(false), f.ci.split...)):
+			// This may be only one part of the tests, so the stack's own command is safer.
+			c.ci = false
+			parts = append(parts, c)
 		default:
 			scripts = append(scripts, c)
 		}
@@ -106,7 +107,7 @@ func (f finder) checks(all projects) []candidate {
 	if slices.ContainsFunc(own, func(c candidate) bool { return c.kind == test }) {
 		scripts = slices.DeleteFunc(scripts, f.lacksHelper)
 	}
-	chosen := choose(slices.Concat(scripts, own, bareTests))
+	chosen := choose(slices.Concat(scripts, own, parts))
 	order(chosen, all)
 	return chosen
 }

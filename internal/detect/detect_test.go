@@ -139,6 +139,9 @@ func TestChecks(t *testing.T) {
 		"ci builds first": {
 			files{"package.json": scripts("lint", "eslint .", "build", "tsup"), ciFile: workflow("run: npm run build", "run: npm run lint")}, "npm run build | npm run lint",
 		},
+		"ci runs shares": {
+			files{"package.json": scripts("test", "jest", "test:a", "jest a"), ciFile: workflow("run: npm run test:a", "run: npm test -- --shard=1/2")}, "npm test",
+		},
 		"ci with services": {files{"package.json": scripts("test:db", "jest"), ciFile: workflow("run: npm run test:db") + "    services: {db: {}}\n"}, ""},
 		"ci for releases":  {files{"package.json": scripts("ci", "jest"), ciFile: "on: release\njobs: {a: {steps: [{run: npm run ci}]}}"}, ""},
 		"ci's linter":      {files{"go.mod": "", ciFile: workflow("uses: golangci/golangci-lint-action@v8")}, "golangci-lint run | " + goChecks},
@@ -317,7 +320,7 @@ type sorted struct {
 func (s sorted) Paths() []string { return s.paths }
 
 func BenchmarkFind(b *testing.B) {
-	project := files{"package.json": scripts("test", "jest"), "pyproject.toml": "", ciFile: workflow("run: npm test")}
+	project := files{"package.json": scripts("test", "jest"), "pyproject.toml": "pytest", ciFile: workflow("run: npm test")}
 	for i := range 20_000 {
 		project[fmt.Sprintf("src/part%d/%s%d.py", i/50, []string{"test_a", "a", "b", "c"}[i%4], i)] = ""
 	}

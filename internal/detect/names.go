@@ -137,7 +137,7 @@ func kindOfName(name string) kind {
 	switch {
 	case hasAny(w, "install", "setup", "deps", "bootstrap", "clean"):
 		return other
-	case hasAny(w, "typecheck", "tsc", "mypy", "pyright"), hasAny(w, "type", "types", "typing") && (checks || hasAny(w, "test", "lint")):
+	case hasAny(w, "typecheck", "tsc", "mypy", "pyright"), hasAny(w, "type", "types", "typing") && (checks || hasAny(w, "test", "tests", "lint")):
 		return types
 	case hasAny(w, "format", "fmt", "prettier", "style", "cs") && checks:
 		return format

@@ -29,6 +29,12 @@ func (py *pythonProject) setting(keys ...string) any {
 	return value
 }
 
+// module returns the name under which the project is most likely imported.
+func (py *pythonProject) module() string {
+	name := cmp.Or(asText(py.setting("project", "name")), asText(py.setting("tool", "poetry", "name")))
+	return strings.Join(words(name), "_")
+}
+
 func (f finder) pythonProjects() projects {
 	var found projects
 	for _, py := range f.readPythonProjects() {
@@ -53,16 +59,18 @@ func (f finder) readPythonProjects() []*pythonProject {
 		return dir != "." && !f.has(dir, "pyproject.toml") && (f.has(dir, "__init__.py") || inFolder(dir, isTestFolder) || path.Base(dir) == "requirements")
 	})
 	tests := map[string][]string{}
+	hasManifest := f.has(".", "pyproject.toml", "setup.py", "setup.cfg", "pytest.ini")
+	namesFolders := strings.Contains(f.read(".", "pyproject.toml"), "testpaths")
 	for _, name := range f.tests {
 		if !strings.HasSuffix(name, ".py") {
 			continue
 		}
 		dir := nearest(name, dirs)
-		if dir == "" || dir == "." && !f.has(".", "pyproject.toml", "setup.py", "setup.cfg", "pytest.ini") {
+		if dir == "" || dir == "." && !hasManifest {
 			dir = cmp.Or(f.impliedProject(name), dir)
 		}
 		// Where the settings name the test folders, a module elsewhere only looks like a test.
-		if strings.Contains(f.read(".", "pyproject.toml"), "testpaths") && dir != "." && strings.HasPrefix(relative(name, dir), "src/") && !inFolder(name, isTestFolder) {
+		if namesFolders && dir != "." && strings.HasPrefix(relative(name, dir), "src/") && !inFolder(name, isTestFolder) {
 			continue
 		}
 		if dir != "" {
@@ -144,6 +152,8 @@ func (f finder) pythonLinters(py *pythonProject, env *project) []candidate {
 			add(types, "mypy")
 		case len(f.under(path.Join(py.dir, "src"))) > 0:
 			add(types, "mypy src")
+		case py.module() != "" && f.has(path.Join(py.dir, py.module()), "__init__.py"):
+			add(types, line("mypy", py.module()))
 		default:
 			add(types, "mypy .")
 		}
@@ -162,7 +172,7 @@ func (f finder) pythonTests(py *pythonProject, env *project) []candidate {
 		program += "3"
 	}
 	installed := env.exec != "" || !f.ownSetup && strings.Contains(strings.Join(env.setup, " "), " -e ")
-	if !installed && slices.ContainsFunc(f.under(path.Join(py.dir, "src")), func(name string) bool { return path.Ext(name) == ".py" }) {
+	if !installed && runtime.GOOS != "windows" && slices.ContainsFunc(f.under(path.Join(py.dir, "src")), func(name string) bool { return path.Ext(name) == ".py" }) {
 		program = "PYTHONPATH=src " + program
 	}
 	var commands []string
@@ -218,9 +228,12 @@ func (f finder) unittestCommands(py *pythonProject, program string) []string {
 	if slices.ContainsFunc(py.tests, func(name string) bool { return !strings.HasPrefix(path.Base(name), "test") }) {
 		discover += ` -p "*test*.py"`
 	}
-	var starts []string
+	var folders, starts []string
 	for _, name := range py.tests {
-		dir := path.Dir(name)
+		folders = append(folders, name[:strings.LastIndexByte(name, '/')+1])
+	}
+	for _, dir := range slices.Compact(folders) {
+		dir = path.Clean(dir)
 		for dir != "." && f.has(py.dir, dir+"/__init__.py") {
 			dir = path.Dir(dir)
 		}

@@ -19,6 +19,9 @@ func (f finder) pythonSetup(py *pythonProject, p *project) {
 	case f.has(py.dir, "uv.lock") || p.workspace:
 		manager = "uv"
 		p.setup = []string{f.uvSync(py, p.workspace)}
+		if !f.has(py.dir, "uv.lock") {
+			p.setup = append(p.setup, "rm -f uv.lock")
+		}
 	case f.has(py.dir, "poetry.lock") || py.setting("tool", "poetry", "dependencies") != nil:
 		manager = "poetry"
 		p.setup = f.poetryInstall(py)

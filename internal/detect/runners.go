@@ -211,12 +211,18 @@ func asList(value any) []any {
 // asTexts returns the strings in a value, through nested lists.
 func asTexts(value any) []string {
 	var texts []string
-	for _, item := range asList(value) {
+	const maxItems = 10_000 // YAML's aliases can nest without end
+	stack := []any{value}
+	for n := 0; len(stack) > 0 && n < maxItems; n++ {
+		item := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
 		switch item := item.(type) {
 		case string:
 			texts = append(texts, item)
 		case []any:
-			texts = append(texts, asTexts(item)...)
+			for _, inner := range slices.Backward(item) {
+				stack = append(stack, inner)
+			}
 		}
 	}
 	return texts

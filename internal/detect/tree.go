@@ -127,6 +127,9 @@ func relative(name, dir string) string {
 	if name == dir {
 		return "."
 	}
+	if dir == "." {
+		return name
+	}
 	return strings.TrimPrefix(name, dir+"/")
 }
 
