@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"aes/internal/cli/cmdline"
-	"aes/internal/config"
 	"aes/internal/project"
 	"aes/internal/run"
 	"aes/internal/text"
@@ -26,10 +25,6 @@ func (a *App) cleanCommand() *cobra.Command {
 		Example: "  aes clean\n  aes clean cancel-booking",
 		Args:    cmdline.Takes(0, 1),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, _ []string) error {
-			cfg, err := config.Load(p.Checkout)
-			if err != nil {
-				return err
-			}
 			names := []string{name}
 			if name == "" {
 				names = run.In(p).Names()
@@ -37,7 +32,7 @@ func (a *App) cleanCommand() *cobra.Command {
 			list := cleanList{Runs: []run.Cleaned{}}
 			var failures error
 			for _, name := range names {
-				if result, err := run.In(p).Clean(ctx, name, cfg); err != nil {
+				if result, err := cleanRun(ctx, p, name); err != nil {
 					failures = errors.Join(failures, err)
 				} else {
 					list.Runs = append(list.Runs, result)
@@ -57,4 +52,17 @@ func (a *App) cleanCommand() *cobra.Command {
 			}))
 		}),
 	})
+}
+
+// cleanRun cleans a run under its own settings.
+func cleanRun(ctx context.Context, p *project.Project, name string) (run.Cleaned, error) {
+	origin, err := run.In(p).Origin(ctx, name)
+	if err != nil {
+		return run.Cleaned{}, err
+	}
+	cfg, err := origin.Config()
+	if err != nil {
+		return run.Cleaned{}, err
+	}
+	return run.In(origin).Clean(ctx, name, cfg)
 }

@@ -12,8 +12,8 @@ import (
 
 	"aes/internal/cli/cmdline"
 	"aes/internal/project"
+	"aes/internal/run"
 	"aes/internal/secret"
-	"aes/internal/spec"
 	"aes/internal/text"
 )
 
@@ -106,7 +106,7 @@ func inCheckout(do func(ctx context.Context, p *project.Project, args []string) 
 }
 
 // onSpec runs a command on the spec that its first argument names, in the user's
-// own checkout. The name is empty if there is no argument.
+// own checkout as that spec's run reads it. The name is empty if there is no argument.
 func onSpec(do func(ctx context.Context, p *project.Project, name string, args []string) error) func(*cobra.Command, []string) error {
 	return inCheckout(func(ctx context.Context, p *project.Project, args []string) error {
 		if err := p.Home(ctx); err != nil {
@@ -115,10 +115,14 @@ func onSpec(do func(ctx context.Context, p *project.Project, name string, args [
 		if len(args) == 0 {
 			return do(ctx, p, "", nil)
 		}
-		name, err := spec.Name(args[0])
+		name, err := run.In(p).Name(args[0])
 		if err != nil {
 			return err
 		}
-		return do(ctx, p, name, args[1:])
+		origin, err := run.In(p).Origin(ctx, name)
+		if err != nil {
+			return err
+		}
+		return do(ctx, origin, name, args[1:])
 	})
 }

@@ -13,7 +13,6 @@ import (
 
 	"aes/internal/cli/cmdline"
 	"aes/internal/codemap"
-	"aes/internal/config"
 	"aes/internal/project"
 	"aes/internal/symbol"
 	"aes/internal/text"
@@ -148,7 +147,7 @@ func (a *App) codeImpact(_ context.Context, p *project.Project, v *codemap.View,
 
 // embedder returns the configured embeddings endpoint, if the user trusts it. A search can do without.
 func (a *App) embedder(ctx context.Context, p *project.Project) *codemap.Embedder {
-	cfg, err := config.Load(p.Checkout)
+	cfg, err := p.Config()
 	if err == nil && cfg.Embeddings.BaseURL != "" {
 		err = a.vet(ctx, p, cfg.Powers(false), "")
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -85,11 +84,11 @@ func completing(list func(completer) []string) cobra.CompletionFunc {
 	}
 }
 
-func (c completer) folders() framework.List { return framework.ListFS(os.DirFS(c.p.Checkout)) }
+func (c completer) folders() framework.List { return c.p.List }
 
 func specNames(c completer) []string {
 	search := framework.Search{List: c.folders()}
-	if cfg, err := config.Load(c.p.Checkout); err == nil {
+	if cfg, err := c.p.Config(); err == nil {
 		search.Packages = cfg.Packages
 	}
 	return append(run.In(c.p).Names(), search.Specs()...)
@@ -113,7 +112,7 @@ func workflowNames(c completer) []string {
 }
 
 func phaseNames(c completer) (names []string) {
-	cfg, cfgErr := config.Load(c.p.Checkout)
+	cfg, cfgErr := c.p.Config()
 	prompts, err := prompt.Load(c.p.ReadFile)
 	if cfgErr != nil || err != nil {
 		return nil

@@ -112,7 +112,7 @@ func (a *App) examine(ctx context.Context, c *checkup, call, checks bool) {
 	}
 	_, err = policy.Load(p.ReadFile)
 	c.judge("policy", err, "valid", "correct "+policy.File+", or remove it for the default")
-	cfg, err := config.Load(p.Checkout)
+	cfg, err := p.Config()
 	if !c.judge("config", err, "valid", "correct that setting; the other tests need it. `aes schema` lists every key") {
 		return
 	}

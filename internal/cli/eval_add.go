@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"aes/internal/cli/cmdline"
-	"aes/internal/config"
 	"aes/internal/eval"
 	"aes/internal/project"
 	"aes/internal/review"
@@ -35,7 +34,7 @@ func (a *App) evalAddCommand() *cobra.Command {
 				return errors.New("--kind is missing: make it violation, safe, unrelated or bug")
 			}
 			// No configured program is started, so nothing needs trust.
-			cfg, err := config.Load(p.Checkout)
+			cfg, err := p.Config()
 			if err != nil {
 				return err
 			}

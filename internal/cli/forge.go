@@ -14,7 +14,7 @@ import (
 
 // openForge returns the checkout's forge and its remote.
 func (a *App) openForge(ctx context.Context, p *project.Project) (forge.Forge, string, error) {
-	cfg, err := config.Load(p.Checkout)
+	cfg, err := p.Config()
 	if err != nil {
 		return nil, "", err
 	}

@@ -88,7 +88,7 @@ branch aes/<spec>, in a worktree of its own. Running it again resumes.`,
 
 // dryRun needs no trust, since it runs nothing that the project names.
 func (a *App) dryRun(ctx context.Context, p *project.Project, name, from, provider string, opts run.Options) error {
-	cfg, err := config.Load(p.Checkout)
+	cfg, err := p.Config()
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"aes/internal/cli/cmdline"
-	"aes/internal/config"
 	"aes/internal/project"
 	"aes/internal/run"
 	"aes/internal/text"
@@ -27,7 +26,7 @@ func (a *App) statusCommand() *cobra.Command {
 		Example: "  aes status\n  aes status cancel-booking --json",
 		Args:    cmdline.Takes(0, 1),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, _ []string) error {
-			cfg, err := config.Load(p.Checkout)
+			cfg, err := p.Config()
 			if err != nil {
 				a.warn(err.Error())
 			}
@@ -43,7 +42,7 @@ func (a *App) statusCommand() *cobra.Command {
 			}
 			list := runList{Runs: []run.Status{}}
 			for _, name := range run.In(p).Names() {
-				if status, err := run.In(p).Status(ctx, name, cfg); err != nil {
+				if status, err := run.In(p).OwnStatus(ctx, name); err != nil {
 					a.warn(err.Error())
 				} else {
 					list.Runs = append(list.Runs, status)

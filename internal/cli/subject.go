@@ -28,7 +28,7 @@ type subject struct {
 }
 
 func (a *App) localSubject(ctx context.Context, p *project.Project, opts reviewOptions, paths []string) (s subject, err error) {
-	if s.cfg, err = config.Load(p.Checkout); err != nil {
+	if s.cfg, err = p.Config(); err != nil {
 		return s, err
 	}
 	if head, _ := p.Repo.Resolve("HEAD"); len(paths) > 0 && head != "" {

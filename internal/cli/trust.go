@@ -18,7 +18,7 @@ func (a *App) trusts(cmd *cobra.Command) *cobra.Command {
 
 // config loads the settings for a command that will run what they name.
 func (a *App) config(ctx context.Context, p *project.Project, withChecks bool) (*config.Config, error) {
-	cfg, err := config.Load(p.Checkout)
+	cfg, err := p.Config()
 	if err != nil {
 		return nil, err
 	}

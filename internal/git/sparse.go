@@ -49,3 +49,12 @@ func dropSparseSettings(ctx context.Context, gitDir string) error {
 	}
 	return nil
 }
+
+// HeadTree returns the tree of this working tree's head, which is empty before the first commit.
+func (r *Repo) HeadTree(ctx context.Context) (Tree, error) {
+	id, err := r.git().text(ctx, "rev-parse", "--quiet", "--verify", "HEAD^{tree}")
+	if exitedWith(err, 1) {
+		err = nil
+	}
+	return r.Tree(id), err
+}

@@ -180,6 +180,8 @@ type Spec struct {
 type Branch struct {
 	Name string `json:"name"`
 	Base string `json:"base"`
+	// From is the branch that was checked out when the run began, or "HEAD" for none.
+	From string `json:"from,omitempty"`
 }
 
 // Location is where a run's worktree is.

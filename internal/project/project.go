@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"aes/internal/git"
-	"aes/internal/text"
 )
 
 // checkoutFile, in the git directory of a run's worktree, names the checkout
@@ -32,6 +31,7 @@ type Project struct {
 	StateDir string
 
 	opened string // the folder that Open was given
+	source source
 }
 
 // Open opens the working tree that holds dir.
@@ -41,7 +41,12 @@ func Open(ctx context.Context, dir string) (*Project, error) {
 		return nil, err
 	}
 	checkout, _ := os.ReadFile(filepath.Join(repo.GitDir, checkoutFile)) // only a run's worktree has one
-	return &Project{Repo: repo, Checkout: cmp.Or(string(checkout), repo.Dir), opened: dir}, nil
+	p := &Project{Repo: repo, Checkout: cmp.Or(string(checkout), repo.Dir), opened: dir}
+	if err := p.findOmitted(ctx); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
 }
 
 // Within returns the folder in which the project was opened, as a path from its root.
@@ -61,21 +66,17 @@ func (p *Project) Home(ctx context.Context) error {
 		return nil
 	}
 	repo, err := git.Open(ctx, p.Checkout)
-	if err == nil {
-		p.Repo.Close()
-		p.Repo = repo
+	if err != nil {
+		return err
 	}
-	return err
+	p.Repo.Close()
+	p.Repo = repo
+	return p.findOmitted(ctx)
 }
 
 // Adopt marks the worktree with the given git directory as one of this checkout's runs.
 func (p *Project) Adopt(gitDir string) error {
 	return os.WriteFile(filepath.Join(gitDir, checkoutFile), []byte(p.Checkout), 0o600)
-}
-
-// ReadFile reads a slash-separated path of the checkout.
-func (p *Project) ReadFile(name string) ([]byte, error) {
-	return text.ReadFile(filepath.Join(p.Checkout, name), maxFile)
 }
 
 // DataDir is where aes keeps records for the repository. It moves with the

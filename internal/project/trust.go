@@ -59,9 +59,7 @@ func (p *Project) trustFile(power config.Power) (string, error) {
 // their address, which anyone can put there, does not vouch for an agent that
 // lives in the repository.
 func (p *Project) isOwnConfig(ctx context.Context, powers []config.Power, rev string) bool {
-	if rev == "" {
-		rev = "HEAD"
-	}
+	rev = cmp.Or(rev, p.source.commit, "HEAD")
 	if head, err := p.Repo.Resolve(rev); err != nil || head == "" {
 		return err == nil
 	}

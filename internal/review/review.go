@@ -38,7 +38,7 @@ type Request struct {
 	// Always asks the panel even when there is nothing to read, since only a
 	// reviewer can say that a task needed no change.
 	Always bool
-	// Wary believes no new file's claim to be generated, since an agent wrote it.
+	// Wary has generated files read too, since an agent may have written them by hand.
 	Wary bool
 	// Sealed says that nothing which was started since the last review could write to the reviewers' copy.
 	Sealed bool

@@ -125,13 +125,8 @@ func (r *Run) calledFor(docs *documents) string {
 
 // screenSpec stops if a person's spec files would bring a secret into a commit.
 func (r *Run) screenSpec(before, docs *documents, paths []string) error {
-	var requests []policy.Request
-	for _, file := range paths {
-		if request, found := policy.Secrets(file, before.files[file], docs.files[file]); found {
-			requests = append(requests, request)
-		}
-	}
-	if requests = r.past.waiting(requests); len(requests) == 0 {
+	requests := r.past.waiting(secretRequests(before, docs, paths))
+	if len(requests) == 0 {
 		return nil
 	}
 	stop := State{Spec: r.name}.ask("the spec", requests...).Stop

@@ -87,10 +87,12 @@ func (r *Run) language(docs *documents) string {
 	if r.cfg.Language != "" {
 		return r.cfg.Language
 	}
-	if docs.written(requirementsDoc) {
+	// A planner that answers in English does not change the language of a person's idea.
+	idea := spec.Language(r.past.Description)
+	if docs.written(requirementsDoc) && (idea == "en" || r.past.Imported[docs.path(requirementsDoc)] != "") {
 		return spec.Language(excerpt(docs.read(requirementsDoc), maxSample))
 	}
-	return spec.Language(r.past.Description)
+	return idea
 }
 
 // makerBrief adds the rules, the checks and what became of earlier attempts.

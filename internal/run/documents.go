@@ -36,6 +36,9 @@ type documents struct {
 	// scaffolded is set where aes asked for a description, so that prose in place of its scaffold is one.
 	scaffolded bool
 
+	// ignored caches the checkout's own files that git ignores.
+	ignored *[]string
+
 	parsed       *parsed
 	plan         func() (*spec.Plan, error)
 	requirements func() []spec.Requirement
@@ -221,3 +224,13 @@ func (d *documents) meta() string {
 }
 
 func (d *documents) holds(file string) bool { return strings.HasPrefix(file, d.dir+"/") }
+
+// describes reports whether a file is one of the spec's accepted documents, a
+// note beside one, or the record of their state. Anything else in the folder is work.
+func (d *documents) describes(file string) bool {
+	if !d.has(file) {
+		return false
+	}
+	isNote := path.Ext(file) == ".md" && slices.ContainsFunc(documentNames, func(doc string) bool { return d.layout.IsBeside(doc, file) })
+	return isNote || d.document(file) != "" || file == d.meta() || file == path.Join(d.dir, d.layout.Starter.File)
+}

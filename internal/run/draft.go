@@ -26,7 +26,14 @@ func (r *Run) shelve(ctx context.Context, u *Unit) error {
 	if _, err := r.keep(ctx, tree); err != nil {
 		return err
 	}
-	draft := journal.Record{Type: journal.Draft, Unit: r.past.Pending.Unit, Head: r.past.Head, Tree: tree, Outcome: journal.Shelved, Text: r.ref(tree)}
+	draft := journal.Record{Type: journal.Draft, Unit: deref(r.past.Pending).Unit, Head: r.past.Head, Tree: tree, Outcome: journal.Shelved, Text: r.ref(tree)}
+	if draft.Unit == "" { // it waits outside the worktree already
+		waiting := r.past.Drafts[u.Key]
+		draft.Unit, draft.Head, draft.Tree, draft.Text = u.Key, waiting.Head, waiting.Tree, r.ref(waiting.Tree)
+	}
+	if draft.Unit == u.Key && u.Displaces {
+		draft.Unit = formerPrefix + u.Key
+	}
 	if draft.Unit == u.Key { // it makes way because it is stuck
 		draft.State = string(Escalated)
 	}
@@ -168,6 +175,10 @@ func (h *history) drafted(r *journal.Record) {
 		delete(h.Drafting, r.Unit)
 		if h.Drafts[r.Unit] = r; r.Outcome == journal.Shelved {
 			h.Pending, h.Uncleared = nil, true
+		}
+		if key, former := strings.CutPrefix(r.Unit, formerPrefix); former {
+			delete(h.Drafts, key)
+			delete(h.Units, key)
 		}
 		if r.State == string(Escalated) {
 			u.Stuck, u.OnTrial = true, nil

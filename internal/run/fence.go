@@ -42,7 +42,7 @@ func (r *Run) fence(ctx context.Context, start *journal.Record, reset bool) ([]s
 }
 
 // fenceSpec undoes what an implementer may never do to the spec: tick it, change
-// its state, or remove a document, the task in hand or aes's own files. Other edits stay, for the
+// its state, add a document, or remove one, the task in hand or aes's own files. Other edits stay, for the
 // policy to put to a person.
 func (r *Run) fenceSpec(ctx context.Context, start *journal.Record, docs *documents) ([]string, error) {
 	changes, err := r.repo.Changes(start.Tree, r.tree)
@@ -62,7 +62,7 @@ func (r *Run) fenceSpec(ctx context.Context, start *journal.Record, docs *docume
 	onlyTicks := bytes.Equal(plain(spec.Unticked(edited)), plain(spec.Unticked(docs.files[file])))
 	undone, err := r.putBack(ctx, docs.tree.ID, r.tree, func(c git.Change) bool {
 		doc := docs.document(c.Path)
-		return c.New.ID == "" && docs.protects(c) || c.Path == docs.meta() || doc != "" && (!docs.owns(doc, c.Path) || !now.written(doc)) || c.Path == file && (onlyTicks || !keepsTasks)
+		return c.New.ID == "" && docs.protects(c) || c.Path == docs.meta() || doc != "" && (!docs.has(c.Path) || !docs.owns(doc, c.Path) || !now.written(doc)) || c.Path == file && (onlyTicks || !keepsTasks)
 	})
 	if err != nil || onlyTicks || !keepsTasks || bytes.Equal(ticked, edited) {
 		return undone, err

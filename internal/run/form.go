@@ -5,7 +5,6 @@ import (
 
 	"aes/internal/finding"
 	"aes/internal/journal"
-	"aes/internal/policy"
 	"aes/internal/spec"
 	"aes/internal/text"
 )
@@ -31,8 +30,6 @@ func (r *Run) checkDocument(u *Unit) ([]finding.Finding, error) {
 	for _, change := range changes {
 		if !docs.holds(change.Path) {
 			report(change.Path, spec.Problem{Message: "only the spec may change while it is being written"})
-		} else if request, leaks := policy.Secrets(change.Path, r.committed.files[change.Path], docs.files[change.Path]); leaks {
-			found = append(found, request.Finding())
 		}
 	}
 	_, encodingErr := text.Decode(docs.files[u.File])

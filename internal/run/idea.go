@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -31,6 +32,9 @@ func (r *Run) start(ctx context.Context) error {
 		Name: r.name, Dir: r.specDir(), Framework: r.framework.Name, Package: r.framework.Package,
 	}}); err != nil {
 		return err
+	}
+	if branch := r.project.Elsewhere(); branch != "" {
+		notices = append(notices, "another branch is checked out, so the settings and the spec are those of "+branch+": edit them there")
 	}
 	for _, notice := range notices {
 		if err := r.note("%s", notice); err != nil {
@@ -74,7 +78,7 @@ func (r *Run) start(ctx context.Context) error {
 	return nil
 }
 
-// scaffoldText returns what a person wrote into the scaffold.
+// scaffoldText returns what a person wrote into the scaffold, and the spec's brief.
 func scaffoldText(checkout *documents) string {
 	file := checkout.path(requirementsDoc)
 	data, written := checkout.files[file], ""
@@ -84,6 +88,9 @@ func scaffoldText(checkout *documents) string {
 		written, _ = spec.Description(data)
 	case len(checkout.templates()) > 0:
 		written = spec.Beyond(data, checkout.templates())
+	}
+	if brief := checkout.layout.Brief; brief != "" && !checkout.written(requirementsDoc) {
+		written += "\n\n" + spec.Brief([]byte(excerpt(checkout.files[path.Join(checkout.dir, brief)], maxRequirements)))
 	}
 	return secret.Redact(strings.TrimSpace(written))
 }

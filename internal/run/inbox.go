@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"aes/internal/config"
 	"aes/internal/journal"
 	"aes/internal/project"
 	"aes/internal/secret"
@@ -40,7 +39,7 @@ func (p *Runs) author(ctx context.Context) string {
 // RedactCarried makes the values of the carried files count as secrets, for a
 // command that stores or shows text without opening a run.
 func (p *Runs) RedactCarried() {
-	if cfg, err := config.Load(p.project.Checkout); err == nil { // a run reports a broken config
+	if cfg, err := p.project.Config(); err == nil { // a run reports a broken config
 		secret.AddCarried(p.repo.Dir, cfg.Carry)
 	}
 }

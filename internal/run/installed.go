@@ -63,7 +63,7 @@ func (r *Run) render(ctx context.Context, u *Unit, data prompt.Data) (string, er
 
 func (r *Run) commandCall(u *Unit) framework.Call {
 	dir := strings.TrimPrefix(r.specDir(), r.framework.Kit().Package+"/") // scripts start paths where they are installed
-	return framework.Call{Spec: path.Base(dir), Dir: dir, Description: r.past.Description, Tasks: u.refs()}
+	return framework.Call{Spec: r.framework.Within(), Dir: dir, Description: r.past.Description, Tasks: u.refs()}
 }
 
 // commandEnv returns the variables that the framework's scripts need.

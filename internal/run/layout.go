@@ -2,14 +2,12 @@ package run
 
 import (
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"aes/internal/config"
 	"aes/internal/framework"
 	"aes/internal/journal"
 )
@@ -18,7 +16,7 @@ import (
 func (r *Run) specDir() string { return r.framework.Dir }
 
 // locate finds the spec's framework and folder in the checkout.
-func (r *Run) locate() error { return r.locateIn(framework.ListFS(os.DirFS(r.repo.Dir))) }
+func (r *Run) locate() error { return r.locateIn(r.project.List) }
 
 // locateIn keeps the folder that the journal recorded, once there is work in it.
 func (r *Run) locateIn(list framework.List) (err error) {
@@ -29,10 +27,10 @@ func (r *Run) locateIn(list framework.List) (err error) {
 		return err
 	}
 	r.framework, err = search.Find(r.name)
-	if err != nil || !r.framework.Numbered || r.cfg == nil {
+	if err != nil || !hasTwoNames(r.framework) || r.cfg == nil {
 		return err
 	}
-	// A numbered folder goes by two names, and must not get a run under each.
+	// A numbered or nested folder goes by two names, and must not get a run under each.
 	others := r.otherSpecs()
 	if i := slices.IndexFunc(others, func(s journal.Spec) bool { return s.Dir == r.specDir() }); i >= 0 {
 		return fmt.Errorf("%s already has a run, called %s: use that name", r.specDir(), others[i].Name)
@@ -42,7 +40,7 @@ func (r *Run) locateIn(list framework.List) (err error) {
 
 func (r *Run) readTemplates() (templates [][]byte) {
 	for _, pattern := range r.framework.Templates {
-		for _, file := range framework.ListFS(os.DirFS(r.repo.Dir)).Glob(r.framework.Kit().Path(pattern)) {
+		for _, file := range framework.List(r.project.List).Glob(r.framework.Kit().Path(pattern)) {
 			if data, err := r.project.ReadFile(file); err == nil {
 				templates = append(templates, data)
 			}
@@ -62,7 +60,7 @@ func (r *Run) addStarter(docs *documents, edits map[string][]byte) {
 func (r *Run) search(list framework.List) framework.Search {
 	cfg := r.cfg
 	if cfg == nil {
-		cfg, _ = config.Load(r.project.Checkout) // looking at a spec needs no settings
+		cfg, _ = r.project.Config() // looking at a spec needs no settings
 	}
 	return framework.Search{
 		List: list, Chosen: deref(cfg).Framework, Packages: deref(cfg).Packages, From: r.project.Within(),

@@ -193,7 +193,7 @@ func (r *Run) unwritable(name string) string {
 
 // bookkeeping reports whether a file is the spec's or aes's memory, which work is judged by and is no part of.
 func (r *Run) bookkeeping(name string) bool {
-	return r.committed.holds(name) || slices.Contains(memory.Files(), name)
+	return r.isSpecFile(name) || slices.Contains(memory.Files(), name)
 }
 
 // tryLessons empties files if the checks, which may lint Markdown too, fail with them.

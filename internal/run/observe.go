@@ -61,6 +61,10 @@ func (r *Run) observeStages(ctx context.Context, s *State, checkout *documents, 
 	if err != nil {
 		return err
 	}
+	if s.Gate, err = r.privateRequest(ctx); s.Gate != nil || err != nil {
+		s.Stage.Name, s.Stage.Makes = r.flow[0].Name, privateUnit
+		return err
+	}
 	if s.Incoming, err = r.incoming(checkout, docs, tree); s.Incoming || err != nil {
 		return err
 	}
@@ -192,6 +196,9 @@ func (r *Run) observeStage(s *State, i int, docs *documents, tree string) (bool,
 func (r *Run) observeUnit(s *State, unit *Unit, docs *documents, tree string) error {
 	err := r.assess(unit, docs, tree)
 	s.Unit, s.Question = unit, cmp.Or(r.past.unit(unit.Key).Question, r.choice(unit))
+	if unit.Displaces { // the question may be a former task's
+		s.Question = nil
+	}
 	return err
 }
 
@@ -220,8 +227,7 @@ func (r *Run) assess(u *Unit, docs *documents, tree string) error {
 	u.Made = !past.Owed && !outdated && (past.Made || u.Kind == branchUnit)
 	u.Base, u.Drafted = cmp.Or(past.Merged, docs.tree.ID), r.past.Drafts[u.Key] != nil
 	u.Healable, u.Analysis, u.Tried = r.healable(u), past.Analysis, past.tried()
-	u.Displaces = u.Kind == documentUnit && past.Reopened && r.past.Pending != nil && r.past.Pending.Unit != u.Key ||
-		u.Kind != documentUnit && docs.dropped(deref(r.past.Pending).Unit)
+	u.Displaces = r.displaces(u, docs)
 	if u.Kind == branchUnit {
 		base, err := r.repo.Commit(r.past.BaseCommit)
 		if err != nil {
@@ -244,8 +250,15 @@ func (r *Run) assess(u *Unit, docs *documents, tree string) error {
 	}
 	screen := r.past.Verdicts[r.screenDigest(u)]
 	u.Verified, u.Reviewed, u.Requests = check != nil, review != nil, r.past.waiting(deref(screen).Requests)
-	// A document's own check covers the policy, and what is committed has been allowed.
-	u.Screened = screen != nil || u.Kind == documentUnit || u.Kind == branchUnit && tree == docs.tree.ID
+	// What is committed has been allowed, and of the policy only secrets concern a document.
+	u.Screened = screen != nil || u.Kind == branchUnit && tree == docs.tree.ID
+	if u.Kind == documentUnit && u.Verified && !u.Screened {
+		secrets, err := r.documentSecrets(u)
+		if err != nil {
+			return err
+		}
+		u.Screened = len(secrets) == 0
+	}
 	for _, verdict := range []*journal.Record{past.Failure, check, screen, review, past.Refusal} {
 		stale := (verdict == past.Failure || verdict == past.Refusal) && deref(verdict).Tree != tree
 		if verdict != nil && !stale && len(u.Findings) == 0 {

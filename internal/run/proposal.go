@@ -208,6 +208,9 @@ func (r *Run) gaps(docs *documents, check, review journal.Record, unpushed []unp
 			add("%s: %s", short(landed.Commit.Head), text.Markdown(text.Line(gap, 300)))
 		}
 	}
+	for _, name := range r.past.unbuiltEdits() {
+		add("%s was edited after the code was built, and no task followed from the edit.", text.Code(name))
+	}
 	for _, name := range review.Paths {
 		add("Not reviewed: %s", text.Code(name))
 	}

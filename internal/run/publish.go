@@ -74,6 +74,9 @@ func (r *Run) publish(ctx context.Context, stage workflow.Stage) error {
 
 // offer pushes the branch, and returns its pull request if the remote is a forge.
 func (r *Run) offer(ctx context.Context, stage workflow.Stage, remote string, base baseState, proposal forge.Proposal) (*journal.Pull, error) {
+	if allowed, err := r.mayPush(ctx); !allowed {
+		return nil, err
+	}
 	if err := r.checkpoint(ctx); err != nil {
 		return nil, err
 	}

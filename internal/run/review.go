@@ -179,10 +179,10 @@ func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, e
 }
 
 // changesCode reports whether two trees differ in more than bookkeeping: the
-// spec's folder, and what is hidden from reviewers.
+// spec's documents, and what is hidden from reviewers.
 func (r *Run) changesCode(from, to string) (bool, error) {
 	changes, err := r.repo.Changes(from, to)
 	return slices.ContainsFunc(changes, func(c git.Change) bool {
-		return !strings.HasPrefix(c.Path, r.specDir()+"/") && !review.Hidden(r.cfg.Review.Hide, c.Path)
+		return !r.isSpecFile(c.Path) && !review.Hidden(r.cfg.Review.Hide, c.Path)
 	}), err
 }

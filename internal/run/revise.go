@@ -64,35 +64,80 @@ func (r *Run) ripple(before, after *documents, start *journal.Record, edits map[
 	differs := func(doc string) bool {
 		return before.written(doc) && gateKey(before, doc) != gateKey(after, doc)
 	}
-	var news []string
-	source := start.Unit
-	if differs(requirementsDoc) {
-		changes := spec.Compare(before.requirements(), after.requirements())
-		for verb, ids := range map[string][]string{"edited": changes.Edited, "added": changes.Added, "removed": changes.Removed} {
-			if len(ids) > 0 {
-				news = append(news, verb+" "+strings.Join(ids, ", "))
-			}
+	for _, source := range []string{requirementsDoc, designDoc} {
+		if !differs(source) {
+			continue
 		}
-		slices.Sort(news)
-		source = requirementsDoc
+		edit := compareDocument(source, before, after)
 		if plan, err := before.plan(); err == nil {
-			if stale := plan.Resting(changes.Edited); len(stale) > 0 {
+			if stale := plan.Resting(edit.requirements.Edited); len(stale) > 0 {
 				edits[after.path(tasksDoc)] = spec.Untick(after.read(tasksDoc), stale)
 			}
 		}
-	} else if source != "" && differs(source) {
-		news = []string{"revised"}
-	}
-	for _, stage := range r.flow {
-		if len(news) > 0 && stage.Makes != "" && slices.Contains(stage.Needs, source) && before.written(stage.Makes) && !differs(stage.Makes) {
-			start.Reopens = append(start.Reopens, stage.Makes)
+		if edit.prose != "" && start.Unit == "" {
+			start.Document = after.path(source)
+		}
+		news, reopens := edit.summary(), false
+		for _, stage := range r.flow {
+			if news != "" && stage.Makes != "" && slices.Contains(stage.Needs, source) && before.written(stage.Makes) && !differs(stage.Makes) {
+				start.Reopens, reopens = append(start.Reopens, stage.Makes), true
+			}
+		}
+		if reopens {
+			f := finding.Fault("spec", after.path(source)+" has changed: "+news, excerpt([]byte(edit.prose), maxSample))
+			f.Fix = "See the last commits for the edit. " + reviseInPlace +
+				" A ticked task is not built again, so in a task list add a new task for each change that finished work needs."
+			start.Findings = append(start.Findings, f)
 		}
 	}
-	if len(start.Reopens) > 0 {
-		f := finding.Fault("spec", after.path(source)+" has changed: "+strings.Join(news, "; "), "")
-		f.Fix = "See the last commit for the edit. " + reviseInPlace
-		start.Findings = []finding.Finding{f}
+	start.Reopens = slices.Compact(slices.Sorted(slices.Values(start.Reopens)))
+}
+
+// documentEdit is how two versions of a document differ.
+type documentEdit struct {
+	requirements spec.Changes
+	// prose is the changed lines that belong to no requirement.
+	prose string
+}
+
+func compareDocument(doc string, before, after *documents) documentEdit {
+	was, is := excerpt(before.read(doc), maxSpecFile), excerpt(after.read(doc), maxSpecFile)
+	if doc != requirementsDoc {
+		return documentEdit{prose: spec.Difference(was, is)}
 	}
+	return documentEdit{
+		requirements: spec.Compare(before.requirements(), after.requirements()),
+		prose:        spec.Difference(spec.Outside(was, before.requirements()), spec.Outside(is, after.requirements())),
+	}
+}
+
+// summary words the edit, and is empty if it changes no meaning.
+func (e documentEdit) summary() string {
+	var news []string
+	for verb, ids := range map[string][]string{"edited": e.requirements.Edited, "added": e.requirements.Added, "removed": e.requirements.Removed} {
+		if len(ids) > 0 {
+			news = append(news, verb+" "+strings.Join(ids, ", "))
+		}
+	}
+	slices.Sort(news)
+	if e.prose != "" {
+		news = append(news, "revised")
+	}
+	return strings.Join(news, "; ")
+}
+
+// unbuiltEdits returns the documents whose prose a person edited after tasks
+// had been built, and after which no task was.
+func (h *history) unbuiltEdits() (files []string) {
+	built := false
+	for _, landed := range h.Landed {
+		if commit := landed.Commit; len(commit.Tasks) > 0 {
+			built, files = true, nil
+		} else if built && commit.Document != "" {
+			files = append(files, commit.Document)
+		}
+	}
+	return files
 }
 
 // demand identifies what a group is asked for: its open tasks and the requirements
@@ -109,15 +154,6 @@ func (d *documents) demand(u *Unit) string {
 		words = append(words, strings.Fields(requirement.Text)...)
 	}
 	return digest(strings.Join(words, " "))
-}
-
-// dropped reports whether a unit is a group that the task list no longer has.
-func (d *documents) dropped(unit string) bool {
-	if !strings.HasPrefix(unit, groupKey(spec.Group{})) {
-		return false
-	}
-	plan, err := d.plan()
-	return err == nil && !slices.ContainsFunc(plan.Groups, func(g spec.Group) bool { return groupKey(g) == unit })
 }
 
 // reopen sends the documents that a record names back to their phases.

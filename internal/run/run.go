@@ -178,6 +178,9 @@ func (r *Run) do(ctx context.Context, action Action, s State) error {
 	case doVerify:
 		return r.verify(ctx, s.Unit)
 	case doScreen:
+		if s.Unit.Kind == documentUnit {
+			return r.screenDocument(s.Unit)
+		}
 		return r.screen(ctx, s.Unit)
 	case doProbe:
 		return r.probeBase(ctx)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -26,7 +27,7 @@ func (p *Runs) Plan(name string) (*spec.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	docs, err := r.readFolder(r.repo.Dir)
+	docs, err := r.readCheckout()
 	if err != nil {
 		return nil, err
 	}
@@ -46,8 +47,33 @@ func (p *Runs) Plan(name string) (*spec.Plan, error) {
 	return docs.plan()
 }
 
-// readFolder reads the spec's folder from a checkout or a worktree, less what
-// editors and file managers leave there.
+// readCheckout reads the spec's folder from the user's checkout, with the files
+// that lie outside its sparse patterns, or on the branch that the run started from.
+func (r *Run) readCheckout() (*documents, error) {
+	docs, err := r.readFolder(r.repo.Dir)
+	if err != nil || r.project.Tree().ID == "" {
+		return docs, err
+	}
+	committed, err := r.readTree(docs.dir, r.project.Tree().ID)
+	if err != nil {
+		return docs, err
+	}
+	maps.DeleteFunc(docs.files, func(name string, _ []byte) bool { return r.project.Committed(name) })
+	for name, data := range committed.files {
+		if r.project.Committed(name) && !docs.isLitter(name) && committed.entries[name].Mode != git.ModeSymlink {
+			docs.files[name] = data
+		}
+	}
+	return docs, nil
+}
+
+// isLitter reports whether a file is one that editors and file managers leave behind.
+func (d *documents) isLitter(name string) bool {
+	base := path.Base(name)
+	return base[0] == '.' && base != ".config.kiro" && base != d.layout.Starter.File || base[0] == '#' || strings.HasSuffix(base, "~") || base == "Thumbs.db"
+}
+
+// readFolder reads the spec's folder from a checkout or a worktree, less its litter.
 func (r *Run) readFolder(top string) (*documents, error) {
 	docs := r.newDocuments(r.specDir())
 	var quota spec.Quota
@@ -55,7 +81,7 @@ func (r *Run) readFolder(top string) (*documents, error) {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		if base := entry.Name(); base[0] == '.' && base != ".config.kiro" && base != r.framework.Starter.File || base[0] == '#' || strings.HasSuffix(base, "~") || base == "Thumbs.db" {
+		if docs.isLitter(name) {
 			return nil
 		}
 		info, err := entry.Info()
@@ -118,7 +144,7 @@ func (d *documents) blob(name string, entry git.Entry) ([]byte, bool) {
 // checkoutSpec returns the spec as the checkout had it when this process first looked.
 func (r *Run) checkoutSpec() (docs *documents, err error) {
 	if r.checkout == nil {
-		r.checkout, err = r.readFolder(r.repo.Dir)
+		r.checkout, err = r.readCheckout()
 		r.checkout.scaffolded = r.past.Scaffolded && !r.checkout.has(r.checkout.path(tasksDoc))
 	}
 	return r.checkout, err

@@ -20,8 +20,29 @@ import (
 // Scaffolds and blank templates never do.
 func (r *Run) offered(checkout *documents) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(checkout.files)), func(file string) bool {
-		return checkout.document(file) != "" && !checkout.filled(file) || r.past.Imported[file] == digest(string(checkout.files[file]))
+		return checkout.document(file) != "" && !checkout.filled(file) ||
+			r.past.Imported[file] == digest(string(checkout.files[file])) || r.outdated(file, checkout.files[file])
 	})
+}
+
+// outdated reports whether, with another branch checked out, a file reads as it
+// did before the edits that have joined the run. A person has then put those
+// edits away to switch branches, and has not undone them.
+func (r *Run) outdated(file string, data []byte) bool {
+	if r.project.Elsewhere() == "" || r.past.Imported[file] == "" {
+		return false
+	}
+	base, err := r.repo.Commit(r.past.BaseCommit)
+	if err != nil {
+		return false
+	}
+	old, err := r.repo.Tree(base.Tree).Read(file)
+	return err == nil && bytes.Equal(plain(old), plain(data))
+}
+
+// isSpecFile reports whether a file is the spec's, or one that a person put beside it.
+func (r *Run) isSpecFile(name string) bool {
+	return r.committed.describes(name) || r.committed.has(name) && r.past.Imported[name] != ""
 }
 
 func (r *Run) edited(checkout *documents) bool { return len(r.offered(checkout)) > 0 }
@@ -80,8 +101,20 @@ func (r *Run) importSpec(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	offered := r.offered(r.checkout)
+	private, err := r.strayIgnored(ctx, offered)
+	if err != nil {
+		return err
+	}
 	imported := map[string]string{}
-	for _, file := range r.offered(r.checkout) {
+	for _, file := range offered {
+		if slices.Contains(private, file) {
+			imported[file] = digest(string(r.checkout.files[file]))
+			if err := r.note("%s is left out of the run, since git ignores it", file); err != nil {
+				return err
+			}
+			continue
+		}
 		if docs.has(file) && !slices.Contains(paths, file) {
 			joined.files[file] = docs.files[file] // a maker's edit does not ride in with a person's
 		}
@@ -96,6 +129,11 @@ func (r *Run) importSpec(ctx context.Context) error {
 		}
 		if !docs.has(file) || !bytes.Equal(plain(merged), plain(docs.files[file])) {
 			joined.files[file], paths = merged, append(paths, file)
+		}
+	}
+	if file := joined.path(tasksDoc); slices.Contains(paths, file) || imported[file] != "" {
+		if ticked := spec.TickFinished(joined.files[file]); !bytes.Equal(ticked, joined.files[file]) {
+			joined.files[file], paths = ticked, append(paths, file)
 		}
 	}
 	if len(paths) > 0 {

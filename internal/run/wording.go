@@ -150,7 +150,9 @@ func japanese() wording {
 		"The tasks have %s of requirements that do not exist, the first on line %d.": "タスク一覧に、存在しない要件への%sがあります (最初は %d 行目)。",
 		"citation":          "参照 %d 件",
 		"The check %s: %s.": "チェック %s: %s。",
-		"Not reviewed: %s":  "未レビュー: %s",
+		"%s was edited after the code was built, and no task followed from the edit.": "%s は実装の後に編集されましたが、その編集に対応するタスクはありません。",
+
+		"Not reviewed: %s": "未レビュー: %s",
 		"Left in the worktree, but ignored by git, so neither checked nor committed: %s":        "ワークツリーに残っていますが、git の無視対象のため、チェックもコミットもしていません: %s",
 		"Set aside, since it fails on the base too: %s (%s)":                                    "ベースでも失敗するため除外しました: %s（%s）",
 		"set aside: it cannot pass on the base":                                                 "除外: ベースでも成功しません",

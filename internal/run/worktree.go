@@ -190,7 +190,11 @@ func (r *Run) begin(ctx context.Context) error {
 		}
 		baseCommit = head
 	}
-	return r.record(journal.Record{Type: journal.Begin, Branch: &journal.Branch{Name: r.branch(), Base: base}, Head: head, BaseCommit: baseCommit})
+	from, err := r.repo.Branch(ctx)
+	if err != nil {
+		return err
+	}
+	return r.record(journal.Record{Type: journal.Begin, Branch: &journal.Branch{Name: r.branch(), Base: base, From: cmp.Or(from, detached)}, Head: head, BaseCommit: baseCommit})
 }
 
 // forkPoint returns where head leaves the base or, if they share nothing, head's first commit.

@@ -22,3 +22,12 @@ func markFinished(items []*item) {
 func (p *Plan) Finished() []Task {
 	return slices.DeleteFunc(slices.Clone(p.Tasks), func(t Task) bool { return !t.finished })
 }
+
+// TickFinished returns a task list with its finished tasks ticked. One that cannot be read stays as it is.
+func TickFinished(data []byte) []byte {
+	plan, err := ParseTasks("", data)
+	if err != nil {
+		return data
+	}
+	return Tick(data, plan.Finished())
+}

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/journal"
 	"aes/internal/project"
@@ -73,8 +72,7 @@ func newSource(p *project.Project) source {
 }
 
 func (s source) status(ctx context.Context, name string) (run.Status, error) {
-	cfg, _ := config.Load(s.project.Checkout) // without settings, Status says how the run last ended
-	return s.runs.Status(ctx, name, cfg)
+	return s.runs.OwnStatus(ctx, name)
 }
 
 func (s source) view(ctx context.Context, name string) (view, error) {

@@ -1,0 +1,101 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"strings"
+
+	"aes/internal/framework"
+	"aes/internal/journal"
+	"aes/internal/project"
+	"aes/internal/spec"
+	"aes/internal/text"
+)
+
+// detached is the journal's name for a checkout that is on no branch.
+const detached = "HEAD"
+
+// Origin returns the checkout as a run is to read it. While another branch is
+// checked out than the one that the run was started from, its settings and its
+// spec still come from that one.
+func (p *Runs) Origin(ctx context.Context, name string) (*project.Project, error) {
+	begin := journal.Beginning(p.runDir(name))
+	if begin == nil {
+		return p.project, nil
+	}
+	started := deref(begin.Branch)
+	current, err := p.repo.Branch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	remote, _ := p.repo.Remote(ctx, started.Base) // without one, only local branches count
+	for _, branch := range []string{started.From, started.Base} {
+		if branch == cmp.Or(current, detached) {
+			return p.project, nil
+		}
+		if branch == "" || branch == detached {
+			continue
+		}
+		tip, err := p.repo.Tip(branch, remote)
+		if err != nil {
+			return nil, err
+		}
+		if tip != "" {
+			return p.project.At(ctx, branch, tip)
+		}
+	}
+	// The base has been renamed or deleted, and its last known commit may be gone too.
+	if kept, _ := p.repo.Resolve(begin.BaseCommit); kept == "" {
+		return p.project, nil
+	}
+	return p.project.At(ctx, started.Base, begin.BaseCommit)
+}
+
+// Name returns the name of the run for the spec that an argument means. A spec in a nested
+// folder goes by its last part where that is unambiguous, and otherwise by its whole path.
+func (p *Runs) Name(arg string) (string, error) {
+	full, err := spec.Name(arg)
+	folder := spec.Folder(arg)
+	if err != nil { // it may be a path from the folder of all specs
+		folder = spec.Folder("specs/" + arg)
+	}
+	if !strings.Contains(folder, "/") {
+		return full, err
+	}
+	full, _ = spec.Name("specs/" + folder) // a folder always gives a name
+	for _, name := range []string{full, path.Base(folder)} {
+		if p.exists(name) == nil && p.isIn(name, folder) {
+			return name, nil
+		}
+	}
+	for _, name := range []string{path.Base(folder), full} {
+		if valid, _ := spec.Name(name); valid == name && p.isIn(name, folder) {
+			return name, nil
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	return "", fmt.Errorf("there is no spec in %s: put its documents there, or give a plain name such as %s", text.Line(arg, 200), path.Base(folder))
+}
+
+// isIn reports whether the spec with a name lies at a path from the folder of all specs.
+func (p *Runs) isIn(name, folder string) bool {
+	r, err := p.reader(name)
+	return err == nil && r.locate() == nil && r.framework.Within() == folder
+}
+
+// hasTwoNames reports whether a spec's folder can be named in more than one way.
+func hasTwoNames(f framework.Framework) bool { return f.Numbered || strings.Contains(f.Within(), "/") }
+
+// OwnStatus is Status with the run's own settings. If they cannot be read, it says how the run last ended.
+func (p *Runs) OwnStatus(ctx context.Context, name string) (Status, error) {
+	origin, err := p.Origin(ctx, name)
+	if err != nil {
+		return Status{}, err
+	}
+	cfg, _ := origin.Config()
+	return In(origin).Status(ctx, name, cfg)
+}
