@@ -21,13 +21,14 @@ type stackCase struct {
 	project string
 	tool    string // a program under .tools that the user has on PATH
 	lock    string // the command with which the user made the lock file
+	long    bool   // it runs only with AESTEST_LONG=1
 }
 
 var stackCases = []stackCase{
 	{name: "maven", project: "maven"},
 	{name: "npm", project: "node", lock: "npm install --package-lock-only"},
 	{name: "pnpm", project: "node", tool: "pnpm/node_modules/.bin/pnpm", lock: "pnpm install --lockfile-only"},
-	{name: "pnpm-fetched", project: "node", lock: "npx --yes pnpm@10.28.0 install --lockfile-only"},
+	{name: "pnpm-fetched", project: "node", lock: "npx --yes pnpm@10.28.0 install --lockfile-only", long: true},
 	{name: "uv", project: "python", tool: "uv/bin/uv", lock: "uv lock"},
 	{name: "pip", project: "python"},
 	{name: "cargo", project: "cargo", lock: "cargo generate-lockfile"},
@@ -36,6 +37,9 @@ var stackCases = []stackCase{
 // TestRegistries takes each project to done with no checks or setup in its config.
 func TestRegistries(t *testing.T) {
 	for _, stack := range stackCases {
+		if stack.long && os.Getenv("AESTEST_LONG") != "1" {
+			continue
+		}
 		t.Run(stack.name, func(t *testing.T) {
 			t.Parallel()
 			u := newUser(t, binary(t), t.TempDir())
