@@ -7,6 +7,7 @@
 package cleancopy
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -35,8 +36,8 @@ type Options struct {
 	Project *project.Project
 	// Name tells a project's copies apart. Each run has its own.
 	Name string
-	// Source is the working tree whose submodules the copy gets, if not the project's own.
-	Source  *git.Repo
+	// GitDir is that of the working tree whose submodules the copy gets, if not the project's own.
+	GitDir  string
 	Planner *Planner
 	Sandbox *sandbox.Sandbox
 	// Foreign says that the trees are someone else's, so they get no carried file and no registry login.
@@ -94,7 +95,7 @@ type state struct {
 func Folder(p *project.Project, name string) (string, error) { return p.ScratchDir("copies", name) }
 
 // Open takes a copy that no other process is using. It makes none of its files yet.
-func Open(opts Options) (*Copy, error) {
+func Open(ctx context.Context, opts Options) (*Copy, error) {
 	root, err := Folder(opts.Project, opts.Name)
 	if err != nil {
 		return nil, err
@@ -113,12 +114,12 @@ func Open(opts Options) (*Copy, error) {
 	if data, err := os.ReadFile(c.stateFile()); err != nil || json.Unmarshal(data, &c.state) != nil {
 		c.state = state{}
 	}
-	if c.Source == nil {
-		c.Source = opts.Project.Repo
-	}
 	// Some tools take the project's name from its folder.
 	work := filepath.Join(c.dir, "files", filepath.Base(opts.Project.Checkout))
-	c.files = c.Source.CopyAt(work, filepath.Join(c.dir, "git"))
+	repo := opts.Project.Repo
+	if c.files, err = repo.CopyAt(ctx, cmp.Or(opts.GitDir, repo.GitDir), work, filepath.Join(c.dir, "git")); err != nil {
+		return nil, errors.Join(err, c.lock.Unlock())
+	}
 	c.env = NewEnvironment(opts.Project.Checkout)
 	return c, nil
 }
@@ -164,7 +165,7 @@ func (c *Copy) Run(ctx context.Context, s Subject, check config.Check, base veri
 // prepare makes the copy hold a subject, set up, and returns the runner for it. It lays the
 // subject's files into its tree. If a step of set-up fails that may not, that is returned.
 func (c *Copy) prepare(ctx context.Context, s *Subject) (verify.Runner, *verify.Result, error) {
-	tree, err := c.Source.OverlayFiles(ctx, s.Tree, s.Files)
+	tree, err := c.Project.Repo.OverlayFiles(ctx, s.Tree, s.Files)
 	if err != nil {
 		return verify.Runner{}, nil, fmt.Errorf("lay files over the clean copy: %w", err)
 	}
@@ -208,8 +209,8 @@ func (c *Copy) hold(ctx context.Context, s Subject, installed []string, keepCach
 		return fmt.Errorf("update the clean copy in %s: %w", c.Dir(), err)
 	}
 	head := git.Head{Commit: s.Parent, Branch: s.Branch}
-	if parent, _ := c.Source.Commit(s.Parent); parent.Tree != s.Tree { // a new repository has no commit
-		if head.Commit, err = c.Source.ScratchCommit(ctx, s.Tree, s.Parent); err != nil {
+	if parent, _ := c.Project.Repo.Commit(s.Parent); parent.Tree != s.Tree { // a new repository has no commit
+		if head.Commit, err = c.Project.Repo.ScratchCommit(ctx, s.Tree, s.Parent); err != nil {
 			return err
 		}
 	}
@@ -228,7 +229,7 @@ func (c *Copy) holdFiles(ctx context.Context, tree string, installed []string, k
 	if err := c.files.Sync(ctx, tree); err != nil {
 		return err
 	}
-	if _, err := c.Source.Tree(tree).Find(".gitmodules"); err == nil { // only now is it known where they are
+	if _, err := c.Project.Repo.Tree(tree).Find(".gitmodules"); err == nil { // only now is it known where they are
 		return c.removeLeftovers(ctx, installed, keepCaches)
 	}
 	return nil

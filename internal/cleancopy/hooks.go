@@ -20,8 +20,24 @@ import (
 // CommitEvents are the hooks that can refuse or change a commit. A clean merge has all but the first.
 var CommitEvents = []string{"pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg"}
 
+// exitNotFound is the shell's code for a program that does not exist.
+const exitNotFound = 127
+
 // messageFile is where hooks read and write a commit's message.
 const messageFile = ".git/COMMIT_EDITMSG"
+
+// hookDirVar names the copy to the hooks that run there.
+const hookDirVar = "AES_HOOK_DIR"
+
+// InHook reports whether this process was started in dir by a hook that aes runs.
+func InHook(dir string) bool {
+	named, err := os.Stat(os.Getenv(hookDirVar))
+	if err != nil {
+		return false
+	}
+	here, err := os.Stat(dir)
+	return err == nil && os.SameFile(named, here)
+}
 
 // Commit is a commit that is about to be made.
 type Commit struct {
@@ -98,7 +114,7 @@ func (c *Copy) hooksTree(ctx context.Context, tree string, staged []string, all 
 	for _, name := range staged {
 		isStaged[name] = true
 	}
-	return c.Source.Take(ctx, tree, edited, func(change git.Change) bool { return isStaged[change.Path] })
+	return c.Project.Repo.Take(ctx, tree, edited, func(change git.Change) bool { return isStaged[change.Path] })
 }
 
 func (c *Copy) readMessage() (string, error) {
@@ -146,16 +162,17 @@ func (c *Copy) hookRunner(ctx context.Context, s Subject, hooks git.Hooks, head 
 	runner.Env = append(runner.Env, "GIT_LFS_SKIP_PUSH=1")
 	// These hooks stand in for a person's own commit, and many do nothing where CI is set.
 	runner.Env = append(runner.Env, "CI=")
-	h := hookRunner{Runner: runner, hooks: hooks, dir: hooks.Dir}
+	runner.Env = append(runner.Env, hookDirVar+"="+c.Dir())
+	h := hookRunner{Runner: runner, hooks: hooks, dir: filepath.Join(c.Dir(), ".git", "hooks")}
+	err = hooks.CopyTo(h.dir)
 	switch {
+	case err != nil:
 	case hooks.Shared:
+		h.dir = hooks.Dir
 		h.Access.Readable = append(h.Access.Readable, hooks.Dir)
 	case hooks.InTree != "":
 		h.dir = filepath.Join(c.Dir(), hooks.InTree)
 		err = c.carryHooks(ctx, hooks.InTree)
-	default:
-		h.dir = filepath.Join(c.Dir(), ".git", "hooks")
-		err = hooks.CopyTo(h.dir)
 	}
 	if err != nil {
 		return hookRunner{}, fmt.Errorf("copy the git hooks: %w", err)
@@ -198,9 +215,13 @@ func (h hookRunner) run(ctx context.Context, stdin, event string, args ...string
 			Argv: append([]string{"git", "-c", "alias.aes-hook=!" + command, "aes-hook"}, args...), Dir: h.Access.Workspace,
 			Stdin: strings.NewReader(stdin), Stdout: said, Stderr: said,
 		})
-		if _, failed := errors.AsType[*proc.ExitError](err); failed {
-			output := secret.Redact(strings.TrimSpace(said.String()))
-			return &git.HookError{Event: event, Output: strings.TrimSpace(output + "\n\n" + h.Sandbox.Explain(output))}, nil
+		if exit, failed := errors.AsType[*proc.ExitError](err); failed {
+			refusal := &git.HookError{Event: event, Output: secret.Redact(strings.TrimSpace(said.String()))}
+			refusal.Lacks = h.Sandbox.Explain(refusal.Output)
+			if refusal.Lacks == "" && exit.Code == exitNotFound {
+				refusal.Lacks = "A program that it calls was not found. Install that, or have `setup` install it."
+			}
+			return refusal, nil
 		} else if err != nil {
 			return nil, fmt.Errorf("run the %s hook: %w", event, err)
 		}

@@ -51,7 +51,7 @@ func (a *App) openCopy(ctx context.Context, p *project.Project, cfg *config.Conf
 		fmt.Fprintf(a.Stderr, "Running %s%s: %s\n", text.Line(check.Name, 0), own.where, text.Line(check.Line(), 200))
 		return nil
 	}
-	own.Copy, err = cleancopy.Open(cleancopy.Options{
+	own.Copy, err = cleancopy.Open(ctx, cleancopy.Options{
 		Project: p, Name: cleancopy.Own, Planner: cleancopy.NewPlanner(p.Repo, cfg), Sandbox: box,
 		Log: log, Watch: verify.Watch{Start: announce, Line: own.pulse.Line},
 	})

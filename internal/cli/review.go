@@ -71,6 +71,10 @@ and untracked files included.`,
 			case opts.scannersOnly() && len(opts.imports) == 0:
 				return errors.New("--reviewers none leaves nothing to judge by: add --import FILE.sarif")
 			}
+			if cleancopy.InHook(p.Repo.Dir) { // confined, it has no login; and the run's own panel has judged this tree
+				fmt.Fprintln(a.Stderr, "A run of aes makes this commit, and has reviewed it already.")
+				return nil
+			}
 			return a.review(ctx, p, opts, paths)
 		}),
 	}

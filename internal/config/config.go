@@ -15,8 +15,8 @@ import (
 type Config struct {
 	Agents   map[string]Agent `yaml:"agents"`   // the [agent](#agents) of each role, phase or reviewer
 	Checks   []Check          `yaml:"checks"`   // the [checks](checks.md), in order; detected if left out, and `[]` is none
-	Setup    string           `yaml:"setup"`    // a shell command, run once in a new worktree
-	Carry    []string         `yaml:"carry"`    // globs of ignored or untracked files to copy into a new worktree
+	Setup    string           `yaml:"setup"`    // a shell command that installs what the checks need, in the [clean copy](checks.md#the-clean-copy) and the worktree; [detected](detection.md) if left out
+	Carry    []string         `yaml:"carry"`    // globs of ignored or untracked files to copy into the worktree and the clean copy
 	Workflow string           `yaml:"workflow"` // the [workflow](workflows.md) of a new run: `full`, `quick`, `bugfix` or your own
 	Skip     []string         `yaml:"skip"`     // optional phases to switch off: `validate-gap`, `validate-design`
 	Gates    []string         `yaml:"gates"`    // documents that you [approve](policy.md): `requirements`, `design`, `tasks`

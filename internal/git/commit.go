@@ -10,9 +10,15 @@ import (
 )
 
 // HookError is the refusal of one of the user's hooks.
-type HookError struct{ Event, Output string }
+type HookError struct {
+	Event, Output string
+	// Lacks says what the hook needs and did not have, if it failed for that and not over the change.
+	Lacks string
+}
 
-func (e *HookError) Error() string { return "git's " + e.Event + " hook failed: " + e.Output }
+func (e *HookError) Error() string {
+	return strings.TrimSpace("git's " + e.Event + " hook failed: " + e.Output + "\n" + e.Lacks)
+}
 
 // ConflictError is a merge that needs a person.
 type ConflictError struct{ Paths []string }

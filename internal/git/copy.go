@@ -25,8 +25,17 @@ type Copy struct {
 	folder     GitFolder
 }
 
-// CopyAt returns the copy in dir, which need not exist yet. Submodules come from those that r has initialised.
-func (r *Repo) CopyAt(dir, stateDir string) *Copy {
+// CopyAt returns the copy in dir, which need not exist yet. Submodules come from those that
+// the working tree with the git directory gitDir has initialised.
+func (r *Repo) CopyAt(ctx context.Context, gitDir, dir, stateDir string) (*Copy, error) {
+	source, err := r.Linked(ctx, r.Dir, gitDir)
+	if err != nil {
+		return nil, err
+	}
+	return source.copyAt(dir, stateDir), nil
+}
+
+func (r *Repo) copyAt(dir, stateDir string) *Copy {
 	return &Copy{Dir: dir, source: r, stateDir: stateDir, submodules: map[string]*Copy{}, folder: GitFolder{source: r}}
 }
 
@@ -43,7 +52,7 @@ func (c *Copy) indexFile() string { return filepath.Join(c.stateDir, "index") }
 // git pins every setting that would let it overlook a file.
 func (c *Copy) git() command {
 	return command{
-		dir: c.Dir,
+		dir: c.Dir, drivers: c.source.drivers,
 		env: []string{"GIT_DIR=" + c.source.GitDir, "GIT_WORK_TREE=" + c.Dir, "GIT_INDEX_FILE=" + c.indexFile()},
 		config: []string{
 			"core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false", "core.fsmonitor=false", "core.untrackedCache=false",
@@ -81,13 +90,13 @@ func (c *Copy) syncSubmodules(ctx context.Context, tree string) error {
 		}
 		submodule := c.submodules[module.Path]
 		if submodule == nil {
-			source := &Repo{Dir: filepath.Join(c.source.Dir, module.Path), GitDir: gitDir, CommonDir: gitDir, objects: newObjects(gitDir)}
-			submodule = source.CopyAt(filepath.Join(c.Dir, module.Path), filepath.Join(c.stateDir, fmt.Sprintf("%.8x", sha256.Sum256([]byte(module.Path)))))
+			source := &Repo{Dir: gitDir, GitDir: gitDir, CommonDir: gitDir, objects: newObjects(gitDir), drivers: c.source.drivers}
+			submodule = source.copyAt(filepath.Join(c.Dir, module.Path), filepath.Join(c.stateDir, fmt.Sprintf("%.8x", sha256.Sum256([]byte(module.Path)))))
 			c.submodules[module.Path] = submodule
 		}
 		commit, err := submodule.source.Commit(module.Commit)
 		if err != nil {
-			return fmt.Errorf("the submodule %s lacks the commit %.8s: run `git submodule update` in %s", module.Path, module.Commit, c.source.Dir)
+			return fmt.Errorf("the submodule %s lacks the commit %.8s: run `git submodule update` where the work is", module.Path, module.Commit)
 		}
 		if info, err := os.Lstat(submodule.Dir); err != nil || !info.IsDir() {
 			return fmt.Errorf("the submodule %s is not a folder in the copy", module.Path)
@@ -163,12 +172,24 @@ func (c *Copy) Untracked(ctx context.Context) ([]string, error) {
 
 // Edited returns the tree of the last Sync with the edits made to its files since, and with the given new files.
 func (c *Copy) Edited(ctx context.Context, added ...string) (string, error) {
-	git := c.git()
-	touched, err := git.list(ctx, "diff-files", "-z", "--name-only", "--ignore-submodules=all")
-	if err != nil || len(touched)+len(added) == 0 {
+	changes, err := c.git().list(ctx, "diff-files", "-z", "--name-status", "--no-renames", "--ignore-submodules=all")
+	if err != nil || len(changes)+len(added) == 0 {
 		return c.tree, err
 	}
-	git.stdin = strings.NewReader(strings.Join(append(touched, added...), "\x00"))
+	var deleted, written []string
+	for change := range slices.Chunk(changes, 2) {
+		if change[0] == "D" { // it may now lie beyond a link, where git would refuse to look
+			deleted = append(deleted, change[1])
+		} else {
+			written = append(written, change[1])
+		}
+	}
+	git := c.git()
+	git.stdin = strings.NewReader(strings.Join(deleted, "\x00"))
+	if err := git.run(ctx, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+		return "", err
+	}
+	git.stdin = strings.NewReader(strings.Join(append(written, added...), "\x00"))
 	if err := git.run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
 		return "", err
 	}

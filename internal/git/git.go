@@ -11,6 +11,7 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"aes/internal/proc"
@@ -23,6 +24,7 @@ type Repo struct {
 	CommonDir string // the git directory that all working trees share
 
 	objects *objects
+	drivers []string // for a working tree of aes's own; see driversFromHere
 }
 
 // Open finds the working tree that holds dir.
@@ -69,23 +71,25 @@ func exitedWith(err error, code int) bool {
 
 // command is how one git process starts.
 type command struct {
-	dir    string
-	env    []string
-	config []string // key=value
-	stdin  io.Reader
-	hooks  bool // it runs the user's programs, such as to sign or log in, whose words and leftovers matter
+	dir     string
+	env     []string
+	config  []string // key=value
+	drivers []string // the same, kept when config is replaced
+	stdin   io.Reader
+	hooks   bool // it runs the user's programs, such as to sign or log in, whose words and leftovers matter
 }
 
 func (r *Repo) git() command {
-	return command{dir: r.Dir, env: []string{"GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + r.Dir}}
+	return command{dir: r.Dir, env: []string{"GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + r.Dir}, drivers: r.drivers}
 }
 
 // porcelain starts git as the user would, for commands that sign or reach a remote.
 func (r *Repo) porcelain() command { return command{dir: r.Dir, hooks: true} }
 
-// Linked returns another working tree of the repository. It is closed with r.
-func (r *Repo) Linked(dir, gitDir string) *Repo {
-	return &Repo{Dir: dir, GitDir: gitDir, CommonDir: r.CommonDir, objects: r.objects}
+// Linked returns another working tree of the repository, in which agents may write. It is closed with r.
+func (r *Repo) Linked(ctx context.Context, dir, gitDir string) (*Repo, error) {
+	drivers, err := r.driversFromHere(ctx)
+	return &Repo{Dir: dir, GitDir: gitDir, CommonDir: r.CommonDir, objects: r.objects, drivers: drivers}, err
 }
 
 // stream runs git with its output going to stdout, and returns what it said on stderr.
@@ -94,10 +98,10 @@ func (c command) stream(ctx context.Context, stdout io.Writer, args ...string) (
 	if args[0] != "config" { // a hook may run what an agent wrote; see Hooks
 		argv = append(argv, "-c", "core.hooksPath="+noHooksFolder())
 	}
-	for _, setting := range c.config {
+	for _, setting := range slices.Concat(c.drivers, c.config) {
 		argv = append(argv, "-c", setting)
 	}
-	env := append([]string{"GIT_TERMINAL_PROMPT=0"}, c.env...)
+	env := slices.Concat([]string{"GIT_TERMINAL_PROMPT=0"}, absolutePath(), c.env)
 	if !c.hooks {
 		env = append(env, "LC_ALL=C", "GIT_LITERAL_PATHSPECS=1", "GIT_NO_REPLACE_OBJECTS=1")
 	}

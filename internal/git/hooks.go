@@ -21,6 +21,7 @@ type Hooks struct {
 	// Shared is set if Dir is core.hooksPath and lies outside any one working tree.
 	Shared bool
 
+	own        string // the repository's own hooks folder
 	configured []configuredHook
 }
 
@@ -37,7 +38,8 @@ func (r *Repo) Hooks(ctx context.Context) (Hooks, error) {
 	if err != nil {
 		return Hooks{}, err
 	}
-	hooks := Hooks{Dir: filepath.Join(r.CommonDir, "hooks")}
+	hooks := Hooks{own: filepath.Join(r.CommonDir, "hooks")}
+	hooks.Dir = hooks.own
 	for _, s := range settings {
 		if s.key == "core.hookspath" {
 			hooks.locate(r.Dir, s.value)
@@ -103,7 +105,7 @@ func (h Hooks) Commands(event, dir string) []string {
 	}
 	file := filepath.Join(dir, event)
 	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || runtime.GOOS == "windows") {
-		commands = append(commands, "'"+strings.ReplaceAll(filepath.ToSlash(file), "'", `'\''`)+"'")
+		commands = append(commands, shellQuote(filepath.ToSlash(file)))
 	}
 	return commands
 }
@@ -117,19 +119,24 @@ func (h Hooks) Any(tree Tree, events ...string) bool {
 	return slices.ContainsFunc(events, inTree) || slices.ContainsFunc(events, func(event string) bool { return len(h.Commands(event, h.Dir)) > 0 })
 }
 
-// CopyTo copies the hook files into a folder, with the files that links lead to in the links' place.
+// CopyTo fills the hooks folder of a stand-in, with the files that links lead to in the links' place.
+// Hooks that are kept elsewhere often call those of the git folder.
 func (h Hooks) CopyTo(dir string) error {
-	return fs.WalkDir(os.DirFS(h.Dir), ".", func(name string, _ fs.DirEntry, err error) error {
+	source := h.Dir
+	if h.Shared || h.InTree != "" {
+		source = h.own
+	}
+	return fs.WalkDir(os.DirFS(source), ".", func(name string, _ fs.DirEntry, err error) error {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		info, err := os.Stat(filepath.Join(h.Dir, name))
+		info, err := os.Stat(filepath.Join(source, name))
 		if err != nil || !info.Mode().IsRegular() || strings.HasSuffix(name, ".sample") {
 			return nil //nolint:nilerr // git passes over a link that leads nowhere
 		}
-		data, err := os.ReadFile(filepath.Join(h.Dir, name))
+		data, err := os.ReadFile(filepath.Join(source, name))
 		if err != nil {
 			return err
 		}

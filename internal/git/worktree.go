@@ -32,7 +32,10 @@ func (r *Repo) AddWorktree(ctx context.Context, dir, branch string) (gitDir stri
 	if err := add.run(ctx, "worktree", "add", "--quiet", "--no-checkout", dir, branch); err != nil {
 		return "", err
 	}
-	added := command{dir: dir, hooks: true, config: []string{"core.hooksPath=" + os.DevNull}}
+	added := command{dir: dir, hooks: true}
+	if added.drivers, err = r.driversFromHere(ctx); err != nil {
+		return "", err
+	}
 	if gitDir, err = added.text(ctx, "rev-parse", "--absolute-git-dir"); err != nil {
 		return "", err
 	}
@@ -81,7 +84,10 @@ func (r *Repo) RemoveWorktree(ctx context.Context, dir string) error {
 // OpenWorktree opens a worktree made by AddWorktree, with the ignored paths kept
 // out of its snapshots. Close it after use.
 func (r *Repo) OpenWorktree(ctx context.Context, dir, gitDir, branch string, ignored []string) (*Worktree, error) {
-	repo := &Repo{Dir: dir, GitDir: gitDir, CommonDir: r.CommonDir, objects: r.objects}
+	repo, err := r.Linked(ctx, dir, gitDir)
+	if err != nil {
+		return nil, err
+	}
 	index, err := repo.NewIndex(ctx, ignored)
 	if err != nil {
 		return nil, err

@@ -71,7 +71,7 @@ func TestWorktreeOfSparseCheckoutIsWhole(t *testing.T) {
 
 func TestWorktreeAppliesFilters(t *testing.T) {
 	for filter, tool := range map[string]struct{ program, setup, stored string }{
-		"lfs":       {"git-lfs", "lfs install --local", "version https://git-lfs"},
+		"lfs":       {"git-lfs", "lfs install --local --skip-repo", "version https://git-lfs"},
 		"git-crypt": {"git-crypt", "crypt init", "\x00GITCRYPT"},
 	} {
 		t.Run(filter, func(t *testing.T) {

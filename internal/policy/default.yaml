@@ -36,6 +36,12 @@ approve:
     alternative: Commit the source as plain text, and have git ignore what a build makes.
     builtin: unreadable-code
     fix: true
+  - name: outside-links
+    words: Committing a link to a file outside the repository.
+    reason: The checks may pass through it here, and no other clone has that file.
+    alternative: Put the file in the repository, or link to one that is there.
+    builtin: outside-links
+    fix: true
   - name: aes-files
     words: Changing aes's config or policy, the project's rules, or an agent's settings.
     reason: These files decide how this work is judged and what agents may do.

@@ -42,6 +42,7 @@ func matchers() map[string]func(*screening) match {
 		"":                  (*screening).everyFile,
 		"secrets":           (*screening).secrets,
 		"weakened-tests":    (*screening).weakenedTests,
+		"outside-links":     (*screening).outsideLinks,
 		"large-files":       (*screening).largeFiles,
 		"unreadable-code":   (*screening).unreadableCode,
 		"spec":              (*screening).specEdits,

@@ -23,7 +23,7 @@ func (e *Engine) RunChecks(ctx context.Context, subject cleancopy.Subject, forei
 		name = ".foreign"
 		subject.FromNothing = true // the last change that ran there may have been another stranger's
 	}
-	clean, err := cleancopy.Open(cleancopy.Options{
+	clean, err := cleancopy.Open(ctx, cleancopy.Options{
 		Project: e.project, Name: name, Planner: planner, Sandbox: e.sandbox, Foreign: foreign,
 		Log: func(string) string { return filepath.Join(e.dir, "check.log") },
 	})

@@ -132,7 +132,7 @@ func (r *Run) inCopy(ctx context.Context, tree string, do func(*cleancopy.Copy, 
 	if err != nil {
 		return err
 	}
-	clean, err := r.cleanCopy()
+	clean, err := r.cleanCopy(ctx)
 	if err != nil {
 		return err
 	}

@@ -96,8 +96,17 @@ func (r *Run) land(ctx context.Context, start journal.Record, edits map[string][
 	if refused {
 		err = nil
 	}
-	if err := errors.Join(err, r.closeCommit(context.WithoutCancel(ctx), refusal)); err != nil || r.past.Last.Type != journal.Commit {
+	if err := errors.Join(err, r.closeCommit(context.WithoutCancel(ctx), refusal)); err != nil {
 		return err
+	}
+	if last := r.past.Last; last.Type != journal.Commit {
+		if refused && refusal.Lacks != "" && len(last.Findings) > 0 && !start.Memory { // no attempt could mend that
+			return &Stop{
+				State: Blocked, Reason: "the " + refusal.Event + " hook cannot run. " + refusal.Lacks, Findings: last.Findings,
+				Next: fmt.Sprintf(`mend that, or have the agent try with: aes answer %s "…"; then: %s`, r.name, r.again()),
+			}
+		}
+		return nil
 	}
 	if start.Unit != "" && !r.hooks.Any(r.repo.Tree(start.Judged), cleancopy.CommitEvents...) { // no time has passed in which a person could edit the files
 		r.tree = r.past.Last.Tree

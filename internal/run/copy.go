@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,13 +17,12 @@ import (
 )
 
 // cleanCopy returns the copy in which the run's checks and hooks run. The worktree must exist.
-func (r *Run) cleanCopy() (*cleancopy.Copy, error) {
+func (r *Run) cleanCopy(ctx context.Context) (*cleancopy.Copy, error) {
 	if r.copy != nil {
 		return r.copy, nil
 	}
-	at := r.past.Worktree
-	opened, err := cleancopy.Open(cleancopy.Options{
-		Project: r.project, Name: r.name, Source: r.repo.Linked(at.Dir, at.GitDir), Planner: r.planner(), Sandbox: r.sandbox,
+	opened, err := cleancopy.Open(ctx, cleancopy.Options{
+		Project: r.project, Name: r.name, GitDir: r.past.Worktree.GitDir, Planner: r.planner(), Sandbox: r.sandbox,
 		Log: r.checkLog, Watch: verify.Watch{Start: r.recordCommand, Line: r.opts.Output},
 	})
 	r.copy = opened

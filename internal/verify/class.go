@@ -17,7 +17,7 @@ var signs = sync.OnceValue(func() (s struct{ build, test, timeout, environment, 
 	s.timeout = re(`^panic: test timed out after `)
 	s.environment = re(`(?im)no space left on device|read-only file system|cannot allocate memory|too many open files|command not found|: not found$|` +
 		`could not resolve host|temporary failure in name resolution|network is unreachable|no such host|cannot connect to the docker daemon|` +
-		`^\S*python[\d.]*: No module named|^bwrap: `)
+		`^\S*python[\d.]*: No module named|^bwrap: |^g?make(?:\[\d+\])?: [\w.-]+: No such file`)
 	s.missingModule = re(`ModuleNotFoundError|ImportError|Cannot find (?:module|package)|LoadError|errors? during collection`)
 	s.lintName = re(`(?i)lint|\b(?:vet|clippy|ruff|flake8|mypy|pyright|staticcheck|shellcheck|rubocop|biome|prettier|black|format|\w*fmt)\b`)
 	s.testName = re(`(?i)test|\b(?:jest|mocha|rspec|tox)\b`)

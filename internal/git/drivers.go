@@ -1,0 +1,50 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// driversFromHere returns settings under which the user's filters and merge drivers start in r's
+// own folder. Git starts them in the working tree that it works on, where `./clean.sh` or
+// `python -m strip` would find what an agent wrote, and run it with nothing around it.
+func (r *Repo) driversFromHere(ctx context.Context) ([]string, error) {
+	settings, err := r.configuration(ctx)
+	if err != nil {
+		return nil, err
+	}
+	here := "cd " + shellQuote(strings.ReplaceAll(filepath.ToSlash(r.Dir), "%", "%%")) + " && "
+	inTree := strings.NewReplacer("%O", `"$tree"/%O`, "%A", `"$tree"/%A`, "%B", `"$tree"/%B`)
+	var moved []string
+	for _, s := range settings {
+		section, _, _ := strings.Cut(s.key, ".")
+		field := s.key[strings.LastIndexByte(s.key, '.')+1:]
+		switch {
+		case s.value == "" || strings.HasPrefix(s.value, "git-lfs ") || strings.Contains(s.value, "git-crypt"):
+			// These read the working tree, and run nothing of it.
+		case section == "filter" && slices.Contains([]string{"clean", "smudge"}, field):
+			moved = append(moved, s.key+"="+here+s.value)
+		case section == "filter" && field == "process": // it has no placeholders
+			moved = append(moved, s.key+"="+strings.ReplaceAll(here, "%%", "%")+s.value)
+		case section == "merge" && field == "driver":
+			moved = append(moved, s.key+"=tree=$PWD && "+here+inTree.Replace(s.value))
+		}
+	}
+	return moved, nil
+}
+
+func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// absolutePath returns a PATH variable without relative folders, such as node_modules/.bin, or nothing if it has none.
+var absolutePath = sync.OnceValue(func() []string {
+	all := filepath.SplitList(os.Getenv("PATH"))
+	kept := slices.DeleteFunc(slices.Clone(all), func(dir string) bool { return !filepath.IsAbs(dir) })
+	if len(kept) == len(all) {
+		return nil
+	}
+	return []string{"PATH=" + strings.Join(kept, string(os.PathListSeparator))}
+})
