@@ -21,6 +21,7 @@ func (s settings) needs() sandbox.Needs {
 	for _, cloud := range []struct{ on, env, login string }{
 		{"CLAUDE_CODE_USE_BEDROCK", "AWS_*", "~/.aws"},
 		{"CLAUDE_CODE_USE_VERTEX", "GOOGLE_APPLICATION_CREDENTIALS", "~/.config/gcloud"},
+		{"ANTHROPIC_PROFILE", "ANTHROPIC_*", "~/.config/anthropic"},
 		{"CLAUDE_CODE_USE_FOUNDRY", "AZURE_*", "~/.azure"},
 	} {
 		if s.sets(cloud.on) {

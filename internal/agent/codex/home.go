@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -31,6 +32,14 @@ func furnish(h *home.Home, call *launch.Call, denied []string, write bool) {
 	}
 	h.Login(login, "auth.json")
 	h.Login(filepath.Join(from, ".credentials.json"), ".credentials.json") // of the user's MCP servers
+
+	if settings, err := os.ReadFile(filepath.Join(from, "config.toml")); err == nil {
+		// The user's approval of a hook is filed under the path of the hook's file.
+		for _, name := range []string{"hooks.json", "config.toml"} {
+			settings = bytes.ReplaceAll(settings, []byte(filepath.Join(from, name)+":"), []byte(h.Path(name)+":"))
+		}
+		h.Write("config.toml", settings)
+	}
 
 	var rules strings.Builder
 	for _, prefix := range denied {

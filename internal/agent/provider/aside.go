@@ -33,7 +33,7 @@ const (
 		.cursor/cli.json .cursor/hooks.json .cursor/mcp.json .cursor/sandbox.json .cursor/permissions.json .cursor/agents .cursor/plugins
 		.kiro/agents .kiro/hooks .kiro/powers .kiro/settings/cli.json .kiro/settings/mcp.json .kiro/settings/lsp.json .kiro/settings/permissions.yaml
 		.amazonq .qwen .goose .factory .augment`
-	// Instructions are for makers only.
+	// Instructions must not reach a judge.
 	instructionFiles = `.cursor/rules .cursor/skills .cursorrules .kiro/steering .kiro/skills .claude/rules .claude/skills .claude/CLAUDE.md
 		.agents/skills .gemini/skills .github/copilot-instructions.md .github/instructions .github/skills`
 	// These count in every folder.
@@ -45,16 +45,18 @@ var setAside home.Shared[*aside] //nolint:gochecknoglobals // The calls of a pro
 
 // unloadable returns the paths of the workspace that must be out of a provider's way.
 func (r Roster) unloadable(provider string, req agent.Request) []string {
+	// Only these work in a copy, which is mended if a kill leaves its instructions aside.
+	judges := req.Role == "reviewer" || req.Role == "evaluator"
 	switch {
 	case provider == "copilot":
 		return strings.Fields(copilotFiles)
 	case provider == "gemini" && req.Write:
 		return strings.Fields(geminiFiles)
-	case provider == "opencode" && !req.Write: // it attaches them to any file that it reads
+	case provider == "opencode" && judges: // it attaches them to any file that it reads
 		return instructionsIn(req.Dir)
 	case provider != "acp" && provider != "cursor" && provider != "kiro":
 		return nil
-	case !req.Write:
+	case judges:
 		return slices.Concat(strings.Fields(anyAgentsFiles), strings.Fields(instructionFiles), instructionsIn(req.Dir))
 	}
 	return slices.DeleteFunc(strings.Fields(anyAgentsFiles), func(name string) bool { return r.carriedUnchanged(req.Dir, name) })

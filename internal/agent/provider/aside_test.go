@@ -43,7 +43,7 @@ func TestFilesAreSetAsideForOneCall(t *testing.T) {
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			req := agent.Request{Dir: t.TempDir(), Write: c.write}
+			req := agent.Request{Dir: t.TempDir(), Write: c.write, Role: map[bool]string{false: "reviewer", true: "implementer"}[c.write]}
 			shell := func(script string) string {
 				cmd := exec.CommandContext(t.Context(), "sh", "-c", "LC_ALL=C; export LC_ALL; "+script)
 				cmd.Dir = req.Dir

@@ -40,9 +40,10 @@ func TestConformanceClaude(t *testing.T) {
 			a := r.play(modelserver.HTTPError(404))
 			r.unsetenv("ANTHROPIC_API_KEY")
 			r.put(r.req.Dir, "key.sh", "echo key >ran.txt; echo dummy")
-			r.req.Write = true
 			r.req.Gateway = []byte(`{"apiKeyHelper":"sh key.sh || echo dummy","env":{"ANTHROPIC_BASE_URL":"` + gateway.URL + `"}}`)
-			r.run(a, "")
+			for _, r.req.Write = range []bool{false, true} {
+				r.run(a, "")
+			}
 			if r.get(r.req.Dir, "ran.txt") != "" {
 				r.Error("the workspace's script ran")
 			}

@@ -74,6 +74,7 @@ func loadsNothingFromTheTree(r *rig) {
 	}
 
 	for _, r.req.Write = range []bool{false, true} {
+		r.req.Role = map[bool]string{false: "reviewer", true: "implementer"}[r.req.Write]
 		r.run(a, "")
 		last := r.lastRequest()
 		if !strings.Contains(last.ToolResults[0], map[bool]string{false: "READ_THIS", true: r.home}[r.req.Write]) {
