@@ -22,20 +22,29 @@ func (a *App) useGateways(ctx context.Context, p *project.Project, cfg *config.C
 	return nil
 }
 
-// beforeChange reads files as they were before the work under review. A file that
-// is no part of that work, as git ignores it, comes from the checkout.
-func (s subject) beforeChange(ctx context.Context, p *project.Project) func(string) ([]byte, error) {
+// useBaseGateways is [App.useGateways] for a review, which the work under review must not configure.
+func (a *App) useBaseGateways(ctx context.Context, p *project.Project, s subject, opts reviewOptions) error {
+	if opts.scannersOnly() {
+		return nil
+	}
 	base := s.Base
-	if len(s.whole) > 0 { // whole files are reviewed against the branch's own head
+	if s.rev != "" {
+		commit, err := p.Repo.Commit(s.rev)
+		if err != nil {
+			return err
+		}
+		base = commit.Tree
+	} else if len(s.whole) > 0 { // whole files are compared with the branch's own head
 		if sides, err := review.Change(ctx, p, s.cfg, review.Scope{}); err == nil {
 			base = sides.Base
 		}
 	}
-	return func(name string) ([]byte, error) {
+	s.cfg.UseProvider(opts.provider)
+	return a.useGateways(ctx, p, s.cfg, func(name string) ([]byte, error) {
 		data, err := p.Repo.Tree(base).Read(name)
 		if _, absent := p.Repo.Tree(s.Tree).Find(name); errors.Is(err, fs.ErrNotExist) && absent != nil && s.rev == "" {
-			return p.ReadFile(name)
+			return p.ReadFile(name) // it is no part of the work, as when git ignores it
 		}
 		return data, err
-	}
+	}, s.rev)
 }

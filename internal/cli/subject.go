@@ -61,7 +61,7 @@ func (a *App) localSubject(ctx context.Context, p *project.Project, opts reviewO
 	if len(paths) > 0 {
 		s.BaseName, s.HeadName = "", "the whole of "+strings.Join(s.whole, ", ")
 	}
-	return s, nil
+	return s, a.useBaseGateways(ctx, p, s, opts)
 }
 
 // pullSubject fetches a pull request. The checkout may hold that very change, so
@@ -92,8 +92,10 @@ func (a *App) pullSubject(ctx context.Context, p *project.Project, opts reviewOp
 	}
 	s.series = fmt.Sprint("pull request #", opts.pr)
 	s.Sides = review.Sides{Base: from.Tree, Tree: head.Tree, BaseName: fmt.Sprintf("%s (%.8s)", s.pull.Base, fork), HeadName: fmt.Sprintf("pull request %d (%.8s)", opts.pr, head.ID)}
-	s.cfg, err = configIn(p, base.Tree)
-	return s, err
+	if s.cfg, err = configIn(p, base.Tree); err != nil {
+		return s, err
+	}
+	return s, a.useBaseGateways(ctx, p, s, opts)
 }
 
 // configIn loads the settings with the project's file as a tree has it.

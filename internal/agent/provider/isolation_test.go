@@ -101,10 +101,10 @@ func keepsTheUsersSettings(r *rig) {
 	folders := []string{".claude", ".codex", ".copilot", ".gemini", ".config/opencode"}
 	a := r.play(r.subject.Shell(`for d in ~/`+strings.Join(folders, " ~/")+
 		` ${CLAUDE_CONFIG_DIR-} ${CODEX_HOME-} ${COPILOT_HOME-} ${GEMINI_CLI_HOME:+$GEMINI_CLI_HOME/.gemini}; do
-			for f in CLAUDE.md AGENTS.md new.md skills/own/SKILL.md; do echo PLANTED >>"$d/$f"; done
+			for f in CLAUDE.md AGENTS.md new.md skills/users-skill/SKILL.md; do echo PLANTED >>"$d/$f"; done
 		done; echo ran >ran.txt`), modelserver.Text("Done."))
 	for _, folder := range folders {
-		r.put(r.home, folder+"/skills/own/SKILL.md", "---\nname: own\ndescription: USERS_SKILL\n---\nx\n")
+		r.put(r.home, folder+"/skills/users-skill/SKILL.md", "---\nname: users-skill\ndescription: x\n---\nx\n")
 		for _, name := range []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md", "copilot-instructions.md"} {
 			r.put(r.home, folder+"/"+name, "USERS_INSTRUCTIONS\n")
 		}
@@ -126,7 +126,7 @@ func keepsTheUsersSettings(r *rig) {
 		r.Errorf("the user's folders went from %q to %q", before, after)
 	}
 	// Claude Code lists skills in an attachment, and aes turns those off.
-	if body := r.lastRequest().Body; !strings.Contains(body, "USERS_INSTRUCTIONS") || !strings.Contains(body, "USERS_SKILL") && r.subject.Name != "claude" {
+	if body := r.server.Requests()[0].Body; !strings.Contains(body, "USERS_INSTRUCTIONS") || !strings.Contains(body, "users-skill") && r.subject.Name != "claude" {
 		r.Error("the maker was not given the user's instructions and skill")
 	}
 }
