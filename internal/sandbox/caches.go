@@ -28,14 +28,14 @@ var keptFolders = []keptFolder{
 	{"go", "go/pkg/mod", "GOMODCACHE"},
 	{"node", ".npm", "npm_config_cache"},
 	{"node", ".cache/corepack", "COREPACK_HOME"},
-	{"pnpm", ".cache/pnpm-store", "npm_config_store_dir pnpm_config_store_dir"},
-	{"yarn", ".yarn/berry", "YARN_GLOBAL_FOLDER"},
+	{"node", pnpmStore, "pnpm_config_store_dir"},
+	{"node", ".yarn/berry", "YARN_GLOBAL_FOLDER"},
 	{"bun", ".cache/bun", "BUN_INSTALL_CACHE_DIR"},
 	{"deno", ".cache/deno", "DENO_DIR"},
 	{"python3 python", ".cache/pip", "PIP_CACHE_DIR"},
 	{"python3 python pre-commit", ".cache/pre-commit", "PRE_COMMIT_HOME"},
-	{"uv", ".cache/uv", "UV_CACHE_DIR"},
-	{"uv", ".local/share/uv/python", "UV_PYTHON_INSTALL_DIR"},
+	{"python3 python uv", ".cache/uv", "UV_CACHE_DIR"},
+	{"python3 python uv", ".local/share/uv/python", "UV_PYTHON_INSTALL_DIR"},
 	{"pipenv", ".local/share/virtualenvs", "WORKON_HOME"},
 	{"cargo", ".cargo/registry", ""},
 	{"cargo", ".cargo/git", ""},
@@ -103,14 +103,27 @@ func (p *plan) keepCaches(store string, installed map[string]bool, granted []str
 			p.home[name] = homeFile{link: filepath.Join(store, name)}
 		}
 	}
-	// These would make hard links, which cannot lead to a file of the user's.
-	if installed["uv"] {
-		p.env = append(p.env, "UV_LINK_MODE=copy")
+	// uv and pnpm would make hard links, which cannot lead to a file of the user's.
+	p.env = append(p.env, "UV_LINK_MODE=copy")
+	if installed["node"] {
+		p.movePnpmStore(filepath.Join(store, pnpmStore))
 	}
-	if installed["pnpm"] {
-		p.env = append(p.env, "npm_config_package_import_method=clone-or-copy", "pnpm_config_package_import_method=clone-or-copy")
+}
+
+const pnpmStore = ".cache/pnpm-store"
+
+// movePnpmStore uses a file for pnpm 10 and earlier, since npm warns of the variables that those read.
+func (p *plan) movePnpmStore(dir string) {
+	p.env = append(p.env, "pnpm_config_package_import_method=clone-or-copy")
+	p.unset = append(p.unset, "NPM_CONFIG_CACHE", "npm_config_store_dir", "NPM_CONFIG_STORE_DIR", "PNPM_CONFIG_STORE_DIR")
+	if npmrc, found := p.home[".npmrc"]; found {
+		p.home[".npmrc"] = homeFile{text: strings.ReplaceAll("\n"+npmrc.text, "\nstore-dir", "\n;store-dir")[1:]}
 	}
-	p.unset = append(p.unset, "NPM_CONFIG_CACHE", "NPM_CONFIG_STORE_DIR", "PNPM_CONFIG_STORE_DIR")
+	name := ".config/pnpm/rc"
+	if runtime.GOOS == "darwin" {
+		name = "Library/Preferences/pnpm/rc"
+	}
+	p.home[name] = homeFile{text: p.home[name].text + "\nstore-dir=" + dir + "\npackage-import-method=clone-or-copy\n"}
 }
 
 // namesCache reports whether a variable's name says that it holds a folder that builds write.

@@ -28,8 +28,8 @@ func TestHomeAndCheckoutAreHidden(t *testing.T) {
 		}
 		r.Setenv("GH_CONFIG_DIR", filepath.Join(r.root, "moved/gh"))
 		aes := "/proc/" + strconv.Itoa(os.Getpid())
-		for _, path := range []string{aes + "/environ", aes + "/root$ROOT/repo/.env", aes + "/cwd/sandbox.go"} {
-			scripts["grep -q . "+path] = false
+		for _, path := range []string{aes + "/environ", aes + "/root$ROOT/repo/.env", aes + "/cwd/"} {
+			scripts["test -d "+path+" || grep -q . "+path] = false
 		}
 		r.expect(r.maker(), scripts)
 

@@ -67,7 +67,7 @@ func seeds(u userCaches) []seed {
 		{markers: "package.json " + pythonMarkers, from: join(u.general, "ms-playwright"), to: general + "/ms-playwright", treat: linkAtDepth(1)},
 		{markers: "package.json", from: join(u.general, "Cypress"), to: general + "/Cypress", treat: linkAtDepth(1)},
 		{markers: "package.json", from: userPath(".cache/puppeteer"), to: ".cache/puppeteer", treat: linkAtDepth(2)},
-		{markers: pnpmMarkers, from: u.pnpm, to: ".cache/pnpm-store", treat: linkUnder("files")},
+		{markers: pnpmMarkers, from: u.pnpm, to: pnpmStore, treat: linkUnder("files")},
 		{markers: pnpmMarkers, from: join(u.general, "pnpm"), to: general + "/pnpm", treat: linkUnder("")},
 		{markers: "yarn.lock", from: u.yarn, to: general + "/" + filepath.Base(u.yarn), treat: linkAtDepth(2)},
 		{markers: "yarn.lock", from: userPath(".yarn/berry/cache"), to: ".yarn/berry/cache", treat: linkAtDepth(1)},
@@ -131,11 +131,13 @@ func goDownloads(name string, dir bool) treatment {
 }
 
 func uvCache(name string, dir bool) treatment {
-	bucket, rest, _ := strings.Cut(name, "/")
+	bucket, _, _ := strings.Cut(name, "/")
 	switch {
+	case strings.HasPrefix(bucket, "archive-") && dir:
+		return entered
 	case matches([]string{"builds-*", "environments-*", "interpreter-*"}, bucket), strings.HasPrefix(bucket, "sdists-") && path.Base(name) == "src":
 		return skipped
-	case strings.HasPrefix(bucket, "archive-") && rest != "", strings.HasPrefix(bucket, "simple-") && !dir, strings.HasSuffix(name, ".whl"):
+	case strings.HasPrefix(bucket, "archive-"), strings.HasPrefix(bucket, "simple-") && !dir, strings.HasSuffix(name, ".whl"):
 		return linked
 	}
 	return linkUnder("objects")(name, dir)
@@ -289,6 +291,7 @@ func (s seed) mirror(ctx context.Context, store *os.Root, dir string) {
 		case kept:
 		case entry.IsDir() && s.treat(name, true) == entered:
 			s.mirror(ctx, store, name)
+			_ = folder.Remove(entry.Name()) // if it is empty now
 		case entry.Type()&fs.ModeSymlink != 0 && !exists(filepath.Join(store.Name(), to, entry.Name())):
 			_ = folder.Remove(entry.Name())
 		}
