@@ -29,6 +29,9 @@ type ownCopy struct {
 
 func (a *App) openCopy(ctx context.Context, p *project.Project, cfg *config.Config) (*ownCopy, error) {
 	box := sandbox.New(cfg.Sandbox, p)
+	if err := a.askWithoutSandbox(ctx, box); err != nil {
+		return nil, err
+	}
 	notices, err := box.Notices(ctx)
 	if err != nil {
 		return nil, err

@@ -152,7 +152,7 @@ func (c *checkup) project(ctx context.Context, p *project.Project, cfg *config.C
 }
 
 func (c *checkup) sandbox(ctx context.Context, roster provider.Roster) {
-	const install = "on Linux, install bubblewrap; elsewhere, run aes in a container"
+	const install = "on Linux, install bubblewrap; on Windows, run aes in WSL or a container"
 	notices, err := roster.Notices(ctx, "planner", "implementer", "reviewer", "evaluator")
 	switch {
 	case err != nil:

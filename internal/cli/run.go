@@ -14,6 +14,7 @@ import (
 	"aes/internal/journal"
 	"aes/internal/project"
 	"aes/internal/run"
+	"aes/internal/sandbox"
 	"aes/internal/text"
 	"aes/internal/ui"
 )
@@ -131,6 +132,9 @@ func (a *App) execute(ctx context.Context, p *project.Project, name string, cfg 
 	powers, err := run.In(p).Powers(name, cfg, opts)
 	if err == nil {
 		err = a.vet(ctx, p, powers, "")
+	}
+	if err == nil {
+		err = a.askWithoutSandbox(ctx, sandbox.New(cfg.Sandbox, p))
 	}
 	if err != nil {
 		return run.Status{}, err

@@ -198,3 +198,6 @@ func Hidden(globs []string, name string) bool {
 		return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
 	})
 }
+
+// Sandbox returns what confines the reviewers.
+func (e *Engine) Sandbox() *sandbox.Sandbox { return e.sandbox }

@@ -33,6 +33,7 @@ type Home struct {
 
 	readable []string
 	writable []string
+	keyring  bool
 	closers  []func() error
 	err      error
 }
@@ -93,6 +94,7 @@ func (h *Home) Close() error {
 func (h *Home) Needs(needs sandbox.Needs) sandbox.Needs {
 	needs.State = slices.Concat(needs.State, h.writable)
 	needs.Logins = slices.Concat(needs.Logins, h.readable)
+	needs.Keyring = h.keyring
 	return needs
 }
 
@@ -195,8 +197,9 @@ func (h *Home) Cache(program string, write bool) string {
 	return dir
 }
 
-// Keychain lets the program read and renew a login in macOS's keychain.
+// Keychain lets the program read and renew a login in the system's keyring.
 func (h *Home) Keychain() {
+	h.keyring = true
 	if runtime.GOOS == "darwin" {
 		h.writable = append(h.writable, "~/Library/Keychains")
 	}
