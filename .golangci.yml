@@ -47,7 +47,7 @@ linters:
           allow: [
             aes/internal/demo, aes/internal/report, aes/internal/ui, aes/internal/mcp, aes/internal/tui,
             aes/internal/web, aes/internal/notify, aes/internal/run, aes/internal/eval, aes/internal/review,
-            aes/internal/verify, aes/internal/workflow, aes/internal/guard, aes/internal/policy,
+            aes/internal/cleancopy, aes/internal/verify, aes/internal/workflow, aes/internal/guard, aes/internal/policy,
             aes/internal/checklist, aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project,
             aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/detect, aes/internal/memory,
             aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework,
@@ -60,7 +60,7 @@ linters:
             - "!$test"
           deny: *internal
           allow: [
-            aes/internal/run, aes/internal/eval, aes/internal/review, aes/internal/verify, aes/internal/workflow,
+            aes/internal/run, aes/internal/eval, aes/internal/review, aes/internal/cleancopy, aes/internal/verify, aes/internal/workflow,
             aes/internal/guard, aes/internal/policy, aes/internal/checklist, aes/internal/agent, aes/internal/forge,
             aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel, aes/internal/sandbox,
             aes/internal/codemap, aes/internal/detect, aes/internal/memory, aes/internal/config, aes/internal/finding, aes/internal/spec,
@@ -70,6 +70,7 @@ linters:
           list-mode: lax
           files:
             - "**/internal/review/**"
+            - "**/internal/cleancopy/**"
             - "**/internal/verify/**"
             - "**/internal/workflow/**"
             - "**/internal/guard/**"
@@ -78,7 +79,7 @@ linters:
             - "!$test"
           deny: *internal
           allow: [
-            aes/internal/review, aes/internal/verify, aes/internal/workflow, aes/internal/guard, aes/internal/policy,
+            aes/internal/review, aes/internal/cleancopy, aes/internal/verify, aes/internal/workflow, aes/internal/guard, aes/internal/policy,
             aes/internal/checklist, aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project,
             aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/detect, aes/internal/memory,
             aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework,
