@@ -21,7 +21,6 @@ import (
 	"aes/internal/report"
 	"aes/internal/review"
 	"aes/internal/run"
-	"aes/internal/spec"
 	"aes/internal/text"
 )
 
@@ -192,7 +191,7 @@ func (a *App) withPanel(ctx context.Context, p *project.Project, engine *review.
 		return engine.RunChecks(ctx, ownSubject(ctx, p, s.Tree), false)
 	}
 	if opts.spec != "" {
-		name, err := spec.Name(opts.spec)
+		name, err := run.In(p).Name(opts.spec)
 		if err != nil {
 			return req, err
 		}

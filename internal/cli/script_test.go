@@ -61,6 +61,14 @@ func TestScript(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	filters := t.TempDir() // a script that needs these adds $FILTERS to its PATH
+	for _, name := range []string{"git-crypt", "git-lfs"} {
+		if program, err := exec.LookPath(name); err == nil {
+			if err := os.Symlink(program, filepath.Join(filters, name)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
 	own := filepath.SplitList(os.Getenv("PATH"))[0] // testscript.Main puts aes there
 	agent, err := filepath.Abs("testdata/agent.sh")
 	if err != nil {
@@ -73,7 +81,7 @@ func TestScript(t *testing.T) {
 		RequireUniqueNames:  true,
 		Setup: func(env *testscript.Env) error {
 			home, log := filepath.Join(env.WorkDir, "home"), filepath.Join(env.WorkDir, "log")
-			env.Vars = append(env.Vars, "PATH="+own+":"+system, "HOME="+home, "LOG="+log, "AGENT="+agent,
+			env.Vars = append(env.Vars, "PATH="+own+":"+system, "HOME="+home, "LOG="+log, "AGENT="+agent, "FILTERS="+filters,
 				"GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+env.WorkDir)
 			if with := os.Getenv("AESTEST_SANDBOX"); with != "" {
 				env.Setenv("AES_SANDBOX_WITH", with)

@@ -29,12 +29,20 @@ type source struct {
 
 // findOmitted makes the files outside a sparse checkout's patterns readable.
 func (p *Project) findOmitted(ctx context.Context) error {
-	omitted, err := p.Repo.Omitted(ctx)
+	checkout := p.Repo
+	if p.Checkout != p.Repo.Dir {
+		// A sandbox may hide the checkout, and then nothing is read from it.
+		if checkout, _ = git.Open(ctx, p.Checkout); checkout == nil {
+			return nil
+		}
+		defer checkout.Close()
+	}
+	omitted, err := checkout.Omitted(ctx)
 	if err != nil || len(omitted) == 0 {
 		return err
 	}
-	head, err := p.Repo.HeadTree(ctx)
-	p.source = source{tree: head, omitted: omitted}
+	head, err := checkout.HeadTree(ctx)
+	p.source = source{tree: p.Repo.Tree(head.ID), omitted: omitted}
 	return err
 }
 

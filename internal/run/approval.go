@@ -57,11 +57,16 @@ func (h *history) decided(r *journal.Record) {
 		}
 		return
 	}
+	for _, request := range r.Requests {
+		h.Rejections[request.Key] = r
+	}
+	if r.Unit == privateUnit { // no maker has anything to change
+		return
+	}
 	u := h.unit(r.Unit)
 	u.Findings = nil
 	var changes []string
 	for _, request := range r.Requests {
-		h.Rejections[request.Key] = r
 		u.Findings, changes = append(u.Findings, rejection(request, r.Text)), append(changes, request.Change)
 	}
 	h.Decisions = append(h.Decisions, prompt.Decision{Question: "Is this allowed: " + strings.Join(changes, "; ") + "?", Answer: "No. " + r.Text})

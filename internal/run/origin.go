@@ -62,7 +62,10 @@ func (p *Runs) Name(arg string) (string, error) {
 		folder = spec.Folder("specs/" + arg)
 	}
 	if !strings.Contains(folder, "/") {
-		return full, err
+		if err != nil || folder == "" {
+			return full, err
+		}
+		return full, p.checkNotNested(full)
 	}
 	full, _ = spec.Name("specs/" + folder) // a folder always gives a name
 	for _, name := range []string{full, path.Base(folder)} {
@@ -79,6 +82,15 @@ func (p *Runs) Name(arg string) (string, error) {
 		return "", err
 	}
 	return "", fmt.Errorf("there is no spec in %s: put its documents there, or give a plain name such as %s", text.Line(arg, 200), path.Base(folder))
+}
+
+// checkNotNested refuses a top-level folder's name if that name means a nested spec.
+func (p *Runs) checkNotNested(name string) error {
+	r, err := p.reader(name)
+	if err == nil && r.locate() == nil && strings.Contains(r.framework.Within(), "/") {
+		return fmt.Errorf("the name %s belongs to the spec in %s: give that path, or another name for this spec", name, r.specDir())
+	}
+	return nil // the command reports any other fault
 }
 
 // isIn reports whether the spec with a name lies at a path from the folder of all specs.

@@ -9,8 +9,8 @@ import (
 	"aes/internal/policy"
 )
 
-// privateUnit is what a stop calls a spec that git ignores.
-const privateUnit = "the spec"
+// privateUnit is what a stop calls the question about a spec that git ignores.
+const privateUnit = "publishing"
 
 // privateKey identifies a person's word on publishing the spec in a folder.
 func privateKey(dir string) string { return digest("private", dir) }
