@@ -8,12 +8,13 @@ import (
 func (f finder) rubyProjects() projects {
 	var found projects
 	for _, dir := range f.folders(ruby, "Gemfile") {
-		gems := f.read(dir, "Gemfile")
+		manifests := []string{f.read(dir, "Gemfile")}
 		for _, name := range f.known[ruby] {
 			if path.Dir(name) == dir && path.Ext(name) == ".gemspec" {
-				gems += f.read(".", name)
+				manifests = append(manifests, f.read(".", name))
 			}
 		}
+		gems := strings.Join(manifests, "\n")
 		p := &project{stack: ruby, dir: dir, uses: f.neighbours(dir, gems), setup: []string{"bundle install"}}
 		if f.has(dir, "Gemfile.lock") {
 			p.setup[0] = "BUNDLE_FROZEN=true bundle install"
