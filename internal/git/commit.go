@@ -12,8 +12,10 @@ import (
 // HookError is the refusal of one of the user's hooks.
 type HookError struct {
 	Event, Output string
-	// Lacks says what the hook needs and did not have, if it failed for that and not over the change.
+	// Lacks says what the hook needed and did not have, if its output shows that.
 	Lacks string
+	// Always is set if it lacks something without the change too.
+	Always bool
 }
 
 func (e *HookError) Error() string {

@@ -100,7 +100,7 @@ func (r *Run) land(ctx context.Context, start journal.Record, edits map[string][
 		return err
 	}
 	if last := r.past.Last; last.Type != journal.Commit {
-		if refused && refusal.Lacks != "" && len(last.Findings) > 0 && !start.Memory { // no attempt could mend that
+		if refused && refusal.Always && len(last.Findings) > 0 && !start.Memory { // no attempt could mend that
 			return &Stop{
 				State: Blocked, Reason: "the " + refusal.Event + " hook cannot run. " + refusal.Lacks, Findings: last.Findings,
 				Next: fmt.Sprintf(`mend that, or have the agent try with: aes answer %s "…"; then: %s`, r.name, r.again()),
@@ -241,6 +241,7 @@ func (r *Run) closeCommit(ctx context.Context, refusal *git.HookError) error {
 			title = "a git hook refused the commit"
 		}
 		end.Findings = []finding.Finding{finding.Fault("hooks", title, deref(refusal).Output)}
+		end.Findings[0].Fix = deref(refusal).Lacks
 	}
 	return r.record(end)
 }

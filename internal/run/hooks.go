@@ -48,6 +48,13 @@ func (r *Run) runCommitHooks(ctx context.Context, start journal.Record, message 
 	var outcome cleancopy.HookOutcome
 	err = r.inCopy(ctx, meant, func(clean *cleancopy.Copy, s cleancopy.Subject) (err error) {
 		outcome, err = clean.BeforeCommit(ctx, s, hooks, cleancopy.Commit{Message: message, Merging: start.BaseCommit})
+		if err != nil || outcome.Refusal == nil || outcome.Refusal.Lacks == "" {
+			return err
+		}
+		// It may be the agent's own code that wants what it cannot have, and then the agent can mend it.
+		s.Tree = head.Tree
+		unchanged, err := clean.BeforeCommit(ctx, s, hooks, cleancopy.Commit{Message: message})
+		outcome.Refusal.Always = unchanged.Refusal != nil && unchanged.Refusal.Lacks != ""
 		return err
 	})
 	if err != nil {
