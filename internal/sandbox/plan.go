@@ -315,4 +315,8 @@ func (s *Sandbox) planReads(p *plan, access Access) {
 	for _, path := range paths {
 		p.grantWhole(s.absolute(path))
 	}
+	for name, target := range access.Needs.Links {
+		maps.DeleteFunc(p.home, func(other string, _ homeFile) bool { return within(other, name) })
+		p.home[name] = homeFile{link: target}
+	}
 }

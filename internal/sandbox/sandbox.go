@@ -96,6 +96,8 @@ type Needs struct {
 	Private []string
 	// Logins are files and folders of the user's that it reads.
 	Logins []string
+	// Links are put in its own home folder: for each slash-separated path, where that leads.
+	Links map[string]string
 	// Keyring says that its login may be in the system's keyring.
 	Keyring bool
 	// TempVars are its own variables for a temporary folder, if TMPDIR is not enough.

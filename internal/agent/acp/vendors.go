@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"aes/internal/agent"
 	"aes/internal/agent/home"
@@ -46,15 +47,13 @@ func CursorNeeds() sandbox.Needs {
 }
 
 func furnishCursor(h *home.Home) []string {
-	settings := userDir("XDG_CONFIG_HOME", ".config")
-	env := []string{"CURSOR_CONFIG_DIR=" + h.Dir, "CURSOR_DATA_DIR=" + h.Dir, "XDG_CONFIG_HOME=" + h.Mirror(settings, "config", "cursor")}
-	h.Copy(filepath.Join(settings, "cursor"), "", "cli-config.json")
+	h.Copy(home.Config().Of("cursor"), "", "cli-config.json")
 	h.Copy(userDir("CURSOR_CONFIG_DIR", ".cursor"), "", "cli-config.json")
-	h.Login(filepath.Join(settings, "cursor", "auth.json"), "config/cursor/auth.json")
-	if os.Getenv("CURSOR_API_KEY") == "" {
-		h.Keychain()
+	h.Login(home.Config().Of("cursor/auth.json"), filepath.Join(h.StandIn(home.Config(), "cursor"), "auth.json"))
+	if runtime.GOOS == "darwin" && os.Getenv("CURSOR_API_KEY") == "" {
+		h.Keyring()
 	}
-	return env
+	return []string{"CURSOR_CONFIG_DIR=" + h.Dir, "CURSOR_DATA_DIR=" + h.Dir}
 }
 
 // userDir returns the folder that a variable names, or else the usual one in the user's home.
@@ -79,13 +78,11 @@ func KiroNeeds() sandbox.Needs {
 
 func furnishKiro(h *home.Home) []string {
 	own := userDir("KIRO_HOME", ".kiro")
-	data := userDir("XDG_DATA_HOME", ".local/share")
-	env := []string{"KIRO_HOME=" + h.Path("kiro"), "XDG_DATA_HOME=" + h.Mirror(data, "data", "kiro-cli")}
 	h.Copy(own, "kiro", "settings/*")
 	h.Link(own, "kiro", "agents", "steering", "skills", "hooks", "prompts")
-	h.Login(filepath.Join(data, "kiro-cli", "data.sqlite3"), "data/kiro-cli/data.sqlite3")
-	if os.Getenv("KIRO_API_KEY") == "" {
-		h.Keychain()
+	h.Login(home.Data().Of("kiro-cli/data.sqlite3"), filepath.Join(h.StandIn(home.Data(), "kiro-cli"), "data.sqlite3"))
+	if runtime.GOOS == "darwin" && os.Getenv("KIRO_API_KEY") == "" {
+		h.Keyring()
 	}
-	return env
+	return []string{"KIRO_HOME=" + h.Path("kiro")}
 }

@@ -46,7 +46,7 @@ func furnish(h *home.Home, call *launch.Call, user settings, write bool) {
 			call.Of.Needs.StateFiles = append(call.Of.Needs.StateFiles, name)
 		}
 		if !user.hasKey() && !user.billedWithoutKey() && !user.sets("CLAUDE_CODE_OAUTH_TOKEN") {
-			h.Keychain()
+			h.Keyring()
 		}
 	} else {
 		storage = h.SharedLogin(file)

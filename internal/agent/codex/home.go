@@ -23,7 +23,7 @@ func furnish(h *home.Home, call *launch.Call, denied []string, write bool) {
 	}
 	if _, err := os.Stat(login); err != nil && userSettings().usesKeyring() {
 		// The keyring's entry is named after the folder, so that stays the user's, read-only.
-		h.Keychain()
+		h.Keyring()
 		state, _ := json.Marshal(h.Dir)
 		call.Argv = append(call.Argv, "-c", "sqlite_home="+string(state), "-c", "log_dir="+string(state))
 		call.Of.Needs.Logins = append(call.Of.Needs.Logins, from)

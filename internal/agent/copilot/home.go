@@ -30,6 +30,7 @@ func furnish(h *home.Home, write bool) []string {
 		h.Copy(userDir(), "", "*.md", "mcp-config.json", "lsp-config.json")
 		h.Link(userDir(), "", "agents", "skills", "hooks", "instructions", "extensions", "installed-plugins")
 	}
+	hasToken := os.Getenv("COPILOT_GITHUB_TOKEN") != "" || os.Getenv("COPILOT_PROVIDER_BASE_URL") != ""
 	forReaders := []string{"model", "loggedinusers", "lastloggedinuser", "copilottokens", "storetokenplaintext"}
 	for _, name := range []string{"config.json", "settings.json"} {
 		data, _ := os.ReadFile(filepath.Join(userDir(), name))
@@ -39,13 +40,14 @@ func furnish(h *home.Home, write bool) []string {
 		}
 		maps.DeleteFunc(settings, func(key string, _ json.RawMessage) bool {
 			key = strings.ToLower(strings.ReplaceAll(key, "_", ""))
+			hasToken = hasToken || key == "copilottokens"
 			return key == "trustedfolders" || !write && !slices.Contains(forReaders, key)
 		})
 		data, _ = json.Marshal(settings)
 		h.Write(name, data)
 	}
-	if os.Getenv("COPILOT_GITHUB_TOKEN") == "" && os.Getenv("COPILOT_PROVIDER_BASE_URL") == "" {
-		h.Keychain()
+	if !hasToken {
+		h.Keyring()
 	}
 	cache := h.Cache("copilot", write) // it unpacks itself there
 	return []string{"COPILOT_HOME=" + h.Dir, "COPILOT_CACHE_HOME=" + cache, "COPILOT_PKG_CACHE_HOME=" + cache, "COPILOT_ALLOW_ALL=false"}

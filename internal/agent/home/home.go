@@ -34,6 +34,7 @@ type Home struct {
 	readable []string
 	writable []string
 	keyring  bool
+	standIns []standIn
 	closers  []func() error
 	err      error
 }
@@ -95,6 +96,10 @@ func (h *Home) Needs(needs sandbox.Needs) sandbox.Needs {
 	needs.State = slices.Concat(needs.State, h.writable)
 	needs.Logins = slices.Concat(needs.Logins, h.readable)
 	needs.Keyring = h.keyring
+	needs.Links = map[string]string{}
+	for _, s := range h.standIns {
+		needs.Links[s.base.usual+"/"+s.program] = filepath.Join(s.parent, s.program)
+	}
 	return needs
 }
 
@@ -164,21 +169,6 @@ func (h *Home) Link(from, to string, names ...string) {
 	}
 }
 
-// Mirror makes a stand-in for a folder that many programs share, such as
-// ~/.local/share, and returns its path. All but the entry named own leads to the
-// real one, so the agent's commands find as much of it as the sandbox shows them.
-func (h *Home) Mirror(from, to, own string) string {
-	entries, _ := os.ReadDir(from)
-	if h.place(filepath.Join(to, own)) {
-		for _, entry := range entries {
-			if name := entry.Name(); name != own {
-				_ = os.Symlink(filepath.Join(from, name), h.Path(filepath.Join(to, name))) // without links, a tool starts afresh
-			}
-		}
-	}
-	return h.Path(to)
-}
-
 // Cache returns a folder that outlives the call, for the code that a CLI unpacks
 // or downloads. Calls that may write have another than those that judge them.
 func (h *Home) Cache(program string, write bool) string {
@@ -197,8 +187,8 @@ func (h *Home) Cache(program string, write bool) string {
 	return dir
 }
 
-// Keychain lets the program read and renew a login in the system's keyring.
-func (h *Home) Keychain() {
+// Keyring lets the program read and renew a login in the system's keyring.
+func (h *Home) Keyring() {
 	h.keyring = true
 	if runtime.GOOS == "darwin" {
 		h.writable = append(h.writable, "~/Library/Keychains")

@@ -13,6 +13,9 @@ func (c *Call) Within(h *home.Home, run func() (agent.Result, error)) (agent.Res
 		return agent.Result{}, errors.Join(&agent.Error{Kind: agent.Unavailable, Message: "cannot start " + c.Name + ": " + err.Error()}, h.Close())
 	}
 	c.Of.Needs = h.Needs(c.Of.Needs)
+	if !c.Of.Sandbox.Confines() {
+		c.Env = append(c.Env, h.MoveBases()...)
+	}
 	res, err := run()
 	if failure := h.Close(); failure != nil {
 		return res, errors.Join(err, failure)

@@ -43,10 +43,11 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 		flags = append(flags, "--model", a.Model)
 	}
 	h := home.New()
+	furnish(h, req.Write)
 	s := stream{budget: req.BudgetUSD, call: launch.Call{
 		Name:   "opencode",
 		Argv:   slices.Concat(a.Argv, flags, a.Args),
-		Env:    append(env, furnish(h, req.Write)...),
+		Env:    env,
 		SignIn: "run `opencode auth login`, or check the API key of its model provider, and name its variable in sandbox.env",
 		Of:     launch.Program(a),
 	}}

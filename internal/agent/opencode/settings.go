@@ -17,6 +17,7 @@ import (
 )
 
 const (
+	program        = "opencode"
 	inlineVariable = "OPENCODE_CONFIG_CONTENT"
 	// maker is the agent that OpenCode starts by default.
 	maker = "build"
@@ -43,8 +44,7 @@ func inlineSettings(req agent.Request, denied []string) (string, error) {
 			servers = map[string]json.RawMessage{}
 		}
 		argv, _ := json.Marshal(req.MCP)
-		state, _ := json.Marshal(filepath.Dir(userDir("XDG_STATE_HOME", ".local/state")))
-		servers[agent.ServerName] = fmt.Appendf(nil, `{"type":"local","enabled":true,"command":%s,"environment":{"XDG_STATE_HOME":%s}}`, argv, state)
+		servers[agent.ServerName] = fmt.Appendf(nil, `{"type":"local","enabled":true,"command":%s}`, argv)
 		if settings["mcp"], err = json.Marshal(servers); err != nil {
 			return "", err
 		}
@@ -66,15 +66,10 @@ func inlineSettings(req agent.Request, denied []string) (string, error) {
 	return string(data), err
 }
 
-func userDir(variable, usual string) string {
-	user, _ := os.UserHomeDir()
-	return filepath.Join(cmp.Or(os.Getenv(variable), filepath.Join(user, usual)), "opencode")
-}
-
 // Needs returns what OpenCode must have inside a sandbox, besides the home of its call: the
 // user's settings, the keys of the main vendors, and those that the settings name as {env:NAME}.
 func Needs() sandbox.Needs {
-	config := userDir("XDG_CONFIG_HOME", ".config")
+	config := home.Config().Of(program)
 	needs := sandbox.Needs{
 		Env:    []string{"OPENCODE_*", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"},
 		Logins: []string{config, "~/.opencode"},
@@ -107,28 +102,22 @@ func Gateway(file []byte) map[string]any {
 	return all
 }
 
-// furnish fills a call's home with the user's login, and returns the variables that
-// lead there. The user's settings are read where they are.
-func furnish(h *home.Home, write bool) []string {
-	data := userDir("XDG_DATA_HOME", ".local/share")
-	state := userDir("XDG_STATE_HOME", ".local/state")
-	env := []string{
-		"XDG_DATA_HOME=" + h.Mirror(filepath.Dir(data), "data", "opencode"),
-		"XDG_STATE_HOME=" + h.Mirror(filepath.Dir(state), "state", "opencode"),
-		"XDG_CACHE_HOME=" + h.Cache("opencode", write),
+// furnish fills a call's home with the user's login. The user's settings are read where they are.
+func furnish(h *home.Home, write bool) {
+	data := h.StandIn(home.Data(), program)
+	for _, name := range []string{"auth.json", "mcp-auth.json"} {
+		h.Login(filepath.Join(home.Data().Of(program), name), filepath.Join(data, name))
 	}
-	h.Login(filepath.Join(data, "auth.json"), "data/opencode/auth.json")
-	h.Login(filepath.Join(data, "mcp-auth.json"), "data/opencode/mcp-auth.json")
-	h.Copy(state, "state/opencode", "model.json") // the model that was used last
+	h.Copy(home.State().Of(program), h.StandIn(home.State(), program), "model.json") // the model that was used last
+	h.StandInAt(home.Caches(), program, h.Cache(program, write))
 	prepareSettings()
-	return env
 }
 
 // prepareSettings does for the user's settings folders what OpenCode does at its
 // first start. It fails if that is not done and they are read-only.
 func prepareSettings() {
 	user, _ := os.UserHomeDir()
-	config := userDir("XDG_CONFIG_HOME", ".config")
+	config := home.Config().Of(program)
 	_ = os.MkdirAll(config, 0o700) // OpenCode reports what is missing
 	for _, dir := range []string{config, filepath.Join(user, ".opencode"), cmp.Or(os.Getenv("OPENCODE_CONFIG_DIR"), config)} {
 		file := filepath.Join(dir, ".gitignore")
