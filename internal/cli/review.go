@@ -220,6 +220,9 @@ func (a *App) printReview(result review.Report, format string) error {
 
 // sandboxNotices says how reviewers are confined, and fails if they must be and cannot.
 func (a *App) sandboxNotices(ctx context.Context, engine *review.Engine) error {
+	if err := a.askWithoutSandbox(ctx, engine.Sandbox()); err != nil {
+		return err
+	}
 	notices, err := engine.Notices(ctx)
 	for _, notice := range notices {
 		a.warn(notice)

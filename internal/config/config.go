@@ -138,7 +138,7 @@ type Sandbox struct {
 	Mode     string   `yaml:"mode" oneof:"auto required off"`   // whether agents run in the [sandbox](sandbox.md)
 	With     string   `yaml:"with" oneof:"bubblewrap landlock"` // what confines them; the first that works if left out
 	Writable []string `yaml:"writable"`                         // extra folders that agents may write
-	Readable []string `yaml:"readable"`                         // credential files that are not hidden
+	Readable []string `yaml:"readable"`                         // files and folders of your home or checkout that agents and checks may read
 	Env      []string `yaml:"env"`                              // credential variables that are passed on
 	// Keys names the variables that hold the agents' API keys, whatever they are called.
 	Keys []string `yaml:"-"`

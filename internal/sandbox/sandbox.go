@@ -48,7 +48,10 @@ func New(cfg config.Sandbox, p *project.Project) *Sandbox {
 	if filepath.Base(p.Repo.CommonDir) == ".git" {
 		s.private = append(s.private, filepath.Dir(p.Repo.CommonDir))
 	}
-	s.protected = []string{p.Checkout, p.Repo.GitDir, userPath(".gitconfig"), userPath(".config/git"), userPath(".config/aes")}
+	s.protected = []string{p.Checkout, p.Repo.GitDir, userPath(".gitconfig"), userPath(".config/git")}
+	if settings, err := os.UserConfigDir(); err == nil {
+		s.protected = append(s.protected, filepath.Join(settings, "aes"))
+	}
 	if store, err := p.ScratchDir("caches", ""); err == nil {
 		s.store = resolve(store)
 		s.state = filepath.Dir(filepath.Dir(s.store))
