@@ -42,9 +42,8 @@ func furnish(h *home.Home, call *launch.Call, user settings, write bool) {
 	file := filepath.Join(dir, ".credentials.json")
 	if runtime.GOOS == "darwin" {
 		// The keychain's entry is named after the storage folder, so that must stay the user's.
-		for _, name := range []string{file, dir + ".lock", filepath.Join(dir, ".oauth_refresh.lock"), filepath.Join(dir, ".storage-write.lock")} {
-			call.Of.Needs.StateFiles = append(call.Of.Needs.StateFiles, name)
-		}
+		call.Of.Needs.StateFiles = append(call.Of.Needs.StateFiles,
+			file, dir+".lock", filepath.Join(dir, ".oauth_refresh.lock"), filepath.Join(dir, ".storage-write.lock"))
 		if !user.hasKey() && !user.billedWithoutKey() && !user.sets("CLAUDE_CODE_OAUTH_TOKEN") {
 			h.Keyring()
 		}
