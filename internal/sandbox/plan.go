@@ -270,7 +270,7 @@ func (s *Sandbox) planWrites(p *plan, access Access, home, temp string) {
 		}
 	}
 	for _, path := range granted {
-		if exists(path) {
+		if exists(path) || runtime.GOOS == "darwin" { // only macOS can grant what is yet to be made, such as a login's lock
 			p.set(path, writable)
 		}
 	}
