@@ -290,11 +290,11 @@ func (p *plan) standInForConfig(common string, settings *gitSettings) {
 	for _, name := range append([]string{"HEAD", "worktrees"}, sharedGitFiles...) {
 		p.home[gitFolder+"/"+name] = homeFile{link: filepath.Join(common, name)}
 	}
-	script := "#!/bin/sh\nexec"
+	var words []string
 	for _, arg := range []string{p.self, gitArg, common, filepath.Join(p.homeDir, gitFolder), program} {
-		script += " '" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		words = append(words, "'"+strings.ReplaceAll(arg, "'", `'\''`)+"'")
 	}
-	p.home[".aes/bin/git"] = homeFile{text: script + ` "$@"` + "\n", executable: true}
+	p.home[".aes/bin/git"] = homeFile{text: "#!/bin/sh\nexec " + strings.Join(words, " ") + ` "$@"` + "\n", executable: true}
 	p.bin = filepath.Join(p.homeDir, ".aes", "bin")
 }
 

@@ -94,11 +94,11 @@ func TestToolchainsInTheHomeFolderRun(t *testing.T) {
 		})
 		r.outside(`cd home && mkdir .local/bin && ln -s ../../apps/lib/node_modules/cli/bin/cli.sh .local/bin/cli &&
 			ln -s profile-1 store/current && ln -s store/current .profile-link`)
-		path := os.Getenv("PATH")
+		path := []string{os.Getenv("PATH")}
 		for dir := range strings.FieldsSeq(". bin .local/bin .pyenv/shims opt/node/bin .profile-link/bin") {
-			path += ":" + filepath.Join(r.root, "home", dir)
+			path = append(path, filepath.Join(r.root, "home", dir))
 		}
-		r.Setenv("PATH", path)
+		r.Setenv("PATH", strings.Join(path, ":"))
 		r.Setenv("SSL_CERT_FILE", filepath.Join(r.root, "home/ca.pem"))
 		r.expect(r.maker(), map[string]bool{
 			"own && loose && shim && tool && cli && linked && cat $SSL_CERT_FILE": true,

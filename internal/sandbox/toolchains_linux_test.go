@@ -62,12 +62,12 @@ func TestRealToolchainsWorkInside(t *testing.T) {
 				t.Fatalf("%v: %s", err, out)
 			}
 			home := filepath.Join(dir, "home")
-			path := ""
+			var path []string
 			for bin := range strings.FieldsSeq("sdk/go/bin .nvm/versions/node/current/bin .local/bin .cargo/bin .sdkman/candidates/maven/current/bin") {
-				path += filepath.Join(home, bin) + ":"
+				path = append(path, filepath.Join(home, bin))
 			}
 			pattern := "RealToolchains|HomeAndCheckout|OneCommand|GitWorks|MakerWrites"
-			env := []string{installedHome + "=" + home, "HOME=" + home, "PATH=" + path + "/usr/bin:/bin", "AESTEST_REQUIRE=1"}
+			env := []string{installedHome + "=" + home, "HOME=" + home, "PATH=" + strings.Join(path, ":") + ":/usr/bin:/bin", "AESTEST_REQUIRE=1"}
 			if id == 0 {
 				pattern = "RealToolchains"
 				env = append(env, "GOCACHE="+os.Getenv("GOCACHE"))
