@@ -3,14 +3,13 @@
 package cli_test
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
-
-	"aes/internal/project"
 )
 
 // TestTerminalAsksOnceWithoutSandbox verifies three times where bubblewrap is broken: after a no, after a yes, and unasked.
@@ -22,7 +21,8 @@ func TestTerminalAsksOnceWithoutSandbox(t *testing.T) {
 		"session.sh": `cd repo; git init -qb main; git add .; git -c user.name=t -c user.email=t@example.invalid commit -qm start; echo new >a.txt
 for n in 1 2 3; do aes verify >/dev/null; echo "exit $n: $?"; done; read -r _`,
 	} {
-		if err := project.Store(filepath.Join(dir, name), []byte(content), 0o700); err != nil {
+		name = filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(content), 0o700)); err != nil {
 			t.Fatal(err)
 		}
 	}
