@@ -60,6 +60,8 @@ type Subject struct {
 	Base string
 	// FromNothing discards all that was installed and built before.
 	FromNothing bool
+	// NewCaches, with FromNothing, also leaves the package caches behind, which code that is not in the tree may have written.
+	NewCaches bool
 	// SetAside names the set-up steps that may fail.
 	SetAside []string
 
@@ -89,6 +91,8 @@ type state struct {
 	Installed []string `json:"installed"`
 	// Failed holds the steps that failed and were passed over.
 	Failed []verify.Result `json:"failed"`
+	// Caches is the copy's own folder for package caches, or "" while it uses the repository's.
+	Caches string `json:"caches"`
 }
 
 // Folder returns the folder that holds the copies of the given name.
@@ -192,7 +196,7 @@ func (c *Copy) prepare(ctx context.Context, s *Subject) (verify.Runner, *verify.
 func (c *Copy) runner(plan Plan) verify.Runner {
 	env, unset := c.env.For(c.Dir(), plan.Path)
 	return verify.Runner{
-		Access: sandbox.Access{Workspace: c.Dir(), OwnGit: true, Readable: plan.Toolchains()}, Sandbox: c.Sandbox,
+		Access: sandbox.Access{Workspace: c.Dir(), OwnGit: true, Caches: c.state.Caches, Readable: plan.Toolchains()}, Sandbox: c.Sandbox,
 		Env: env, Unset: unset, Log: c.Log, Watch: c.Watch,
 	}
 }

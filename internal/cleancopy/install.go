@@ -2,9 +2,13 @@ package cleancopy
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
+	"aes/internal/git"
 	"aes/internal/project"
 	"aes/internal/verify"
 )
@@ -24,15 +28,20 @@ func (c *Copy) carried() []string {
 // install sets the copy up anew, and returns the step that failed, if one did that may not.
 func (c *Copy) install(ctx context.Context, s Subject, plan Plan) (*verify.Result, error) {
 	// What was installed stays listed, so that none of it is taken for a build cache.
-	if err := c.save(state{Installed: c.state.Installed}); err != nil {
+	if err := c.save(state{Installed: c.state.Installed, Caches: c.state.Caches}); err != nil {
 		return nil, err
+	}
+	if s.FromNothing && s.NewCaches {
+		if err := c.renewCaches(); err != nil {
+			return nil, err
+		}
 	}
 	if err := c.hold(ctx, s, nil, !s.FromNothing); err != nil {
 		return nil, err
 	}
 	pristine := c.pristine
 	if len(plan.Setup) == 0 && len(c.carried()) == 0 {
-		return nil, c.save(state{Inputs: c.inputs(plan), Tree: s.Tree})
+		return nil, c.save(state{Inputs: c.inputs(plan), Tree: s.Tree, Caches: c.state.Caches})
 	}
 	if err := Carry(c.Project.Checkout, c.Dir(), c.carried()); err != nil {
 		return nil, err
@@ -56,7 +65,18 @@ func (c *Copy) install(ctx context.Context, s Subject, plan Plan) (*verify.Resul
 		return nil, err
 	}
 	c.pristine = pristine
-	return nil, c.save(state{Inputs: c.inputs(plan), Tree: s.Tree, Installed: installed, Failed: failed})
+	return nil, c.save(state{Inputs: c.inputs(plan), Tree: s.Tree, Installed: installed, Failed: failed, Caches: c.state.Caches})
+}
+
+// renewCaches gives the copy package caches that no command has written.
+func (c *Copy) renewCaches() error {
+	all := filepath.Join(c.dir, "caches")
+	if err := git.RemoveAll(all); err != nil {
+		return fmt.Errorf("remove the clean copy's caches: %w", err)
+	}
+	renewed := c.state
+	renewed.Caches = filepath.Join(all, rand.Text()[:8]) // the sandbox fills each folder from the user's caches once
+	return c.save(renewed)
 }
 
 // isBase reports whether the subject's set-up runs no code but the base's.
@@ -92,7 +112,7 @@ func (c *Copy) setUpOverBase(ctx context.Context, s Subject, plan Plan) ([]verif
 		return nil, err
 	}
 	// Nothing that the changed tree's set-up left may run beside a login.
-	if err := c.hold(ctx, base, nil, false); err != nil {
+	if err := errors.Join(c.renewCaches(), c.hold(ctx, base, nil, false)); err != nil {
 		return nil, err
 	}
 	if err := Carry(c.Project.Checkout, c.Dir(), c.carried()); err != nil {

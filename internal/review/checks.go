@@ -21,7 +21,9 @@ func (e *Engine) RunChecks(ctx context.Context, subject cleancopy.Subject, forei
 	name := cleancopy.Own
 	if foreign {
 		name = ".foreign"
-		subject.FromNothing = true // the last change that ran there may have been another stranger's
+		// Neither another stranger's change nor this one may leave anything for the next.
+		subject.FromNothing = true
+		subject.NewCaches = true
 	}
 	clean, err := cleancopy.Open(ctx, cleancopy.Options{
 		Project: e.project, Name: name, Planner: planner, Sandbox: e.sandbox, Foreign: foreign,

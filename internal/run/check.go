@@ -120,7 +120,9 @@ func (r *Run) runChecks(ctx context.Context, u *Unit, tree string) (outcome clea
 	}
 	err = r.inCopy(ctx, tree, func(clean *cleancopy.Copy, s cleancopy.Subject) (err error) {
 		s.FromNothing = u.published()
+		s.NewCaches = slices.ContainsFunc(r.past.Uncommitted, func(other string) bool { return other != tree })
 		outcome, err = clean.Check(ctx, s, checks, base)
+		outcome.FromNothing = outcome.FromNothing && (s.FromNothing || !s.NewCaches)
 		return err
 	})
 	return outcome, err

@@ -67,6 +67,8 @@ type history struct {
 	// LastCheck and LastScreen are the latest evidence on code.
 	LastCheck, LastScreen *journal.Record
 	BaseSound             bool
+	// Uncommitted lists the trees on which checks have run and that no commit holds, so that they may never have passed review.
+	Uncommitted []string
 	// BaseTree is the tree on which the base was proved, and SetAside the detected commands that could not pass there.
 	BaseTree string
 	SetAside []verify.Result

@@ -2,6 +2,7 @@ package run
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -23,8 +24,10 @@ const ignoredDir = "ignored"
 // What tools make again on demand: folders by their names or by a file that marks them, and files by their endings.
 var (
 	generatedFolders = strings.Fields(`node_modules bower_components .venv venv __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .hypothesis
-		target dist build out obj _build .build coverage htmlcov .nyc_output .cache .next .nuxt .svelte-kit .turbo .parcel-cache .pnpm-store
+		_build .build htmlcov .nyc_output .cache .next .nuxt .svelte-kit .turbo .parcel-cache .pnpm-store
 		.gradle .dart_tool .terraform Pods DerivedData`)
+	// outputFolders usually hold build output, but people and agents also put sources there.
+	outputFolders    = strings.Fields("target dist build out obj coverage")
 	generatedMarkers = strings.Fields("CACHEDIR.TAG pyvenv.cfg modules.txt autoload.php PKG-INFO CMakeCache.txt")
 	generatedEndings = strings.Fields(".pyc .o .class .test .tsbuildinfo .coverage .eslintcache .DS_Store")
 )
@@ -71,10 +74,35 @@ func handmadeFiles(files fs.FS, top string) ([]string, error) {
 		switch {
 		case entry.IsDir() && (slices.Contains(generatedFolders, entry.Name()) || slices.ContainsFunc(generatedMarkers, marks)):
 			return fs.SkipDir
+		case entry.IsDir() && slices.Contains(outputFolders, entry.Name()):
+			sources, err := smallTextFiles(files, name)
+			names = append(names, sources...)
+			return cmp.Or(err, fs.SkipDir)
 		case entry.Type()&^fs.ModeSymlink == 0 && !slices.Contains(generatedEndings, path.Ext(name)):
 			names = append(names, name)
 		}
 		return nil
+	})
+	return names, err
+}
+
+// smallTextFiles lists the files under a folder of build output that someone could have written by hand.
+func smallTextFiles(files fs.FS, top string) ([]string, error) {
+	const largest = 256 << 10
+	var names []string
+	err := fs.WalkDir(files, top, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil || info.Size() > largest {
+			return err
+		}
+		data, err := fs.ReadFile(files, name)
+		if err == nil && !bytes.ContainsRune(data, 0) {
+			names = append(names, name)
+		}
+		return err
 	})
 	return names, err
 }

@@ -151,8 +151,15 @@ func (r *Run) remember(ctx context.Context) error {
 		mem.AddDecision(r.name, decision.Question, decision.Answer)
 	}
 	maps.Copy(files, mem.Edits())
+	ignored, err := r.ignoredFiles(ctx, slices.Collect(maps.Keys(files)))
+	if err != nil {
+		ignored = nil // git cannot tell for a path behind a link, which is not written either
+	}
+	if r.past.Approvals[privateKey(r.specDir())] != nil || r.past.Rejections[privateKey(r.specDir())] != nil {
+		ignored = nil // the user has said what becomes of this run's ignored files
+	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if why := r.unwritable(name); why != "" {
+		if why := r.unwritable(name, ignored); why != "" {
 			delete(files, name)
 			if err := r.note("nothing was added to %s: %s", name, why); err != nil {
 				return err
@@ -177,7 +184,7 @@ func (r *Run) remember(ctx context.Context) error {
 }
 
 // unwritable says why committing a file of memory would harm one of a person's, or returns "".
-func (r *Run) unwritable(name string) string {
+func (r *Run) unwritable(name string, ignored []string) string {
 	for part := name; part != "."; part = path.Dir(part) {
 		if entry, _ := r.committed.tree.Find(part); entry.Mode == git.ModeSymlink || entry.Mode == git.ModeSubmodule {
 			return part + " is a link or a submodule"
@@ -186,6 +193,9 @@ func (r *Run) unwritable(name string) string {
 	if _, err := r.committed.tree.Find(name); err != nil {
 		if _, err := r.project.ReadFile(name); err == nil {
 			return "your checkout has that file and the branch does not, so a merge could overwrite yours"
+		}
+		if slices.Contains(ignored, name) {
+			return "git ignores it; `aes log " + r.name + "` has what was learned"
 		}
 	}
 	return ""

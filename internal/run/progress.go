@@ -91,6 +91,9 @@ func (h *history) judged(r *journal.Record) {
 		}
 		return
 	}
+	if len(r.Checks) > 0 && r.Unit != baseUnit && h.Pending != nil {
+		h.Uncommitted = append(h.Uncommitted, r.Tree)
+	}
 	if u.Check = r; len(r.Checks) > 0 {
 		h.LastCheck = r
 	}
@@ -164,6 +167,7 @@ func (h *history) committed(r journal.Record) {
 		}
 		h.Checks = nil // and they may remove a check
 	}
+	h.Uncommitted = slices.DeleteFunc(h.Uncommitted, func(tree string) bool { return tree == r.Judged })
 	h.unit(r.Unit).recall(r.Judged)
 	if check := deref(h.unit(r.Unit).Check); r.Unit != "" && len(check.Checks) > 0 {
 		h.HeadChecks, h.Drifted = verify.Latest(h.HeadChecks, check.Checks), false

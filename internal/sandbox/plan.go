@@ -228,6 +228,9 @@ func (s *Sandbox) planCaches(ctx context.Context, p *plan, access Access) error 
 	if access.OwnGit {
 		store = filepath.Join(s.store, "checks")
 	}
+	if access.Caches != "" {
+		store = resolve(access.Caches)
+	}
 	if err := os.MkdirAll(store, 0o700); err != nil {
 		return fmt.Errorf("make a folder for build caches: %w", err)
 	}

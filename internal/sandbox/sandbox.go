@@ -76,6 +76,8 @@ type Access struct {
 	// OwnGit says that the workspace's .git is a folder of its own, which the command may write.
 	// Such a command has other caches than the makers.
 	OwnGit bool
+	// Caches, if set, is the folder for its build caches, in place of the repository's.
+	Caches string
 	// Scratch, if set, is a folder in which the caller and the command exchange files.
 	Scratch string
 	// Registries says that the command is the base's set-up, which may use the user's logins to package registries.
