@@ -57,6 +57,8 @@ type Check struct {
 	Detected bool `yaml:"-"`
 	// Tests marks a detected check that runs tests.
 	Tests bool `yaml:"-"`
+	// Parts are the commands of a detected check that stops at its first failure. They can run in its place, in order.
+	Parts []Check `yaml:"-"`
 }
 
 // Notify says who is told when a run ends or needs a person.
