@@ -17,7 +17,8 @@ const maxRetry = 3 * time.Minute
 type Outcome struct {
 	// Results end with the first failure, which may be a step of set-up.
 	Results []verify.Result
-	// Edited is the tree with the edits that the checks made to its files, as a formatter does.
+	// Edited is the tree with the edits that configured checks made to its files, as a formatter does.
+	// What a detected check writes, such as a build's time stamp, is no part of the work.
 	Edited string
 	// FromNothing is set if set-up ran on this very tree, with nothing left from another.
 	FromNothing bool
@@ -167,7 +168,9 @@ func (c *Copy) try(ctx context.Context, s Subject, suite func(verify.Runner) ([]
 	if outcome.Results, err = suite(runner); err != nil {
 		return outcome, err
 	}
-	if outcome.Edited, err = c.edited(ctx); err != nil {
+	if c.Planner.cfg.Checks == nil {
+		outcome.Edited = s.Tree
+	} else if outcome.Edited, err = c.edited(ctx); err != nil {
 		return outcome, fmt.Errorf("see what the checks changed: %w", err)
 	}
 	return outcome, nil
@@ -175,7 +178,7 @@ func (c *Copy) try(ctx context.Context, s Subject, suite func(verify.Runner) ([]
 
 // RanTests reports whether any of a plan's detected checks got as far as its tests.
 func RanTests(plan Plan, outcome Outcome) bool {
-	return slices.ContainsFunc(plan.Checks, func(check config.Check) bool {
+	return slices.ContainsFunc(verify.WithParts(plan.Checks), func(check config.Check) bool {
 		result, ran := verify.Named(outcome.Results, check.Name)
 		return check.Tests && ran && result.RanTests()
 	})

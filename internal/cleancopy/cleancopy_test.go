@@ -230,6 +230,10 @@ func TestBaseline(t *testing.T) {
 func TestEditsOfTheChecksAreReturned(t *testing.T) {
 	l := newLab(t, "true")
 	s := l.subject("true")
+	if l.pass(s, "echo stamped >app.txt").Edited != s.Tree {
+		t.Error("a detected check's edit counts")
+	}
+	l.cfg.Checks = []config.Check{}
 	if l.pass(s, "touch app.txt new.txt").Edited != s.Tree {
 		t.Error("a touch or a new file counts as an edit")
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"aes/internal/config"
@@ -19,6 +20,9 @@ import (
 
 // CommitEvents are the hooks that can refuse or change a commit. A clean merge has all but the first.
 var CommitEvents = []string{"pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg"}
+
+// localHookSettings are the settings of hook managers that a user may keep out of git.
+var localHookSettings = []string{"{,.}lefthook{,-local}.{yml,yaml,toml,json}", ".lefthook-local", ".pre-commit-config.yaml"}
 
 // exitNotFound is the shell's code for a program that does not exist.
 const exitNotFound = 127
@@ -164,7 +168,7 @@ func (c *Copy) hookRunner(ctx context.Context, s Subject, hooks git.Hooks, head 
 	runner.Env = append(runner.Env, "CI=")
 	runner.Env = append(runner.Env, hookDirVar+"="+c.Dir())
 	h := hookRunner{Runner: runner, hooks: hooks, dir: filepath.Join(c.Dir(), ".git", "hooks")}
-	err = hooks.CopyTo(h.dir)
+	err = errors.Join(hooks.CopyTo(c.Dir()), Carry(c.Project.Checkout, c.Dir(), localHookSettings))
 	switch {
 	case err != nil:
 	case hooks.Shared:
@@ -203,6 +207,10 @@ func (c *Copy) carryHooks(ctx context.Context, folder string) error {
 }
 
 func (h hookRunner) run(ctx context.Context, stdin, event string, args ...string) (*git.HookError, error) {
+	// The sandbox shows the installation of a command's first word.
+	h.Access.Command = slices.DeleteFunc(h.hooks.Programs(event), func(program string) bool {
+		return strings.HasPrefix(program, "/usr/") || strings.HasPrefix(program, "/bin/")
+	})
 	for _, command := range h.hooks.Commands(event, h.dir) {
 		if h.Watch.Start != nil {
 			if err := h.Watch.Start(config.Check{Name: "the " + event + " hook"}); err != nil {
@@ -218,7 +226,7 @@ func (h hookRunner) run(ctx context.Context, stdin, event string, args ...string
 		if exit, failed := errors.AsType[*proc.ExitError](err); failed {
 			refusal := &git.HookError{Event: event, Output: secret.Redact(strings.TrimSpace(said.String()))}
 			refusal.Lacks = h.Sandbox.Explain(refusal.Output)
-			if refusal.Lacks == "" && exit.Code == exitNotFound {
+			if refusal.Lacks == "" && (exit.Code == exitNotFound || strings.Contains(refusal.Output, "` not found") || strings.Contains(refusal.Output, "command not found")) {
 				refusal.Lacks = "A program that it calls was not found. Install that, or have `setup` install it."
 			}
 			return refusal, nil

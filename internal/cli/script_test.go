@@ -20,7 +20,7 @@ import (
 
 // systemPrograms is all that a script finds on its PATH besides aes, so that no
 // installed agent can be detected.
-const systemPrograms = "git sh basename bwrap cat chmod cp cut dirname env grep head ls make mkdir mkfifo mv rm sed seq sleep touch tr true uname wc yes"
+const systemPrograms = "git sh basename bwrap cat chmod cp cut dirname env grep head ls make mkdir mkfifo mktemp mv readlink rm sed seq sleep touch tr true uname wc yes"
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"aes": func() {

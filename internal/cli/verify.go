@@ -140,7 +140,7 @@ func verifyChecks(ctx context.Context, clean *ownCopy, f *checklist.Facts) (edit
 		}
 		clean.where = ""
 		f.Baseline = base.Results
-		if old, _ := verify.Named(base.Results, failure.Name); old.Known || old.SetAside && !ranAsTests(f.Checks, old) {
+		if old, _ := verify.Named(base.Results, failure.Name); old.Name == "" || old.Known || old.SetAside && !ranAsTests(f.Checks, old) { // it has no result if it was split
 			aside := slices.DeleteFunc(slices.Clone(base.Results), func(r verify.Result) bool { return !r.SetAside || ranAsTests(f.Checks, r) })
 			for _, step := range aside {
 				subject.SetAside = append(subject.SetAside, step.Name)
@@ -167,7 +167,7 @@ func onlyExcusable(checks []config.Check) []config.Check {
 
 // ranAsTests reports whether a result is that of a check of tests. With a person at hand, such a check is never set aside.
 func ranAsTests(checks []config.Check, result verify.Result) bool {
-	return slices.ContainsFunc(checks, func(c config.Check) bool { return c.Name == result.Name && c.Tests })
+	return slices.ContainsFunc(verify.WithParts(checks), func(c config.Check) bool { return c.Name == result.Name && c.Tests })
 }
 
 func verdictOf(f checklist.Facts) string {

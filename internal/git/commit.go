@@ -88,5 +88,6 @@ func (w *Worktree) Merge(ctx context.Context, commit, message string, ours ...st
 	if err := git.run(ctx, append(args, commit)...); err != nil {
 		return fmt.Errorf("merge the base: %w", err)
 	}
+	w.submodules = nil
 	return copyIndex(w.realIndex(), w.index.file())
 }

@@ -9,8 +9,8 @@ import (
 	"sync"
 )
 
-// driversFromHere returns settings under which the user's filters and merge drivers start in r's
-// own folder. Git starts them in the working tree that it works on, where `./clean.sh` or
+// driversFromHere returns settings under which the user's filters start in r's own folder, and their merge
+// drivers in an empty one, since some write there. Git starts them in the working tree that it works on, where `./clean.sh` or
 // `python -m strip` would find what an agent wrote, and run it with nothing around it.
 func (r *Repo) driversFromHere(ctx context.Context) ([]string, error) {
 	settings, err := r.configuration(ctx)
@@ -31,10 +31,34 @@ func (r *Repo) driversFromHere(ctx context.Context) ([]string, error) {
 		case section == "filter" && field == "process": // it has no placeholders
 			moved = append(moved, s.key+"="+strings.ReplaceAll(here, "%%", "%")+s.value)
 		case section == "merge" && field == "driver":
-			moved = append(moved, s.key+"=tree=$PWD && "+here+inTree.Replace(s.value))
+			moved = append(moved, s.key+"="+inEmptyFolder+inTree.Replace(r.withOwnScripts(s.value)))
 		}
 	}
 	return moved, nil
+}
+
+// inEmptyFolder starts a shell command that goes on in a temporary folder, with the one that it came from in $tree.
+const inEmptyFolder = `tree=$PWD && empty=$(mktemp -d) && trap 'rm -rf "$empty"' EXIT && cd "$empty" && `
+
+// withOwnScripts returns a command with each word that names a file of r's own folder made a full path.
+func (r *Repo) withOwnScripts(command string) string {
+	words := strings.Split(command, " ")
+	for i, word := range words {
+		file := filepath.Join(r.Dir, word)
+		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && filepath.IsLocal(word) && (i > 0 || strings.Contains(word, "/")) {
+			words[i] = shellQuote(strings.ReplaceAll(filepath.ToSlash(file), "%", "%%"))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// merger returns the git for a merge that is only tried, whose drivers must not write to r's folder either.
+func (r *Repo) merger(ctx context.Context) (git command, err error) {
+	git = r.git()
+	if git.drivers == nil {
+		git.drivers, err = r.driversFromHere(ctx)
+	}
+	return git, err
 }
 
 func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -21,6 +21,7 @@ type Hooks struct {
 	// Shared is set if Dir is core.hooksPath and lies outside any one working tree.
 	Shared bool
 
+	top        string // of the working tree
 	own        string // the repository's own hooks folder
 	configured []configuredHook
 }
@@ -38,7 +39,7 @@ func (r *Repo) Hooks(ctx context.Context) (Hooks, error) {
 	if err != nil {
 		return Hooks{}, err
 	}
-	hooks := Hooks{own: filepath.Join(r.CommonDir, "hooks")}
+	hooks := Hooks{top: r.Dir, own: filepath.Join(r.CommonDir, "hooks")}
 	hooks.Dir = hooks.own
 	for _, s := range settings {
 		if s.key == "core.hookspath" {
@@ -119,9 +120,40 @@ func (h Hooks) Any(tree Tree, events ...string) bool {
 	return slices.ContainsFunc(events, inTree) || slices.ContainsFunc(events, func(event string) bool { return len(h.Commands(event, h.Dir)) > 0 })
 }
 
-// CopyTo fills the hooks folder of a stand-in, with the files that links lead to in the links' place.
-// Hooks that are kept elsewhere often call those of the git folder.
-func (h Hooks) CopyTo(dir string) error {
+// Linked returns the working tree's scripts that hooks are links to, as paths from its top, by the hooks' names.
+func (h Hooks) Linked() map[string]string {
+	linked := map[string]string{}
+	entries, _ := os.ReadDir(h.Dir) // no folder, no hooks
+	for _, entry := range entries {
+		target, err := filepath.EvalSymlinks(filepath.Join(h.Dir, entry.Name()))
+		if err != nil || entry.Type()&fs.ModeSymlink == 0 {
+			continue
+		}
+		if within, err := filepath.Rel(h.top, target); err == nil && filepath.IsLocal(within) {
+			linked[entry.Name()] = filepath.ToSlash(within)
+		}
+	}
+	return linked
+}
+
+// Programs returns the programs that the user's hook for an event names by their full paths,
+// as the installers of pre-commit and lefthook write them.
+func (h Hooks) Programs(event string) []string {
+	script, _ := os.ReadFile(filepath.Join(h.Dir, event)) // there may be none
+	var programs []string
+	for _, word := range strings.FieldsFunc(string(script), func(r rune) bool { return strings.ContainsRune(" \t\r\n=\"';", r) }) {
+		info, err := os.Stat(word)
+		if err == nil && filepath.IsAbs(word) && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !slices.Contains(programs, word) {
+			programs = append(programs, word)
+		}
+	}
+	return programs
+}
+
+// CopyTo fills the hooks folder of a stand-in for the working tree top. A link to a script that top has too leads
+// there, and any other link becomes its file. Hooks that are kept elsewhere often call those of the git folder.
+func (h Hooks) CopyTo(top string) error {
+	dir, linked := filepath.Join(top, ".git", "hooks"), h.Linked()
 	source := h.Dir
 	if h.Shared || h.InTree != "" {
 		source = h.own
@@ -135,6 +167,11 @@ func (h Hooks) CopyTo(dir string) error {
 		info, err := os.Stat(filepath.Join(source, name))
 		if err != nil || !info.Mode().IsRegular() || strings.HasSuffix(name, ".sample") {
 			return nil //nolint:nilerr // git passes over a link that leads nowhere
+		}
+		if script := filepath.Join(top, linked[name]); source == h.Dir && linked[name] != "" {
+			if info, err := os.Lstat(script); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+				return os.Symlink(script, filepath.Join(dir, name))
+			}
 		}
 		data, err := os.ReadFile(filepath.Join(source, name))
 		if err != nil {

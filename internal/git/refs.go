@@ -80,7 +80,11 @@ func (r *Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
 	if merged, err := r.IsAncestor(ctx, commit, tip); merged || err != nil {
 		return merged, err
 	}
-	tree, err := r.git().text(ctx, "merge-tree", "--write-tree", "--allow-unrelated-histories", tip, commit)
+	git, err := r.merger(ctx)
+	if err != nil {
+		return false, err
+	}
+	tree, err := git.text(ctx, "merge-tree", "--write-tree", "--allow-unrelated-histories", tip, commit)
 	if exitedWith(err, 1) {
 		return false, nil
 	}
@@ -201,7 +205,11 @@ func (r *Repo) MadeHere(ctx context.Context, commit string) bool {
 // TryMerge returns the tree of a merge of two commits, with its conflicts marked, and their paths.
 func (r *Repo) TryMerge(ctx context.Context, a, b string) (tree string, conflicts []string, err error) {
 	var out strings.Builder
-	_, err = r.git().stream(ctx, &out, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", a, b)
+	git, err := r.merger(ctx)
+	if err != nil {
+		return "", nil, err
+	}
+	_, err = git.stream(ctx, &out, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", a, b)
 	if err != nil && (!exitedWith(err, 1) || out.Len() == 0) {
 		return "", nil, err
 	}

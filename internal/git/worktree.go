@@ -18,6 +18,7 @@ type Worktree struct {
 	index  *Index
 
 	commitConfig []string // read at the first commit
+	submodules   []string // those of the private index, or nil if it may have gained some
 }
 
 // AddWorktree checks the whole of a branch out in dir, replacing whatever is
@@ -125,13 +126,21 @@ func (w *Worktree) Untracked(ctx context.Context) ([]string, error) {
 
 // Snapshot returns the id of a tree that holds the worktree as it is now.
 func (w *Worktree) Snapshot(ctx context.Context) (string, error) {
+	if err := w.secureSubmodules(ctx); err != nil {
+		return "", err
+	}
 	said, err := w.index.addAll(ctx)
 	if denied(said, err) {
 		regainAccess(w.Dir)
+		w.submodules = nil
+		if err := w.secureSubmodules(ctx); err != nil {
+			return "", err
+		}
 		said, err = w.index.addAll(ctx)
 	}
 	if err != nil || strings.Contains(said, "embedded git repository") {
-		if err := w.flatten(ctx); err != nil {
+		w.submodules = nil
+		if err := errors.Join(w.flatten(ctx), w.secureSubmodules(ctx)); err != nil {
 			return "", err
 		}
 		// A name that git refuses is left out, like an ignored file.
@@ -179,13 +188,22 @@ func (w *Worktree) repositories(names []string) []string {
 		if err != nil || !dir.IsDir() { // a link could lead to someone else's repository
 			return true
 		}
-		info, err := os.Lstat(filepath.Join(w.Dir, name, ".git"))
-		return err != nil || !info.IsDir()
+		_, own := w.ownGitDir(filepath.Join(w.Dir, name))
+		_, err = os.Lstat(filepath.Join(w.Dir, name, ".git"))
+		return err != nil || own
 	})
 }
 
-// setAside moves a nested git directory into the worktree's own.
+// setAside moves a nested git directory into the worktree's own. A file or a link in its place is removed.
 func (w *Worktree) setAside(gitDir string) error {
+	info, err := os.Lstat(gitDir)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		grantOwner(filepath.Dir(gitDir))
+		return os.Remove(gitDir)
+	}
 	keep, err := os.MkdirTemp(w.GitDir, "nested-")
 	if err != nil {
 		return err
@@ -274,6 +292,7 @@ func (w *Worktree) Repair() error {
 // snapshot holds is removed.
 func (w *Worktree) Restore(ctx context.Context, tree string) error {
 	regainAccess(w.Dir) // git only warns of a file that it cannot remove
+	w.submodules = nil
 	return w.index.git().run(ctx, "read-tree", "--reset", "-u", tree)
 }
 
@@ -281,6 +300,7 @@ func (w *Worktree) Restore(ctx context.Context, tree string) error {
 // lacks. Take a snapshot first.
 func (w *Worktree) RestorePaths(ctx context.Context, tree string, paths []string) error {
 	w.openFolders(paths...)
+	w.submodules = nil
 	// Where a file and a folder trade places, git refuses the paths inside, and the outer one covers them.
 	named := map[string]bool{}
 	for _, name := range paths {

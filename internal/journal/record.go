@@ -138,6 +138,8 @@ type Record struct {
 	Lessons   []memory.Lesson   `json:"lessons,omitempty"`
 	// Proposals are changes to commands, prompts and docs, for a person to consider.
 	Proposals []string `json:"proposals,omitempty"`
+	// Installed lists all that a set-up left, whether or not git ignores it.
+	Installed []string `json:"installed,omitempty"`
 	// FromNothing marks checks that ran in a copy which was set up for this very tree.
 	FromNothing bool `json:"from_nothing,omitempty"`
 	// Memory marks a commit that holds only what aes learned.

@@ -168,7 +168,7 @@ func (r *Run) leftOut(ctx context.Context) ([]string, error) {
 	const most = 20
 	paths, err := r.work.LeftOut(ctx)
 	paths = slices.DeleteFunc(paths, func(name string) bool {
-		return slices.ContainsFunc(r.past.Ignored, func(own string) bool { return strings.HasPrefix(name, own) || strings.HasPrefix(own, name) })
+		return slices.ContainsFunc(slices.Concat(r.past.Ignored, r.past.Installed), func(own string) bool { return strings.HasPrefix(name, own) || strings.HasPrefix(own, name) })
 	})
 	return paths[:min(len(paths), most)], err
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -50,10 +51,13 @@ func (r *Run) proveBase(ctx context.Context) error {
 		return err
 	}
 	if r.cfg.Checks == nil && plan.HasTests && outcome.Failure() == nil && !cleancopy.RanTests(plan, outcome) {
-		verdict.State, verdict.Findings = string(NeedsInput), whyNoTests(plan.Checks, outcome.Results)
+		verdict.State, verdict.Findings = string(NeedsInput), whyNoTests(verify.WithParts(plan.Checks), outcome.Results)
 	}
-	excuses := excusesOf(plan.Checks, outcome.Results)
+	excuses := excusesOf(verify.WithParts(plan.Checks), outcome.Results)
 	fillVerdict(&verdict, outcome)
+	if verdict.Paths, err = r.strayChanges(tree, cmp.Or(outcome.Edited, tree), nil); err != nil {
+		return err
+	}
 	if err := r.record(verdict); err != nil || len(verdict.Findings) > 0 {
 		return err
 	}

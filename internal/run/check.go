@@ -108,7 +108,7 @@ func (r *Run) checkCode(ctx context.Context, u *Unit, verdict *journal.Record) e
 
 // runChecks runs a unit's checks on a tree in the clean copy, up to the first that fails.
 func (r *Run) runChecks(ctx context.Context, u *Unit, tree string) (outcome cleancopy.Outcome, err error) {
-	checks, err := r.checksFor(u.Key, tree)
+	checks, err := r.checksFor(u, tree)
 	if err != nil || len(checks) == 0 {
 		return outcome, err
 	}
@@ -170,7 +170,8 @@ func (r *Run) addDifferences(ctx context.Context, failure *finding.Finding) erro
 }
 
 // takeEdits makes in the worktree the edits that the checks made to a tree, and returns their
-// paths. It leaves out the spec, aes's files, and what a person has edited meanwhile.
+// paths. It leaves out the spec, aes's files, what a person has edited meanwhile, and what the checks
+// rewrite without the work too. If they deleted a file they are no formatter, and it takes nothing.
 func (r *Run) takeEdits(ctx context.Context, checked, edited string) ([]string, error) {
 	now, err := r.resnapshot(ctx)
 	if err != nil || edited == checked {
@@ -184,9 +185,14 @@ func (r *Run) takeEdits(ctx context.Context, checked, edited string) ([]string, 
 	if err != nil {
 		return nil, err
 	}
+	byMaker, err := r.strayChanges(r.committed.tree.ID, checked, nil)
+	if err != nil || slices.ContainsFunc(changes, func(c git.Change) bool { return c.New.ID == "" }) {
+		return nil, err
+	}
 	var paths []string
 	for _, change := range changes {
-		if !r.committed.protects(change) && !slices.Contains(byPerson, change.Path) {
+		unrelated := slices.Contains(r.past.EditedOnBase, change.Path) && !slices.Contains(byMaker, change.Path)
+		if !unrelated && !r.committed.protects(change) && !slices.Contains(byPerson, change.Path) {
 			paths = append(paths, change.Path)
 		}
 	}

@@ -81,7 +81,7 @@ func (r *Run) checks(tree string) ([]config.Check, error) {
 	checks := slices.Clone(plan.Checks)
 	for _, old := range r.past.Checks {
 		tested := old.Tests != nil || strings.Contains(old.Name, "test")
-		replaced := slices.ContainsFunc(checks, func(c config.Check) bool { return c.Name == old.Name })
+		replaced := slices.ContainsFunc(verify.WithParts(checks), func(c config.Check) bool { return c.Name == old.Name })
 		_, gone := r.repo.Tree(tree).Find(old.Dir)
 		if tested && !replaced && !old.SetAside && (old.Dir == "" || gone == nil) {
 			checks = append(checks, config.Check{Name: old.Name, Run: old.Command, Dir: old.Dir, Timeout: r.cfg.Limits.CheckTimeout, Detected: true, Tests: true})

@@ -70,9 +70,9 @@ func (r *Run) nameBranch(ctx context.Context) {
 
 // checksFor returns the checks, marked by whether a unit's work touches their
 // paths. The branch's work is all since its base.
-func (r *Run) checksFor(unit, tree string) ([]config.Check, error) {
+func (r *Run) checksFor(u *Unit, tree string) ([]config.Check, error) {
 	since := r.past.Head
-	if unit == branchKey {
+	if u.Kind == branchUnit {
 		since = r.past.BaseCommit
 	}
 	commit, err := r.repo.Commit(since)
@@ -82,6 +82,9 @@ func (r *Run) checksFor(unit, tree string) ([]config.Check, error) {
 	checks, err := r.checks(tree)
 	if err != nil {
 		return nil, err
+	}
+	if u.published() && r.cfg.Checks == nil { // one project may use another in ways that detection cannot see
+		return checks, nil
 	}
 	return verify.Scope(r.repo, checks, commit.Tree, tree)
 }
@@ -96,7 +99,7 @@ func (r *Run) checked(u *Unit) (*journal.Record, error) {
 	if !slices.ContainsFunc(deref(verdict).Checks, func(result verify.Result) bool { return result.Skipped }) {
 		return verdict, nil
 	}
-	checks, err := r.checksFor(u.Key, u.Tree)
+	checks, err := r.checksFor(u, u.Tree)
 	for _, result := range verdict.Checks {
 		if result.Skipped && slices.ContainsFunc(checks, func(c config.Check) bool { return c.Name == result.Name && !c.Skip }) {
 			return nil, err

@@ -24,7 +24,8 @@ type history struct {
 	Head, BaseCommit string
 	Setup            string // the digest of the worktree's set-up
 	SetupAt          time.Time
-	Ignored          []string // what the set-up left
+	Ignored          []string // what the set-up left, and git would not ignore
+	Installed        []string // all that it left
 	Settings         map[string]string
 	Tampered         bool
 	Imported         map[string]string
@@ -72,7 +73,11 @@ type history struct {
 	// BaseTree is the tree on which the base was proved, and SetAside the detected commands that could not pass there.
 	BaseTree string
 	SetAside []verify.Result
-	Landed   []landing
+	// EditedOnBase lists the files that the checks rewrite there, whatever the work.
+	EditedOnBase []string
+	// NoTestsRun holds while the run waits for checks that can run the project's tests.
+	NoTestsRun bool
+	Landed     []landing
 
 	// Asked is the last stop, while its requests have no answer.
 	Asked *journal.Record
@@ -150,6 +155,7 @@ func (h *history) apply(r journal.Record) {
 		delete(h.Open, journal.CheckStart)
 	case journal.Setup:
 		h.Setup, h.SetupAt, h.Ignored = r.Digest, r.Time, r.Paths
+		h.Installed = append(h.Installed, r.Installed...)
 		delete(h.Open, journal.SetupStart)
 	case journal.Settings:
 		h.Settings, h.Tampered = r.Files, false

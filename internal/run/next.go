@@ -245,10 +245,8 @@ func (s State) spend(verb Verb) Action {
 func (s State) proveBase() Action {
 	switch {
 	case s.NoTestsRun:
-		action := s.stop(NeedsInput, "the project has tests, and aes can run none of them: "+titles(s.BaseFindings),
+		return s.stop(NeedsInput, "the project has tests, and aes can run none of them: "+titles(s.BaseFindings),
 			"install what they need, or set `checks` and `setup` in .aes/config.yaml (`checks: []` goes on unverified); then: aes run SPEC", s.BaseFindings...)
-		action.Stop.Questions = []string{"How are this project's tests run?"}
-		return action
 	case len(s.BaseFindings) > 0:
 		return s.stop(Blocked, "the checks fail before any task has been started: "+titles(s.BaseFindings),
 			"fix the base branch, or the checks, setup and carry in .aes/config.yaml; then: aes run SPEC", s.BaseFindings...)

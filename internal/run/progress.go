@@ -91,6 +91,7 @@ func (h *history) judged(r *journal.Record) {
 		}
 		return
 	}
+	h.NoTestsRun = r.State == string(NeedsInput)
 	if len(r.Checks) > 0 && r.Unit != baseUnit && h.Pending != nil {
 		h.Uncommitted = append(h.Uncommitted, r.Tree)
 	}
@@ -106,6 +107,7 @@ func (h *history) judged(r *journal.Record) {
 	if r.Unit == baseUnit {
 		h.BaseSound, h.HeadChecks, h.Drifted = true, r.Checks, false
 		h.BaseTree = r.Tree
+		h.EditedOnBase = r.Paths
 		h.SetAside = slices.DeleteFunc(slices.Clone(r.Checks), func(c verify.Result) bool { return !c.SetAside })
 	}
 	if len(r.Checks) > 0 {

@@ -199,6 +199,9 @@ func (r *Run) gaps(docs *documents, check, review journal.Record, unpushed []unp
 		if result.Flaky || result.Known || result.Skipped && !verified(check) {
 			add("The check %s: %s.", text.Code(result.Name), w.outcome(result))
 		}
+		if result.Known && r.cfg.Checks == nil {
+			add("%s fails on the base too, so whatever it would run after those failures is not verified.", text.Code(text.Line(result.Line(), 200)))
+		}
 	}
 	for _, result := range r.past.SetAside {
 		add("Set aside, since it fails on the base too: %s (%s)", text.Code(text.Line(result.Line(), 200)), text.Markdown(result.Cause))

@@ -54,6 +54,9 @@ func (h *history) address(answer *journal.Record, shown []string) (err error) {
 	if len(shown) > 0 && shown[0] != h.questionKey() {
 		return fmt.Errorf("%w, since its question has been answered or replaced: read what the run asks now", ErrAnswerRefused)
 	}
+	if h.NoTestsRun {
+		return fmt.Errorf("%w, since no agent would read it: the run waits for `checks` in .aes/config.yaml, such as `checks: [{name: test, run: npm test}]`", ErrAnswerRefused)
+	}
 	answer.Unit, err = h.answerTarget()
 	answer.Digest = h.askedDigest(answer.Unit)
 	return err

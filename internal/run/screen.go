@@ -3,7 +3,9 @@ package run
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
+	"strconv"
 
 	"aes/internal/checklist"
 	"aes/internal/finding"
@@ -38,6 +40,13 @@ func (r *Run) screen(ctx context.Context, u *Unit) error {
 		if !slices.Contains(change.Commands, check.Line()) {
 			change.Commands = append(change.Commands, check.Line())
 		}
+	}
+	hooks, _, err := r.hooksFor(ctx, u.Tree)
+	if err != nil {
+		return err
+	}
+	for _, script := range slices.Sorted(maps.Values(hooks.Linked())) {
+		change.Commands = append(change.Commands, "sh "+strconv.Quote(script))
 	}
 	for _, stage := range r.flow {
 		change.Commands = append(change.Commands, stage.Run)

@@ -46,10 +46,15 @@ func (r *Run) setup(ctx context.Context) error {
 	}
 	r.sides = nil // they are set up anew when they are next needed
 	ignored := r.past.Ignored
+	makers, err := r.work.Ignored(ctx)
+	if err != nil {
+		return err
+	}
 	installed, err := r.install(ctx, r.work, before.ID)
 	if err != nil {
 		return err
 	}
+	var output []string
 	if installed {
 		// By name, or the folder that they share with the spec might be left out whole.
 		ignored = slices.Concat(ignored, r.lent())
@@ -70,13 +75,17 @@ func (r *Run) setup(ctx context.Context) error {
 		if err := r.restore(ctx, before.ID, "the setup command"); err != nil {
 			return err
 		}
+		if output, err = r.work.Ignored(ctx); err != nil {
+			return err
+		}
+		output = slices.DeleteFunc(output, func(name string) bool { return slices.Contains(makers, name) })
 	}
 	if r.past.Setup == "" {
 		if err := errors.Join(r.recordSettings(ctx), r.forewarn(ctx, before.ID)); err != nil {
 			return err
 		}
 	}
-	return r.record(journal.Record{Type: journal.Setup, Digest: setup, Paths: ignored})
+	return r.record(journal.Record{Type: journal.Setup, Digest: setup, Paths: ignored, Installed: output})
 }
 
 // forewarn says, while the user may still be watching, what will be missing later.

@@ -80,10 +80,16 @@ func (r *reader) classify(result Result) Class {
 	return Unknown
 }
 
-// couldNotLoad reports whether a runner failed for want of a module, and shows no test that passed.
-func couldNotLoad(result Result) bool {
-	missing := len(signs().missingModule.FindAllStringIndex(result.Output, -1))
-	return missing > 0 && (result.Tests == nil || *result.Tests <= missing)
+// somePassed reports whether a check that failed shows that its tests can be run at all. A
+// linter's failure does not, nor does a suite in which every test lacks a module or a database.
+func (r *reader) somePassed(result Result) bool {
+	switch {
+	case r.tally.passed:
+		return true
+	case result.Tests != nil && !result.Packages:
+		return *result.Tests > countFailures(result.Failures)
+	}
+	return r.test && !r.build && !signs().missingModule.MatchString(result.Output)
 }
 
 // Builds reports whether a check's name or command says that it builds what later checks may need.

@@ -14,6 +14,7 @@ type tally struct {
 	verbose         bool // go test names each test
 	goTests         int
 	uncounted       bool // tests ran whose number is not printed
+	passed          bool // a summary says that some passed
 }
 
 type summary struct {
@@ -63,6 +64,11 @@ var summaries = sync.OnceValue(func() []summary {
 	}
 })
 
+// passes matches a summary in which tests passed.
+var passes = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b[1-9]\d* pass(?:ed|ing)\b|^[#ℹ] pass +[1-9]|^ok  \t\S+\t[^[]*$|^--- PASS: `)
+})
+
 func (t *tally) read(line string) {
 	if !strings.Contains(line, " ") && !strings.Contains(line, "\t") {
 		return
@@ -70,6 +76,7 @@ func (t *tally) read(line string) {
 	for _, s := range summaries() {
 		if match := s.line.FindStringSubmatch(line); match != nil {
 			t.seen = true
+			t.passed = t.passed || passes().MatchString(line)
 			s.count(t, match)
 			return
 		}

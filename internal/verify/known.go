@@ -32,7 +32,9 @@ var reports = sync.OnceValue(func() (r struct{ located, under, arrow, test, othe
 	r.frame = re(`^\S+\.py:\d+: (?:in \S+|\w*(?:Error|Exception|Failed))$`)
 	r.summary = re(`(?i)^(?:FAIL$|FAIL\t\S+\t[\d.]+s$|AssertionError|error: test failed|FAILED \(\w+=)|\b\d+ (?:previous )?(?:errors?|problems?|warnings?|issues?)\b`)
 	r.position = re(`:\d+|\(\d+,\d+\)|\[\d+,\d+\]|\blines? \d+|^\s*\d+:\d+`)
-	r.noise = re(`\(?\b[\d.]+ ?m?s\b\)?|\b0x[0-9a-f]+`)
+	r.noise = re(`\(?\b[\d.]+ ?m?s\b\)?|\b0x[0-9a-f]+|` +
+		// Temporary paths, UUIDs and times differ from run to run.
+		`(?:/private)?/(?:tmp|var/tmp|var/folders)/[^\s'":]+|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b\d{4}[-/]\d\d[-/]\d\d[T ]\d\d\S*`)
 	return r
 })
 
@@ -120,6 +122,13 @@ func countFailures(signatures map[string]int) (n int) {
 	return n
 }
 
+func countAll(signatures map[string]int) (n int) {
+	for _, count := range signatures {
+		n += count
+	}
+	return n
+}
+
 // excuse lets a known-failing check pass if it fails only as it did on the base.
 func (r *Result) excuse(base Result) {
 	lines := r.lines
@@ -129,6 +138,10 @@ func (r *Result) excuse(base Result) {
 		if more := count - base.Failures[signature]; more > 0 {
 			fresh[signature] = more
 		}
+	}
+	// The same failures with as many messages as before: a message may hold a random value.
+	if countFailures(fresh) == 0 && countFailures(r.Failures) == countFailures(base.Failures) && countAll(r.Failures) <= countAll(base.Failures) {
+		clear(fresh)
 	}
 	switch {
 	case len(base.Failures) == 0:

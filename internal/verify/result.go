@@ -77,7 +77,7 @@ type Result struct {
 	Output string `json:"output"`
 
 	lines []failure // what Failures counts, until it has been compared with the base
-	// ranTests is set when it failed, and not for want of a module or a program.
+	// ranTests is set when it is known to fail, and some of its tests passed.
 	ranTests bool
 }
 

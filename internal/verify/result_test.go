@@ -90,6 +90,64 @@ func TestOutcome(t *testing.T) {
 	}
 }
 
+func TestWhichFailuresShowThatTestsRun(t *testing.T) {
+	for output, want := range map[string]bool{
+		"a.js:1:1: no-var": false,
+		"ERROR: test_a (t.T)\nERROR: test_b (t.T)\nRan 2 tests in 0.1s":                          false,
+		"ERROR: test_a (t.T)\nRan 2 tests in 0.1s":                                               true,
+		"ERROR a.py - ModuleNotFoundError\n1 error in 0.1s":                                      false,
+		"ERROR a.py - ModuleNotFoundError\nERROR b.py - ImportError\n1 passed, 2 errors in 0.1s": true,
+		"--- FAIL: TestA (0.00s)\nFAIL\ta\t0.1s":                                                 true,
+		"./a.go:3:1: undefined: x\nFAIL\ta [build failed]":                                       false,
+	} {
+		if r := printing(t, output, 1); !r.Known || r.RanTests() != want {
+			t.Errorf("%q: %s, ran tests: %t", output, r.Outcome(), r.RanTests())
+		}
+	}
+}
+
+func TestOldFailuresMayVaryInTheirMessages(t *testing.T) {
+	const old = "ERROR: test_a (t.T)\nKeyError: 'k93jf'\n    a_test.go:3: open /tmp/a81/x at 2026-01-02T03:04:05Z\n"
+	base := printing(t, old, 1)
+	for output, pass := range map[string]bool{
+		strings.NewReplacer("k93jf", "zz7", "a81", "b27", "03:04", "11:12").Replace(old): true,
+		"SyntaxError: nothing ran\n":                  false,
+		strings.ReplaceAll(old, "test_a ", "test_b "): false,
+	} {
+		if r := printing(t, output, 1, base); r.Passed() != pass {
+			t.Errorf("%q: %s", output, r.Outcome())
+		}
+	}
+}
+
+func TestSharedFilesRunDetectedChecks(t *testing.T) {
+	checks := []config.Check{{Paths: []string{"api"}, Detected: true}, {Paths: []string{"web"}, Detected: true}, {Paths: []string{"ops"}}}
+	for name, want := range map[string]string{"api/a.js": "[false true true]", "shared/rates.json": "[false false true]", "README.md": "[true true true]"} {
+		var skipped []bool
+		for _, check := range ScopeTo(checks, []string{name}) {
+			skipped = append(skipped, check.Skip)
+		}
+		if fmt.Sprint(skipped) != want {
+			t.Errorf("%s: skipped %v", name, skipped)
+		}
+	}
+}
+
+func TestChainThatFailsOnTheBaseIsSplit(t *testing.T) {
+	parts := []config.Check{{Name: "test-1", Run: "echo 'a.js:1:1: no-var'; exit 1", Detected: true}, {Name: "test-2", Run: "true", Detected: true}}
+	whole := []config.Check{{Name: "test", Run: "exit 1", Detected: true, Parts: parts}}
+	base, err := runner(t, t.TempDir()).Baseline(t.Context(), whole)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if later := AsOnBase(whole, nil, base); len(later) != 2 || !later[0].KnownFailing || later[1].KnownFailing {
+		t.Errorf("got %+v", later)
+	}
+	if sound := AsOnBase(whole, nil, []Result{{Name: "test"}}); len(sound) != 1 {
+		t.Errorf("a chain that passes became %+v", sound)
+	}
+}
+
 func TestKnownFailures(t *testing.T) {
 	const old = "a.py:1:1: F401 unused os\na.py:2:1: E501 long\n/project/b.js\n  3:1  error  no var  no-var\nFound 3 errors.\n"
 	base := printing(t, old, 1)

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -24,12 +25,17 @@ func Scope(repo *git.Repo, checks []config.Check, from, to string) ([]config.Che
 	return ScopeTo(checks, names), err
 }
 
-// ScopeTo is Scope for a change to the named files.
+// ScopeTo is Scope for a change to the named files. A detected check's paths are
+// a guess, so it also runs for a file of no project's, which any of them may read.
 func ScopeTo(checks []config.Check, names []string) []config.Check {
 	checks = slices.Clone(checks)
+	shared := slices.ContainsFunc(names, func(name string) bool {
+		owned := slices.ContainsFunc(checks, func(c config.Check) bool { return covers(c.Paths, name) })
+		return !owned && !strings.EqualFold(path.Ext(name), ".md")
+	})
 	for i, check := range checks {
 		touches := func(name string) bool { return covers(check.Paths, name) }
-		checks[i].Skip = len(check.Paths) > 0 && len(names) > 0 && !slices.ContainsFunc(names, touches)
+		checks[i].Skip = len(check.Paths) > 0 && len(names) > 0 && !slices.ContainsFunc(names, touches) && (!check.Detected || !shared)
 	}
 	return checks
 }
@@ -52,11 +58,28 @@ func Latest(earlier, now []Result) []Result {
 	return now
 }
 
-// AsOnBase leaves out the detected checks that were set aside, and marks as known
-// to fail those that still failed in the latest results.
+// WithParts returns the checks, each followed by its parts.
+func WithParts(checks []config.Check) []config.Check {
+	var all []config.Check
+	for _, check := range checks {
+		all = append(append(all, check), check.Parts...)
+	}
+	return all
+}
+
+// AsOnBase leaves out the detected checks that were set aside, marks as known to fail those
+// that still failed in the latest results, and puts its parts in the place of one that was split.
 func AsOnBase(checks []config.Check, setAside, latest []Result) []config.Check {
 	var kept []config.Check
 	for _, check := range checks {
+		split := slices.ContainsFunc(check.Parts, func(part config.Check) bool {
+			_, ran := Named(slices.Concat(setAside, latest), part.Name)
+			return ran
+		})
+		if split {
+			kept = append(kept, AsOnBase(check.Parts, setAside, latest)...)
+			continue
+		}
 		if _, aside := Named(setAside, check.Name); check.Detected && aside {
 			continue
 		}

@@ -78,7 +78,8 @@ func (r Runner) Suite(ctx context.Context, checks []config.Check, base BaseResul
 }
 
 // Baseline is Suite for the code before a change. A known-failing check may fail, if its failures
-// can be read. So may a detected one, which is set aside if they cannot.
+// can be read. So may a detected one, which is set aside if they cannot, and
+// whose parts take its place if it has any: the first to fail would hide the others.
 func (r Runner) Baseline(ctx context.Context, checks []config.Check) ([]Result, error) {
 	results := []Result{}
 	for _, check := range checks {
@@ -86,6 +87,14 @@ func (r Runner) Baseline(ctx context.Context, checks []config.Check) ([]Result, 
 		result, err := r.once(ctx, check)
 		if err != nil {
 			return results, err
+		}
+		if !result.Passed() && len(check.Parts) > 0 {
+			parts, err := r.Baseline(ctx, check.Parts)
+			results = append(results, parts...)
+			if err != nil {
+				return results, err
+			}
+			continue
 		}
 		if len(result.lines) > 0 {
 			result.excuse(result)
@@ -163,9 +172,9 @@ func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 		result.Class = reader.classify(result)
 		result.Cause = result.cause()
 		result.Withheld = r.Sandbox.Explain(result.Output)
-		result.ranTests = result.Class == Test && !couldNotLoad(result)
 		if check.KnownFailing && result.Class != Timeout && result.Class != Environment {
 			reader.failures.record(&result)
+			result.ranTests = reader.somePassed(result)
 		}
 	}
 
