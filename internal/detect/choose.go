@@ -16,6 +16,8 @@ type candidate struct {
 	kind       kind
 	calls      []call
 	paths      []string // what it depends on, if not its project's folders
+	commands   []string // what it runs, if aes joined them
+	share      bool     // it runs only some of its project's tests
 	ci         bool     // CI runs it
 	afterBuild bool     // CI builds before it, in the same job
 }
@@ -83,7 +85,8 @@ func (c candidate) work(exact bool) []string {
 
 // isReportFlag reports whether an argument changes only how a tool reports, or whether it watches.
 func isReportFlag(arg string) bool {
-	return oneOf(arg, "run", "--run", "-v", "--verbose", "--ci") || strings.HasPrefix(arg, "--cov") || strings.HasPrefix(arg, "--reporter")
+	return oneOf(arg, "run", "--run", "-v", "--verbose", "--ci", "--no-fail-fast", "--fail-at-end", "--continue", "--maxfail=0", "--continue-on-collection-errors", "--bail=0", "--no-bail") ||
+		strings.HasPrefix(arg, "--cov") || strings.HasPrefix(arg, "--reporter")
 }
 
 // choose returns the candidates that do work of their own, preferring the earlier ones.
@@ -92,7 +95,7 @@ func choose(candidates []candidate) []candidate {
 	done := map[string]bool{}
 	for _, c := range candidates {
 		// CI may split one tool's work over several scripts.
-		keys := c.work(c.ci && c.calls[0].script && c.kind != build)
+		keys := c.work(c.share || c.ci && c.calls[0].script && c.kind != build)
 		if !slices.ContainsFunc(keys, func(key string) bool { return !done[key] }) {
 			continue
 		}

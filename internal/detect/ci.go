@@ -15,6 +15,9 @@ type ci struct {
 	steps []candidate // the commands that can run outside it
 	calls []call      // everything that it starts
 	split []string    // the work of test steps that depend on variables or run only a share
+
+	generators []generator // the steps that write untracked code for later ones
+	installs   []call      // the pip installs of the first job in each folder that runs Python's tests
 }
 
 func (t *tree) readCI() ci {
@@ -22,12 +25,16 @@ func (t *tree) readCI() ci {
 	seen := map[string]bool{}
 	for _, job := range append(t.githubJobs(), t.gitlabJobs()...) {
 		built := false
+		var steps []candidate
 		for _, c := range job {
 			key := c.dir + "\x00" + c.text
 			if c.text == "" || isPlumbing(c.args[0]) {
 				continue
 			}
 			step := t.candidate(c.dir, c.text, other)
+			if c.fixed || !generates(step) {
+				steps = append(steps, step)
+			}
 			step.afterBuild = built
 			built = built || step.kind == build
 			if seen[key] {
@@ -42,8 +49,22 @@ func (t *tree) readCI() ci {
 				found.split = append(found.split, step.work(false)...)
 			}
 		}
+		found.generators = append(found.generators, t.generators(steps)...)
+		// Other jobs mostly try other versions of the same packages.
+		found.installs = append(found.installs, slices.DeleteFunc(pipInstalls(steps), func(c call) bool {
+			return slices.ContainsFunc(found.installs, func(earlier call) bool { return earlier.dir == c.dir })
+		})...)
 	}
 	return found
+}
+
+// needsServices reports whether CI seems to run a package script only beside services, such as a database.
+func (f finder) needsServices(script string) bool {
+	alone := slices.ContainsFunc(f.ci.calls, func(c call) bool { return c.script && c.args[1] == script })
+	return !alone && slices.ContainsFunc(slices.Concat(f.under(".github/workflows"), []string{".gitlab-ci.yml"}), func(file string) bool {
+		words := strings.Fields(f.read(".", file))
+		return slices.Contains(words, "services:") && slices.Contains(words, script)
+	})
 }
 
 // runs returns the arguments of each call of a tool in a folder.

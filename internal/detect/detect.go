@@ -50,6 +50,7 @@ func find(files Files, cfg *config.Config, h *host) Plan {
 			check := step(c.name(), c.dir, c.run)
 			check.Paths = all.scope(c)
 			check.Tests = c.kind == test
+			check.Parts = f.parts(c, check)
 			plan.Checks = append(plan.Checks, check)
 		}
 		numberRepeats(plan.Checks)
@@ -59,11 +60,18 @@ func find(files Files, cfg *config.Config, h *host) Plan {
 		}
 	}
 
+	var generators []generator
+	if !f.ownSetup {
+		generators = f.neededGenerators(calls)
+	}
+	for _, g := range generators {
+		calls = append(calls, g.calls...)
+	}
 	used := all.usedBy(calls)
 	if f.ownSetup {
 		f.configuredSetup(&plan, cfg.Setup)
 	} else {
-		f.detectedSetup(&plan, used, calls)
+		f.detectedSetup(&plan, used, calls, generators)
 	}
 	f.addPath(&plan, used, calls)
 	for _, steps := range [][]config.Check{plan.Setup, plan.Checks} {
@@ -71,6 +79,7 @@ func find(files Files, cfg *config.Config, h *host) Plan {
 			steps[i].Timeout = cmp.Or(steps[i].Timeout, cfg.Limits.CheckTimeout)
 		}
 	}
+	nameParts(plan.Checks)
 	return plan
 }
 
@@ -117,6 +126,9 @@ func (f finder) fromCI(c candidate, all projects) (candidate, bool) {
 	if !c.usable() || len(f.under(c.dir)) == 0 || inFolder(c.dir, isForeign) || inFolder(c.dir, isSample) {
 		return c, false
 	}
+	if !f.ownSetup && slices.ContainsFunc(f.ci.generators, func(g generator) bool { return g.dir == c.dir && g.run == c.run }) {
+		return c, false // Set-up runs it.
+	}
 	for _, call := range c.calls {
 		if call.kind == install || hasAny(call.args, "--version", "--help") {
 			return c, false // Set-up does the installing.
@@ -138,7 +150,7 @@ func (f finder) fromCI(c candidate, all projects) (candidate, bool) {
 		// The project's own launcher replaces CI's, which may fetch another version or rewrite the lock file.
 		args := append([]string{programName(first.args[0])}, first.args[1:]...)
 		if !oneOf(args[0], "node", "bun") {
-			c.run = p.exec + line(args...)
+			c.run = f.thorough(c.dir, p.exec+line(args...))
 		}
 		return c, !oneOf(args[0], "unittest", "manage.py")
 	}

@@ -58,9 +58,10 @@ func workflow(steps ...string) string {
 }
 
 const (
-	ciFile   = ".github/workflows/ci.yml"
-	goChecks = "go vet ./... | go test ./..."
-	unittest = "python3 -m unittest discover"
+	ciFile     = ".github/workflows/ci.yml"
+	goChecks   = "go vet ./... | go test ./..."
+	keepsGoing = " --maxfail=0 --continue-on-collection-errors"
+	unittest   = "python3 -m unittest discover"
 )
 
 func TestChecks(t *testing.T) {
@@ -70,7 +71,7 @@ func TestChecks(t *testing.T) {
 		want  string
 	}{
 		"nothing":         {files{"README.md": "", "requirements.txt": "mkdocs"}, ""},
-		"several stacks":  {files{"go.mod": "", "package.json": jest, "Cargo.toml": ""}, goChecks + " | npm test | cargo test --workspace"},
+		"several stacks":  {files{"go.mod": "", "package.json": jest, "Cargo.toml": ""}, goChecks + " | npm test | cargo test --workspace --no-fail-fast"},
 		"placeholder":     {files{"package.json": scripts("test", `echo "Error: no test specified" && exit 1`)}, ""},
 		"no script, BOM":  {files{"package.json": "\ufeff{}"}, ""},
 		"broken manifest": {files{"package.json": "{"}, "npm test"},
@@ -85,18 +86,18 @@ func TestChecks(t *testing.T) {
 		"watch":               {files{"package.json": scripts("test", "jest --watch")}, "npx --no -- jest"},
 		"end to end":          {files{"package.json": scripts("test", "jest && playwright test", "test:unit", "jest")}, "npm run test:unit"},
 		"a build that deploys": {
-			files{"package.json": scripts("build", "tsc", "postbuild", "run-s ship:*", "ship:site", "node tools/deploy.js")}, "",
+			files{"package.json": scripts("build", "tsc", "postbuild", "run-s ship:*", "ship:site", "node tools/deploy.js")}, "npx --no -- tsc",
 		},
-		"tests that migrate": {files{"package.json": scripts("pretest", "prisma migrate reset", "test", "jest")}, ""},
+		"tests that migrate": {files{"package.json": scripts("pretest", "prisma migrate reset", "test", "jest")}, "npx --no -- jest"},
 		"tests of deploying": {files{"package.json": scripts("test", "jest src/deploy")}, "npm test"},
 		"samples":            {files{"examples/a/package.json": jest, "a/testdata/go.mod": "", "docs/package.json": jest, "web/package.json": jest}, "cd web && npm test"},
 		"a member publishes": {
 			files{"package.json": `{"workspaces": ["a"], "scripts": {"test": "npm test -ws"}}`, "a/package.json": scripts("test", "npm publish")}, "",
 		},
 
-		"uv":             {files{"pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": ""}, "uv run --no-sync python -m pytest"},
+		"uv":             {files{"pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": ""}, "uv run --no-sync python -m pytest" + keepsGoing},
 		"poetry":         {files{"pyproject.toml": "", "poetry.lock": ""}, "poetry run python -m unittest discover"},
-		"test functions": {files{"tests/test_a.py": "def test_a(): pass"}, "python3 -m pytest"},
+		"test functions": {files{"tests/test_a.py": "def test_a(): pass"}, "python3 -m pytest" + keepsGoing},
 		"test package":   {files{"tests/__init__.py": "", "tests/test_a.py": ""}, unittest},
 		"test folders":   {files{"test_a.py": "", "tests/unit/test_b.py": ""}, unittest + " | " + unittest + ` -s "tests/unit"`},
 		"src layout":     {files{"pyproject.toml": "", "src/a/__init__.py": "", "test_a.py": ""}, "PYTHONPATH=src " + unittest},
@@ -106,9 +107,9 @@ func TestChecks(t *testing.T) {
 
 		"go.work": {files{"go.work": "use ./a", "a/go.mod": "", "a/a.go": "", "b/go.mod": "", "b/b.go": ""}, "cd a && go vet ./... | " +
 			"cd b && GOWORK=off go vet ./... | cd a && go test ./... | cd b && GOWORK=off go test ./..."},
-		"cargo workspace": {files{"Cargo.toml": "[workspace]", "a/Cargo.toml": ""}, "cargo test --workspace"},
-		"maven modules":   {files{"pom.xml": "<module>a</module>", "a/pom.xml": ""}, "mvn -B test"},
-		"gradle":          {files{"settings.gradle": "", "gradlew": "", "a/build.gradle": ""}, "sh ./gradlew check --no-daemon"},
+		"cargo workspace": {files{"Cargo.toml": "[workspace]", "a/Cargo.toml": ""}, "cargo test --workspace --no-fail-fast"},
+		"maven modules":   {files{"pom.xml": "<module>a</module>", "a/pom.xml": ""}, "mvn -B test --fail-at-end"},
+		"gradle":          {files{"settings.gradle": "", "gradlew": "", "a/build.gradle": ""}, "sh ./gradlew check --no-daemon --continue"},
 		"solutions":       {files{"A.sln": "a.csproj", "A.All.sln": "a.Tests.csproj"}, "dotnet test A.All.sln"},
 		"no solution":     {files{"a/a.csproj": "", "b/b.csproj": "xunit"}, "dotnet build ./a/a.csproj | dotnet test ./b/b.csproj"},
 		"ruby":            {files{"Gemfile": "gem 'rspec'", "spec/a_spec.rb": ""}, "bundle exec rspec"},
@@ -131,7 +132,7 @@ func TestChecks(t *testing.T) {
 
 		"ci": {files{"Cargo.toml": "", ciFile: workflow(
 			"run: cargo fmt --check", "run: cargo clippy || true", "run: cargo test -p ${{ matrix.crate }} --all-features", "run: cargo publish", "run: ./odd",
-		)}, "cargo fmt --check | cargo test --workspace --all-features"},
+		)}, "cargo fmt --check | cargo test --workspace --all-features --no-fail-fast"},
 		"ci in a folder": {
 			files{"web/package.json": scripts("verify:all", "eslint .", "ci", "jest"), ciFile: workflow("{run: npm run ci, working-directory: web}", "run: cd web; npm run verify:all")},
 			"cd web && npm run verify:all | cd web && npm run ci",
@@ -166,6 +167,7 @@ func TestChecks(t *testing.T) {
 
 func TestSetup(t *testing.T) {
 	const quiet = " --no-audit --no-fund"
+	const unlessPytest = " && { .venv/bin/python -c 'import pytest' 2>/dev/null || "
 	const venv = newVenv + " && " + pipInstall
 	jest := scripts("test", "jest")
 	for name, tt := range map[string]struct {
@@ -182,10 +184,10 @@ func TestSetup(t *testing.T) {
 			"npm install --global --prefix .aes-tools" + quiet + " pnpm@8 && echo '*' >.aes-tools/.gitignore | pnpm install --frozen-lockfile",
 		},
 		"install migrates": {files{"package.json": scripts("postinstall", "prisma migrate deploy"), "package-lock.json": ""}, "npm ci" + quiet + " --ignore-scripts"},
-		"uv":               {files{"pyproject.toml": "[project.optional-dependencies]\ntest = ['pytest']\ngpu = []", "uv.lock": ""}, "uv sync --frozen --extra test"},
+		"uv":               {files{"pyproject.toml": "[project.optional-dependencies]\ntest = ['pytest']\ngpu = []", "uv.lock": ""}, "uv sync --frozen --extra test" + unlessPytest + "uv pip install --python .venv pytest; }"},
 		"pip": {
 			files{"pyproject.toml": "[build-system]\n[project.optional-dependencies]\ndev = ['pytest']\ndocs = []", "requirements-test.txt": "six"},
-			venv + " -r requirements-test.txt -e '.[dev]'",
+			venv + " -r requirements-test.txt -e '.[dev]'" + unlessPytest + pipInstall + " pytest; }",
 		},
 		"application":   {files{"pyproject.toml": "[project]\ndependencies = ['six>1']", "test_a.py": "import pytest"}, venv + " 'six>1' && " + pipInstall + " pytest"},
 		"only a runner": {files{"test_a.py": "import pytest"}, "{ python3 -c 'import pytest' 2>/dev/null || { " + venv + " pytest; }; }"},

@@ -30,7 +30,7 @@ func stackOfFile(dir, base, ext string) string {
 		"yarn.lock", ".yarnrc", ".yarnrc.yml", "bun.lock", "bun.lockb", "bunfig.toml", ".npmrc", ".nvmrc", ".node-version":
 		return node
 	case "pyproject.toml", "setup.py", "setup.cfg", "uv.lock", "uv.toml", "poetry.lock", "poetry.toml", "pdm.lock",
-		"Pipfile", "Pipfile.lock", ".python-version", "pytest.ini", "tox.ini":
+		"Pipfile", "Pipfile.lock", ".python-version", "pytest.ini", "tox.ini", "tox.toml", "hatch.toml":
 		return python
 	case "Cargo.toml", "Cargo.lock", "rust-toolchain", "rust-toolchain.toml":
 		return cargo
@@ -157,7 +157,7 @@ func kindOfName(name string) kind {
 func flawOfName(name string) flaw {
 	w := words(name)
 	switch {
-	case hasAny(w, "publish", "deploy", "migrate", "release", "upload", "push") || strings.HasPrefix(name, "db:"):
+	case shipsOrMigrates(name) || changesDatabase(w):
 		return unsafe
 	case hasAny(w, "e2e", "bench", "benchmark", "benchmarks", "fuzz", "audit", "outdated"):
 		return unfit

@@ -172,8 +172,20 @@ func (f finder) nodeChecks(p *packageJSON, manager, exec string) []candidate {
 				if c.calls[1].tool == "ng test" {
 					args = append(args, "--watch=false")
 				}
-				mended = append(mended, f.candidate(p.dir, exec+line(args...), usual.kind))
+				mended = append(mended, f.candidate(p.dir, f.thorough(p.dir, exec+line(args...)), usual.kind))
 			}
+			if !c.usable() {
+				if rest, ok := f.salvage(c); ok {
+					mended = append(mended, rest)
+				}
+			}
+		}
+		runsAll := func(c candidate) bool {
+			return c.usable() && oneOf(c.run, command("test"), command("test:ci"), command("test:run"), command("tests"))
+		}
+		if usual.kind == test && !slices.ContainsFunc(options, runsAll) {
+			found = append(found, asShares(slices.Concat(options, f.testScripts(p, manager), mended))...)
+			continue
 		}
 		options = append(options, mended...)
 		if i := slices.IndexFunc(options, candidate.usable); i >= 0 {
@@ -184,6 +196,36 @@ func (f finder) nodeChecks(p *packageJSON, manager, exec string) []candidate {
 		found = append(found, f.candidate(p.dir, "bun test", test))
 	}
 	return found
+}
+
+// testScripts returns a package's test:* scripts, without those for debugging, measuring or a live system.
+func (f finder) testScripts(p *packageJSON, manager string) []candidate {
+	var found []candidate
+	for _, name := range slices.Sorted(maps.Keys(p.scripts)) {
+		if !strings.HasPrefix(name, "test:") || hasAny(words(name), "debug", "inspect", "dev", "update", "setup", "teardown", "live", "prod", "production",
+			"staging", "remote", "smoke", "load", "perf", "performance", "stress", "mutation") {
+			continue
+		}
+		c := f.candidate(p.dir, manager+" run "+quote(name), other)
+		checks := slices.ContainsFunc(c.calls, func(c call) bool {
+			return !c.script && (c.kind > install && c.kind != build || runsTestFile(c))
+		})
+		updates := slices.ContainsFunc(c.calls, func(c call) bool { return oneOf(c.tool, "jest", "vitest") && hasAny(c.args, "-u", "--update") })
+		if checks && !updates && c.kind == test && !f.needsServices(name) {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// asShares returns the usable ones of a package's test scripts, none of which stands for the others.
+func asShares(scripts []candidate) []candidate {
+	scripts = slices.DeleteFunc(scripts, func(c candidate) bool { return !c.usable() })
+	several := slices.ContainsFunc(scripts, func(c candidate) bool { return c.run != scripts[0].run })
+	for i := range scripts {
+		scripts[i].share = several
+	}
+	return scripts
 }
 
 // memberChecks returns the checks of a workspace's packages, for each kind that the root has no script for.

@@ -152,18 +152,38 @@ func (w *walker) packageScript(manager, dir, pattern string, extra []string) boo
 	extra = slices.DeleteFunc(slices.Clone(extra), func(arg string) bool { return arg == "--" })
 	for _, name := range names {
 		if w.enter(manager, node, dir, path.Join(dir, "package.json"), name) {
-			w.script(asText(scripts["pre"+name]), dir)
+			w.hook(asText(scripts["pre"+name]), dir)
+			from := len(w.calls)
 			w.script(asText(scripts[name])+" "+line(extra...), dir)
-			w.script(asText(scripts["post"+name]), dir)
+			if strings.HasPrefix(name, "pre") || strings.HasPrefix(name, "post") {
+				w.takeAsHelpers(from)
+			}
+			w.hook(asText(scripts["post"+name]), dir)
 		}
 	}
 	return true
 }
 
+// hook follows a pre or post script.
+func (w *walker) hook(script, dir string) {
+	from := len(w.calls)
+	w.script(script, dir)
+	w.takeAsHelpers(from)
+}
+
+// takeAsHelpers judges the latest calls' files by their names even in a test folder, since a pre or post script runs helpers from there.
+func (w *walker) takeAsHelpers(from int) {
+	for i := from; i < len(w.calls); i++ {
+		if runsTestFile(w.calls[i]) {
+			w.calls[i].flaw |= flawOfOperands(w.calls[i].tool, w.calls[i].args[1:])
+		}
+	}
+}
+
 // installScripts follows the scripts that an install runs.
 func (w *walker) installScripts(dir string) {
 	for _, dir := range append([]string{dir}, w.tree.packageJSON(dir).members...) {
-		for _, name := range []string{"preinstall", "install", "postinstall", "prepare"} {
+		for _, name := range []string{"preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"} {
 			w.script(asText(w.tree.packageJSON(dir).scripts[name]), dir)
 		}
 	}

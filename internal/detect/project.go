@@ -41,7 +41,7 @@ func (f finder) projects() projects {
 
 // add gives a project a check.
 func (f finder) add(p *project, k kind, run string) {
-	p.checks = append(p.checks, f.candidate(p.dir, run, k))
+	p.checks = append(p.checks, f.candidate(p.dir, f.thorough(p.dir, run), k))
 }
 
 // owner returns the stack's nearest project that holds a path. An empty stack means any.

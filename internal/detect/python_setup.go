@@ -29,8 +29,19 @@ func (f finder) pythonSetup(py *pythonProject, p *project) {
 		manager = "pipenv"
 		p.setup = []string{"PIPENV_VENV_IN_PROJECT=1 pipenv sync --dev"}
 	default:
-		if args := f.pipArgs(py); args != nil {
-			p.setup = []string{newVenv, pipInstall + " " + line(args...)}
+		needs := f.testNeeds(py)
+		for _, args := range append([][]string{f.pipArgs(py, needs != nil)}, needs...) {
+			if len(args) == 0 {
+				continue
+			}
+			if p.setup == nil {
+				p.setup = []string{newVenv}
+			}
+			p.setup = append(p.setup, pipInstall+" "+line(args...))
+			_, flags := splitArgs(args, "-r")
+			for _, name := range flags["-r"] {
+				p.inputs = append(p.inputs, path.Join(py.dir, name))
+			}
 		}
 	}
 	p.builds = p.setup != nil && py.compiles()
@@ -99,7 +110,7 @@ func forChecks(name string) bool {
 }
 
 // pipArgs returns what pip has to install, or nothing if the project runs as it is.
-func (f finder) pipArgs(py *pythonProject) []string {
+func (f finder) pipArgs(py *pythonProject, testsNeedMore bool) []string {
 	var args, extras, extraNeeds []string
 	for _, name := range f.requirementFiles(py.dir) {
 		for row := range strings.Lines(f.read(py.dir, name)) {
@@ -120,9 +131,6 @@ func (f finder) pipArgs(py *pythonProject) []string {
 		}
 	}
 	args = append(args, asTexts(py.setting("tool", "uv", "dev-dependencies"))...)
-	for _, env := range []string{"default", "test", "hatch-test"} {
-		args = append(args, asTexts(py.setting("tool", "hatch", "envs", env, "dependencies"))...)
-	}
 
 	ciArgs := strings.Join(slices.Concat(f.ci.runs(py.dir, "pip install", "pip3 install")...), " ")
 	optional := asMap(py.setting("project", "optional-dependencies"))
@@ -144,7 +152,7 @@ func (f finder) pipArgs(py *pythonProject) []string {
 	switch {
 	case py.setting("build-system") == nil && !f.has(py.dir, "setup.py"):
 		return append(args, needs...) // an application, which pip may be unable to build
-	case len(args)+len(needs)+len(extras) == 0 && !strings.Contains(legacy, "install_requires") && py.setting("project", "dynamic") == nil && !py.compiles():
+	case !testsNeedMore && len(args)+len(needs)+len(extras) == 0 && !strings.Contains(legacy, "install_requires") && py.setting("project", "dynamic") == nil && !py.compiles():
 		return nil
 	case extras == nil:
 		return append(args, "-e", ".")
@@ -185,7 +193,7 @@ func (py *pythonProject) requires(name string) bool {
 	return false
 }
 
-// withCheckers returns a project's set-up with the checkers that calls start and that it does not list. CI often installs them by hand.
+// withCheckers returns a project's set-up with the checkers that calls start. CI often installs them by hand.
 func (f finder) withCheckers(p *project, calls []call) []string {
 	py := pythonProject{}
 	for _, name := range append([]string{"pyproject.toml", "setup.py", "setup.cfg", "Pipfile"}, f.requirementFiles(p.dir)...) {
@@ -197,27 +205,29 @@ func (f finder) withCheckers(p *project, calls []call) []string {
 	var missing []string
 	for _, c := range calls {
 		name := firstWord(c.tool)
-		if c.stack != python || !within(c.dir, p.dir) || !oneOf(name, "pytest", "ruff", "mypy", "flake8", "black", "isort", "pylint", "pyright") {
+		if c.stack != python || !within(c.dir, p.dir) || !isChecker(name) {
 			continue
 		}
 		missing = append(missing, name)
-		if name == "pytest" && strings.Contains(strings.Join(c.args, " ")+py.declared, "--cov") {
+		if name == "pytest" && strings.Contains(strings.Join(c.args, " ")+py.declared+f.read(p.dir, "pytest.ini")+f.read(p.dir, "tox.ini"), "--cov") {
 			missing = append(missing, "pytest-cov")
 		}
 	}
-	if p.setup != nil {
-		missing = slices.DeleteFunc(missing, py.requires)
-	}
 	names := line(sortedSet(missing)...)
+	modules := strings.NewReplacer(" ", ", ", "-", "_").Replace(names)
+	install := pipInstall + " " + names
+	if strings.HasPrefix(p.exec, "uv") {
+		install = "uv pip install --python .venv " + names
+	}
 	switch {
 	case names == "":
 		return p.setup
-	case strings.HasPrefix(p.exec, "uv"):
-		return append(p.setup, "uv pip install --python .venv "+names)
-	case p.setup != nil:
-		return append(p.setup, pipInstall+" "+names)
+	case p.setup == nil:
+		// A project with no dependencies works offline if the machine has the checkers.
+		return []string{"{ python3 -c 'import " + modules + "' 2>/dev/null || { " + newVenv + " && " + install + "; }; }"}
+	case slices.ContainsFunc(missing, func(name string) bool { return !py.requires(name) }):
+		return append(p.setup, install)
 	}
-	// A project with no dependencies works offline if the machine has the checkers.
-	modules := strings.NewReplacer(" ", ", ", "-", "_").Replace(names)
-	return []string{"{ python3 -c 'import " + modules + "' 2>/dev/null || { " + newVenv + " && " + pipInstall + " " + names + "; }; }"}
+	// The project may list them in a group that set-up leaves out.
+	return append(p.setup, "{ .venv/bin/python -c 'import "+modules+"' 2>/dev/null || "+install+"; }")
 }

@@ -102,6 +102,9 @@ func (w *walker) shellFile(dir, name string) bool {
 		return false
 	}
 	if w.enter("script", "", dir, file, path.Base(file)) {
+		if isTestPath(file) {
+			w.calls[len(w.calls)-1].flaw &^= unsafe // Its commands say what it does.
+		}
 		w.script(w.tree.read(".", file), dir)
 	}
 	return true

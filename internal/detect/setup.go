@@ -22,7 +22,7 @@ type tool struct {
 // ignored returns a command that hides a new folder from git.
 func ignored(dir string) string { return "echo '*' >" + dir + "/.gitignore" }
 
-func (f finder) detectedSetup(plan *Plan, used projects, calls []call) {
+func (f finder) detectedSetup(plan *Plan, used projects, calls []call, generators []generator) {
 	for _, p := range used {
 		commands := p.setup
 		if p.stack == python {
@@ -47,6 +47,10 @@ func (f finder) detectedSetup(plan *Plan, used projects, calls []call) {
 		for _, name := range p.inputs {
 			plan.Inputs = append(plan.Inputs, f.named(name)...)
 		}
+	}
+	for _, g := range generators {
+		plan.Setup = append(plan.Setup, step(stepName("generate", g.dir), g.dir, g.run))
+		plan.Builds = true
 	}
 	numberRepeats(plan.Setup)
 	plan.Inputs = sortedSet(plan.Inputs)
@@ -125,7 +129,11 @@ func (f finder) addPath(plan *Plan, used projects, calls []call) {
 		// The first environment would hide the others.
 		for i, check := range plan.Checks {
 			if len(plan.Path) > 0 && path.Clean(check.Dir) == p.dir && !strings.Contains(check.Run, ".venv/bin") {
-				plan.Checks[i].Run = `export PATH="$PWD/.venv/bin:$PATH" && ` + check.Run
+				const activate = `export PATH="$PWD/.venv/bin:$PATH" && `
+				plan.Checks[i].Run = activate + check.Run
+				for j, part := range check.Parts {
+					check.Parts[j].Run = activate + part.Run
+				}
 			}
 		}
 		plan.Path = append(plan.Path, path.Join(p.dir, ".venv/bin"))

@@ -37,6 +37,51 @@ func parseShell(script, dir string) []command {
 	return p.commands
 }
 
+// link is one command of a chain.
+type link struct {
+	text  string   // as written
+	words []string // as written, with any assignments
+}
+
+// parseChain returns the commands of a script, and reports whether they are joined only by && and share no state of the shell.
+func parseChain(script string) ([]link, bool) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil || len(file.Stmts) != 1 || containsAny(script, "$?", "$!", "$_", "<<", "\n") {
+		return nil, false
+	}
+	source := func(n syntax.Node) string {
+		end := min(int(n.End().Offset()), len(script))
+		return script[min(int(n.Pos().Offset()), end):end]
+	}
+	var links []link
+	var read func(stmt *syntax.Stmt) bool
+	read = func(stmt *syntax.Stmt) bool {
+		if stmt.Background || stmt.Negated {
+			return false
+		}
+		switch cmd := stmt.Cmd.(type) {
+		case *syntax.BinaryCmd:
+			return cmd.Op == syntax.AndStmt && read(cmd.X) && read(cmd.Y)
+		case *syntax.CallExpr:
+			l := link{text: strings.TrimRight(source(stmt), "; ")}
+			for _, assignment := range cmd.Assigns {
+				l.words = append(l.words, source(assignment))
+			}
+			for _, word := range cmd.Args {
+				l.words = append(l.words, source(word))
+			}
+			links = append(links, l)
+			return len(cmd.Args) > 0 && strings.TrimSpace(l.text) != "" && !oneOf(literal(cmd.Args[0]),
+				"cd", "pushd", "popd", "export", "set", "unset", "source", ".", "eval", "exec", "exit", "trap", "umask", "ulimit", "alias", "shopt", "nvm")
+		}
+		return false
+	}
+	if !read(file.Stmts[0]) {
+		return nil, false
+	}
+	return links, true
+}
+
 type shellReader struct {
 	script   string
 	dir      string

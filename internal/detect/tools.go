@@ -146,24 +146,19 @@ func flawOfCall(c call) flaw {
 	switch {
 	case isPlumbing(program):
 		return 0
-	case oneOf(program, "sudo", "apt", "apt-get", "brew", "ssh", "scp", "gh", "aws", "gcloud", "az", "kubectl", "helm", "terraform", "pulumi",
-		"cdk", "serverless", "sls", "vercel", "netlify", "flyctl", "heroku", "ansible-playbook", "twine", "goreleaser", "np", "gh-pages",
-		"alembic", "flyway", "liquibase", "goose", "dbmate", "codecov", "coveralls"):
+	case reachesOut(program, c.args[1:]):
 		return unsafe
 	case oneOf(program, "docker", "docker-compose", "podman", "cypress", "start-server-and-test", "wdio"), program == "playwright" && hasAny(operands, "test"):
 		return unfit
 	case program == "nodemon":
 		return watches
-	case c.kind == other || c.stack == maven || c.stack == gradle:
+	case runsTestFile(c):
+		found = flawOfOperands(program, operands) & unfit
+	case c.kind == other || c.stack == maven || c.stack == gradle || oneOf(program, "rake", "rails") && c.tool != "rails test":
 		// A known checker's operands are only the files that it reads.
-		for _, word := range append(operands, program) {
-			found |= flawOfName(word) & (unsafe | unfit)
-			if containsAny(word, "migration:run", "migration:up", "sonar", "jib") {
-				found |= unsafe
-			}
-		}
+		found = flawOfOperands(program, operands)
 	}
-	if hasAny(c.args, "--watch", "--watchAll", "--ui", "--looponfail") || c.tool == "vitest" && hasAny(operands, "watch", "dev") ||
+	if hasAny(c.args, "--inspect-brk", "--watch", "--watchAll", "--ui", "--looponfail") || c.tool == "vitest" && hasAny(operands, "watch", "dev") ||
 		c.tool == "tsc" && hasAny(c.args, "-w") || c.tool == "ng test" && !hasAny(c.args, "--watch=false", "--no-watch") {
 		found |= watches
 	}
