@@ -25,7 +25,8 @@ func (a *App) confirm(name, format string) error {
 }
 
 func (a *App) answerCommand() *cobra.Command {
-	return a.reports(&cobra.Command{
+	var shown *[]string
+	cmd := a.reports(&cobra.Command{
 		Use:     "answer <spec> <text>",
 		Short:   "Answer a run's question, or give guidance and new attempts to work that is stuck",
 		Example: `  aes answer cancel-booking "Keep the row, and mark it as cancelled"`,
@@ -35,12 +36,14 @@ func (a *App) answerCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := run.In(p).Answer(ctx, name, answer); err != nil {
+			if err := run.In(p).Answer(ctx, name, answer, *shown...); err != nil {
 				return err
 			}
 			return a.confirm(name, "Recorded. To go on: aes run %s")
 		}),
 	})
+	shown = cmdline.QuestionFlag(cmd)
+	return cmd
 }
 
 // ruling confirms an approval or a rejection.

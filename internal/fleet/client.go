@@ -64,9 +64,13 @@ func (c Client) left(ctx context.Context, id string) (left order, err error) {
 
 // Say sends any other word, and returns the status that it was said to. A ruling
 // covers that status's requests and no others, and an answer only its question.
-func (c Client) Say(ctx context.Context, repo Address, spec string, kind Kind, by, text string) (Status, error) {
+// If the key of the question that the person was shown is given, the run must still ask that one.
+func (c Client) Say(ctx context.Context, repo Address, spec string, kind Kind, by, text string, shown ...string) (Status, error) {
 	status, err := c.Status(ctx, repo, spec)
 	if err != nil {
+		return status, err
+	}
+	if err := run.SameQuestion(status.QuestionKey, shown...); err != nil {
 		return status, err
 	}
 	said := word{Kind: kind, ID: rand.Text(), By: brief(by), Text: secret.Redact(text)}

@@ -124,7 +124,7 @@ func (r *Repo) rebasedTree(ctx context.Context, req Rebase, commit Commit, swap 
 }
 
 // copyCommits commits a tree with the messages of some commits and the author of the first, signed if the user signs.
-func (r *Repo) copyCommits(ctx context.Context, commits []Commit, tree, parent string) (Commit, error) {
+func (r *Repo) copyCommits(ctx context.Context, commits []Commit, tree string, parents ...string) (Commit, error) {
 	author, err := r.git().text(ctx, "rev-list", "-1", "--no-commit-header", "--format=GIT_AUTHOR_NAME=%an%nGIT_AUTHOR_EMAIL=%ae%nGIT_AUTHOR_DATE=%aI", commits[0].ID, "--")
 	if err != nil {
 		return Commit{}, err
@@ -136,7 +136,10 @@ func (r *Repo) copyCommits(ctx context.Context, commits []Commit, tree, parent s
 	git := r.porcelain()
 	git.env = strings.Split(author, "\n")
 	git.stdin = strings.NewReader(strings.Join(messages, "\n"))
-	args := []string{"commit-tree", "-p", parent, tree}
+	args := []string{"commit-tree", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
 	if sign, _ := r.git().text(ctx, "config", "--type=bool", "commit.gpgSign"); sign == "true" {
 		args = append(args, "-S")
 	}

@@ -124,6 +124,8 @@ type Record struct {
 
 	// Grounds are digests of what a review rests on besides its Digest, by name.
 	Grounds map[string]string `json:"grounds,omitempty"`
+	// Withheld says why a finished branch was not pushed.
+	Withheld string `json:"withheld,omitempty"`
 	// Copies maps the branch's old commits to their copies on a new base.
 	Copies map[string]string `json:"copies,omitempty"`
 

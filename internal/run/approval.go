@@ -52,6 +52,7 @@ func (h *history) decided(r *journal.Record) {
 	h.Asked = nil
 	if r.Type == journal.Approved {
 		h.Gated[r.Unit] = false
+		h.Offered = h.Offered && r.Unit != privateUnit
 		for _, request := range r.Requests {
 			h.Approvals[request.Key] = r
 		}
@@ -60,7 +61,8 @@ func (h *history) decided(r *journal.Record) {
 	for _, request := range r.Requests {
 		h.Rejections[request.Key] = r
 	}
-	if r.Unit == privateUnit { // no maker has anything to change
+	if r.Unit == privateUnit { // no maker has anything to change, and an approval may still follow
+		h.Asked = r
 		return
 	}
 	u := h.unit(r.Unit)

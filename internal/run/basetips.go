@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -10,13 +11,15 @@ import (
 // baseTips is where a run's base branch is. A commit is "" where there is no such branch.
 type baseTips struct {
 	local, remote string
+	remoteName    string
 	// fetchErr is why remote is only where the branch was last seen.
 	fetchErr error
 }
 
 // fetchBase finds the base branch in the repository and on its remote, which may be "".
 func fetchBase(ctx context.Context, repo *git.Repo, remote, base string) (tips baseTips, err error) {
-	if tips.local, err = repo.Tip(base, remote); err != nil || remote == "" || tips.local == "" {
+	tips.remoteName = remote
+	if tips.local, err = repo.Tip(base, remote); err != nil || remote == "" {
 		return tips, err
 	}
 	limited, cancel := context.WithTimeout(ctx, fetchTimeout)
@@ -26,6 +29,7 @@ func fetchBase(ctx context.Context, repo *git.Repo, remote, base string) (tips b
 		tips.remote, err = repo.LastFetched(remote, base)
 		return tips, err
 	}
+	tips.local = cmp.Or(tips.local, tips.remote)
 	tracked, err := repo.Resolve("refs/remotes/" + remote + "/" + base)
 	if err != nil || tracked == "" {
 		return tips, err
@@ -55,6 +59,8 @@ type baseState struct {
 	baseTips
 	// held are the commits that the branch started from or has merged.
 	held []string
+	// last is the one of them that it took last.
+	last string
 	// rewritten is set if they lead to a commit that has been amended, rebased or reset out of the base.
 	rewritten bool
 	// unpushed are the commits that they lead to and the remote's base lacks, oldest first.
@@ -63,13 +69,13 @@ type baseState struct {
 
 // compareBase holds the commits that a run's branch took from its base against the base as it is now.
 func compareBase(ctx context.Context, repo *git.Repo, h *history, tips baseTips) (baseState, error) {
-	state := baseState{baseTips: tips}
+	state := baseState{baseTips: tips, last: h.BaseCommit}
 	if tips.local == "" {
 		return state, nil
 	}
 	for _, commit := range slices.Compact(slices.Sorted(slices.Values(h.Bases))) {
-		if exists, _ := repo.Resolve(commit + "^{commit}"); exists == "" {
-			continue // git has pruned it, so the branch does not hold it
+		if !hasCommit(repo, commit) {
+			continue
 		}
 		held, err := repo.IsAncestor(ctx, commit, h.Head)
 		if err != nil {
@@ -77,6 +83,15 @@ func compareBase(ctx context.Context, repo *git.Repo, h *history, tips baseTips)
 		}
 		if held {
 			state.held = append(state.held, commit)
+		}
+	}
+	if len(state.held) > 0 {
+		lost, err := broughtByHand(ctx, repo, h, tips.remoteName, append([]string{tips.local, tips.remote}, state.held...))
+		if err != nil {
+			return state, err
+		}
+		for _, commit := range lost {
+			state.held, state.last = append(state.held, commit), commit
 		}
 	}
 	if len(state.held) == 1 && state.held[0] == tips.local && (tips.remote == "" || tips.remote == tips.local) {
@@ -99,6 +114,13 @@ func (r *Run) readBase(ctx context.Context) (baseState, error) {
 	tips, err := fetchBase(ctx, r.repo, remote, r.past.Branch.Base)
 	if err != nil {
 		return baseState{}, err
+	}
+	if tips.fetchErr != nil {
+		if moved, err := r.retarget(ctx, remote); err != nil {
+			return baseState{}, err
+		} else if moved {
+			return r.readBase(ctx)
+		}
 	}
 	return compareBase(ctx, r.repo, r.past, tips)
 }

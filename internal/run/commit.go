@@ -120,7 +120,7 @@ func (r *Run) runCommit(ctx context.Context, start journal.Record, edits map[str
 		var err error
 		if data, kept := edits[name]; kept {
 			err = r.work.Write(ctx, name, data)
-		} else if err = os.Remove(filepath.Join(r.work.Dir, name)); err == nil {
+		} else if err = os.Remove(filepath.Join(r.work.Dir, name)); err == nil || errors.Is(err, os.ErrNotExist) {
 			err = r.work.Track(ctx, name)
 		}
 		if err != nil {

@@ -2,7 +2,6 @@ package run
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -40,6 +39,7 @@ type history struct {
 	// StoppedOn is the unit for which the last session stopped, until the next one begins.
 	StoppedOn string
 
+	lineage
 	steering
 	following
 
@@ -111,7 +111,7 @@ func replay(records []journal.Record) *history {
 		Approvals: map[string]*journal.Record{}, Rejections: map[string]*journal.Record{},
 		Drafting: map[string]*journal.Record{}, Drafts: map[string]*journal.Record{}, Gated: map[string]bool{},
 		Reflected: map[string]bool{},
-		Shares:    newShares(),
+		Shares:    newShares(), lineage: newLineage(),
 	}
 	for _, r := range records {
 		h.apply(r)
@@ -134,6 +134,7 @@ func (h *history) apply(r journal.Record) {
 	if r.Unit != "" && r.Type != journal.Answer { // an answer may be for work that is set aside
 		h.Unit = r.Unit
 	}
+	h.descend(r)
 	h.steer(r)
 	h.follow(&r)
 	switch r.Type {
@@ -162,7 +163,7 @@ func (h *history) apply(r journal.Record) {
 	case journal.Tampered:
 		h.Tampered = true
 	case journal.Import:
-		maps.Copy(h.Imported, r.Files)
+		h.imported(r)
 	case journal.Study:
 		h.Studies[r.Phase] = r.Text
 	case journal.Attempt:
@@ -216,8 +217,12 @@ func (h *history) apply(r journal.Record) {
 		h.Pushed = r.Head
 	case journal.Published:
 		h.Published, h.Offered = &r, true
+		if len(r.Requests) > 0 { // a person may still allow what they rejected
+			h.Asked = &journal.Record{Unit: privateUnit, Requests: r.Requests}
+		}
 	case journal.Note:
 		h.Noted[r.Text] = true
+		h.Branch = cmp.Or(deref(r.Branch), h.Branch)
 	}
 	if r.Type == journal.Attempt || r.Type == journal.Reviewed || r.Type == journal.Commit {
 		h.reopen(r)

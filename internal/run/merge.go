@@ -198,7 +198,19 @@ func (r *Run) joined(tip string) (paths []string) {
 	return paths
 }
 
-func (r *Run) conflict(tip string, paths []string) *Stop {
+// advise records a commit of the base that a person is about to be told to bring into the branch.
+func (r *Run) advise(tip string) error {
+	if slices.Contains(r.past.Advised, tip) {
+		return nil
+	}
+	return r.record(journal.Record{Type: journal.Note, Text: fmt.Sprintf("%s is at %s", r.past.Branch.Base, short(tip)), BaseCommit: tip})
+}
+
+// conflict returns the Stop for a commit of the base that a person has to merge.
+func (r *Run) conflict(tip string, paths []string) error {
+	if err := r.advise(tip); err != nil {
+		return err
+	}
 	return &Stop{
 		State: Blocked, Reason: fmt.Sprintf("%s has moved on, and conflicts with the branch in %s", r.past.Branch.Base, some(paths)),
 		Next: fmt.Sprintf("git -C %q merge --autostash %s, resolve and commit; then: aes run %s --accept-head; or leave it to the agent with --follow", r.work.Dir, short(tip), r.name),

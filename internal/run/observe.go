@@ -82,7 +82,8 @@ func (r *Run) observeStages(ctx context.Context, s *State, checkout *documents, 
 		return r.observeUnit(s, unit, docs, tree)
 	}
 	from := 0
-	if published && tree == docs.tree.ID {
+	// A branch that was withheld catches up with its base before it is offered again.
+	if published && tree == docs.tree.ID && (r.past.Offered || r.past.Published.Withheld == "") {
 		if from = len(r.flow) - 1; r.past.Offered {
 			r.observePull(s)
 			return nil

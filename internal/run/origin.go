@@ -50,6 +50,15 @@ func (p *Runs) Origin(ctx context.Context, name string) (*project.Project, error
 	if kept, _ := p.repo.Resolve(begin.BaseCommit); kept == "" {
 		return p.project, nil
 	}
+	// If it was merged into the default branch, that one has its settings now.
+	if usual, _ := p.repo.DefaultBranch(ctx, remote); usual != "" {
+		tip, _ := p.repo.Tip(usual, remote) // DefaultBranch has just read it
+		if merged, _ := p.repo.Contains(ctx, tip, begin.BaseCommit); merged && usual == current {
+			return p.project, nil
+		} else if merged {
+			return p.project.At(ctx, usual, tip)
+		}
+	}
 	return p.project.At(ctx, started.Base, begin.BaseCommit)
 }
 

@@ -2,10 +2,12 @@ package run
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
 
+	"aes/internal/journal"
 	"aes/internal/policy"
 )
 
@@ -98,9 +100,18 @@ func (r *Run) privateRequest(ctx context.Context) (*policy.Request, error) {
 }
 
 // mayPush reports whether the branch holds no ignored spec that a person has not agreed to publish.
-func (r *Run) mayPush(ctx context.Context) (bool, error) {
+// If they have refused, it says so in done.
+func (r *Run) mayPush(ctx context.Context, done *journal.Record) (bool, error) {
+	if r.checkout != nil {
+		r.checkout.ignored = nil // the base may have brought other rules
+	}
 	if key := privateKey(r.specDir()); r.past.Rejections[key] != nil && r.past.Approvals[key] == nil && r.past.Pushed == "" {
-		return false, r.note("nothing was pushed, since the branch holds %s, which you chose not to publish", r.specDir())
+		if files, err := r.ignoredSpec(ctx); err != nil || len(files) == 0 {
+			return err == nil, err
+		}
+		done.Withheld, done.Requests = "the branch holds "+r.specDir()+", which git ignores and you chose not to publish", r.past.Rejections[key].Requests
+		done.Next = fmt.Sprintf("merge %s yourself or, to push it with the spec: aes approve %s; then: %s", r.branch(), r.name, r.again())
+		return false, nil
 	}
 	request, err := r.privateRequest(ctx) // a remote may have been added since the run began
 	if err != nil || request == nil {

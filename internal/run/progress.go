@@ -159,6 +159,10 @@ func (u *progress) recall(tree string) {
 func (h *history) committed(r journal.Record) {
 	delete(h.Open, journal.CommitStart)
 	h.Head = r.Head
+	if len(r.Copies) > 0 && r.BaseCommit == "" { // only the history has changed
+		h.renamed(r.Copies)
+		return
+	}
 	h.rebased(r.Copies)
 	if r.BaseCommit != "" {
 		h.Bases = append(h.Bases, r.BaseCommit)

@@ -214,7 +214,7 @@ func (r *Run) gaps(docs *documents, check, review journal.Record, unpushed []unp
 	for _, name := range r.past.unbuiltEdits() {
 		add("%s was edited after the code was built, and no task followed from the edit.", text.Code(name))
 	}
-	for _, name := range review.Paths {
+	for _, name := range slices.Concat(review.Paths, r.besideSpec(docs)) {
 		add("Not reviewed: %s", text.Code(name))
 	}
 	for _, name := range r.past.LeftOut {

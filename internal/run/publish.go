@@ -40,6 +40,15 @@ func (r *Run) publish(ctx context.Context, stage workflow.Stage) error {
 	if base.rewritten {
 		return r.leaveRewrittenBase(ctx, base)
 	}
+	if base.remote != "" && base.fetchErr == nil {
+		if err := r.scrub(ctx, base); err != nil {
+			return err
+		}
+		if err := r.screenOthers(ctx, base); err != nil {
+			return err
+		}
+		done.Head = r.past.Head
+	}
 	unpushed, err := screenUnpushed(ctx, r.repo, base.unpushed)
 	if err != nil {
 		return err
@@ -55,12 +64,13 @@ func (r *Run) publish(ctx context.Context, stage workflow.Stage) error {
 	if err := project.Store(done.Text, []byte(secret.Redact("# "+proposal.Title+"\n\n"+proposal.Body)), 0o600); err != nil {
 		return err
 	}
-	remote, err := r.remote(ctx, proposal.Base)
-	if err != nil {
-		return err
+	if base.remoteName != "" {
+		if done.Pull, err = r.offer(ctx, &done, base, proposal); err != nil || r.past.Head != done.Head {
+			return err
+		}
 	}
-	if remote != "" {
-		if done.Pull, err = r.offer(ctx, stage, remote, base, proposal); err != nil || r.past.Head != done.Head {
+	if done.Withheld != "" {
+		if err := r.note("nothing was pushed, since %s", done.Withheld); err != nil {
 			return err
 		}
 	}
@@ -73,8 +83,10 @@ func (r *Run) publish(ctx context.Context, stage workflow.Stage) error {
 }
 
 // offer pushes the branch, and returns its pull request if the remote is a forge.
-func (r *Run) offer(ctx context.Context, stage workflow.Stage, remote string, base baseState, proposal forge.Proposal) (*journal.Pull, error) {
-	if allowed, err := r.mayPush(ctx); !allowed {
+// If the branch has to stay here, it says why in done.
+func (r *Run) offer(ctx context.Context, done *journal.Record, base baseState, proposal forge.Proposal) (*journal.Pull, error) {
+	remote := base.remoteName
+	if allowed, err := r.mayPush(ctx, done); !allowed {
 		return nil, err
 	}
 	if err := r.checkpoint(ctx); err != nil {
@@ -87,7 +99,9 @@ func (r *Run) offer(ctx context.Context, stage workflow.Stage, remote string, ba
 	case err != nil:
 		return nil, err
 	case tip == "": // on an empty remote, the first branch pushed would become its default
-		return nil, r.note("%s has no branch %s, so nothing was pushed: push %[2]s, then run again", remote, proposal.Base)
+		done.Withheld = remote + " has no branch " + proposal.Base
+		done.Next = fmt.Sprintf("push %s, or delete it and name another base as git.base in .aes/config.yaml; then: %s", proposal.Base, r.again())
+		return nil, nil
 	case base.fetchErr != nil: // without the remote's base, nobody knows what the push would publish
 		return nil, base.fetchErr
 	case len(base.unpushed) > 0:
@@ -95,7 +109,7 @@ func (r *Run) offer(ctx context.Context, stage workflow.Stage, remote string, ba
 			return nil, err
 		}
 	}
-	if pushed, err := r.push(ctx, stage.Name, remote); !pushed || err != nil {
+	if pushed, err := r.push(ctx, done.Phase, remote); !pushed || err != nil {
 		return nil, err
 	}
 	host, err := r.forge(ctx, remote)
@@ -154,6 +168,9 @@ func (r *Run) done() *Stop {
 	case pull != nil:
 		stop.Reason = fmt.Sprintf("the branch is pushed, but its pull request is already %s: %s", pull.State, pull.URL)
 		stop.Next = "reopen it, or open another for " + r.branch()
+	case published.Withheld != "":
+		stop.Reason = fmt.Sprintf("nothing was pushed, since %s; the work is on the branch %s", published.Withheld, r.branch())
+		stop.Next = published.Next
 	case published.Text == "":
 		stop.Reason, stop.Next = "every task is already done, so there is nothing to merge", "aes clean "+r.name
 	default:

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"aes/internal/journal"
 )
@@ -48,11 +50,34 @@ func (h *history) questionKey() string {
 	return digest(parts...)
 }
 
+// shortKey is how much of a question's key a person has to give.
+const shortKey = 6
+
+var answerCommand = regexp.MustCompile(`aes answer \S+ "[^"]*"`)
+
+// withQuestionKey ties each `aes answer` in a hint to a question.
+func withQuestionKey(hint, key string) string {
+	return answerCommand.ReplaceAllString(hint, "$0 --question "+key[:shortKey])
+}
+
+// SameQuestion refuses an answer unless what its giver was shown, if that is known, is key or the start of it.
+func SameQuestion(key string, shown ...string) error {
+	switch {
+	case len(shown) == 0:
+		return nil
+	case len(shown[0]) < shortKey:
+		return fmt.Errorf("%w, since a question's key has at least %d characters: copy it from the run's status", ErrAnswerRefused, shortKey)
+	case !strings.HasPrefix(key, strings.ToLower(shown[0])):
+		return fmt.Errorf("%w, since its question has been answered or replaced: read what the run asks now", ErrAnswerRefused)
+	}
+	return nil
+}
+
 // address ties an answer to what the run asks now. If the key of the question that
 // the person was shown is given, it must be that one.
 func (h *history) address(answer *journal.Record, shown []string) (err error) {
-	if len(shown) > 0 && shown[0] != h.questionKey() {
-		return fmt.Errorf("%w, since its question has been answered or replaced: read what the run asks now", ErrAnswerRefused)
+	if err := SameQuestion(h.questionKey(), shown...); err != nil {
+		return err
 	}
 	if h.NoTestsRun {
 		return fmt.Errorf("%w, since no agent would read it: the run waits for `checks` in .aes/config.yaml, such as `checks: [{name: test, run: npm test}]`", ErrAnswerRefused)

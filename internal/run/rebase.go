@@ -21,11 +21,14 @@ func (r *Run) leaveRewrittenBase(ctx context.Context, base baseState) error {
 	}
 	copied, err := r.copyOnto(ctx, base.held, onto)
 	if conflict, ok := errors.AsType[*git.ConflictError](err); ok {
+		if err := r.advise(onto); err != nil {
+			return err
+		}
 		return &Stop{
 			State:  Blocked,
 			Reason: fmt.Sprintf("%s was rewritten, and the run's commits conflict with it in %s", r.past.Branch.Base, some(conflict.Paths)),
 			Next: fmt.Sprintf("git -C %q rebase --onto %s %s, resolve and continue; then: %s --accept-head",
-				r.past.Worktree.Dir, short(onto), short(r.past.BaseCommit), r.again()),
+				r.past.Worktree.Dir, short(onto), short(base.last), r.again()),
 		}
 	} else if err != nil {
 		return err
@@ -111,6 +114,11 @@ func (h *history) rebased(copies map[string]string) {
 	h.Landed = slices.DeleteFunc(h.Landed, func(l landing) bool {
 		return l.Commit.Unit == "" && l.Commit.BaseCommit != "" && l.Commit.By == ""
 	})
+	h.renamed(copies)
+}
+
+// renamed makes the history name the copies of its commits.
+func (h *history) renamed(copies map[string]string) {
 	rename := func(commit *journal.Record) { commit.Head = cmp.Or(copies[commit.Head], commit.Head) }
 	for i := range h.Landed {
 		rename(&h.Landed[i].Commit)

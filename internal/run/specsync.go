@@ -45,7 +45,9 @@ func (r *Run) isSpecFile(name string) bool {
 	return r.committed.describes(name) || r.committed.has(name) && r.past.Imported[name] != ""
 }
 
-func (r *Run) edited(checkout *documents) bool { return len(r.offered(checkout)) > 0 }
+func (r *Run) edited(checkout *documents) bool {
+	return len(r.offered(checkout)) > 0 || len(r.withdrawn(checkout)) > 0
+}
 
 // editedInWorktree returns the accepted documents that a person has changed in
 // the worktree: those that are neither as committed nor as the last attempt left them.
@@ -107,7 +109,17 @@ func (r *Run) importSpec(ctx context.Context) error {
 		return err
 	}
 	imported := map[string]string{}
+	for _, file := range r.withdrawn(r.checkout) {
+		if imported[file] = ""; docs.has(file) {
+			delete(joined.files, file)
+			paths = append(paths, file)
+		}
+	}
+	var fromBase []string
 	for _, file := range offered {
+		if has, _ := r.baseHas(file); has {
+			fromBase = append(fromBase, file)
+		}
 		if slices.Contains(private, file) {
 			imported[file] = digest(string(r.checkout.files[file]))
 			if err := r.note("%s is left out of the run, since git ignores it", file); err != nil {
@@ -141,7 +153,7 @@ func (r *Run) importSpec(ctx context.Context) error {
 			return err
 		}
 	}
-	return r.record(journal.Record{Type: journal.Import, Files: imported})
+	return r.record(journal.Record{Type: journal.Import, Files: imported, Paths: fromBase})
 }
 
 // plain evens out line ends, which git may have converted on checkout.
@@ -179,6 +191,7 @@ func (r *Run) join(ctx context.Context, file string, run *documents, theirs []by
 }
 
 // commitSpec commits the given spec files alone, whatever work is pending beside them.
+// Those that docs lacks are removed.
 func (r *Run) commitSpec(ctx context.Context, before, docs *documents, paths []string) error {
 	if err := r.screenSpec(before, docs, paths); err != nil {
 		return err
@@ -203,8 +216,13 @@ func (r *Run) commitSpec(ctx context.Context, before, docs *documents, paths []s
 		return err
 	}
 	edits := map[string][]byte{}
+	var removed []string
 	for _, file := range paths {
-		edits[file] = docs.files[file]
+		if docs.has(file) {
+			edits[file] = docs.files[file]
+		} else {
+			removed = append(removed, file)
+		}
 	}
 	if docs.has(docs.meta()) {
 		accepted := slices.DeleteFunc(slices.Clone(documentNames), func(doc string) bool {
@@ -219,7 +237,7 @@ func (r *Run) commitSpec(ctx context.Context, before, docs *documents, paths []s
 		title = "Update the spec for %s"
 	}
 	stage, _ := r.flow.Next(0, workflow.Init)
-	start := journal.Record{Phase: stage.Name, Title: r.subject(ctx, "docs", r.wording(docs).say(title, r.name)), Judged: before.tree.ID}
+	start := journal.Record{Phase: stage.Name, Title: r.subject(ctx, "docs", r.wording(docs).say(title, r.name)), Judged: before.tree.ID, Paths: removed}
 	if len(r.past.Imported) > 0 || len(r.past.Landed) > 0 { // a spec is first taken as it stands
 		r.ripple(before, docs, &start, edits)
 	}

@@ -84,6 +84,7 @@ func (r *Run) status(stop Stop) Status {
 		Readiness: h.readiness(stop.State), Spending: h.Spending, Shares: h.Shares,
 	}
 	s.QuestionKey = h.questionKey()
+	s.Next = withQuestionKey(s.Next, s.QuestionKey)
 	if s.Calls == 0 && s.CostUSD == nil {
 		s.CostUSD = new(0.0)
 	}

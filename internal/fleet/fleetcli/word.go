@@ -55,7 +55,8 @@ func (a *App) wordCommands() []*cobra.Command {
 
 func (a *App) wordCommand(c word, aliases ...string) *cobra.Command {
 	n := strings.Count(c.use, "<")
-	return &cobra.Command{
+	shown := new([]string)
+	cmd := &cobra.Command{
 		Use: c.use, Aliases: aliases, Short: c.short, Example: "  aes-fleet " + c.example, Args: cmdline.Takes(n, n),
 		RunE: a.onRun(func(ctx context.Context, t target, args []string) (err error) {
 			said := ""
@@ -64,7 +65,7 @@ func (a *App) wordCommand(c word, aliases ...string) *cobra.Command {
 					return err
 				}
 			}
-			status, err := t.Say(ctx, t.repo, t.spec, c.kind, author(ctx), said)
+			status, err := t.Say(ctx, t.repo, t.spec, c.kind, author(ctx), said, *shown...)
 			if err != nil {
 				return err
 			}
@@ -84,6 +85,10 @@ func (a *App) wordCommand(c word, aliases ...string) *cobra.Command {
 			})
 		}),
 	}
+	if c.kind == fleet.Answer {
+		shown = cmdline.QuestionFlag(cmd)
+	}
+	return cmd
 }
 
 // author names who gives a word: as git knows them or, outside a checkout, by their login.

@@ -1,0 +1,73 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// maxPointer is the size below which a blob may stand for a Git LFS object.
+const maxPointer = 1024
+
+var (
+	largeID      = regexp.MustCompile(`^[0-9a-f]{64}$`)
+	largePointer = regexp.MustCompile(`(?s)^version https://git-lfs\S+\n.*?oid sha256:([0-9a-f]{64})\n`)
+)
+
+// largeFolder is where Git LFS keeps the repository's objects.
+func (r *Repo) largeFolder(ctx context.Context) string {
+	storage, _ := r.git().text(ctx, "config", "lfs.storage") // usually unset
+	if storage == "" {
+		storage = "lfs"
+	}
+	if !filepath.IsAbs(storage) {
+		storage = filepath.Join(r.CommonDir, storage)
+	}
+	return filepath.Join(storage, "objects")
+}
+
+// LargeFilePath returns the place of the Git LFS object with an id.
+func (r *Repo) LargeFilePath(ctx context.Context, id string) (string, error) {
+	if !largeID.MatchString(id) {
+		return "", fmt.Errorf("%q is not the id of a Git LFS object", id)
+	}
+	return filepath.Join(r.largeFolder(ctx), id[:2], id[2:4], id), nil
+}
+
+// LargeFiles returns the places, by id, of the Git LFS objects that are stored here and that a Pack of the same arguments points at.
+func (r *Repo) LargeFiles(ctx context.Context, ids []string, base string) (map[string]string, error) {
+	if _, err := os.Stat(r.largeFolder(ctx)); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	git := r.git()
+	git.stdin = strings.NewReader(strings.Join(ids, "\n") + "\n^" + base + "\n^" + base + "^{tree}\n")
+	small, err := git.text(ctx, "rev-list", "--objects", "--no-object-names", "--filter-provided-objects",
+		"--filter=object:type=blob", fmt.Sprintf("--filter=blob:limit=%d", maxPointer), "--stdin")
+	if err != nil {
+		return nil, err
+	}
+	places := map[string]string{}
+	for blob := range strings.FieldsSeq(small) {
+		var content strings.Builder
+		if err := r.Copy(&content, blob); err != nil {
+			return nil, err
+		}
+		pointer := largePointer.FindStringSubmatch(content.String())
+		if pointer == nil {
+			continue
+		}
+		place, err := r.LargeFilePath(ctx, pointer[1])
+		if err != nil {
+			return nil, err
+		}
+		if _, err := os.Stat(place); err == nil { // any other is the remote's
+			places[pointer[1]] = place
+		}
+	}
+	return places, nil
+}
