@@ -26,6 +26,7 @@ const (
 	parcelObjects = "objects.pack" // what the base commit lacks
 	parcelKept    = "kept"         // the objects under refs/aes/, one on each line
 	importedDir   = "imported"
+	largeDir      = "lfs" // the Git LFS objects that the pack points at
 )
 
 // idle reports whether a record only says that a session came and went.
@@ -57,8 +58,18 @@ func (r *Run) Pack(ctx context.Context) (parcel []byte, base string, err error) 
 			return nil, "", err
 		}
 		var objects bytes.Buffer
-		if err := r.repo.Pack(ctx, &objects, append(r.mentioned(records), kept...), base); err != nil {
+		ids := append(r.mentioned(records), kept...)
+		if err := r.repo.Pack(ctx, &objects, ids, base); err != nil {
 			return nil, "", err
+		}
+		large, err := r.repo.LargeFiles(ctx, ids, base)
+		if err != nil {
+			return nil, "", err
+		}
+		for id, place := range large {
+			if files[path.Join(largeDir, id)], err = os.ReadFile(place); err != nil {
+				return nil, "", err
+			}
 		}
 		files[parcelObjects], files[parcelKept] = objects.Bytes(), []byte(strings.Join(kept, "\n"))
 	}
@@ -145,10 +156,21 @@ func (p *Runs) Unpack(ctx context.Context, name string, parcel []byte) error {
 // takeIn stores a parcel's spec files and objects, and sets the run's refs.
 func (r *Run) takeIn(ctx context.Context, files map[string][]byte) error {
 	for name, data := range files {
-		if dir, sum := path.Split(name); dir == importedDir+"/" {
-			if err := project.Store(r.importedFile(sum), data, 0o600); err != nil {
-				return err
-			}
+		var place string
+		var err error
+		switch dir, sum := path.Split(name); dir {
+		case importedDir + "/":
+			place = r.importedFile(sum)
+		case largeDir + "/":
+			place, err = r.repo.LargeFilePath(ctx, sum)
+		default:
+			continue
+		}
+		if err == nil {
+			err = project.Store(place, data, 0o600)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	if r.past.Head == "" {
