@@ -25,6 +25,8 @@ type source struct {
 	branch, commit string
 	// checkedOut is the tree of the checkout's head, if branch is set.
 	checkedOut git.Tree
+	// edits are the uncommitted settings that were last read on branch.
+	edits map[string]Edit
 }
 
 // findOmitted makes the files outside a sparse checkout's patterns readable.
@@ -47,9 +49,9 @@ func (p *Project) findOmitted(ctx context.Context) error {
 }
 
 // At returns the project as if the branch, whose tip is commit, were checked
-// out. As with git's own switch, a file that both sides have alike, or both
-// lack, stays as it is on the disk. The result shares p's repository.
-func (p *Project) At(ctx context.Context, branch, commit string) (*Project, error) {
+// out with the edits on top. As with git's own switch, any other file that both sides
+// have alike, or both lack, stays as it is on the disk. The result shares p's repository.
+func (p *Project) At(ctx context.Context, branch, commit string, edits Edits) (*Project, error) {
 	tip, err := p.Repo.Commit(commit)
 	if err != nil {
 		return nil, fmt.Errorf("read the branch %s: %w", branch, err)
@@ -60,6 +62,7 @@ func (p *Project) At(ctx context.Context, branch, commit string) (*Project, erro
 	}
 	at := *p
 	at.source = source{tree: p.Repo.Tree(tip.Tree), omitted: p.source.omitted, branch: branch, commit: tip.ID, checkedOut: head}
+	at.source.edits = edits.over(at.source.tree)
 	return &at, nil
 }
 
@@ -88,10 +91,24 @@ func (p *Project) Tree() git.Tree { return p.source.tree }
 
 // ReadFile reads a slash-separated path of the checkout.
 func (p *Project) ReadFile(name string) ([]byte, error) {
+	if edit, edited := p.source.edits[name]; edited && !p.untracked(name) {
+		if edit.Removed {
+			return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+		}
+		return edit.Data, nil
+	}
 	if p.Committed(name) {
 		return p.source.tree.Read(name)
 	}
 	return text.ReadFile(filepath.Join(p.Checkout, name), maxFile)
+}
+
+// untracked reports whether a file is on the disk and in neither branch, so that switching has left it alone.
+func (p *Project) untracked(name string) bool {
+	wanted, _ := p.source.tree.Find(name)
+	present, _ := p.source.checkedOut.Find(name)
+	_, err := os.Stat(filepath.Join(p.Checkout, name))
+	return err == nil && wanted.ID == "" && present.ID == ""
 }
 
 // List returns the names in a folder of the checkout, and none if it is no folder.

@@ -35,6 +35,8 @@ func (r *Run) start(ctx context.Context) error {
 	}
 	if branch := r.project.Elsewhere(); branch != "" {
 		notices = append(notices, "another branch is checked out, so the settings and the spec are those of "+branch+": edit them there")
+	} else if err := r.project.SaveEdits(ctx, r.editsFile(r.name)); err != nil {
+		return err
 	}
 	for _, notice := range notices {
 		if err := r.note("%s", notice); err != nil {

@@ -1,10 +1,10 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"aes/internal/framework"
@@ -30,37 +30,96 @@ func (p *Runs) Origin(ctx context.Context, name string) (*project.Project, error
 	if err != nil {
 		return nil, err
 	}
+	if current != "" && current == started.From {
+		return p.project, nil
+	}
+	edits, err := project.LoadEdits(p.editsFile(name))
+	if err != nil {
+		return nil, err
+	}
 	remote, _ := p.repo.Remote(ctx, started.Base) // without one, only local branches count
+	if started.From == detached {
+		return p.detachedOrigin(ctx, begin, current, remote, edits)
+	}
 	for _, branch := range []string{started.From, started.Base} {
-		if branch == cmp.Or(current, detached) {
-			return p.project, nil
-		}
-		if branch == "" || branch == detached {
+		if branch == "" {
 			continue
+		}
+		if branch == current {
+			return p.project, nil
 		}
 		tip, err := p.repo.Tip(branch, remote)
 		if err != nil {
 			return nil, err
 		}
 		if tip != "" {
-			return p.project.At(ctx, branch, tip)
+			return p.project.At(ctx, branch, tip, edits)
 		}
 	}
 	// The base has been renamed or deleted, and its last known commit may be gone too.
-	if kept, _ := p.repo.Resolve(begin.BaseCommit); kept == "" {
+	kept := p.firstCommit(edits.Commit, begin.BaseCommit)
+	if kept == "" {
 		return p.project, nil
 	}
 	// If it was merged into the default branch, that one has its settings now.
 	if usual, _ := p.repo.DefaultBranch(ctx, remote); usual != "" {
 		tip, _ := p.repo.Tip(usual, remote) // DefaultBranch has just read it
-		if merged, _ := p.repo.Contains(ctx, tip, begin.BaseCommit); merged && usual == current {
+		if merged, _ := p.repo.Contains(ctx, tip, kept); merged && usual == current {
 			return p.project, nil
 		} else if merged {
-			return p.project.At(ctx, usual, tip)
+			return p.project.At(ctx, usual, tip, edits)
 		}
 	}
-	return p.project.At(ctx, started.Base, begin.BaseCommit)
+	return p.project.At(ctx, started.Base, kept, edits)
 }
+
+// detachedOrigin is Origin for a run that began on no branch. It keeps to the
+// commit that was checked out, and follows the base if that has gone on from there.
+func (p *Runs) detachedOrigin(ctx context.Context, begin *journal.Record, current, remote string, edits project.Edits) (*project.Project, error) {
+	base := begin.Branch.Base
+	head, err := p.repo.Resolve("HEAD")
+	if err != nil {
+		return nil, err
+	}
+	own := p.firstCommit(edits.Commit, begin.BaseCommit)
+	if own == "" || current == "" && head == own {
+		return p.project, nil
+	}
+	tip, err := p.repo.Tip(base, remote)
+	if err != nil {
+		return nil, err
+	}
+	follows := false
+	if tip != "" {
+		if follows, err = p.repo.IsAncestor(ctx, own, tip); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case !follows:
+		return p.project.At(ctx, "commit "+short(own), own, edits)
+	case current == base || current == "" && head == tip:
+		return p.project, nil
+	}
+	return p.project.At(ctx, base, tip, edits)
+}
+
+// firstCommit returns the first of some commits that the repository still has, or "".
+func (p *Runs) firstCommit(ids ...string) string {
+	for _, id := range ids {
+		if id == "" {
+			continue
+		}
+		if found, _ := p.repo.Resolve(id + "^{commit}"); found != "" {
+			return found
+		}
+	}
+	return ""
+}
+
+// editsFile holds the uncommitted settings with which a run last started on its
+// own branch. It is not handed over with the run, since only this user vouches for it.
+func (p *Runs) editsFile(name string) string { return filepath.Join(p.runDir(name), "edits.json") }
 
 // Name returns the name of the run for the spec that an argument means. A spec in a nested
 // folder goes by its last part where that is unambiguous, and otherwise by its whole path.
