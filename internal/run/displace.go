@@ -17,15 +17,14 @@ const formerPrefix = "former "
 func (r *Run) displaces(u *Unit, docs *documents) bool {
 	pending := deref(r.past.Pending).Unit
 	switch {
-	case u.Kind == documentUnit:
-		return r.past.unit(u.Key).Reopened && pending != "" && pending != u.Key
 	case pending == "" || pending == u.Key:
 		return r.formerWork(u, docs) != nil
-	case pending == branchKey:
-		return u.Kind == groupUnit && u.Tree != docs.tree.ID
+	case strings.HasPrefix(pending, groupKey(spec.Group{})), r.past.unit(u.Key).Reopened:
+		// A group with work in hand goes first, so it has been ticked, held or removed, or waits for a document.
+		return true
 	}
-	// A group with work in hand goes first, so this one has been ticked, held or removed.
-	return strings.HasPrefix(pending, groupKey(spec.Group{}))
+	// Feedback is taken up only in a clean worktree, so what is there is its own.
+	return u.Kind != feedbackUnit && u.Tree != docs.tree.ID
 }
 
 // formerWork returns the work that is filed under a group's number, if it was
