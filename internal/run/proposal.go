@@ -211,7 +211,7 @@ func (r *Run) gaps(docs *documents, check, review journal.Record, unpushed []unp
 			add("%s: %s", short(landed.Commit.Head), text.Markdown(text.Line(gap, 300)))
 		}
 	}
-	for _, name := range r.past.unbuiltEdits() {
+	for _, name := range r.unbuiltEdits() {
 		add("%s was edited after the code was built, and no task followed from the edit.", text.Code(name))
 	}
 	for _, name := range slices.Concat(review.Paths, r.besideSpec(docs)) {

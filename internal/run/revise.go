@@ -79,7 +79,11 @@ func (r *Run) ripple(before, after *documents, start *journal.Record, edits map[
 		}
 		news, reopens := edit.summary(), false
 		for _, stage := range r.flow {
-			if news != "" && stage.Makes != "" && slices.Contains(stage.Needs, source) && before.written(stage.Makes) && !differs(stage.Makes) {
+			follows := stage.Makes != "" && differs(stage.Makes)
+			if stage.Makes == tasksDoc && edit.prose != "" { // no tick is lost over prose, so only new work answers it
+				follows = follows && len(newWork(before, after, func(t spec.Task) bool { return !t.Done })) > 0
+			}
+			if news != "" && stage.Makes != "" && slices.Contains(stage.Needs, source) && before.written(stage.Makes) && !follows {
 				start.Reopens, reopens = append(start.Reopens, stage.Makes), true
 			}
 		}
@@ -126,18 +130,51 @@ func (e documentEdit) summary() string {
 	return strings.Join(news, "; ")
 }
 
+// newWork returns the chosen tasks of a later list that were not open in an earlier one.
+func newWork(before, after *documents, chosen func(spec.Task) bool) []spec.Task {
+	// A list that cannot be read has no tasks.
+	was, _ := before.plan()
+	is, _ := after.plan()
+	return slices.DeleteFunc(slices.Clone(deref(is).Tasks), func(t spec.Task) bool {
+		return !chosen(t) || wasOpen(t, deref(was).Tasks, deref(is).Tasks)
+	})
+}
+
+// wasOpen reports whether a task of the list after was open in the list before, perhaps under another number or in other words.
+func wasOpen(task spec.Task, before, after []spec.Task) bool {
+	return slices.ContainsFunc(before, func(old spec.Task) bool {
+		reworded := old.Ref == task.Ref && !slices.ContainsFunc(after, func(t spec.Task) bool { return t.Title == old.Title })
+		return !old.Done && (old.Title == task.Title || reworded)
+	})
+}
+
 // unbuiltEdits returns the documents whose prose a person edited after tasks
-// had been built, and after which no task was.
-func (h *history) unbuiltEdits() (files []string) {
+// had been built, and for which no task that was added or reopened since has been.
+func (r *Run) unbuiltEdits() (files []string) {
 	built := false
-	for _, landed := range h.Landed {
+	for i, landed := range r.past.Landed {
 		if commit := landed.Commit; len(commit.Tasks) > 0 {
-			built, files = true, nil
-		} else if built && commit.Document != "" {
+			built = true
+		} else if built && commit.Document != "" && !r.buildsNewWork(commit.Judged, r.past.Landed[i+1:]) {
 			files = append(files, commit.Document)
 		}
 	}
-	return files
+	return slices.Compact(slices.Sorted(slices.Values(files)))
+}
+
+// buildsNewWork reports whether any of some commits finishes a task that was not open in a tree.
+func (r *Run) buildsNewWork(tree string, commits []landing) bool {
+	before, err := r.readTree(r.specDir(), tree)
+	if err != nil {
+		return false
+	}
+	return slices.ContainsFunc(commits, func(l landing) bool {
+		if len(l.Commit.Tasks) == 0 {
+			return false
+		}
+		after, err := r.readTree(before.dir, l.Commit.Tree)
+		return err == nil && len(newWork(before, after, func(t spec.Task) bool { return slices.Contains(l.Commit.Tasks, t.Ref) })) > 0
+	})
 }
 
 // demand identifies what a group is asked for: its open tasks and the requirements
