@@ -44,6 +44,7 @@ type Engine struct {
 	lock       *flock.Flock
 	workspaces map[string]*workspace
 	warming    sync.WaitGroup
+	redactions redactions // of the review in hand
 }
 
 // New returns an engine whose workspaces are kept under the given name.
@@ -180,6 +181,7 @@ func (e *Engine) reviewView(req Request, name string, files []git.Entry, hidden 
 }
 
 func (e *Engine) refresh(w *workspace, files []git.Entry, hidden func(string) bool) (string, error) {
+	files, w.texts = e.redactions.apply(files)
 	if err := w.sync(e.repo, files, hidden); err != nil {
 		return "", fmt.Errorf("prepare the reviewers' copy: %w", err)
 	}

@@ -36,7 +36,7 @@ func (e evidence) prove(f *finding.Finding) {
 	}
 	after := content(e.after, f.Path)
 	before := content(e.before, oldPath)
-	// The reviewer saw the diff without its secrets, and the workspace with them.
+	// The reviewer saw the change without its secrets, and other files with theirs.
 	redact := func(s string) string { return s }
 	if both := before + "\n" + after + "\n" + f.Path; secret.Redact(both) != both {
 		redact = secret.Redactor(both)

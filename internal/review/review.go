@@ -91,6 +91,8 @@ func (e *Engine) review(ctx context.Context, req Request, report *Report) error 
 	}
 	var scanned []finding.Finding
 	scanned, req.mask = e.scanned(req, report)
+	e.redactions = findRedactions(e.repo, req, report.Files, scanned)
+	defer clear(e.redactions)
 	seats, err := e.seat(ctx, req, readable, report)
 	if err != nil || len(seats)+len(req.Scans) == 0 {
 		return err

@@ -30,6 +30,8 @@ type workspace struct {
 	// held is what the last sync left in the folder top. The next one builds on it, unless it is cleared.
 	held []git.Entry
 	top  fs.FileInfo
+	// texts holds, by id, the content of the files that are not written as git has them.
+	texts map[string]string
 	// abandoned ends a sync that nobody will wait for.
 	abandoned atomic.Bool
 }
@@ -203,7 +205,15 @@ func (w *workspace) write(repo *git.Repo, files []git.Entry) error {
 		w.stamps[file.Path] = stampOf(file, info)
 		return nil
 	}
-	for batch := range slices.Chunk(files, 256) { // others read the repository in between
+	var stored []git.Entry
+	for _, file := range files {
+		if content, own := w.texts[file.ID]; !own {
+			stored = append(stored, file)
+		} else if err := one(file, strings.NewReader(content)); err != nil {
+			return err
+		}
+	}
+	for batch := range slices.Chunk(stored, 256) { // others read the repository in between
 		if w.abandoned.Load() {
 			return context.Canceled
 		}
