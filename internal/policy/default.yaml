@@ -48,7 +48,7 @@ approve:
     alternative: Undo the edit, and suggest it in your reply.
     paths:
       - /.aes/
-      - "**/.kiro/{steering,settings,hooks}/"
+      - "**/.kiro/{steering,memory,settings,hooks}/"
       - "**/.github/{instructions,copilot-instructions.md}"
       - "{AGENTS,AGENTS.override,CLAUDE,CLAUDE.local,GEMINI}.md"
       - "{.claude,.codex,.cursor,.gemini,.agents,.cursorrules,.mcp.json,.gitattributes}"

@@ -24,8 +24,11 @@ const File = ".aes/policy.yaml"
 //go:embed default.yaml
 var defaults []byte
 
+// ownFiles names the entry for the files that steer aes and its agents.
+const ownFiles = "aes-files"
+
 // locked names the entries that hold whatever a project's file says.
-var locked = []string{"secrets", "aes-files"}
+var locked = []string{"secrets", ownFiles}
 
 // Policy is the default policy with a project's own over it. It is also the file's schema.
 type Policy struct {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,6 +28,8 @@ type Change struct {
 	Commands  []string // the checks and the setup command
 	Fallen    []string // sentences from the checks: the test count fell, or no test ran
 	CalledFor string   // the spec documents that a person wrote or approved
+	// Rules are those that judge the change. If nil, they are read from Base.
+	Rules *rules.Set
 }
 
 // screening is a change as one entry sees it: Diff holds only the files that concern the entry.
@@ -67,6 +70,9 @@ func (p *Policy) Screen(c Change) ([]Request, error) {
 		}
 		s := &screening{Change: c, entry: e}
 		s.Diff = p.concerning(e, c.Diff)
+		if e.Name == ownFiles {
+			s.addRuleFiles(c.Diff)
+		}
 		m := matchers()[e.Builtin](s)
 		if s.err != nil {
 			return nil, fmt.Errorf("apply the policy's entry %s: %w", e.Name, s.err)
@@ -80,6 +86,46 @@ func (p *Policy) Screen(c Change) ([]Request, error) {
 		}
 	}
 	return requests, nil
+}
+
+// addRuleFiles widens the screening to the files from which a rule takes its text, whatever their names.
+func (s *screening) addRuleFiles(diff []git.FileDiff) {
+	if len(diff) == len(s.Diff) {
+		return
+	}
+	if s.Rules == nil {
+		listing, err := s.Repo.Tree(s.Base).List()
+		s.fail(err)
+		s.Rules = new(rules.Load(listing))
+	}
+	guarded := s.linkedRules()
+	for _, f := range s.Diff {
+		guarded[f.Path] = true
+	}
+	s.Diff = slices.DeleteFunc(slices.Clone(diff), func(f git.FileDiff) bool {
+		return !slices.ContainsFunc(names(f), func(name string) bool { return guarded[name] || s.Rules.Reads(name) })
+	})
+}
+
+// linkedRules returns the paths that rule files lead to as symbolic links.
+func (s *screening) linkedRules() map[string]bool {
+	files, err := s.Repo.Tree(s.Base).Files()
+	s.fail(err)
+	targets := map[string]bool{}
+	for _, file := range files {
+		if file.Mode != git.ModeSymlink || !s.Rules.Reads(file.Path) {
+			continue
+		}
+		for link := file; link.Mode == git.ModeSymlink; {
+			target := path.Join(path.Dir(link.Path), string(s.blob(link)))
+			if targets[target] {
+				break
+			}
+			targets[target] = true
+			link, _ = s.Repo.Tree(s.Base).Find(target) // it may lead nowhere
+		}
+	}
+	return targets
 }
 
 // concerning returns the files that e selects and no entry exempts. One side of

@@ -1,12 +1,15 @@
 package review
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
 	"aes/internal/finding"
+	"aes/internal/git"
 	"aes/internal/memory"
 	"aes/internal/panel"
+	"aes/internal/project"
 	"aes/internal/prompt"
 	"aes/internal/rules"
 )
@@ -25,10 +28,15 @@ type Standards struct {
 // base, so that a change cannot weaken its own judge. Further trees only supply
 // reviewers that it lacks.
 func (e *Engine) Standards(names []string, trees ...string) (Standards, error) {
+	return ReadStandards(e.repo, names, trees...)
+}
+
+// ReadStandards is Engine.Standards for a caller that starts no review.
+func ReadStandards(repo *git.Repo, names []string, trees ...string) (Standards, error) {
 	var s Standards
 	sources := make([]rules.Source, len(trees))
 	for i, tree := range trees {
-		listing, err := e.repo.Tree(tree).List()
+		listing, err := repo.Tree(tree).List()
 		if err != nil {
 			return s, err
 		}
@@ -60,6 +68,24 @@ func (s Standards) RuleSections(paths []string) []prompt.Section {
 		sections = append(sections, prompt.Section{Name: rule.Source, Text: rule.Text, Why: why})
 	}
 	return sections
+}
+
+// Digest identifies what bears on a verdict about some paths: the reviewers, the
+// criteria, the rules that cover the paths, and the lessons that its findings cite.
+func (s Standards) Digest(paths []string, findings []finding.Finding) string {
+	judges, _ := json.Marshal([]any{s.Panel, s.Criteria}) // they hold only texts and numbers
+	parts := []string{string(judges)}
+	for _, rule := range s.Rules.For(paths) {
+		parts = append(parts, rule.Text)
+	}
+	if s.Memory != nil {
+		for _, lesson := range s.Memory.List() {
+			if lesson.ID != "" && slices.ContainsFunc(findings, func(f finding.Finding) bool { return strings.EqualFold(f.Rule, lesson.ID) }) {
+				parts = append(parts, lesson.Section("").Text)
+			}
+		}
+	}
+	return project.Digest(parts...)
 }
 
 // unproved reports whether a finding rests only on a learned rule that has not

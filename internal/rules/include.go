@@ -174,6 +174,7 @@ func (e *expansion) resolve(from string, ref reference) (string, bool) {
 		bases = []string{path.Dir(from), e.at.dir, ""}
 	}
 	for _, base := range bases {
+		e.sources[strings.ToLower(path.Join(base, ref.target))] = true
 		if name, ok := e.find(path.Join(base, ref.target)); ok {
 			return name, true
 		}

@@ -32,6 +32,7 @@ type loader struct {
 	files    map[string]file
 	warnings []string
 	warned   map[string]bool
+	sources  map[string]bool // the lower-case paths at which text was looked for
 
 	ruleBytes, includeBytes int
 }

@@ -43,7 +43,12 @@ type Rule struct {
 type Set struct {
 	Rules    []Rule
 	Warnings []string
+
+	sources map[string]bool // by lower-case path
 }
+
+// Reads reports whether a path is a rule file, or one that a rule includes or would if it existed.
+func (s Set) Reads(path string) bool { return s.sources[strings.ToLower(path)] }
 
 // Load reads every rule file of src. It never fails: a file that is unreadable
 // or too large becomes a warning.
@@ -52,7 +57,7 @@ type Set struct {
 // so that prompts share a stable beginning and the nearest rule has the last word.
 func Load(src Source) Set {
 	paths := src.Paths()
-	l := &loader{src: src, paths: paths, files: map[string]file{}, warned: map[string]bool{}}
+	l := &loader{src: src, paths: paths, files: map[string]file{}, warned: map[string]bool{}, sources: map[string]bool{}}
 
 	var places []place
 	for _, p := range paths {
@@ -64,6 +69,7 @@ func Load(src Source) Set {
 
 	general, specific := []Rule{}, []Rule{}
 	for _, at := range places {
+		l.sources[strings.ToLower(at.path)] = true
 		r, ok := l.rule(at)
 		switch {
 		case !ok:
@@ -73,7 +79,7 @@ func Load(src Source) Set {
 			specific = append(specific, r)
 		}
 	}
-	return Set{Rules: append(general, specific...), Warnings: l.warnings}
+	return Set{Rules: append(general, specific...), Warnings: l.warnings, sources: l.sources}
 }
 
 // For returns the rules that always apply and those that cover any of the

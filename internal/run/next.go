@@ -263,7 +263,7 @@ func (s State) giveUp(u *Unit) Action {
 		why += ", and the change grows while the findings do not fall"
 	}
 	action := s.stop(state, fmt.Sprintf("%s does not pass %s: %s", u.Key, why, titles(u.Findings)),
-		`give guidance with: aes answer SPEC "…", or fix it in the worktree; then: aes run SPEC`, u.Findings...)
+		`give guidance with: aes answer SPEC "…", or fix it in the worktree`+dismissal(u.Findings)+"; then: aes run SPEC", u.Findings...)
 	action.Stop.Requests, action.Stop.unit, action.Stop.Analysis, action.Stop.Tried = u.Requests, u.Key, u.Analysis, u.Tried
 	return action
 }

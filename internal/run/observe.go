@@ -76,6 +76,9 @@ func (r *Run) observeStages(ctx context.Context, s *State, checkout *documents, 
 	if err != nil {
 		return err
 	}
+	if !published {
+		r.refreshStandards(ctx)
+	}
 	s.StaleSetup = r.reachesCode() && r.past.Setup != setup
 	if unit := r.feedbackUnit(tree == docs.tree.ID); unit != nil {
 		s.Stage, s.At = r.flow[len(r.flow)-1], len(r.flow)-1

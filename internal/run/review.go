@@ -28,42 +28,6 @@ func (r *Run) engine(unit string) (_ *review.Engine, err error) {
 	return r.reviewer, nil
 }
 
-// standards returns the rules, the criteria and all the run's reviewers as they
-// are at the base. A reviewer that the base lacks may come from the checkout.
-func (r *Run) standards(ctx context.Context) (review.Standards, error) {
-	if r.judge.at == r.past.BaseCommit {
-		return r.judge.Standards, nil
-	}
-	engine, err := r.engine(r.past.Unit)
-	if err != nil {
-		return review.Standards{}, err
-	}
-	base, err := r.repo.Commit(r.past.BaseCommit)
-	if err != nil {
-		return review.Standards{}, err
-	}
-	task, branch := r.flow.Panels(r.cfg.Review.Task, r.cfg.Review.Branch)
-	names := slices.Concat(task, branch, []string{"rules"})
-	standards, err := engine.Standards(names, base.Tree)
-	if err != nil {
-		checkout, treeErr := r.repo.WorkingTree(ctx)
-		if treeErr != nil {
-			return standards, err
-		}
-		if standards, err = engine.Standards(names, base.Tree, checkout); err != nil {
-			return standards, err
-		}
-	}
-	standards.Prompts = r.prompts
-	r.judge.at, r.judge.Standards = base.ID, standards
-	for _, warning := range standards.Rules.Warnings {
-		if err := r.note("%s", warning); err != nil {
-			return standards, err
-		}
-	}
-	return standards, nil
-}
-
 // panelNames returns who reviews a unit.
 func (r *Run) panelNames(u *Unit) []string {
 	switch {
@@ -83,6 +47,10 @@ func (r *Run) panelNames(u *Unit) []string {
 func (r *Run) review(ctx context.Context, u *Unit) error {
 	verdict := journal.Record{Type: journal.Reviewed, Phase: u.Judge.Name, Unit: u.Key, Tree: u.Tree, Digest: r.reviewDigest(u)}
 	verdict.Grounds = map[string]string{instructionsGround: r.instructionsDigest(u)}
+	standards, err := r.standards(ctx) // first, so that an edit made during the review counts as new
+	if err != nil {
+		return err
+	}
 	req, err := r.reviewRequest(ctx, u)
 	if err != nil {
 		return err
@@ -91,7 +59,10 @@ func (r *Run) review(ctx context.Context, u *Unit) error {
 	if err != nil {
 		return err
 	}
-	record := func() error {
+	record := func() (err error) {
+		if verdict.Grounds[standardsGround], err = r.standardsDigest(standards, u, &verdict); err != nil {
+			return err
+		}
 		verdict.Grounds[dismissalsGround] = review.DismissalsDigest(resolutions, verdict.Findings)
 		return r.record(verdict)
 	}
@@ -151,7 +122,7 @@ func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, e
 	if req.Standards, err = r.standards(ctx); err != nil {
 		return req, err
 	}
-	if req.Memory, err = r.recalled(); err != nil {
+	if req.Memory, err = r.reviewMemory(ctx); err != nil {
 		return req, err
 	}
 	if rounds := earlierRounds(r.past.unit(u.Key).Rounds, r.reviewDigest(u)); len(rounds) > 0 {
@@ -166,16 +137,24 @@ func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, e
 		req.Panel, req.Criteria = []panel.Reviewer{{Name: u.Key, Concern: concern}}, nil
 		return req, err
 	}
-	req.Panel = slices.DeleteFunc(slices.Clone(req.Panel), func(p panel.Reviewer) bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), p.Name) })
-	})
+	req.Panel = seated(req.Panel, names)
 	// The spec is what code is judged by, and no part of the work.
 	req.Skip, req.Brief.LeftOut = r.bookkeeping, r.past.LeftOut
+	if u.assigned() { // aes commits its memory apart, so an edit of it here is the maker's
+		req.Skip = r.isSpecFile
+	}
 	req.Sealed = u.Kind == groupUnit && r.sandbox.Seals()
 	req.Checks = func(context.Context) (string, error) {
 		return review.CheckResults(deref(r.past.Verdicts[r.checkDigest(baseUnit, u.Tree)]).Checks), nil
 	}
 	return req, nil
+}
+
+// seated returns the reviewers that have one of the names.
+func seated(all []panel.Reviewer, names []string) []panel.Reviewer {
+	return slices.DeleteFunc(slices.Clone(all), func(p panel.Reviewer) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), p.Name) })
+	})
 }
 
 // changesCode reports whether two trees differ in more than bookkeeping: the

@@ -30,7 +30,11 @@ func (r *Run) screen(ctx context.Context, u *Unit) error {
 	if err != nil {
 		return err
 	}
-	change.Origin = origin.Tree
+	standards, err := r.standards(ctx)
+	if err != nil {
+		return err
+	}
+	change.Origin, change.Rules = origin.Tree, &standards.Rules
 	// The commands before the change count too, or removing a script would pass unseen.
 	before, err := r.planner().Plan(r.committed.tree.ID)
 	if err != nil {
