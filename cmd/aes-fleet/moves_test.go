@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -15,6 +16,7 @@ import (
 
 	"aes/internal/fleet"
 	"aes/internal/run"
+	"aes/internal/testkit"
 	"aes/internal/testkit/temporalserver"
 )
 
@@ -24,6 +26,7 @@ func TestRunsMoveBetweenWorkers(t *testing.T) {
 	for name, test := range map[string]func(*team){
 		"approval": approvalIsHonouredElsewhere, "attempts": attemptsAndSpendSurviveAMove, "limits": limitsHoldNoSlot,
 		"cancel": cancelKeepsTheWork, "words": cancelKeepsWordsButNoApproval, "refusals": strangeStateIsRefused,
+		"lfs": largeFilesMoveWithTheWork,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -113,9 +116,38 @@ func attemptsAndSpendSurviveAMove(m *team) {
 		m.Errorf("the run is %s", got)
 	}
 	m.unset("f.broken")
-	m.says(0, "answer", "f", "Delete the file")
+	if !strings.Contains(status.Next, `aes-fleet answer f "…" --question `+status.QuestionKey[:6]) {
+		m.Errorf("the next step is %s", status.Next)
+	}
+	m.says(2, "answer", "f", "Meant for another question", "--question", "0000000")
+	m.says(0, "answer", "f", "Delete the file", "--question", status.QuestionKey[:6])
 	m.reaches("f", run.Done)
 	m.says(2, "answer", "f", "Too late")
+}
+
+func largeFilesMoveWithTheWork(m *team) {
+	if _, err := exec.LookPath("git-lfs"); err != nil {
+		testkit.Missing(m, "git-lfs")
+	}
+	m.write(".gitattributes", "f-1.txt filter=lfs -text\n")
+	m.git("add", ".")
+	m.git("commit", "-m", "Use LFS")
+	m.git("push", "origin", "main")
+	m.workerEnv = []string{
+		"GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=filter.lfs.process", "GIT_CONFIG_VALUE_0=git-lfs filter-process",
+		"GIT_CONFIG_KEY_1=filter.lfs.required", "GIT_CONFIG_VALUE_1=true",
+	}
+	m.set("f.ci", "")
+	first := m.worker("a")
+	m.asks(3, "submit", "f", "--wait")
+	first.end(syscall.SIGTERM)
+	m.says(0, "approve", "f")
+	m.worker("b")
+	m.reaches("f", run.Done)
+	m.wantCalls("f", "a 1\n")
+	if objects, _ := filepath.Glob(filepath.Join(m.url, "lfs", "objects", "*", "*", "*")); len(objects) != 1 {
+		m.Errorf("the remote has the LFS objects %q", objects)
+	}
 }
 
 func limitsHoldNoSlot(m *team) {
