@@ -52,6 +52,10 @@ var keptFolders = []keptFolder{
 	{"mix", ".hex/packages", ""},
 }
 
+// recordedFolders are named by their paths in the home folder, which are the same with every set of caches.
+// Their tools record the path at set-up, and refuse another later.
+var recordedFolders = []string{pnpmStore, ".local/share/virtualenvs"}
+
 // cargoLocks guard the registry folder, which commands in different homes share.
 var cargoLocks = []string{".cargo/.package-cache", ".cargo/.package-cache-mutate"}
 
@@ -92,6 +96,9 @@ func (p *plan) keepCaches(store string, installed map[string]bool, granted []str
 			_ = root.MkdirAll(folder.name, 0o700) // its tool reports a folder that it cannot use
 		}
 		p.home[folder.name] = homeFile{link: path}
+		if slices.Contains(recordedFolders, folder.name) {
+			path = filepath.Join(p.homeDir, folder.name)
+		}
 		for name := range strings.FieldsSeq(folder.variables) {
 			if own := os.Getenv(name); own == "" || !withinAny(resolve(own), granted) {
 				p.env = append(p.env, name+"="+path)
@@ -106,7 +113,7 @@ func (p *plan) keepCaches(store string, installed map[string]bool, granted []str
 	// uv and pnpm would make hard links, which cannot lead to a file of the user's.
 	p.env = append(p.env, "UV_LINK_MODE=copy")
 	if installed["node"] {
-		p.movePnpmStore(filepath.Join(store, pnpmStore))
+		p.movePnpmStore(filepath.Join(p.homeDir, pnpmStore))
 	}
 }
 

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"aes/internal/project"
 )
@@ -10,12 +11,31 @@ import (
 // consentFile, in aes's state folder, records that the user lets agents run without a sandbox on this machine.
 func (s *Sandbox) consentFile() string { return filepath.Join(s.state, "unconfined") }
 
-// Question returns what to ask the user before an agent's code may run, or "" if nothing needs asking.
-func (s *Sandbox) Question() string {
-	if s == nil || s.cfg.Mode == "required" || exists(s.consentFile()) {
+// gapsFile records that the user accepts a sandbox with gaps on this machine.
+func (s *Sandbox) gapsFile() string { return filepath.Join(s.state, "partly-confined") }
+
+// unacceptedGaps says what the sandbox leaves open, unless that is nothing or the user has accepted it.
+func (s *Sandbox) unacceptedGaps() string {
+	mechanism, _ := s.mechanism()
+	if len(s.gaps()) == 0 || s.cfg.With == mechanism || exists(s.gapsFile()) {
 		return ""
 	}
-	if _, err := s.mechanism(); err != nil {
+	acts := strings.Join(s.gaps(), " and ")
+	if mechanism == landlock {
+		return "this kernel's Landlock lets a command " + acts + "; installing a working bubblewrap closes that"
+	}
+	return mechanism + " lets a command " + acts
+}
+
+// Question returns what to ask the user before an agent's code may run, or "" if nothing needs asking.
+func (s *Sandbox) Question() string {
+	if s == nil {
+		return ""
+	}
+	if gaps := s.unacceptedGaps(); gaps != "" {
+		return "The sandbox is incomplete: " + gaps + ". Use it as it is on this machine, now and later?"
+	}
+	if _, err := s.mechanism(); err != nil && s.cfg.Mode != "required" && !exists(s.consentFile()) {
 		return fmt.Sprintf("There is no sandbox here (%v). Agents, and the code that they write, could read and change all of your files. "+
 			"Run without a sandbox on this machine, now and later?", err)
 	}
@@ -24,7 +44,11 @@ func (s *Sandbox) Question() string {
 
 // Consent remembers that the user answered the [Sandbox.Question] with yes.
 func (s *Sandbox) Consent() error {
-	if err := project.Store(s.consentFile(), []byte("Delete this file to be asked again.\n"), 0o600); err != nil {
+	file := s.consentFile()
+	if s.Confines() {
+		file = s.gapsFile()
+	}
+	if err := project.Store(file, []byte("Delete this file to be asked again.\n"), 0o600); err != nil {
 		return fmt.Errorf("remember the answer: %w", err)
 	}
 	return nil
@@ -35,7 +59,13 @@ func (s *Sandbox) refusal() error {
 	if s == nil {
 		return nil
 	}
-	switch _, err := s.mechanism(); {
+	switch mechanism, err := s.mechanism(); {
+	case s.unacceptedGaps() != "":
+		remedy := "answer aes's question in a terminal"
+		if mechanism == landlock {
+			remedy += ", or set sandbox.with to landlock (AES_SANDBOX_WITH=landlock)"
+		}
+		return fmt.Errorf("the sandbox is incomplete: %s; to use it as it is, %s", s.unacceptedGaps(), remedy)
 	case err == nil:
 		return nil
 	case s.cfg.Mode == "required":

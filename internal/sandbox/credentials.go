@@ -12,10 +12,30 @@ import (
 // forgeTokens are for aes alone: no setting passes them on.
 var forgeTokens = []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITLAB_TOKEN", "GITEA_TOKEN", "FORGEJO_TOKEN"}
 
+var (
+	// keyWords end the name of a credential, apart from qualifiers.
+	keyWords   = strings.Fields("KEY PASS PW PWD PAT AUTH JWT CREDS")
+	qualifiers = strings.Fields("LIVE PROD PRODUCTION STAGE STAGING DEV DEVELOPMENT TEST SANDBOX LOCAL OLD NEW PRIMARY SECONDARY BASE B HEX RO RW V")
+	// sessionVariables unlock a password manager or a ticket, or hold an encoded copy of the environment.
+	sessionVariables = strings.Fields("BW_SESSION OP_SESSION_* KRB5CCNAME DIRENV_* __MISE_* __RTX_* __SHADOWENV_*")
+)
+
+func wordsOf(name string) []string {
+	return strings.FieldsFunc(strings.ToUpper(name), func(r rune) bool { return r < 'A' || r > 'Z' })
+}
+
+// suggestsKey reports whether a name makes a random value a credential, where another would make it a hash or an id.
+func suggestsKey(name string) bool {
+	words := wordsOf(name)
+	return slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains(keyWords, word) || slices.Contains([]string{"KEYS", "SESSION", "COOKIE", "SALT", "BEARER"}, word)
+	}) && !slices.Contains([]string{"ID", "SHA", "HASH", "NAME", "PREFIX", "FINGERPRINT"}, words[len(words)-1])
+}
+
 // credential reports whether a variable's name says that it holds a credential or leads to one.
 func credential(name string) bool {
 	name = strings.ToUpper(name)
-	words := strings.FieldsFunc(name, func(r rune) bool { return r < 'A' || r > 'Z' })
+	words := wordsOf(name)
 	if len(words) == 0 || strings.HasPrefix(name, "GIT_CONFIG_KEY_") || strings.HasSuffix(name, "_CACHE_DIR") {
 		return false
 	}
@@ -24,7 +44,10 @@ func credential(name string) bool {
 			return true
 		}
 	}
-	if len(words) > 1 && slices.Contains([]string{"KEY", "PASS", "PWD", "PAT", "AUTH", "JWT"}, words[len(words)-1]) {
+	for len(words) > 2 && slices.Contains(qualifiers, words[len(words)-1]) {
+		words = words[:len(words)-1]
+	}
+	if len(words) > 1 && slices.Contains(keyWords, words[len(words)-1]) || matches(sessionVariables, name) {
 		return true
 	}
 	return slices.ContainsFunc([]string{
@@ -68,6 +91,12 @@ func holdsSecret(name, value string) bool {
 		return withoutLogins(name+": "+value, nil) != name+": "+value
 	case strings.Contains(lower, "password="), strings.Contains(lower, ";pwd="), strings.Contains(lower, "authorization:"), strings.Contains(lower, "authorization="):
 		return true
+	case suggestsKey(name) && isToken(value):
+		return true
+	case strings.Contains(value, "@") && (holdsDatabaseLogin(value) || tokens().keyInAddress.MatchString(value)):
+		return true
+	case slices.Contains(wordsOf(name), "DSN") && withoutUserInfo(value) != value:
+		return true
 	}
 	return secret.Redact(value) != value
 }
@@ -85,6 +114,9 @@ func sensitiveVariables(keys []string) []sensitive {
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		address := withoutUserInfo(value)
+		if forRegistry(name) {
+			address = withoutPathTokens(address)
+		}
 		switch {
 		case isGitSetting(name):
 		case credential(name), slices.Contains(keys, name):

@@ -38,7 +38,7 @@ func (s *Sandbox) Explain(output string) string {
 			}
 		}
 	}
-	return s.explainLogin(output)
+	return strings.TrimSpace(s.explainGitLogin(output) + " " + s.explainLogin(output))
 }
 
 func (s *Sandbox) explainVariable(output string) string {
@@ -102,14 +102,8 @@ func (s *Sandbox) explainLogin(output string) string {
 	if !failures().refused.MatchString(output) {
 		return ""
 	}
-	var files, variables, remedies []string
-	for _, file := range settingsFiles() {
-		data, err := os.ReadFile(file.source())
-		if err == nil && s.Confines() && !s.granted(resolve(file.source()), s.cfg.Readable) &&
-			(file.loginsOnly || withoutLogins(string(data), s.cfg.Env) != string(data)) {
-			files = append(files, "~/"+file.usual)
-		}
-	}
+	files := s.withheldFiles()
+	var variables, remedies []string
 	for _, v := range s.sensitive() {
 		if forRegistry(v.name) && !s.passes(v, Access{}) {
 			variables = append(variables, v.name)

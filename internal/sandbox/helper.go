@@ -10,6 +10,7 @@ const (
 	confineArg = "--confine-with-landlock" // RULE... -- ARGV...
 	gitArg     = "--git-with-stand-in"     // COMMON STAND-IN ARGV...
 	goCacheArg = "--serve-go-cache"        // OWN USERS
+	probeArg   = "--probe-sandbox"         // FILE SOCKET
 )
 
 // exitCannotRun is the shell's code for a command that could not be started.
@@ -25,6 +26,8 @@ func init() {
 		err = runGit(args[2], args[3], args[4:])
 	case len(args) == 4 && args[1] == goCacheArg:
 		err = serveGoCache(args[2], args[3], os.Stdin, os.Stdout)
+	case len(args) == 4 && args[1] == probeArg:
+		probe(args[2], args[3])
 	default:
 		return
 	}

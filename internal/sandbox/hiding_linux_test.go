@@ -227,7 +227,7 @@ func TestSandboxThatConfinesNothingIsRefused(t *testing.T) {
 		r.cfg.With = "bubblewrap"
 		r.put(map[string]string{"extra/bwrap": "#!/bin/sh\nwhile [ \"$1\" != -- ]; do shift; done; shift; exec \"$@\""})
 		r.Setenv("PATH", filepath.Join(r.root, "extra")+":"+os.Getenv("PATH"))
-		const want = "lets a command write a forbidden file and read a hidden file and read another process"
+		const want = "lets a command write a forbidden file and read a hidden file and read another process and empty any file of yours and connect to your sockets"
 		if _, err := r.box().Notices(r.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			r.Errorf("got %v", err)
 		}

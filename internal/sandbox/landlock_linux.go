@@ -55,9 +55,13 @@ func confine(args []string) error {
 	// A checkout is granted around its hidden .git, and must still be listed.
 	granted := []ll.Rule{ll.PathAccess(llsys.AccessFSReadDir, args[0]).IgnoreIfMissing()}
 	for _, r := range rules {
+		// So must a toolchain's folders, in which only files are hidden.
+		if except := below(rules, r.path, readable); r.level > hidden && len(except) > 0 && isDir(r.path) && !slices.ContainsFunc(except, isDir) {
+			granted = append(granted, ll.PathAccess(llsys.AccessFSReadDir, r.path).IgnoreIfMissing())
+		}
 		for l := readable; l <= r.level; l++ {
 			for _, path := range around(r.path, below(rules, r.path, l)) {
-				granted = append(granted, landlockRule(path, l))
+				granted = append(granted, landlockRule(path, l).WithResolveUnix())
 			}
 		}
 	}
@@ -65,7 +69,7 @@ func confine(args []string) error {
 		return err
 	}
 	runtime.LockOSThread() // capabilities belong to a thread
-	if err := ll.V3.BestEffort().RestrictPaths(granted...); err != nil {
+	if err := ll.MustConfig(ll.V3.HandledAccessFS | llsys.AccessFSResolveUnix).BestEffort().RestrictPaths(granted...); err != nil {
 		return fmt.Errorf("apply Landlock's rules: %w", err)
 	}
 	// Root's capabilities would open other processes' environments in /proc.
@@ -77,7 +81,7 @@ func confine(args []string) error {
 	return fmt.Errorf("start %s: %w", argv[0], proc.Become(argv))
 }
 
-func landlockRule(path string, l level) ll.Rule {
+func landlockRule(path string, l level) ll.FSRule {
 	switch dir := isDir(path); {
 	case l == writable && dir:
 		return ll.RWDirs(path).WithRefer().IgnoreIfMissing()

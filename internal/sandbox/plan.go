@@ -39,6 +39,7 @@ type basis struct {
 	installed map[string]bool
 	caches    userCaches
 	seeder    *seeder
+	logins    []loginFile
 }
 
 func (p *plan) clone() *plan {
@@ -88,11 +89,11 @@ func (s *Sandbox) newBasis() *basis {
 			b.keep(links)
 		}
 	}
-	if b.mounts {
-		b.ownTemp()
-	}
+	b.hideTemp()
 	b.showToolchains()
+	b.logins = b.hideToolchainLogins(s.cfg.Env)
 	b.show(b.self)
+	b.show("/var/run/docker.sock") // it may lead into the home folder
 	if socket, isLocal := strings.CutPrefix(os.Getenv("DOCKER_HOST"), "unix://"); isLocal {
 		b.show(socket)
 	}
@@ -118,26 +119,22 @@ func (s *Sandbox) otherTrees() []string {
 	return trees
 }
 
-// ownTemp gives commands a /tmp of their own. The servers' sockets stay in it, and so
-// does each of its folders that holds the project, a home or something that a variable names.
-func (p *plan) ownTemp() {
+// hideTemp hides /tmp, where the user's sessions keep sockets and tickets. Under bubblewrap commands get one of their own.
+// The servers' sockets stay in it, and so does the folder that holds the project.
+func (p *plan) hideTemp() {
 	temp := resolve(systemTemp)
-	used := slices.Collect(maps.Keys(p.rules))
-	for _, entry := range os.Environ() {
-		if name, value, _ := strings.Cut(entry, "="); !credential(name) && !slices.Contains(tempVariables, name) {
-			used = append(used, filepath.SplitList(value)...)
-		}
+	p.rules[temp] = rule{path: temp, level: hidden, private: p.mounts}
+	var kept []string
+	for _, pattern := range []string{".s.PGSQL.*[0-9]", "mysql*.sock", "mongodb-*.sock", "redis*.sock", ".X11-unix"} {
+		kept = append(kept, glob(temp, pattern)...)
 	}
-	for _, pattern := range []string{".s.PGSQL.*[0-9]", "mysql*.sock", ".X11-unix"} {
-		sockets, _ := filepath.Glob(filepath.Join(temp, pattern))
-		used = append(used, sockets...)
-	}
-	p.rules[temp] = rule{path: temp, level: hidden, private: true}
-	for _, path := range used {
-		rest, inside := strings.CutPrefix(path, temp+"/")
+	if rest, inside := strings.CutPrefix(p.checkout, temp+"/"); inside {
 		top, _, _ := strings.Cut(rest, "/")
-		if top = filepath.Join(temp, top); inside && top != temp && p.ruleFor(top).private {
-			p.show(top)
+		kept = append(kept, filepath.Join(temp, top))
+	}
+	for _, path := range kept {
+		if p.ruleFor(resolve(path)).path == temp {
+			p.show(path)
 		}
 	}
 }
@@ -167,6 +164,7 @@ func (s *Sandbox) plan(ctx context.Context, program string, access Access, home,
 	if access.Registries {
 		p.copySettings(true, nil)
 	}
+	p.standInForLogins(b.logins, access.Registries)
 	p.placeWorkspace(access)
 	if access.Write {
 		if err := s.planCaches(ctx, p, access); err != nil {
@@ -188,6 +186,10 @@ func (s *Sandbox) plan(ctx context.Context, program string, access Access, home,
 		p.showGit(resolve(access.Repository), s.common, settings)
 	}
 	s.planReads(p, access)
+	s.planGitLogins(p)
+	if !p.mounts {
+		p.showSettingsAbove(resolve(access.Workspace))
+	}
 
 	p.env = append(p.env, "HOME="+home)
 	for _, name := range slices.Concat(tempVariables, access.Needs.TempVars) {
@@ -222,7 +224,8 @@ func (p *plan) placeWorkspace(access Access) {
 	}
 }
 
-// planCaches gives a command the caches of its side. Nothing that a maker writes reaches the checks.
+// planCaches gives a command the caches of its side. Nothing that a maker writes reaches the checks,
+// and nothing that either writes reaches a command with logins.
 func (s *Sandbox) planCaches(ctx context.Context, p *plan, access Access) error {
 	store := filepath.Join(s.store, "makers")
 	if access.OwnGit {
@@ -230,6 +233,9 @@ func (s *Sandbox) planCaches(ctx context.Context, p *plan, access Access) error 
 	}
 	if access.Caches != "" {
 		store = resolve(access.Caches)
+	}
+	if access.Registries {
+		store = s.setupCaches()
 	}
 	if err := os.MkdirAll(store, 0o700); err != nil {
 		return fmt.Errorf("make a folder for build caches: %w", err)
@@ -240,6 +246,9 @@ func (s *Sandbox) planCaches(ctx context.Context, p *plan, access Access) error 
 	}
 	b := s.basis()
 	p.keepCaches(store, b.installed, granted)
+	if !access.Registries && p.show(s.setupCaches()) { // what set-up installed may name files there
+		b.seeder.inherit(ctx, s.setupCaches(), store)
+	}
 	for _, used := range b.seeder.fill(ctx, store, access.Workspace) {
 		p.show(used.from)
 		switch {
@@ -302,8 +311,8 @@ func (s *Sandbox) planWrites(p *plan, access Access, home, temp string) {
 func (s *Sandbox) planReads(p *plan, access Access) {
 	paths := slices.Concat(access.Needs.Logins, access.Readable, s.cfg.Readable)
 	for _, v := range s.sensitive() {
-		if filepath.IsAbs(v.value) && s.passes(v, access) && !isDir(v.value) {
-			paths = append(paths, v.value) // a file of credentials, or an agent's socket
+		if path := strings.TrimPrefix(v.value, "FILE:"); filepath.IsAbs(path) && s.passes(v, access) && !isDir(path) {
+			paths = append(paths, path) // a file of credentials, or an agent's socket
 		}
 	}
 	if access.Needs.Keyring {

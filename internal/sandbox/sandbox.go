@@ -35,6 +35,8 @@ type Sandbox struct {
 
 	// mechanism is empty if the sandbox is off, or with the reason that none works.
 	mechanism func() (string, error)
+	// gaps are the forbidden acts that the mechanism cannot stop here.
+	gaps      func() []string
 	nests     func() bool
 	variables func() []sensitive
 	basis     func() *basis
@@ -61,7 +63,9 @@ func New(cfg config.Sandbox, p *project.Project) *Sandbox {
 	for i, path := range s.protected {
 		s.protected[i] = resolve(path)
 	}
-	s.mechanism = sync.OnceValues(func() (string, error) { return choose(cfg) })
+	chosen := sync.OnceValue(func() choice { return choose(cfg) })
+	s.mechanism = func() (string, error) { return chosen().mechanism, chosen().err }
+	s.gaps = func() []string { return chosen().gaps }
 	s.nests = sync.OnceValue(bubblewrapNests)
 	s.variables = sync.OnceValue(func() []sensitive { return sensitiveVariables(cfg.Keys) })
 	s.basis = sync.OnceValue(s.newBasis)
@@ -81,6 +85,7 @@ type Access struct {
 	// Scratch, if set, is a folder in which the caller and the command exchange files.
 	Scratch string
 	// Registries says that the command is the base's set-up, which may use the user's logins to package registries.
+	// If there are any, it writes caches that no other command can, whatever Caches says.
 	Registries bool
 	// Readable are more paths that it may read, even inside the checkout or the home folder.
 	Readable []string
@@ -154,6 +159,7 @@ func (s *Sandbox) Run(ctx context.Context, c proc.Cmd, access Access) error {
 	if s.store == "" {
 		return errors.New("the sandbox needs a place for its caches: set HOME or XDG_STATE_HOME")
 	}
+	access.Registries = access.Registries && s.hasRegistryLogins()
 	program, err := locate(c)
 	if err != nil {
 		return err
@@ -175,6 +181,7 @@ func (s *Sandbox) Run(ctx context.Context, c proc.Cmd, access Access) error {
 	}
 	if access.Registries {
 		defer remove(home) // it holds copies of logins
+		defer s.stampSetupCaches()
 	}
 	if err := furnish(home, p.home); err != nil {
 		return err

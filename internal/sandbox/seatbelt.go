@@ -63,7 +63,10 @@ func seatbeltArgv(v view, workspace string, keychain bool, argv []string) []stri
 		if r.level == writable {
 			write = "allow"
 		}
-		fmt.Fprintf(&profile, "(%[1]s file-read* (subpath %[3]s))\n(%[2]s file-write* (subpath %[3]s))\n", read, write, parameter(r.path))
+		path := parameter(r.path)
+		fmt.Fprintf(&profile, "(%s file-read* (subpath %s))\n", read, path)
+		fmt.Fprintf(&profile, "(%s file-write* (subpath %s))\n", write, path)
+		fmt.Fprintf(&profile, "(%s network-outbound (remote unix-socket (subpath %s)))\n", read, path)
 	}
 	// Finding the working folder, and resolving a link, read the folders on the way.
 	for dir := filepath.Dir(workspace); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {

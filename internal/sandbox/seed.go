@@ -181,6 +181,7 @@ func mavenRepository(repository string) func(string, bool) treatment {
 // A seeder fills aes's caches from the user's, each of them once.
 type seeder struct {
 	checkout string
+	known    []seed
 	seeds    []seed // those that the user has
 
 	mu      sync.Mutex
@@ -190,7 +191,7 @@ type seeder struct {
 
 func newSeeder(checkout string, u userCaches) *seeder {
 	present := slices.DeleteFunc(seeds(u), func(s seed) bool { return !filepath.IsAbs(s.from) || !isDir(s.from) })
-	return &seeder{checkout: checkout, seeds: present, filled: map[string]bool{}}
+	return &seeder{checkout: checkout, known: seeds(u), seeds: present, filled: map[string]bool{}}
 }
 
 // fill prepares the store for a workspace, and returns the seeds that it reads.

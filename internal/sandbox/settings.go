@@ -68,7 +68,7 @@ func (p *plan) copySettings(logins bool, granted []string) {
 		}
 		content := withoutForgeTokens(string(data))
 		if !logins {
-			content = withoutLogins(content, granted)
+			content = scrubSettings(content, granted)
 		}
 		p.home[file.usual] = homeFile{text: content}
 		for _, match := range patterns().certificate.FindAllStringSubmatch(content, -1) {
@@ -79,6 +79,31 @@ func (p *plan) copySettings(logins bool, granted []string) {
 			p.show(file.source())
 		}
 	}
+}
+
+// withheldFiles lists the settings files whose logins only set-up gets.
+func (s *Sandbox) withheldFiles() []string {
+	if !s.Confines() {
+		return nil
+	}
+	var files []string
+	for _, file := range settingsFiles() {
+		data, err := text.ReadFile(file.source(), maxSettings)
+		if err == nil && !s.granted(resolve(file.source()), s.cfg.Readable) &&
+			(file.loginsOnly || scrubSettings(string(data), s.cfg.Env) != string(data)) {
+			files = append(files, "~/"+file.usual)
+		}
+	}
+	for _, file := range s.basis().logins {
+		if file.forSetup && !s.granted(file.path, s.cfg.Readable) {
+			files = append(files, file.path)
+		}
+	}
+	return files
+}
+
+func isXML(content string) bool {
+	return strings.HasPrefix(strings.TrimLeft(content, "\uFEFF \t\r\n"), "<")
 }
 
 func expandHome(path string) string {
@@ -113,7 +138,7 @@ var patterns = sync.OnceValue(func() loginPatterns {
 func withoutLogins(content string, granted []string) string {
 	re := patterns()
 	content = withoutUserInfo(content)
-	if strings.HasPrefix(strings.TrimLeft(content, "\uFEFF \t\r\n"), "<") {
+	if isXML(content) {
 		return secret.Redact(re.element.ReplaceAllString(content, ""))
 	}
 	content = re.assignment.ReplaceAllStringFunc(content, func(assignment string) string {

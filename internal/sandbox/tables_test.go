@@ -70,6 +70,7 @@ func TestSeatbeltProfile(t *testing.T) {
 	for _, line := range []string{
 		"(deny default)", "(allow file-read*)",
 		`(deny file-read* (subpath (param "P0")))`, `(deny file-write* (subpath (param "P0")))`,
+		`(deny network-outbound (remote unix-socket (subpath (param "P0"))))`,
 		`(allow file-read* (subpath (param "P1")))`, `(deny file-write* (subpath (param "P1")))`,
 		`(allow file-read* (subpath (param "P2")))`, `(allow file-write* (subpath (param "P2")))`,
 		`(deny file-write* (subpath (param "P3")))`, `(allow file-read* (literal (param "P4")))`,

@@ -60,14 +60,37 @@ func (p *plan) showToolchains() {
 			continue
 		}
 		dir = filepath.Clean(dir)
-		p.showBin(dir)
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			// A program that lies in a general folder is shown alone.
-			info, err := entry.Info()
-			if err == nil && (info.Mode()&os.ModeSymlink != 0 || p.hides(dir) && info.Mode().IsRegular() && info.Mode()&0o100 != 0) {
-				p.showProgram(filepath.Join(dir, entry.Name()))
-			}
+		if isBin(dir) || isBin(resolve(dir)) {
+			p.showBin(dir)
+		}
+		p.showEntries(dir)
+	}
+}
+
+// isBin reports whether a folder's name says that it holds only programs and their parts.
+func isBin(dir string) bool {
+	return matches([]string{"*bin", "shims", "libexec", "pnpm"}, filepath.Base(dir)) || strings.Contains(dir, "/node_modules/")
+}
+
+// showEntries shows what the links in a folder on the PATH lead to. Of a folder that is still hidden,
+// such as one of dotfiles, it shows the programs and their libraries.
+func (p *plan) showEntries(dir string) {
+	isHidden := p.hides(resolve(dir))
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !isHidden && entry.Type()&os.ModeSymlink == 0 {
+			continue
+		}
+		path := filepath.Join(dir, entry.Name())
+		info, err := os.Stat(path)
+		switch {
+		case err != nil:
+		case !isHidden, info.Mode().IsRegular() && info.Mode()&0o100 != 0:
+			p.showProgram(path)
+		case p.isGeneral(resolve(dir)):
+		case info.IsDir() && slices.Contains([]string{"lib", "lib64", "libexec", "node_modules"}, entry.Name()),
+			matches([]string{"*.so", "*.dylib", "*.dll", "*.jar"}, entry.Name()), strings.Contains(entry.Name(), ".so."):
+			p.showNarrow(path)
 		}
 	}
 }

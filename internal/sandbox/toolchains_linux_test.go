@@ -5,6 +5,7 @@ package sandbox_test
 import (
 	"archive/zip"
 	"bytes"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -119,7 +120,14 @@ echo '<project><modelVersion>4.0.0</modelVersion><parent><groupId>m</groupId><ar
 mvn -q -Duser.home="$HOME" validate
 rm -r .venv */node_modules`
 
-// buildOffline builds with packages that only the user's own caches hold.
+// download is the project's set-up.
+const download = `set -e
+GOPROXY=$URL GOSUMDB=off go mod download
+(cd npm; npm ci --no-audit); (cd pnpm; pnpm install --frozen-lockfile)
+uv venv -q --python /usr/bin/python3; uv pip install -q dep; rm -r .venv
+cargo fetch -q; mvn -q validate`
+
+// buildOffline builds with packages that only the user's own caches hold, and then with those that only set-up's hold.
 func buildOffline(t *testing.T, home string) {
 	user := &rig{T: t, root: t.TempDir()}
 	user.put(map[string]string{
@@ -130,10 +138,10 @@ func buildOffline(t *testing.T, home string) {
 			"dep-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"),
 	})
 	registry := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(user.root, "registry"))))
+	defer registry.Close()
 	t.Setenv("URL", registry.URL)
 	user.outside(publish)
 	user.outside(fetch)
-	registry.Close()
 
 	builds := map[string]bool{
 		"GOPROXY=off go build ./...": true,
@@ -150,6 +158,16 @@ func buildOffline(t *testing.T, home string) {
 		r.Setenv("HOME", home)
 		r.outside("for dir in repo " + r.work + "; do cp -r " + user.root + "/project/. $dir; done; git -C repo add .")
 		r.expect(sandbox.Access{Workspace: r.work, Write: true}, builds)
+	})
+
+	// Here the user's caches are empty, and only set-up, with its logins, downloads.
+	underEach(t, func(r *rig) {
+		r.outside("cp -r " + user.root + "/project/. " + r.work + " && cd " + home +
+			" && cp --parents .npmrc .config/uv/uv.toml .cargo/config.toml .m2/settings.xml $ROOT/home")
+		r.expect(sandbox.Access{Workspace: r.work, Write: true, Registries: true}, map[string]bool{download: true})
+		r.expect(r.maker(), map[string]bool{"cd pnpm && pnpm add --offline dep@1.0.0": true})
+		maps.DeleteFunc(builds, func(script string, _ bool) bool { return strings.Contains(script, "go.log") })
+		r.expect(r.maker(), builds)
 	})
 }
 

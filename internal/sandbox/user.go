@@ -5,6 +5,7 @@ import (
 	osuser "os/user"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -64,7 +65,7 @@ func homeFolders() []string {
 
 // personalPaths returns what is the user's own, wherever it is.
 func personalPaths() []string {
-	paths := homeFolders()
+	paths := append(homeFolders(), "/run/user/"+strconv.Itoa(os.Getuid()))
 	for _, moved := range movedFolders {
 		paths = append(paths, os.Getenv(moved.variable))
 	}
