@@ -122,7 +122,7 @@ rm -r .venv */node_modules`
 
 // download is the project's set-up.
 const download = `set -e
-GOPROXY=$URL GOSUMDB=off go mod download
+GOPROXY=$URL GOSUMDB=off go build ./...
 (cd npm; npm ci --no-audit); (cd pnpm; pnpm install --frozen-lockfile)
 uv venv -q --python /usr/bin/python3; uv pip install -q dep; rm -r .venv
 cargo fetch -q; mvn -q validate`
@@ -161,13 +161,16 @@ func buildOffline(t *testing.T, home string) {
 	})
 
 	// Here the user's caches are empty, and only set-up, with its logins, downloads.
-	underEach(t, func(r *rig) {
-		r.outside("cp -r " + user.root + "/project/. " + r.work + " && cd " + home +
-			" && cp --parents .npmrc .config/uv/uv.toml .cargo/config.toml .m2/settings.xml $ROOT/home")
-		r.expect(sandbox.Access{Workspace: r.work, Write: true, Registries: true}, map[string]bool{download: true})
-		r.expect(r.maker(), map[string]bool{"cd pnpm && pnpm add --offline dep@1.0.0": true})
-		maps.DeleteFunc(builds, func(script string, _ bool) bool { return strings.Contains(script, "go.log") })
-		r.expect(r.maker(), builds)
+	t.Run("setup", func(t *testing.T) {
+		underEach(t, func(r *rig) {
+			r.Setenv("GOFLAGS", "-modcacherw") // or the test could not remove the cache
+			r.outside("cp -r " + user.root + "/project/. " + r.work + " && cd " + home +
+				" && cp --parents .npmrc .config/uv/uv.toml .cargo/config.toml .m2/settings.xml $ROOT/home")
+			r.expect(sandbox.Access{Workspace: r.work, Write: true, Registries: true}, map[string]bool{download: true})
+			r.expect(r.maker(), map[string]bool{"cd pnpm && pnpm add --offline dep@1.0.0": true})
+			maps.DeleteFunc(builds, func(script string, _ bool) bool { return strings.Contains(script, "go.log") })
+			r.expect(r.maker(), builds)
+		})
 	})
 }
 
