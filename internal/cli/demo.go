@@ -54,7 +54,8 @@ func (a *App) demo(ctx context.Context) error {
 	}
 	defer p.Close()
 	p.StateDir = filepath.Dir(dir)
-	if !sandbox.New(cfg.Sandbox, p).Confines() {
+	box := sandbox.New(cfg.Sandbox, p)
+	if !box.Confines() || box.Question() != "" {
 		cfg.Sandbox.Mode = "off" // the agent and its code are aes's own, so there is nothing to ask
 	}
 
