@@ -70,11 +70,12 @@ func (a *App) wordCommand(c word, aliases ...string) *cobra.Command {
 				return err
 			}
 			done := receipt{t.spec, c.news, []fleet.Request{}}
-			if c.verb != "" {
+			switch {
+			case c.verb != "":
 				done.Requests = status.Requests
-			} else if status.State == run.Done {
+			case status.State == run.Done:
 				done.Message = "The run was already done."
-			} else if c.kind == fleet.Answer && !status.Asks() {
+			case c.kind == fleet.Answer && !status.Asks():
 				done.Message = "The run shows no question now, so this was sent as a note for its next maker."
 			}
 			return show(a, done, func(w io.Writer, r receipt) {
