@@ -50,12 +50,13 @@ func (t *tree) generators(job []candidate) []generator {
 func (t *tree) tracksOutput(step candidate) bool {
 	generated := regexp.MustCompile(`(?i)(?:^|[\W_])(?:gen|generated|pb|pb2)(?:[\W_]|$)`)
 	writes := regexp.MustCompile(`(?:writeFile(?:Sync)?|createWriteStream)\(\s*["']([^"']+)|open\(["']([^"']+)["'], *["']w|(?:\s-o|--out\w*|[^=-]>)[ =]*([\w./-]+)`)
-	var ignores string
+	var ignoreFiles []string
 	for _, name := range t.paths {
 		if path.Base(name) == ".gitignore" && (within(name, step.dir) || within(step.dir, path.Dir(name))) {
-			ignores += t.read(".", name) + "\n"
+			ignoreFiles = append(ignoreFiles, t.read(".", name))
 		}
 	}
+	ignores := strings.Join(ignoreFiles, "\n") + "\n"
 	var inputs []string
 	unknown, isGo := false, false
 	for _, c := range step.calls {
