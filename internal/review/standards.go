@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"aes/internal/finding"
-	"aes/internal/git"
 	"aes/internal/memory"
 	"aes/internal/panel"
 	"aes/internal/project"
@@ -28,20 +27,20 @@ type Standards struct {
 // base, so that a change cannot weaken its own judge. Further trees only supply
 // reviewers that it lacks.
 func (e *Engine) Standards(names []string, trees ...string) (Standards, error) {
-	return ReadStandards(e.repo, names, trees...)
-}
-
-// ReadStandards is Engine.Standards for a caller that starts no review.
-func ReadStandards(repo *git.Repo, names []string, trees ...string) (Standards, error) {
-	var s Standards
 	sources := make([]rules.Source, len(trees))
 	for i, tree := range trees {
-		listing, err := repo.Tree(tree).List()
+		listing, err := e.repo.Tree(tree).List()
 		if err != nil {
-			return s, err
+			return Standards{}, err
 		}
 		sources[i] = listing
 	}
+	return ReadStandards(names, sources...)
+}
+
+// ReadStandards is Engine.Standards for any sources of files.
+func ReadStandards(names []string, sources ...rules.Source) (Standards, error) {
+	var s Standards
 	s.Rules = rules.Load(sources[0])
 	for _, c := range panel.Criteria(sources[0]) {
 		s.Criteria = append(s.Criteria, prompt.Criterion{Name: c.Name, Text: c.Text, Weight: c.Weight})

@@ -19,13 +19,17 @@ func (r *Run) standards(ctx context.Context) (review.Standards, error) {
 	}
 	task, branch := r.flow.Panels(r.cfg.Review.Task, r.cfg.Review.Branch)
 	names := slices.Concat(task, branch, []string{"rules"})
-	standards, err := review.ReadStandards(r.repo, names, base.Tree)
+	files, err := r.repo.Tree(base.Tree).List()
 	if err != nil {
-		checkout, treeErr := r.repo.WorkingTree(ctx)
+		return review.Standards{}, err
+	}
+	standards, err := review.ReadStandards(names, files)
+	if err != nil {
+		checkout, treeErr := r.project.Files(ctx)
 		if treeErr != nil {
 			return standards, err
 		}
-		if standards, err = review.ReadStandards(r.repo, names, base.Tree, checkout); err != nil {
+		if standards, err = review.ReadStandards(names, files, checkout); err != nil {
 			return standards, err
 		}
 	}
