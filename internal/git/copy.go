@@ -22,7 +22,7 @@ type Copy struct {
 	stateDir   string           // holds the index, out of those programs' reach
 	tree       string           // what the last Sync wrote
 	submodules map[string]*Copy // by path
-	folder     GitFolder
+	folder     standIn
 }
 
 // CopyAt returns the copy in dir, which need not exist yet. Submodules come from those that
@@ -36,7 +36,7 @@ func (r *Repo) CopyAt(ctx context.Context, gitDir, dir, stateDir string) (*Copy,
 }
 
 func (r *Repo) copyAt(dir, stateDir string) *Copy {
-	return &Copy{Dir: dir, source: r, stateDir: stateDir, submodules: map[string]*Copy{}, folder: GitFolder{source: r}}
+	return &Copy{Dir: dir, source: r, stateDir: stateDir, submodules: map[string]*Copy{}, folder: standIn{source: r}}
 }
 
 // Close ends the processes that read the submodules.

@@ -3,7 +3,6 @@ package run
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 
@@ -127,11 +126,7 @@ func (r *Run) install(ctx context.Context, work *git.Worktree, tree string) (boo
 	}
 	// Where an agent has worked, ignored files are its own even if the tree is the base's.
 	untouched := subject.Base == tree && (len(r.past.MakerCalls) == 0 || work != r.work)
-	standIn, err := os.MkdirTemp("", "aes-setup-")
-	if err != nil {
-		return false, err
-	}
-	return true, work.WithStandIn(ctx, standIn, func() error {
+	return true, work.WithStandIn(ctx, func(standIn string) error {
 		for _, step := range plan.Setup {
 			result, err := r.runSetupStep(ctx, work.Dir, tree, step, standIn, untouched)
 			if err != nil {

@@ -14,7 +14,7 @@ import (
 	"aes/internal/secret"
 )
 
-// Head is what a GitFolder has checked out.
+// Head is what a stand-in git folder has checked out.
 type Head struct {
 	Commit string
 	Branch string // empty for a detached HEAD
@@ -22,10 +22,10 @@ type Head struct {
 	Merging string
 }
 
-// GitFolder writes git folders that stand in for a repository's. They borrow its
+// standIn writes git folders that stand in for a repository's. They borrow its
 // objects and copy its refs and harmless settings, so that a program which uses
 // git behaves as in a clone, and can change nothing of the real one.
-type GitFolder struct {
+type standIn struct {
 	source *Repo
 
 	settings []setting // read once
@@ -51,7 +51,7 @@ func (r *Repo) configuration(ctx context.Context) ([]setting, error) {
 }
 
 // Write replaces dir with a git folder that has head checked out, and a copy of the index file.
-func (f *GitFolder) Write(ctx context.Context, dir string, head Head, index string) error {
+func (f *standIn) Write(ctx context.Context, dir string, head Head, index string) error {
 	if err := f.read(ctx, head); err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (f *GitFolder) Write(ctx context.Context, dir string, head Head, index stri
 }
 
 // read loads the settings once, and the refs again after each merge, which may have moved the base.
-func (f *GitFolder) read(ctx context.Context, head Head) (err error) {
+func (f *standIn) read(ctx context.Context, head Head) (err error) {
 	if f.settings == nil {
 		if f.settings, err = f.source.configuration(ctx); err != nil {
 			return err
@@ -109,7 +109,7 @@ func (f *GitFolder) read(ctx context.Context, head Head) (err error) {
 }
 
 // newMerge reports whether a commit or its parent is a merge that the refs have not seen.
-func (f *GitFolder) newMerge(id string) bool {
+func (f *standIn) newMerge(id string) bool {
 	commit, _ := f.source.Commit(id) // one that cannot be read has no parents
 	if len(commit.Parents) == 1 {
 		commit, _ = f.source.Commit(commit.Parents[0])
@@ -134,7 +134,7 @@ var userInfo = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 func WithoutLogin(text string) string { return userInfo().ReplaceAllString(text, "$1") }
 
 // config returns the text of the folder's configuration. idLength tells the hash function.
-func (f *GitFolder) config(idLength int) string {
+func (f *standIn) config(idLength int) string {
 	const sha256Length = 64
 	var out strings.Builder
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
@@ -166,22 +166,17 @@ func (f *GitFolder) config(idLength int) string {
 	return out.String()
 }
 
-// WithStandIn calls do while the worktree's .git leads to a stand-in in the folder dir, so that a
-// program which installs hooks or changes settings succeeds, and changes nothing of the user's.
+// WithStandIn calls do while the worktree's .git is a stand-in folder, so that a program which
+// installs hooks or changes settings succeeds, and changes nothing of the user's.
 // After a crash, Repair puts the link back.
-func (w *Worktree) WithStandIn(ctx context.Context, dir string, do func() error) error {
+func (w *Worktree) WithStandIn(ctx context.Context, do func(gitDir string) error) error {
 	at, err := w.Position(ctx)
 	if err != nil {
 		return err
 	}
-	folder := GitFolder{source: w.Repo}
-	if err := folder.Write(ctx, dir, Head{Commit: at.Head, Branch: w.branch}, w.realIndex()); err != nil {
-		return err
+	folder, dir := standIn{source: w.Repo}, filepath.Join(w.Dir, ".git")
+	if err = folder.Write(ctx, dir, Head{Commit: at.Head, Branch: w.branch}, w.realIndex()); err == nil {
+		err = do(dir)
 	}
-	link := filepath.Join(w.Dir, ".git")
-	if err := errors.Join(os.RemoveAll(link), os.WriteFile(link, []byte("gitdir: "+filepath.ToSlash(dir)+"\n"), 0o666)); err != nil {
-		return err
-	}
-	err = do()
-	return errors.Join(err, w.Repair(), RemoveAll(dir))
+	return errors.Join(err, RemoveAll(dir), w.Repair())
 }
