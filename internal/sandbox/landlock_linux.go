@@ -69,7 +69,8 @@ func confine(args []string) error {
 		return err
 	}
 	runtime.LockOSThread() // capabilities belong to a thread
-	if err := ll.MustConfig(ll.V3.HandledAccessFS | llsys.AccessFSResolveUnix).BestEffort().RestrictPaths(granted...); err != nil {
+	handled := ll.Config{HandledAccessFS: ll.V3.HandledAccessFS | llsys.AccessFSResolveUnix} // the self-test finds what the kernel lacks
+	if err := handled.BestEffort().RestrictPaths(granted...); err != nil {
 		return fmt.Errorf("apply Landlock's rules: %w", err)
 	}
 	// Root's capabilities would open other processes' environments in /proc.
