@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"aes/internal/journal"
+	"aes/internal/secret"
 )
 
 // evidence returns the rest of each line of the scripts' log that starts with the given words.
@@ -68,7 +69,11 @@ func (s *soak) wantCommitsEarned() {
 			s.Errorf("%s has %d ticks after the groups %q:\n%s", commit, ticks, built, files[plan])
 		}
 		for _, verdict := range []string{"check pass", "review pass"} {
-			if !slices.Contains(s.evidence(verdict), fingerprint(judged)) {
+			// A reviewer's copy holds no secret, even an approved one.
+			same := func(seen string) bool {
+				return seen == fingerprint(judged) || verdict == "review pass" && seen == secret.Redact(fingerprint(judged))
+			}
+			if !slices.ContainsFunc(s.evidence(verdict), same) {
 				s.Errorf("%s was committed with no %s for its files:\n%s", commit, verdict, fingerprint(judged))
 			}
 		}

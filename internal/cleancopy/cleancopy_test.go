@@ -154,6 +154,25 @@ func TestSetupRunsWhenItsInputsChange(t *testing.T) {
 	}
 }
 
+func TestOnlyGeneratorsRunForNewSources(t *testing.T) {
+	l := newLab(t, "true")
+	for i, edit := range []string{"true", "echo two >app.txt"} {
+		s := l.subject(edit)
+		plan := Plan{Tree: s.Tree}
+		plan.Setup = []config.Check{
+			{Name: "install", Run: "echo ran >>$NOTES/install; mkdir packages; touch packages/a"},
+			{Name: "generate", Run: "echo ran >>$NOTES/generate; touch made-$(cat app.txt)"},
+		}
+		plan.Builds = true
+		plan.Installs = 1
+		l.Planner.recent = []Plan{plan}
+		l.pass(s, `test "$(ls -d made-* packages/a | xargs)" = "made-$(cat app.txt) packages/a"`)
+		if l.notes("install") != 1 || l.notes("generate") != i+1 {
+			t.Errorf("after %q: %d installs, %d generations", edit, l.notes("install"), l.notes("generate"))
+		}
+	}
+}
+
 func TestBuildCachesStayUntilTheLastProof(t *testing.T) {
 	l := newLab(t, "true")
 	s := l.subject("true")

@@ -89,6 +89,8 @@ type state struct {
 	Tree string `json:"tree"`
 	// Installed lists the files and folders that it left.
 	Installed []string `json:"installed"`
+	// Packages lists those that its steps before the first generator left.
+	Packages []string `json:"packages"`
 	// Failed holds the steps that failed and were passed over.
 	Failed []verify.Result `json:"failed"`
 	// Caches is the copy's own folder for package caches, or "" while it uses the repository's.
@@ -178,12 +180,17 @@ func (c *Copy) prepare(ctx context.Context, s *Subject) (verify.Runner, *verify.
 	if err != nil {
 		return verify.Runner{}, nil, err
 	}
-	outdated := c.state.Inputs != c.inputs(plan) || plan.Builds && c.state.Tree != tree && !s.anyBuild
+	newSources := plan.Builds && c.state.Tree != tree && !s.anyBuild
 	stillFailing := slices.ContainsFunc(c.state.Failed, func(r verify.Result) bool { return !slices.Contains(s.SetAside, r.Name) })
 	var failed *verify.Result
-	if s.FromNothing || stillFailing || outdated {
+	switch {
+	case s.FromNothing || stillFailing || c.state.Inputs != c.inputs(plan):
 		failed, err = c.install(ctx, *s, plan)
-	} else {
+	case newSources && len(c.state.Packages) > 0 && len(c.state.Failed) == 0:
+		failed, err = c.generate(ctx, *s, plan)
+	case newSources:
+		failed, err = c.install(ctx, *s, plan)
+	default:
 		err = c.hold(ctx, *s, c.state.Installed, true)
 		c.pristine = c.pristine && len(plan.Setup) == 0
 	}

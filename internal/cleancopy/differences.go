@@ -71,8 +71,10 @@ func hasNewFile(top string, since time.Time) (found bool) {
 func walkNewFiles(top string, since time.Time, visit func(file string) bool) {
 	since = since.Add(-10 * time.Millisecond) // file times come from a coarser clock
 	_ = filepath.WalkDir(top, func(file string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return fs.SkipDir // what cannot be read is passed over
+		}
 		switch {
-		case err != nil: // what cannot be read is passed over
 		case entry.IsDir() && slices.Contains(harmless, entry.Name()):
 			return fs.SkipDir
 		case entry.Type().IsRegular() && !strings.HasSuffix(file, ".pyc"):

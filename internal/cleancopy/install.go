@@ -46,13 +46,32 @@ func (c *Copy) install(ctx context.Context, s Subject, plan Plan) (*verify.Resul
 	if err := Carry(c.Project.Checkout, c.Dir(), c.carried()); err != nil {
 		return nil, err
 	}
-	failed, err := c.setUp(ctx, s, plan)
+	failed, err := c.setUp(ctx, s, plan, 0)
 	if err == nil && s.Base != "" && !c.isBase(s) && slices.ContainsFunc(failed, func(r verify.Result) bool { return r.Withheld != "" }) {
 		failed, err = c.setUpOverBase(ctx, s, plan)
 	}
 	if err != nil {
 		return nil, err
 	}
+	return c.finishSetUp(ctx, s, plan, failed, pristine)
+}
+
+// generate runs again only the steps that generate code, over the packages that are installed.
+func (c *Copy) generate(ctx context.Context, s Subject, plan Plan) (*verify.Result, error) {
+	unfinished := c.state
+	unfinished.Inputs = ""
+	if err := errors.Join(c.save(unfinished), c.hold(ctx, s, c.state.Packages, true)); err != nil {
+		return nil, err
+	}
+	failed, err := c.setUp(ctx, s, plan, plan.Installs)
+	if err != nil {
+		return nil, err
+	}
+	return c.finishSetUp(ctx, s, plan, failed, false)
+}
+
+// finishSetUp notes what the steps have left, or returns the one that failed and may not.
+func (c *Copy) finishSetUp(ctx context.Context, s Subject, plan Plan, failed []verify.Result, pristine bool) (*verify.Result, error) {
 	if n := len(failed); n > 0 && !slices.Contains(s.SetAside, failed[n-1].Name) {
 		return &failed[n-1], nil
 	}
@@ -65,7 +84,7 @@ func (c *Copy) install(ctx context.Context, s Subject, plan Plan) (*verify.Resul
 		return nil, err
 	}
 	c.pristine = pristine
-	return nil, c.save(state{Inputs: c.inputs(plan), Tree: s.Tree, Installed: installed, Failed: failed, Caches: c.state.Caches})
+	return nil, c.save(state{Inputs: c.inputs(plan), Tree: s.Tree, Installed: installed, Packages: c.state.Packages, Failed: failed, Caches: c.state.Caches})
 }
 
 // renewCaches gives the copy package caches that no command has written.
@@ -82,11 +101,17 @@ func (c *Copy) renewCaches() error {
 // isBase reports whether the subject's set-up runs no code but the base's.
 func (c *Copy) isBase(s Subject) bool { return !c.Foreign && s.Tree == s.Base }
 
-// setUp runs the steps of set-up, up to one that fails and may not, and returns those that failed.
-func (c *Copy) setUp(ctx context.Context, s Subject, plan Plan) (failed []verify.Result, err error) {
-	for _, step := range plan.Setup {
-		runner := c.runner(plan) // an earlier step may have made a virtual environment
-		runner.Access.Registries = c.isBase(s)
+// setUp runs the steps of set-up from the given one, up to one that fails and may not, and returns those that failed.
+func (c *Copy) setUp(ctx context.Context, s Subject, plan Plan, from int) (failed []verify.Result, err error) {
+	for i := from; i < len(plan.Setup); i++ {
+		step := plan.Setup[i]
+		if i > from && i == plan.Installs {
+			if c.state.Packages, err = c.files.Untracked(ctx); err != nil {
+				return nil, fmt.Errorf("list what set-up installed: %w", err)
+			}
+		}
+		runner := c.runner(plan)                            // an earlier step may have made a virtual environment
+		runner.Access.Registries = c.isBase(s) && from == 0 // or checks have run beside the packages
 		result, err := runner.Run(ctx, step, nil)
 		if err != nil {
 			return nil, err
@@ -118,7 +143,7 @@ func (c *Copy) setUpOverBase(ctx context.Context, s Subject, plan Plan) ([]verif
 	if err := Carry(c.Project.Checkout, c.Dir(), c.carried()); err != nil {
 		return nil, err
 	}
-	if _, err := c.setUp(ctx, base, basePlan); err != nil {
+	if _, err := c.setUp(ctx, base, basePlan, 0); err != nil {
 		return nil, err
 	}
 	installed, err := c.files.Untracked(ctx)
@@ -128,5 +153,5 @@ func (c *Copy) setUpOverBase(ctx context.Context, s Subject, plan Plan) ([]verif
 	if err := c.hold(ctx, s, installed, true); err != nil {
 		return nil, err
 	}
-	return c.setUp(ctx, s, plan)
+	return c.setUp(ctx, s, plan, 0)
 }

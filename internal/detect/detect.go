@@ -23,6 +23,7 @@ type Plan struct {
 	Checks   []config.Check // configured or detected, with unique and stable names
 	Inputs   []string       // the sorted paths of the files that set-up reads
 	Builds   bool           // set-up also compiles or generates from the sources
+	Installs int            // how many of the first steps read no source, if Builds is set
 	Path     []string       // folders to put first on PATH, relative to the tree or absolute
 	HasTests bool           // the project has test files, whether or not a check runs them
 }

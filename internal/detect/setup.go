@@ -48,6 +48,9 @@ func (f finder) detectedSetup(plan *Plan, used projects, calls []call, generator
 			plan.Inputs = append(plan.Inputs, f.named(name)...)
 		}
 	}
+	if !plan.Builds && len(generators) > 0 {
+		plan.Installs = len(plan.Setup)
+	}
 	for _, g := range generators {
 		plan.Setup = append(plan.Setup, step(stepName("generate", g.dir), g.dir, g.run))
 		plan.Builds = true

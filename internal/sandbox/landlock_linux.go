@@ -68,7 +68,7 @@ func confine(args []string) error {
 	if err := hasLandlock(); err != nil { // or the best effort would be none
 		return err
 	}
-	runtime.LockOSThread() // capabilities belong to a thread
+	runtime.LockOSThread()                                                                   // capabilities belong to a thread
 	handled := ll.Config{HandledAccessFS: ll.V3.HandledAccessFS | llsys.AccessFSResolveUnix} // the self-test finds what the kernel lacks
 	if err := handled.BestEffort().RestrictPaths(granted...); err != nil {
 		return fmt.Errorf("apply Landlock's rules: %w", err)

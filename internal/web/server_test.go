@@ -106,7 +106,7 @@ func TestRequests(t *testing.T) {
 		{"approval of nothing", "/api/runs/f/approve", `{}`, "", "", 422, "must name"},
 		{"stale approval", "/api/runs/f/approve", `{"shown": ["old"]}`, "", "", 422, "other changes"},
 		{"rejection", "/api/runs/f/reject", `{"text": "Do without", "shown": ["` + key + `"]}`, "", "", 200, "Recorded"},
-		{"answer to another question", "/api/runs/f/answer", `{"text": "Yes", "shown": ["old"]}`, "", "", 422, "replaced"},
+		{"answer to another question", "/api/runs/f/answer", `{"text": "Yes", "shown": ["0123456789ab"]}`, "", "", 422, "replaced"},
 		{"answer", "/api/runs/f/answer", `{"text": "Keep it small"}`, "", "", 200, "Recorded"},
 		{"the rejection is kept", "/api/runs/f/view", "", "", "", 200, "Do without"},
 		{"the answer is kept", "/api/runs/f/view", "", "", "", 200, "Keep it small"},
