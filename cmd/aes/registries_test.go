@@ -60,8 +60,6 @@ func (u *user) startStack(stack stackCase) {
 			u.env = append(u.env, setting)
 		}
 	}
-	// Java takes the home folder from the system's list of users.
-	u.env = append(u.env, "MAVEN_OPTS=-Duser.home="+u.home)
 	if stack.tool != "" {
 		u.env = append(u.env, "PATH="+filepath.Dir(testkit.Tool(u.T, stack.tool))+":"+os.Getenv("PATH"))
 	}

@@ -35,13 +35,20 @@ func (f finder) cmakeProjects() projects {
 	return found
 }
 
+// forTests reports whether an option's name says that it switches on the ordinary tests.
+func forTests(option string) bool {
+	option = strings.ToUpper(option)
+	special := containsAny(option, "SKIP", "DISABLE", "NO_", "WITHOUT", "CUDA", "GPU", "FUZZ", "INTEGRATION", "NETWORK", "SLOW", "PERF", "MEMCHECK")
+	return !special && matchesAny(option, "*_TEST", "*TESTS", "*TESTING")
+}
+
 // testOptions returns the flags that switch on a project's options for building its tests.
 func testOptions(manifest string) string {
 	var flags strings.Builder
 	for row := range strings.Lines(manifest) {
 		rest, isOption := strings.CutPrefix(strings.TrimSpace(row), "option(")
 		name := firstWord(rest)
-		if isOption && matchesAny(name, "*BUILD_TESTS", "*BUILD_TESTING", "*ENABLE_TESTS", "*ENABLE_TESTING", "*WITH_TESTS") {
+		if isOption && forTests(name) {
 			flags.WriteString(" " + quote("-D"+name+"=ON"))
 		}
 	}

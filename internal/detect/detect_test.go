@@ -276,6 +276,7 @@ func TestToolchains(t *testing.T) {
 		want  string
 	}{
 		"nvmrc":         {files{".nvmrc": "v20\n"}, node20},
+		"comment":       {files{".nvmrc": "# as in CI\n20\n"}, node20},
 		"alias":         {files{".nvmrc": "lts/iron\n"}, node20},
 		"mise":          {files{"mise.toml": "[tools]\nnode = '22'"}, node22},
 		"asdf":          {files{".tool-versions": "golang 1.22.3\nruby 3"}, goBin},

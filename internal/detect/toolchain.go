@@ -74,10 +74,20 @@ func (h *host) pin(t *tree) {
 		}
 		for _, file := range []string{".nvmrc", ".node-version", ".python-version", ".ruby-version", ".java-version"} {
 			tool := strings.NewReplacer("-version", "", "nvmrc", "node").Replace(file[1:])
-			version, _, _ := strings.Cut(t.read(dir, file), "\n")
-			use(tool, strings.TrimPrefix(strings.TrimSpace(version), tool+"-"))
+			use(tool, strings.TrimPrefix(pinnedVersion(t.read(dir, file)), tool+"-"))
 		}
 	}
+}
+
+// pinnedVersion returns the first line of a version file that is neither empty nor a comment.
+func pinnedVersion(content string) string {
+	for row := range strings.Lines(content) {
+		row, _, _ = strings.Cut(row, "#")
+		if version := strings.TrimSpace(row); version != "" {
+			return version
+		}
+	}
+	return ""
 }
 
 // has reports whether a program can run. For one that is not on PATH, it chooses a version manager's newest.

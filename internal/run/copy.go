@@ -78,16 +78,21 @@ func (r *Run) checks(tree string) ([]config.Check, error) {
 	if err != nil || r.cfg.Checks != nil {
 		return slices.Clone(plan.Checks), err
 	}
-	checks := slices.Clone(plan.Checks)
+	checks := verify.AsOnBase(plan.Checks, r.past.SetAside, r.past.HeadChecks)
 	for _, old := range r.past.Checks {
 		tested := old.Tests != nil || strings.Contains(old.Name, "test")
-		replaced := slices.ContainsFunc(verify.WithParts(checks), func(c config.Check) bool { return c.Name == old.Name })
+		replaced := slices.ContainsFunc(slices.Concat(checks, plan.Checks), func(c config.Check) bool {
+			number, isPart := strings.CutPrefix(old.Name, c.Name+"-")
+			return c.Name == old.Name || isPart && c.Dir == old.Dir && strings.Trim(number, "0123456789-new") == ""
+		})
 		_, gone := r.repo.Tree(tree).Find(old.Dir)
 		if tested && !replaced && !old.SetAside && (old.Dir == "" || gone == nil) {
-			checks = append(checks, config.Check{Name: old.Name, Run: old.Command, Dir: old.Dir, Timeout: r.cfg.Limits.CheckTimeout, Detected: true, Tests: true})
+			checks = append(checks, config.Check{
+				Name: old.Name, Run: old.Command, Dir: old.Dir, Timeout: r.cfg.Limits.CheckTimeout, Detected: true, Tests: true, KnownFailing: old.Known,
+			})
 		}
 	}
-	return verify.AsOnBase(checks, r.past.SetAside, r.past.HeadChecks), nil
+	return checks, nil
 }
 
 // reachesCode reports whether this session may get as far as the tasks.

@@ -8,7 +8,7 @@ import (
 )
 
 // signs are what, in a line of output or a check's name, shows the class of a failure.
-var signs = sync.OnceValue(func() (s struct{ build, test, timeout, environment, missingModule, lintName, testName, buildName *regexp.Regexp }) {
+var signs = sync.OnceValue(func() (s struct{ build, test, timeout, environment, missingModule, logged, lintName, testName, buildName *regexp.Regexp }) {
 	re := regexp.MustCompile
 	s.build = re(`^(?:FAIL\t.*\[(?:build|setup) failed\]|error\[E\d+\]|error: could not compile|\S+ ?(?:- )?error TS\d+|` +
 		`(?:E +|# )?(?:Syntax|Indentation)Error: |\[ERROR\] COMPILATION ERROR|> Task \S*:compile\w* FAILED|vet: |\S+\.(?:c|cc|cpp|h|java):[\d:]+ (?:fatal )?error: )`)
@@ -19,6 +19,7 @@ var signs = sync.OnceValue(func() (s struct{ build, test, timeout, environment, 
 		`could not resolve host|temporary failure in name resolution|network is unreachable|no such host|cannot connect to the docker daemon|` +
 		`^\S*python[\d.]*: No module named|^bwrap: |^g?make(?:\[\d+\])?: [\w.-]+: No such file`)
 	s.missingModule = re(`ModuleNotFoundError|ImportError|Cannot find (?:module|package)|LoadError|errors? during collection`)
+	s.logged = re(`^\[ERROR\] \S`)
 	s.lintName = re(`(?i)lint|\b(?:vet|clippy|ruff|flake8|mypy|pyright|staticcheck|shellcheck|rubocop|biome|prettier|black|format|\w*fmt)\b`)
 	s.testName = re(`(?i)test|\b(?:jest|mocha|rspec|tox)\b`)
 	s.buildName = re(`(?i)\b(?:build|compile|tsc|typecheck)\b`)
@@ -33,9 +34,9 @@ type reader struct {
 	build, test, timeout bool
 }
 
-func newReader(dir string, knownFailing bool) *reader {
-	if knownFailing {
-		return &reader{failures: newFailures(dir)}
+func newReader(dir string, check config.Check) *reader {
+	if check.KnownFailing {
+		return &reader{failures: newFailures(dir, check.Tests)}
 	}
 	return &reader{}
 }

@@ -54,6 +54,17 @@ var summaries = sync.OnceValue(func() []summary {
 		{re(`^[#ℹ] (?:pass|fail) +(\d+)$`), first},
 		// cargo
 		{re(`^test result: \w+\. \d+ passed; \d+ failed`), outcomes},
+		// CTest
+		{re(`^\d+% tests passed, \d+ tests? failed out of (\d+)$`), first},
+		{re(`^No tests were found!!!$`), none},
+		// RSpec and Minitest
+		{re(`^(\d+) examples?, \d+ failures?(?:, (\d+) pending)?`), lessSkipped},
+		{re(`^(\d+) runs, \d+ assertions, \d+ failures, \d+ errors, (\d+) skips$`), lessSkipped},
+		// PHPUnit
+		{re(`^OK \((\d+) tests?, \d+ assertions?\)$`), first},
+		{re(`^Tests: (\d+), Assertions: \d+(?:.*, Skipped: (\d+))?`), lessSkipped},
+		// dotnet test
+		{re(`^(?:Passed|Failed)! +- Failed: +(\d+), Passed: +(\d+),`), func(t *tally, m []string) { t.tests += number(m[1]) + number(m[2]) }},
 		// Maven, whose line for each class goes on with the time
 		{re(`^(?:\[\w+\] )?Tests run: (\d+), Failures: \d+, Errors: \d+, Skipped: (\d+)(?:, Flakes: \d+)?$`), lessSkipped},
 		{re(`^\[INFO\] (?:No tests to run|Tests are skipped)\.$`), none},

@@ -18,7 +18,7 @@ const (
 )
 
 // reports are the forms in which tools report one failure.
-var reports = sync.OnceValue(func() (r struct{ located, under, arrow, test, other, frame, summary, position, noise *regexp.Regexp }) {
+var reports = sync.OnceValue(func() (r struct{ located, under, arrow, test, other, frame, summary, warning, position, noise *regexp.Regexp }) {
 	re := regexp.MustCompile
 	// path:12:3: message, path(12,3): message, and Maven's [ERROR] path:[12,3] message
 	r.located = re(`^(?:\[\w+\] |vet: )?(?:[A-Za-z]:)?[^\s:][^:]*(?:\.\w+|file)(?::\d+|\(\d+,\d+\)|:\[\d+,\d+\]).*\S`)
@@ -27,10 +27,14 @@ var reports = sync.OnceValue(func() (r struct{ located, under, arrow, test, othe
 	// rustc and Ruff, under a line with the message
 	r.arrow = re(`^\s*--> \S+:\d+`)
 	r.test = re(`^\s*(?:(--- FAIL: \S+)|((?:FAILED|ERROR) \S+\.py.*?)(?: - .*)?$|(FAIL: .*|ERROR: \w+ \(.*)|(Would reformat: .*|would reformat .*|\[warn\] \S+$)|(not ok )\d*(.*)|(● .*)|(✖ \D.*)|` +
-		`(FAIL  .* > .*)|(test .* \.\.\. FAILED)|\d+(\) .*[^:])$|(\S.* > .* FAILED)$|(?:\[ERROR\] )?(\S+) .*Time elapsed.*<<< (?:FAILURE|ERROR)!$)`)
+		`(FAIL  .* > .*)|(test .* \.\.\. FAILED)|\d+(\) .*[^:])$|(\S.* > .* FAILED)$|(?:\[ERROR\] )?(\S+) .*Time elapsed.*<<< (?:FAILURE|ERROR)!$|` +
+		// CTest, RSpec, Minitest and dotnet test
+		`\d+ - (\S.*) \((?:Failed|SEGFAULT|Timeout|Not Run|ILLEGAL|NUMERICAL|OTHER_FAULT|Subprocess aborted|Child aborted)\)|` +
+		`rspec \S+ (# .*)|([A-Z][\w:]*#test_.*?)(?: \[.*\])?:$|(Failed \S.*) \[[^\]]*s\]$)`)
 	r.other = re(`(?i)^(?:FAIL\b|panic: |fatal\b|error\b|\w*(?:Error|Exception)\b|segmentation fault|killed$)`)
 	r.frame = re(`^\S+\.py:\d+: (?:in \S+|\w*(?:Error|Exception|Failed))$`)
 	r.summary = re(`(?i)^(?:FAIL$|FAIL\t\S+\t[\d.]+s$|AssertionError|error: test failed|FAILED \(\w+=)|\b\d+ (?:previous )?(?:errors?|problems?|warnings?|issues?)\b`)
+	r.warning = re(`(?i)(?:^|[:\]] )\w*warning[: ]|^\[WARN`)
 	r.position = re(`:\d+|\(\d+,\d+\)|\[\d+,\d+\]|\blines? \d+|^\s*\d+:\d+`)
 	r.noise = re(`\(?\b[\d.]+ ?m?s\b\)?|\b0x[0-9a-f]+|` +
 		// Temporary paths, UUIDs and times differ from run to run.
@@ -51,15 +55,16 @@ type failures struct {
 	previous  string            // the last line that was not indented
 	repeating bool              // the runner is listing its failures a second time
 	found     []failure
+	tests     bool // the check runs tests, so a warning is not what makes it fail
 }
 
-func newFailures(dir string) *failures {
+func newFailures(dir string, tests bool) *failures {
 	resolved, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		resolved = dir
 	}
 	const separator = string(filepath.Separator)
-	return &failures{root: strings.NewReplacer(resolved+separator, "", dir+separator, "")}
+	return &failures{tests: tests, root: strings.NewReplacer(resolved+separator, "", dir+separator, "")}
 }
 
 func (f *failures) read(line string) {
@@ -79,6 +84,7 @@ func (f *failures) read(line string) {
 		f.add(symptom, strings.Join(test[1:], ""), line)
 	case test != nil:
 		f.add("", strings.Join(test[1:], ""), line)
+	case f.tests && (r.warning.MatchString(line) || r.arrow.MatchString(line) && r.warning.MatchString(f.previous)):
 	case r.under.MatchString(line), r.arrow.MatchString(line):
 		f.add("", f.previous+r.position.ReplaceAllString(line, ""), f.previous+" "+strings.TrimSpace(line))
 	case r.other.MatchString(line) && !r.located.MatchString(line), r.frame.MatchString(line):

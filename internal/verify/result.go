@@ -101,7 +101,7 @@ func (r Result) cause() string {
 		return "it ran out of time"
 	}
 	lines := strings.Split(strings.TrimSpace(r.Output), "\n")
-	for _, pattern := range []*regexp.Regexp{signs().environment, signs().missingModule, failureLine()} {
+	for _, pattern := range []*regexp.Regexp{signs().environment, signs().missingModule, failureLine(), signs().logged} {
 		if i := slices.IndexFunc(lines, pattern.MatchString); i >= 0 {
 			return text.Line(lines[i], 200)
 		}

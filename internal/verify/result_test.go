@@ -75,6 +75,7 @@ func TestOutcome(t *testing.T) {
 		{"no tests ran in 0.01s", 5, "failed"},
 		{"\x1b[32mTests:       12 passed, 12 total\x1b[0m\r", 0, "passed, 12 tests"},
 		{"[INFO] Tests run: 3, Failures: 0, Errors: 0, Skipped: 1, Time elapsed: 0.1 s\n[INFO] Tests run: 3, Failures: 0, Errors: 0, Skipped: 1", 0, "passed, 2 tests"},
+		{"No tests were found!!!", 0, "nothing ran"},
 		{"> Task :test NO-SOURCE", 0, "nothing ran"},
 		{"> Task :test NO-SOURCE\n> Task :app:test", 0, "passed"},
 		{"./a.go:3:1: undefined: x\nFAIL\ta [build failed]", 1, "failed (build)"},
@@ -143,8 +144,58 @@ func TestChainThatFailsOnTheBaseIsSplit(t *testing.T) {
 	if later := AsOnBase(whole, nil, base); len(later) != 2 || !later[0].KnownFailing || later[1].KnownFailing {
 		t.Errorf("got %+v", later)
 	}
-	if sound := AsOnBase(whole, nil, []Result{{Name: "test"}}); len(sound) != 1 {
+	if sound := AsOnBase(whole, nil, []Result{{Name: "test", Command: "exit 1"}}); len(sound) != 1 {
 		t.Errorf("a chain that passes became %+v", sound)
+	}
+}
+
+func TestExcusesFollowTheirCommands(t *testing.T) {
+	setAside := []Result{{Name: "test-1", Command: "lint", SetAside: true}}
+	latest := []Result{{Name: "test-2", Command: "unit", Known: true}}
+	var parts []config.Check
+	for i, command := range []string{"data", "api", "lint", "unit"} {
+		parts = append(parts, config.Check{Name: fmt.Sprint("test-", i+1), Run: command, Detected: true})
+	}
+	var got []string
+	for _, check := range AsOnBase([]config.Check{{Name: "test", Run: "make test", Detected: true, Parts: parts}}, setAside, latest) {
+		got = append(got, fmt.Sprint(check.Run, " ", check.Name, " ", check.KnownFailing))
+	}
+	if want := "data test-1-new false, api test-2-new false, unit test-2 true"; strings.Join(got, ", ") != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestMoreRunnersAreRead(t *testing.T) {
+	for _, output := range []string{
+		"67% tests passed, 1 tests failed out of 3\n\nThe following tests FAILED:\n\t  2 - breaks (Failed)\n",
+		"4 examples, 1 failure, 1 pending\n\nrspec ./spec/a_spec.rb:12 # A breaks\n",
+		"Failure:\nATest#test_breaks [test/a_test.rb:12]:\n\n3 runs, 3 assertions, 1 failures, 0 errors, 0 skips\n",
+		"1) ATest::test_breaks\n\nTests: 3, Assertions: 3, Failures: 1.\n",
+		"  Failed A.breaks [12 ms]\nFailed!  - Failed:     1, Passed:     2, Skipped:     0, Total:     3\n",
+	} {
+		base := printing(t, output, 1)
+		if base.Tests == nil || *base.Tests != 3 || base.Outcome() != "1 known failure, none new" || !base.RanTests() {
+			t.Errorf("%q: %s, %+v", output, base.Outcome(), base)
+		}
+		if r := printing(t, strings.ReplaceAll(output, "breaks", "other"), 1, base); r.Passed() {
+			t.Errorf("%q: another test's failure is excused", output)
+		}
+	}
+}
+
+func TestWarningsAreNoFailuresOfTests(t *testing.T) {
+	const old = "FAIL: test_a (t.T)\n"
+	check := config.Check{Name: "c", Run: "cat out; exit 1", KnownFailing: true, Tests: true}
+	base := From([]Result{printing(t, old, 1)})
+	for added, pass := range map[string]bool{
+		"calc.py:3: DeprecationWarning: old\n":        true,
+		"warning: unused import\n --> src/a.rs:1:5\n": true,
+		"error[E0425]: no x\n --> src/a.rs:1:5\n":     false,
+	} {
+		r, err := runner(t, tree(t, files{"out": added + old})).Run(t.Context(), check, base)
+		if err != nil || r.Passed() != pass {
+			t.Errorf("%q: %s, %v", added, r.Outcome(), err)
+		}
 	}
 }
 
@@ -181,7 +232,7 @@ func TestKnownFailures(t *testing.T) {
 func TestMovedFailuresKeepTheirSignature(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		form := rapid.SampledFrom([]string{"予約/a.go:%d:%d: x %s", "a.ts(%d,%d): error %s", "  %d:%d  error  %s."}).Draw(t, "form")
-		message, f := rapid.StringMatching(`[a-z]{1,9}`).Draw(t, "message"), newFailures("/project")
+		message, f := rapid.StringMatching(`[a-z]{1,9}`).Draw(t, "message"), newFailures("/project", false)
 		for range 2 {
 			f.read(fmt.Sprintf(form, rapid.IntRange(1, 9999).Draw(t, "line"), rapid.IntRange(1, 200).Draw(t, "column"), message))
 		}

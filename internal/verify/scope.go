@@ -69,18 +69,48 @@ func WithParts(checks []config.Check) []config.Check {
 
 // AsOnBase leaves out the detected checks that were set aside, marks as known to fail those
 // that still failed in the latest results, and puts its parts in the place of one that was split.
+//
+// Detection numbers its checks, so a change can shift their names. Each therefore
+// takes the name under which its command ran before.
 func AsOnBase(checks []config.Check, setAside, latest []Result) []config.Check {
-	var kept []config.Check
-	for _, check := range checks {
-		split := slices.ContainsFunc(check.Parts, func(part config.Check) bool {
-			_, ran := Named(slices.Concat(setAside, latest), part.Name)
-			return ran
-		})
-		if split {
-			kept = append(kept, AsOnBase(check.Parts, setAside, latest)...)
-			continue
+	earlier := slices.Concat(setAside, latest)
+	resultOf := func(check config.Check) (Result, bool) {
+		i := slices.IndexFunc(earlier, func(r Result) bool { return r.Command == check.Run && r.Dir == check.Dir })
+		if i < 0 || !check.Detected {
+			return Result{}, false
 		}
-		if _, aside := Named(setAside, check.Name); check.Detected && aside {
+		return earlier[i], true
+	}
+	ranBefore := func(check config.Check) bool {
+		_, ran := resultOf(check)
+		return ran
+	}
+	var expanded []config.Check
+	for _, check := range checks {
+		if !ranBefore(check) && slices.ContainsFunc(check.Parts, ranBefore) {
+			expanded = append(expanded, check.Parts...)
+		} else {
+			expanded = append(expanded, check)
+		}
+	}
+	taken := map[string]bool{}
+	for _, check := range expanded {
+		if old, ran := resultOf(check); ran {
+			taken[old.Name] = true
+		}
+	}
+	var kept []config.Check
+	for _, check := range expanded {
+		old, ran := resultOf(check)
+		if ran {
+			check.Name = old.Name
+		} else if check.Detected {
+			for taken[check.Name] {
+				check.Name += "-new"
+			}
+			taken[check.Name] = true
+		}
+		if _, aside := Named(setAside, check.Name); ran && aside {
 			continue
 		}
 		if last, _ := Named(latest, check.Name); check.Detected && last.Known {

@@ -136,7 +136,7 @@ func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 	if err != nil {
 		return result, fmt.Errorf("write the log of check %q: %w", check.Name, err)
 	}
-	reader := newReader(r.Access.Workspace, check.KnownFailing)
+	reader := newReader(r.Access.Workspace, check)
 	excerpt := &excerpt{each: func(line string) {
 		reader.read(line)
 		if r.Watch.Line != nil && line != "" {
