@@ -18,7 +18,6 @@ func (r *Repo) driversFromHere(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	here := "cd " + shellQuote(strings.ReplaceAll(filepath.ToSlash(r.Dir), "%", "%%")) + " && "
-	inTree := strings.NewReplacer("%O", `"$tree"/%O`, "%A", `"$tree"/%A`, "%B", `"$tree"/%B`)
 	var moved []string
 	for _, s := range settings {
 		section, _, _ := strings.Cut(s.key, ".")
@@ -31,14 +30,18 @@ func (r *Repo) driversFromHere(ctx context.Context) ([]string, error) {
 		case section == "filter" && field == "process": // it has no placeholders
 			moved = append(moved, s.key+"="+strings.ReplaceAll(here, "%%", "%")+s.value)
 		case section == "merge" && field == "driver":
-			moved = append(moved, s.key+"="+inEmptyFolder+inTree.Replace(r.withOwnScripts(s.value)))
+			moved = append(moved, s.key+"="+inEmptyFolder(r.withOwnScripts(s.value)))
 		}
 	}
 	return moved, nil
 }
 
-// inEmptyFolder starts a shell command that goes on in a temporary folder, with the one that it came from in $tree.
-const inEmptyFolder = `tree=$PWD && empty=$(mktemp -d) && trap 'rm -rf "$empty"' EXIT && cd "$empty" && `
+// inEmptyFolder makes a merge driver work in a temporary folder, on copies of git's three files.
+// They keep their names, so the placeholders hold however the driver quotes them.
+func inEmptyFolder(driver string) string {
+	return `empty=$(mktemp -d) && trap 'rm -rf "$empty"' EXIT && cp %O %A %B "$empty" || exit 129; ` +
+		`(cd "$empty" || exit 129; ` + driver + "\n" + `); status=$?; cp "$empty"/%A %A && exit $status`
+}
 
 // withOwnScripts returns a command with each word that names a file of r's own folder made a full path.
 func (r *Repo) withOwnScripts(command string) string {

@@ -41,14 +41,64 @@ func (r *Repo) hasTree(id, tree string) bool {
 	return err == nil && commit.Tree == tree
 }
 
-// FormerTips returns where a ref has been since it was last at a commit, as far as its reflog tells.
+// FormerTips returns where a ref has been since it was first at a commit, as far as its reflog tells.
 func (r *Repo) FormerTips(ctx context.Context, ref, since string) []string {
 	out, _ := r.git().text(ctx, "rev-list", "--walk-reflogs", "--max-count=500", ref, "--") // there may be no such ref
 	tips := strings.Fields(out)
-	if i := slices.Index(tips, since); i >= 0 {
-		return tips[:i]
+	for i, tip := range slices.Backward(tips) { // a reset may have taken it back there since
+		if tip == since {
+			return tips[:i]
+		}
 	}
 	return tips
+}
+
+// StayedSince reports whether nothing else has been checked out since HEAD was last at a commit, as far as its reflog tells.
+func (r *Repo) StayedSince(ctx context.Context, commit string) bool {
+	out, _ := r.git().text(ctx, "log", "--walk-reflogs", "--no-show-signature", "--max-count=500", "--format=%H %gs", "HEAD", "--") // there may be no reflog
+	for line := range strings.Lines(out) {
+		id, action, _ := strings.Cut(line, " ")
+		if id == commit || strings.HasPrefix(action, "checkout:") {
+			return id == commit
+		}
+	}
+	return false
+}
+
+// Stashed reports whether any stash holds a file, tracked or not.
+func (r *Repo) Stashed(ctx context.Context, file string) bool {
+	holds := func(id string) bool {
+		commit, _ := r.Commit(id) // one that cannot be read holds nothing
+		_, err := r.Tree(commit.Tree).Find(file)
+		return err == nil
+	}
+	return slices.ContainsFunc(r.FormerTips(ctx, "refs/stash", ""), func(id string) bool {
+		stash, _ := r.Commit(id)
+		return holds(id) || len(stash.Parents) > 2 && holds(stash.Parents[2])
+	})
+}
+
+// OnceContained is Contains for a tip that may have changed the same lines again since it took the commit's work.
+func (r *Repo) OnceContained(ctx context.Context, tip, commit string) (bool, error) {
+	const mostTries = 100 // each costs a merge
+	if merged, err := r.Contains(ctx, tip, commit); merged || err != nil {
+		return merged, err
+	}
+	changed, err := r.git().list(ctx, "diff", "--name-only", "--no-renames", "-z", tip+"..."+commit, "--")
+	if err != nil || len(changed) == 0 {
+		return false, nil //nolint:nilerr // the two have no history in common
+	}
+	ids, err := r.git().text(ctx, slices.Concat([]string{"rev-list", "--reverse", "--first-parent", tip, "^" + commit, "--"}, changed[:min(len(changed), mostTries)])...)
+	if err != nil {
+		return false, err
+	}
+	earlier := strings.Fields(ids)
+	for _, id := range earlier[:min(len(earlier), mostTries)] {
+		if merged, err := r.Contains(ctx, id, commit); merged || err != nil {
+			return merged, err
+		}
+	}
+	return false, nil
 }
 
 // Tracks reports whether a local branch has, or had, a remote's branch of the same name as its upstream.

@@ -106,3 +106,45 @@ func isPlainFolder(top, name string) bool {
 	}
 	return true
 }
+
+// IgnoredInSubmodules is Ignored for the worktree's submodules, and theirs.
+func (w *Worktree) IgnoredInSubmodules(ctx context.Context) ([]string, error) {
+	return w.untrackedBelow(ctx, w.index.git(), w.GitDir, "")
+}
+
+// untrackedBelow lists what is untracked in the submodules of the working tree at prefix. It reads only aes's own git folders.
+func (w *Worktree) untrackedBelow(ctx context.Context, git command, gitDir, prefix string) ([]string, error) {
+	submodules, err := gitlinks(ctx, git)
+	if err != nil {
+		return nil, err
+	}
+	var found []string
+	for _, name := range submodules {
+		if !isPlainFolder(w.Dir, prefix+name) {
+			continue
+		}
+		dir, within := filepath.Join(w.Dir, prefix+name), prefix+name+"/"
+		own, ok := w.ownGitDir(dir)
+		if !ok {
+			own = filepath.Join(gitDir, "modules", name)
+		}
+		if _, err := os.Stat(filepath.Join(own, "index")); err != nil {
+			found = append(found, within) // it is not initialised, so nothing in it is tracked
+			continue
+		}
+		inner := command{dir: dir, env: []string{"GIT_DIR=" + own, "GIT_WORK_TREE=" + dir}}
+		others, err := inner.list(ctx, "ls-files", "-z", "--others", "--directory")
+		if err != nil {
+			return nil, err
+		}
+		for _, other := range others {
+			found = append(found, within+other)
+		}
+		deeper, err := w.untrackedBelow(ctx, inner, own, within)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, deeper...)
+	}
+	return found, nil
+}

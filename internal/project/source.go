@@ -1,7 +1,9 @@
 package project
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -91,7 +93,7 @@ func (p *Project) Tree() git.Tree { return p.source.tree }
 
 // ReadFile reads a slash-separated path of the checkout.
 func (p *Project) ReadFile(name string) ([]byte, error) {
-	if edit, edited := p.source.edits[name]; edited && !p.untracked(name) {
+	if edit, edited := p.source.edits[name]; edited && !p.carried(name) {
 		if edit.Removed {
 			return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 		}
@@ -103,12 +105,19 @@ func (p *Project) ReadFile(name string) ([]byte, error) {
 	return text.ReadFile(filepath.Join(p.Checkout, name), maxFile)
 }
 
-// untracked reports whether a file is on the disk and in neither branch, so that switching has left it alone.
-func (p *Project) untracked(name string) bool {
-	wanted, _ := p.source.tree.Find(name)
-	present, _ := p.source.checkedOut.Find(name)
-	_, err := os.Stat(filepath.Join(p.Checkout, name))
-	return err == nil && wanted.ID == "" && present.ID == ""
+// carried reports whether the disk has an edit of a file that both branches have alike, or both lack.
+// Switching has left that edit alone, so it is at least as new as a saved one.
+func (p *Project) carried(name string) bool {
+	if p.Committed(name) {
+		return false
+	}
+	onDisk, diskErr := text.ReadFile(filepath.Join(p.Checkout, name), maxFile)
+	committed, err := p.source.tree.Read(name)
+	if err != nil {
+		return !errors.Is(diskErr, fs.ErrNotExist)
+	}
+	plain := func(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) } // git may convert line ends
+	return diskErr != nil || !bytes.Equal(plain(onDisk), plain(committed))
 }
 
 // List returns the names in a folder of the checkout, and none if it is no folder.

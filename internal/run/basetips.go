@@ -27,6 +27,7 @@ func fetchBase(ctx context.Context, repo *git.Repo, remote, base string) (tips b
 	// A remote that cannot be reached stops the push, and nothing before it.
 	if tips.remote, tips.fetchErr = repo.Fetch(limited, remote, git.BranchRef(base)); tips.fetchErr != nil {
 		tips.remote, err = repo.LastFetched(remote, base)
+		tips.local = cmp.Or(tips.local, tips.remote)
 		return tips, err
 	}
 	tips.local = cmp.Or(tips.local, tips.remote)

@@ -21,7 +21,7 @@ import (
 // ignoredDir, in a run's folder, holds the files that no commit or ref can: those that git ignores.
 const ignoredDir = "ignored"
 
-// What tools make again on demand: folders by their names or by a file that marks them, and files by their endings.
+// What tools make again on demand: folders by their names or by a file that marks them, and files by their names or endings.
 var (
 	generatedFolders = strings.Fields(`node_modules bower_components .venv venv __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .hypothesis
 		_build .build htmlcov .nyc_output .cache .next .nuxt .svelte-kit .turbo .parcel-cache .pnpm-store
@@ -29,7 +29,8 @@ var (
 	// outputFolders usually hold build output, but people and agents also put sources there.
 	outputFolders    = strings.Fields("target dist build out obj coverage")
 	generatedMarkers = strings.Fields("CACHEDIR.TAG pyvenv.cfg modules.txt autoload.php PKG-INFO CMakeCache.txt")
-	generatedEndings = strings.Fields(".pyc .o .class .test .tsbuildinfo .coverage .eslintcache .DS_Store")
+	generatedFiles   = strings.Fields(".coverage .eslintcache .DS_Store")
+	compiledEndings  = strings.Fields(".pyc .o .class .test")
 )
 
 // saveIgnored copies into dir the files that a worktree's last snapshot lacks, and
@@ -40,9 +41,13 @@ func saveIgnored(ctx context.Context, work *git.Worktree, dir string, others ...
 	if err != nil {
 		return nil, err
 	}
+	inSubmodules, err := work.IgnoredInSubmodules(ctx)
+	if err != nil {
+		return nil, err
+	}
 	files := os.DirFS(work.Dir)
 	var names []string
-	for _, top := range tops {
+	for _, top := range slices.Concat(tops, inSubmodules) {
 		found, err := handmadeFiles(files, strings.TrimSuffix(top, "/"))
 		if err != nil {
 			return nil, fmt.Errorf("look for ignored files in %s: %w", work.Dir, err)
@@ -78,12 +83,33 @@ func handmadeFiles(files fs.FS, top string) ([]string, error) {
 			sources, err := smallTextFiles(files, name)
 			names = append(names, sources...)
 			return cmp.Or(err, fs.SkipDir)
-		case entry.Type()&^fs.ModeSymlink == 0 && !slices.Contains(generatedEndings, path.Ext(name)):
+		case entry.Type()&^fs.ModeSymlink == 0 && !isGeneratedFile(files, name):
 			names = append(names, name)
 		}
 		return nil
 	})
 	return names, err
+}
+
+// isGeneratedFile reports whether a tool made a file. An ending alone does not tell: .env.test is no test program.
+func isGeneratedFile(files fs.FS, name string) bool {
+	ending := path.Ext(name)
+	if ending == ".tsbuildinfo" || slices.Contains(generatedFiles, path.Base(name)) {
+		return true
+	}
+	if !slices.Contains(compiledEndings, ending) {
+		return false
+	}
+	if info, err := fs.Lstat(files, name); err != nil || !info.Mode().IsRegular() || ending == ".test" && info.Mode()&0o111 == 0 {
+		return false
+	}
+	file, err := files.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 8<<10)) // what cannot be read is not known to be binary
+	return bytes.ContainsRune(start, 0)
 }
 
 // smallTextFiles lists the files under a folder of build output that someone could have written by hand.

@@ -37,7 +37,7 @@ func (r *Run) observe(ctx context.Context) (State, error) {
 	published := r.past.Published != nil && r.past.Published.Head == r.past.Head && r.past.openFeedback() == nil
 	s.NoWorktree = !r.hasWorktree()
 	// A finished run whose branch or worktree was removed is not made again.
-	if published && (tip == "" || s.NoWorktree && tip == r.past.Head && r.past.Offered && !r.edited(checkout)) {
+	if published && (tip == "" || s.NoWorktree && tip == r.past.Head && r.past.Offered && !r.edited(ctx, checkout)) {
 		r.observePull(&s)
 		return s, nil
 	}
@@ -65,7 +65,7 @@ func (r *Run) observeStages(ctx context.Context, s *State, checkout *documents, 
 		s.Stage.Name, s.Stage.Makes = r.flow[0].Name, privateUnit
 		return err
 	}
-	if s.Incoming, err = r.incoming(checkout, docs, tree); s.Incoming || err != nil {
+	if s.Incoming, err = r.incoming(ctx, checkout, docs, tree); s.Incoming || err != nil {
 		return err
 	}
 	if s.Missing = r.missing(docs, cmp.Or(r.past.archived(), tree)); len(s.Missing) > 0 {

@@ -64,7 +64,7 @@ func (p *Runs) Origin(ctx context.Context, name string) (*project.Project, error
 	// If it was merged into the default branch, that one has its settings now.
 	if usual, _ := p.repo.DefaultBranch(ctx, remote); usual != "" {
 		tip, _ := p.repo.Tip(usual, remote) // DefaultBranch has just read it
-		if merged, _ := p.repo.Contains(ctx, tip, kept); merged && usual == current {
+		if merged, _ := p.repo.OnceContained(ctx, tip, kept); merged && usual == current {
 			return p.project, nil
 		} else if merged {
 			return p.project.At(ctx, usual, tip, edits)
@@ -74,7 +74,7 @@ func (p *Runs) Origin(ctx context.Context, name string) (*project.Project, error
 }
 
 // detachedOrigin is Origin for a run that began on no branch. It keeps to the
-// commit that was checked out, and follows the base if that has gone on from there.
+// commit that was checked out and what is committed on top of it, and follows the base if that has gone on from there.
 func (p *Runs) detachedOrigin(ctx context.Context, begin *journal.Record, current, remote string, edits project.Edits) (*project.Project, error) {
 	base := begin.Branch.Base
 	head, err := p.repo.Resolve("HEAD")
@@ -82,7 +82,7 @@ func (p *Runs) detachedOrigin(ctx context.Context, begin *journal.Record, curren
 		return nil, err
 	}
 	own := p.firstCommit(edits.Commit, begin.BaseCommit)
-	if own == "" || current == "" && head == own {
+	if own == "" || current == "" && (head == own || p.repo.StayedSince(ctx, own)) {
 		return p.project, nil
 	}
 	tip, err := p.repo.Tip(base, remote)

@@ -54,7 +54,7 @@ func successor(ctx context.Context, repo *git.Repo, h *history, remote, configur
 	if local == "" && target == configured {
 		return target, nil
 	}
-	if merged, err := repo.Contains(ctx, tip, cmp.Or(local, h.BaseCommit)); !merged || err != nil {
+	if merged, err := repo.OnceContained(ctx, tip, cmp.Or(local, h.BaseCommit)); !merged || err != nil {
 		return "", err
 	}
 	return target, nil

@@ -45,8 +45,8 @@ func (r *Run) isSpecFile(name string) bool {
 	return r.committed.describes(name) || r.committed.has(name) && r.past.Imported[name] != ""
 }
 
-func (r *Run) edited(checkout *documents) bool {
-	return len(r.offered(checkout)) > 0 || len(r.withdrawn(checkout)) > 0
+func (r *Run) edited(ctx context.Context, checkout *documents) bool {
+	return len(r.offered(checkout)) > 0 || len(r.withdrawn(ctx, checkout)) > 0
 }
 
 // editedInWorktree returns the accepted documents that a person has changed in
@@ -69,12 +69,16 @@ func (r *Run) leftByMaker(file git.Entry) bool {
 
 // incoming reports whether a person's edits of the spec wait to join the run.
 // They join once, when a session begins.
-func (r *Run) incoming(checkout, docs *documents, tree string) (bool, error) {
+func (r *Run) incoming(ctx context.Context, checkout, docs *documents, tree string) (bool, error) {
 	if r.synced {
 		return false, nil
 	}
 	edited, err := r.editedInWorktree(docs, tree)
-	r.synced = len(edited) == 0 && !r.edited(checkout)
+	if err != nil {
+		return false, err
+	}
+	ignored, err := r.newlyIgnored(ctx, docs)
+	r.synced = len(edited) == 0 && len(ignored) == 0 && !r.edited(ctx, checkout)
 	return !r.synced, err
 }
 
@@ -103,13 +107,21 @@ func (r *Run) importSpec(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	offered := r.offered(r.checkout)
+	ignored, err := r.newlyIgnored(ctx, docs)
+	if err != nil {
+		return err
+	}
+	for _, file := range ignored {
+		delete(joined.files, file)
+		paths = append(paths, file)
+	}
+	offered := slices.Compact(slices.Sorted(slices.Values(append(r.offered(r.checkout), ignored...))))
 	private, err := r.strayIgnored(ctx, offered)
 	if err != nil {
 		return err
 	}
 	imported := map[string]string{}
-	for _, file := range r.withdrawn(r.checkout) {
+	for _, file := range r.withdrawn(ctx, r.checkout) {
 		if imported[file] = ""; docs.has(file) {
 			delete(joined.files, file)
 			paths = append(paths, file)

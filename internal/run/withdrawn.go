@@ -23,18 +23,32 @@ func (d *documents) isMain(file string) bool {
 }
 
 // withdrawn returns the imported files that a person has since taken out of the checkout. The
-// run cannot do without its documents. Where those are gone too, or another branch is checked
-// out, the files were only put away, unless they have been taken out of the base.
-func (r *Run) withdrawn(checkout *documents) []string {
+// run cannot do without its documents. Where those are gone too, or a file was stashed or committed
+// to switch branches, it was only put away, unless it has been taken out of the base.
+func (r *Run) withdrawn(ctx context.Context, checkout *documents) []string {
 	if r.past.archived() != "" {
 		return nil
 	}
 	missing := slices.DeleteFunc(slices.Sorted(maps.Keys(r.past.Imported)), checkout.has)
-	putAway := r.project.Elsewhere() != "" || slices.ContainsFunc(missing, checkout.isMain)
+	allGone := slices.ContainsFunc(missing, checkout.isMain)
 	return slices.DeleteFunc(missing, func(file string) bool {
 		needed := checkout.isMain(file) || file == checkout.meta() || file == path.Join(checkout.dir, checkout.layout.Starter.File)
+		putAway := allGone || r.project.Elsewhere() != "" && (r.project.Committed(file) || r.repo.Stashed(ctx, file))
 		return needed || putAway && !r.leftBase(file)
 	})
+}
+
+// newlyIgnored returns the files beside the spec that have joined the run, and that git now ignores in the checkout.
+func (r *Run) newlyIgnored(ctx context.Context, docs *documents) ([]string, error) {
+	if r.past.archived() != "" {
+		return nil, nil
+	}
+	files := slices.DeleteFunc(r.besideSpec(docs), func(file string) bool {
+		tracked, _ := r.baseHas(file)
+		return tracked || !r.checkout.has(file)
+	})
+	files, _ = r.repo.AmongIgnored(ctx, files) // git cannot tell for a path behind a link
+	return r.strayIgnored(ctx, files)
 }
 
 // leftBase reports whether the base has lost a file that it had, while the run is unfinished.
