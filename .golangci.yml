@@ -31,114 +31,94 @@ linters:
       # One rule for each layer below cli and fleet, top to bottom. A package may import
       # its own layer and those below it.
       rules:
-        presentation:
+        ui:
           list-mode: lax
-          files:
-            - "**/internal/demo/**"
-            - "**/internal/report/**"
-            - "**/internal/ui/**"
-            - "**/internal/mcp/**"
-            - "**/internal/tui/**"
-            - "**/internal/web/**"
-            - "**/internal/notify/**"
-            - "!$test"
-          deny: &internal
-            - {pkg: aes/, desc: imports point down; see docs/architecture.md}
-          allow: [
-            aes/internal/demo, aes/internal/report, aes/internal/ui, aes/internal/mcp, aes/internal/tui,
-            aes/internal/web, aes/internal/notify, aes/internal/run, aes/internal/eval, aes/internal/review,
-            aes/internal/cleancopy, aes/internal/verify, aes/internal/workflow, aes/internal/guard, aes/internal/policy,
-            aes/internal/checklist, aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project,
-            aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/detect, aes/internal/memory,
-            aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework,
-            aes/internal/proc, aes/internal/text, aes/internal/secret, aes/internal/symbol, aes/internal/journal]
-        loops:
+          files: ["**/internal/ui/**", "!$test"]
+          deny:
+            - {pkg: aes/internal/cli, desc: imports point down}
+            - {pkg: aes/internal/fleet, desc: imports point down}
+        run:
           list-mode: lax
-          files:
-            - "**/internal/run/**"
-            - "**/internal/eval/**"
-            - "!$test"
-          deny: *internal
-          allow: [
-            aes/internal/run, aes/internal/eval, aes/internal/review, aes/internal/cleancopy, aes/internal/verify, aes/internal/workflow,
-            aes/internal/guard, aes/internal/policy, aes/internal/checklist, aes/internal/agent, aes/internal/forge,
-            aes/internal/git, aes/internal/project, aes/internal/rules, aes/internal/panel, aes/internal/sandbox,
-            aes/internal/codemap, aes/internal/detect, aes/internal/memory, aes/internal/config, aes/internal/finding, aes/internal/spec,
-            aes/internal/prompt, aes/internal/framework, aes/internal/proc, aes/internal/text, aes/internal/secret,
-            aes/internal/symbol, aes/internal/journal]
-        judges:
+          files: ["**/internal/run/**", "!$test"]
+          deny:
+            - {pkg: aes/internal/cli, desc: imports point down}
+            - {pkg: aes/internal/fleet, desc: imports point down}
+            - {pkg: aes/internal/ui, desc: imports point down}
+        review:
           list-mode: lax
-          files:
-            - "**/internal/review/**"
-            - "**/internal/cleancopy/**"
-            - "**/internal/verify/**"
-            - "**/internal/workflow/**"
-            - "**/internal/guard/**"
-            - "**/internal/policy/**"
-            - "**/internal/checklist/**"
-            - "!$test"
-          deny: *internal
-          allow: [
-            aes/internal/review, aes/internal/cleancopy, aes/internal/verify, aes/internal/workflow, aes/internal/guard, aes/internal/policy,
-            aes/internal/checklist, aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project,
-            aes/internal/rules, aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/detect, aes/internal/memory,
-            aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework,
-            aes/internal/proc, aes/internal/text, aes/internal/secret, aes/internal/symbol]
+          files: ["**/internal/review/**", "!$test"]
+          deny:
+            - {pkg: aes/internal/cli, desc: imports point down}
+            - {pkg: aes/internal/fleet, desc: imports point down}
+            - {pkg: aes/internal/ui, desc: imports point down}
+            - {pkg: aes/internal/run, desc: imports point down}
+        check:
+          list-mode: lax
+          files: ["**/internal/check/**", "!$test"]
+          deny:
+            - {pkg: aes/internal/cli, desc: imports point down}
+            - {pkg: aes/internal/fleet, desc: imports point down}
+            - {pkg: aes/internal/ui, desc: imports point down}
+            - {pkg: aes/internal/run, desc: imports point down}
+            - {pkg: aes/internal/review, desc: imports point down}
         services:
           list-mode: lax
-          files:
-            - "**/internal/agent/**"
-            - "**/internal/forge/**"
-            - "**/internal/git/**"
-            - "**/internal/project/**"
-            - "**/internal/rules/**"
-            - "**/internal/panel/**"
-            - "**/internal/sandbox/**"
-            - "**/internal/codemap/**"
-            - "**/internal/detect/**"
-            - "**/internal/memory/**"
-            - "!$test"
-          deny: *internal
-          allow: [
-            aes/internal/agent, aes/internal/forge, aes/internal/git, aes/internal/project, aes/internal/rules,
-            aes/internal/panel, aes/internal/sandbox, aes/internal/codemap, aes/internal/detect, aes/internal/memory, aes/internal/config,
-            aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework, aes/internal/proc,
-            aes/internal/text, aes/internal/secret, aes/internal/symbol]
-        data:
+          files: ["**/internal/agent/**", "**/internal/forge/**", "!$test"]
+          deny:
+            - {pkg: aes/internal/cli, desc: imports point down}
+            - {pkg: aes/internal/fleet, desc: imports point down}
+            - {pkg: aes/internal/ui, desc: imports point down}
+            - {pkg: aes/internal/run, desc: imports point down}
+            - {pkg: aes/internal/review, desc: imports point down}
+            - {pkg: aes/internal/check, desc: imports point down}
+        knowledge:
           list-mode: lax
-          files:
-            - "**/internal/config/**"
-            - "**/internal/finding/**"
-            - "**/internal/spec/**"
-            - "**/internal/prompt/**"
-            - "**/internal/framework/**"
-            - "!$test"
-          deny: *internal
-          allow: [
-            aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework,
-            aes/internal/proc, aes/internal/text, aes/internal/secret, aes/internal/symbol]
+          files: ["**/internal/memory/**", "**/internal/index/**", "**/internal/spec/**", "**/internal/sandbox/**", "!$test"]
+          deny:
+            - {pkg: aes/internal/cli, desc: imports point down}
+            - {pkg: aes/internal/fleet, desc: imports point down}
+            - {pkg: aes/internal/ui, desc: imports point down}
+            - {pkg: aes/internal/run, desc: imports point down}
+            - {pkg: aes/internal/review, desc: imports point down}
+            - {pkg: aes/internal/check, desc: imports point down}
+            - {pkg: aes/internal/agent, desc: imports point down}
+            - {pkg: aes/internal/forge, desc: imports point down}
+        repository:
+          list-mode: lax
+          files: ["**/internal/project/**", "**/internal/git/**", "**/internal/config/**", "**/internal/finding/**", "!$test"]
+          deny:
+            - {pkg: aes/internal/cli, desc: imports point down}
+            - {pkg: aes/internal/fleet, desc: imports point down}
+            - {pkg: aes/internal/ui, desc: imports point down}
+            - {pkg: aes/internal/run, desc: imports point down}
+            - {pkg: aes/internal/review, desc: imports point down}
+            - {pkg: aes/internal/check, desc: imports point down}
+            - {pkg: aes/internal/agent, desc: imports point down}
+            - {pkg: aes/internal/forge, desc: imports point down}
+            - {pkg: aes/internal/memory, desc: imports point down}
+            - {pkg: aes/internal/index, desc: imports point down}
+            - {pkg: aes/internal/spec, desc: imports point down}
+            - {pkg: aes/internal/sandbox, desc: imports point down}
         base:
           list-mode: lax
-          files:
-            - "**/internal/proc/**"
-            - "**/internal/text/**"
-            - "**/internal/secret/**"
-            - "**/internal/symbol/**"
-            - "!$test"
-          deny: *internal
-          allow: [
-            aes/internal/proc, aes/internal/text, aes/internal/secret, aes/internal/symbol]
-        # The journal records the types of the packages that it describes.
-        journal:
-          list-mode: lax
-          files:
-            - "**/internal/journal/**"
-            - "!$test"
-          deny: *internal
-          allow: [
-            aes/internal/verify, aes/internal/agent, aes/internal/policy, aes/internal/checklist, aes/internal/memory,
-            aes/internal/config, aes/internal/finding, aes/internal/spec, aes/internal/prompt, aes/internal/framework,
-            aes/internal/proc, aes/internal/text, aes/internal/secret, aes/internal/symbol]
+          files: ["**/internal/proc/**", "**/internal/secret/**", "**/internal/text/**", "**/internal/paths/**", "!$test"]
+          deny:
+            - {pkg: aes/internal/cli, desc: imports point down}
+            - {pkg: aes/internal/fleet, desc: imports point down}
+            - {pkg: aes/internal/ui, desc: imports point down}
+            - {pkg: aes/internal/run, desc: imports point down}
+            - {pkg: aes/internal/review, desc: imports point down}
+            - {pkg: aes/internal/check, desc: imports point down}
+            - {pkg: aes/internal/agent, desc: imports point down}
+            - {pkg: aes/internal/forge, desc: imports point down}
+            - {pkg: aes/internal/memory, desc: imports point down}
+            - {pkg: aes/internal/index, desc: imports point down}
+            - {pkg: aes/internal/spec, desc: imports point down}
+            - {pkg: aes/internal/sandbox, desc: imports point down}
+            - {pkg: aes/internal/project, desc: imports point down}
+            - {pkg: aes/internal/git, desc: imports point down}
+            - {pkg: aes/internal/config, desc: imports point down}
+            - {pkg: aes/internal/finding, desc: imports point down}
         temporal:
           list-mode: lax
           files: [$all, "!**/internal/fleet/**", "!**/cmd/aes-fleet/**", "!**/internal/testkit/temporalserver/**"]

@@ -4,7 +4,7 @@ project_name: aes
 before:
   hooks:
     - rm -rf .tools/package
-    - go run ./internal/gen .tools/package
+    - go run ./tools/gen .tools/package
     - sh -c 'gzip -9n .tools/package/man/*.1'
     - sh -c '.ci/notices >.tools/package/THIRD_PARTY_NOTICES.txt'
 

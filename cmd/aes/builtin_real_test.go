@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"aes/internal/demo"
+	"aes/internal/cli/demo"
 	"aes/internal/run"
 	"aes/internal/testkit/agentcli"
 	"aes/internal/testkit/githubserver"

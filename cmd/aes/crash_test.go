@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"testing"
 
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 // TestCrashAtEveryAppend kills aes before and after each record of a run, and

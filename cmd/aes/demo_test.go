@@ -15,8 +15,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"aes/internal/demo"
-	"aes/internal/journal"
+	"aes/internal/cli/demo"
+	"aes/internal/run/journal"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/prompts from the demo's run")

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 // TestFullDisk fills a real file system at points all through a run, and requires

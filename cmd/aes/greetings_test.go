@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 	"aes/internal/testkit"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 	"aes/internal/secret"
 )
 

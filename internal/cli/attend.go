@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"aes/internal/config"
-	"aes/internal/journal"
-	"aes/internal/notify"
 	"aes/internal/project"
 	"aes/internal/run"
-	"aes/internal/tui"
+	"aes/internal/run/journal"
 	"aes/internal/ui"
+	"aes/internal/ui/notify"
+	"aes/internal/ui/tui"
 )
 
 // attend runs a spec with its progress on stderr. In a terminal it asks for

@@ -12,14 +12,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"aes/internal/cli/cmdline"
-	"aes/internal/codemap"
+	"aes/internal/index"
+	"aes/internal/index/symbol"
 	"aes/internal/project"
-	"aes/internal/symbol"
 	"aes/internal/text"
 )
 
 // codeQuery answers a subcommand of `aes code` from the working tree's view.
-type codeQuery func(ctx context.Context, p *project.Project, v *codemap.View, args []string) error
+type codeQuery func(ctx context.Context, p *project.Project, v *index.View, args []string) error
 
 func (a *App) codeCommand() *cobra.Command {
 	code := &cobra.Command{
@@ -41,12 +41,12 @@ The first question builds an index. Later ones parse only what changed.`,
 
 	var limit, tokens int
 	a.trusts(add("search QUERY...", "search cancel a booking", "Find the code that a few words, or a whole task, are about", cmdline.Takes(1, math.MaxInt),
-		func(ctx context.Context, p *project.Project, v *codemap.View, args []string) error {
+		func(ctx context.Context, p *project.Project, v *index.View, args []string) error {
 			v.Embedder = a.embedder(ctx, p)
 			return a.codeSearch(ctx, v, strings.Join(args, " "), limit)
 		})).Flags().IntVar(&limit, "limit", 10, "the most results to show")
 	add("map [FOLDER]", "map server", "Outline a folder by its most used symbols", cmdline.Takes(0, 1),
-		func(_ context.Context, p *project.Project, v *codemap.View, args []string) error {
+		func(_ context.Context, p *project.Project, v *index.View, args []string) error {
 			return a.codeMap(v, fromTop(p, append(args, ".")[0]), tokens)
 		}).Flags().IntVar(&tokens, "tokens", 2000, "about how long the map may be")
 	return code
@@ -59,7 +59,7 @@ func (a *App) onCode(query codeQuery) func(*cobra.Command, []string) error {
 		}
 		debug.SetGCPercent(-1) // a query ends before a collection would pay, and a first build has the limit
 		debug.SetMemoryLimit(300 << 20)
-		index, err := codemap.Open(p)
+		index, err := index.Open(p)
 		if err != nil {
 			return err
 		}
@@ -89,26 +89,26 @@ func showResults[T any](a *App, results []T, none string, line func(T) (path str
 	})
 }
 
-func (a *App) codeSymbol(_ context.Context, _ *project.Project, v *codemap.View, args []string) error {
+func (a *App) codeSymbol(_ context.Context, _ *project.Project, v *index.View, args []string) error {
 	return showResults(a, v.Symbol(args[0]), "Nothing defines that name. `aes code search` finds parts of names.",
-		func(d codemap.Definition) (string, int, string) { return d.Path, d.Line, d.Signature })
+		func(d index.Definition) (string, int, string) { return d.Path, d.Line, d.Signature })
 }
 
-func (a *App) codeRefs(_ context.Context, _ *project.Project, v *codemap.View, args []string) error {
+func (a *App) codeRefs(_ context.Context, _ *project.Project, v *index.View, args []string) error {
 	refs, err := v.Refs(args[0])
 	if err != nil {
 		return err
 	}
 	return showResults(a, refs, "Nothing uses that name.",
-		func(r codemap.Reference) (string, int, string) { return r.Path, r.Line, r.Text })
+		func(r index.Reference) (string, int, string) { return r.Path, r.Line, r.Text })
 }
 
-func (a *App) codeDeps(_ context.Context, p *project.Project, v *codemap.View, args []string) error {
+func (a *App) codeDeps(_ context.Context, p *project.Project, v *index.View, args []string) error {
 	deps, err := v.Deps(fromTop(p, args[0]))
 	if err != nil {
 		return err
 	}
-	return show(a, deps, func(w io.Writer, deps codemap.Dependencies) {
+	return show(a, deps, func(w io.Writer, deps index.Dependencies) {
 		section := func(title string, names []string) {
 			fmt.Fprintf(w, "%s (%d)\n", title, len(names))
 			for _, name := range names {
@@ -121,7 +121,7 @@ func (a *App) codeDeps(_ context.Context, p *project.Project, v *codemap.View, a
 	})
 }
 
-func (a *App) codeImpact(_ context.Context, p *project.Project, v *codemap.View, args []string) error {
+func (a *App) codeImpact(_ context.Context, p *project.Project, v *index.View, args []string) error {
 	for i, arg := range args {
 		if name := fromTop(p, arg); v.Has(name) {
 			args[i] = name
@@ -133,7 +133,7 @@ func (a *App) codeImpact(_ context.Context, p *project.Project, v *codemap.View,
 	if err != nil {
 		return err
 	}
-	return showResults(a, affected, "Nothing else uses that.", func(f codemap.Affected) (string, int, string) {
+	return showResults(a, affected, "Nothing else uses that.", func(f index.Affected) (string, int, string) {
 		why := "imports it"
 		if len(f.Uses) > 0 {
 			why = "uses " + strings.Join(f.Uses, ", ")
@@ -146,7 +146,7 @@ func (a *App) codeImpact(_ context.Context, p *project.Project, v *codemap.View,
 }
 
 // embedder returns the configured embeddings endpoint, if the user trusts it. A search can do without.
-func (a *App) embedder(ctx context.Context, p *project.Project) *codemap.Embedder {
+func (a *App) embedder(ctx context.Context, p *project.Project) *index.Embedder {
 	cfg, err := p.Config()
 	if err == nil && cfg.Embeddings.BaseURL != "" {
 		err = a.vet(ctx, p, cfg.Powers(false), "")
@@ -155,10 +155,10 @@ func (a *App) embedder(ctx context.Context, p *project.Project) *codemap.Embedde
 		a.warn("searching without embeddings: " + err.Error())
 		return nil
 	}
-	return codemap.NewEmbedder(p, cfg.Embeddings, a.warn)
+	return index.NewEmbedder(p, cfg.Embeddings, a.warn)
 }
 
-func (a *App) codeSearch(ctx context.Context, v *codemap.View, query string, limit int) error {
+func (a *App) codeSearch(ctx context.Context, v *index.View, query string, limit int) error {
 	if limit < 1 {
 		return errors.New("--limit must be at least 1")
 	}
@@ -167,10 +167,10 @@ func (a *App) codeSearch(ctx context.Context, v *codemap.View, query string, lim
 		return err
 	}
 	return showResults(a, hits, "Nothing matches. Try other words.",
-		func(h codemap.Hit) (string, int, string) { return h.Path, h.Line, h.Symbol })
+		func(h index.Hit) (string, int, string) { return h.Path, h.Line, h.Symbol })
 }
 
-func (a *App) codeMap(v *codemap.View, dir string, tokens int) error {
+func (a *App) codeMap(v *index.View, dir string, tokens int) error {
 	if tokens < 1 {
 		return errors.New("--tokens must be at least 1")
 	}
@@ -178,7 +178,7 @@ func (a *App) codeMap(v *codemap.View, dir string, tokens int) error {
 	if len(overview.Files)+overview.LeftOut == 0 && dir != "." {
 		return fmt.Errorf("%s has no indexed file: name a folder of the repository that git does not ignore", dir)
 	}
-	return show(a, overview, func(w io.Writer, overview codemap.Overview) {
+	return show(a, overview, func(w io.Writer, overview index.Overview) {
 		for _, f := range overview.Files {
 			fmt.Fprintln(w, text.Line(f.Path, 0))
 			for _, s := range f.Symbols {

@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/agent/prompt"
 	"aes/internal/config"
-	"aes/internal/framework"
-	"aes/internal/panel"
 	"aes/internal/project"
-	"aes/internal/prompt"
+	"aes/internal/review/reviewers"
 	"aes/internal/run"
-	"aes/internal/workflow"
+	"aes/internal/run/workflow"
+	"aes/internal/spec/framework"
 )
 
 // addCompletions has a finished command tree offer names from the project.
@@ -132,7 +132,7 @@ func reviewerNames(c completer) (names []string) {
 		return nil
 	}
 	earlier := c.typed[:strings.LastIndexByte(c.typed, ',')+1]
-	for _, name := range panel.Names(files) {
+	for _, name := range reviewers.Names(files) {
 		names = append(names, earlier+name)
 	}
 	return names

@@ -9,7 +9,7 @@ import (
 
 	"aes/internal/sandbox"
 	"aes/internal/text"
-	"aes/internal/tui"
+	"aes/internal/ui/tui"
 )
 
 // askWithoutSandbox asks a person at a terminal whether agents may run where no sandbox works.

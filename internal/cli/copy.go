@@ -8,13 +8,13 @@ import (
 	"slices"
 	"time"
 
-	"aes/internal/cleancopy"
+	"aes/internal/check"
+	"aes/internal/check/cleancopy"
 	"aes/internal/config"
 	"aes/internal/project"
 	"aes/internal/sandbox"
 	"aes/internal/text"
 	"aes/internal/ui"
-	"aes/internal/verify"
 )
 
 // checkLogAge is how long the logs of checks outside a run are kept.
@@ -56,7 +56,7 @@ func (a *App) openCopy(ctx context.Context, p *project.Project, cfg *config.Conf
 	}
 	own.Copy, err = cleancopy.Open(ctx, cleancopy.Options{
 		Project: p, Name: cleancopy.Own, Planner: cleancopy.NewPlanner(p.Repo, cfg), Sandbox: box,
-		Log: log, Watch: verify.Watch{Start: announce, Line: own.pulse.Line},
+		Log: log, Watch: check.Watch{Start: announce, Line: own.pulse.Line},
 	})
 	return own, err
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"aes/internal/cli/cmdline"
+	"aes/internal/cli/demo"
 	"aes/internal/config"
-	"aes/internal/demo"
 	"aes/internal/git"
 	"aes/internal/project"
 	"aes/internal/run"

@@ -16,17 +16,17 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
+	"aes/internal/check/policy"
 	"aes/internal/cli/cmdline"
 	"aes/internal/config"
 	"aes/internal/forge"
 	"aes/internal/git"
-	"aes/internal/panel"
-	"aes/internal/policy"
+	"aes/internal/index/symbol"
 	"aes/internal/project"
+	"aes/internal/review/reviewers"
 	"aes/internal/run"
 	"aes/internal/sandbox"
 	"aes/internal/secret"
-	"aes/internal/symbol"
 	"aes/internal/text"
 )
 
@@ -141,7 +141,7 @@ func (c *checkup) project(ctx context.Context, p *project.Project, cfg *config.C
 		c.add("files", failure, err.Error(), "see what `git status` says")
 		return
 	}
-	reviewers, err := panel.Load(slices.Concat(cfg.Review.Task, cfg.Review.Branch), files)
+	reviewers, err := reviewers.Load(slices.Concat(cfg.Review.Task, cfg.Review.Branch), files)
 	c.judge("reviewers", err, text.Count(len(reviewers), "reviewer"), "correct review.task or review.branch in .aes/config.yaml")
 	languages := stack(files.Paths())
 	if lacking := slices.DeleteFunc(slices.Clone(symbol.Lacks()), func(l string) bool { return !slices.Contains(languages, l) }); len(lacking) > 0 {

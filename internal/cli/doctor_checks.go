@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/cleancopy"
+	"aes/internal/check"
+	"aes/internal/check/cleancopy"
 	"aes/internal/config"
 	"aes/internal/project"
-	"aes/internal/verify"
 )
 
 const setChecks = "set `checks` and `setup` in .aes/config.yaml"
@@ -91,7 +91,7 @@ func (a *App) tryChecks(ctx context.Context, c *checkup, p *project.Project, cfg
 	}
 }
 
-func (c *checkup) trial(result verify.Result) {
+func (c *checkup) trial(result check.Result) {
 	detail := result.Line() + ": " + result.Outcome()
 	fix := strings.TrimSpace(result.Withheld + " The output is in " + result.Log)
 	switch {

@@ -12,12 +12,12 @@ import (
 
 	"aes/internal/cli/cmdline"
 	"aes/internal/config"
-	"aes/internal/eval"
 	"aes/internal/memory"
 	"aes/internal/project"
 	"aes/internal/review"
+	"aes/internal/review/eval"
 	"aes/internal/text"
-	"aes/internal/web"
+	"aes/internal/ui/web"
 )
 
 const maxRepeat = 100

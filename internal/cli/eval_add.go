@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"aes/internal/cli/cmdline"
-	"aes/internal/eval"
 	"aes/internal/project"
 	"aes/internal/review"
+	"aes/internal/review/eval"
 )
 
 func (a *App) evalAddCommand() *cobra.Command {

@@ -5,8 +5,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"aes/internal/cli/demo"
 	"aes/internal/config"
-	"aes/internal/demo"
 	"aes/internal/project"
 )
 

@@ -20,10 +20,10 @@ import (
 	"aes/internal/agent/provider"
 	"aes/internal/cli/cmdline"
 	"aes/internal/config"
-	"aes/internal/detect"
-	"aes/internal/framework"
+	"aes/internal/index/symbol"
 	"aes/internal/project"
-	"aes/internal/symbol"
+	"aes/internal/project/detect"
+	"aes/internal/spec/framework"
 	"aes/internal/text"
 )
 

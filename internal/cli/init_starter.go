@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"aes/internal/config"
-	"aes/internal/detect"
-	"aes/internal/panel"
-	"aes/internal/rules"
+	"aes/internal/project/detect"
+	"aes/internal/project/rules"
+	"aes/internal/review/reviewers"
 )
 
 // starterConfig shows what was detected as comments. Detection then follows the
@@ -102,7 +102,7 @@ const starterPolicy = `# What an agent may do unasked. This file is laid over th
 func starterCriteria(src rules.Source) string {
 	var out strings.Builder
 	out.WriteString("# Review criteria\n\nReviewers score each change by these. Reword them, add your own, or give one the weight 0 to drop it.\n\n")
-	for _, c := range panel.Criteria(src) {
+	for _, c := range reviewers.Criteria(src) {
 		fmt.Fprintf(&out, "- %s: %s (weight %g)\n", c.Name, c.Text, c.Weight)
 	}
 	return out.String()

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"aes/internal/cli/cmdline"
-	"aes/internal/journal"
 	"aes/internal/project"
 	"aes/internal/run"
+	"aes/internal/run/journal"
 	"aes/internal/ui"
 )
 

@@ -15,9 +15,9 @@ import (
 	"aes/internal/agent"
 	"aes/internal/agent/query"
 	"aes/internal/agent/tool"
+	"aes/internal/check/policy"
 	"aes/internal/cli/cmdline"
-	"aes/internal/mcp"
-	"aes/internal/policy"
+	"aes/internal/cli/mcp"
 	"aes/internal/project"
 )
 

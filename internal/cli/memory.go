@@ -14,7 +14,7 @@ import (
 	"aes/internal/cli/cmdline"
 	"aes/internal/memory"
 	"aes/internal/project"
-	"aes/internal/rules"
+	"aes/internal/project/rules"
 	"aes/internal/secret"
 	"aes/internal/text"
 )

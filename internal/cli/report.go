@@ -13,7 +13,7 @@ import (
 	"aes/internal/cli/cmdline"
 	"aes/internal/project"
 	"aes/internal/text"
-	"aes/internal/web"
+	"aes/internal/ui/web"
 )
 
 func (a *App) reportCommand() *cobra.Command {

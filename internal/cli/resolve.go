@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"aes/internal/cli/cmdline"
-	"aes/internal/eval"
 	"aes/internal/project"
-	"aes/internal/report"
 	"aes/internal/review"
+	"aes/internal/review/eval"
 	"aes/internal/text"
+	"aes/internal/ui/report"
 )
 
 type resolved struct {

@@ -12,16 +12,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aes/internal/cleancopy"
+	"aes/internal/agent/prompt"
+	"aes/internal/check/cleancopy"
+	"aes/internal/check/policy"
 	"aes/internal/cli/cmdline"
-	"aes/internal/panel"
-	"aes/internal/policy"
 	"aes/internal/project"
-	"aes/internal/prompt"
-	"aes/internal/report"
 	"aes/internal/review"
+	"aes/internal/review/reviewers"
 	"aes/internal/run"
 	"aes/internal/text"
+	"aes/internal/ui/report"
 )
 
 type reviewOptions struct {
@@ -180,7 +180,7 @@ func (a *App) withPanel(ctx context.Context, p *project.Project, engine *review.
 	for _, warning := range req.Rules.Warnings {
 		a.warn(warning)
 	}
-	withChecks := slices.ContainsFunc(req.Panel, func(r panel.Reviewer) bool { return r.Checks })
+	withChecks := slices.ContainsFunc(req.Panel, func(r reviewers.Reviewer) bool { return r.Checks })
 	if err := a.vet(ctx, p, s.cfg.Powers(withChecks), s.rev); err != nil {
 		return req, err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"aes/internal/project"
-	"aes/internal/rules"
+	"aes/internal/project/rules"
 	"aes/internal/text"
 )
 

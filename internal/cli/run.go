@@ -11,9 +11,9 @@ import (
 
 	"aes/internal/cli/cmdline"
 	"aes/internal/config"
-	"aes/internal/journal"
 	"aes/internal/project"
 	"aes/internal/run"
+	"aes/internal/run/journal"
 	"aes/internal/sandbox"
 	"aes/internal/text"
 	"aes/internal/ui"

@@ -9,7 +9,7 @@ import (
 
 	"aes/internal/cli/cmdline"
 	"aes/internal/project"
-	"aes/internal/web"
+	"aes/internal/ui/web"
 )
 
 func (a *App) serveCommand() *cobra.Command {

@@ -9,14 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aes/internal/checklist"
+	"aes/internal/check"
+	"aes/internal/check/checklist"
+	"aes/internal/check/policy"
 	"aes/internal/cli/cmdline"
 	"aes/internal/config"
-	"aes/internal/policy"
 	"aes/internal/project"
 	"aes/internal/review"
 	"aes/internal/text"
-	"aes/internal/verify"
 )
 
 // verification is the result of `aes verify`.
@@ -24,7 +24,7 @@ type verification struct {
 	Verdict string `json:"verdict"` // passed, nothing-ran, needs-approval or failed
 	Base    string `json:"base"`
 	checklist.Checklist
-	Checks          []verify.Result  `json:"checks"`
+	Checks          []check.Result   `json:"checks"`
 	ChangedByChecks []string         `json:"changed_by_checks"`
 	Requests        []policy.Request `json:"requests"`
 	Gaps            []string         `json:"gaps"`
@@ -91,7 +91,7 @@ func (a *App) verify(ctx context.Context, p *project.Project, scope review.Scope
 	if err != nil {
 		return v, err
 	}
-	if f.Checks, err = verify.Scope(p.Repo, plan.Checks, f.Base, f.Tree); err != nil {
+	if f.Checks, err = check.Scope(p.Repo, plan.Checks, f.Base, f.Tree); err != nil {
 		return v, err
 	}
 	if v.ChangedByChecks, err = verifyChecks(ctx, clean, &f); err != nil {
@@ -102,7 +102,7 @@ func (a *App) verify(ctx context.Context, p *project.Project, scope review.Scope
 		commands = append(commands, check.Line())
 	}
 	f.Requests, err = v.policy.Screen(policy.Change{
-		Repo: p.Repo, Base: f.Base, Tree: f.Tree, Diff: f.Diff, Commands: commands, Fallen: verify.Fallen(f.Baseline, f.Results),
+		Repo: p.Repo, Base: f.Base, Tree: f.Tree, Diff: f.Diff, Commands: commands, Fallen: check.Fallen(f.Baseline, f.Results),
 	})
 	if err != nil {
 		return v, err
@@ -123,7 +123,7 @@ func (a *App) verify(ctx context.Context, p *project.Project, scope review.Scope
 // verifyChecks runs the checks on the change, and returns the files that they edit. The base is
 // tried only when a detected or known-failing check has failed, to see whether it fails there too.
 func verifyChecks(ctx context.Context, clean *ownCopy, f *checklist.Facts) (edited []string, err error) {
-	edited, f.Results = []string{}, []verify.Result{}
+	edited, f.Results = []string{}, []check.Result{}
 	if len(f.Checks) == 0 {
 		return edited, nil
 	}
@@ -140,13 +140,13 @@ func verifyChecks(ctx context.Context, clean *ownCopy, f *checklist.Facts) (edit
 		}
 		clean.where = ""
 		f.Baseline = base.Results
-		if old, _ := verify.Named(base.Results, failure.Name); old.Name == "" || old.Known || old.SetAside && !ranAsTests(f.Checks, old) { // it has no result if it was split
-			aside := slices.DeleteFunc(slices.Clone(base.Results), func(r verify.Result) bool { return !r.SetAside || ranAsTests(f.Checks, r) })
+		if old, _ := check.Named(base.Results, failure.Name); old.Name == "" || old.Known || old.SetAside && !ranAsTests(f.Checks, old) { // it has no result if it was split
+			aside := slices.DeleteFunc(slices.Clone(base.Results), func(r check.Result) bool { return !r.SetAside || ranAsTests(f.Checks, r) })
 			for _, step := range aside {
 				subject.SetAside = append(subject.SetAside, step.Name)
 			}
-			f.Checks = verify.AsOnBase(f.Checks, aside, base.Results)
-			if outcome, err = clean.Check(ctx, subject, f.Checks, verify.From(base.Results)); err != nil {
+			f.Checks = check.AsOnBase(f.Checks, aside, base.Results)
+			if outcome, err = clean.Check(ctx, subject, f.Checks, check.From(base.Results)); err != nil {
 				return nil, err
 			}
 		}
@@ -162,23 +162,23 @@ func verifyChecks(ctx context.Context, clean *ownCopy, f *checklist.Facts) (edit
 
 // onlyExcusable returns the checks that may fail on the base, and those that build for them.
 func onlyExcusable(checks []config.Check) []config.Check {
-	return slices.DeleteFunc(slices.Clone(checks), func(c config.Check) bool { return !c.Detected && !c.KnownFailing && !verify.Builds(c) })
+	return slices.DeleteFunc(slices.Clone(checks), func(c config.Check) bool { return !c.Detected && !c.KnownFailing && !check.Builds(c) })
 }
 
 // ranAsTests reports whether a result is that of a check of tests. With a person at hand, such a check is never set aside.
-func ranAsTests(checks []config.Check, result verify.Result) bool {
-	return slices.ContainsFunc(verify.WithParts(checks), func(c config.Check) bool { return c.Name == result.Name && c.Tests })
+func ranAsTests(checks []config.Check, result check.Result) bool {
+	return slices.ContainsFunc(check.WithParts(checks), func(c config.Check) bool { return c.Name == result.Name && c.Tests })
 }
 
 func verdictOf(f checklist.Facts) string {
 	switch {
 	case f.Tree != f.CheckedTree,
-		slices.ContainsFunc(f.Results, func(r verify.Result) bool { return !r.Passed() }),
+		slices.ContainsFunc(f.Results, func(r check.Result) bool { return !r.Passed() }),
 		slices.ContainsFunc(f.Requests, func(r policy.Request) bool { return r.Effect != policy.Approve }):
 		return "failed"
 	case len(f.Requests) > 0:
 		return "needs-approval"
-	case !slices.ContainsFunc(f.Results, func(r verify.Result) bool { return r.Verifies() }):
+	case !slices.ContainsFunc(f.Results, func(r check.Result) bool { return r.Verifies() }):
 		return "nothing-ran"
 	}
 	return "passed"
@@ -188,7 +188,7 @@ func writeVerification(w io.Writer, v verification) {
 	v.Write(w)
 	for _, result := range v.Checks {
 		if !result.Passed() {
-			fmt.Fprintf(w, "\n%s\n%s\n", text.Line(result.Finding().Title, 0), text.Terminal(verify.Gist(result.Output, 30)))
+			fmt.Fprintf(w, "\n%s\n%s\n", text.Line(result.Finding().Title, 0), text.Terminal(check.Gist(result.Output, 30)))
 		}
 	}
 	for _, request := range v.Requests {

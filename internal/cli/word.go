@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aes/internal/check/policy"
 	"aes/internal/cli/cmdline"
-	"aes/internal/policy"
 	"aes/internal/project"
 	"aes/internal/run"
 	"aes/internal/text"

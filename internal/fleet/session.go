@@ -15,11 +15,11 @@ import (
 	"aes/internal/agent/provider"
 	"aes/internal/config"
 	"aes/internal/git"
-	"aes/internal/journal"
-	"aes/internal/notify"
 	"aes/internal/project"
 	"aes/internal/run"
+	"aes/internal/run/journal"
 	"aes/internal/ui"
+	"aes/internal/ui/notify"
 )
 
 // remoteTime bounds a fetch or a push, since a session that hangs still sends heartbeats.

@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"aes/internal/rules"
+	"aes/internal/project/rules"
 	"aes/internal/secret"
 	"aes/internal/text"
 )

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"unicode/utf16"
 
-	"aes/internal/rules"
+	"aes/internal/project/rules"
 	"aes/internal/text"
 )
 

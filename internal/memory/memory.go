@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	"aes/internal/agent/prompt"
 	"aes/internal/project"
-	"aes/internal/prompt"
-	"aes/internal/rules"
+	"aes/internal/project/rules"
 	"aes/internal/secret"
 	"aes/internal/text"
 )

@@ -15,11 +15,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"aes/internal/agent/prompt"
 	"aes/internal/config"
 	"aes/internal/git"
 	"aes/internal/project"
-	"aes/internal/prompt"
-	"aes/internal/rules"
+	"aes/internal/project/rules"
 	"aes/internal/text"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/prompt"
-	"aes/internal/rules"
+	"aes/internal/agent/prompt"
+	"aes/internal/project/rules"
 	"aes/internal/text"
 )
 

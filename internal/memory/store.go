@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"aes/internal/rules"
+	"aes/internal/project/rules"
 	"aes/internal/text"
 )
 

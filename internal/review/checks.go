@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"aes/internal/cleancopy"
-	"aes/internal/verify"
+	"aes/internal/check"
+	"aes/internal/check/cleancopy"
 )
 
 // RunChecks runs the project's checks in a clean copy of a subject, for the reviewers that may have
@@ -39,7 +39,7 @@ func (e *Engine) RunChecks(ctx context.Context, subject cleancopy.Subject, forei
 
 // CheckResults words results for a reviewer. It leaves out times and the output
 // of what passed, so that the same results give the same prompt.
-func CheckResults(results []verify.Result) string {
+func CheckResults(results []check.Result) string {
 	if len(results) == 0 {
 		return "The project has no checks."
 	}

@@ -16,9 +16,9 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
-	"aes/internal/codemap"
 	"aes/internal/config"
 	"aes/internal/git"
+	"aes/internal/index"
 	"aes/internal/project"
 	"aes/internal/sandbox"
 )
@@ -38,7 +38,7 @@ type Engine struct {
 
 	project *project.Project
 	opening sync.Once
-	index   *codemap.Index
+	index   *index.Index
 
 	dir        string // holds the workspaces
 	lock       *flock.Flock

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"aes/internal/agent/prompt"
 	"aes/internal/finding"
 	"aes/internal/git"
-	"aes/internal/prompt"
 	"aes/internal/text"
 )
 

@@ -12,13 +12,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"aes/internal/agent"
+	"aes/internal/agent/prompt"
 	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/git"
 	"aes/internal/memory"
-	"aes/internal/panel"
 	"aes/internal/project"
-	"aes/internal/prompt"
+	"aes/internal/review/reviewers"
 )
 
 // maxListed is the most paths that one list in a prompt names.
@@ -27,7 +27,7 @@ const maxListed = 300
 // seat is one reviewer's share of a review.
 type seat struct {
 	Outcome
-	reviewer panel.Reviewer
+	reviewer reviewers.Reviewer
 	role     string
 	dir      string
 	brief    prompt.Data

@@ -9,11 +9,11 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
-	"aes/internal/codemap"
+	"aes/internal/agent/prompt"
+	"aes/internal/check/testguard"
 	"aes/internal/git"
-	"aes/internal/guard"
-	"aes/internal/prompt"
-	"aes/internal/symbol"
+	"aes/internal/index"
+	"aes/internal/index/symbol"
 )
 
 // These keep the search for callers as small as the change, whatever the repository's size.
@@ -27,8 +27,8 @@ const (
 
 // Index returns the repository's code index, or nil if it cannot be opened. It
 // is closed with the engine.
-func (e *Engine) Index() *codemap.Index {
-	e.opening.Do(func() { e.index, _ = codemap.Open(e.project) }) // a review can do without
+func (e *Engine) Index() *index.Index {
+	e.opening.Do(func() { e.index, _ = index.Open(e.project) }) // a review can do without
 	return e.index
 }
 
@@ -48,7 +48,7 @@ func (e *Engine) related(ctx context.Context, req Request, files []git.FileDiff,
 	}
 	// Each symbol gets its first caller and test before any gets a second.
 	var ranks [maxCallers][]prompt.Section
-	var shown []codemap.Reference
+	var shown []index.Reference
 	for _, s := range symbols {
 		counts := map[string]int{}
 		for _, use := range uses(view, s) {
@@ -56,10 +56,10 @@ func (e *Engine) related(ctx context.Context, req Request, files []git.FileDiff,
 				continue
 			}
 			why := "which uses " + s.name
-			if guard.IsTest(use.Path) {
+			if testguard.IsTest(use.Path) {
 				why = "a test that uses " + s.name
 			}
-			if counts[why] == maxCallers || inDiff(files, use) || slices.ContainsFunc(shown, func(old codemap.Reference) bool {
+			if counts[why] == maxCallers || inDiff(files, use) || slices.ContainsFunc(shown, func(old index.Reference) bool {
 				return old.Path == use.Path && max(old.Line-use.Line, use.Line-old.Line) <= callerSpan
 			}) {
 				continue
@@ -76,23 +76,23 @@ func (e *Engine) related(ctx context.Context, req Request, files []git.FileDiff,
 }
 
 // uses returns the lines that use a symbol, those in its own folder first.
-func uses(view *codemap.View, s touched) []codemap.Reference {
+func uses(view *index.View, s touched) []index.Reference {
 	if view.Users(s.name) > maxUsers {
 		return nil
 	}
 	list, _ := view.Refs(s.name) // a review can do without
-	distance := func(r codemap.Reference) int {
+	distance := func(r index.Reference) int {
 		if path.Dir(r.Path) == path.Dir(s.path) {
 			return 0
 		}
 		return 1
 	}
-	slices.SortStableFunc(list, func(a, b codemap.Reference) int { return cmp.Compare(distance(a), distance(b)) })
+	slices.SortStableFunc(list, func(a, b index.Reference) int { return cmp.Compare(distance(a), distance(b)) })
 	return list
 }
 
 // inDiff reports whether the reviewer already has a line.
-func inDiff(files []git.FileDiff, use codemap.Reference) bool {
+func inDiff(files []git.FileDiff, use index.Reference) bool {
 	return slices.ContainsFunc(files, func(f git.FileDiff) bool {
 		return f.Path == use.Path && slices.ContainsFunc(f.Hunks, func(h *gitdiff.TextFragment) bool {
 			return int(h.NewPosition) <= use.Line && use.Line < int(h.NewPosition+h.NewLines)
@@ -104,7 +104,7 @@ func inDiff(files []git.FileDiff, use codemap.Reference) bool {
 func (e *Engine) touched(files []git.FileDiff) []touched {
 	var list []touched
 	for _, file := range files[:min(len(files), maxParsed)] {
-		if guard.IsTest(file.Path) {
+		if testguard.IsTest(file.Path) {
 			continue
 		}
 		for _, side := range []struct {

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"aes/internal/agent/permit"
+	"aes/internal/agent/prompt"
 	"aes/internal/finding"
-	"aes/internal/prompt"
 )
 
 // Request is a change to review.

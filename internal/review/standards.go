@@ -5,17 +5,17 @@ import (
 	"slices"
 	"strings"
 
+	"aes/internal/agent/prompt"
 	"aes/internal/finding"
 	"aes/internal/memory"
-	"aes/internal/panel"
 	"aes/internal/project"
-	"aes/internal/prompt"
-	"aes/internal/rules"
+	"aes/internal/project/rules"
+	"aes/internal/review/reviewers"
 )
 
 // Standards is what a change is judged by.
 type Standards struct {
-	Panel    []panel.Reviewer
+	Panel    []reviewers.Reviewer
 	Rules    rules.Set
 	Criteria []prompt.Criterion
 	Prompts  *prompt.Set
@@ -42,11 +42,11 @@ func (e *Engine) Standards(names []string, trees ...string) (Standards, error) {
 func ReadStandards(names []string, sources ...rules.Source) (Standards, error) {
 	var s Standards
 	s.Rules = rules.Load(sources[0])
-	for _, c := range panel.Criteria(sources[0]) {
+	for _, c := range reviewers.Criteria(sources[0]) {
 		s.Criteria = append(s.Criteria, prompt.Criterion{Name: c.Name, Text: c.Text, Weight: c.Weight})
 	}
 	var err error
-	if s.Panel, err = panel.Load(names, sources...); err != nil {
+	if s.Panel, err = reviewers.Load(names, sources...); err != nil {
 		return s, err
 	}
 	if s.Memory, err = memory.Load(sources[0].Read); err != nil {

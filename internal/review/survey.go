@@ -10,9 +10,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"aes/internal/check/policy"
 	"aes/internal/git"
-	"aes/internal/panel"
-	"aes/internal/policy"
+	"aes/internal/review/reviewers"
 )
 
 // survey reads the change, and returns the files that a reviewer can read. The
@@ -52,7 +52,7 @@ func (e *Engine) splitRenames(ctx context.Context, req Request, from string, fil
 	var split []git.FileDiff
 	for _, file := range files {
 		old := cmp.Or(file.Old.Path, file.Path)
-		if e.hidden(old) == e.hidden(file.Path) && !slices.ContainsFunc(req.Panel, func(r panel.Reviewer) bool { return r.Hides(old) != r.Hides(file.Path) }) {
+		if e.hidden(old) == e.hidden(file.Path) && !slices.ContainsFunc(req.Panel, func(r reviewers.Reviewer) bool { return r.Hides(old) != r.Hides(file.Path) }) {
 			split = append(split, file)
 			continue
 		}

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"aes/internal/journal"
-	"aes/internal/policy"
+	"aes/internal/check/policy"
+	"aes/internal/run/journal"
 )
 
 // secretRequests returns a request for each of the files to which an edit of the spec adds a secret.

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"aes/internal/agent/prompt"
+	"aes/internal/check/policy"
 	"aes/internal/finding"
-	"aes/internal/journal"
-	"aes/internal/policy"
-	"aes/internal/prompt"
+	"aes/internal/run/journal"
 	"aes/internal/spec"
 	"aes/internal/text"
 )

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/cleancopy"
+	"aes/internal/check/cleancopy"
 	"aes/internal/git"
-	"aes/internal/journal"
 	"aes/internal/project"
+	"aes/internal/run/journal"
 	"aes/internal/spec"
 )
 

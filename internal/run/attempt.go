@@ -12,11 +12,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"aes/internal/agent"
+	verify "aes/internal/check"
 	"aes/internal/finding"
-	"aes/internal/journal"
 	"aes/internal/review"
+	"aes/internal/run/journal"
 	"aes/internal/text"
-	"aes/internal/verify"
 )
 
 // stopAnswer is how a maker asks for a person.

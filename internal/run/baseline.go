@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/cleancopy"
+	verify "aes/internal/check"
+	"aes/internal/check/cleancopy"
 	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/git"
-	"aes/internal/journal"
-	"aes/internal/verify"
+	"aes/internal/run/journal"
 )
 
 // baseline proves that the checks pass before any agent is paid, so that no maker

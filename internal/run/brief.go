@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/prompt"
+	"aes/internal/agent/prompt"
 	"aes/internal/spec"
 	"aes/internal/text"
 )

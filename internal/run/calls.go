@@ -13,9 +13,9 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
-	"aes/internal/journal"
 	"aes/internal/memory"
 	"aes/internal/project"
+	"aes/internal/run/journal"
 	"aes/internal/secret"
 )
 

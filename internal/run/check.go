@@ -9,14 +9,14 @@ import (
 	"strings"
 	"sync"
 
-	"aes/internal/cleancopy"
+	verify "aes/internal/check"
+	"aes/internal/check/cleancopy"
 	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/git"
-	"aes/internal/journal"
 	"aes/internal/review"
-	"aes/internal/verify"
-	"aes/internal/workflow"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 )
 
 // verify checks a unit's tree: a document by its form, code by the project's checks.

@@ -10,7 +10,7 @@ import (
 
 	"aes/internal/config"
 	"aes/internal/git"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 // Cleaned says what Clean did with one run.

@@ -13,10 +13,10 @@ import (
 	"time"
 	"unicode"
 
-	"aes/internal/cleancopy"
+	"aes/internal/check/cleancopy"
 	"aes/internal/finding"
 	"aes/internal/git"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 	"aes/internal/spec"
 	"aes/internal/text"
 )

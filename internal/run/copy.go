@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/cleancopy"
+	verify "aes/internal/check"
+	"aes/internal/check/cleancopy"
 	"aes/internal/config"
 	"aes/internal/git"
-	"aes/internal/journal"
-	"aes/internal/verify"
-	"aes/internal/workflow"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 )
 
 // cleanCopy returns the copy in which the run's checks and hooks run. The worktree must exist.

@@ -7,7 +7,7 @@ import (
 
 	"aes/internal/finding"
 	"aes/internal/git"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 	"aes/internal/text"
 )
 

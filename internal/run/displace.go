@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 	"aes/internal/spec"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"aes/internal/framework"
 	"aes/internal/git"
 	"aes/internal/spec"
+	"aes/internal/spec/framework"
 )
 
 // The documents of a spec, as workflows name them.

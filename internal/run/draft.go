@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"aes/internal/git"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 // A draft is work that waits outside the worktree: made beside other work, or

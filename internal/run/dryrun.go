@@ -8,8 +8,8 @@ import (
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
 	"aes/internal/config"
-	"aes/internal/journal"
-	"aes/internal/workflow"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 )
 
 // Outlook is what remains of a run.

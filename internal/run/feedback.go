@@ -10,9 +10,9 @@ import (
 
 	"aes/internal/finding"
 	"aes/internal/forge"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 	"aes/internal/text"
-	"aes/internal/workflow"
 )
 
 // Feedback is what a pull request brings back: failed checks, a person's

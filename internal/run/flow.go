@@ -8,11 +8,11 @@ import (
 	"strings"
 	"unicode"
 
+	"aes/internal/agent/prompt"
+	verify "aes/internal/check"
 	"aes/internal/config"
-	"aes/internal/journal"
-	"aes/internal/prompt"
-	"aes/internal/verify"
-	"aes/internal/workflow"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 )
 
 // loadWorkflow reads the prompts and the workflow: the one asked for, or that

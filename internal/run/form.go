@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"aes/internal/finding"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 	"aes/internal/spec"
 	"aes/internal/text"
 )

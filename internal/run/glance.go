@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"aes/internal/policy"
+	"aes/internal/check/policy"
+	"aes/internal/run/workflow"
 	"aes/internal/secret"
-	"aes/internal/workflow"
 )
 
 // Glance is how far a live run has come, as it takes a step.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"aes/internal/finding"
-	"aes/internal/journal"
 	"aes/internal/review"
+	"aes/internal/run/journal"
 )
 
 // A review rests on three things that a person can change without touching the

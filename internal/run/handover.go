@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"aes/internal/git"
-	"aes/internal/journal"
 	"aes/internal/proc"
 	"aes/internal/project"
+	"aes/internal/run/journal"
 )
 
 // A parcel is a zip file with all that another machine needs to go on with a

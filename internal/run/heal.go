@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"aes/internal/finding"
-	"aes/internal/journal"
 	"aes/internal/memory"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 	"aes/internal/text"
-	"aes/internal/workflow"
 )
 
 // maxHeals is how often new lessons may buy one group fresh attempts.

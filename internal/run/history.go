@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"aes/internal/agent/prompt"
+	verify "aes/internal/check"
 	"aes/internal/finding"
-	"aes/internal/journal"
-	"aes/internal/prompt"
-	"aes/internal/verify"
+	"aes/internal/run/journal"
 )
 
 // history is a journal, folded into what the loop asks of it.

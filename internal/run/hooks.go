@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"aes/internal/cleancopy"
+	"aes/internal/check/cleancopy"
 	"aes/internal/git"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 // hooksFor returns the user's git hooks, and whether any may run for one of the events on a tree.

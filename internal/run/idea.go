@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"aes/internal/agent"
-	"aes/internal/journal"
 	"aes/internal/proc"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 	"aes/internal/secret"
 	"aes/internal/spec"
 	"aes/internal/text"
-	"aes/internal/workflow"
 )
 
 // start opens a session: it ends what a killed run left running, and records the idea.

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"aes/internal/journal"
 	"aes/internal/project"
+	"aes/internal/run/journal"
 	"aes/internal/secret"
 )
 

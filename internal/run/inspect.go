@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 // Stamp changes whenever a run records something, starts or ends. It reads no record.

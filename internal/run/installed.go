@@ -13,9 +13,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"aes/internal/framework"
-	"aes/internal/prompt"
-	"aes/internal/rules"
+	"aes/internal/agent/prompt"
+	"aes/internal/project/rules"
+	"aes/internal/spec/framework"
 )
 
 // installedPrompt replaces aes's own for a document that a framework's command writes.

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"unicode"
 
-	"aes/internal/codemap"
-	"aes/internal/prompt"
+	"aes/internal/agent/prompt"
+	"aes/internal/index"
+	"aes/internal/project/rules"
 	"aes/internal/review"
-	"aes/internal/rules"
 	"aes/internal/spec"
 	"aes/internal/text"
 )
@@ -76,7 +76,7 @@ func (r *Run) relevantCode(ctx context.Context, data *prompt.Data, u *Unit) []pr
 		return nil
 	}
 	if r.embedder == nil {
-		r.embedder = codemap.NewEmbedder(r.project, r.cfg.Embeddings, func(warning string) { _ = r.note("%s", warning) })
+		r.embedder = index.NewEmbedder(r.project, r.cfg.Embeddings, func(warning string) { _ = r.note("%s", warning) })
 	}
 	view.Embedder = r.embedder
 	hits, _ := view.Search(ctx, query, codeHits)
@@ -93,7 +93,7 @@ func (r *Run) relevantCode(ctx context.Context, data *prompt.Data, u *Unit) []pr
 	return sections
 }
 
-func (r *Run) codeView(ctx context.Context, tree string) *codemap.View {
+func (r *Run) codeView(ctx context.Context, tree string) *index.View {
 	engine, err := r.engine(r.past.Unit)
 	if err != nil || engine.Index() == nil {
 		return nil

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"aes/internal/framework"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
+	"aes/internal/spec/framework"
 )
 
 // specDir is the spec's folder, from the repository's root.

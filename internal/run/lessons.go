@@ -8,14 +8,14 @@ import (
 	"slices"
 
 	"aes/internal/agent"
-	"aes/internal/cleancopy"
+	"aes/internal/agent/prompt"
+	verify "aes/internal/check"
+	"aes/internal/check/cleancopy"
 	"aes/internal/git"
-	"aes/internal/journal"
 	"aes/internal/memory"
-	"aes/internal/prompt"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 	"aes/internal/text"
-	"aes/internal/verify"
-	"aes/internal/workflow"
 )
 
 // maxLessons is how many lessons one answer may add.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"aes/internal/git"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 // lineage is what the journal knows of where the branch's commits and spec files came from.

@@ -8,12 +8,12 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
+	"aes/internal/check/policy"
 	"aes/internal/config"
-	"aes/internal/journal"
-	"aes/internal/policy"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 	"aes/internal/sandbox"
 	"aes/internal/secret"
-	"aes/internal/workflow"
 )
 
 // bare returns a run that knows only where its records are.

@@ -11,7 +11,7 @@ import (
 
 	"aes/internal/finding"
 	"aes/internal/git"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 const fetchTimeout = 2 * time.Minute

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strings"
 
+	"aes/internal/check/policy"
 	"aes/internal/finding"
-	"aes/internal/journal"
-	"aes/internal/policy"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 	"aes/internal/text"
-	"aes/internal/workflow"
 )
 
 // State is all that the choice of the next action rests on.

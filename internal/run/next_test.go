@@ -7,10 +7,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"aes/internal/check/policy"
 	"aes/internal/finding"
-	"aes/internal/journal"
-	"aes/internal/policy"
-	"aes/internal/workflow"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 )
 
 func TestNext(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"aes/internal/finding"
 	"aes/internal/forge"
 	"aes/internal/git"
-	"aes/internal/journal"
-	"aes/internal/workflow"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 )
 
 // observe derives the state from the spec, git and the journal. It changes

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"aes/internal/agent/prompt"
 	"aes/internal/finding"
 	"aes/internal/proc"
-	"aes/internal/prompt"
 	"aes/internal/sandbox"
 	"aes/internal/text"
 )

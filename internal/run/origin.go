@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"aes/internal/framework"
-	"aes/internal/journal"
 	"aes/internal/project"
+	"aes/internal/run/journal"
 	"aes/internal/spec"
+	"aes/internal/spec/framework"
 	"aes/internal/text"
 )
 

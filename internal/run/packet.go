@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/checklist"
+	verify "aes/internal/check"
+	"aes/internal/check/checklist"
 	"aes/internal/finding"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 	"aes/internal/spec"
 	"aes/internal/text"
-	"aes/internal/verify"
-	"aes/internal/workflow"
 )
 
 // Packet is what a person or an agent needs to pick a run up, beside its open

@@ -12,7 +12,7 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/git"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 // affordable returns how many makers may start at once. Each is given an equal

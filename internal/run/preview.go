@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"aes/internal/agent/prompt"
 	"aes/internal/config"
 	"aes/internal/git"
-	"aes/internal/journal"
-	"aes/internal/prompt"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 	"aes/internal/secret"
 	"aes/internal/spec"
 	"aes/internal/text"
-	"aes/internal/workflow"
 )
 
 // Preview is the prompt that a task's implementer would be sent now, with its parts.

@@ -7,8 +7,8 @@ import (
 	"path"
 	"slices"
 
-	"aes/internal/journal"
-	"aes/internal/policy"
+	"aes/internal/check/policy"
+	"aes/internal/run/journal"
 )
 
 // privateUnit is what a stop calls the question about a spec that git ignores.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"aes/internal/agent/prompt"
+	verify "aes/internal/check"
 	"aes/internal/finding"
-	"aes/internal/journal"
-	"aes/internal/prompt"
-	"aes/internal/verify"
+	"aes/internal/run/journal"
 )
 
 // progress is the history of one unit since its last commit.

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"time"
 
+	verify "aes/internal/check"
 	"aes/internal/finding"
 	"aes/internal/forge"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 	"aes/internal/spec"
 	"aes/internal/text"
-	"aes/internal/verify"
-	"aes/internal/workflow"
 )
 
 // maxRows is the most rows that one list of the pull request shows.

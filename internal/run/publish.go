@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"aes/internal/forge"
-	"aes/internal/journal"
 	"aes/internal/project"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 	"aes/internal/secret"
 	"aes/internal/spec"
 	"aes/internal/text"
-	"aes/internal/workflow"
 )
 
 // pushTimeout allows for a pre-push hook that runs a test suite.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"aes/internal/git"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 // push reports whether the remote has the branch's head. If people have pushed

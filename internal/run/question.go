@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 // ErrAnswerRefused is an answer that might reach another question than the one that it was meant for.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 func stuck(unit string) journal.Record {

@@ -10,7 +10,7 @@ import (
 
 	"aes/internal/config"
 	"aes/internal/forge"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 // Verdict says whether a pull request can be merged, or why not.

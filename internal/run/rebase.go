@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"aes/internal/git"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 // leaveRewrittenBase moves the run's own commits onto a base that was amended, rebased

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/eval"
 	"aes/internal/finding"
-	"aes/internal/journal"
 	"aes/internal/memory"
+	"aes/internal/review/eval"
+	"aes/internal/run/journal"
 )
 
 // earlierRuns is how many other runs are searched for a finding.

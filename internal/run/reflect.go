@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/journal"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 	"aes/internal/text"
-	"aes/internal/workflow"
 )
 
 // wholeRun is the subject of the reflection that follows the work on the code.

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
+	verify "aes/internal/check"
 	"aes/internal/forge"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 	"aes/internal/text"
-	"aes/internal/verify"
 )
 
 // reply says on the pull request what became of a piece of feedback.

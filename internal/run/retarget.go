@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"aes/internal/git"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 // retarget gives the run another base if its own was merged and deleted, and reports whether it did.

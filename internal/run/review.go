@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"aes/internal/agent/prompt"
 	"aes/internal/finding"
 	"aes/internal/git"
-	"aes/internal/journal"
-	"aes/internal/panel"
-	"aes/internal/prompt"
 	"aes/internal/review"
+	"aes/internal/review/reviewers"
+	"aes/internal/run/journal"
 	"aes/internal/text"
 )
 
@@ -90,7 +90,7 @@ func (r *Run) review(ctx context.Context, u *Unit) error {
 		verdict.Findings = append(verdict.Findings, finding.Fault("aes", title, scoreSheet(report)))
 	}
 	for _, outcome := range report.Reviewers {
-		if slices.ContainsFunc(req.Panel, func(p panel.Reviewer) bool { return p.Name == outcome.Name }) {
+		if slices.ContainsFunc(req.Panel, func(p reviewers.Reviewer) bool { return p.Name == outcome.Name }) {
 			verdict.Reviewers = append(verdict.Reviewers, outcome.Name)
 			if u.Kind == feedbackUnit && u.Idle { // the reply gives it as the reason
 				verdict.Text = cmp.Or(verdict.Text, text.Line(outcome.Summary, 1000))
@@ -134,7 +134,7 @@ func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, e
 	names := r.panelNames(u)
 	if u.Kind == documentUnit && len(names) > 0 {
 		concern, err := r.prompts.Render(ctx, u.Judge.Prompt, prompt.Data{Target: u.File, Inputs: req.Brief.Inputs})
-		req.Panel, req.Criteria = []panel.Reviewer{{Name: u.Key, Concern: concern}}, nil
+		req.Panel, req.Criteria = []reviewers.Reviewer{{Name: u.Key, Concern: concern}}, nil
 		return req, err
 	}
 	req.Panel = seated(req.Panel, names)
@@ -151,8 +151,8 @@ func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, e
 }
 
 // seated returns the reviewers that have one of the names.
-func seated(all []panel.Reviewer, names []string) []panel.Reviewer {
-	return slices.DeleteFunc(slices.Clone(all), func(p panel.Reviewer) bool {
+func seated(all []reviewers.Reviewer, names []string) []reviewers.Reviewer {
+	return slices.DeleteFunc(slices.Clone(all), func(p reviewers.Reviewer) bool {
 		return !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), p.Name) })
 	})
 }

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"aes/internal/finding"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 	"aes/internal/spec"
 	"aes/internal/text"
-	"aes/internal/workflow"
 )
 
 // maxRevisions is how often one piece of work may send a document back.

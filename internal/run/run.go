@@ -14,21 +14,21 @@ import (
 	"sync/atomic"
 
 	"aes/internal/agent"
+	"aes/internal/agent/prompt"
 	"aes/internal/agent/provider"
-	"aes/internal/cleancopy"
-	"aes/internal/codemap"
+	"aes/internal/check/cleancopy"
+	"aes/internal/check/policy"
 	"aes/internal/config"
 	"aes/internal/forge"
-	"aes/internal/framework"
 	"aes/internal/git"
-	"aes/internal/journal"
+	"aes/internal/index"
 	"aes/internal/memory"
-	"aes/internal/policy"
-	"aes/internal/prompt"
 	"aes/internal/review"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 	"aes/internal/sandbox"
 	"aes/internal/secret"
-	"aes/internal/workflow"
+	"aes/internal/spec/framework"
 )
 
 // Options are what a person asks of one `aes run`.
@@ -138,7 +138,7 @@ type cached struct {
 	hooks       *git.Hooks
 	remotes     map[string]string // by base
 	host        forge.Forge
-	embedder    *codemap.Embedder
+	embedder    *index.Embedder
 	reviewer    *review.Engine
 }
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"aes/internal/git"
-	"aes/internal/journal"
 	"aes/internal/project"
+	"aes/internal/run/journal"
 )
 
 // Runs is the runs of a user's checkout.

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strconv"
 
-	"aes/internal/checklist"
+	verify "aes/internal/check"
+	"aes/internal/check/checklist"
+	"aes/internal/check/policy"
 	"aes/internal/finding"
 	"aes/internal/git"
-	"aes/internal/journal"
-	"aes/internal/policy"
-	"aes/internal/verify"
+	"aes/internal/run/journal"
 )
 
 // screen holds verified work against the policy, tries its new tests on the old

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"aes/internal/config"
-	"aes/internal/journal"
 	"aes/internal/proc"
+	"aes/internal/run/journal"
 )
 
 // Execute works on a spec until it is done or must stop. An error means that

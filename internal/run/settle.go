@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"aes/internal/git"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 	"aes/internal/text"
 )
 

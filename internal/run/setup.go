@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/cleancopy"
+	verify "aes/internal/check"
+	"aes/internal/check/cleancopy"
 	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/forge"
 	"aes/internal/git"
-	"aes/internal/journal"
-	"aes/internal/verify"
+	"aes/internal/run/journal"
 )
 
 // setupDigest identifies what set-up in a worktree that holds a tree rests on.

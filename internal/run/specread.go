@@ -11,10 +11,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"aes/internal/framework"
+	"aes/internal/agent/prompt"
 	"aes/internal/git"
-	"aes/internal/prompt"
 	"aes/internal/spec"
+	"aes/internal/spec/framework"
 )
 
 // Plan returns a spec's task list: the one on the run's branch

@@ -10,10 +10,10 @@ import (
 	"slices"
 
 	"aes/internal/git"
-	"aes/internal/journal"
 	"aes/internal/project"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 	"aes/internal/spec"
-	"aes/internal/workflow"
 )
 
 // offered returns the checkout's spec files that have not joined the run yet.

@@ -7,7 +7,7 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/config"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 	"aes/internal/text"
 )
 

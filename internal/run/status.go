@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"aes/internal/check/policy"
 	"aes/internal/config"
 	"aes/internal/finding"
-	"aes/internal/journal"
-	"aes/internal/policy"
+	"aes/internal/run/journal"
 )
 
 // Standing is where a run stands.

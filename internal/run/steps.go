@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/cleancopy"
+	verify "aes/internal/check"
+	"aes/internal/check/cleancopy"
+	"aes/internal/check/policy"
 	"aes/internal/config"
-	"aes/internal/journal"
-	"aes/internal/policy"
+	"aes/internal/run/journal"
+	"aes/internal/run/workflow"
 	"aes/internal/spec"
 	"aes/internal/text"
-	"aes/internal/verify"
-	"aes/internal/workflow"
 )
 
 // subjectOf says what a command or an approval is about: the unit that answers

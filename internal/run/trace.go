@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 	"aes/internal/spec"
 	"aes/internal/text"
 )

@@ -9,14 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/checklist"
-	"aes/internal/cleancopy"
+	verify "aes/internal/check"
+	"aes/internal/check/checklist"
+	"aes/internal/check/cleancopy"
+	"aes/internal/check/testguard"
 	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/git"
-	"aes/internal/guard"
-	"aes/internal/journal"
-	"aes/internal/verify"
+	"aes/internal/run/journal"
 )
 
 // trial runs one check on a tree in the clean copy, with no second try, after
@@ -40,7 +40,7 @@ func (r *Run) trial(ctx context.Context, tree string, check config.Check, all []
 
 // isCode reports whether a file may change what the tests find.
 func (r *Run) isCode(name string) bool {
-	return !guard.IsTest(name) && !r.committed.holds(name) && !strings.EqualFold(path.Ext(name), ".md")
+	return !testguard.IsTest(name) && !r.committed.holds(name) && !strings.EqualFold(path.Ext(name), ".md")
 }
 
 // prove runs a unit's tests against the code before it. It returns nil if the unit has no new tests.
@@ -48,7 +48,7 @@ func (r *Run) prove(ctx context.Context, u *Unit, facts checklist.Facts) (*check
 	if last := deref(r.past.unit(u.Key).Screen); last.Tree == u.Tree && last.Head == r.past.Head && last.Proof != nil {
 		return last.Proof, nil
 	}
-	tests, err := guard.NewTests(r.repo, facts.Diff)
+	tests, err := testguard.NewTests(r.repo, facts.Diff)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func (r *Run) prove(ctx context.Context, u *Unit, facts checklist.Facts) (*check
 	}
 	for _, file := range facts.Diff {
 		// A new row in a table, or a test in a language that aes cannot read.
-		if len(tests) == 0 && guard.IsTest(file.Path) && file.New.ID != "" && (file.Old.ID == "" || facts.Bugfix) {
+		if len(tests) == 0 && testguard.IsTest(file.Path) && file.New.ID != "" && (file.Old.ID == "" || facts.Bugfix) {
 			proof.Tests, apart = append(proof.Tests, file.Path), true
 		}
 	}
@@ -78,7 +78,7 @@ func (r *Run) prove(ctx context.Context, u *Unit, facts checklist.Facts) (*check
 
 // runProof runs some of the checks on the last commit's code with a unit's tests.
 func (r *Run) runProof(ctx context.Context, u *Unit, checks, all []config.Check, proof *checklist.Proof) error {
-	tree, err := r.repo.Take(ctx, r.committed.tree.ID, u.Tree, func(c git.Change) bool { return guard.IsTest(c.Path) })
+	tree, err := r.repo.Take(ctx, r.committed.tree.ID, u.Tree, func(c git.Change) bool { return testguard.IsTest(c.Path) })
 	if err != nil {
 		return err
 	}

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"aes/internal/check/policy"
 	"aes/internal/finding"
-	"aes/internal/policy"
+	"aes/internal/run/workflow"
 	"aes/internal/spec"
-	"aes/internal/workflow"
 )
 
 type unitKind int

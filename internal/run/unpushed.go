@@ -11,9 +11,9 @@ import (
 	"strings"
 	"unicode"
 
+	"aes/internal/check/policy"
 	"aes/internal/git"
-	"aes/internal/policy"
-	"aes/internal/rules"
+	"aes/internal/project/rules"
 )
 
 // A branch that starts from commits which the remote lacks would publish them

@@ -11,7 +11,7 @@ import (
 	"aes/internal/finding"
 	"aes/internal/forge"
 	"aes/internal/git"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 // watch takes one look at the pull request. It records new feedback or a

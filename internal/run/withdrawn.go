@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"aes/internal/git"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 	"aes/internal/spec"
 )
 

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"aes/internal/prompt"
+	"aes/internal/agent/prompt"
+	verify "aes/internal/check"
 	"aes/internal/spec"
 	"aes/internal/text"
-	"aes/internal/verify"
 )
 
 // wording translates what aes itself writes into commits and pull requests. Its

@@ -13,7 +13,7 @@ import (
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
 	"aes/internal/git"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 )
 
 const branchPrefix = "aes/"

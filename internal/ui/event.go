@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"aes/internal/finding"
-	"aes/internal/journal"
+	"aes/internal/run/journal"
 	"aes/internal/text"
 )
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"aes/internal/check"
 	"aes/internal/finding"
 	"aes/internal/run"
 	"aes/internal/text"
-	"aes/internal/verify"
 )
 
 // How many lines a finding shows of a failed program's output, and of its quote.
@@ -90,7 +90,7 @@ func Finding(f finding.Finding) string {
 		lines = append(lines, "  "+field[0]+": "+text.Line(field[1], 0))
 	}
 	if strings.TrimSpace(f.Output) != "" {
-		lines = append(lines, indent(verify.Gist(f.Output, outputLines), "  | "))
+		lines = append(lines, indent(check.Gist(f.Output, outputLines), "  | "))
 	}
 	if f.Log != "" {
 		lines = append(lines, "  Log: "+text.Line(f.Log, 0))

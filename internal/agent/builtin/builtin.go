@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"aes/internal/agent"
-	"aes/internal/agent/launch"
+	"aes/internal/agent/cli/launch"
 	"aes/internal/agent/query"
 	"aes/internal/agent/tool"
 	"aes/internal/config"

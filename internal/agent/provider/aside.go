@@ -14,7 +14,7 @@ import (
 	"sync"
 
 	"aes/internal/agent"
-	"aes/internal/agent/home"
+	"aes/internal/agent/cli/home"
 	"aes/internal/agent/permit"
 	"aes/internal/text"
 )

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"aes/internal/agent/claude"
-	"aes/internal/agent/opencode"
+	"aes/internal/agent/cli/claude"
+	"aes/internal/agent/cli/opencode"
 	"aes/internal/config"
 	"aes/internal/text"
 )

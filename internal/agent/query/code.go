@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"aes/internal/agent/tool"
-	"aes/internal/codemap"
+	"aes/internal/index"
 )
 
 // maxRows is the most results that one answer lists.
@@ -39,17 +39,17 @@ type mapInput struct {
 func (s *Set) codeTools() []tool.Tool {
 	return []tool.Tool{
 		onView(s, "code_search", "Find code by what it does, when you do not know its name. The best match is first.",
-			func(ctx context.Context, v *codemap.View, in searchInput) (string, error) {
+			func(ctx context.Context, v *index.View, in searchInput) (string, error) {
 				return rows(v.Search(ctx, in.Query, min(cmp.Or(max(in.Limit, 0), 10), maxRows)))
 			}),
 		onView(s, "code_symbol", "Find where a symbol is defined, with its signature.",
-			func(_ context.Context, v *codemap.View, in nameInput) (string, error) {
+			func(_ context.Context, v *index.View, in nameInput) (string, error) {
 				return rows(v.Symbol(in.Name), nil)
 			}),
 		onView(s, "code_refs", "Find the lines that use a symbol. It matches names, not types.",
-			func(_ context.Context, v *codemap.View, in nameInput) (string, error) { return rows(v.Refs(in.Name)) }),
+			func(_ context.Context, v *index.View, in nameInput) (string, error) { return rows(v.Refs(in.Name)) }),
 		onView(s, "code_deps", "List what a file imports, and what imports it.",
-			func(_ context.Context, v *codemap.View, in fileInput) (string, error) {
+			func(_ context.Context, v *index.View, in fileInput) (string, error) {
 				name, err := s.path(in.Path)
 				if err != nil {
 					return "", err
@@ -57,11 +57,11 @@ func (s *Set) codeTools() []tool.Tool {
 				return object(v.Deps(name))
 			}),
 		onView(s, "code_impact", "List the code and the tests that a change to some files or symbols could affect.",
-			func(_ context.Context, v *codemap.View, in impactInput) (string, error) {
+			func(_ context.Context, v *index.View, in impactInput) (string, error) {
 				return rows(v.Impact(in.Targets...))
 			}),
 		onView(s, "code_map", "Outline a folder: its most used files, with their symbols.",
-			func(_ context.Context, v *codemap.View, in mapInput) (string, error) {
+			func(_ context.Context, v *index.View, in mapInput) (string, error) {
 				dir, err := s.path(in.Dir)
 				if err != nil {
 					return "", err
@@ -72,7 +72,7 @@ func (s *Set) codeTools() []tool.Tool {
 }
 
 // onView makes a tool that asks the index about the code as it is at that moment.
-func onView[In any](s *Set, name, description string, ask func(context.Context, *codemap.View, In) (string, error)) tool.Tool {
+func onView[In any](s *Set, name, description string, ask func(context.Context, *index.View, In) (string, error)) tool.Tool {
 	return tool.New(name, description, func(ctx context.Context, in In) (string, error) {
 		view, err := s.view(ctx)
 		if err != nil {

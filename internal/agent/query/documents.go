@@ -6,7 +6,7 @@ import (
 	"path"
 	"strings"
 
-	"aes/internal/rules"
+	"aes/internal/project/rules"
 	"aes/internal/spec"
 )
 

@@ -14,9 +14,9 @@ import (
 	"aes/internal/agent"
 	"aes/internal/agent/permit"
 	"aes/internal/agent/tool"
-	"aes/internal/codemap"
+	"aes/internal/index"
 	"aes/internal/project"
-	"aes/internal/rules"
+	"aes/internal/project/rules"
 )
 
 // A Scope is what the tools may show. It reaches a server as JSON.
@@ -53,8 +53,8 @@ type Set struct {
 
 	mu      sync.Mutex
 	project *project.Project
-	index   *codemap.Index
-	blind   *codemap.View // a tree does not change
+	index   *index.Index
+	blind   *index.View // a tree does not change
 }
 
 // New returns the tools of a scope.
@@ -93,12 +93,12 @@ func (s *Set) open(ctx context.Context) (err error) {
 		}
 	}
 	if s.index == nil {
-		s.index, err = codemap.Open(s.project)
+		s.index, err = index.Open(s.project)
 	}
 	return err
 }
 
-func (s *Set) view(ctx context.Context) (*codemap.View, error) {
+func (s *Set) view(ctx context.Context) (*index.View, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.open(ctx); err != nil {

@@ -1,0 +1,99 @@
+package check
+
+import (
+	"regexp"
+	"sync"
+
+	"aes/internal/config"
+)
+
+// signs are what, in a line of output or a check's name, shows the class of a failure.
+var signs = sync.OnceValue(func() (s struct{ build, test, timeout, environment, missingModule, logged, lintName, testName, buildName *regexp.Regexp }) {
+	re := regexp.MustCompile
+	s.build = re(`^(?:FAIL\t.*\[(?:build|setup) failed\]|error\[E\d+\]|error: could not compile|\S+ ?(?:- )?error TS\d+|` +
+		`(?:E +|# )?(?:Syntax|Indentation)Error: |\[ERROR\] COMPILATION ERROR|> Task \S*:compile\w* FAILED|vet: |\S+\.(?:c|cc|cpp|h|java):[\d:]+ (?:fatal )?error: )`)
+	s.test = re(`^\s*(?:--- FAIL: |FAIL[:\t ]|FAILED |ERROR: \w+ \(|not ok |[●✕✖✗×] |\(fail\)|test .* \.\.\. FAILED|\d+ failing$|` +
+		`AssertionError|(?:\[ERROR\] )?Tests run: .*(?:Failures|Errors): [1-9]|\S.* > .* FAILED$)`)
+	s.timeout = re(`^panic: test timed out after `)
+	s.environment = re(`(?im)no space left on device|read-only file system|cannot allocate memory|too many open files|command not found|: not found$|` +
+		`could not resolve host|temporary failure in name resolution|network is unreachable|no such host|cannot connect to the docker daemon|` +
+		`^\S*python[\d.]*: No module named|^bwrap: |^g?make(?:\[\d+\])?: [\w.-]+: No such file`)
+	s.missingModule = re(`ModuleNotFoundError|ImportError|Cannot find (?:module|package)|LoadError|errors? during collection`)
+	s.logged = re(`^\[ERROR\] \S`)
+	s.lintName = re(`(?i)lint|\b(?:vet|clippy|ruff|flake8|mypy|pyright|staticcheck|shellcheck|rubocop|biome|prettier|black|format|\w*fmt)\b`)
+	s.testName = re(`(?i)test|\b(?:jest|mocha|rspec|tox)\b`)
+	s.buildName = re(`(?i)\b(?:build|compile|tsc|typecheck)\b`)
+	return s
+})
+
+// reader learns what it can from each line of a check's output.
+type reader struct {
+	tally    tally
+	failures *failures // nil unless the check is known to fail
+
+	build, test, timeout bool
+}
+
+func newReader(dir string, check config.Check) *reader {
+	if check.KnownFailing {
+		return &reader{failures: newFailures(dir, check.Tests)}
+	}
+	return &reader{}
+}
+
+func (r *reader) read(line string) {
+	r.tally.read(line)
+	if r.failures != nil {
+		r.failures.read(line)
+	}
+	s, start := signs(), line[:min(len(line), failureWidth)]
+	r.build = r.build || s.build.MatchString(start)
+	r.test = r.test || s.test.MatchString(start)
+	r.timeout = r.timeout || s.timeout.MatchString(start)
+}
+
+// classify names the kind of a failure. What the tools reported comes before
+// words such as "no such host", which a test may print on purpose.
+func (r *reader) classify(result Result) Class {
+	s := signs()
+	switch {
+	case result.TimedOut || r.timeout:
+		return Timeout
+	case result.ExitCode < 0 || result.ExitCode == 126 || result.ExitCode == 127:
+		return Environment
+	case r.build:
+		return Build
+	case r.test:
+		return Test
+	case s.environment.MatchString(result.Output):
+		return Environment
+	}
+	for _, words := range []string{result.Name, result.Command} {
+		switch {
+		case s.lintName.MatchString(words):
+			return Lint
+		case s.testName.MatchString(words):
+			return Test
+		case s.buildName.MatchString(words):
+			return Build
+		}
+	}
+	return Unknown
+}
+
+// somePassed reports whether a check that failed shows that its tests can be run at all. A
+// linter's failure does not, nor does a suite in which every test lacks a module or a database.
+func (r *reader) somePassed(result Result) bool {
+	switch {
+	case r.tally.passed:
+		return true
+	case result.Tests != nil && !result.Packages:
+		return *result.Tests > countFailures(result.Failures)
+	}
+	return r.test && !r.build && !signs().missingModule.MatchString(result.Output)
+}
+
+// Builds reports whether a check's name or command says that it builds what later checks may need.
+func Builds(check config.Check) bool {
+	return signs().buildName.MatchString(check.Name) || signs().buildName.MatchString(check.Run)
+}

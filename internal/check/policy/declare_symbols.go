@@ -1,0 +1,93 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"aes/internal/index/symbol"
+)
+
+// symbolDeclarations returns the public declarations of a Python, JavaScript, TypeScript, Rust or Java file.
+func symbolDeclarations(name, source string) (found []declaration) {
+	base, language := path.Base(name), symbol.Language(name)
+	switch {
+	case language == "python" && (base[0] == '_' && base != "__init__.py" || oneOf(base, "setup.py conftest.py")),
+		language == "rust" && (oneOf(base, "main.rs build.rs") || inFolder(name, "bin")),
+		language == "", strings.Contains(base, ".config."):
+		return nil
+	}
+	file := symbol.Parse(name, []byte(source))
+	script := language == "javascript" || language == "typescript"
+	owners, hidden := map[string]int{}, map[string]bool{} // by full name; owners index found
+	for _, s := range file.Symbols {
+		if !s.Exported {
+			hidden[s.FullName()] = oneOf(s.Kind, "class interface struct enum trait module")
+		}
+	}
+	for _, s := range file.Symbols {
+		if !s.Exported || hidden[s.Parent] || !relied(language, s) {
+			hidden[s.FullName()] = hidden[s.FullName()] || hidden[s.Parent]
+			continue
+		}
+		d := declaration{name: s.FullName(), shape: strings.ReplaceAll(squeeze(s.Type), ",", ""), params: params(language, s.Call)}
+		d.alias = s.Kind == "type" || language != "rust" && oneOf(s.Kind, "const var")
+		if owner, ok := owners[s.Parent]; ok {
+			if script && s.Name == "constructor" { // A class has one whether or not it is written.
+				found[owner].params = d.params
+				continue
+			}
+			d.name = found[owner].name + "." + s.Name
+		} else if strings.HasPrefix(s.Signature, "export default") {
+			d.name = "default"
+		}
+		owners[s.FullName()] = len(found)
+		found = append(found, d)
+	}
+	for _, name := range file.Forwards {
+		if script && strings.HasPrefix(name, "* from ") { // Each spelling names the same module.
+			name = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(name, ".js"), ".ts"), "/index")
+		}
+		if owner, _, member := strings.Cut(name, "."); !member || !hidden[owner] {
+			found = append(found, declaration{name: name, alias: true})
+		}
+	}
+	return found
+}
+
+// relied reports whether callers rely on an exported symbol, by the habits of its language.
+func relied(language string, s symbol.Symbol) bool {
+	switch language {
+	case "python":
+		return s.Kind != "field" && s.FullName() != "main" && (s.Name[0] != '_' || s.Name == "__init__")
+	case "javascript", "typescript":
+		return s.Parent == "" || s.Name[0] != '_'
+	}
+	return true
+}
+
+// params keeps what callers rely on: Python's names, Rust's and Java's types, and otherwise only order and need.
+func params(language string, call *symbol.Call) (list []param) {
+	if call == nil {
+		return nil
+	}
+	for _, p := range call.Params {
+		shape := ""
+		switch language {
+		case "python":
+			shape = p.Name
+		case "rust", "java":
+			shape = squeeze(p.Type)
+		}
+		list = append(list, param{shape, p.Optional, p.ByName})
+	}
+	return list
+}
+
+// offers reports whether one of same can be imported as it was from file.
+// Python imports by module, so only that module or its package will do.
+func offers(same []declaration, file string) bool {
+	return symbol.Language(file) != "python" || slices.ContainsFunc(same, func(d declaration) bool {
+		return d.file == file || path.Base(d.file) == "__init__.py"
+	})
+}

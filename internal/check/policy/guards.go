@@ -1,0 +1,98 @@
+package policy
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"strings"
+
+	"aes/internal/check/testguard"
+	"aes/internal/secret"
+)
+
+// Secrets returns the request for the secrets that an edit of one file adds, if it adds any.
+func Secrets(name string, before, after []byte) (Request, bool) {
+	var m match
+	if m.addSecrets(name, before, after); len(m.facts) == 0 {
+		return Request{}, false
+	}
+	e := entry{Name: "secrets", Fix: "true"}
+	if p, err := builtIn(); err == nil {
+		e = p.Approve[index(p.Approve, e.Name)]
+	}
+	return e.request(Approve, m), true
+}
+
+func (s *screening) secrets() (m match) {
+	for _, f := range s.Diff {
+		if f.New.ID == "" || f.New.ID == f.Old.ID && f.Old.Path == f.Path {
+			continue
+		}
+		before, after := s.blob(f.Old), s.blob(f.New)
+		if holdsKeys(f.Path, after) && !holdsKeys(f.Old.Path, before) {
+			before = nil // as when an example is renamed and filled in
+		}
+		if before == nil || f.New.ID != f.Old.ID {
+			m.addSecrets(f.Path, before, after)
+		}
+	}
+	return m
+}
+
+func (m *match) addSecrets(name string, before, after []byte) {
+	if found := secret.Scan(name, after); len(found) > 0 {
+		known := map[string]bool{}
+		for _, old := range secret.Scan(name, before) {
+			known[old.Key] = true
+		}
+		for _, s := range found {
+			if !known[s.Key] {
+				m.add(name, fmt.Sprintf("%s:%d holds a secret (%s)", name, s.Line, s.Rule), s.Key)
+			}
+		}
+	}
+	if len(before) == 0 && holdsKeys(name, after) {
+		m.add(name, "adds "+name+", a file for keys or private settings", string(after))
+	}
+}
+
+// holdsKeys reports whether a file is one that people keep credentials in, and not an example of one.
+func holdsKeys(name string, content []byte) bool {
+	base := strings.ToLower(path.Base(name))
+	for word := range strings.FieldsFuncSeq(base, func(r rune) bool { return strings.ContainsRune("._-", r) }) {
+		if oneOf(word, "example examples sample template tmpl tpl dist defaults schema") {
+			return false
+		}
+	}
+	switch ext := path.Ext(base); {
+	case len(bytes.TrimSpace(content)) == 0:
+		return false
+	case oneOf(ext, ".pem .key"):
+		return bytes.Contains(content, []byte("PRIVATE KEY")) || ext == ".key" && !bytes.Contains(content, []byte("PUBLIC KEY"))
+	case strings.HasPrefix(base, ".env."):
+		return !isSource(base) && ext != ".md"
+	default:
+		return oneOf(ext, ".env .p12 .pfx .jks .keystore .ppk") ||
+			oneOf(base, "id_rsa id_dsa id_ecdsa id_ed25519 .netrc .pgpass .git-credentials")
+	}
+}
+
+func (s *screening) weakenedTests() (m match) {
+	found, err := testguard.Weakened(s.Repo, s.Diff)
+	s.fail(err)
+	for _, w := range found {
+		m.add(w.Path, fmt.Sprintf("%s:%d: %s", w.Path, w.Line, w.How), w.Key)
+	}
+	for _, sentence := range s.Fallen {
+		m.add("", sentence, sentence)
+	}
+	if len(s.Fallen) > 0 {
+		// A count does not say which tests went, so the approval covers the edits of all of them.
+		for _, f := range s.Diff {
+			if testguard.IsTest(f.Old.Path) {
+				m.files, m.content = append(m.files, f.Path), append(m.content, s.edit(f))
+			}
+		}
+	}
+	return m
+}

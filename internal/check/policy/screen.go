@@ -1,0 +1,303 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+
+	"aes/internal/git"
+	"aes/internal/project/rules"
+	"aes/internal/text"
+)
+
+// Change is the work to be screened.
+type Change struct {
+	Repo       *git.Repo
+	Base, Tree string // tree ids
+	Diff       []git.FileDiff
+	// Origin, if set, is the tree that the branch started from. A declaration
+	// that is newer has no outside callers yet, so it may change freely.
+	Origin    string
+	SpecDir   string   // "" outside a run
+	Commands  []string // the checks and the setup command
+	Fallen    []string // sentences from the checks: the test count fell, or no test ran
+	CalledFor string   // the spec documents that a person wrote or approved
+	// Rules are those that judge the change. If nil, they are read from Base.
+	Rules *rules.Set
+}
+
+// screening is a change as one entry sees it: Diff holds only the files that concern the entry.
+type screening struct {
+	Change
+	entry entry
+	err   error // the first failure to read; a screening that has one did not finish
+}
+
+// matchers returns the built-in matchers by name. The nameless one takes every file that it is given.
+func matchers() map[string]func(*screening) match {
+	return map[string]func(*screening) match{
+		"":                  (*screening).everyFile,
+		"secrets":           (*screening).secrets,
+		"weakened-tests":    (*screening).weakenedTests,
+		"outside-links":     (*screening).outsideLinks,
+		"large-files":       (*screening).largeFiles,
+		"unreadable-code":   (*screening).unreadableCode,
+		"spec":              (*screening).specEdits,
+		"check-scripts":     (*screening).checkScripts,
+		"dependencies":      (*screening).dependencies,
+		"public-interfaces": (*screening).publicInterfaces,
+		"mass-deletion":     (*screening).massDeletion,
+		"oversized-change":  (*screening).oversized,
+	}
+}
+
+// Screen returns a request for each entry that the change matches, in the policy's order.
+func (p *Policy) Screen(c Change) ([]Request, error) {
+	requests := []Request{}
+	for i, e := range slices.Concat(p.Approve, p.Stop) {
+		if !e.matches() {
+			continue
+		}
+		effect := Approve
+		if i >= len(p.Approve) {
+			effect = Stop
+		}
+		s := &screening{Change: c, entry: e}
+		s.Diff = p.concerning(e, c.Diff)
+		if e.Name == ownFiles {
+			s.addRuleFiles(c.Diff)
+		}
+		m := matchers()[e.Builtin](s)
+		if s.err != nil {
+			return nil, fmt.Errorf("apply the policy's entry %s: %w", e.Name, s.err)
+		}
+		if len(m.facts) > 0 {
+			r := e.request(effect, m)
+			if effect == Stop {
+				r.Granted = ""
+			}
+			requests = append(requests, r)
+		}
+	}
+	return requests, nil
+}
+
+// addRuleFiles widens the screening to the files from which a rule takes its text, whatever their names.
+func (s *screening) addRuleFiles(diff []git.FileDiff) {
+	if len(diff) == len(s.Diff) {
+		return
+	}
+	if s.Rules == nil {
+		listing, err := s.Repo.Tree(s.Base).List()
+		s.fail(err)
+		s.Rules = new(rules.Load(listing))
+	}
+	guarded := s.linkedRules()
+	for _, f := range s.Diff {
+		guarded[f.Path] = true
+	}
+	s.Diff = slices.DeleteFunc(slices.Clone(diff), func(f git.FileDiff) bool {
+		return !slices.ContainsFunc(names(f), func(name string) bool { return guarded[name] || s.Rules.Reads(name) })
+	})
+}
+
+// linkedRules returns the paths that rule files lead to as symbolic links.
+func (s *screening) linkedRules() map[string]bool {
+	files, err := s.Repo.Tree(s.Base).Files()
+	s.fail(err)
+	targets := map[string]bool{}
+	for _, file := range files {
+		if file.Mode != git.ModeSymlink || !s.Rules.Reads(file.Path) {
+			continue
+		}
+		for link := file; link.Mode == git.ModeSymlink; {
+			target := path.Join(path.Dir(link.Path), string(s.blob(link)))
+			if targets[target] {
+				break
+			}
+			targets[target] = true
+			link, _ = s.Repo.Tree(s.Base).Find(target) // it may lead nowhere
+		}
+	}
+	return targets
+}
+
+// concerning returns the files that e selects and no entry exempts. One side of
+// a rename is enough to select it, and it takes both to exempt it.
+func (p *Policy) concerning(e entry, diff []git.FileDiff) []git.FileDiff {
+	paths, added := globs(e.Paths...), regexp.MustCompile(e.Added)
+	diff = slices.DeleteFunc(slices.Clone(diff), func(f git.FileDiff) bool {
+		return len(e.Paths) > 0 && !slices.ContainsFunc(names(f), paths) ||
+			e.Added != "" && !slices.ContainsFunc(lines(f, gitdiff.OpAdd), added.MatchString)
+	})
+	for _, free := range p.Proceed {
+		if !slices.ContainsFunc(free.Exempts, func(name string) bool { return text.Fold(name) == e.Name }) {
+			continue
+		}
+		paths, added := globs(free.Paths...), regexp.MustCompile(free.Added)
+		diff = slices.DeleteFunc(diff, func(f git.FileDiff) bool {
+			// One harmless line must not carry others through, so every changed line has to match.
+			changed := append(lines(f, gitdiff.OpAdd), lines(f, gitdiff.OpDelete)...)
+			return (len(free.Paths) == 0 || all(names(f), paths)) &&
+				(free.Added == "" || len(changed) > 0 && all(changed, added.MatchString))
+		})
+	}
+	return diff
+}
+
+func all[T any](items []T, ok func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !ok(item) })
+}
+
+// globs returns a test for paths that has no regard to letter case.
+func globs(patterns ...string) func(string) bool {
+	lower := make([]string, len(patterns))
+	for i, pattern := range patterns {
+		lower[i] = strings.ToLower(pattern)
+	}
+	set := rules.CompileGlobs(lower)
+	return func(name string) bool { return set.Match(strings.ToLower(name)) }
+}
+
+// oneOf reports whether a word is in a list that is separated by spaces.
+func oneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
+
+// inFolder reports whether a path is below a folder with one of the lower-case names.
+func inFolder(name, folders string) bool {
+	parts := strings.Split(strings.ToLower(name), "/")
+	return slices.ContainsFunc(parts[:len(parts)-1], func(part string) bool { return oneOf(part, folders) })
+}
+
+// names returns a file's path, and its old one after a rename.
+func names(f git.FileDiff) []string {
+	if f.Old.Path != "" && f.Old.Path != f.Path {
+		return []string{f.Path, f.Old.Path}
+	}
+	return []string{f.Path}
+}
+
+func lines(f git.FileDiff, op gitdiff.LineOp) []string {
+	var found []string
+	for _, hunk := range f.Hunks {
+		for _, line := range hunk.Lines {
+			if line.Op == op {
+				found = append(found, strings.TrimRight(line.Line, "\r\n"))
+			}
+		}
+	}
+	return found
+}
+
+func (s *screening) fail(err error) {
+	if s.err == nil && !errors.Is(err, fs.ErrNotExist) {
+		s.err = err
+	}
+}
+
+func (s *screening) size(e git.Entry) int64 {
+	if e.ID == "" || e.Mode == git.ModeSubmodule {
+		return 0
+	}
+	size, err := s.Repo.Size(e.ID)
+	s.fail(err)
+	return size
+}
+
+// blob returns a file's content, or nothing if it is absent or too large to load.
+func (s *screening) blob(e git.Entry) []byte {
+	if size := s.size(e); size == 0 || size > git.MaxFileSize {
+		return nil
+	}
+	data, err := s.Repo.Blob(e)
+	s.fail(err)
+	return data
+}
+
+func (s *screening) text(e git.Entry) string {
+	data := s.blob(e)
+	if decoded, err := text.Decode(data); err == nil {
+		return decoded
+	}
+	return string(data)
+}
+
+// find returns the entry at a path, or the zero Entry.
+func (s *screening) find(tree, name string) git.Entry {
+	e, err := s.Repo.Tree(tree).Find(name)
+	s.fail(err)
+	return e
+}
+
+// edit identifies the edit of one file by its hunks, without the line numbers
+// that a later base would shift.
+func (s *screening) edit(f git.FileDiff) string {
+	parts := []string{f.Old.Path, f.New.Path, f.Old.Mode, f.New.Mode}
+	if f.Binary || f.Old.ID == "" || f.New.ID == "" {
+		return digest(append(parts, f.New.ID)...)
+	}
+	old := strings.SplitAfter(string(s.blob(f.Old)), "\n")
+	for _, hunk := range f.Hunks {
+		var before []string
+		for _, line := range hunk.Lines {
+			parts = append(parts, line.String())
+			if line.Old() {
+				before = append(before, line.Line)
+			}
+		}
+		// Count the earlier places that look the same, so that moving the edit to one is another edit.
+		twins := 0
+		for i := 0; i < int(hunk.OldPosition)-1 && i+len(before) <= len(old); i++ {
+			if slices.Equal(old[i:i+len(before)], before) {
+				twins++
+			}
+		}
+		parts = append(parts, fmt.Sprint(twins))
+	}
+	return digest(parts...)
+}
+
+// take adds the whole edit of a file to a match.
+func (s *screening) take(m *match, f git.FileDiff) {
+	fact := "edits " + f.Path
+	switch {
+	case f.Old.ID == "":
+		fact = "adds " + f.Path
+	case f.New.ID == "":
+		fact = "deletes " + f.Path
+	case f.Old.Path != f.Path:
+		fact = "renames " + f.Old.Path + " to " + f.Path
+	case f.Old.Mode != f.New.Mode:
+		fact = "changes the mode of " + f.Path
+	}
+	m.add(f.Path, fact, s.edit(f))
+	m.files = append(m.files, names(f)...)
+}
+
+func (s *screening) everyFile() (m match) {
+	for _, f := range s.Diff {
+		s.take(&m, f)
+	}
+	return m
+}
+
+// specEdits lets ticks pass, since the run keeps those itself.
+func (s *screening) specEdits() (m match) {
+	if s.SpecDir == "" {
+		return m
+	}
+	dir := strings.ToLower(strings.TrimSuffix(s.SpecDir, "/")) + "/"
+	untick := strings.NewReplacer("[x]", "[ ]", "[X]", "[ ]").Replace
+	for _, f := range s.Diff {
+		if strings.HasPrefix(strings.ToLower(f.Old.Path), dir) &&
+			(f.Old.Path != f.New.Path || f.Old.Mode != f.New.Mode || f.Binary || untick(s.text(f.Old)) != untick(s.text(f.New))) {
+			s.take(&m, f)
+		}
+	}
+	return m
+}

@@ -1,0 +1,165 @@
+// Package testguard finds the tests that a change weakens. It reads both sides of
+// each changed file as tokens, so it needs no toolchain and no code that compiles.
+package testguard
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"aes/internal/git"
+	"aes/internal/text"
+)
+
+// Weakness is one way in which a change makes the tests say less.
+type Weakness struct {
+	Path string
+	Line int    // in the old file, if the test is gone
+	Test string // empty if a whole file or group is concerned
+	How  string // as in "test_x is skipped"
+	Key  string // a digest of this weakening alone, which other edits leave as it is
+}
+
+// Test is a test that a change adds.
+type Test struct {
+	Path, Name string
+	Inline     bool // shares its file with the code, as in Rust
+}
+
+// Weakened reports tests that a change deletes, skips, focuses or guts.
+func Weakened(repo *git.Repo, diff []git.FileDiff) ([]Weakness, error) {
+	edits, err := read(repo, diff)
+	if err != nil {
+		return nil, err
+	}
+	return weakened(edits), nil
+}
+
+// NewTests returns the tests that a change adds, without those that it renames or moves.
+func NewTests(repo *git.Repo, diff []git.FileDiff) ([]Test, error) {
+	edits, err := read(repo, diff)
+	if err != nil {
+		return nil, err
+	}
+	return newTests(edits), nil
+}
+
+func newTests(edits []edit) []Test {
+	var tests []Test
+	for _, u := range compare(edits).added {
+		tests = append(tests, Test{Path: u.file.path, Name: u.name, Inline: !IsTest(u.file.path)})
+	}
+	return tests
+}
+
+// edit is both sides of a changed file. A side that does not exist has no path.
+type edit struct{ old, now *file }
+
+func read(repo *git.Repo, diff []git.FileDiff) ([]edit, error) {
+	var edits []edit
+	for _, d := range diff {
+		old, err := load(repo, d.Old)
+		if err != nil {
+			return nil, err
+		}
+		now, err := load(repo, d.New)
+		if err != nil {
+			return nil, err
+		}
+		edits = append(edits, edit{old, now})
+	}
+	return edits, nil
+}
+
+// maxSource bounds the work on one file. A test file that outgrows it reads as deleted.
+const maxSource = 8 << 20
+
+func load(repo *git.Repo, entry git.Entry) (*file, error) {
+	unread := &file{path: entry.Path}
+	if languageOf(entry.Path) == other && !isRunnerConfig(entry.Path) || entry.Mode == git.ModeSubmodule {
+		return unread, nil
+	}
+	size, err := repo.Size(entry.ID)
+	if err != nil || size > maxSource {
+		return unread, err
+	}
+	data, err := repo.Blob(entry)
+	if err != nil {
+		return nil, err
+	}
+	return parse(entry.Path, data), nil
+}
+
+// decode keeps the bytes of a legacy encoding, whose keywords are still ASCII.
+func decode(data []byte) string {
+	if s, err := text.Decode(data); err == nil {
+		return s
+	}
+	return strings.ReplaceAll(string(data), "\r\n", "\n")
+}
+
+func weakened(edits []edit) []Weakness {
+	c := compare(edits)
+	var r report
+	for _, p := range c.pairs {
+		c.judge(&r, p.old, p.now)
+	}
+	for _, u := range c.added {
+		for _, m := range u.marks {
+			if m.how == focused || m.how == skipped && m.always && len(u.body) > 0 {
+				r.mark(u, m)
+			}
+		}
+	}
+	for _, e := range edits {
+		c.judgeLost(&r, e)
+		exclusions(&r, e, edits)
+	}
+	return r.list()
+}
+
+// report gathers weaknesses. Those that read alike in one file become one.
+type report struct {
+	found  []Weakness
+	basis  [][]string
+	places map[[2]string]int
+}
+
+func (r *report) add(path string, line int, test, how, basis string) {
+	if r.places == nil {
+		r.places = map[[2]string]int{}
+	}
+	at, ok := r.places[[2]string{path, how}]
+	if !ok {
+		at = len(r.found)
+		r.places[[2]string{path, how}] = at
+		r.found = append(r.found, Weakness{Path: path, Line: line, Test: text.Line(test, 200), How: text.Line(how, 400)})
+		r.basis = append(r.basis, []string{path, how})
+	}
+	r.basis[at] = append(r.basis[at], basis)
+}
+
+func (r *report) test(u *unit, how, basis string) {
+	r.add(u.file.path, u.line, u.name, u.name+" "+how, u.scope+"\x00"+basis)
+}
+
+func (r *report) mark(u *unit, m mark) {
+	if m.group == "" {
+		r.test(u, m.how, m.source)
+		return
+	}
+	r.add(u.file.path, m.line, "", m.group+" "+m.how, u.name+"\x00"+m.source)
+}
+
+func (r *report) list() []Weakness {
+	for i, basis := range r.basis {
+		slices.Sort(basis)
+		r.found[i].Key = fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q", basis)))
+	}
+	slices.SortStableFunc(r.found, func(a, b Weakness) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line))
+	})
+	return r.found
+}

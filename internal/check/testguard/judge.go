@@ -1,0 +1,222 @@
+package testguard
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+func (c *comparison) weighTests(edits []edit) {
+	c.spare, c.idle, c.stillTested = map[string]int{}, map[string]*unit{}, map[string]bool{}
+	use := func(ts tokens, n int) {
+		for _, t := range ts {
+			if t.kind != symbol {
+				c.spare[t.text] += n
+			}
+		}
+	}
+	mentions := map[string]int{}
+	for _, e := range edits {
+		use(e.old.testCode(), -1)
+		use(e.now.testCode(), 1)
+		for _, t := range e.now.code {
+			if t.kind == name {
+				mentions[t.text]++
+			}
+		}
+	}
+	for _, e := range edits {
+		known := map[string]bool{}
+		for _, u := range e.old.units {
+			known[u.name] = known[u.name] || !u.test
+		}
+		for _, u := range e.now.units {
+			if !u.test && !known[u.name] && mentions[u.name] <= 1 {
+				c.idle[u.body.String()] = u
+				if IsTest(e.now.path) {
+					use(u.body, -1)
+				}
+			}
+		}
+	}
+	for u := range c.lost {
+		use(u.body, 1)
+	}
+	for _, p := range c.pairs {
+		for word := range p.old.words {
+			c.stillTested[word] = true
+		}
+	}
+	for _, u := range c.added {
+		u.marks = c.after.marks(u)
+	}
+}
+
+// testCode returns all of a test file, or the tests in a file of code.
+func (f *file) testCode() tokens {
+	if IsTest(f.path) && !isFixture(f.path) {
+		return f.code
+	}
+	var code tokens
+	for _, u := range f.units {
+		if u.test {
+			code = append(append(code, u.head...), u.body...)
+		}
+	}
+	return code
+}
+
+func (c *comparison) weighCode(edits []edit) {
+	c.removed, c.deletedFiles = map[string]bool{}, map[string]bool{}
+	for _, e := range edits {
+		if IsTest(e.old.path) || e.old.lang == other {
+			continue
+		}
+		if e.now.path == "" {
+			c.deletedFiles[stem(e.old.path)] = true
+		}
+		for _, name := range e.old.declared() {
+			c.removed[name] = true
+		}
+	}
+	for _, e := range edits {
+		if !IsTest(e.now.path) {
+			for _, name := range e.now.declared() {
+				delete(c.removed, name)
+			}
+		}
+	}
+}
+
+// declared lists a file's functions, methods, types and exported values, without its tests.
+func (f *file) declared() []string {
+	var names []string
+	for _, u := range f.units {
+		if !u.test {
+			names = append(names, u.name)
+		}
+	}
+	ts := f.code
+	for i := range ts {
+		switch {
+		case !ts.isName(i):
+		case oneOf(ts.at(i-1), "class", "struct", "enum", "interface", "trait", "type") && ts[i-1].line == ts[i].line,
+			ts.at(i-1) == "const" && oneOf(ts.at(i-2), "export", "pub"),
+			f.lang == script && ts.at(i+1) == "(" && oneOf(ts.at(ts.next(i+1)), "{", ":") && oneOf(ts.at(i-1), "{", "}", ";", "async", "get", "static") &&
+				!oneOf(ts.at(i), "if", "for", "while", "switch", "catch", "function"):
+			names = append(names, ts.at(i))
+		}
+	}
+	return names
+}
+
+// judge reports what an edit did to a test that stays.
+func (c *comparison) judge(r *report, old, now *unit) {
+	had, has := c.before.marks(old), c.after.marks(now)
+	for _, m := range has {
+		alike := func(o mark) bool { return o.how == m.how && o.where == m.where && (o.always || !m.always) }
+		same := func(o mark) bool { return alike(o) && o.source == m.source }
+		if !slices.ContainsFunc(had, same) && count(has, alike) > count(had, alike) {
+			r.mark(now, m)
+			return
+		}
+	}
+	was, is := c.before.count(old), c.after.count(now)
+	fewer := is.checks < was.checks
+	switch body := now.body.String(); {
+	case old.throws != now.throws && (is.checks == 0 || body == old.body.String() || now.throws && now.file.lang == rust):
+		r.test(now, "has its expectation of a panic or exception reversed", body)
+	case fewer && is.swallowed > was.swallowed:
+		r.test(now, "swallows the failure of its assertions", body)
+	case fewer && is.trivial > was.trivial:
+		r.test(now, "has an assertion that cannot fail", body)
+	case is.checks*2 < was.checks && !c.assertionsLiveOn(was, now):
+		if is.checks == 0 {
+			r.test(now, "no longer asserts anything", body)
+		} else {
+			r.test(now, fmt.Sprintf("keeps %d of its %d assertions", is.checks, was.checks), body)
+		}
+	}
+}
+
+func count(marks []mark, match func(mark) bool) int {
+	n := 0
+	for _, m := range marks {
+		if match(m) {
+			n++
+		}
+	}
+	return n
+}
+
+// assertionsLiveOn reports whether assertions that seem lost went into a table
+// or another test, or went with the code that they were about.
+func (c *comparison) assertionsLiveOn(was *tally, now *unit) bool {
+	words, shared := map[string]float64{}, map[string]float64{}
+	for _, assertion := range was.assertions {
+		if slices.ContainsFunc(assertion, func(t token) bool { return c.removed[t.text] }) {
+			continue
+		}
+		for word, weight := range wordsOf(assertion) {
+			shared[word]++
+			words[word] = weight / shared[word]
+		}
+	}
+	if len(words) == 0 {
+		return len(was.assertions) > 0 && now.tally.checks > 0
+	}
+	if now.tally.checks == 0 {
+		return false
+	}
+	head := wordsOf(now.head)
+	return share(words, func(word string) bool { return now.words[word] > 0 || head[word] > 0 || c.spare[word] >= 0 }) >= mostly
+}
+
+// judgeLost reports the tests of a file that have no successor.
+func (c *comparison) judgeLost(r *report, e edit) {
+	if IsTest(e.old.path) && e.now.path == "" && c.deletedFiles[subject(e.old.path)] {
+		return
+	}
+	var gone []*unit
+	tests := 0
+	for _, u := range e.old.units {
+		if u.test {
+			tests++
+		}
+		if c.lost[u] && !c.accountedFor(u) {
+			gone = append(gone, u)
+		}
+	}
+	for _, u := range gone {
+		body := u.body.String()
+		switch idle := c.idle[body]; {
+		case len(gone) == tests && e.now.path == "":
+			r.add(e.old.path, 1, "", path.Base(e.old.path)+" is deleted with its tests", u.name+"\x00"+body)
+		case len(gone) == tests && e.now.path != e.old.path:
+			r.add(e.now.path, 1, "", path.Base(e.old.path)+" is renamed, and "+uncollected, u.name+"\x00"+body)
+		case idle != nil && body != "":
+			r.add(idle.file.path, max(idle.line, 1), u.name, u.name+" "+uncollected, body)
+		case len(gone) < 100 && commentedOut(e.now.source, u.name):
+			r.test(u, "is commented out", body)
+		default:
+			r.test(u, "is deleted", body)
+		}
+	}
+}
+
+// accountedFor reports whether a lost test went with its code, or into other tests.
+func (c *comparison) accountedFor(u *unit) bool {
+	for word := range u.words {
+		// A name that surviving tests used too was renamed, not removed.
+		if c.removed[word] && !c.stillTested[word] {
+			return true
+		}
+	}
+	return c.idle[u.body.String()] == nil && share(u.words, func(word string) bool { return c.spare[word] > 0 }) >= mostly
+}
+
+func commentedOut(source, name string) bool {
+	before, _, found := strings.Cut(source, name)
+	return found && hasPrefix(strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:]), "//", "#")
+}

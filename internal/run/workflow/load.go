@@ -1,0 +1,89 @@
+package workflow
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"aes/internal/agent/prompt"
+	"aes/internal/config"
+)
+
+//go:embed *.yaml
+var builtin embed.FS
+
+// Dir is where a project keeps its own workflows.
+const Dir = ".aes/workflows"
+
+// Load returns the named workflow: the project's, which read returns, or else a
+// built-in one. It adds the project's prompts that the workflow names to prompts.
+// file is the project's file, or "".
+func Load(name string, read func(string) ([]byte, error), prompts *prompt.Set) (flow Workflow, file string, err error) {
+	data, file, err := find(name, read)
+	if err != nil {
+		return nil, "", err
+	}
+	c := checker{file: file, usable: func(name string) error { return prompts.Add(name, read) }}
+	if file == "" {
+		c.file = name + ".yaml"
+	}
+	var content struct {
+		Phases []Phase `yaml:"phases"`
+	}
+	if err := config.Decode(c.file, data, &content); err != nil {
+		return nil, "", err
+	}
+	for _, phase := range content.Phases {
+		c.add(phase)
+	}
+	if err := c.finish(); err != nil {
+		return nil, "", err
+	}
+	return complete(c.flow), file, nil
+}
+
+func find(name string, read func(string) ([]byte, error)) (data []byte, file string, err error) {
+	if !isName(name) {
+		return nil, "", fmt.Errorf("%.60q is not a workflow's name: use full, quick, bugfix or the NAME of %s/NAME.yaml", name, Dir)
+	}
+	for _, ext := range []string{".yaml", ".yml"} {
+		file = path.Join(Dir, name+ext)
+		if data, err = read(file); !errors.Is(err, fs.ErrNotExist) {
+			return data, file, err
+		}
+	}
+	if data, err = builtin.ReadFile(strings.ToLower(name) + ".yaml"); err != nil {
+		return nil, "", fmt.Errorf("there is no workflow %q: use full, quick or bugfix, or write %s/%s.yaml", name, Dir, name)
+	}
+	return data, "", nil
+}
+
+func isName(name string) bool {
+	return name != "" && len(name) <= 100 && !strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_'
+	})
+}
+
+// complete adds the phases that a run needs and a file may leave out. A review
+// that was left out has no reviewers, but the branch is checked all the same.
+func complete(flow Workflow) Workflow {
+	for at, phase := range []Phase{{Name: "spec-init", Kind: Init}, {Name: "human-interaction", Kind: Describe}} {
+		if flow[at].Kind != phase.Kind {
+			flow = slices.Insert(flow, at, Stage{Phase: phase})
+		}
+	}
+	for i, stage := range flow {
+		if _, judged := stage.Step(Judge); stage.Kind == Implement && !judged {
+			flow[i].Steps = slices.Insert(stage.Steps, 1, Phase{Name: "validate-impl", Kind: Judge, Role: "reviewer", Reviewers: []string{}})
+		}
+	}
+	if _, ok := flow.Next(0, Review); !ok {
+		flow = slices.Insert(flow, len(flow)-1, Stage{Phase: Phase{Name: "review-branch", Kind: Review, Role: "reviewer", Reviewers: []string{}}})
+	}
+	return flow
+}
