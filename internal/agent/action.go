@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// Announce tells [Request.Acting] of a tool call, given its input as a JSON object.
-func (r Request) Announce(tool string, input []byte) {
-	if r.Acting == nil {
+// ReportToolCall tells [Request.OnToolCall] of a tool call, given its input as a JSON object.
+func (r Request) ReportToolCall(tool string, input []byte) {
+	if r.OnToolCall == nil {
 		return
 	}
 	var in struct {
@@ -22,5 +22,5 @@ func (r Request) Announce(tool string, input []byte) {
 		in.Path = in.Changes[0].Path
 	}
 	target := cmp.Or(in.Command, in.Pattern, in.Query, in.FilePath, in.Path, in.URL)
-	r.Acting(strings.TrimSpace(tool + " " + strings.TrimPrefix(target, r.Dir+string(filepath.Separator))))
+	r.OnToolCall(strings.TrimSpace(tool + " " + strings.TrimPrefix(target, r.Dir+string(filepath.Separator))))
 }

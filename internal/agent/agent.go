@@ -36,13 +36,20 @@ func (f Func) Run(ctx context.Context, req Request) (Result, error) { return f(c
 
 // A Request is one piece of work for an agent.
 type Request struct {
-	// Role, Phase, SpecDir, Reviewer and Tasks say what the call is for.
-	// The command provider passes them on as AES_* variables.
-	Role, Phase, SpecDir, Reviewer string
-	Tasks                          []string
+	// These say what the call is for. The command provider passes them on as AES_* variables.
+	Role     string
+	Phase    string
+	SpecDir  string
+	Reviewer string
+	Tasks    []string
 
-	// Provider and Model, if set, replace those configured for the role.
-	Provider, Model string
+	// Provider, if set, replaces the provider that is configured for the role.
+	Provider string
+	// Model, if set, replaces the model that is configured for the role.
+	Model string
+	// Attempt is which attempt at its work the call belongs to, from 1. It selects
+	// among the role's agents for later attempts. Zero counts as the first.
+	Attempt int
 	// Fallback is which of the agent's fallbacks serves the call, from 1. With 0 the agent itself does.
 	Fallback int
 
@@ -58,8 +65,8 @@ type Request struct {
 	Env []string
 	// Permits limit the commands and files of an agent whose tools aes runs or is asked about.
 	Permits permit.Rules
-	// Sight is what the agent's query tools show. With none, it has no such tools.
-	Sight Sight
+	// QueryScope is what the agent's query tools show. With none, it has no such tools.
+	QueryScope QueryScope
 	// MCP, if set, is the command that serves those tools, under the name [ServerName].
 	MCP []string
 	// Checks, if set, runs the project's checks for the agent and words their results.
@@ -80,15 +87,15 @@ type Request struct {
 
 	// Transcript, if set, receives up to [MaxTranscript] bytes of raw output.
 	Transcript io.Writer
-	// Acting, if set, is told of each tool call, where the provider reports them.
-	Acting func(action string)
+	// OnToolCall, if set, is told of each tool call, where the provider reports them.
+	OnToolCall func(action string)
 }
 
 // ServerName is what agents call aes's MCP server.
 const ServerName = "aes"
 
-// A Sight is the code that an agent may ask about.
-type Sight struct {
+// A QueryScope is the code that an agent may ask about.
+type QueryScope struct {
 	// Repo is a working tree of the repository.
 	Repo string
 	// Tree, if set, is the tree of which the workspace is a blind copy.

@@ -123,12 +123,12 @@ func (a *App) examine(ctx context.Context, c *checkup, call, checks bool) {
 	if !c.judge("trust", err, "nothing waits for --trust", "read those settings, then: aes doctor --trust") {
 		return // the other tests would run what they name
 	}
-	roster := provider.Roster{Config: cfg, Root: p.Checkout, Sandbox: sandbox.New(cfg.Sandbox, p)}
-	c.sandbox(ctx, roster)
+	router := provider.Router{Config: cfg, Root: p.Checkout, Sandbox: sandbox.New(cfg.Sandbox, p)}
+	c.sandbox(ctx, router)
 	if checks {
 		a.tryChecks(ctx, c, p, cfg)
 	}
-	c.agents(ctx, roster, call)
+	c.agents(ctx, router, call)
 	a.examineForge(ctx, c, p, cfg)
 }
 
@@ -151,15 +151,15 @@ func (c *checkup) project(ctx context.Context, p *project.Project, cfg *config.C
 	}
 }
 
-func (c *checkup) sandbox(ctx context.Context, roster provider.Roster) {
+func (c *checkup) sandbox(ctx context.Context, router provider.Router) {
 	const install = "on Linux, install bubblewrap; on Windows, run aes in WSL or a container"
-	notices, err := roster.Notices(ctx, "planner", "implementer", "reviewer", "evaluator")
+	notices, err := router.Notices(ctx, "planner", "implementer", "reviewer", "evaluator")
 	switch {
 	case err != nil:
 		c.add("sandbox", failure, err.Error(), install)
-	case roster.Config.Sandbox.Mode == "off":
+	case router.Config.Sandbox.Mode == "off":
 		c.add("sandbox", warning, "switched off", "set sandbox.mode to auto")
-	case !roster.Sandbox.Confines():
+	case !router.Sandbox.Confines():
 		c.add("sandbox", warning, strings.Join(notices, " "), install)
 	case len(notices) > 0:
 		c.add("sandbox", warning, strings.Join(notices, " "), "if a run needs these, adjust `sandbox` in .aes/config.yaml")
@@ -169,15 +169,15 @@ func (c *checkup) sandbox(ctx context.Context, roster provider.Roster) {
 }
 
 // agents tests each distinct agent once. A run passes over a fallback that cannot start.
-func (c *checkup) agents(ctx context.Context, roster provider.Roster, call bool) {
+func (c *checkup) agents(ctx context.Context, router provider.Router, call bool) {
 	seen := map[string]bool{}
-	roles := slices.Concat([]string{"implementer", "planner", "reviewer", "evaluator", "learner"}, slices.Sorted(maps.Keys(roster.Config.Agents)))
+	roles := slices.Concat([]string{"implementer", "planner", "reviewer", "evaluator", "learner"}, slices.Sorted(maps.Keys(router.Config.Agents)))
 	roles = slices.DeleteFunc(roles, func(role string) bool { return role == "default" }) // the roles may all override it
 	for _, fallbacks := range []bool{false, true} {
 		for _, role := range roles {
-			for i := range roster.Config.Agent(role).Chain() {
+			for i := range router.Config.Agent(role).Chain() {
 				req := agent.Request{Role: role, Fallback: i}
-				cfg := roster.Choose(req)
+				cfg := router.Choose(req)
 				cfg.Fallback = nil
 				key := fmt.Sprint(cfg)
 				if fallbacks != (i > 0) || seen[key] {
@@ -188,7 +188,7 @@ func (c *checkup) agents(ctx context.Context, roster provider.Roster, call bool)
 				if fallbacks {
 					name, status = "fallback", warning
 				}
-				detail, err := tryAgent(ctx, roster, req, call)
+				detail, err := tryAgent(ctx, router, req, call)
 				if known, ok := errors.AsType[*agent.Error](err); ok && known.Remedy != "" {
 					c.add(name, status, role+": "+known.Message, known.Remedy)
 				} else if err != nil {
@@ -201,8 +201,8 @@ func (c *checkup) agents(ctx context.Context, roster provider.Roster, call bool)
 	}
 }
 
-func tryAgent(ctx context.Context, roster provider.Roster, req agent.Request, call bool) (string, error) {
-	cfg := roster.Choose(req)
+func tryAgent(ctx context.Context, router provider.Router, req agent.Request, call bool) (string, error) {
+	cfg := router.Choose(req)
 	if _, _, err := provider.New(cfg); err != nil {
 		return "", err
 	}
@@ -218,7 +218,7 @@ func tryAgent(ctx context.Context, roster provider.Roster, req agent.Request, ca
 	ctx, cancel := context.WithTimeout(ctx, callPatience)
 	defer cancel()
 	req.Phase, req.Prompt = "doctor", "Reply with the one word: ready"
-	_, err = roster.Run(ctx, req)
+	_, err = router.Run(ctx, req)
 	return detail + " answered", err
 }
 

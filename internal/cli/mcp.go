@@ -47,7 +47,7 @@ func (a *App) serveEditor(ctx context.Context, p *project.Project, _ []string) e
 	if err != nil {
 		return err
 	}
-	set := query.New(query.Scope{Sight: agent.Sight{Repo: p.Repo.Dir}, Workspace: p.Repo.Dir, Permits: allowed.Permits()})
+	set := query.New(query.Scope{QueryScope: agent.QueryScope{Repo: p.Repo.Dir}, Workspace: p.Repo.Dir, Permits: allowed.Permits()})
 	defer set.Close()
 	return mcp.Serve(ctx, a.Stdin, a.Stdout, version(), append(set.Tools(), statusTool()), []tool.Tool{reviewTool(p.Repo.Dir)})
 }
@@ -110,7 +110,7 @@ func reviewTool(root string) tool.Tool {
 			args = append(args, name)
 		}
 		return capture(ctx, args...)
-	}).Unhurried()
+	}).NoTimeout()
 }
 
 // capture runs a command of aes and returns its report. An exit code is a verdict, which the report gives.

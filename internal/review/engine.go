@@ -31,7 +31,7 @@ type Engine struct {
 
 	repo   *git.Repo
 	cfg    *config.Config
-	roster provider.Roster
+	roster provider.Router
 	store  store
 
 	sandbox *sandbox.Sandbox
@@ -54,8 +54,8 @@ func New(p *project.Project, cfg *config.Config, name string) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{project: p, repo: p.Repo, cfg: cfg, store: storeOf(p), sandbox: sandbox.New(cfg.Sandbox, p)}
-	e.roster = provider.Roster{Config: cfg, Root: p.Checkout, Sandbox: e.sandbox}
-	e.Agent = agent.Patient((&provider.Relay{Roster: e.roster}).Over(e.capped()), cfg.Limits.Wait, nil)
+	e.roster = provider.Router{Config: cfg, Root: p.Checkout, Sandbox: e.sandbox}
+	e.Agent = agent.WithRetry((&provider.Fallback{Router: e.roster}).Wrap(e.capped()), cfg.Limits.Wait, nil)
 	// Reviews that run at the same time each take a place of their own.
 	for slot := 0; ; slot++ {
 		e.dir = filepath.Join(dir, strconv.Itoa(slot))

@@ -190,7 +190,7 @@ func ask[T any](ctx context.Context, e *Engine, req Request, s *seat, template s
 	call := agent.Request{
 		Role: s.role, Phase: req.Phase, SpecDir: req.SpecDir, Tasks: req.Tasks, Reviewer: s.reviewer.Name,
 		Provider: s.reviewer.Provider, Model: s.reviewer.Model, Dir: s.dir, Prompt: text, Permits: req.Permits,
-		Sight: agent.Sight{Repo: e.repo.Dir, Tree: req.Tree}, Concurrent: req.concurrent,
+		QueryScope: agent.QueryScope{Repo: e.repo.Dir, Tree: req.Tree}, Concurrent: req.concurrent,
 	}
 	who := e.cfg.AgentFor(call.Role, call.Phase, call.Reviewer).As(config.Agent{Provider: call.Provider, Model: call.Model})
 	key := project.Digest(req.Tree, req.Phase, s.Name, text, fmt.Sprintf("%v %q %q", who, e.cfg.Review.Hide, s.reviewer.Hide))

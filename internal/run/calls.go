@@ -22,8 +22,8 @@ import (
 // errSpent ends an action whose next call would pass a spending cap.
 var errSpent = errors.New("a spending cap was reached")
 
-func (r *Run) roster() provider.Roster {
-	return provider.Roster{Config: r.cfg, Root: r.repo.Dir, Sandbox: r.sandbox}
+func (r *Run) roster() provider.Router {
+	return provider.Router{Config: r.cfg, Root: r.repo.Dir, Sandbox: r.sandbox}
 }
 
 // agent returns the agent that works on a unit: it serves each role with its
@@ -37,7 +37,7 @@ func (r *Run) agent(unit string) agent.Agent {
 	})
 	if r.opts.Yield {
 		return agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) {
-			result, err := r.relay.Over(call).Run(ctx, req)
+			result, err := r.relay.Wrap(call).Run(ctx, req)
 			if limit, ok := errors.AsType[*agent.Error](err); ok && limit.Kind == agent.RateLimit {
 				r.mu.Lock()
 				defer r.mu.Unlock()
@@ -46,7 +46,7 @@ func (r *Run) agent(unit string) agent.Agent {
 			return result, err
 		})
 	}
-	return agent.Patient(r.relay.Over(call), r.cfg.Limits.Wait, func(req agent.Request, wait time.Duration) {
+	return agent.WithRetry(r.relay.Wrap(call), r.cfg.Limits.Wait, func(req agent.Request, wait time.Duration) {
 		// A journal that cannot be written fails the call that follows.
 		_ = r.record(journal.Record{Type: journal.Wait, Phase: req.Phase, Unit: unit, Seconds: wait.Seconds()})
 	})
@@ -85,7 +85,7 @@ func (r *Run) call(ctx context.Context, unit string, req agent.Request) (agent.R
 	req.Transcript, req.Permits = transcript, r.policy.Permits()
 
 	if r.opts.Acting != nil {
-		req.Acting = func(action string) { r.opts.Acting(call.N, action) }
+		req.OnToolCall = func(action string) { r.opts.Acting(call.N, action) }
 	}
 	began := time.Now()
 	result, callErr := r.roster().Run(ctx, req)

@@ -62,7 +62,7 @@ func (r *Run) configure(cfg *config.Config, opts Options) error {
 	}
 	own, _ := r.project.ReadFile(policy.File) // most projects have none
 	r.policyDigest, r.sandbox = digest(string(own)), sandbox.New(cfg.Sandbox, r.project)
-	r.relay = &provider.Relay{Roster: r.roster(), Say: func(req agent.Request, news string) {
+	r.relay = &provider.Fallback{Router: r.roster(), OnSwitch: func(req agent.Request, news string) {
 		// A journal that cannot be written fails the call that follows.
 		_ = r.record(journal.Record{Type: journal.Note, Phase: req.Phase, Text: news})
 	}}

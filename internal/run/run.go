@@ -97,7 +97,7 @@ type setting struct {
 
 	policy       *policy.Policy
 	policyDigest string
-	relay        *provider.Relay
+	relay        *provider.Fallback
 	sandbox      *sandbox.Sandbox
 }
 

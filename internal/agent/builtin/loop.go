@@ -101,7 +101,7 @@ func (s *session) act(ctx context.Context, r reply) exchange {
 		case r.stop == cutOff && i == len(r.calls)-1:
 			e.results[i] = result{"Not run: your reply reached its length limit within this call. Do the work in smaller pieces.", true}
 		default:
-			s.req.Announce(c.name, c.input)
+			s.req.ReportToolCall(c.name, c.input)
 			got := s.tools.Call(ctx, c.name, c.input)
 			e.results[i] = result{got.Text, got.Err != nil}
 		}

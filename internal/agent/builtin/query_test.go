@@ -26,7 +26,7 @@ func TestCallsTheCodeQueries(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := a.Run(t.Context(), agent.Request{Dir: dir, Prompt: "Look.", Sight: agent.Sight{Repo: dir}}); err != nil {
+	if _, err := a.Run(t.Context(), agent.Request{Dir: dir, Prompt: "Look.", QueryScope: agent.QueryScope{Repo: dir}}); err != nil {
 		t.Fatal(err)
 	}
 	if got := server.Requests()[1].ToolResults; len(got) != 1 || !strings.Contains(got[0], "func Cancel()") {

@@ -44,7 +44,7 @@ const (
 var setAside home.Shared[*aside] //nolint:gochecknoglobals // The calls of a process share their workspaces.
 
 // unloadable returns the paths of the workspace that must be out of a provider's way.
-func (r Roster) unloadable(provider string, req agent.Request) []string {
+func (r Router) unloadable(provider string, req agent.Request) []string {
 	// Only these work in a copy, which is mended if a kill leaves its instructions aside.
 	judges := req.Role == "reviewer" || req.Role == "evaluator"
 	switch {
@@ -63,7 +63,7 @@ func (r Roster) unloadable(provider string, req agent.Request) []string {
 }
 
 // carriedUnchanged reports whether a file is the user's own, which the maker's tests may need.
-func (r Roster) carriedUnchanged(workspace, name string) bool {
+func (r Router) carriedUnchanged(workspace, name string) bool {
 	if !slices.ContainsFunc(r.Config.Carry, func(glob string) bool { return permit.Match(glob, name) }) {
 		return false
 	}

@@ -57,7 +57,7 @@ func TestFilesAreSetAsideForOneCall(t *testing.T) {
 			work := agent.Func(func(context.Context, agent.Request) (agent.Result, error) {
 				return agent.Result{Text: shell(list + "\n" + c.work)}, nil
 			})
-			res, err := withoutFiles(work, Roster{Config: config.Default()}.unloadable(c.provider, req)).Run(t.Context(), req)
+			res, err := withoutFiles(work, Router{Config: config.Default()}.unloadable(c.provider, req)).Run(t.Context(), req)
 			if remain := shell(list); err != nil || res.Text != c.seen || remain != c.remain {
 				t.Errorf("the agent saw %q, and %q remains (%v)", res.Text, remain, err)
 			}

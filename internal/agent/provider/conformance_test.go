@@ -92,7 +92,7 @@ func editsAndRunsCommands(r *rig) {
 	r.req.Write = true
 	r.put(r.req.Dir, ".kiro/other.txt", "") // not every tool makes a missing folder
 	var actions string
-	r.req.Acting = func(action string) { actions += action + "\n" }
+	r.req.OnToolCall = func(action string) { actions += action + "\n" }
 	res := r.run(r.play(r.subject.Write(".kiro/a.txt", "一\ntwo\n"), r.subject.Shell("cp .kiro/a.txt b.txt"), modelserver.Text("Done.")), "")
 	if got := r.get(r.req.Dir, "b.txt"); got != "一\ntwo\n" || res.Text != "Done." {
 		r.Errorf("b.txt is %q and the reply is %q", got, res.Text)

@@ -18,13 +18,13 @@ const unstatedRest = time.Minute
 const handOver = "\n## Another agent was cut off\n\nIt reached a usage limit during this same job. " +
 	"Its edits may be in the working tree, half done: look at `git status` and `git diff` first, and build on what is sound.\n"
 
-// Relay hands a request to the first agent of its chain that is not at a usage
+// Fallback hands a request to the first agent of its chain that is not at a usage
 // limit, so that a fallback takes over and hands back after the reset. It is
 // safe for concurrent use.
-type Relay struct {
-	Roster Roster
-	// Say, if set, is told of each change of agent.
-	Say func(req agent.Request, news string)
+type Fallback struct {
+	Router Router
+	// OnSwitch, if set, is told of each change of agent.
+	OnSwitch func(req agent.Request, news string)
 
 	mu      sync.Mutex
 	resting map[string]*agent.Error // by agent, with RetryAt set
@@ -43,11 +43,11 @@ func identity(cfg config.Agent) string {
 	return fmt.Sprintf("%q", []string{cfg.Provider, cfg.Model, cfg.BaseURL, cfg.KeyEnv, strings.Join(cfg.Command, "\x00"), strings.Join(cfg.Args, "\x00")})
 }
 
-// Over returns an agent that calls a for each agent that it tries. When all are
+// Wrap returns an agent that calls a for each agent that it tries. When all are
 // at a limit, it returns the limit that ends first.
-func (r *Relay) Over(a agent.Agent) agent.Agent {
+func (r *Fallback) Wrap(a agent.Agent) agent.Agent {
 	return agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) {
-		chain := r.Roster.chain(req)
+		chain := r.Router.chain(req)
 		if len(chain) == 1 {
 			return a.Run(ctx, req)
 		}
@@ -81,7 +81,7 @@ func (r *Relay) Over(a agent.Agent) agent.Agent {
 }
 
 // rest returns the limit that an agent is still at, if any.
-func (r *Relay) rest(cfg config.Agent) *agent.Error {
+func (r *Fallback) rest(cfg config.Agent) *agent.Error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if limit := r.resting[identity(cfg)]; limit != nil && time.Now().Before(limit.RetryAt) {
@@ -91,7 +91,7 @@ func (r *Relay) rest(cfg config.Agent) *agent.Error {
 }
 
 // retire notes and returns the usage limit that err reports, if it is one.
-func (r *Relay) retire(cfg config.Agent, err error) *agent.Error {
+func (r *Fallback) retire(cfg config.Agent, err error) *agent.Error {
 	failure, ok := errors.AsType[*agent.Error](err)
 	if !ok || failure.Kind != agent.RateLimit {
 		return nil
@@ -110,7 +110,7 @@ func (r *Relay) retire(cfg config.Agent, err error) *agent.Error {
 }
 
 // announce says when a chain's requests go to another agent than the last one did.
-func (r *Relay) announce(req agent.Request, chain []config.Agent, limit *agent.Error) {
+func (r *Fallback) announce(req agent.Request, chain []config.Agent, limit *agent.Error) {
 	r.mu.Lock()
 	if r.serving == nil {
 		r.serving = map[string]int{}
@@ -128,15 +128,15 @@ func (r *Relay) announce(req agent.Request, chain []config.Agent, limit *agent.E
 		if req.Write {
 			other = "reviewer"
 		}
-		if identity(next) == identity(r.Roster.Config.Agent(other)) {
+		if identity(next) == identity(r.Router.Config.Agent(other)) {
 			news += "; it is the " + other + " too, and reviews stay blind, but are no longer by another agent"
 		}
 		r.say(req, news)
 	}
 }
 
-func (r *Relay) say(req agent.Request, news string) {
-	if r.Say != nil {
-		r.Say(req, news)
+func (r *Fallback) say(req agent.Request, news string) {
+	if r.OnSwitch != nil {
+		r.OnSwitch(req, news)
 	}
 }

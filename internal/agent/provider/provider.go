@@ -51,7 +51,7 @@ func providers() []provider {
 // New returns the configured agent and its provider's name. With no provider
 // named, it is command if a command is set, and otherwise the first CLI that is
 // installed, or else the first API whose key is set. Errors are of the kind
-// [agent.Unavailable]. The agent is not confined: a [Roster]'s is.
+// [agent.Unavailable]. The agent is not confined: a [Router]'s is.
 func New(cfg config.Agent) (a agent.Agent, name string, err error) { return newIn(nil, cfg) }
 
 func newIn(box *sandbox.Sandbox, cfg config.Agent) (a agent.Agent, name string, err error) {

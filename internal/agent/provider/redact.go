@@ -8,8 +8,8 @@ import (
 	"aes/internal/secret"
 )
 
-// discreet keeps secrets out of what an agent is told, and out of all that is kept of its call.
-func discreet(a agent.Agent) agent.Agent {
+// withRedaction keeps secrets out of what an agent is told, and out of all that is kept of its call.
+func withRedaction(a agent.Agent) agent.Agent {
 	return agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) {
 		redact := secret.Redact
 		if clean := secret.Redact(req.Prompt); clean != req.Prompt {
@@ -21,8 +21,8 @@ func discreet(a agent.Agent) agent.Agent {
 			defer transcript.Close()
 			req.Transcript = transcript
 		}
-		if acting := req.Acting; acting != nil {
-			req.Acting = func(action string) { acting(redact(action)) }
+		if acting := req.OnToolCall; acting != nil {
+			req.OnToolCall = func(action string) { acting(redact(action)) }
 		}
 		result, err := a.Run(ctx, req)
 		result.Text = redact(result.Text)

@@ -123,7 +123,7 @@ func (r *rig) start(script modelserver.Script) agent.Agent {
 	return agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) {
 		cfg := &config.Config{Agents: map[string]config.Agent{"default": r.cfg}, MCP: r.mcp}
 		cfg.Limits.CallTimeout, cfg.Limits.IdleTimeout = req.Timeout, req.Idle
-		return provider.Roster{Config: cfg, Root: checkout, Sandbox: box}.Run(ctx, req)
+		return provider.Router{Config: cfg, Root: checkout, Sandbox: box}.Run(ctx, req)
 	})
 }
 

@@ -12,21 +12,21 @@ import (
 
 // equip gives a request its query tools, where it may have them. A call goes on
 // without them rather than fail. Call release when it has ended.
-func (r Roster) equip(req *agent.Request) (release func()) {
+func (r Router) equip(req *agent.Request) (release func()) {
 	release = func() {}
 	switch {
 	case !r.Config.MCP:
-		req.Sight = agent.Sight{}
+		req.QueryScope = agent.QueryScope{}
 	case req.Role == "reviewer" || req.Role == "evaluator": // only the review knows what they may see
 	default:
 		if link, err := filepath.Abs(filepath.Join(req.Dir, ".git")); err == nil {
 			if _, err := os.Lstat(link); err == nil {
-				req.Sight = agent.Sight{Repo: filepath.Dir(link)}
+				req.QueryScope = agent.QueryScope{Repo: filepath.Dir(link)}
 			}
 		}
 	}
 	self, err := os.Executable()
-	if err != nil || req.Sight.Repo == "" {
+	if err != nil || req.QueryScope.Repo == "" {
 		return release
 	}
 	// A policy can be too long for a command line.

@@ -50,7 +50,7 @@ func TestAgentsCallTheServer(t *testing.T) {
 				t.Fatal(err)
 			}
 			if !r.req.Write {
-				r.req.Dir, r.req.Sight = dir+".blind", agent.Sight{Repo: dir, Tree: headTree(t, dir)}
+				r.req.Dir, r.req.QueryScope = dir+".blind", agent.QueryScope{Repo: dir, Tree: headTree(t, dir)}
 				r.put(r.req.Dir, "shown.go", code)
 			}
 			r.run(r.play(modelserver.Call(c.tool, map[string]string{"name": "Cancel"}), modelserver.Text("Done.")), "")

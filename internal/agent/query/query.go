@@ -21,7 +21,7 @@ import (
 
 // A Scope is what the tools may show. It reaches a server as JSON.
 type Scope struct {
-	agent.Sight
+	agent.QueryScope
 	// Workspace is where the agent works. With a Tree, the files that it lacks are hidden.
 	Workspace string
 	Permits   permit.Rules
@@ -32,7 +32,7 @@ type Scope struct {
 // ScopeOf returns the scope of a request.
 func ScopeOf(req agent.Request) Scope {
 	dir, _ := filepath.Abs(req.Dir) // without it, a blind scope shows nothing
-	return Scope{req.Sight, dir, req.Permits, req.Write}
+	return Scope{req.QueryScope, dir, req.Permits, req.Write}
 }
 
 // Blind reports whether the scope is a reviewer's.

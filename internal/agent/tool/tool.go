@@ -44,8 +44,8 @@ func New[In any](name, description string, run func(context.Context, In) (string
 	}
 }
 
-// Unhurried returns the tool without the usual time limit, for one that keeps its own.
-func (t Tool) Unhurried() Tool {
+// NoTimeout returns the tool without the usual time limit, for one that keeps its own.
+func (t Tool) NoTimeout() Tool {
 	t.timeout = 0
 	return t
 }

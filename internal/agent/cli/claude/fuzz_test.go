@@ -11,7 +11,7 @@ func FuzzStream(f *testing.F) {
 	f.Add([]byte(`{"type":"assistant","message":{"id":"1","content":[{"type":"tool_use","name":"Read","input":{}}]}}
 {"type":"result","subtype":"success","result":"a"}`))
 	f.Fuzz(func(t *testing.T, events []byte) {
-		s, p := stream{}, launch.Progress{Announce: func(string, []byte) {}}
+		s, p := stream{}, launch.Progress{ReportToolCall: func(string, []byte) {}}
 		for line := range bytes.Lines(events) {
 			s.read(&p, line)
 		}

@@ -121,7 +121,7 @@ func (s *stream) read(p *launch.Progress, line []byte) {
 		s.messageID, s.apiError, p.Err = e.Message.ID, e.Error, nil
 		for _, block := range e.Message.Content {
 			if block.Type == "tool_use" {
-				p.Announce(block.Name, block.Input)
+				p.ReportToolCall(block.Name, block.Input)
 			}
 		}
 	case e.Subtype == "init":

@@ -43,7 +43,7 @@ func (s stream) read(p *launch.Progress, line []byte) {
 		if tool := map[string]string{"command_execution": "run", "file_change": "edit"}[e.Item.Type]; tool != "" {
 			var raw struct{ Item json.RawMessage }
 			_ = json.Unmarshal(line, &raw)
-			p.Announce(tool, raw.Item)
+			p.ReportToolCall(tool, raw.Item)
 		}
 		if e.Item.Type != "error" {
 			p.Err = nil

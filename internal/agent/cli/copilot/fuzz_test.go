@@ -12,7 +12,7 @@ func FuzzStream(f *testing.F) {
 {"type":"session.error","data":{"message":"429"}}
 {"type":"result","exitCode":1}`))
 	f.Fuzz(func(t *testing.T, events []byte) {
-		s, p := stream{}, launch.Progress{Announce: func(string, []byte) {}}
+		s, p := stream{}, launch.Progress{ReportToolCall: func(string, []byte) {}}
 		for line := range bytes.Lines(events) {
 			s.read(&p, line)
 		}

@@ -11,7 +11,7 @@ func FuzzStream(f *testing.F) {
 	f.Add([]byte(`{"type":"message","role":"assistant","content":"a"}
 {"type":"result","status":"error","error":{"message":"429"}}`))
 	f.Fuzz(func(t *testing.T, events []byte) {
-		s, p := stream{}, launch.Progress{Announce: func(string, []byte) {}}
+		s, p := stream{}, launch.Progress{ReportToolCall: func(string, []byte) {}}
 		for line := range bytes.Lines(events) {
 			s.read(&p, line)
 		}

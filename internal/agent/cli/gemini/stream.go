@@ -58,7 +58,7 @@ func (s *stream) read(p *launch.Progress, line []byte) {
 			Parameters json.RawMessage
 		}
 		_ = json.Unmarshal(line, &use)
-		p.Announce(use.Name, use.Parameters)
+		p.ReportToolCall(use.Name, use.Parameters)
 		s.reply, s.trouble = nil, ""
 	case "error":
 		s.trouble = e.Message

@@ -86,7 +86,7 @@ func (c Call) run(ctx context.Context, req agent.Request, stdout, errout io.Writ
 func (c Call) access(req agent.Request) sandbox.Access {
 	access := sandbox.Access{Workspace: req.Dir, Write: req.Write, Scratch: c.Scratch, Needs: c.Of.Needs, Command: slices.Concat(c.Argv, req.MCP)}
 	if len(req.MCP) > 0 {
-		access.Repository = req.Sight.Repo
+		access.Repository = req.QueryScope.Repo
 	}
 	return access
 }

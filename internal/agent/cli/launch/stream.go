@@ -27,8 +27,8 @@ type Progress struct {
 	// Err without Done is a failure that the program is still retrying.
 	Done bool
 	Err  *agent.Error
-	// Announce is the request's [agent.Request.Announce].
-	Announce func(tool string, input []byte)
+	// ReportToolCall is the request's [agent.Request.ReportToolCall].
+	ReportToolCall func(tool string, input []byte)
 
 	gaveUp   bool
 	refusals int          // in a row
@@ -63,7 +63,7 @@ func (c Call) Stream(ctx context.Context, req agent.Request, read func(p *Progre
 	finished := make(chan struct{})
 	finish := sync.OnceFunc(func() { close(finished) })
 
-	p := Progress{Announce: req.Announce}
+	p := Progress{ReportToolCall: req.ReportToolCall}
 	react := func() {
 		p.countRefusals()
 		if p.gaveUp {

@@ -13,8 +13,8 @@ import (
 	"aes/internal/sandbox"
 )
 
-// Roster is the agent that hands each request to the provider configured for it.
-type Roster struct {
+// Router is the agent that hands each request to the provider configured for it.
+type Router struct {
 	Config *config.Config
 	// Root is where paths such as ./my-agent lead. It is never the workspace, so
 	// that no change can replace its own reviewer.
@@ -23,12 +23,12 @@ type Roster struct {
 	Sandbox *sandbox.Sandbox
 }
 
-func (r Roster) chain(req agent.Request) []config.Agent {
+func (r Router) chain(req agent.Request) []config.Agent {
 	return r.Config.AgentFor(req.Role, req.Phase, req.Reviewer).As(config.Agent{Provider: req.Provider, Model: req.Model}).Chain()
 }
 
 // Choose returns the configuration of the agent that serves a request.
-func (r Roster) Choose(req agent.Request) config.Agent {
+func (r Router) Choose(req agent.Request) config.Agent {
 	cfg := r.chain(req)[req.Fallback]
 	cfg.Command = slices.Clone(cfg.Command)
 	for i, arg := range cfg.Command {
@@ -43,7 +43,7 @@ func (r Roster) Choose(req agent.Request) config.Agent {
 }
 
 // Run implements [agent.Agent], within the configured time limits.
-func (r Roster) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
+func (r Router) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
 	cfg := r.Choose(req)
 	a, name, err := newIn(r.Sandbox, cfg)
 	if err != nil {
@@ -57,14 +57,14 @@ func (r Roster) Run(ctx context.Context, req agent.Request) (agent.Result, error
 	}
 	release := r.equip(&req)
 	defer release()
-	result, err := discreet(withoutFiles(a, r.unloadable(name, req))).Run(ctx, req)
+	result, err := withRedaction(withoutFiles(a, r.unloadable(name, req))).Run(ctx, req)
 	result.Usage = result.Usage.Priced(cfg.Prices)
 	return result, err
 }
 
 // Notices returns the sandbox's notices for the agents that serve the roles. It
 // fails if a sandbox is required and there is none.
-func (r Roster) Notices(ctx context.Context, roles ...string) ([]string, error) {
+func (r Router) Notices(ctx context.Context, roles ...string) ([]string, error) {
 	var needs []sandbox.Needs
 	for _, role := range roles {
 		if p, err := choose(r.Choose(agent.Request{Role: role})); err == nil { // a call reports the error

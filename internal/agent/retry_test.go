@@ -20,7 +20,7 @@ func limited(n int, reset time.Duration) Agent {
 	})
 }
 
-func TestPatient(t *testing.T) {
+func TestWithRetry(t *testing.T) {
 	for name, c := range map[string]struct {
 		agent   Agent
 		longest time.Duration
@@ -36,7 +36,7 @@ func TestPatient(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var seconds []int
-			a := Patient(c.agent, c.longest, func(_ Request, d time.Duration) { seconds = append(seconds, int(d.Seconds())) })
+			a := WithRetry(c.agent, c.longest, func(_ Request, d time.Duration) { seconds = append(seconds, int(d.Seconds())) })
 			res, err := a.Run(t.Context(), Request{BudgetUSD: c.budget})
 			if KindOf(err) != c.want || !slices.Equal(seconds, c.seconds) || *res.Usage.CostUSD != float64(len(seconds)+1) {
 				t.Errorf("%s: got %v after waits of %v, for $%v", name, err, seconds, *res.Usage.CostUSD)
@@ -47,7 +47,7 @@ func TestPatient(t *testing.T) {
 
 func TestPatientStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := Patient(limited(1, time.Hour), 2*time.Hour, func(Request, time.Duration) { cancel() }).Run(ctx, Request{})
+	_, err := WithRetry(limited(1, time.Hour), 2*time.Hour, func(Request, time.Duration) { cancel() }).Run(ctx, Request{})
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}

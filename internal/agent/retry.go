@@ -11,14 +11,14 @@ const (
 	longestPause = 5 * time.Minute
 )
 
-// Patient returns an agent that waits out a's rate limits and calls it again:
+// WithRetry returns an agent that waits out a's rate limits and calls it again:
 // at the stated reset time, or else after a pause that doubles from one second
 // to five minutes. Once the total wait for one request would pass longest, it
 // returns the rate limit. onWait, if not nil, is told before each wait.
 //
 // The result's usage covers every try, and what a try cost comes off the budget
 // of the next.
-func Patient(a Agent, longest time.Duration, onWait func(Request, time.Duration)) Agent {
+func WithRetry(a Agent, longest time.Duration, onWait func(Request, time.Duration)) Agent {
 	return Func(func(ctx context.Context, req Request) (Result, error) {
 		var (
 			used   Usage
