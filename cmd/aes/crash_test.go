@@ -53,7 +53,7 @@ func TestCrashAtEveryAppend(t *testing.T) {
 		t.Run(fmt.Sprintf("%s %d %s", []string{"before", "after"}[i%2], i/2+1, records[i/2].Type), func(t *testing.T) {
 			t.Parallel()
 			site := newCrashSite(t, self, template, t.TempDir())
-			site.crashAt(i + 1)
+			site.crashAt(i+1, "run", specName, "-m", idea)
 			site.finish(base)
 			if got := site.result(); got != want {
 				t.Errorf("the branch holds\n%s\nwant\n%s", got, want)
@@ -79,18 +79,19 @@ func newCrashSite(t *testing.T, program, template, root string) crashSite {
 	return s
 }
 
-func (s crashSite) crashAt(failpoint int) {
-	s.Helper()
-	doomed := *s.user
-	doomed.env = append([]string{}, s.env...)
+// crashAt runs a command of aes, and requires that it is killed at the failpoint.
+func (u *user) crashAt(failpoint int, args ...string) {
+	u.Helper()
+	doomed := *u
+	doomed.env = slices.Clone(u.env)
 	doomed.env = append(doomed.env, fmt.Sprint(crashVariable, "=", failpoint))
-	out, err := doomed.try(s.program, "run", specName, "-m", idea)
+	out, err := doomed.try(u.program, args...)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signal() == syscall.SIGKILL {
 			return
 		}
 	}
-	s.Fatalf("aes should have been killed, but ended with: %v\n%s", err, out.stderr)
+	u.Fatalf("aes should have been killed, but ended with: %v\n%s", err, out.stderr)
 }
 
 func (s crashSite) finish(base string) output {

@@ -30,12 +30,8 @@ type followed struct {
 func openFollowed(t *testing.T, server *giteaserver.Server, config string) *followed {
 	t.Parallel()
 	f := &followed{user: newUser(t, binary(t), t.TempDir()), server: server, api: server.Client(t, server.Owner), repo: filepath.Base(t.Name())}
-	f.write(filepath.Join(f.checkout, specDir, "requirements.md"), "# Requirements\n\nVisitors are greeted.\n")
-	f.write(filepath.Join(f.checkout, specDir, "design.md"), "# Design\n\nA message is a file.\n")
-	f.write(filepath.Join(f.checkout, specDir, "tasks.md"), "- [ ] 1. Greet\n")
 	f.write(filepath.Join(f.checkout, ".gitea", "PULL_REQUEST_TEMPLATE.md"), "- [ ] I read the guide\r\n")
-	agent := agentConfig(t, "command", "sh", filepath.Join(testkit.Root(t), "cmd", "aes", "testdata", "follow.sh"))
-	f.startProject(agent + "review: {branch: [rules]}\nsandbox: {mode: off}\nlimits: {attempts: 2}\n" + config + "\n")
+	f.startGreeting(config)
 	f.env = append(f.env, server.Env()...)
 	f.env = append(f.env, "AES_FOLLOW_POLL=200ms")
 	f.git("remote", "add", "origin", server.CreateRepo(t, f.repo))
@@ -114,26 +110,6 @@ func (f *followed) replies(want ...string) {
 	if len(got) != len(want) || slices.ContainsFunc(want, unsaid) {
 		f.Errorf("the replies are %q, want %q", got, want)
 	}
-}
-
-func (f *followed) pushed(file string) string {
-	f.Helper()
-	f.git("fetch", "origin")
-	out, _ := f.try("git", "show", "origin/"+branch+":"+file)
-	return strings.TrimSpace(out.stdout)
-}
-
-// commitOn commits files on top of a commit, away from the checkout, and pushes that to a branch.
-func (f *followed) commitOn(from, to string, files map[string]string) {
-	f.Helper()
-	dir := filepath.Join(f.TempDir(), "elsewhere")
-	f.git("worktree", "add", "--detach", dir, from)
-	for name, content := range files {
-		f.write(filepath.Join(dir, name), content)
-	}
-	f.git("-C", dir, "add", ".")
-	f.git("-C", dir, "commit", "-m", "A person's change")
-	f.git("-C", dir, "push", "--force", "origin", "HEAD:refs/heads/"+to)
 }
 
 func TestFollowOnGitea(t *testing.T) {

@@ -44,6 +44,35 @@ func (s *Server) Run(t testing.TB, repo string, number int, jobs ...Job) {
 	})
 }
 
+// CI judges a commit, whose files it can read.
+type CI func(read func(path string) string) []Job
+
+// SetCI has ci judge each commit that has no jobs yet, when its checks are first asked for.
+func (s *Server) SetCI(ci CI) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ci = ci
+}
+
+// jobsOf returns the indexes of a commit's jobs.
+func (s *Server) jobsOf(repo, sha string) []int {
+	key := [2]string{repo, sha}
+	c := s.commits[key]
+	if len(c.jobs) > 0 || s.ci == nil {
+		return c.jobs
+	}
+	read := func(path string) string {
+		content, _ := s.runGit(repo, "show", sha+":"+path)
+		return content
+	}
+	for _, job := range s.ci(read) {
+		c.jobs = append(c.jobs, len(s.jobs))
+		s.jobs = append(s.jobs, job)
+	}
+	s.commits[key] = c
+	return c.jobs
+}
+
 // Protect makes main require one approval and the named checks: the first by
 // the branch's protection, each other by a ruleset.
 func (s *Server) Protect(_ testing.TB, repo string, checks ...string) {
@@ -108,7 +137,7 @@ func (s *Server) listRules(r request) reply {
 
 func (s *Server) listCheckRuns(r request) reply {
 	var runs []*github.CheckRun
-	for _, i := range s.commits[[2]string{r.repo, r.PathValue("ref")}].jobs {
+	for _, i := range s.jobsOf(r.repo, r.PathValue("ref")) {
 		job, id := s.jobs[i], int64(i+1)
 		run := &github.CheckRun{ID: &id, Name: &job.Name, Status: new("in_progress"), App: &github.App{Slug: new("github-actions")}, CheckSuite: &github.CheckSuite{ID: &id}}
 		if job.Conclusion != "" {
@@ -121,7 +150,7 @@ func (s *Server) listCheckRuns(r request) reply {
 
 func (s *Server) listWorkflowRuns(r request) reply {
 	var runs []*github.WorkflowRun
-	for _, i := range s.commits[[2]string{r.repo, r.URL.Query().Get("head_sha")}].jobs {
+	for _, i := range s.jobsOf(r.repo, r.URL.Query().Get("head_sha")) {
 		runs = append(runs, &github.WorkflowRun{CheckSuiteID: new(int64(i + 1)), WorkflowID: new(s.jobs[i].Workflow), Event: new("pull_request")})
 	}
 	return reply{http.StatusOK, github.WorkflowRuns{WorkflowRuns: pageOf(r, runs)}}

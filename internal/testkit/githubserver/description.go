@@ -110,6 +110,9 @@ func trimmed(file string, paths ...string) ([]byte, error) {
 // body. GitHub ignores a name that it does not know, and so does the
 // description; here a misspelt parameter or field is an error.
 func validate(doc *openapi3.T, path string, r *http.Request) ([]byte, error) {
+	if doc == nil {
+		return io.ReadAll(r.Body)
+	}
 	item := doc.Paths.Value(path)
 	operation := item.GetOperation(r.Method)
 	if operation == nil {

@@ -60,6 +60,7 @@ type Server struct {
 	commits   map[[2]string]commit // by repository and name
 	protected map[string][]string  // the checks that a repository requires
 	labels    []*github.Label
+	ci        CI
 }
 
 // Start starts a server that ends with the test.
@@ -69,6 +70,18 @@ func Start(t testing.TB) *Server {
 	if err != nil {
 		t.Fatalf("read GitHub's OpenAPI description: %v", err)
 	}
+	return start(t, doc)
+}
+
+// StartUnvalidated starts a server that does not compare requests with GitHub's
+// description, and so needs nothing but git.
+func StartUnvalidated(t testing.TB) *Server {
+	t.Helper()
+	return start(t, nil)
+}
+
+func start(t testing.TB, doc *openapi3.T) *Server {
+	t.Helper()
 	git, err := exec.LookPath("git")
 	if err != nil {
 		testkit.Missing(t, "git")
