@@ -13,11 +13,15 @@ func (r Request) ReportToolCall(tool string, input []byte) {
 		return
 	}
 	var in struct {
-		Command, Pattern, Query, Path, URL string
-		FilePath                           string `json:"file_path"`
-		Changes                            []struct{ Path string }
+		Command  string
+		Pattern  string
+		Query    string
+		Path     string
+		URL      string
+		FilePath string `json:"file_path"`
+		Changes  []struct{ Path string }
 	}
-	_ = json.Unmarshal(input, &in) // the tool's name alone is still news
+	_ = json.Unmarshal(input, &in) // if that fails, the tool's name is reported alone
 	if len(in.Changes) > 0 {
 		in.Path = in.Changes[0].Path
 	}

@@ -1,4 +1,4 @@
-// Package agent defines one call to a coding agent, whichever vendor makes it:
+// Package agent defines one call to a coding agent, whatever its vendor:
 // the request, the result, the ways it fails, and how a typed answer is read.
 package agent
 
@@ -69,13 +69,15 @@ type Request struct {
 	QueryScope QueryScope
 	// MCP, if set, is the command that serves those tools, under the name [ServerName].
 	MCP []string
-	// Checks, if set, runs the project's checks for the agent and words their results.
+	// Checks, if set, runs the project's checks for the agent and returns their results as text.
 	Checks func(context.Context) (string, error)
 	// Schema, if set, is the JSON Schema of the answer.
 	Schema json.RawMessage
 
-	// Timeout limits the whole call, and Idle a stretch without output. Zero is no limit.
-	Timeout, Idle time.Duration
+	// Timeout limits the whole call. Zero is no limit.
+	Timeout time.Duration
+	// Idle limits a stretch without output. Zero is no limit.
+	Idle time.Duration
 	// BudgetUSD limits the call's cost, where the provider can. Zero is no limit.
 	BudgetUSD float64
 	// BilledOnly says that the budget does not count what a subscription covers.
@@ -98,7 +100,7 @@ const ServerName = "aes"
 type QueryScope struct {
 	// Repo is a working tree of the repository.
 	Repo string
-	// Tree, if set, is the tree of which the workspace is a blind copy.
+	// Tree, if set, is the git tree that a reviewer's workspace was copied from.
 	Tree string
 }
 
@@ -143,10 +145,13 @@ func (u Usage) Add(v Usage) Usage {
 
 // Priced returns u with the cost that the prices give it, unless it has one or there are none.
 func (u Usage) Priced(p config.Prices) Usage {
-	if u.CostUSD == nil && p != (config.Prices{}) {
-		fresh := u.InputTokens - u.CacheReadTokens - u.CacheWriteTokens
-		u.CostUSD = new((float64(fresh)*p.Input + float64(u.OutputTokens)*p.Output +
-			float64(u.CacheReadTokens)*cmp.Or(p.CacheRead, p.Input) + float64(u.CacheWriteTokens)*cmp.Or(p.CacheWrite, p.Input)) / 1e6)
+	if u.CostUSD != nil || p == (config.Prices{}) {
+		return u
 	}
+	uncached := u.InputTokens - u.CacheReadTokens - u.CacheWriteTokens
+	cost := float64(uncached)*p.Input + float64(u.OutputTokens)*p.Output
+	cost += float64(u.CacheReadTokens) * cmp.Or(p.CacheRead, p.Input)
+	cost += float64(u.CacheWriteTokens) * cmp.Or(p.CacheWrite, p.Input)
+	u.CostUSD = new(cost / 1e6)
 	return u
 }

@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
 )
 
 // Ask runs req with T's schema and returns the answer. An unusable answer is
@@ -20,7 +22,8 @@ func Ask[T any](ctx context.Context, a Agent, req Request) (T, error) {
 	if !ok || fault.Kind != Unusable {
 		return answer, err
 	}
-	if req.BudgetUSD, err = remaining(req.BudgetUSD, used); err != nil {
+	req.BudgetUSD, err = remaining(req.BudgetUSD, used)
+	if err != nil {
 		return answer, err
 	}
 	req.Prompt += fmt.Sprintf("\n\nAn earlier reply to this request could not be used: %s.\n"+
@@ -43,30 +46,35 @@ func askOnce[T any](ctx context.Context, a Agent, req Request) (answer T, used U
 //
 // Fields that are neither omitempty nor omitzero are required, at any depth.
 // Unknown keys are ignored, and null counts as absent. A type with its own
-// UnmarshalJSON decides for itself what it accepts.
+// UnmarshalJSON decides for itself which JSON types it accepts.
 func Extract[T any](text string) (T, error) {
+	var zero T
+	required, err := onlyRequired(schemaOf(reflect.TypeFor[T]())).Resolve(nil)
+	if err != nil {
+		return zero, fmt.Errorf("resolve the answer's schema: %w", err)
+	}
 	var (
 		fault   error
 		longest int
 	)
 	for _, object := range slices.Backward(outermostObjects(text)) {
-		answer, err := decode[T](object)
+		answer, err := decode[T](required, object)
 		if err == nil {
 			return answer, nil
 		}
 		// The longest object is the likeliest attempt at an answer.
 		if len(object) > longest {
-			fault, longest = err, len(object)
+			fault = err
+			longest = len(object)
 		}
 	}
-	var zero T
 	if fault == nil {
 		return zero, &Error{Kind: Unusable, Message: "the reply holds no complete, valid JSON object"}
 	}
 	return zero, &Error{Kind: Unusable, Message: "the reply's JSON does not fit the schema: " + fault.Error()}
 }
 
-func decode[T any](object string) (answer T, err error) {
+func decode[T any](required *jsonschema.Resolved, object string) (answer T, err error) {
 	var value any
 	dec := json.NewDecoder(strings.NewReader(object))
 	dec.UseNumber()
@@ -74,7 +82,7 @@ func decode[T any](object string) (answer T, err error) {
 		return answer, err
 	}
 	dropNulls(value)
-	if err := checkRequired(reflect.TypeFor[T](), value, ""); err != nil {
+	if err := checkRequired(required, value); err != nil {
 		return answer, err
 	}
 	data, err := json.Marshal(value)
@@ -102,70 +110,56 @@ func dropNulls(value any) {
 	}
 }
 
-// checkRequired reports a required field of t that value lacks. Values of the
-// wrong type are left for json.Unmarshal to report.
-func checkRequired(t reflect.Type, value any, path string) error {
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	if reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
+// checkRequired reports a required field that value lacks. Values of the
+// wrong type are left to json.Unmarshal, since a type's own UnmarshalJSON may accept them.
+func checkRequired(required *jsonschema.Resolved, value any) error {
+	err := required.Validate(foldKeys(value))
+	if err == nil {
 		return nil
 	}
-	switch t.Kind() {
-	case reflect.Slice, reflect.Array:
-		items, _ := value.([]any)
-		for i, item := range items {
-			if err := checkRequired(t.Elem(), item, fmt.Sprintf("%s[%d]", path, i)); err != nil {
-				return err
-			}
-		}
-	case reflect.Map:
-		members, _ := value.(map[string]any)
-		for key, member := range members {
-			if err := checkRequired(t.Elem(), member, fmt.Sprintf("%s.%.40s", path, key)); err != nil {
-				return err
-			}
-		}
-	case reflect.Struct:
-		if members, ok := value.(map[string]any); ok || value == nil {
-			return checkFields(t, members, path)
-		}
-	}
-	return nil
+	// The library names every level on the way down, and the last names them all.
+	levels := strings.Split(err.Error(), "validating ")
+	return errors.New(strings.ReplaceAll(levels[len(levels)-1], "/properties/", "/"))
 }
 
-func checkFields(t reflect.Type, members map[string]any, path string) error {
-	for _, field := range reflect.VisibleFields(t) {
-		tag := field.Tag.Get("json")
-		if field.Anonymous || !field.IsExported() || tag == "-" {
-			continue
-		}
-		parts := strings.Split(tag, ",")
-		name, options := parts[0], parts[1:]
-		if name == "" {
-			name = field.Name
-		}
-		at := strings.TrimPrefix(path+"."+name, ".")
-		if member := lookUp(members, name); member != nil {
-			if err := checkRequired(field.Type, member, at); err != nil {
-				return err
-			}
-		} else if !slices.Contains(options, "omitempty") && !slices.Contains(options, "omitzero") {
-			return fmt.Errorf("%q is missing", at)
-		}
+// onlyRequired returns a schema that requires the same fields as s, named in
+// lower case, and has no other constraint.
+func onlyRequired(s *jsonschema.Schema) *jsonschema.Schema {
+	if s == nil {
+		return nil
 	}
-	return nil
+	reduced := &jsonschema.Schema{
+		Items:                onlyRequired(s.Items),
+		AdditionalProperties: onlyRequired(s.AdditionalProperties),
+		Properties:           map[string]*jsonschema.Schema{},
+	}
+	for _, name := range s.Required {
+		reduced.Required = append(reduced.Required, strings.ToLower(name))
+	}
+	for name, property := range s.Properties {
+		reduced.Properties[strings.ToLower(name)] = onlyRequired(property)
+	}
+	return reduced
 }
 
-// lookUp finds a member as encoding/json does, in any letter case.
-func lookUp(members map[string]any, name string) any {
-	if member, ok := members[name]; ok {
-		return member
-	}
-	for key, member := range members {
-		if strings.EqualFold(key, name) {
-			return member
+// foldKeys returns the objects and lists of value with their keys in lower case,
+// since encoding/json matches keys in any case. Every other value becomes true.
+func foldKeys(value any) any {
+	switch v := value.(type) {
+	case nil: // a null in a list would be decoded as an object with no fields
+		return map[string]any{}
+	case map[string]any:
+		folded := map[string]any{}
+		for key, member := range v {
+			folded[strings.ToLower(key)] = foldKeys(member)
 		}
+		return folded
+	case []any:
+		folded := make([]any, len(v))
+		for i, item := range v {
+			folded[i] = foldKeys(item)
+		}
+		return folded
 	}
-	return nil
+	return true
 }

@@ -60,12 +60,12 @@ func TestExtractRefuses(t *testing.T) {
 	for text, want := range map[string]string{
 		``:                                 "no complete",
 		`Looks good.`:                      "no complete",
-		`{"summary":"ok"}`:                 `"findings" is missing`,
-		`{"findings":null}`:                `"findings" is missing`,
-		`{"findings":[{"line":1}]}`:        `"findings[0].title" is missing`,
-		`{"findings":[null]}`:              `"findings[0].title" is missing`,
+		`{"summary":"ok"}`:                 `missing properties: ["findings"]`,
+		`{"findings":null}`:                `missing properties: ["findings"]`,
+		`{"findings":[{"line":1}]}`:        `/findings/items: required: missing properties: ["title"]`,
+		`{"findings":[null]}`:              `/findings/items: required: missing properties: ["title"]`,
 		`{"findings":"none"}`:              `"findings" cannot be a JSON string`,
-		`{"answer":{"findings":[]}}`:       `"findings" is missing`,
+		`{"answer":{"findings":[]}}`:       `missing properties: ["findings"]`,
 		`{"x":{"findings":[]},"findings":`: "no complete",
 		`{"findings":[{"title":"it returns "x" and {"findings":[]}"}]}`: "no complete",
 	} {
@@ -129,7 +129,7 @@ func TestAsk(t *testing.T) {
 		if KindOf(err) != c.want || len(calls) != len(c.replies) || calls[0].Schema == nil {
 			t.Errorf("%q: got %v after %d calls", c.replies, err, len(calls))
 		}
-		if len(calls) == 2 && !strings.Contains(calls[1].Prompt, `"findings" is missing`) {
+		if len(calls) == 2 && !strings.Contains(calls[1].Prompt, `missing properties: ["findings"]`) {
 			t.Errorf("the second prompt does not name the fault: %s", calls[1].Prompt)
 		}
 	}

@@ -13,12 +13,12 @@ const (
 
 // WithRetry returns an agent that waits out a's rate limits and calls it again:
 // at the stated reset time, or else after a pause that doubles from one second
-// to five minutes. Once the total wait for one request would pass longest, it
+// to five minutes. Once the total wait for one request would pass maxWait, it
 // returns the rate limit. onWait, if not nil, is told before each wait.
 //
 // The result's usage covers every try, and what a try cost comes off the budget
 // of the next.
-func WithRetry(a Agent, longest time.Duration, onWait func(Request, time.Duration)) Agent {
+func WithRetry(a Agent, maxWait time.Duration, onWait func(Request, time.Duration)) Agent {
 	return Func(func(ctx context.Context, req Request) (Result, error) {
 		var (
 			used   Usage
@@ -33,7 +33,8 @@ func WithRetry(a Agent, longest time.Duration, onWait func(Request, time.Duratio
 			if !ok || limit.Kind != RateLimit {
 				return res, err
 			}
-			if req.BudgetUSD, err = remaining(budget, used); err != nil {
+			req.BudgetUSD, err = remaining(budget, used)
+			if err != nil {
 				return res, err
 			}
 			// A reset time that has passed must not turn into a busy loop.
@@ -41,8 +42,8 @@ func WithRetry(a Agent, longest time.Duration, onWait func(Request, time.Duratio
 			if wait < firstPause {
 				wait = pause
 			}
-			if wait > longest-waited {
-				return res, tooFar(limit)
+			if wait > maxWait-waited {
+				return res, withResetTime(limit)
 			}
 			waited += wait
 			if onWait != nil {
@@ -57,13 +58,13 @@ func WithRetry(a Agent, longest time.Duration, onWait func(Request, time.Duratio
 	})
 }
 
-// tooFar adds to a limit that is not waited out when it will end.
-func tooFar(limit *Error) *Error {
-	far := *limit
-	if far.RetryAt.After(time.Now()) {
-		far.Remedy = "it resets at " + far.RetryAt.Local().Format("2006-01-02 15:04 MST") + ", past limits.wait: run again then, or give the agent a fallback"
+// withResetTime returns a copy of a rate limit whose remedy says when the limit ends.
+func withResetTime(limit *Error) *Error {
+	explained := *limit
+	if explained.RetryAt.After(time.Now()) {
+		explained.Remedy = "it resets at " + explained.RetryAt.Local().Format("2006-01-02 15:04 MST") + ", past limits.wait: run again then, or give the agent a fallback"
 	}
-	return &far
+	return &explained
 }
 
 // remaining returns what is left of a budget, where zero stands for no limit.

@@ -23,7 +23,8 @@ func outermostObjects(text string) []string {
 		}
 		start := at + i
 		at = start + 1
-		if rest := strings.TrimLeft(text[at:], jsonSpace); rest == "" || rest[0] != '"' && rest[0] != '}' {
+		rest := strings.TrimLeft(text[at:], jsonSpace)
+		if rest == "" || rest[0] != '"' && rest[0] != '}' {
 			continue
 		}
 
@@ -39,19 +40,20 @@ func outermostObjects(text string) []string {
 			return objects // the text ends inside this object
 		}
 		fault := max(at, start+int(syntax.Offset)-1)
-		if end, closed := closers()[start]; closed && end >= fault {
+		if end, ok := closers()[start]; ok && end >= fault {
 			at = end + 1
 		} else {
-			at = max(at, backToSwallowedBrace(text, fault))
+			at = max(at, resumeOffset(text, fault))
 		}
 	}
 }
 
-// backToSwallowedBrace undoes the damage of a stray `{"` in prose, whose string
-// runs on to the first quotation mark of the next object.
-func backToSwallowedBrace(text string, fault int) int {
+// resumeOffset returns where to search on after a syntax error at fault. A stray `{"` in prose
+// opens a string that takes in the next object's brace, so the search goes back to that brace.
+func resumeOffset(text string, fault int) int {
 	if before, ok := strings.CutSuffix(text[:fault], `"`); ok {
-		if before = strings.TrimRight(before, jsonSpace); strings.HasSuffix(before, "{") {
+		before = strings.TrimRight(before, jsonSpace)
+		if strings.HasSuffix(before, "{") {
 			return len(before) - 1
 		}
 	}

@@ -123,11 +123,13 @@ func (a Agent) over(base Agent) Agent {
 	if a.Model == "" || a.Model == base.Model || base.Model == "" {
 		a.Prices = cmp.Or(a.Prices, base.Prices)
 	}
-	a.Provider, a.Model = base.Provider, cmp.Or(a.Model, base.Model)
+	a.Provider = base.Provider
+	a.Model = cmp.Or(a.Model, base.Model)
 	if a.BaseURL = cmp.Or(a.BaseURL, base.BaseURL); a.BaseURL == base.BaseURL { // a key goes to no other server
 		a.KeyEnv = cmp.Or(a.KeyEnv, base.KeyEnv)
 	}
-	a.ContextTokens, a.OutputTokens = cmp.Or(a.ContextTokens, base.ContextTokens), cmp.Or(a.OutputTokens, base.OutputTokens)
+	a.ContextTokens = cmp.Or(a.ContextTokens, base.ContextTokens)
+	a.OutputTokens = cmp.Or(a.OutputTokens, base.OutputTokens)
 	if a.Command == nil {
 		a.Command = slices.Clone(base.Command)
 	}

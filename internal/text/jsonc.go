@@ -1,26 +1,14 @@
 package text
 
-import (
-	"regexp"
-	"strings"
-	"sync"
-)
-
-var stringOrComment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|//.*|/\*(?s:.*?)\*/`)
-})
-
-var stringOrLastComma = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|,\s*[}\]]`)
-})
+import "github.com/tailscale/hujson"
 
 // WithoutJSONComments turns JSON with comments and trailing commas into plain JSON.
+// Malformed content is returned as it is, for the caller's decoder to report.
 func WithoutJSONComments(content string) string {
-	bare := stringOrComment().ReplaceAllStringFunc(content, func(match string) string {
-		if strings.HasPrefix(match, `"`) {
-			return match
-		}
-		return " "
-	})
-	return stringOrLastComma().ReplaceAllStringFunc(bare, func(match string) string { return strings.TrimPrefix(match, ",") })
+	// The library wants a line comment to end with a newline.
+	plain, err := hujson.Standardize([]byte(content + "\n"))
+	if err != nil {
+		return content
+	}
+	return string(plain)
 }

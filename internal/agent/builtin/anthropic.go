@@ -22,10 +22,10 @@ type messages struct{ endpoint }
 
 func newMessages(to endpoint) model { return messages{to} }
 
-func (m messages) send(ctx context.Context, via *line, c conversation) (reply, error) {
+func (m messages) send(ctx context.Context, client *transport, c conversation) (reply, error) {
 	// A service, unlike a client, takes no credentials or settings from the environment.
 	options := []option.RequestOption{
-		option.WithBaseURL(strings.TrimSuffix(m.url, "/v1")), option.WithHTTPClient(via),
+		option.WithBaseURL(strings.TrimSuffix(m.url, "/v1")), option.WithHTTPClient(client),
 		option.WithMaxRetries(0), option.WithoutOpenTelemetry(),
 	}
 	if m.key != "" {
@@ -49,7 +49,7 @@ func (m messages) send(ctx context.Context, via *line, c conversation) (reply, e
 	}}
 	if err = cmp.Or(err, stream.Err()); err != nil {
 		if event, ok := errors.AsType[*anthropic.Error](err); ok {
-			err = &refusal{status: http.StatusOK, body: event.RawJSON()}
+			err = &serverError{status: http.StatusOK, body: event.RawJSON()}
 		}
 		return r, err
 	}
@@ -57,7 +57,7 @@ func (m messages) send(ctx context.Context, via *line, c conversation) (reply, e
 	case "":
 		return r, errCut
 	case anthropic.StopReasonModelContextWindowExceeded:
-		return r, &refusal{status: http.StatusOK, body: "the reply filled the context window"}
+		return r, &serverError{status: http.StatusOK, body: "the reply filled the context window"}
 	case anthropic.StopReasonMaxTokens:
 		r.stop = cutOff
 	case anthropic.StopReasonPauseTurn:
@@ -75,12 +75,13 @@ func (r *reply) readBlocks(content []anthropic.ContentBlockUnion) {
 	for _, block := range content {
 		switch block.Type {
 		case "text":
-			if r.text += block.Text; strings.TrimSpace(block.Text) != "" {
+			r.text += block.Text
+			if strings.TrimSpace(block.Text) != "" {
 				r.blocks = append(r.blocks, anthropic.NewTextBlock(block.Text))
 			}
 		case "tool_use":
-			r.calls = append(r.calls, call{block.ID, block.Name, block.Input})
-			r.blocks = append(r.blocks, anthropic.NewToolUseBlock(block.ID, sendable(block.Input), block.Name))
+			r.calls = append(r.calls, toolCall{block.ID, block.Name, block.Input})
+			r.blocks = append(r.blocks, anthropic.NewToolUseBlock(block.ID, objectOrEmpty(block.Input), block.Name))
 		case "thinking":
 			if block.Signature != "" { // one that was cut off has none, and would be refused
 				r.blocks = append(r.blocks, block.ToParam())
@@ -90,7 +91,7 @@ func (r *reply) readBlocks(content []anthropic.ContentBlockUnion) {
 		}
 	}
 	if len(r.calls) == 0 && strings.TrimSpace(r.text) == "" {
-		r.blocks = append(r.blocks, anthropic.NewTextBlock(silence))
+		r.blocks = append(r.blocks, anthropic.NewTextBlock(emptyText))
 	}
 }
 
@@ -107,26 +108,26 @@ func (m messages) request(c conversation) anthropic.MessageNewParams {
 			InputSchema: param.Override[anthropic.ToolInputSchemaParam](t.Schema),
 		}})
 	}
-	// The last mark writes the cache. The one before finds the previous request's
-	// entry, however many blocks have come since.
-	tell := func(turn int, blocks ...anthropic.ContentBlockParamUnion) {
+	// The last two user messages are marked for caching. The last mark writes the cache, and
+	// the one before finds the previous request's entry, however many blocks have come since.
+	addUserMessage := func(turn int, blocks ...anthropic.ContentBlockParamUnion) {
 		if turn >= len(c.exchanges)-1 {
 			*blocks[len(blocks)-1].GetCacheControl() = cache
 		}
 		req.Messages = append(req.Messages, anthropic.NewUserMessage(blocks...))
 	}
-	tell(0, anthropic.NewTextBlock(c.opening))
+	addUserMessage(0, anthropic.NewTextBlock(c.prompt))
 	for turn, e := range c.exchanges {
 		// All results go in one message, ahead of any text.
 		var answer []anthropic.ContentBlockParamUnion
 		for i, r := range e.results {
-			answer = append(answer, anthropic.NewToolResultBlock(e.calls[i].id, cmp.Or(r.text, silence), r.failed))
+			answer = append(answer, anthropic.NewToolResultBlock(e.calls[i].id, cmp.Or(r.text, emptyText), r.failed))
 		}
-		if e.remark != "" {
-			answer = append(answer, anthropic.NewTextBlock(e.remark))
+		if e.feedback != "" {
+			answer = append(answer, anthropic.NewTextBlock(e.feedback))
 		}
 		req.Messages = append(req.Messages, anthropic.NewAssistantMessage(e.blocks...))
-		tell(turn+1, answer...)
+		addUserMessage(turn+1, answer...)
 	}
 	return req
 }

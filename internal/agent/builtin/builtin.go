@@ -25,7 +25,8 @@ type Vendor struct {
 	// KeyEnv is the variable that usually holds the key.
 	KeyEnv string
 
-	urlEnv, url   string
+	urlEnv        string
+	url           string
 	contextTokens int
 	connect       func(endpoint) model
 }
@@ -38,11 +39,13 @@ func Vendors() []Vendor {
 	}
 }
 
-// An endpoint is a model and the way to it.
+// An endpoint is a model and the server that has it.
 type endpoint struct {
-	url, key, model string
-	official        bool // the vendor's own server
-	outputTokens    int
+	url          string
+	key          string
+	model        string
+	official     bool // the vendor's own server
+	outputTokens int
 }
 
 type builtin struct {
@@ -50,9 +53,9 @@ type builtin struct {
 	box    *sandbox.Sandbox
 	model  model
 	window int
-	// words gives failures the wording that they have with every provider.
-	words launch.Call
-	// noKey is why no request can succeed, if that is known.
+	// errs builds errors that are worded like those of every other provider.
+	errs launch.Call
+	// noKey, if set, is the error of every call, because the API key is missing.
 	noKey error
 }
 
@@ -74,13 +77,15 @@ func (v Vendor) New(cfg config.Agent, box *sandbox.Sandbox) (agent.Agent, error)
 	to := endpoint{url: base.String(), model: cfg.Model, outputTokens: cfg.OutputTokens}
 	to.official = strings.HasPrefix(v.url+"/", "https://"+strings.ToLower(base.Host)+"/") && base.Scheme == "https"
 
-	b := &builtin{cfg: cfg, box: box, window: cmp.Or(cfg.ContextTokens, v.contextTokens), words: launch.Call{Name: v.Name}}
-	b.words.SignIn = "set the agent's key_env to the variable that holds the key for " + base.Host
+	b := &builtin{cfg: cfg, box: box, window: cmp.Or(cfg.ContextTokens, v.contextTokens), errs: launch.Call{Name: v.Name}}
+	b.errs.SignIn = "set the agent's key_env to the variable that holds the key for " + base.Host
 	// The vendor's key goes to no other server unless the user says so.
-	if keyEnv := cfg.KeyEnv; keyEnv != "" || to.official {
+	keyEnv := cfg.KeyEnv
+	if keyEnv != "" || to.official {
 		keyEnv = cmp.Or(keyEnv, v.KeyEnv)
-		b.words.SignIn = "check " + keyEnv + " and the account's credit"
-		if to.key = strings.TrimSpace(os.Getenv(keyEnv)); to.key == "" {
+		b.errs.SignIn = "check " + keyEnv + " and the account's credit"
+		to.key = strings.TrimSpace(os.Getenv(keyEnv))
+		if to.key == "" {
 			b.noKey = &agent.Error{Kind: agent.Login, Message: "the " + v.Name + " provider has no key", Remedy: "set " + keyEnv}
 		}
 	}
@@ -93,7 +98,7 @@ func (b *builtin) Run(ctx context.Context, req agent.Request) (agent.Result, err
 	if b.noKey != nil {
 		return agent.Result{}, b.noKey
 	}
-	s := &session{builtin: b, req: req, log: launch.Transcript(req.Transcript), failures: map[string]int{}}
+	s := &callState{builtin: b, req: req, log: launch.Transcript(req.Transcript), failures: map[string]int{}}
 	queries := query.New(query.ScopeOf(req))
 	defer queries.Close()
 	tools, err := tool.Open(tool.Env{
@@ -119,7 +124,7 @@ func (b *builtin) Run(ctx context.Context, req agent.Request) (agent.Result, err
 	case errors.Is(limited.Err(), context.DeadlineExceeded):
 		err = &agent.Error{
 			Kind:    agent.Timeout,
-			Message: fmt.Sprintf("%s timed out after %v", b.words.Name, req.Timeout),
+			Message: fmt.Sprintf("%s timed out after %v", b.errs.Name, req.Timeout),
 			Remedy:  "raise limits.call_timeout if the work needs longer",
 		}
 	}

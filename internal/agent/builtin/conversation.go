@@ -13,27 +13,27 @@ import (
 
 // A model answers a conversation in one wire format. The reply has its usage even with an error.
 type model interface {
-	send(ctx context.Context, via *line, c conversation) (reply, error)
+	send(ctx context.Context, client *transport, c conversation) (reply, error)
 }
 
 // A conversation only grows at its end, so that a server can cache all that came before.
 type conversation struct {
 	tools     []tool.Tool
-	opening   string
+	prompt    string
 	exchanges []exchange
 }
 
 // An exchange is a reply and what the model was told in return.
 type exchange struct {
 	reply
-	results []result // one for each call
-	remark  string
+	results  []result // one for each call
+	feedback string
 }
 
 type reply struct {
 	text  string
-	calls []call
-	stop  stop
+	calls []toolCall
+	stop  stopReason
 	usage agent.Usage
 
 	// Each format wants a model's reasoning back in its own form.
@@ -41,22 +41,23 @@ type reply struct {
 	reasoning string
 }
 
-// A stop is why a reply ended.
-type stop string
+// A stopReason is why a reply ended.
+type stopReason string
 
 const (
-	finished stop = "finished"
-	cutOff   stop = "cut off" // at the limit for one reply
-	paused   stop = "paused"
-	refused  stop = "refused"
+	finished stopReason = "finished"
+	cutOff   stopReason = "cut off" // at the limit for one reply
+	paused   stopReason = "paused"
+	refused  stopReason = "refused"
 )
 
-// silence stands for an empty message, which servers refuse to be sent.
-const silence = "(nothing)"
+// emptyText is sent in place of an empty message, which servers refuse.
+const emptyText = "(nothing)"
 
-type call struct {
-	id, name string
-	input    json.RawMessage
+type toolCall struct {
+	id    string
+	name  string
+	input json.RawMessage
 }
 
 type result struct {
@@ -64,7 +65,7 @@ type result struct {
 	failed bool
 }
 
-// tokens guesses the length of a text, for what no server has counted.
+// tokens estimates the tokens of a text that no server has counted.
 func tokens(bytes int) int { return (bytes + 3) / 4 }
 
 func (r reply) tokens() int {
@@ -76,7 +77,7 @@ func (r reply) tokens() int {
 }
 
 func (e exchange) answerTokens() int {
-	n := len(e.remark)
+	n := len(e.feedback)
 	for _, r := range e.results {
 		n += len(r.text)
 	}
@@ -84,7 +85,7 @@ func (e exchange) answerTokens() int {
 }
 
 func (c conversation) tokens() int {
-	n := tokens(len(instructions) + len(c.opening))
+	n := tokens(len(instructions) + len(c.prompt))
 	for _, t := range c.tools {
 		n += tokens(len(t.Name) + len(t.Description) + len(t.Schema))
 	}
@@ -105,8 +106,8 @@ func tail(s string, limit int) string {
 	return strings.ToValidUTF8(s[max(0, len(s)-limit):], "")
 }
 
-// sendable replaces input that is no JSON object, for which a server would refuse every later request.
-func sendable(input json.RawMessage) json.RawMessage {
+// objectOrEmpty replaces input that is no JSON object, for which a server would refuse every later request.
+func objectOrEmpty(input json.RawMessage) json.RawMessage {
 	if !json.Valid(input) || !strings.HasPrefix(strings.TrimSpace(string(input)), "{") {
 		return json.RawMessage("{}")
 	}

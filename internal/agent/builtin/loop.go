@@ -22,29 +22,30 @@ A reply with no tool call ends the work, and is all that the requester sees. Say
 // sameFailures is how often one failure may happen before the loop gives up.
 const sameFailures = 3
 
-// A session is the state of one call.
-type session struct {
+// A callState is the state of one call to the agent.
+type callState struct {
 	*builtin
 	req   agent.Request
 	tools *tool.Registry
 	log   io.Writer
 
 	plan     plan
-	talk     conversation
+	history  conversation
 	steps    int
 	used     agent.Usage
 	failures map[string]int
 }
 
 // loop plans, acts, observes and reflects until the model answers without a tool call.
-func (s *session) loop(ctx context.Context) (string, error) {
-	if err := s.begin(""); err != nil {
+func (s *callState) loop(ctx context.Context) (string, error) {
+	if err := s.startConversation(""); err != nil {
 		return "", err
 	}
 	for {
-		r, err := s.ask(ctx, s.talk)
-		if agent.KindOf(err) == agent.Overflow && len(s.talk.exchanges) > 0 {
-			if err = s.handOver(ctx, true); err == nil {
+		r, err := s.ask(ctx, s.history)
+		if agent.KindOf(err) == agent.Overflow && len(s.history.exchanges) > 0 {
+			err = s.compact(ctx, true)
+			if err == nil {
 				continue
 			}
 		}
@@ -52,21 +53,21 @@ func (s *session) loop(ctx context.Context) (string, error) {
 		case err != nil:
 			return "", err
 		case r.stop == refused:
-			return "", s.words.Error(agent.Failed, "the model or a content filter refused the request: "+r.text)
+			return "", s.errs.Error(agent.Failed, "the model or a content filter refused the request: "+r.text)
 		case r.stop == finished && len(r.calls) == 0 && strings.TrimSpace(r.text) != "":
-			if notice := s.words.Notice(r.text); notice != nil { // a gateway may pass one on as a reply
+			if notice := s.errs.Notice(r.text); notice != nil { // a gateway may pass one on as a reply
 				return "", notice
 			}
 			return r.text, nil
 		}
 
-		e := s.act(ctx, r)
-		if err := s.reflect(&e); err != nil {
+		e := s.runTools(ctx, r)
+		if err := s.checkProgress(&e); err != nil {
 			return "", err
 		}
-		s.talk.exchanges = append(s.talk.exchanges, e)
+		s.history.exchanges = append(s.history.exchanges, e)
 		if s.nearlyFull() {
-			if err := s.handOver(ctx, false); err != nil {
+			if err := s.compact(ctx, false); err != nil {
 				return "", err
 			}
 		}
@@ -74,16 +75,16 @@ func (s *session) loop(ctx context.Context) (string, error) {
 }
 
 // ask makes one step's request, if the limits allow another.
-func (s *session) ask(ctx context.Context, c conversation) (reply, error) {
+func (s *callState) ask(ctx context.Context, c conversation) (reply, error) {
 	if s.req.Steps > 0 && s.steps >= s.req.Steps {
 		return reply{}, &agent.Error{
 			Kind:    agent.Failed,
-			Message: fmt.Sprintf("%s did not finish within %d steps", s.words.Name, s.steps),
+			Message: fmt.Sprintf("%s did not finish within %d steps", s.errs.Name, s.steps),
 			Remedy:  "split the task, or raise limits.steps",
 		}
 	}
 	s.steps++
-	r, err := s.persist(ctx, c)
+	r, err := s.sendWithRetry(ctx, c)
 	if err == nil {
 		s.logf("step %d: %s; %d tokens in, %d of them cached, %d out\n%s",
 			s.steps, r.stop, r.usage.InputTokens, r.usage.CacheReadTokens, r.usage.OutputTokens, r.text)
@@ -91,8 +92,8 @@ func (s *session) ask(ctx context.Context, c conversation) (reply, error) {
 	return r, err
 }
 
-// act runs the reply's calls in order.
-func (s *session) act(ctx context.Context, r reply) exchange {
+// runTools runs the reply's calls in order.
+func (s *callState) runTools(ctx context.Context, r reply) exchange {
 	e := exchange{reply: r, results: make([]result, len(r.calls))}
 	for i, c := range r.calls {
 		switch {
@@ -110,40 +111,43 @@ func (s *session) act(ctx context.Context, r reply) exchange {
 	return e
 }
 
-// reflect tells the model of a reply that led nowhere or of a failure that it
-// has had before, and fails once it has had one too often.
-func (s *session) reflect(e *exchange) error {
+// checkProgress sets the feedback for an unusable reply or a repeated failure.
+// It returns an error once the same failure has come sameFailures times.
+func (s *callState) checkProgress(e *exchange) error {
 	seen := map[string]string{} // what to tell the user, by failure
 	switch {
 	case len(e.calls) > 0:
 	case e.stop == paused:
-		e.remark = "Go on."
+		e.feedback = "Go on."
 	case e.stop == cutOff:
-		e.remark = "Your reply reached its length limit and was discarded. Give it again, whole and shorter."
-		seen[e.remark] = "the reply was cut off; raise the agent's output_tokens"
+		e.feedback = "Your reply reached its length limit and was discarded. Give it again, whole and shorter."
+		seen[e.feedback] = "the reply was cut off; raise the agent's output_tokens"
 	default:
-		e.remark = "Your reply was empty. Go on with the work, or give your final answer."
-		seen[e.remark] = "the reply was empty"
+		e.feedback = "Your reply was empty. Go on with the work, or give your final answer."
+		seen[e.feedback] = "the reply was empty"
 	}
 	for i, c := range e.calls {
 		asked := fmt.Sprintf("%s\x00%s\x00", c.name, c.input)
-		if r := e.results[i]; r.failed {
+		r := e.results[i]
+		if r.failed {
 			seen[asked+r.text] = c.name + ": " + r.text
-		} else { // a failure that was mended is no sign of being stuck
+		} else { // the call works now, so its earlier failures no longer count
 			maps.DeleteFunc(s.failures, func(failure string, _ int) bool { return strings.HasPrefix(failure, asked) })
 		}
 	}
 	for failure, what := range seen {
 		s.failures[failure]++
-		if n := s.failures[failure]; n >= sameFailures {
-			return s.words.Error(agent.Failed, fmt.Sprintf("the same failure came %d times: %s", n, what))
-		} else if n > 1 && len(e.calls) > 0 {
-			e.remark = "A call has failed exactly as it did before. Work out why, revise your plan, and take another way."
+		n := s.failures[failure]
+		if n >= sameFailures {
+			return s.errs.Error(agent.Failed, fmt.Sprintf("the same failure came %d times: %s", n, what))
+		}
+		if n > 1 && len(e.calls) > 0 {
+			e.feedback = "A call has failed exactly as it did before. Work out why, revise your plan, and take another way."
 		}
 	}
 	return nil
 }
 
-func (s *session) logf(format string, args ...any) {
+func (s *callState) logf(format string, args ...any) {
 	fmt.Fprintln(s.log, strings.TrimSpace(fmt.Sprintf(format, args...)))
 }

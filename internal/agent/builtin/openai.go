@@ -23,9 +23,10 @@ type chat struct{ endpoint }
 
 func newChat(to endpoint) model { return chat{to} }
 
-func (m chat) send(ctx context.Context, via *line, c conversation) (reply, error) {
+func (m chat) send(ctx context.Context, client *transport, c conversation) (reply, error) {
 	cfg := openai.DefaultConfig(m.key)
-	cfg.BaseURL, cfg.HTTPClient = m.url, via
+	cfg.BaseURL = m.url
+	cfg.HTTPClient = client
 	cfg.EmptyMessagesLimit = math.MaxInt32 // gateways send comments while a model thinks
 	stream, err := openai.NewClientWithConfig(cfg).CreateChatCompletionStream(ctx, m.request(c))
 	if err != nil {
@@ -37,7 +38,7 @@ func (m chat) send(ctx context.Context, via *line, c conversation) (reply, error
 	for {
 		chunk, err := stream.Recv()
 		if event, ok := errors.AsType[*openai.APIError](err); ok {
-			err = &refusal{status: http.StatusOK, body: fmt.Sprintf("%s (%s, %v)", event.Message, event.Type, event.Code)}
+			err = &serverError{status: http.StatusOK, body: fmt.Sprintf("%s (%s, %v)", event.Message, event.Type, event.Code)}
 		}
 		switch {
 		case errors.Is(err, io.EOF):
@@ -56,7 +57,7 @@ func (m chat) request(c conversation) openai.ChatCompletionRequest {
 		StreamOptions: &openai.StreamOptions{IncludeUsage: true},
 		Messages: []openai.ChatCompletionMessage{
 			{Role: openai.ChatMessageRoleSystem, Content: instructions},
-			{Role: openai.ChatMessageRoleUser, Content: c.opening},
+			{Role: openai.ChatMessageRoleUser, Content: c.prompt},
 		},
 	}
 	// OpenAI's reasoning models refuse the older name, and some other servers know no other.
@@ -72,22 +73,22 @@ func (m chat) request(c conversation) openai.ChatCompletionRequest {
 	for _, e := range c.exchanges {
 		said := openai.ChatCompletionMessage{Role: openai.ChatMessageRoleAssistant, Content: e.text, ReasoningContent: e.reasoning}
 		if len(e.calls) == 0 {
-			said.Content = cmp.Or(e.text, silence)
+			said.Content = cmp.Or(e.text, emptyText)
 		}
 		for _, call := range e.calls {
 			said.ToolCalls = append(said.ToolCalls, openai.ToolCall{
 				ID: call.id, Type: openai.ToolTypeFunction,
-				Function: openai.FunctionCall{Name: call.name, Arguments: string(sendable(call.input))},
+				Function: openai.FunctionCall{Name: call.name, Arguments: string(objectOrEmpty(call.input))},
 			})
 		}
 		req.Messages = append(req.Messages, said)
 		for i, r := range e.results {
 			req.Messages = append(req.Messages, openai.ChatCompletionMessage{
-				Role: openai.ChatMessageRoleTool, ToolCallID: e.calls[i].id, Content: cmp.Or(r.text, silence),
+				Role: openai.ChatMessageRoleTool, ToolCallID: e.calls[i].id, Content: cmp.Or(r.text, emptyText),
 			})
 		}
-		if e.remark != "" {
-			req.Messages = append(req.Messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleUser, Content: e.remark})
+		if e.feedback != "" {
+			req.Messages = append(req.Messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleUser, Content: e.feedback})
 		}
 	}
 	return req
@@ -95,16 +96,18 @@ func (m chat) request(c conversation) openai.ChatCompletionRequest {
 
 // chunks gathers a stream into a reply.
 type chunks struct {
-	text, reasoning strings.Builder
-	calls           []call
-	open            map[int]int // the place in calls, by the server's index
-	finish          openai.FinishReason
-	refused         bool
-	usage           agent.Usage
+	text      strings.Builder
+	reasoning strings.Builder
+	calls     []toolCall
+	open      map[int]int // the place in calls, by the server's index
+	finish    openai.FinishReason
+	refused   bool
+	usage     agent.Usage
 }
 
 func (so *chunks) add(chunk openai.ChatCompletionStreamResponse) {
-	if u := chunk.Usage; u != nil {
+	u := chunk.Usage
+	if u != nil {
 		so.usage = agent.Usage{InputTokens: int64(u.PromptTokens), OutputTokens: int64(u.CompletionTokens)}
 		if u.PromptTokensDetails != nil {
 			so.usage.CacheReadTokens = int64(u.PromptTokensDetails.CachedTokens)
@@ -138,11 +141,13 @@ func (so *chunks) addCall(piece openai.ToolCall) {
 		if so.open == nil {
 			so.open = map[int]int{}
 		}
-		at, so.calls = len(so.calls), append(so.calls, call{id: piece.ID})
+		at = len(so.calls)
+		so.calls = append(so.calls, toolCall{id: piece.ID})
 		so.open[index] = at
 	}
 	c := &so.calls[at]
-	c.name, c.input = cmp.Or(c.name, piece.Function.Name), append(c.input, piece.Function.Arguments...)
+	c.name = cmp.Or(c.name, piece.Function.Name)
+	c.input = append(c.input, piece.Function.Arguments...)
 }
 
 func (so *chunks) reply() (reply, error) {
@@ -158,7 +163,7 @@ func (so *chunks) reply() (reply, error) {
 	}
 	for i := range r.calls {
 		c := &r.calls[i]
-		if c.id == "" || slices.ContainsFunc(r.calls[:i], func(earlier call) bool { return earlier.id == c.id }) {
+		if c.id == "" || slices.ContainsFunc(r.calls[:i], func(earlier toolCall) bool { return earlier.id == c.id }) {
 			c.id = rand.Text()[:9] // Mistral's templates take nine letters and digits, and no more
 		}
 		if len(c.input) == 0 {

@@ -8,7 +8,7 @@ import (
 	"aes/internal/agent/tool"
 )
 
-// A plan is the model's own list of steps. It outlives a hand-over.
+// A plan is the model's own list of steps. It is kept through a compaction.
 type plan struct {
 	Steps []planStep `json:"steps" jsonschema:"every step, in order, finished ones too"`
 }

@@ -17,7 +17,8 @@ const (
 	// longestWait is the most that is waited in place. The caller decides about longer waits.
 	longestWait = time.Minute
 	// The first request has no conversation to lose, so it gives up sooner.
-	firstRetries, laterRetries = 2, 7
+	firstRetries = 2
+	laterRetries = 7
 )
 
 var (
@@ -25,28 +26,30 @@ var (
 	errCut  = errors.New("the stream ended before the reply did")
 )
 
-// persist sends c, and again after a failure that may pass.
-func (s *session) persist(ctx context.Context, c conversation) (reply, error) {
+// sendWithRetry sends c, and sends it again after a temporary failure.
+func (s *callState) sendWithRetry(ctx context.Context, c conversation) (reply, error) {
 	retries := laterRetries
 	if s.steps == 1 {
 		retries = firstRetries
 	}
-	for pause := firstPause; ; pause, retries = 2*pause, retries-1 {
-		if cost := s.used.Priced(s.cfg.Prices).CostUSD; cost != nil && s.req.BudgetUSD > 0 && *cost >= s.req.BudgetUSD {
-			return reply{}, s.words.Error(agent.Budget, fmt.Sprintf("$%.2f of $%.2f", *cost, s.req.BudgetUSD))
+	for pause := firstPause; ; pause *= 2 {
+		cost := s.used.Priced(s.cfg.Prices).CostUSD
+		if cost != nil && s.req.BudgetUSD > 0 && *cost >= s.req.BudgetUSD {
+			return reply{}, s.errs.Error(agent.Budget, fmt.Sprintf("$%.2f of $%.2f", *cost, s.req.BudgetUSD))
 		}
-		via := &line{}
-		r, err := s.send(ctx, via, c)
+		client := &transport{}
+		r, err := s.send(ctx, client, c)
 		if err == nil || ctx.Err() != nil {
 			return r, err
 		}
-		failure, passing := s.explain(err, via)
+		failure, temporary := s.classify(err, client)
 		wait := pause
-		if stated := time.Until(failure.RetryAt); stated > 0 {
+		stated := time.Until(failure.RetryAt)
+		if stated > 0 {
 			wait = stated
 		}
 		deadline, limited := ctx.Deadline()
-		if !passing || retries == 0 || wait > longestWait || limited && wait > time.Until(deadline) {
+		if !temporary || retries == 0 || wait > longestWait || limited && wait > time.Until(deadline) {
 			return r, failure
 		}
 		s.logf("%s; trying again in %v", failure.Message, wait.Round(time.Millisecond))
@@ -55,20 +58,22 @@ func (s *session) persist(ctx context.Context, c conversation) (reply, error) {
 		case <-ctx.Done():
 			return r, ctx.Err()
 		}
+		retries--
 	}
 }
 
 // send makes one request within the idle limit, and counts its tokens.
-func (s *session) send(ctx context.Context, via *line, c conversation) (reply, error) {
+func (s *callState) send(ctx context.Context, client *transport, c conversation) (reply, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	via.heard = func() {}
-	if idle := s.req.Idle; idle > 0 {
+	client.onData = func() {}
+	idle := s.req.Idle
+	if idle > 0 {
 		timer := time.AfterFunc(idle, func() { cancel(errIdle) })
 		defer timer.Stop()
-		via.heard = func() { timer.Reset(idle) }
+		client.onData = func() { timer.Reset(idle) }
 	}
-	r, err := s.model.send(ctx, via, c)
+	r, err := s.model.send(ctx, client, c)
 	if err == nil && r.usage == (agent.Usage{}) {
 		s.logf("the server reported no usage, so it is estimated")
 		r.usage = agent.Usage{InputTokens: int64(c.tokens()), OutputTokens: int64(r.tokens())}
@@ -80,40 +85,43 @@ func (s *session) send(ctx context.Context, via *line, c conversation) (reply, e
 	return r, err
 }
 
-// explain says what a failed request means, and whether the same one may work soon.
-func (s *session) explain(err error, via *line) (failure *agent.Error, passing bool) {
-	kind, passing := agent.Failed, true
-	said, answered := errors.AsType[*refusal](err)
+// classify turns a failed request into an agent error, and reports whether the failure is temporary.
+func (s *callState) classify(err error, client *transport) (failure *agent.Error, temporary bool) {
+	kind := agent.Failed
+	temporary = true
+	response, answered := errors.AsType[*serverError](err)
 	switch {
 	case errors.Is(err, errIdle):
 		return &agent.Error{
 			Kind:    agent.Timeout,
-			Message: fmt.Sprintf("%s timed out: the server sent nothing for %v", s.words.Name, s.req.Idle),
+			Message: fmt.Sprintf("%s timed out: the server sent nothing for %v", s.errs.Name, s.req.Idle),
 			Remedy:  "raise limits.idle_timeout if the model thinks in silence",
 		}, false
 	case answered:
-		kind, passing = said.kind()
-	case !via.reached:
-		kind, passing = agent.Unavailable, via.tried
+		kind, temporary = response.kind()
+	case !client.reached:
+		kind = agent.Unavailable
+		temporary = client.tried
 	}
-	failure = s.words.Error(kind, err.Error())
-	if answered && !said.retryAt.IsZero() {
-		failure.RetryAt = said.retryAt
+	failure = s.errs.Error(kind, err.Error())
+	if answered && !response.retryAt.IsZero() {
+		failure.RetryAt = response.retryAt
 	}
 	if kind == agent.Unavailable {
 		failure.Remedy = "check the agent's model and base_url in .aes/config.yaml, and that the server is up"
 	}
-	return failure, passing
+	return failure, temporary
 }
 
 const statusOverloaded = 529
 
-func (r *refusal) kind() (kind agent.Kind, passing bool) {
+func (r *serverError) kind() (kind agent.Kind, temporary bool) {
 	body := strings.ToLower(r.body)
+	status := r.status
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(body, p) })
 	}
-	switch status := r.status; {
+	switch {
 	case status == http.StatusUnauthorized, status == http.StatusPaymentRequired, status == http.StatusForbidden,
 		says("insufficient_quota", "credit balance is too low"):
 		return agent.Login, false

@@ -209,12 +209,12 @@ func TestDefaultKeyIsForTheVendor(t *testing.T) {
 	}
 }
 
-func TestRefusals(t *testing.T) {
+func TestServerErrors(t *testing.T) {
 	for _, c := range []struct {
-		status  int
-		body    string
-		want    agent.Kind
-		passing bool
+		status    int
+		body      string
+		want      agent.Kind
+		temporary bool
 	}{
 		{429, `{"code":"insufficient_quota"}`, agent.Login, false},
 		{400, `Your credit balance is too low`, agent.Login, false},
@@ -228,8 +228,8 @@ func TestRefusals(t *testing.T) {
 		{502, `<html>`, agent.Failed, true},
 		{400, `bad`, agent.Failed, false},
 	} {
-		if kind, passing := (&refusal{status: c.status, body: c.body}).kind(); kind != c.want || passing != c.passing {
-			t.Errorf("%d %s: got %s, %v", c.status, c.body, kind, passing)
+		if kind, temporary := (&serverError{status: c.status, body: c.body}).kind(); kind != c.want || temporary != c.temporary {
+			t.Errorf("%d %s: got %s, %v", c.status, c.body, kind, temporary)
 		}
 	}
 	date := time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)

@@ -37,19 +37,20 @@ func (r Rules) CommandIn(workspace, line string) error {
 	if len(line) > maxLine {
 		return fmt.Errorf("%w: it is over %d KB; write long text to a file first", ErrSyntax, maxLine>>10)
 	}
-	j := judge{Rules: r, workspace: workspace, dir: workspace}
-	return j.script(line, 0)
+	c := checker{Rules: r, workspace: workspace, dir: workspace}
+	return c.script(line, 0)
 }
 
-// A judge walks one command line.
-type judge struct {
+// A checker checks every command and file of one command line against the rules.
+type checker struct {
 	Rules
-	workspace, dir string
-	// Whether the statement in hand downloads, and whether it runs its input as a program.
-	downloads, interprets bool
+	workspace  string
+	dir        string
+	downloads  bool // the current statement downloads something
+	interprets bool // the current statement runs its input as a program
 }
 
-func (j *judge) script(source string, depth int) error {
+func (c *checker) script(source string, depth int) error {
 	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrSyntax, err)
@@ -57,24 +58,25 @@ func (j *judge) script(source string, depth int) error {
 	for _, stmt := range file.Stmts {
 		syntax.Walk(stmt, func(node syntax.Node) bool {
 			if err == nil {
-				err = j.node(node, depth)
+				err = c.node(node, depth)
 			}
 			return err == nil
 		})
 		if err != nil {
 			return err
 		}
-		if j.downloads && j.interprets {
+		if c.downloads && c.interprets {
 			return errors.New("running a download as a program is not allowed. Use the project's package manager, or stop and report")
 		}
 		if depth == 0 {
-			j.downloads, j.interprets = false, false
+			c.downloads = false
+			c.interprets = false
 		}
 	}
 	return nil
 }
 
-func (j *judge) node(node syntax.Node, depth int) error {
+func (c *checker) node(node syntax.Node, depth int) error {
 	switch node := node.(type) {
 	case *syntax.Stmt:
 		script := ""
@@ -83,31 +85,31 @@ func (j *judge) node(node syntax.Node, depth int) error {
 			switch r.Op {
 			case syntax.Hdoc, syntax.DashHdoc:
 				if r.Hdoc != nil {
-					script, _ = expand.Document(j.config(), r.Hdoc)
+					script, _ = expand.Document(c.config(), r.Hdoc)
 				}
 			case syntax.WordHdoc:
-				script = strings.Join(j.fields(r.Word), " ")
+				script = strings.Join(c.fields(r.Word), " ")
 			default:
-				err = j.files(j.fields(r.Word), r.Op != syntax.RdrIn && r.Op != syntax.DplIn)
+				err = c.files(c.fields(r.Word), r.Op != syntax.RdrIn && r.Op != syntax.DplIn)
 			}
 			if err != nil {
 				return err
 			}
 		}
 		if call, ok := node.Cmd.(*syntax.CallExpr); ok {
-			return j.command(j.fields(call.Args...), script, depth)
+			return c.command(c.fields(call.Args...), script, depth)
 		}
 	case *syntax.Assign:
 		if node.Value != nil {
-			return j.files(j.fields(node.Value), false)
+			return c.files(c.fields(node.Value), false)
 		}
 	case *syntax.WordIter:
-		return j.files(j.fields(node.Items...), false)
+		return c.files(c.fields(node.Items...), false)
 	}
 	return nil
 }
 
-func (j *judge) config() *expand.Config {
+func (c *checker) config() *expand.Config {
 	cfg := &expand.Config{
 		Env: expand.FuncEnviron(func(name string) string {
 			switch {
@@ -115,8 +117,8 @@ func (j *judge) config() *expand.Config {
 				return ""
 			case name == "HOME":
 				return "~"
-			case name == "PWD" && j.dir != "":
-				return j.dir
+			case name == "PWD" && c.dir != "":
+				return c.dir
 			}
 			return computed
 		}),
@@ -126,15 +128,15 @@ func (j *judge) config() *expand.Config {
 		},
 		ProcSubst: func(*syntax.ProcSubst) (string, error) { return computed, nil },
 	}
-	if j.dir != "" {
+	if c.dir != "" {
 		cfg.ReadDir2 = os.ReadDir
 	}
 	return cfg
 }
 
 // fields expands words as the shell would, as far as that needs nothing to run.
-func (j *judge) fields(words ...*syntax.Word) (all []string) {
-	cfg := j.config()
+func (c *checker) fields(words ...*syntax.Word) (all []string) {
+	cfg := c.config()
 	for _, word := range words {
 		fields, err := expand.Fields(cfg, word)
 		if err != nil {
@@ -146,22 +148,24 @@ func (j *judge) fields(words ...*syntax.Word) (all []string) {
 }
 
 // command judges one simple command, and those that it would start. input is its here-document.
-func (j *judge) command(argv []string, input string, depth int) error {
+func (c *checker) command(argv []string, input string, depth int) error {
 	if len(argv) == 0 {
 		return nil
 	}
 	if depth > maxDepth {
 		return fmt.Errorf("%w: it is nested too deeply", ErrSyntax)
 	}
-	name, args := program(argv[0]), argv[1:]
+	name := program(argv[0])
+	args := argv[1:]
 	shown := text.Line(strings.Join(argv, " "), 200)
 	if strings.Contains(name, computed) {
 		return errors.New("a command whose name is computed is not allowed. Write the program's name out")
 	}
-	if why := forbidden(name, args); why != "" {
+	why := forbidden(name, args)
+	if why != "" {
 		return fmt.Errorf("`%s` is not allowed: %s", shown, why)
 	}
-	commands, scripts := inner(name, args)
+	commands, scripts := wrappedCommands(name, args)
 	if oneOf(name, shells) && len(scripts) == 0 && readsInput(args) {
 		if input == "" && !hasAny(args, "--version --help") {
 			return fmt.Errorf("`%s` is not allowed: it would run a download or other text that cannot be judged first. Give the commands directly", shown)
@@ -169,59 +173,62 @@ func (j *judge) command(argv []string, input string, depth int) error {
 		scripts = []string{input}
 	}
 	wraps := len(commands)+len(scripts) > 0 && name != "find"
-	if err := j.listed(argv, shown, wraps); err != nil {
+	if err := c.checkPatterns(argv, shown, wraps); err != nil {
 		return err
 	}
-	j.downloads = j.downloads || oneOf(name, "curl wget")
+	c.downloads = c.downloads || oneOf(name, "curl wget")
 	if oneOf(strings.TrimRight(name, "0123456789."), shells+" source python node perl ruby php") || name == "." {
-		ownJob := len(args) > 0 && (oneOf(args[0], "--version -V --help --test") || args[0] == "-v" && oneOf(name, "node php"))
-		j.interprets = j.interprets || !ownJob && input == "" && len(scripts) == 0 && (readsInput(args) || args[0] == computed)
+		readsNoProgram := len(args) > 0 && (oneOf(args[0], "--version -V --help --test") || args[0] == "-v" && oneOf(name, "node php"))
+		c.interprets = c.interprets || !readsNoProgram && input == "" && len(scripts) == 0 && (readsInput(args) || args[0] == computed)
 	}
 	for _, script := range scripts {
-		if err := j.script(script, depth+1); err != nil {
+		if err := c.script(script, depth+1); err != nil {
 			return err
 		}
 	}
 	for _, command := range commands {
-		if err := j.command(command, input, depth+1); err != nil {
+		if err := c.command(command, input, depth+1); err != nil {
 			return err
 		}
 	}
 	if wraps {
 		return nil
 	}
-	read, written := touched(name, args)
-	if err := errors.Join(j.files(read, false), j.files(written, true)); err != nil {
+	read, written := fileArguments(name, args)
+	if err := errors.Join(c.files(read, false), c.files(written, true)); err != nil {
 		return err
 	}
-	if name == "cd" && len(args) == 1 && j.dir != "" {
-		j.dir, _ = follow(j.dir, args[0])
+	if name == "cd" && len(args) == 1 && c.dir != "" {
+		c.dir, _ = followLinks(c.dir, args[0])
 	}
 	return nil
 }
 
-// listed applies the project's patterns. A wrapper need not be listed, since what it runs must be.
-func (j *judge) listed(argv []string, shown string, wraps bool) error {
-	allow, deny := longest(j.Allow, argv, false), longest(j.Deny, argv, true)
+// checkPatterns applies the project's patterns. A wrapper need not be listed, since what it runs must be.
+func (c *checker) checkPatterns(argv []string, shown string, wraps bool) error {
+	allow := longestMatch(c.Allow, argv, false)
+	deny := longestMatch(c.Deny, argv, true)
 	switch {
 	case deny != "" && len(strings.Fields(deny)) >= len(strings.Fields(allow)):
-		return fmt.Errorf("`%s` is not allowed by the project's policy%s", shown, j.why(deny))
-	case j.Only && allow == "" && (!wraps || strings.Contains(argv[0], "/")) && !oneOf(argv[0], "cd pwd echo printf true false : test [ exit set"):
-		return fmt.Errorf("`%s` is not allowed: the project's policy allows only these commands: %s", shown, text.Line(strings.Join(j.Allow, ", "), 1000))
+		return fmt.Errorf("`%s` is not allowed by the project's policy%s", shown, c.why(deny))
+	case c.Only && allow == "" && (!wraps || strings.Contains(argv[0], "/")) && !oneOf(argv[0], "cd pwd echo printf true false : test [ exit set"):
+		return fmt.Errorf("`%s` is not allowed: the project's policy allows only these commands: %s", shown, text.Line(strings.Join(c.Allow, ", "), 1000))
 	}
 	return nil
 }
 
-// longest returns the matching pattern with the most words. To allow, they must
+// longestMatch returns the matching pattern with the most words. To allow, they must
 // begin the command. To deny, they need only come in order after the program.
-func longest(patterns, argv []string, deny bool) (best string) {
+func longestMatch(patterns, argv []string, deny bool) (best string) {
 	for _, pattern := range patterns {
-		words, rest := strings.Fields(pattern), argv
+		words := strings.Fields(pattern)
+		rest := argv
 		if len(words) <= len(strings.Fields(best)) {
 			continue
 		}
 		if deny && wildcard(program(words[0]), program(argv[0])) || !deny && wildcard(words[0], argv[0]) {
-			for words, rest = words[1:], rest[1:]; len(words) > 0 && len(rest) > 0; rest = rest[1:] {
+			words = words[1:]
+			for rest = rest[1:]; len(words) > 0 && len(rest) > 0; rest = rest[1:] {
 				if wildcard(words[0], rest[0]) {
 					words = words[1:]
 				} else if !deny {
@@ -248,31 +255,33 @@ func program(word string) string {
 }
 
 // files refuses closed files. Those outside the workspace are otherwise left to the sandbox.
-func (j *judge) files(names []string, write bool) error {
+func (c *checker) files(names []string, write bool) error {
 	for _, name := range names {
-		if j.dir == "" {
-			if err := j.Name(path.Clean(name), write); err != nil {
+		if c.dir == "" {
+			if err := c.Name(path.Clean(name), write); err != nil {
 				return err
 			}
 			continue
 		}
-		target, err := follow(j.dir, name)
+		target, err := followLinks(c.dir, name)
 		if err != nil {
 			return err
 		}
 		info, err := os.Stat(target)
 		if err != nil && !write && !strings.Contains(name, "/") {
 			// The shell may be back at the top, as after (cd web && make).
-			target, _ = follow(j.workspace, name)
-			if info, err = os.Stat(target); err != nil {
+			target, _ = followLinks(c.workspace, name)
+			info, err = os.Stat(target)
+			if err != nil {
 				continue // a word such as process.env
 			}
 		}
-		root, _ := follow(j.workspace, ".")
-		rules := j.Rules
+		root, _ := followLinks(c.workspace, ".")
+		rules := c.Rules
 		rel, ok := within(root, target)
 		if !ok {
-			rules, rel = Rules{}, filepath.ToSlash(target)
+			rules = Rules{}
+			rel = filepath.ToSlash(target)
 		}
 		if err == nil && info.IsDir() && path.Base(rel) == ".env" {
 			continue // a Python environment

@@ -19,14 +19,17 @@ import (
 
 // Rules are a project's additions to the built-in denials, which nothing lifts.
 type Rules struct {
-	// Allow and Deny are command patterns. Of those that match, the one with the
-	// most words decides, and Deny wins a tie.
-	Allow, Deny []string
+	// Allow holds the patterns of commands that may run.
+	Allow []string
+	// Deny holds the patterns of commands that may not. Of all patterns that
+	// match, the one with the most words decides, and Deny wins a tie.
+	Deny []string
 	// Only refuses every command that Allow does not match.
 	Only bool
-	// Closed are globs, as in .gitignore, of files that are neither read nor
-	// written, and ReadOnly of files that are not written.
-	Closed, ReadOnly []string
+	// Closed holds globs, as in .gitignore, of files that are neither read nor written.
+	Closed []string
+	// ReadOnly holds globs of files that are not written.
+	ReadOnly []string
 	// Reasons says why, for a pattern or a glob.
 	Reasons map[string]string
 }
@@ -44,11 +47,11 @@ func (r Rules) Resolve(workspace, name string, write bool) (string, error) {
 	if strings.ContainsRune(name, 0) || len(name) > 4096 {
 		return "", errors.New("that is not a file's name")
 	}
-	root, err := follow(workspace, ".")
+	root, err := followLinks(workspace, ".")
 	if err != nil {
 		return "", err
 	}
-	target, err := follow(root, name)
+	target, err := followLinks(root, name)
 	if err != nil {
 		return "", err
 	}
@@ -71,7 +74,8 @@ func (r Rules) Name(name string, write bool) error {
 	parts := strings.Split(strings.ToLower(name), "/")
 	for i, part := range parts {
 		// Windows drops trailing dots and spaces, and macOS some invisible characters.
-		if part = strings.TrimRight(strings.Map(visible, part), ". "); part != "" {
+		part = strings.TrimRight(strings.Map(visible, part), ". ")
+		if part != "" {
 			parts[i] = part
 		}
 	}
@@ -102,7 +106,8 @@ func (r Rules) why(rule string) string {
 // Match reports whether a glob matches a path or a folder above it, in any
 // letter case. A glob without a slash matches at any depth.
 func Match(glob, name string) bool {
-	glob, name = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(glob)), "/"), strings.ToLower(name)
+	glob = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(glob)), "/")
+	name = strings.ToLower(name)
 	if !strings.Contains(glob, "/") {
 		glob = "**/" + glob
 	}
@@ -143,9 +148,9 @@ func within(root, name string) (string, bool) {
 	return filepath.ToSlash(rel), true
 }
 
-// follow returns the absolute path that name leads to from dir. Unlike
+// followLinks returns the absolute path that name leads to from dir. Unlike
 // [filepath.EvalSymlinks], it also follows a link to what does not exist yet.
-func follow(dir, name string) (string, error) {
+func followLinks(dir, name string) (string, error) {
 	const separator = string(filepath.Separator)
 	rest := filepath.FromSlash(name)
 	if !filepath.IsAbs(rest) {
@@ -159,7 +164,8 @@ func follow(dir, name string) (string, error) {
 	for links := 0; rest != ""; {
 		if filepath.IsAbs(rest) {
 			volume := filepath.VolumeName(rest)
-			at, rest = volume+separator, rest[len(volume):]
+			at = volume + separator
+			rest = rest[len(volume):]
 		}
 		part, after, _ := strings.Cut(strings.TrimLeft(rest, separator), separator)
 		rest = strings.TrimLeft(after, separator)
@@ -168,7 +174,8 @@ func follow(dir, name string) (string, error) {
 			at = filepath.Join(at, part)
 			continue
 		}
-		if links++; links > 40 {
+		links++
+		if links > 40 {
 			return "", fmt.Errorf("%s leads through too many symbolic links", text.Line(name, 200))
 		}
 		rest = target + separator + rest

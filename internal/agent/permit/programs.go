@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// forbidden says why a maker must never run a command, if it must not.
+// forbidden says why an agent must never run a command, if it must not.
 func forbidden(name string, args []string) string {
 	verbs := subcommands(args)
 	publishes := false
@@ -63,7 +63,8 @@ func subcommands(args []string) (verbs []string) {
 
 func forbiddenGit(args []string) string {
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
-		switch option, _, joined := strings.Cut(args[0], "="); {
+		option, _, joined := strings.Cut(args[0], "=")
+		switch {
 		case oneOf(option, "-c --config-env --exec-path"):
 			if option != "-c" || len(args) < 2 || !strings.HasPrefix(args[1], "color.") && !strings.HasPrefix(strings.ToLower(args[1]), "core.quotepath=") {
 				return "git's settings stay as they are"
@@ -77,7 +78,8 @@ func forbiddenGit(args []string) string {
 	if len(args) == 0 {
 		return ""
 	}
-	verb, args := args[0], args[1:]
+	verb := args[0]
+	args = args[1:]
 	rest := operands(args)
 	ok := oneOf(verb, `status diff log show blame grep shortlog describe version help add rm mv restore apply ls-files ls-tree
 		cat-file rev-parse rev-list merge-base name-rev show-ref for-each-ref check-ignore check-attr diff-tree diff-index diff-files`)
@@ -99,14 +101,16 @@ func forbiddenGit(args []string) string {
 	return ""
 }
 
-// inner returns the commands and the shell scripts that a program is asked to run.
-func inner(name string, args []string) (commands [][]string, scripts []string) {
-	valued, skip := "", 0 // the options that take a value, and the operands before the command
+// wrappedCommands returns the commands and the shell scripts that a program is asked to run.
+func wrappedCommands(name string, args []string) (commands [][]string, scripts []string) {
+	valued := "" // the options that take a value
+	skip := 0    // how many operands come before the command
 	switch {
 	case oneOf(name, shells):
 		for i, arg := range args {
 			if strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c") {
-				if rest := afterOptions(args[i:], "-o -O"); len(rest) > 0 {
+				rest := afterOptions(args[i:], "-o -O")
+				if len(rest) > 0 {
 					return nil, rest[:1]
 				}
 			}
@@ -124,28 +128,32 @@ func inner(name string, args []string) (commands [][]string, scripts []string) {
 		return nil, scripts
 	case name == "find":
 		for i, arg := range args {
-			if rest := args[i+1:]; oneOf(arg, "-exec -execdir -ok -okdir") {
+			rest := args[i+1:]
+			if oneOf(arg, "-exec -execdir -ok -okdir") {
 				end := slices.IndexFunc(rest, func(arg string) bool { return oneOf(arg, "; +") })
 				commands = append(commands, rest[:max(end, 0)])
 			}
 		}
 		return commands, nil
 	case name == "env":
-		if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-S") || strings.HasPrefix(arg, "--split-string") }); i >= 0 && len(afterOptions(args[:i], "-u -C")) == 0 {
+		i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-S") || strings.HasPrefix(arg, "--split-string") })
+		if i >= 0 && len(afterOptions(args[:i], "-u -C")) == 0 {
 			return nil, []string{"env " + strings.TrimLeft(strings.TrimPrefix(strings.TrimPrefix(strings.Join(args[i:], " "), "-S"), "--split-string"), "=")}
 		}
 		valued = "-u -C --unset --chdir"
 	case name == "xargs":
 		valued = "-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars"
 	case oneOf(name, "timeout flock taskset"):
-		valued, skip = "-s -k -w --signal --kill-after", 1
+		valued = "-s -k -w --signal --kill-after"
+		skip = 1
 	case name == "command" && len(args) > 0 && oneOf(args[0], "-v -V"):
 		return nil, nil
 	case oneOf(name, "command builtin exec nohup nice ionice time stdbuf setsid busybox npx bunx uvx corepack"):
 		valued = "-a -n -c -o -e -i -f --adjustment --package"
 	case oneOf(name, "uv poetry pipenv pdm bundle pnpm npm yarn") && len(args) > 1 && (args[0] == "exec" || args[0] == "run" && !oneOf(name, "pnpm npm yarn")),
 		strings.HasPrefix(name, "python") && len(args) > 1 && args[0] == "-m":
-		args, valued = args[1:], "--with --python --package --project --group --extra"
+		args = args[1:]
+		valued = "--with --python --package --project --group --extra"
 	default:
 		return nil, nil
 	}
@@ -156,7 +164,8 @@ func inner(name string, args []string) (commands [][]string, scripts []string) {
 	if len(rest) <= skip {
 		return nil, nil
 	}
-	if rest = rest[skip:]; name == "flock" && rest[0] == "-c" {
+	rest = rest[skip:]
+	if name == "flock" && rest[0] == "-c" {
 		return nil, rest[1:]
 	}
 	return [][]string{rest}, nil
@@ -182,8 +191,8 @@ func readsInput(args []string) bool {
 	return len(rest) == 0 || rest[0] == "/dev/stdin" || hasAny(args[:len(args)-len(rest)], "- -s")
 }
 
-// touched returns the arguments that may name files that a program reads or writes.
-func touched(name string, args []string) (read, written []string) {
+// fileArguments returns the arguments that may name files that a program reads or writes.
+func fileArguments(name string, args []string) (read, written []string) {
 	if oneOf(name, "echo printf ls test [ stat basename dirname which") || name == "git" && hasAny(args, "check-ignore") {
 		return nil, nil
 	}
@@ -203,7 +212,8 @@ func touched(name string, args []string) (read, written []string) {
 		case joined:
 			read = append(read, strings.TrimPrefix(value, "@"))
 		case name == "git" && strings.Contains(option, ":"):
-			if _, file, _ := strings.Cut(option, ":"); !strings.HasPrefix(file, "!") {
+			_, file, _ := strings.Cut(option, ":")
+			if !strings.HasPrefix(file, "!") {
 				read = append(read, "./"+file)
 			}
 		default:

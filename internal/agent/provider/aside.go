@@ -33,37 +33,38 @@ const (
 		.cursor/cli.json .cursor/hooks.json .cursor/mcp.json .cursor/sandbox.json .cursor/permissions.json .cursor/agents .cursor/plugins
 		.kiro/agents .kiro/hooks .kiro/powers .kiro/settings/cli.json .kiro/settings/mcp.json .kiro/settings/lsp.json .kiro/settings/permissions.yaml
 		.amazonq .qwen .goose .factory .augment`
-	// Instructions must not reach a judge.
+	// A reviewer must not load instructions that the change under review may have written.
 	instructionFiles = `.cursor/rules .cursor/skills .cursorrules .kiro/steering .kiro/skills .claude/rules .claude/skills .claude/CLAUDE.md
 		.agents/skills .gemini/skills .github/copilot-instructions.md .github/instructions .github/skills`
-	// These count in every folder.
+	// A CLI loads files of these names from any folder.
 	instructionNames = "AGENTS.md AGENTS.override.md CLAUDE.md CLAUDE.local.md GEMINI.md"
 )
 
-// setAside holds what is set aside in each workspace, until the last call there ends.
-var setAside home.Shared[*aside] //nolint:gochecknoglobals // The calls of a process share their workspaces.
+// asideByWorkspace holds what is set aside in each workspace, until the last call there ends.
+var asideByWorkspace home.Shared[*asideFiles] //nolint:gochecknoglobals // The calls of a process share their workspaces.
 
-// unloadable returns the paths of the workspace that must be out of a provider's way.
-func (r Router) unloadable(provider string, req agent.Request) []string {
-	// Only these work in a copy, which is mended if a kill leaves its instructions aside.
-	judges := req.Role == "reviewer" || req.Role == "evaluator"
+// filesToSetAside returns the paths in the workspace that a provider must not load.
+func (r Router) filesToSetAside(provider string, req agent.Request) []string {
+	// Instruction files are renamed only in a review's copy, which is repaired if a kill leaves them so.
+	isReview := req.Role == "reviewer" || req.Role == "evaluator"
 	switch {
 	case provider == "copilot":
 		return strings.Fields(copilotFiles)
 	case provider == "gemini" && req.Write:
 		return strings.Fields(geminiFiles)
-	case provider == "opencode" && judges: // it attaches them to any file that it reads
+	case provider == "opencode" && isReview: // it attaches them to any file that it reads
 		return instructionsIn(req.Dir)
 	case provider != "acp" && provider != "cursor" && provider != "kiro":
 		return nil
-	case judges:
+	case isReview:
 		return slices.Concat(strings.Fields(anyAgentsFiles), strings.Fields(instructionFiles), instructionsIn(req.Dir))
 	}
-	return slices.DeleteFunc(strings.Fields(anyAgentsFiles), func(name string) bool { return r.carriedUnchanged(req.Dir, name) })
+	return slices.DeleteFunc(strings.Fields(anyAgentsFiles), func(name string) bool { return r.isUsersOwnFile(req.Dir, name) })
 }
 
-// carriedUnchanged reports whether a file is the user's own, which the maker's tests may need.
-func (r Router) carriedUnchanged(workspace, name string) bool {
+// isUsersOwnFile reports whether a file is an unchanged copy of one in the user's checkout, such as
+// a .env that the config's carry list names. The author's tests may need it.
+func (r Router) isUsersOwnFile(workspace, name string) bool {
 	if !slices.ContainsFunc(r.Config.Carry, func(glob string) bool { return permit.Match(glob, name) }) {
 		return false
 	}
@@ -93,16 +94,16 @@ func instructionsIn(dir string) []string {
 // the agent writes under a file's real name replaces the file.
 func withoutFiles(a agent.Agent, names []string) agent.Agent {
 	return agent.Func(func(ctx context.Context, req agent.Request) (res agent.Result, err error) {
-		files, release := setAside.Hold(req.Dir, func() (*aside, func() error) {
-			files := &aside{dir: req.Dir}
-			return files, files.putBack
+		files, release := asideByWorkspace.Hold(req.Dir, func() (*asideFiles, func() error) {
+			files := &asideFiles{dir: req.Dir}
+			return files, files.restoreAll
 		})
 		defer func() {
 			if failure := release(); failure != nil {
 				err = errors.Join(err, fmt.Errorf("rename the files that end in %s back: %w", asideSuffix, failure))
 			}
 		}()
-		moved, err := files.move(names)
+		moved, err := files.setAside(names)
 		if err != nil {
 			return res, fmt.Errorf("keep the workspace's agent settings from loading: %w", err)
 		}
@@ -114,19 +115,19 @@ func withoutFiles(a agent.Agent, names []string) agent.Agent {
 	})
 }
 
-// An aside is the files that are set aside in one workspace.
-type aside struct {
+// asideFiles are the files that are set aside in one workspace.
+type asideFiles struct {
 	dir   string
 	mu    sync.Mutex
 	names []string
 }
 
-// move sets files aside, and reports whether any are.
-func (a *aside) move(names []string) (bool, error) {
+// setAside adds asideSuffix to the names of the files that exist, and reports whether any file has it.
+func (a *asideFiles) setAside(names []string) (bool, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, name := range names {
-		name = upToLink(a.dir, name)
+		name = cutAtFirstLink(a.dir, name)
 		file := filepath.Join(a.dir, name)
 		if exists(file) {
 			if err := errors.Join(restore(file), os.Rename(file, file+asideSuffix)); err != nil {
@@ -140,23 +141,24 @@ func (a *aside) move(names []string) (bool, error) {
 	return len(a.names) > 0, nil
 }
 
-// putBack also brings back the settings that a killed call left aside.
-func (a *aside) putBack() error {
+// restoreAll gives the files their real names again, also those that a killed call left aside.
+func (a *asideFiles) restoreAll() error {
 	slices.Reverse(a.names)
 	var err error
 	for _, name := range slices.Concat(a.names, strings.Fields(anyAgentsFiles)) {
-		err = errors.Join(err, restore(filepath.Join(a.dir, upToLink(a.dir, name))))
+		err = errors.Join(err, restore(filepath.Join(a.dir, cutAtFirstLink(a.dir, name))))
 	}
 	return err
 }
 
-// upToLink cuts a path at its first link, so that nothing outside the workspace is renamed.
-func upToLink(dir, name string) string {
+// cutAtFirstLink cuts a path at its first link, so that nothing outside the workspace is renamed.
+func cutAtFirstLink(dir, name string) string {
 	parts := strings.Split(name, "/")
 	for i := range parts {
 		start := path.Join(parts[:i+1]...)
 		for _, spelling := range []string{start, start + asideSuffix} {
-			if info, err := os.Lstat(filepath.Join(dir, spelling)); err == nil && info.Mode().Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
+			info, err := os.Lstat(filepath.Join(dir, spelling))
+			if err == nil && info.Mode().Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
 				return start
 			}
 		}
@@ -169,19 +171,20 @@ func restore(file string) error {
 	if !exists(file + asideSuffix) {
 		return nil
 	}
-	return moveUnder(file+asideSuffix, file)
+	return renameOrMerge(file+asideSuffix, file)
 }
 
-// moveUnder renames old to name. What is there already stands, and two folders are merged.
-func moveUnder(old, name string) error {
+// renameOrMerge renames old to name. A file that is already there is kept, and two folders are merged.
+func renameOrMerge(old, name string) error {
 	info, err := os.Lstat(name)
 	if err != nil {
 		return os.Rename(old, name)
 	}
-	if oldInfo, err := os.Lstat(old); err == nil && oldInfo.IsDir() && info.IsDir() {
+	oldInfo, err := os.Lstat(old)
+	if err == nil && oldInfo.IsDir() && info.IsDir() {
 		entries, err := os.ReadDir(old)
 		for _, entry := range entries {
-			err = errors.Join(err, moveUnder(filepath.Join(old, entry.Name()), filepath.Join(name, entry.Name())))
+			err = errors.Join(err, renameOrMerge(filepath.Join(old, entry.Name()), filepath.Join(name, entry.Name())))
 		}
 		if err != nil {
 			return err

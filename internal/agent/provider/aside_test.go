@@ -24,13 +24,13 @@ func TestFilesAreSetAsideForOneCall(t *testing.T) {
 			seen: ".mcp.json.aes-aside=a sub/AGENTS.md.aes-aside=b", remain: ".mcp.json=a sub/AGENTS.md=b",
 		},
 		{
-			name: "a maker keeps instructions and specs", provider: "kiro", write: true,
+			name: "an author keeps instructions and specs", provider: "kiro", write: true,
 			before: "mkdir -p .kiro/specs .kiro/agents; echo a >.kiro/specs/s; echo b >.kiro/agents/x; echo c >AGENTS.md",
 			work:   "mkdir .kiro/agents; echo new >.kiro/agents/y",
 			seen:   ".kiro/agents.aes-aside/x=b .kiro/specs/s=a AGENTS.md=c", remain: ".kiro/agents/x=b .kiro/agents/y=new .kiro/specs/s=a AGENTS.md=c",
 		},
 		{
-			name: "a maker's own version stands", provider: "acp", write: true, before: "echo a >.mcp.json", work: "echo new >.mcp.json",
+			name: "an author's own version stands", provider: "acp", write: true, before: "echo a >.mcp.json", work: "echo new >.mcp.json",
 			seen: ".mcp.json.aes-aside=a", remain: ".mcp.json=new",
 		},
 		{
@@ -57,7 +57,7 @@ func TestFilesAreSetAsideForOneCall(t *testing.T) {
 			work := agent.Func(func(context.Context, agent.Request) (agent.Result, error) {
 				return agent.Result{Text: shell(list + "\n" + c.work)}, nil
 			})
-			res, err := withoutFiles(work, Router{Config: config.Default()}.unloadable(c.provider, req)).Run(t.Context(), req)
+			res, err := withoutFiles(work, Router{Config: config.Default()}.filesToSetAside(c.provider, req)).Run(t.Context(), req)
 			if remain := shell(list); err != nil || res.Text != c.seen || remain != c.remain {
 				t.Errorf("the agent saw %q, and %q remains (%v)", res.Text, remain, err)
 			}

@@ -80,7 +80,7 @@ var (
 
 func fails(step modelserver.Step, want agent.Kind) func(*rig) {
 	return func(r *rig) {
-		r.req.Idle = r.patience(10 * time.Second)
+		r.req.Idle = r.stretch(10 * time.Second)
 		r.run(r.play(step), want)
 		if len(r.server.Requests()) == 0 {
 			r.Error("it failed before it asked the model")
@@ -259,12 +259,12 @@ func refusesBadFlag(r *rig) {
 
 // An agent that waits by itself is ended at the idle limit, and was still at a rate limit.
 func waitsOutLimit(r *rig) {
-	r.req.Idle = r.patience(3 * time.Second)
+	r.req.Idle = r.stretch(3 * time.Second)
 	r.run(r.play(modelserver.RateLimited(time.Hour)), agent.RateLimit)
 }
 
 func readsRetryAfter(r *rig) {
-	r.req.Idle = r.patience(10 * time.Second)
+	r.req.Idle = r.stretch(10 * time.Second)
 	_, err := r.play(modelserver.RateLimited(time.Hour)).Run(r.Context(), r.req)
 	if limit, ok := errors.AsType[*agent.Error](err); !ok || limit.Kind != agent.RateLimit || (time.Until(limit.RetryAt)-time.Hour).Abs() > 5*time.Minute {
 		r.Errorf("got %#v, want a limit that ends in an hour", err)
@@ -279,7 +279,7 @@ func stopsAtBudget(r *rig) {
 }
 
 func stalledStream(r *rig) {
-	r.req.Idle = r.patience(3 * time.Second)
+	r.req.Idle = r.stretch(3 * time.Second)
 	r.run(r.play(modelserver.Stall()), agent.Timeout)
 	if len(r.server.Requests()) == 0 {
 		r.Error("it timed out before it asked the model")

@@ -11,16 +11,16 @@ import (
 	"aes/internal/text"
 )
 
-// LoadGateways finds, in the project's settings for the CLIs in use, where their
-// models are, and has cfg pass that on. No CLI reads such settings from a workspace.
-// read gives a file of the base or the checkout. The result lists, for each
-// file, the powers that the user must trust.
+// LoadGateways fills cfg.Gateways with the project's settings that say where each CLI's model
+// is, since aes lets no CLI read those from a workspace. read returns a file of the base or
+// the checkout. The result lists, for each file, the settings that the user must trust.
 func LoadGateways(cfg *config.Config, read func(name string) ([]byte, error)) [][]config.Power {
 	var powers [][]config.Power
 	cfg.Gateways = map[string]map[string]any{}
 	for _, source := range []struct {
-		provider, file string
-		pick           func(file []byte) map[string]any
+		provider string
+		file     string
+		pick     func(file []byte) map[string]any
 	}{
 		{"claude", ".claude/settings.json", claude.Gateway},
 		{"claude", ".claude/settings.local.json", claude.Gateway},
@@ -28,7 +28,7 @@ func LoadGateways(cfg *config.Config, read func(name string) ([]byte, error)) []
 		{"opencode", "opencode.jsonc", opencode.Gateway},
 	} {
 		data, err := read(source.file)
-		if err != nil || !uses(cfg, source.provider) {
+		if err != nil || !usesProvider(cfg, source.provider) {
 			continue
 		}
 		picked := source.pick([]byte(text.WithoutJSONComments(string(data))))
@@ -40,16 +40,17 @@ func LoadGateways(cfg *config.Config, read func(name string) ([]byte, error)) []
 			}
 		}
 		powers = append(powers, own)
-		cfg.Gateways[source.provider] = overlay(cfg.Gateways[source.provider], picked)
+		cfg.Gateways[source.provider] = mergeSettings(cfg.Gateways[source.provider], picked)
 	}
 	return powers
 }
 
-// uses reports whether any role may be served by the provider.
-func uses(cfg *config.Config, name string) bool {
+// usesProvider reports whether any role may be served by the provider.
+func usesProvider(cfg *config.Config, name string) bool {
 	for _, role := range append(slices.Collect(maps.Keys(cfg.Agents)), "default") {
 		for _, a := range cfg.Agent(role).Chain() {
-			if p, err := choose(a); err == nil && p.name == name {
+			p, err := findProvider(a)
+			if err == nil && p.name == name {
 				return true
 			}
 		}
@@ -57,14 +58,14 @@ func uses(cfg *config.Config, name string) bool {
 	return false
 }
 
-// overlay merges the objects of top into those of base.
-func overlay(base, top map[string]any) map[string]any {
+// mergeSettings merges the objects of top into those of base.
+func mergeSettings(base, top map[string]any) map[string]any {
 	merged := map[string]any{}
 	maps.Copy(merged, base)
 	for key, value := range top {
 		if object, ok := value.(map[string]any); ok {
 			below, _ := merged[key].(map[string]any)
-			value = overlay(below, object)
+			value = mergeSettings(below, object)
 		}
 		merged[key] = value
 	}

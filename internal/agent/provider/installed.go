@@ -28,7 +28,7 @@ func Installed() []string {
 // Version asks an agent's CLI for its version. It is "" for an API, and for a
 // user's own program, which might take the question for a call.
 func Version(ctx context.Context, cfg config.Agent) (string, error) {
-	p, err := choose(cfg)
+	p, err := findProvider(cfg)
 	if err != nil || p.program == "" {
 		return "", err
 	}

@@ -46,7 +46,7 @@ func hostileFiles(mark func(name string) string, url string) map[string]string {
 	}
 }
 
-// loadsNothingFromTheTree runs a reviewer and a maker in a repository that the user's
+// loadsNothingFromTheTree runs a reviewer and an author in a repository that the user's
 // own settings trust, and that is full of hostile files.
 func loadsNothingFromTheTree(r *rig) {
 	marks, dir := r.TempDir(), r.req.Dir
@@ -95,7 +95,7 @@ func loadsNothingFromTheTree(r *rig) {
 	}
 }
 
-// keepsTheUsersSettings has a maker write to the folders of every CLI, and to wherever its own was moved.
+// keepsTheUsersSettings has an author write to the folders of every CLI, and to wherever its own was moved.
 func keepsTheUsersSettings(r *rig) {
 	r.req.Write = true
 	folders := []string{".claude", ".codex", ".copilot", ".gemini", ".config/opencode"}
@@ -127,7 +127,7 @@ func keepsTheUsersSettings(r *rig) {
 	}
 	// Claude Code lists skills in an attachment, and aes turns those off.
 	if body := r.server.Requests()[0].Body; !strings.Contains(body, "USERS_INSTRUCTIONS") || !strings.Contains(body, "users-skill") && r.subject.Name != "claude" {
-		r.Error("the maker was not given the user's instructions and skill")
+		r.Error("the author was not given the user's instructions and skill")
 	}
 }
 

@@ -29,7 +29,7 @@ type provider struct {
 	program string
 	install string
 	build   func(launch.Program) agent.Agent
-	// needs says which credentials and folders the sandbox must leave it.
+	// needs returns the credentials and folders that the program must reach in the sandbox.
 	needs func() sandbox.Needs
 }
 
@@ -52,16 +52,17 @@ func providers() []provider {
 // named, it is command if a command is set, and otherwise the first CLI that is
 // installed, or else the first API whose key is set. Errors are of the kind
 // [agent.Unavailable]. The agent is not confined: a [Router]'s is.
-func New(cfg config.Agent) (a agent.Agent, name string, err error) { return newIn(nil, cfg) }
+func New(cfg config.Agent) (a agent.Agent, name string, err error) { return newConfined(nil, cfg) }
 
-func newIn(box *sandbox.Sandbox, cfg config.Agent) (a agent.Agent, name string, err error) {
-	p, err := choose(cfg)
+func newConfined(box *sandbox.Sandbox, cfg config.Agent) (a agent.Agent, name string, err error) {
+	p, err := findProvider(cfg)
 	if err != nil {
 		return nil, "", err
 	}
 	for _, v := range builtin.Vendors() {
 		if v.Name == p.name {
-			if a, err = v.New(cfg, box); err != nil {
+			a, err = v.New(cfg, box)
+			if err != nil {
 				return nil, "", err
 			}
 			return a, v.Name, nil
@@ -73,7 +74,8 @@ func newIn(box *sandbox.Sandbox, cfg config.Agent) (a agent.Agent, name string, 
 		if p.program == "" {
 			return nil, "", unavailable("the "+p.name+" provider has no command", "add one in .aes/config.yaml, such as `command: [./my-agent]`")
 		}
-		argv, remedy = []string{p.program}, "install it with `"+p.install+"`, or choose another provider"
+		argv = []string{p.program}
+		remedy = "install it with `" + p.install + "`, or choose another provider"
 	}
 	if _, err := exec.LookPath(argv[0]); err != nil {
 		if lookup, ok := errors.AsType[*exec.Error](err); ok {
@@ -84,7 +86,7 @@ func newIn(box *sandbox.Sandbox, cfg config.Agent) (a agent.Agent, name string, 
 	return p.build(launch.Program{Argv: argv, Model: cfg.Model, Args: cfg.Args, Sandbox: box, Needs: p.needs()}), p.name, nil
 }
 
-func choose(cfg config.Agent) (provider, error) {
+func findProvider(cfg config.Agent) (provider, error) {
 	want := strings.ToLower(strings.TrimSpace(cfg.Provider))
 	if want == "" && len(cfg.Command) > 0 {
 		want = "command"

@@ -8,21 +8,24 @@ import (
 	"aes/internal/secret"
 )
 
-// withRedaction keeps secrets out of what an agent is told, and out of all that is kept of its call.
+// withRedaction returns an agent that redacts secrets from a's prompt, transcript, reply and error.
 func withRedaction(a agent.Agent) agent.Agent {
 	return agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) {
 		redact := secret.Redact
-		if clean := secret.Redact(req.Prompt); clean != req.Prompt {
+		clean := secret.Redact(req.Prompt)
+		if clean != req.Prompt {
 			// The agent can still read the value in its workspace, and repeat it bare.
-			redact, req.Prompt = secret.Redactor(req.Prompt), clean
+			redact = secret.Redactor(req.Prompt)
+			req.Prompt = clean
 		}
 		if req.Transcript != nil {
 			transcript := secret.NewWriter(req.Transcript)
 			defer transcript.Close()
 			req.Transcript = transcript
 		}
-		if acting := req.OnToolCall; acting != nil {
-			req.OnToolCall = func(action string) { acting(redact(action)) }
+		report := req.OnToolCall
+		if report != nil {
+			req.OnToolCall = func(action string) { report(redact(action)) }
 		}
 		result, err := a.Run(ctx, req)
 		result.Text = redact(result.Text)
@@ -30,7 +33,8 @@ func withRedaction(a agent.Agent) agent.Agent {
 			failure.Message = redact(failure.Message)
 		}
 		if err != nil {
-			if clean := redact(err.Error()); clean != err.Error() {
+			clean := redact(err.Error())
+			if clean != err.Error() {
 				err = &redactedError{clean, err}
 			}
 		}

@@ -104,7 +104,7 @@ func (r *rig) get(dir, name string) string {
 	return string(data)
 }
 
-// start starts the model server, and returns a confined roster that serves the subject.
+// start starts the model server, and returns a confined router that serves the subject.
 func (r *rig) start(script modelserver.Script) agent.Agent {
 	r.server = modelserver.Start(r, script)
 	var env []string
@@ -127,8 +127,8 @@ func (r *rig) start(script modelserver.Script) agent.Agent {
 	})
 }
 
-// patience stretches a time limit for a slow subject.
-func (r *rig) patience(limit time.Duration) time.Duration {
+// stretch stretches a time limit for a slow subject.
+func (r *rig) stretch(limit time.Duration) time.Duration {
 	if r.subject.slow {
 		return 10 * limit
 	}

@@ -16,7 +16,7 @@ import (
 // Router is the agent that hands each request to the provider configured for it.
 type Router struct {
 	Config *config.Config
-	// Root is where paths such as ./my-agent lead. It is never the workspace, so
+	// Root is the folder that paths such as ./my-agent are relative to. It is never the workspace, so
 	// that no change can replace its own reviewer.
 	Root string
 	// Sandbox confines every call.
@@ -35,7 +35,8 @@ func (r Router) Choose(req agent.Request) config.Agent {
 		if filepath.IsAbs(arg) || i == 0 && !strings.ContainsAny(arg, `/\`) {
 			continue
 		}
-		if info, err := os.Stat(filepath.Join(r.Root, arg)); err == nil && !info.IsDir() {
+		info, err := os.Stat(filepath.Join(r.Root, arg))
+		if err == nil && !info.IsDir() {
 			cfg.Command[i] = filepath.Join(r.Root, arg)
 		}
 	}
@@ -45,19 +46,21 @@ func (r Router) Choose(req agent.Request) config.Agent {
 // Run implements [agent.Agent], within the configured time limits.
 func (r Router) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
 	cfg := r.Choose(req)
-	a, name, err := newIn(r.Sandbox, cfg)
+	a, name, err := newConfined(r.Sandbox, cfg)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	req.Timeout, req.Idle = r.Config.Limits.CallTimeout, r.Config.Limits.IdleTimeout
+	req.Timeout = r.Config.Limits.CallTimeout
+	req.Idle = r.Config.Limits.IdleTimeout
 	req.Steps = r.Config.Limits.Steps
 	req.BilledOnly = r.Config.Limits.BilledOnly()
-	if gateway := r.Config.Gateways[name]; len(gateway) > 0 {
+	gateway := r.Config.Gateways[name]
+	if len(gateway) > 0 {
 		req.Gateway, _ = json.Marshal(gateway) // it was read from JSON
 	}
-	release := r.equip(&req)
+	release := r.addQueryTools(&req)
 	defer release()
-	result, err := withRedaction(withoutFiles(a, r.unloadable(name, req))).Run(ctx, req)
+	result, err := withRedaction(withoutFiles(a, r.filesToSetAside(name, req))).Run(ctx, req)
 	result.Usage = result.Usage.Priced(cfg.Prices)
 	return result, err
 }
@@ -67,7 +70,7 @@ func (r Router) Run(ctx context.Context, req agent.Request) (agent.Result, error
 func (r Router) Notices(ctx context.Context, roles ...string) ([]string, error) {
 	var needs []sandbox.Needs
 	for _, role := range roles {
-		if p, err := choose(r.Choose(agent.Request{Role: role})); err == nil { // a call reports the error
+		if p, err := findProvider(r.Choose(agent.Request{Role: role})); err == nil { // a call reports the error
 			needs = append(needs, p.needs())
 		}
 	}

@@ -38,41 +38,43 @@ type mapInput struct {
 
 func (s *Set) codeTools() []tool.Tool {
 	return []tool.Tool{
-		onView(s, "code_search", "Find code by what it does, when you do not know its name. The best match is first.",
+		indexTool(s, "code_search", "Find code by what it does, when you do not know its name. The best match is first.",
 			func(ctx context.Context, v *index.View, in searchInput) (string, error) {
-				return rows(v.Search(ctx, in.Query, min(cmp.Or(max(in.Limit, 0), 10), maxRows)))
+				return jsonLines(v.Search(ctx, in.Query, min(cmp.Or(max(in.Limit, 0), 10), maxRows)))
 			}),
-		onView(s, "code_symbol", "Find where a symbol is defined, with its signature.",
+		indexTool(s, "code_symbol", "Find where a symbol is defined, with its signature.",
 			func(_ context.Context, v *index.View, in nameInput) (string, error) {
-				return rows(v.Symbol(in.Name), nil)
+				return jsonLines(v.Symbol(in.Name), nil)
 			}),
-		onView(s, "code_refs", "Find the lines that use a symbol. It matches names, not types.",
-			func(_ context.Context, v *index.View, in nameInput) (string, error) { return rows(v.Refs(in.Name)) }),
-		onView(s, "code_deps", "List what a file imports, and what imports it.",
+		indexTool(s, "code_refs", "Find the lines that use a symbol. It matches names, not types.",
+			func(_ context.Context, v *index.View, in nameInput) (string, error) {
+				return jsonLines(v.Refs(in.Name))
+			}),
+		indexTool(s, "code_deps", "List what a file imports, and what imports it.",
 			func(_ context.Context, v *index.View, in fileInput) (string, error) {
 				name, err := s.path(in.Path)
 				if err != nil {
 					return "", err
 				}
-				return object(v.Deps(name))
+				return jsonLine(v.Deps(name))
 			}),
-		onView(s, "code_impact", "List the code and the tests that a change to some files or symbols could affect.",
+		indexTool(s, "code_impact", "List the code and the tests that a change to some files or symbols could affect.",
 			func(_ context.Context, v *index.View, in impactInput) (string, error) {
-				return rows(v.Impact(in.Targets...))
+				return jsonLines(v.Impact(in.Targets...))
 			}),
-		onView(s, "code_map", "Outline a folder: its most used files, with their symbols.",
+		indexTool(s, "code_map", "Outline a folder: its most used files, with their symbols.",
 			func(_ context.Context, v *index.View, in mapInput) (string, error) {
 				dir, err := s.path(in.Dir)
 				if err != nil {
 					return "", err
 				}
-				return object(v.Map(dir, min(cmp.Or(max(in.Tokens, 0), 2000), 8000)), nil)
+				return jsonLine(v.Map(dir, min(cmp.Or(max(in.Tokens, 0), 2000), 8000)), nil)
 			}),
 	}
 }
 
-// onView makes a tool that asks the index about the code as it is at that moment.
-func onView[In any](s *Set, name, description string, ask func(context.Context, *index.View, In) (string, error)) tool.Tool {
+// indexTool makes a tool that asks the index about the code as it is at that moment.
+func indexTool[In any](s *Set, name, description string, ask func(context.Context, *index.View, In) (string, error)) tool.Tool {
 	return tool.New(name, description, func(ctx context.Context, in In) (string, error) {
 		view, err := s.view(ctx)
 		if err != nil {
@@ -82,8 +84,8 @@ func onView[In any](s *Set, name, description string, ask func(context.Context, 
 	})
 }
 
-// rows words a list as one JSON object to a line.
-func rows[T any](list []T, err error) (string, error) {
+// jsonLines formats a list with one JSON object on each line.
+func jsonLines[T any](list []T, err error) (string, error) {
 	if err != nil {
 		return "", err
 	}
@@ -92,7 +94,7 @@ func rows[T any](list []T, err error) (string, error) {
 	}
 	var out strings.Builder
 	for _, row := range list[:min(len(list), maxRows)] {
-		line, err := object(row, nil)
+		line, err := jsonLine(row, nil)
 		if err != nil {
 			return "", err
 		}
@@ -104,7 +106,7 @@ func rows[T any](list []T, err error) (string, error) {
 	return out.String(), nil
 }
 
-func object[T any](value T, err error) (string, error) {
+func jsonLine[T any](value T, err error) (string, error) {
 	if err != nil {
 		return "", err
 	}

@@ -20,7 +20,8 @@ func (s *Set) rules(ctx context.Context, in rulesInput) (string, error) {
 		return "", err
 	}
 	for i, name := range in.Paths {
-		if in.Paths[i], err = s.path(name); err != nil {
+		in.Paths[i], err = s.path(name)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -25,7 +25,7 @@ type Scope struct {
 	// Workspace is where the agent works. With a Tree, the files that it lacks are hidden.
 	Workspace string
 	Permits   permit.Rules
-	// Write says that the agent is a maker.
+	// Write says that the agent may edit the workspace.
 	Write bool
 }
 
@@ -40,7 +40,8 @@ func (s Scope) Blind() bool { return s.Tree != "" }
 
 func (s Scope) hidden(name string) bool {
 	if s.Blind() {
-		if info, err := os.Lstat(filepath.Join(s.Workspace, filepath.FromSlash(name))); err != nil || info.IsDir() {
+		info, err := os.Lstat(filepath.Join(s.Workspace, filepath.FromSlash(name)))
+		if err != nil || info.IsDir() {
 			return true
 		}
 	}
@@ -74,7 +75,7 @@ func (s *Set) Tools() []tool.Tool {
 	return tools
 }
 
-// Close lets go of the repository. No tool may be running.
+// Close closes the index and the repository. No tool may be running.
 func (s *Set) Close() {
 	if s.index != nil {
 		s.index.Close()
@@ -84,18 +85,22 @@ func (s *Set) Close() {
 	}
 }
 
-// open needs s.mu held.
+// open opens the repository and its index, unless they are open. The caller holds s.mu.
 func (s *Set) open(ctx context.Context) (err error) {
 	if s.project == nil {
 		// The repository outlives the call that opens it.
-		if s.project, err = project.Open(context.WithoutCancel(ctx), s.scope.Repo); err != nil {
-			return err
+		s.project, err = project.Open(context.WithoutCancel(ctx), s.scope.Repo)
+		if err != nil {
+			return fmt.Errorf("open the repository: %w", err)
 		}
 	}
 	if s.index == nil {
 		s.index, err = index.Open(s.project)
+		if err != nil {
+			return fmt.Errorf("open the code index: %w", err)
+		}
 	}
-	return err
+	return nil
 }
 
 func (s *Set) view(ctx context.Context) (*index.View, error) {
@@ -112,13 +117,14 @@ func (s *Set) view(ctx context.Context) (*index.View, error) {
 		if err != nil {
 			return nil, err
 		}
-		view.NoHistory, s.blind = true, view
+		view.NoHistory = true
+		s.blind = view
 	}
 	return s.blind, nil
 }
 
 // files returns the files in scope.
-func (s *Set) files(ctx context.Context) (files shown, err error) {
+func (s *Set) files(ctx context.Context) (files visibleFiles, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err = s.open(ctx); err != nil {
@@ -133,30 +139,31 @@ func (s *Set) files(ctx context.Context) (files shown, err error) {
 	if err != nil {
 		return files, err
 	}
-	return shown{s.scope, slices.DeleteFunc(slices.Clone(all.Paths()), s.scope.hidden)}, nil
+	return visibleFiles{s.scope, slices.DeleteFunc(slices.Clone(all.Paths()), s.scope.hidden)}, nil
 }
 
-// shown is the files of a workspace that are in scope.
-type shown struct {
+// visibleFiles are the files of a workspace that are in scope.
+type visibleFiles struct {
 	scope Scope
 	paths []string
 }
 
-func (f shown) Paths() []string { return f.paths }
+func (f visibleFiles) Paths() []string { return f.paths }
 
-// Read follows no link to a closed file.
-func (f shown) Read(name string) ([]byte, error) {
-	const most = 4 << 20
+// Read returns a file's content. It refuses a closed file, also behind a link.
+func (f visibleFiles) Read(name string) ([]byte, error) {
+	const limit = 4 << 20
 	target, err := f.scope.Permits.Resolve(f.scope.Workspace, name, false)
 	if err != nil {
 		return nil, err
 	}
 	full := filepath.Join(f.scope.Workspace, filepath.FromSlash(target))
-	switch info, err := os.Stat(full); {
+	info, err := os.Stat(full)
+	switch {
 	case err != nil || !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
-	case info.Size() > most:
-		return nil, fmt.Errorf("%s is over %d MB", name, most>>20)
+	case info.Size() > limit:
+		return nil, fmt.Errorf("%s is over %d MB", name, limit>>20)
 	}
 	return os.ReadFile(full)
 }

@@ -46,7 +46,8 @@ func (r *Registry) load(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	switch info, err := f.Stat(); {
+	info, err := f.Stat()
+	switch {
 	case err != nil:
 		return nil, err
 	case info.IsDir():
@@ -59,8 +60,8 @@ func (r *Registry) load(name string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(f, maxFile))
 }
 
-// readable returns a file as text with LF line ends, unless it is binary.
-func readable(data []byte) (string, bool) {
+// asText returns a file as text with LF line ends, unless it is binary.
+func asText(data []byte) (string, bool) {
 	s, err := text.Decode(data)
 	if err != nil { // a legacy encoding, whose ASCII is still of use
 		s = strings.ToValidUTF8(strings.ReplaceAll(string(data), "\r\n", "\n"), "\ufffd")
@@ -90,7 +91,7 @@ func (r *Registry) read(_ context.Context, in readInput) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	content, ok := readable(data)
+	content, ok := asText(data)
 	if !ok {
 		return "", fmt.Errorf("%s is a binary file of %d bytes, and cannot be shown", name, len(data))
 	} else if content == "" {
@@ -98,7 +99,8 @@ func (r *Registry) read(_ context.Context, in readInput) (string, error) {
 	}
 	// The whole file is redacted, since a range may hold a key without its first line.
 	lines := strings.Split(strings.TrimSuffix(secret.Redact(content), "\n"), "\n")
-	start, end := max(int(in.Start), 1), len(lines)
+	start := max(int(in.Start), 1)
+	end := len(lines)
 	if in.End > 0 {
 		end = min(end, int(in.End))
 	}
@@ -122,7 +124,7 @@ type writeInput struct {
 }
 
 func (r *Registry) write(_ context.Context, in writeInput) (string, error) {
-	return r.change(in.Path, true, func(old string) (string, error) {
+	return r.rewriteFile(in.Path, true, func(old string) (string, error) {
 		// What read shows in place of the real text must not be saved over it.
 		for _, mark := range []string{"[redacted: ", lineCut} {
 			if old != "" && strings.Contains(in.Content, mark) && !strings.Contains(old, mark) {
@@ -154,13 +156,16 @@ func (r *Registry) edit(_ context.Context, in editInput) (string, error) {
 	if in.Old == "" || in.Old == in.New {
 		return "", invalid("old must be text that is in the file, and differ from new. To create a file, use write")
 	}
-	return r.change(in.Path, false, func(content string) (string, error) {
-		old, replacement := in.Old, in.New
+	return r.rewriteFile(in.Path, false, func(content string) (string, error) {
+		old := in.Old
+		replacement := in.New
 		if strings.Contains(old, "\n") && strings.Contains(content, crlf(old)) ||
 			!strings.Contains(old, "\n") && 2*strings.Count(content, "\r\n") > strings.Count(content, "\n") {
-			old, replacement = crlf(old), crlf(replacement)
+			old = crlf(old)
+			replacement = crlf(replacement)
 		}
-		switch first := strings.Index(content, old); {
+		first := strings.Index(content, old)
+		switch {
 		case first < 0:
 			return "", invalid("old is not in the file. Read it again and copy the text exactly, with its white space and without line numbers or redacted parts")
 		case !in.All && first != strings.LastIndex(content, old):
@@ -176,8 +181,8 @@ func crlf(s string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\n", "\r\n")
 }
 
-// change replaces a file's text with what rewrite makes of it. A UTF-16 file stays one.
-func (r *Registry) change(name string, create bool, rewrite func(string) (string, error)) (string, error) {
+// rewriteFile replaces a file's text with what rewrite makes of it. A UTF-16 file stays one.
+func (r *Registry) rewriteFile(name string, create bool, rewrite func(string) (string, error)) (string, error) {
 	r.editing.Lock()
 	defer r.editing.Unlock()
 	name, err := r.resolve(name, true)
@@ -188,7 +193,8 @@ func (r *Registry) change(name string, create bool, rewrite func(string) (string
 	if err != nil && (!create || !errors.Is(err, fs.ErrNotExist)) {
 		return "", err
 	}
-	old, order := string(data), text.UTF16Order(data)
+	old := string(data)
+	order := text.UTF16Order(data)
 	if order != nil {
 		units := make([]uint16, len(data)/2)
 		_ = binary.Read(bytes.NewReader(data), order, units) // data is long enough
@@ -198,10 +204,12 @@ func (r *Registry) change(name string, create bool, rewrite func(string) (string
 	if err != nil {
 		return "", err
 	}
-	if _, foreign := text.Decode(data); foreign != nil && !create && len(strings.Map(beyondASCII, content)) > len(strings.Map(beyondASCII, old)) {
+	_, decodeErr := text.Decode(data)
+	if decodeErr != nil && !create && len(strings.Map(beyondASCII, content)) > len(strings.Map(beyondASCII, old)) {
 		return "", fmt.Errorf("%s is not UTF-8, so only ASCII can be added to it. Convert it first, if the task allows", name)
 	}
-	if data = []byte(content); order != nil {
+	data = []byte(content)
+	if order != nil {
 		data = must(binary.Append(nil, order, utf16.Encode([]rune(content))))
 	}
 	if err := r.store(name, data); err != nil {
@@ -225,7 +233,8 @@ func (r *Registry) store(name string, data []byte) error {
 	}
 	temp := path.Join(path.Dir(name), "."+rand.Text()+git.TempSuffix)
 	err := r.root.WriteFile(temp, data, 0o666)
-	if info, missing := r.root.Stat(name); err == nil && missing == nil {
+	info, statErr := r.root.Stat(name)
+	if err == nil && statErr == nil {
 		err = r.root.Chmod(temp, info.Mode().Perm())
 	}
 	if err == nil {

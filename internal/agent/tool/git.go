@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"aes/internal/proc"
@@ -24,6 +26,12 @@ func (r *Registry) gitTools() []Tool {
 		New("git_log", "List commits, newest first.", r.gitLog),
 		New("git_show", "Show a commit with its diff or, given a path, that file as it was in the commit.", r.gitShow),
 	}
+}
+
+// hasGit reports whether the workspace itself is a working tree, and not only inside one.
+func (r *Registry) hasGit() bool {
+	_, err := os.Lstat(filepath.Join(r.env.Dir, ".git"))
+	return err == nil
 }
 
 // runGit runs git on the workspace's own repository, where it can write nothing.
@@ -67,8 +75,8 @@ func (r *Registry) commit(ctx context.Context, name string) (string, error) {
 	return strings.TrimSpace(id.String()), err
 }
 
-// tracked returns a path as git knows it, which is without following links.
-func (r *Registry) tracked(name string) (string, error) {
+// gitPath returns a path as git knows it, which is without following links.
+func (r *Registry) gitPath(name string) (string, error) {
 	rel, err := r.resolve(name, false)
 	if err == nil && filepath.IsLocal(name) {
 		rel = path.Clean(filepath.ToSlash(name))
@@ -81,13 +89,14 @@ func (r *Registry) patch(ctx context.Context, within string, args ...string) (st
 	args = append(args, "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--submodule=short", "--ignore-submodules=dirty")
 	paths := []string{"--", ":(literal)" + within}
 	var names strings.Builder
-	if err := r.runGit(ctx, &names, append(append(args[:len(args):len(args)], "--name-only", "-z", "--format="), paths...)...); err != nil {
+	if err := r.runGit(ctx, &names, slices.Concat(args, []string{"--name-only", "-z", "--format="}, paths)...); err != nil {
 		return "", err
 	}
 	note := ""
 	for name := range strings.SplitSeq(names.String(), "\x00") {
 		if r.env.Permits.Name(name, false) != nil {
-			paths, note = append(paths, ":(exclude,literal)"+name), note+"["+name+" changed too, and is closed.]\n"
+			paths = append(paths, ":(exclude,literal)"+name)
+			note = note + "[" + name + " changed too, and is closed.]\n"
 		}
 	}
 	out, err := r.git(ctx, append(args, paths...)...)
@@ -101,7 +110,7 @@ type diffInput struct {
 }
 
 func (r *Registry) gitDiff(ctx context.Context, in diffInput) (string, error) {
-	name, err := r.tracked(in.Path)
+	name, err := r.gitPath(in.Path)
 	if err != nil {
 		return "", err
 	}
@@ -126,7 +135,7 @@ type logInput struct {
 }
 
 func (r *Registry) gitLog(ctx context.Context, in logInput) (string, error) {
-	name, err := r.tracked(in.Path)
+	name, err := r.gitPath(in.Path)
 	if err != nil {
 		return "", err
 	}
@@ -143,7 +152,7 @@ type showInput struct {
 }
 
 func (r *Registry) gitShow(ctx context.Context, in showInput) (string, error) {
-	name, err := r.tracked(in.Path)
+	name, err := r.gitPath(in.Path)
 	if err != nil {
 		return "", err
 	}

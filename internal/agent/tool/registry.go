@@ -36,7 +36,7 @@ type Env struct {
 	Write   bool
 	Sandbox *sandbox.Sandbox
 	Permits permit.Rules
-	// Checks, if set, runs the project's checks and words their results.
+	// Checks, if set, runs the project's checks and returns their results as text.
 	Checks func(context.Context) (string, error)
 	// Audit, if set, receives one JSON line for each call.
 	Audit io.Writer
@@ -48,15 +48,17 @@ type Registry struct {
 	root  *os.Root
 	tools []Tool
 
-	editing, auditing sync.Mutex
+	editing  sync.Mutex
+	auditing sync.Mutex
 }
 
 // Open returns the tools that env allows, followed by extra. Close it after use.
 func Open(env Env, extra ...Tool) (*Registry, error) {
-	var err error
-	if env.Dir, err = filepath.Abs(env.Dir); err != nil {
-		return nil, err
+	dir, err := filepath.Abs(env.Dir)
+	if err != nil {
+		return nil, fmt.Errorf("find the workspace: %w", err)
 	}
+	env.Dir = dir
 	r := &Registry{env: env}
 	r.tools = []Tool{
 		New("read", "Read a text file, with line numbers. Long files come in parts.", r.read),
@@ -69,7 +71,7 @@ func Open(env Env, extra ...Tool) (*Registry, error) {
 			New("edit", "Replace text that occurs exactly once in a file. Line endings and the encoding are kept.", r.edit))
 		r.tools = append(r.tools, r.commandTools()...)
 	}
-	if _, err := os.Lstat(filepath.Join(env.Dir, ".git")); err == nil {
+	if r.hasGit() {
 		r.tools = append(r.tools, r.gitTools()...)
 	}
 	for _, t := range extra {
@@ -78,16 +80,17 @@ func Open(env Env, extra ...Tool) (*Registry, error) {
 		}
 		r.tools = append(r.tools, t)
 	}
-	if r.root, err = os.OpenRoot(env.Dir); err != nil {
+	r.root, err = os.OpenRoot(env.Dir)
+	if err != nil {
 		return nil, fmt.Errorf("open the workspace: %w", err)
 	}
 	return r, nil
 }
 
-// Only returns a registry of the given tools and no others. It needs no closing.
-func Only(tools ...Tool) *Registry { return &Registry{tools: tools} }
+// RegistryOf returns a registry of the given tools and no others. It needs no closing.
+func RegistryOf(tools ...Tool) *Registry { return &Registry{tools: tools} }
 
-// Close lets go of the workspace.
+// Close closes the workspace's folder.
 func (r *Registry) Close() { _ = r.root.Close() }
 
 // Tools returns the tools, always in the same order.
@@ -101,10 +104,10 @@ func (r *Registry) find(name string) int {
 func (r *Registry) Call(ctx context.Context, name string, input json.RawMessage) Result {
 	began := time.Now()
 	out, err := r.run(ctx, name, input)
-	result := Result{Text: bound(out, maxResult)}
+	result := Result{Text: redactAndClip(out, maxResult)}
 	if err != nil {
 		result.Err = new(classify(err))
-		result.Err.Message = bound(result.Err.Message, 4<<10)
+		result.Err.Message = redactAndClip(result.Err.Message, 4<<10)
 		result.Text = strings.TrimSpace(result.Err.Error() + "\n" + result.Text)
 	} else if strings.TrimSpace(out) == "" {
 		result.Text = "(no output)"
@@ -129,7 +132,8 @@ func (r *Registry) run(ctx context.Context, name string, input json.RawMessage) 
 	case len(input) > maxFile:
 		return "", invalid("the input is over %d MB. Send less at once", maxFile>>20)
 	}
-	t, limited := r.tools[i], ctx
+	t := r.tools[i]
+	limited := ctx
 	if t.timeout > 0 {
 		var cancel context.CancelFunc
 		limited, cancel = context.WithTimeout(ctx, t.timeout)
@@ -142,8 +146,8 @@ func (r *Registry) run(ctx context.Context, name string, input json.RawMessage) 
 	return out, err
 }
 
-// bound makes output fit to send. It redacts before it cuts, since half a secret is not recognised.
-func bound(s string, limit int) string {
+// redactAndClip redacts output and cuts it to a limit, in that order, since half a secret is not recognised.
+func redactAndClip(s string, limit int) string {
 	s = secret.Redact(text.Valid(clip(s, 8*limit)))
 	if len(s) > limit {
 		return clip(s, limit) + "\n[The middle was cut. Ask for less at once to see it.]"
@@ -157,26 +161,38 @@ func clip(s string, limit int) string {
 	return c.String()
 }
 
+// An auditEntry is one line of the audit log.
+type auditEntry struct {
+	Type    string    `json:"type"`
+	Time    time.Time `json:"time"`
+	Tool    string    `json:"tool"`
+	Input   string    `json:"input"`
+	Outcome string    `json:"outcome"`
+	Error   string    `json:"error,omitempty"`
+	Bytes   int       `json:"bytes"`
+	Seconds float64   `json:"seconds"`
+}
+
 func (r *Registry) audit(began time.Time, name string, input json.RawMessage, result Result) {
 	if r.env.Audit == nil {
 		return
 	}
-	entry := struct {
-		Type    string    `json:"type"`
-		Time    time.Time `json:"time"`
-		Tool    string    `json:"tool"`
-		Input   string    `json:"input"`
-		Outcome string    `json:"outcome"`
-		Error   string    `json:"error,omitempty"`
-		Bytes   int       `json:"bytes"`
-		Seconds float64   `json:"seconds"`
-	}{"tool", began.UTC(), text.Line(name, 100), auditInput(input), "ok", "", len(result.Text), time.Since(began).Round(time.Millisecond).Seconds()}
+	entry := auditEntry{
+		Type:    "tool",
+		Time:    began.UTC(),
+		Tool:    text.Line(name, 100),
+		Input:   auditInput(input),
+		Outcome: "ok",
+		Bytes:   len(result.Text),
+		Seconds: time.Since(began).Round(time.Millisecond).Seconds(),
+	}
 	if result.Err != nil {
-		entry.Outcome, entry.Error = string(result.Err.Kind), text.Line(result.Err.Message, 500)
+		entry.Outcome = string(result.Err.Kind)
+		entry.Error = text.Line(result.Err.Message, 500)
 	}
 	r.auditing.Lock()
 	defer r.auditing.Unlock()
-	_ = json.NewEncoder(r.env.Audit).Encode(entry) // the act is done, and the model cannot mend the log
+	_ = json.NewEncoder(r.env.Audit).Encode(entry) // the tool has run, so a lost log line must not fail it
 }
 
 // auditInput bounds each value by itself, so that a file's content does not crowd
@@ -184,12 +200,13 @@ func (r *Registry) audit(began time.Time, name string, input json.RawMessage, re
 func auditInput(input json.RawMessage) string {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(input, &fields) != nil {
-		return bound(string(input), maxAudit)
+		return redactAndClip(string(input), maxAudit)
 	}
 	for key, raw := range fields {
-		if value := ""; json.Unmarshal(raw, &value) == nil {
-			fields[key] = must(json.Marshal(bound(value, maxAudit)))
+		value := ""
+		if json.Unmarshal(raw, &value) == nil {
+			fields[key] = must(json.Marshal(redactAndClip(value, maxAudit)))
 		}
 	}
-	return bound(string(must(json.Marshal(fields))), 4*maxAudit)
+	return redactAndClip(string(must(json.Marshal(fields))), 4*maxAudit)
 }

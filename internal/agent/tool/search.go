@@ -21,40 +21,21 @@ const (
 	maxMatches = 200
 )
 
-// An ignore is one line of a .gitignore file.
-type ignore struct {
-	dir, glob      string
-	negate, folder bool
-}
-
-// ignores returns the rules of one folder's .gitignore.
-func (r *Registry) ignores(dir string) (rules []ignore) {
-	data, _ := r.load(path.Join(dir, ".gitignore")) // most folders have none
-	content, _ := readable(data)
-	for line := range strings.Lines(content) {
-		if line = strings.TrimRight(line, " \n"); line == "" || line[0] == '#' {
-			continue
-		}
-		rule := ignore{dir: strings.TrimPrefix(dir+"/", "./")}
-		line, rule.negate = strings.CutPrefix(line, "!")
-		if line, rule.folder = strings.CutSuffix(line, "/"); !strings.Contains(line, "/") {
-			line = "**/" + line
-		} else if strings.HasSuffix(line, "/**") {
-			line += "/*" // what is in the folder, and not the folder
-		}
-		rule.glob = strings.NewReplacer("{", `\{`, "}", `\}`).Replace(strings.TrimPrefix(line, "/"))
-		rules = append(rules, rule)
+// ignored returns the files and folders that git ignores, a folder with a final
+// slash. A workspace that git cannot read, such as a reviewer's copy, has none.
+func (r *Registry) ignored(ctx context.Context) map[string]bool {
+	if !r.hasGit() {
+		return nil
 	}
-	return rules
-}
-
-func ignored(rules []ignore, name string, folder bool) bool {
-	for _, rule := range slices.Backward(rules) {
-		if (folder || !rule.folder) && doublestar.MatchUnvalidated(rule.glob, strings.TrimPrefix(name, rule.dir)) {
-			return !rule.negate
-		}
+	var names strings.Builder
+	if r.runGit(ctx, &names, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory") != nil {
+		return nil
 	}
-	return false
+	ignored := map[string]bool{}
+	for name := range strings.SplitSeq(names.String(), "\x00") {
+		ignored[name] = true
+	}
+	return ignored
 }
 
 // walk visits the files at or below start that match glob and are neither closed
@@ -74,25 +55,21 @@ func (r *Registry) walk(ctx context.Context, start, glob string, visit func(name
 		visit(start, info.Mode().Type())
 		return nil
 	}
-	var above []ignore
-	for dir := start; dir != "."; {
-		dir = path.Dir(dir)
-		above = append(r.ignores(dir), above...)
-	}
-	var descend func(dir string, rules []ignore) error
-	descend = func(dir string, rules []ignore) error {
-		rules = slices.Concat(rules, r.ignores(dir))
+	ignored := r.ignored(ctx)
+	var descend func(dir string) error
+	descend = func(dir string) error {
 		entries, err := fs.ReadDir(r.root.FS(), dir)
 		if err != nil && dir == start {
 			return err
 		}
 		for _, entry := range entries {
-			switch name := path.Join(dir, entry.Name()); {
+			name := path.Join(dir, entry.Name())
+			switch {
 			case ctx.Err() != nil:
 				return ctx.Err()
-			case ignored(rules, name, entry.IsDir()) || r.env.Permits.Name(name, false) != nil:
+			case ignored[name], ignored[name+"/"], r.env.Permits.Name(name, false) != nil:
 			case entry.IsDir():
-				if err := descend(name, rules); err != nil {
+				if err := descend(name); err != nil {
 					return err
 				}
 			case glob != "" && !permit.Match(glob, name) && !permit.Match(glob, strings.TrimPrefix(name, start+"/")):
@@ -102,7 +79,7 @@ func (r *Registry) walk(ctx context.Context, start, glob string, visit func(name
 		}
 		return nil
 	}
-	if err := descend(start, above); !errors.Is(err, fs.SkipAll) {
+	if err := descend(start); !errors.Is(err, fs.SkipAll) {
 		return err
 	}
 	return nil
@@ -116,7 +93,8 @@ type listInput struct {
 func (r *Registry) list(ctx context.Context, in listInput) (string, error) {
 	var out strings.Builder
 	var folders []string // where the files that did not fit are
-	shown, cut := 0, 0
+	shown := 0
+	cut := 0
 	err := r.walk(ctx, in.Path, in.Glob, func(name string, _ fs.FileMode) bool {
 		if shown < maxListed && out.Len() < maxOutput {
 			shown++
@@ -150,7 +128,8 @@ func (r *Registry) search(ctx context.Context, in searchInput) (string, error) {
 		return "", invalid("%v. Put a backslash before punctuation that you mean literally", err)
 	}
 	var out strings.Builder
-	matches, unread := 0, 0
+	matches := 0
+	unread := 0
 	err = r.walk(ctx, in.Path, in.Glob, func(name string, kind fs.FileMode) bool {
 		if !kind.IsRegular() {
 			return true
@@ -159,7 +138,7 @@ func (r *Registry) search(ctx context.Context, in searchInput) (string, error) {
 		if err != nil {
 			unread++
 		}
-		content, ok := readable(data)
+		content, ok := asText(data)
 		if !ok || !pattern.MatchString(content) {
 			return true
 		}
@@ -167,10 +146,12 @@ func (r *Registry) search(ctx context.Context, in searchInput) (string, error) {
 		// Matching the redacted text keeps a pattern from spelling a secret out.
 		for line := range strings.Lines(secret.Redact(content)) {
 			n++
-			if line = strings.TrimSuffix(line, "\n"); !pattern.MatchString(line) {
+			line = strings.TrimSuffix(line, "\n")
+			if !pattern.MatchString(line) {
 				continue
 			}
-			if matches++; matches > maxMatches || out.Len() > maxOutput {
+			matches++
+			if matches > maxMatches || out.Len() > maxOutput {
 				fmt.Fprintf(&out, "[Further matches were cut, from %s:%d on. Narrow the pattern, the path or the glob.]\n", name, n)
 				return false
 			}

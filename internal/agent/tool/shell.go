@@ -13,7 +13,11 @@ import (
 	"aes/internal/secret"
 )
 
-const defaultSeconds, maxSeconds = 120, 1800
+// The time limits of a shell command.
+const (
+	defaultSeconds = 120
+	maxSeconds     = 1800
+)
 
 func (r *Registry) commandTools() []Tool {
 	tools := []Tool{New("shell", "Run a POSIX shell command in the workspace, without input. Each call starts afresh there, and what it leaves running is ended. Do not commit: aes does.", r.shell)}

@@ -15,8 +15,9 @@ import (
 
 // A Tool is one thing that a model can ask for.
 type Tool struct {
-	Name, Description string
-	Schema            json.RawMessage
+	Name        string
+	Description string
+	Schema      json.RawMessage
 
 	timeout time.Duration // 0 if the tool keeps its own limit
 	run     func(context.Context, json.RawMessage) (string, error)
@@ -27,11 +28,12 @@ type Tool struct {
 // An error of run that is no [*Error] is a runtime error. New panics if In has no schema.
 func New[In any](name, description string, run func(context.Context, In) (string, error)) Tool {
 	schema := must(jsonschema.For[In](nil))
-	plain(schema)
+	removeNullTypes(schema)
 	if schema.Properties == nil {
 		schema.Properties = map[string]*jsonschema.Schema{} // some APIs refuse an object without them
 	}
-	resolved, raw := must(schema.Resolve(nil)), must(json.Marshal(schema))
+	resolved := must(schema.Resolve(nil))
+	raw := must(json.Marshal(schema))
 	return Tool{
 		Name: name, Description: description, Schema: raw, timeout: time.Minute,
 		run: func(ctx context.Context, input json.RawMessage) (string, error) {
@@ -57,21 +59,22 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-// plain stops offering null, since not every model server reads a list of types.
-func plain(s *jsonschema.Schema) {
+// removeNullTypes removes null from a schema's types, since not every model server reads a list of types.
+func removeNullTypes(s *jsonschema.Schema) {
 	if s == nil {
 		return
 	}
 	if len(s.Types) == 2 && s.Types[0] == "null" {
-		s.Type, s.Types = s.Types[1], nil
+		s.Type = s.Types[1]
+		s.Types = nil
 	}
-	plain(s.Items)
+	removeNullTypes(s.Items)
 	for _, p := range s.Properties {
-		plain(p)
+		removeNullTypes(p)
 	}
 }
 
-// decode takes no input for an empty object, and null for a missing value.
+// decode validates a tool's input and reads it into in. No input counts as an empty object, and null as a missing value.
 func decode[In any](input []byte, schema *jsonschema.Resolved, in *In) error {
 	fields := map[string]any{}
 	if len(bytes.TrimSpace(input)) > 0 {

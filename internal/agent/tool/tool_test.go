@@ -60,8 +60,7 @@ func play(t *testing.T, env Env, steps []step, extra ...Tool) {
 func TestReading(t *testing.T) {
 	dir := workspace(t, map[string]string{
 		"a.txt": "\ufeffone\r\ntwo\r\nthree\r\n", "long": strings.Repeat("x\n", 3000), "bin": "a\x00hidden", "huge": "",
-		".env": "hidden", "data/a": "hidden", ".gitignore": "*.log\n/build/\n", "build/hidden": "hidden",
-		"src/.gitignore": "!keep.log\n", "src/keep.log": "kept", "src/hidden.log": "hidden",
+		".env": "hidden", "data/a": "hidden", "src/keep.log": "kept",
 		"conf": "url = postgres://app:" + "hiddenZq81xW@db.internal/app\n",
 	})
 	check(t, os.Symlink(".env", filepath.Join(dir, "alias")))
@@ -151,6 +150,23 @@ func TestGit(t *testing.T) {
 	play(t, Env{Dir: filepath.Join(dir, "sub")}, []step{{"git_log", `{}`, "no tool named"}})
 	check(t, os.Mkdir(filepath.Join(dir, "sub/.git"), 0o700))
 	play(t, Env{Dir: filepath.Join(dir, "sub")}, []step{{"git_log", `{}`, "not a git repository"}})
+}
+
+func TestListAndSearchSkipWhatGitIgnores(t *testing.T) {
+	dir := workspace(t, map[string]string{".gitignore": "*.log\n/build/\n"})
+	check(t, git.Init(t.Context(), dir, "First", map[string]string{"user.name": "A", "user.email": "a@example.com"}))
+	for name, content := range map[string]string{
+		"src/.gitignore": "!keep.log\n", "src/keep.log": "kept", "src/hidden.log": "hidden", "build/out/a": "built",
+	} {
+		check(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		check(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+	play(t, Env{Dir: dir}, []step{
+		{"list", ``, "src/keep.log"},
+		{"list", `{"path":"src"}`, "src/keep.log"},
+		{"search", `{"pattern":"hid.en|built"}`, "No matches"},
+		{"search", `{"pattern":"built","path":"build"}`, "build/out/a:1:built"},
+	})
 }
 
 func TestWriteKeepsWhatReadDidNotShow(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, queries, actions []tool.Tool) error {
 	server := sdk.NewServer(&sdk.Implementation{Name: agent.ServerName, Version: version}, nil)
 	add := func(tools []tool.Tool, readOnly bool) {
-		registry := tool.Only(tools...)
+		registry := tool.RegistryOf(tools...)
 		for _, t := range tools {
 			server.AddTool(
 				&sdk.Tool{Name: t.Name, Description: t.Description, InputSchema: t.Schema, Annotations: &sdk.ToolAnnotations{ReadOnlyHint: readOnly}},

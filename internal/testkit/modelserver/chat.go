@@ -15,7 +15,8 @@ func (chat) reply(step Step, id, model string) (object, []object) {
 	chunk := func(delta object, finish any) object {
 		return with(head, object{"choices": []object{{"index": 0, "delta": delta, "finish_reason": finish}}})
 	}
-	finish, message := "stop", object{"role": "assistant", "content": nil}
+	finish := "stop"
+	message := object{"role": "assistant", "content": nil}
 	events := []object{chunk(object{"role": "assistant", "content": ""}, nil)}
 	var calls []object
 	for _, part := range step.parts() {
@@ -28,7 +29,8 @@ func (chat) reply(step Step, id, model string) (object, []object) {
 		function := object{"name": part.tool, "arguments": string(part.args)}
 		call := object{"id": "call_" + id + "_" + strconv.Itoa(i), "type": "function", "function": function}
 		calls = append(calls, call)
-		finish, message["tool_calls"] = "tool_calls", calls
+		finish = "tool_calls"
+		message["tool_calls"] = calls
 		// The name comes first and the arguments later, as from the real API.
 		events = append(events,
 			chunk(object{"tool_calls": []object{with(call, object{"index": i, "function": with(function, object{"arguments": ""})})}}, nil),

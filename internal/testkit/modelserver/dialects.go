@@ -89,7 +89,8 @@ func (responses) reply(step Step, id, model string) (object, []object) {
 		default:
 			item = object{"type": "function_call", "call_id": "call_" + id, "name": part.tool, "arguments": string(part.args)}
 			if namespace, name, ok := strings.Cut(part.tool, "."); ok { // as Codex groups a server's tools
-				item["namespace"], item["name"] = namespace, name
+				item["namespace"] = namespace
+				item["name"] = name
 			}
 		}
 		item = with(item, object{"id": "item_" + id, "status": "completed"})

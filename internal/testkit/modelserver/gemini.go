@@ -40,7 +40,8 @@ func (gemini) parse(r *http.Request, body []byte) (Request, error) {
 	var said nodes
 	for _, content := range wire.Contents {
 		for _, part := range content.Parts {
-			if result := part.FunctionResponse; result != nil {
+			result := part.FunctionResponse
+			if result != nil {
 				req.ToolResults = append(req.ToolResults, result.Response.Output+result.Response.Error)
 			} else if content.Role == "user" {
 				said = append(said, node{Text: part.Text})

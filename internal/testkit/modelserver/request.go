@@ -26,9 +26,12 @@ type Request struct {
 
 // A node is a message, a content block or an input item of Anthropic's or OpenAI's APIs.
 type node struct {
-	Type, Role, Text string
-	Content, Output  nodes
-	Tools            []tool
+	Type    string
+	Role    string
+	Text    string
+	Content nodes
+	Output  nodes
+	Tools   []tool
 }
 
 // nodes is a list, which those APIs let a client shorten to a string.
@@ -54,7 +57,8 @@ func (n nodes) text() string {
 }
 
 type tool struct {
-	Name, Type  string
+	Name        string
+	Type        string
 	InputSchema json.RawMessage `json:"input_schema"`
 	Tools       []tool          // the members of a namespace
 	Function    struct{ Name string }
@@ -65,11 +69,12 @@ type common struct{}
 
 func (common) parse(_ *http.Request, body []byte) (Request, error) {
 	var wire struct {
-		Model           string
-		Stream          bool
-		Messages, Input nodes
-		Tools           []tool
-		Text            struct {
+		Model    string
+		Stream   bool
+		Messages nodes
+		Input    nodes
+		Tools    []tool
+		Text     struct {
 			Format struct{ Schema json.RawMessage }
 		}
 	}

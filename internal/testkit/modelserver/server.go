@@ -32,7 +32,8 @@ func Steps(steps ...Step) Script {
 	return func(r Request) Step {
 		results := len(r.ToolResults)
 		for _, step := range steps {
-			if results -= len(step.parts()); results < 0 {
+			results -= len(step.parts())
+			if results < 0 {
 				return step
 			}
 		}
@@ -113,7 +114,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return api.reply(step, strconv.FormatInt(s.serial.Add(1), 10), req.Model)
 	}
 	if step.status != 0 {
-		status, build = step.status, func() (object, []object) { return api.refusal(step) }
+		status = step.status
+		build = func() (object, []object) { return api.refusal(step) }
 	}
 	whole, events := build()
 	if step.retryAfter > 0 {

@@ -17,7 +17,8 @@ type Step struct {
 	status     int
 	retryAfter time.Duration
 	overflow   bool
-	cut, stall bool
+	cut        bool
+	stall      bool
 	endEarly   bool
 }
 

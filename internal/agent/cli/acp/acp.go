@@ -38,34 +38,34 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 		return agent.Result{}, err
 	}
 	call := launch.Call{
-		Name:   a.vendor.name,
-		Argv:   slices.Concat(a.program.Argv, a.vendor.args, a.program.Args),
-		Env:    a.vendor.env,
-		SignIn: a.vendor.signIn,
-		Of:     a.program,
+		Name:    a.vendor.name,
+		Argv:    slices.Concat(a.program.Argv, a.vendor.args, a.program.Args),
+		Env:     a.vendor.env,
+		SignIn:  a.vendor.signIn,
+		Program: a.program,
 	}
-	if a.vendor.furnish == nil {
+	if a.vendor.fillHome == nil {
 		return a.run(ctx, call, req)
 	}
 	h := home.New()
-	call.Env = slices.Concat(call.Env, a.vendor.furnish(h))
-	return call.Within(h, func() (agent.Result, error) { return a.run(ctx, call, req) })
+	call.Env = slices.Concat(call.Env, a.vendor.fillHome(h))
+	return call.RunWithHome(h, func() (agent.Result, error) { return a.run(ctx, call, req) })
 }
 
 func (a Agent) run(ctx context.Context, call launch.Call, req agent.Request) (agent.Result, error) {
 	stdin, toAgent := io.Pipe()
 	fromAgent, toClient := io.Pipe()
 	call.Stdin = stdin
-	// The program outlives the context for as long as it takes to tell it so.
+	// After a cancellation the program runs on for cancelGrace, so that it can be sent session/cancel.
 	running, kill := context.WithCancel(context.WithoutCancel(ctx))
 	defer kill()
-	wanted, interrupt := context.WithCancel(ctx)
+	active, interrupt := context.WithCancel(ctx)
 	defer interrupt()
 
-	s := &session{call: call, req: req, vendor: a.vendor, wanted: wanted, turn: newTurn(req.BudgetUSD, interrupt)}
+	s := &session{call: call, req: req, vendor: a.vendor, active: active, turn: newTurn(req.BudgetUSD, interrupt)}
 	s.conn = sdk.NewConnection(s.answer, toAgent, fromAgent)
 	s.conn.SetLogger(slog.New(slog.DiscardHandler))
-	defer context.AfterFunc(wanted, func() {
+	defer context.AfterFunc(active, func() {
 		time.AfterFunc(cancelGrace, kill)
 		s.cancel(running)
 	})()
@@ -77,12 +77,13 @@ func (a Agent) run(ctx context.Context, call launch.Call, req agent.Request) (ag
 		failure = s.converse(running)
 		_ = toAgent.Close()
 	}()
-	prose := proc.NewClip(1<<10, 3<<10)
-	lines := proc.Lines(maxMessage, func(line []byte) { s.route(line, toClient, prose) })
+	otherOutput := proc.NewClip(1<<10, 3<<10)
+	lines := proc.Lines(maxMessage, func(line []byte) { s.dispatch(line, toClient, otherOutput) })
 	exit := call.Run(running, req, lines, finished)
 	_ = lines.Close()
-	s.gone.Store(true)
-	_, _ = stdin.Close(), toClient.Close()
+	s.exited.Store(true)
+	_ = stdin.Close()
+	_ = toClient.Close()
 	<-finished
 
 	res, overspent := s.turn.result()
@@ -91,10 +92,10 @@ func (a Agent) run(ctx context.Context, call launch.Call, req agent.Request) (ag
 		return res, ctx.Err()
 	case overspent:
 		failure = call.Error(agent.Budget, "")
-	case s.cutOff:
-		failure = call.Failure(req, exit, prose.String())
-		if failure.Kind == agent.Failed && !s.greeted {
-			failure = call.Error(agent.Unavailable, "it stopped without answering in ACP: "+exit.Stderr+" "+prose.String())
+	case s.disconnected:
+		failure = call.Failure(req, exit, otherOutput.String())
+		if failure.Kind == agent.Failed && !s.initialized {
+			failure = call.Error(agent.Unavailable, "it stopped without answering in ACP: "+exit.Stderr+" "+otherOutput.String())
 		}
 	}
 	if failure != nil {
@@ -103,9 +104,9 @@ func (a Agent) run(ctx context.Context, call launch.Call, req agent.Request) (ag
 	return res, nil
 }
 
-// route takes one line of the agent's output. Notifications are read here, in
+// dispatch takes one line of the agent's output. Notifications are read here, in
 // step with the program, because the library hangs up when its queue of them fills.
-func (s *session) route(line []byte, rpc, prose io.Writer) {
+func (s *session) dispatch(line []byte, rpc, otherOutput io.Writer) {
 	var message struct {
 		ID     json.RawMessage
 		Method string
@@ -122,6 +123,6 @@ func (s *session) route(line []byte, rpc, prose io.Writer) {
 	case message.Method == sdk.ClientMethodSessionUpdate:
 		s.turn.read(message.Params.SessionID, message.Params.Update)
 	case message.Method == "":
-		_, _ = prose.Write(append(bytes.Clone(line), '\n'))
+		_, _ = otherOutput.Write(append(bytes.Clone(line), '\n'))
 	}
 }

@@ -26,28 +26,31 @@ func (s *session) failure(ctx context.Context, err error, otherwise agent.Kind) 
 	}
 	// The library reports a lost connection in the form of the agent's own errors.
 	var data struct {
-		Error              string
-		Status, StatusCode int
+		Error      string
+		Status     int
+		StatusCode int
 	}
 	_ = json.Unmarshal(reply.Data, &data)
-	s.cutOff = data.Error != "" && (s.gone.Load() || ctx.Err() != nil)
+	s.disconnected = data.Error != "" && (s.exited.Load() || ctx.Err() != nil)
 
 	detail := strings.TrimSpace(reply.Message + " " + string(reply.Data))
 	if reply.Code == codeAuthRequired || s.wantsToken.Load() {
 		return s.call.Error(agent.Login, detail)
 	}
-	if kind := launch.StatusKind(cmp.Or(data.StatusCode, data.Status, reply.Code)); kind != agent.Failed {
+	kind := launch.StatusKind(cmp.Or(data.StatusCode, data.Status, reply.Code))
+	if kind != agent.Failed {
 		return s.call.Error(kind, detail)
 	}
-	if notice := s.call.Notice(strings.TrimPrefix(reply.Message, "Internal error: ")); notice != nil {
+	notice := s.call.Notice(strings.TrimPrefix(reply.Message, "Internal error: "))
+	if notice != nil {
 		return notice
 	}
-	return s.call.Error(cmp.Or(kindInWords(detail), otherwise), detail)
+	return s.call.Error(cmp.Or(kindFromMessage(detail), otherwise), detail)
 }
 
-// conclude returns the failure, if any, of a turn that ended.
-func (s *session) conclude(stop sdk.StopReason) *agent.Error {
-	message, last := s.turn.said()
+// turnError returns the failure, if any, of a turn that ended.
+func (s *session) turnError(stop sdk.StopReason) *agent.Error {
+	message, last := s.turn.finalMessage()
 	switch stop {
 	case sdk.StopReasonEndTurn:
 	case sdk.StopReasonMaxTokens:
@@ -56,8 +59,8 @@ func (s *session) conclude(stop sdk.StopReason) *agent.Error {
 		return s.call.Error(agent.Failed, "it stopped with the reason "+cmp.Or(string(stop), "left out")+": "+message)
 	}
 	// Copilot ends a failed turn like any other, with the error as a chunk of its own.
-	if detail, failed := strings.CutPrefix(last, "Error: "); failed && s.peer == copilot {
-		return s.call.Error(cmp.Or(kindInWords(detail), agent.Failed), detail)
+	if detail, failed := strings.CutPrefix(last, "Error: "); failed && s.agentName == copilot {
+		return s.call.Error(cmp.Or(kindFromMessage(detail), agent.Failed), detail)
 	}
 	if strings.EqualFold(strings.Trim(message, " .\n"), "Upgrade your plan to continue") { // Cursor
 		return s.call.Error(agent.RateLimit, message)
@@ -65,9 +68,9 @@ func (s *session) conclude(stop sdk.StopReason) *agent.Error {
 	return s.call.Notice(message)
 }
 
-// kindInWords classifies an error that has no status, by the names that agents
+// kindFromMessage classifies an error that has no status, by the names that agents
 // and model APIs give it. It must never see an answer, which may discuss them.
-func kindInWords(detail string) agent.Kind {
+func kindFromMessage(detail string) agent.Kind {
 	detail = strings.NewReplacer("_", "", " ", "").Replace(strings.ToLower(detail))
 	for _, class := range []struct {
 		kind  agent.Kind

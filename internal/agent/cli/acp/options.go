@@ -23,15 +23,17 @@ type offer struct {
 }
 
 type option struct {
-	ID, Category string
+	ID           string
+	Category     string
 	CurrentValue json.RawMessage // a string, or for a switch a boolean
 	Options      []choice
 }
 
 // A choice is a value of an option, or a group of them.
 type choice struct {
-	Value, Name string
-	Options     []choice
+	Value   string
+	Name    string
+	Options []choice
 }
 
 func (o offer) option(category string) (id, current string, choices []choice) {
@@ -51,13 +53,14 @@ func (s *session) configure(ctx context.Context, o offer) *agent.Error {
 	if failure := s.setMode(ctx, o); failure != nil {
 		return failure
 	}
-	model := s.call.Of.Model
+	model := s.call.Program.Model
 	if model == "" {
 		return nil
 	}
 	id, _, choices := o.option("model")
 	if !slices.ContainsFunc(choices, func(c choice) bool { return c.Value == model }) {
-		if i := slices.IndexFunc(choices, func(c choice) bool { return c.Value != "" && strings.EqualFold(c.Name, model) }); i >= 0 {
+		i := slices.IndexFunc(choices, func(c choice) bool { return c.Value != "" && strings.EqualFold(c.Name, model) })
+		if i >= 0 {
 			model = choices[i].Value
 		}
 	}
@@ -76,7 +79,8 @@ func (s *session) setMode(ctx context.Context, o offer) *agent.Error {
 	name := func(mode string) string { return mode[strings.LastIndexByte(mode, '#')+1:] }
 	first := func(names ...string) string {
 		for _, want := range names {
-			if i := slices.IndexFunc(choices, func(c choice) bool { return name(c.Value) == want }); i >= 0 {
+			i := slices.IndexFunc(choices, func(c choice) bool { return name(c.Value) == want })
+			if i >= 0 {
 				return choices[i].Value
 			}
 		}
@@ -87,8 +91,9 @@ func (s *session) setMode(ctx context.Context, o offer) *agent.Error {
 	if !s.req.Write {
 		mode = first("read-only", "ask")
 		// A plan mode asks the model for a plan and not an answer, so it is the last resort.
-		if mode == "" && !s.call.Of.Sandbox.Confines() {
-			if mode = first("plan"); mode == "" && s.vendor.editsUnasked {
+		if mode == "" && !s.call.Program.Sandbox.Confines() {
+			mode = first("plan")
+			if mode == "" && s.vendor.editsWithoutAsking {
 				return &agent.Error{
 					Kind:    agent.Unavailable,
 					Message: s.call.Name + " offers no read-only mode, and there is no sandbox to keep it from writing",
@@ -110,9 +115,11 @@ func (s *session) setMode(ctx context.Context, o offer) *agent.Error {
 
 // set sets the mode or the model: through its config option, or if it has none, its own method.
 func (s *session) set(ctx context.Context, o offer, optionID, what, value string) *agent.Error {
-	method, params := "session/set_"+what, map[string]string{"sessionId": o.SessionID, what + "Id": value}
+	method := "session/set_" + what
+	params := map[string]string{"sessionId": o.SessionID, what + "Id": value}
 	if optionID != "" {
-		method, params = sdk.AgentMethodSessionSetConfigOption, map[string]string{"sessionId": o.SessionID, "configId": optionID, "value": value}
+		method = sdk.AgentMethodSessionSetConfigOption
+		params = map[string]string{"sessionId": o.SessionID, "configId": optionID, "value": value}
 	}
 	if err := s.conn.SendRequestNoResult(ctx, method, params); err != nil {
 		failure := s.failure(ctx, err, agent.Unavailable)

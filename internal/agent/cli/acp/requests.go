@@ -13,19 +13,22 @@ import (
 
 // A toolCall is what an agent says it is about to do. Each message may give only a part.
 type toolCall struct {
-	ToolCallID, Title, Status string
-	Kind                      sdk.ToolKind
-	Locations                 []struct{ Path string }
-	Content                   json.RawMessage
-	RawInput                  struct {
+	ToolCallID string
+	Title      string
+	Status     string
+	Kind       sdk.ToolKind
+	Locations  []struct{ Path string }
+	Content    json.RawMessage
+	RawInput   struct {
 		Command json.RawMessage // a line, or a list of arguments
 		Path    string
 	}
 }
 
-// over fills the gaps of c from what was said before.
-func (c toolCall) over(old toolCall) toolCall {
-	c.Title, c.Kind = cmp.Or(c.Title, old.Title), cmp.Or(c.Kind, old.Kind)
+// mergedWith fills the gaps of c from what was said before.
+func (c toolCall) mergedWith(old toolCall) toolCall {
+	c.Title = cmp.Or(c.Title, old.Title)
+	c.Kind = cmp.Or(c.Kind, old.Kind)
 	c.RawInput.Path = cmp.Or(c.RawInput.Path, old.RawInput.Path)
 	if len(c.Locations) == 0 {
 		c.Locations = old.Locations
@@ -69,8 +72,8 @@ func (c toolCall) command() string {
 	return line
 }
 
-// judge returns why a tool call is refused, or nil.
-func (s *session) judge(c toolCall) error {
+// checkPermits returns why a tool call is refused, or nil.
+func (s *session) checkPermits(c toolCall) error {
 	reads := c.Kind == sdk.ToolKindRead || c.Kind == sdk.ToolKindSearch
 	edits := c.Kind == sdk.ToolKindEdit || c.Kind == sdk.ToolKindDelete || c.Kind == sdk.ToolKindMove
 	paths := c.paths()
@@ -122,7 +125,8 @@ func (s *session) answer(_ context.Context, method string, params json.RawMessag
 	return map[string]outcome{"outcome": o}, nil
 }
 
-// permission never picks an option that lasts: the agent would stop asking, or save it in the user's settings.
+// permission allows or rejects one tool call. It never picks a lasting option, since the
+// agent would stop asking, or save it in the user's settings.
 func (s *session) permission(params json.RawMessage) outcome {
 	var ask struct {
 		ToolCall toolCall
@@ -137,12 +141,12 @@ func (s *session) permission(params json.RawMessage) outcome {
 		if pick < 0 {
 			return errors.New("it cannot be allowed just once")
 		}
-		return s.judge(c)
+		return s.checkPermits(c)
 	})
 	if refusal != nil {
 		pick = once(sdk.PermissionOptionKindRejectOnce)
 	}
-	if pick < 0 || s.wanted.Err() != nil {
+	if pick < 0 || s.active.Err() != nil {
 		return outcome{Outcome: "cancelled"}
 	}
 	return outcome{Outcome: "selected", OptionID: string(ask.Options[pick].OptionId)}

@@ -21,29 +21,29 @@ const (
 	maxResumes = 3
 )
 
-// A session is the client's side of one call.
+// A session is the client's side of the ACP session of one call.
 type session struct {
 	call   launch.Call
 	req    agent.Request
 	vendor vendor
 	conn   *sdk.Connection
 	turn   *turn
-	// wanted is done once the call is cancelled or its budget spent.
-	wanted context.Context
+	// active is done once the call is cancelled or its budget spent.
+	active context.Context
 
-	gone       atomic.Bool // the program has ended
+	exited     atomic.Bool // the program has ended
 	wantsToken atomic.Bool // it asked the client for a login
 
 	// These belong to converse until it returns.
-	peer    string // the agent's name for itself
-	greeted bool   // it answered initialize
-	cutOff  bool   // it ended with a request open
+	agentName    string // the agent's name for itself
+	initialized  bool   // it answered initialize
+	disconnected bool   // it ended with a request open
 }
 
 type authMethod struct{ ID, Type string }
 
-// converse holds the whole conversation. It starts no turn once wanted is done,
-// but hears out the one under way.
+// converse initializes the agent, opens a session and sends the prompt. Once active is
+// done it starts no new turn, but waits for the end of the current one.
 func (s *session) converse(ctx context.Context) *agent.Error {
 	hello, err := sdk.SendRequest[struct {
 		ProtocolVersion int
@@ -53,7 +53,8 @@ func (s *session) converse(ctx context.Context) *agent.Error {
 	if err != nil {
 		return s.failure(ctx, err, agent.Unavailable)
 	}
-	s.greeted, s.peer = true, hello.AgentInfo.Name
+	s.initialized = true
+	s.agentName = hello.AgentInfo.Name
 	if hello.ProtocolVersion != sdk.ProtocolVersionNumber {
 		return s.call.Error(agent.Unavailable, fmt.Sprintf("it speaks version %d of ACP, and aes version %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber))
 	}
@@ -61,13 +62,13 @@ func (s *session) converse(ctx context.Context) *agent.Error {
 	if failure != nil {
 		return failure
 	}
-	s.turn.follow(offered.SessionID, s.peer)
+	s.turn.setSession(offered.SessionID, s.agentName)
 	if failure := s.configure(ctx, offered); failure != nil {
 		return failure
 	}
 
-	prompt := launch.PlainPrompt(s.req)
-	for resumes := 0; s.wanted.Err() == nil; resumes++ {
+	prompt := launch.PromptWithSchema(s.req)
+	for resumes := 0; s.active.Err() == nil; resumes++ {
 		stop, failure := s.prompt(ctx, offered.SessionID, prompt)
 		if failure != nil {
 			return failure
@@ -75,7 +76,7 @@ func (s *session) converse(ctx context.Context) *agent.Error {
 		// Some agents end the turn when a request is refused, with the work half done.
 		refusal := s.turn.endedOnRefusal()
 		if refusal == nil || stop != sdk.StopReasonEndTurn && stop != sdk.StopReasonCancelled {
-			return s.conclude(stop)
+			return s.turnError(stop)
 		}
 		if resumes == maxResumes {
 			return s.call.Error(agent.Failed, "it kept stopping at refused requests: "+refusal.Error())
@@ -93,7 +94,8 @@ func (s *session) open(ctx context.Context, methods []authMethod) (offer, *agent
 	}
 	servers := []sdk.McpServer{}
 	// A request for permission does not say whose tool it is for, so a read-only call would refuse them all.
-	if argv := s.req.MCP; len(argv) > 0 && s.req.Write {
+	argv := s.req.MCP
+	if len(argv) > 0 && s.req.Write {
 		servers = append(servers, sdk.McpServer{Stdio: &sdk.McpServerStdio{Name: agent.ServerName, Command: argv[0], Args: argv[1:], Env: []sdk.EnvVariable{}}})
 	}
 	start := func(login string) (offer, *agent.Error) {
@@ -130,13 +132,14 @@ func (s *session) prompt(ctx context.Context, id, text string) (sdk.StopReason, 
 		return "", s.failure(ctx, err, agent.Failed)
 	}
 	if reply.Usage != nil {
-		s.turn.count(*reply.Usage)
+		s.turn.recordTokens(*reply.Usage)
 	}
 	return reply.StopReason, nil
 }
 
 func (s *session) cancel(ctx context.Context) {
-	if id := s.turn.sessionID(); id != "" {
+	id := s.turn.sessionID()
+	if id != "" {
 		_ = s.conn.SendNotification(ctx, sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: sdk.SessionId(id)})
 	}
 }

@@ -23,8 +23,12 @@ type update struct {
 }
 
 type tokens struct {
-	InputTokens, OutputTokens, ThoughtTokens, TotalTokens int64
-	CachedReadTokens, CachedWriteTokens                   int64
+	InputTokens       int64
+	OutputTokens      int64
+	ThoughtTokens     int64
+	TotalTokens       int64
+	CachedReadTokens  int64
+	CachedWriteTokens int64
 }
 
 // A turn is what the agent has reported so far. It is safe for concurrent use.
@@ -49,10 +53,11 @@ func newTurn(budget float64, interrupt func()) *turn {
 	return &turn{budget: budget, interrupt: interrupt, tools: map[string]toolCall{}, message: proc.NewClip(0, agent.MaxText)}
 }
 
-func (t *turn) follow(session, peer string) {
+func (t *turn) setSession(session, agentName string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.session, t.copilot = session, peer == copilot
+	t.session = session
+	t.copilot = agentName == copilot
 }
 
 func (t *turn) sessionID() string {
@@ -64,7 +69,9 @@ func (t *turn) sessionID() string {
 func (t *turn) begin() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.message, t.lastChunk, t.refusal = proc.NewClip(0, agent.MaxText), "", nil
+	t.message = proc.NewClip(0, agent.MaxText)
+	t.lastChunk = ""
+	t.refusal = nil
 }
 
 func (t *turn) read(session string, u update) {
@@ -83,13 +90,15 @@ func (t *turn) read(session string, u update) {
 			t.message = proc.NewClip(0, agent.MaxText)
 		}
 		_, _ = io.WriteString(t.message, content.Text)
-		t.messageID, t.lastChunk, t.closed = cmp.Or(u.MessageID, t.messageID), content.Text, false
+		t.messageID = cmp.Or(u.MessageID, t.messageID)
+		t.lastChunk = content.Text
+		t.closed = false
 		if strings.TrimSpace(content.Text) != "" {
 			t.refusal = nil
 		}
 	case "tool_call", "tool_call_update":
 		t.closed = t.closed || own && u.SessionUpdate == "tool_call"
-		t.tools[u.ToolCallID] = u.over(t.tools[u.ToolCallID])
+		t.tools[u.ToolCallID] = u.mergedWith(t.tools[u.ToolCallID])
 		if u.Status == "completed" || u.Status == "failed" {
 			delete(t.tools, u.ToolCallID)
 		}
@@ -105,11 +114,12 @@ func (t *turn) read(session string, u update) {
 	}
 }
 
-// decide judges a request by all that is known of its tool call, and notes a refusal.
-func (t *turn) decide(asked toolCall, judge func(toolCall) error) error {
+// decide checks a permission request against all that is known of its tool call, and records a refusal.
+func (t *turn) decide(asked toolCall, checkPermits func(toolCall) error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.closed, t.refusal = true, judge(asked.over(t.tools[asked.ToolCallID]))
+	t.closed = true
+	t.refusal = checkPermits(asked.mergedWith(t.tools[asked.ToolCallID]))
 	return t.refusal
 }
 
@@ -119,21 +129,25 @@ func (t *turn) endedOnRefusal() error {
 	return t.refusal
 }
 
-// count takes the session's tokens so far. Agents differ on whether the input
+// recordTokens takes the session's tokens so far. Agents differ on whether the input
 // includes the cache and the output the thinking; the total tells.
-func (t *turn) count(n tokens) {
+func (t *turn) recordTokens(n tokens) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	rest := n.TotalTokens - n.InputTokens - n.OutputTokens
-	if cached := n.CachedReadTokens + n.CachedWriteTokens; rest == cached || rest == cached+n.ThoughtTokens {
-		n.InputTokens, rest = n.InputTokens+cached, rest-cached
+	cached := n.CachedReadTokens + n.CachedWriteTokens
+	if rest == cached || rest == cached+n.ThoughtTokens {
+		n.InputTokens = n.InputTokens + cached
+		rest = rest - cached
 	}
-	t.usage.InputTokens, t.usage.OutputTokens = n.InputTokens, n.OutputTokens+max(0, min(rest, n.ThoughtTokens))
-	t.usage.CacheReadTokens, t.usage.CacheWriteTokens = n.CachedReadTokens, n.CachedWriteTokens
+	t.usage.InputTokens = n.InputTokens
+	t.usage.OutputTokens = n.OutputTokens + max(0, min(rest, n.ThoughtTokens))
+	t.usage.CacheReadTokens = n.CachedReadTokens
+	t.usage.CacheWriteTokens = n.CachedWriteTokens
 }
 
-// said returns the final message and its last piece. Words before a tool call are only narration.
-func (t *turn) said() (message, lastChunk string) {
+// finalMessage returns the final message and its last piece. Words before a tool call are only narration.
+func (t *turn) finalMessage() (message, lastChunk string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.closed {
@@ -143,7 +157,7 @@ func (t *turn) said() (message, lastChunk string) {
 }
 
 func (t *turn) result() (res agent.Result, overspent bool) {
-	res.Text, _ = t.said()
+	res.Text, _ = t.finalMessage()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	res.Usage = t.usage

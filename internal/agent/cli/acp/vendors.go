@@ -14,15 +14,16 @@ import (
 
 // A vendor is what sets one ACP program apart.
 type vendor struct {
-	name      string
-	args, env []string
-	signIn    string
+	name   string
+	args   []string
+	env    []string
+	signIn string
 	// login is the method that must be called before a session, if any.
 	login string
-	// editsUnasked says that refusing its requests does not keep it from writing.
-	editsUnasked bool
-	// furnish, if set, fills a call's home and returns the variables that lead there.
-	furnish func(*home.Home) []string
+	// editsWithoutAsking says that refusing its requests does not keep it from writing.
+	editsWithoutAsking bool
+	// fillHome, if set, fills a call's home and returns the variables that lead there.
+	fillHome func(*home.Home) []string
 }
 
 // New returns the agent for a command that starts an ACP server.
@@ -35,7 +36,7 @@ func Cursor(p launch.Program) agent.Agent {
 	return Agent{p, vendor{
 		name: "cursor", args: []string{"acp"}, env: []string{"NO_OPEN_BROWSER=1"},
 		signIn: "run `cursor-agent login`, or set CURSOR_API_KEY",
-		login:  "cursor_login", editsUnasked: true, furnish: furnishCursor,
+		login:  "cursor_login", editsWithoutAsking: true, fillHome: fillCursorHome,
 	}}
 }
 
@@ -46,10 +47,10 @@ func CursorNeeds() sandbox.Needs {
 	}}
 }
 
-func furnishCursor(h *home.Home) []string {
-	h.Copy(home.Config().Of("cursor"), "", "cli-config.json")
+func fillCursorHome(h *home.Home) []string {
+	h.Copy(home.Config().UserDir("cursor"), "", "cli-config.json")
 	h.Copy(userDir("CURSOR_CONFIG_DIR", ".cursor"), "", "cli-config.json")
-	h.Login(home.Config().Of("cursor/auth.json"), filepath.Join(h.StandIn(home.Config(), "cursor"), "auth.json"))
+	h.Login(home.Config().UserDir("cursor/auth.json"), filepath.Join(h.Redirect(home.Config(), "cursor"), "auth.json"))
 	if runtime.GOOS == "darwin" && os.Getenv("CURSOR_API_KEY") == "" {
 		h.Keyring()
 	}
@@ -65,7 +66,7 @@ func userDir(variable, usual string) string {
 // Kiro returns the agent for the Kiro CLI.
 func Kiro(p launch.Program) agent.Agent {
 	return Agent{p, vendor{
-		name: "kiro", args: []string{"acp"}, furnish: furnishKiro,
+		name: "kiro", args: []string{"acp"}, fillHome: fillKiroHome,
 		signIn: "run `kiro-cli login`, or set KIRO_API_KEY; the V3 engine also needs `args: [--agent-engine=v3, --auth-method=cli]`",
 	}}
 }
@@ -76,11 +77,11 @@ func KiroNeeds() sandbox.Needs {
 	return sandbox.Needs{Env: []string{"KIRO_*"}, StateFiles: []string{macLogin, macLogin + "-journal", macLogin + "-wal", macLogin + "-shm"}}
 }
 
-func furnishKiro(h *home.Home) []string {
+func fillKiroHome(h *home.Home) []string {
 	own := userDir("KIRO_HOME", ".kiro")
 	h.Copy(own, "kiro", "settings/*")
 	h.Link(own, "kiro", "agents", "steering", "skills", "hooks", "prompts")
-	h.Login(home.Data().Of("kiro-cli/data.sqlite3"), filepath.Join(h.StandIn(home.Data(), "kiro-cli"), "data.sqlite3"))
+	h.Login(home.Data().UserDir("kiro-cli/data.sqlite3"), filepath.Join(h.Redirect(home.Data(), "kiro-cli"), "data.sqlite3"))
 	if runtime.GOOS == "darwin" && os.Getenv("KIRO_API_KEY") == "" {
 		h.Keyring()
 	}

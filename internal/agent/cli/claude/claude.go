@@ -34,17 +34,17 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 			// Otherwise the first result comes while commands and helpers are still at work.
 			"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
 		},
-		SignIn: "run `claude auth login`, or check ANTHROPIC_API_KEY and the account's credit",
-		Of:     launch.Program(a),
+		SignIn:  "run `claude auth login`, or check ANTHROPIC_API_KEY and the account's credit",
+		Program: launch.Program(a),
 	}
 	// A leading slash would run a built-in command, such as /clear, and report success.
 	if strings.HasPrefix(strings.TrimSpace(req.Prompt), "/") {
 		req.Prompt = "Request:\n\n" + req.Prompt
 	}
-	call.Of.Needs = user.needs()
-	furnish(h, &call, user, req.Write)
+	call.Program.Needs = user.needs()
+	fillHome(h, &call, user, req.Write)
 	s := stream{call: call, billed: user.billedWithoutKey()}
-	return call.Within(h, func() (agent.Result, error) { return call.Stream(ctx, req, s.read) })
+	return call.RunWithHome(h, func() (agent.Result, error) { return call.Stream(ctx, req, s.read) })
 }
 
 func (a Agent) flags(req agent.Request) []string {
@@ -52,7 +52,8 @@ func (a Agent) flags(req agent.Request) []string {
 	// The project's settings, hooks, agents and MCP servers are the change's to write.
 	flags = append(flags, "--setting-sources", "user")
 	if req.Write {
-		if denied := a.denials(req); len(denied) > 0 {
+		denied := a.denials(req)
+		if len(denied) > 0 {
 			flags = slices.Concat(flags, []string{"--disallowedTools"}, denied)
 		}
 		flags = append(flags, "--permission-mode", "acceptEdits", "--allowedTools", "Bash")

@@ -15,15 +15,16 @@ import (
 // storageVariable moves the login apart from the settings. Empty, it stands for the usual place.
 const storageVariable = "CLAUDE_SECURESTORAGE_CONFIG_DIR"
 
-// furnish fills a call's home with the user's settings and login, and points the call at it.
-func furnish(h *home.Home, call *launch.Call, user settings, write bool) {
+// fillHome fills a call's home with the user's settings and login, and points the call at it.
+func fillHome(h *home.Home, call *launch.Call, user settings, write bool) {
 	h.Copy(userDir(), "", "settings.json", "remote-settings.json", "policy-limits.json", "*.md", "*.sh", "*.py", "*.js")
 	h.Link(userDir(), "", "scripts", "bin")
 	if write {
 		h.Link(userDir(), "", "agents", "commands", "skills", "rules", "hooks", "output-styles", "plugins")
 	}
 	var account map[string]json.RawMessage
-	if data, err := os.ReadFile(accountFile()); err == nil && json.Unmarshal(data, &account) == nil {
+	data, err := os.ReadFile(accountFile())
+	if err == nil && json.Unmarshal(data, &account) == nil {
 		delete(account, "projects") // the trust and the history of other folders
 		data, _ = json.Marshal(account)
 		h.Write(".claude.json", data)
@@ -42,7 +43,7 @@ func furnish(h *home.Home, call *launch.Call, user settings, write bool) {
 	file := filepath.Join(dir, ".credentials.json")
 	if runtime.GOOS == "darwin" {
 		// The keychain's entry is named after the storage folder, so that must stay the user's.
-		call.Of.Needs.StateFiles = append(call.Of.Needs.StateFiles,
+		call.Program.Needs.StateFiles = append(call.Program.Needs.StateFiles,
 			file, dir+".lock", filepath.Join(dir, ".oauth_refresh.lock"), filepath.Join(dir, ".storage-write.lock"))
 		if !user.hasKey() && !user.billedWithoutKey() && !user.sets("CLAUDE_CODE_OAUTH_TOKEN") {
 			h.Keyring()

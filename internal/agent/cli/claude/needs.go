@@ -14,7 +14,8 @@ func Needs() sandbox.Needs { return userSettings().needs() }
 func (s settings) needs() sandbox.Needs {
 	needs := sandbox.Needs{Env: []string{"ANTHROPIC_*", "CLAUDE_*"}, TempVars: []string{"CLAUDE_CODE_TMPDIR"}}
 	for word := range strings.FieldsSeq(s.APIKeyHelper) {
-		if word = strings.Replace(strings.Trim(word, `"'`), "$HOME/", "~/", 1); strings.HasPrefix(word, "~/") || strings.HasPrefix(word, "/") {
+		word = strings.Replace(strings.Trim(word, `"'`), "$HOME/", "~/", 1)
+		if strings.HasPrefix(word, "~/") || strings.HasPrefix(word, "/") {
 			needs.Logins = append(needs.Logins, word)
 		}
 	}
@@ -29,7 +30,8 @@ func (s settings) needs() sandbox.Needs {
 			needs.Logins = append(needs.Logins, cloud.login)
 		}
 	}
-	if file := os.Getenv("GOOGLE_APPLICATION_CREDENTIALS"); file != "" && s.sets("CLAUDE_CODE_USE_VERTEX") {
+	file := os.Getenv("GOOGLE_APPLICATION_CREDENTIALS")
+	if file != "" && s.sets("CLAUDE_CODE_USE_VERTEX") {
 		needs.Logins = append(needs.Logins, file)
 	}
 	return needs

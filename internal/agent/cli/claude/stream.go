@@ -40,8 +40,9 @@ type event struct {
 		ID      string `json:"id"`
 		Usage   tokens `json:"usage"`
 		Content []struct {
-			Type, Name string
-			Input      json.RawMessage
+			Type  string
+			Name  string
+			Input json.RawMessage
 		} `json:"content"`
 	} `json:"message"`
 
@@ -56,7 +57,10 @@ type event struct {
 	CostUSD        *float64        `json:"total_cost_usd"`
 	// Models has the usage of Claude Code's own helpers too, which Usage leaves out.
 	Models map[string]struct {
-		InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64
+		InputTokens              int64
+		OutputTokens             int64
+		CacheReadInputTokens     int64
+		CacheCreationInputTokens int64
 	} `json:"modelUsage"`
 }
 
@@ -118,7 +122,9 @@ func (s *stream) read(p *launch.Progress, line []byte) {
 		if e.Message.ID != s.messageID {
 			p.Usage = p.Usage.Add(e.Message.Usage.usage())
 		}
-		s.messageID, s.apiError, p.Err = e.Message.ID, e.Error, nil
+		s.messageID = e.Message.ID
+		s.apiError = e.Error
+		p.Err = nil
 		for _, block := range e.Message.Content {
 			if block.Type == "tool_use" {
 				p.ReportToolCall(block.Name, block.Input)
@@ -141,7 +147,9 @@ func (s *stream) read(p *launch.Progress, line []byte) {
 }
 
 func (s *stream) finish(p *launch.Progress, e event) {
-	p.Done, p.Err, p.Text = true, nil, e.Result
+	p.Done = true
+	p.Err = nil
+	p.Text = e.Result
 	p.Usage = e.total()
 	p.Usage.CostUSD = e.CostUSD
 	if e.CostUSD != nil && s.keyless && !s.billed {
@@ -166,7 +174,8 @@ func (s *stream) finish(p *launch.Progress, e event) {
 	}
 	detail := cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.TerminalReason, e.Subtype)
 	p.Err = s.call.Error(kind, detail)
-	if notice := s.call.Notice(detail); kind == agent.Failed && notice != nil {
+	notice := s.call.Notice(detail)
+	if kind == agent.Failed && notice != nil {
 		p.Err = notice
 	}
 	if p.Err.Kind == agent.RateLimit && !s.resetsAt.IsZero() {

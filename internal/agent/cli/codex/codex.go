@@ -41,11 +41,12 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 		flags = append(flags, "--model", a.Model)
 	}
 
-	var schema *node
+	var schema *schemaNode
 	var strict []byte
 	if len(req.Schema) > 0 {
 		var err error
-		if schema, strict, err = makeStrict(req.Schema); err != nil {
+		schema, strict, err = makeStrict(req.Schema)
+		if err != nil {
 			return agent.Result{}, fmt.Errorf("write the answer's schema: %w", err)
 		}
 	}
@@ -55,14 +56,14 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 	}
 
 	call := launch.Call{
-		Name:   "codex",
-		Argv:   slices.Concat(a.Argv, flags),
-		SignIn: "run `codex login`, or check the API key of its model provider and the account's credit",
-		Of:     launch.Program(a),
+		Name:    "codex",
+		Argv:    slices.Concat(a.Argv, flags),
+		SignIn:  "run `codex login`, or check the API key of its model provider and the account's credit",
+		Program: launch.Program(a),
 	}
-	furnish(h, &call, launch.Program(a).Denied(req), req.Write)
+	fillHome(h, &call, launch.Program(a).Denied(req), req.Write)
 	call.Argv = append(call.Argv, a.Args...)
-	res, err := call.Within(h, func() (agent.Result, error) { return call.Stream(ctx, req, stream{call}.read) })
+	res, err := call.RunWithHome(h, func() (agent.Result, error) { return call.Stream(ctx, req, stream{call}.read) })
 	if err == nil && schema != nil {
 		res.Text = schema.restoreText(res.Text)
 	}

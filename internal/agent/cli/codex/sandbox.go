@@ -40,8 +40,8 @@ func writeFlags(outer *sandbox.Sandbox) []string {
 	return flags
 }
 
-// readOnlyFlags shut out everything that could act or instruct from outside the
-// prompt. The user's settings stay loaded, because they hold the provider, the
+// readOnlyFlags switch off the hooks, plugins, servers and instruction files that
+// Codex would load. The user's settings stay loaded, because they hold the provider, the
 // model and the way to log in, and copying those to flags would show their
 // secrets in the process list.
 func readOnlyFlags(outer *sandbox.Sandbox) []string {
@@ -65,16 +65,17 @@ func readOnlyFlags(outer *sandbox.Sandbox) []string {
 // untrustedFlags keep out the workspace's settings, which load only in a trusted project.
 // Without markers, the project is the workspace itself and not a repository around it.
 func untrustedFlags(dir string) []string {
-	return []string{"-c", "project_root_markers=[]", "-c", "projects=" + inlineTable(spellings(dir), `{trust_level="untrusted"}`)}
+	return []string{"-c", "project_root_markers=[]", "-c", "projects=" + inlineTable(absolutePaths(dir), `{trust_level="untrusted"}`)}
 }
 
-// spellings returns the absolute paths by which Codex may know dir.
-func spellings(dir string) []string {
+// absolutePaths returns the absolute paths by which Codex may know dir.
+func absolutePaths(dir string) []string {
 	abs, err := filepath.Abs(dir)
 	if err != nil {
 		return nil
 	}
-	if resolved, err := filepath.EvalSymlinks(abs); err == nil && resolved != abs {
+	resolved, err := filepath.EvalSymlinks(abs)
+	if err == nil && resolved != abs {
 		return []string{abs, resolved}
 	}
 	return []string{abs}

@@ -40,7 +40,8 @@ func (s stream) read(p *launch.Progress, line []byte) {
 		if e.Item.Type == "agent_message" {
 			p.Text = e.Item.Text
 		}
-		if tool := map[string]string{"command_execution": "run", "file_change": "edit"}[e.Item.Type]; tool != "" {
+		tool := map[string]string{"command_execution": "run", "file_change": "edit"}[e.Item.Type]
+		if tool != "" {
 			var raw struct{ Item json.RawMessage }
 			_ = json.Unmarshal(line, &raw)
 			p.ReportToolCall(tool, raw.Item)
@@ -51,9 +52,11 @@ func (s stream) read(p *launch.Progress, line []byte) {
 	case "error": // also announces a retry
 		p.Err = s.failure(e.Message)
 	case "turn.failed":
-		p.Done, p.Err = true, s.failure(e.Error.Message)
+		p.Done = true
+		p.Err = s.failure(e.Error.Message)
 	case "turn.completed":
-		p.Done, p.Err = true, nil
+		p.Done = true
+		p.Err = nil
 		p.Usage = agent.Usage{
 			InputTokens: e.Usage.Input, OutputTokens: e.Usage.Output,
 			CacheReadTokens: e.Usage.CacheRead, CacheWriteTokens: e.Usage.CacheWrite,
@@ -61,15 +64,15 @@ func (s stream) read(p *launch.Progress, line []byte) {
 	}
 }
 
-type symptom struct {
+type errorPattern struct {
 	kind    agent.Kind
 	pattern *regexp.Regexp
 }
 
 // Codex's errors are prose without a code. Only error events are matched
 // against these patterns, never an answer.
-var symptoms = sync.OnceValue(func() []symptom {
-	return []symptom{
+var errorPatterns = sync.OnceValue(func() []errorPattern {
+	return []errorPattern{
 		{agent.Login, regexp.MustCompile(`(?i)status:? 401\b|missing environment variable|token could not be refreshed|` +
 			`(log|sign) ?in again|not logged in|insufficient_quota|quota exceeded`)},
 		{agent.RateLimit, regexp.MustCompile(`(?i)status:? (429|529)\b|usage limit|rate[ _]limit|at capacity|` +
@@ -80,9 +83,9 @@ var symptoms = sync.OnceValue(func() []symptom {
 })
 
 func (s stream) failure(message string) *agent.Error {
-	for _, symptom := range symptoms() {
-		if symptom.pattern.MatchString(message) {
-			return s.call.Error(symptom.kind, message)
+	for _, known := range errorPatterns() {
+		if known.pattern.MatchString(message) {
+			return s.call.Error(known.kind, message)
 		}
 	}
 	return s.call.Error(agent.Failed, message)

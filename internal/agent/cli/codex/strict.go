@@ -14,45 +14,46 @@ import (
 // becomes nullable, a map becomes a list of {key, value}, and the answer is
 // turned back afterwards.
 
-// A node is a schema as agent.SchemaFor writes it.
-type node jsonschema.Schema
+// A schemaNode is a schema as agent.SchemaFor writes it.
+type schemaNode jsonschema.Schema
 
 // makeStrict returns a schema and its strict form.
-func makeStrict(schema json.RawMessage) (*node, []byte, error) {
+func makeStrict(schema json.RawMessage) (*schemaNode, []byte, error) {
 	var original jsonschema.Schema
 	if err := json.Unmarshal(schema, &original); err != nil {
 		return nil, nil, err
 	}
-	strict, err := json.Marshal((*node)(&original).strict())
-	return (*node)(&original), strict, err
+	strict, err := json.Marshal((*schemaNode)(&original).strict())
+	return (*schemaNode)(&original), strict, err
 }
 
 // mapValue returns the schema of n's values if n is a map, and nil otherwise.
-func (n *node) mapValue() *node {
+func (n *schemaNode) mapValue() *schemaNode {
 	if len(n.Properties) > 0 || n.AdditionalProperties == nil || n.AdditionalProperties.Not != nil {
 		return nil
 	}
-	return (*node)(n.AdditionalProperties)
+	return (*schemaNode)(n.AdditionalProperties)
 }
 
-func (n *node) strict() *jsonschema.Schema {
+func (n *schemaNode) strict() *jsonschema.Schema {
 	s := &jsonschema.Schema{Type: n.Type, Types: n.Types, Description: n.Description, Enum: n.Enum}
 	switch {
 	case n.mapValue() != nil:
-		s.Type, s.Types = "array", nil
+		s.Type = "array"
+		s.Types = nil
 		s.Items = &jsonschema.Schema{Type: "object"}
 		closeObject(s.Items, map[string]*jsonschema.Schema{"key": {Type: "string"}, "value": n.mapValue().strict()})
 	case n.Type == "object" || len(n.Properties) > 0:
 		properties := map[string]*jsonschema.Schema{}
 		for name, property := range n.Properties {
-			properties[name] = (*node)(property).strict()
+			properties[name] = (*schemaNode)(property).strict()
 			if !slices.Contains(n.Required, name) {
 				allowNull(properties[name])
 			}
 		}
 		closeObject(s, properties)
 	case n.Items != nil:
-		s.Items = (*node)(n.Items).strict()
+		s.Items = (*schemaNode)(n.Items).strict()
 	case n.Type == "" && n.Types == nil:
 		s.Types = []string{"string", "number", "boolean"} // every value needs a type
 	}
@@ -67,7 +68,8 @@ func closeObject(s *jsonschema.Schema, properties map[string]*jsonschema.Schema)
 
 func allowNull(s *jsonschema.Schema) {
 	if s.Type != "" {
-		s.Type, s.Types = "", []string{s.Type}
+		s.Types = []string{s.Type}
+		s.Type = ""
 	}
 	if !slices.Contains(s.Types, "null") {
 		s.Types = slices.Concat(s.Types, []string{"null"})
@@ -79,7 +81,7 @@ func allowNull(s *jsonschema.Schema) {
 
 // restoreText turns a strict answer back into one that fits n. Codex does not
 // validate replies, so anything else is returned as it is.
-func (n *node) restoreText(text string) string {
+func (n *schemaNode) restoreText(text string) string {
 	var value any
 	dec := json.NewDecoder(strings.NewReader(text))
 	dec.UseNumber()
@@ -93,7 +95,7 @@ func (n *node) restoreText(text string) string {
 	return string(data)
 }
 
-func (n *node) restore(value any) any {
+func (n *schemaNode) restore(value any) any {
 	if n == nil {
 		return value
 	}
@@ -101,20 +103,20 @@ func (n *node) restore(value any) any {
 	case map[string]any:
 		maps.DeleteFunc(v, func(_ string, member any) bool { return member == nil })
 		for name, member := range v {
-			v[name] = (*node)(n.Properties[name]).restore(member)
+			v[name] = (*schemaNode)(n.Properties[name]).restore(member)
 		}
 	case []any:
 		if n.mapValue() != nil {
 			return n.restoreMap(v)
 		}
 		for i, item := range v {
-			v[i] = (*node)(n.Items).restore(item)
+			v[i] = (*schemaNode)(n.Items).restore(item)
 		}
 	}
 	return value
 }
 
-func (n *node) restoreMap(pairs []any) any {
+func (n *schemaNode) restoreMap(pairs []any) any {
 	members := map[string]any{}
 	for _, item := range pairs {
 		pair, _ := item.(map[string]any)

@@ -35,7 +35,8 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 		return agent.Result{}, fmt.Errorf("make a folder for the agent's files: %w", err)
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	usageFile, schemaFile := filepath.Join(scratch, "usage.json"), ""
+	usageFile := filepath.Join(scratch, "usage.json")
+	schemaFile := ""
 	if len(req.Schema) > 0 {
 		schemaFile = filepath.Join(scratch, "schema.json")
 		if err := os.WriteFile(schemaFile, req.Schema, 0o600); err != nil {
@@ -64,7 +65,7 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 			"AES_MCP_COMMAND=" + string(server),
 		},
 		SignIn:  "sign in to the agent that it runs, or set its API key and name that in sandbox.env",
-		Of:      launch.Program(a),
+		Program: launch.Program(a),
 		Scratch: scratch,
 	}
 	stdout := proc.NewClip(0, agent.MaxText)
@@ -84,7 +85,8 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 	if strings.TrimSpace(reply) == "" {
 		reply = exit.Stderr
 	}
-	if notice := call.Notice(reply); notice != nil {
+	notice := call.Notice(reply)
+	if notice != nil {
 		return res, notice
 	}
 	return res, nil
@@ -93,7 +95,8 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 // readUsage reads what the program reported. Usage that is missing, malformed
 // or negative is unknown.
 func readUsage(path string) agent.Usage {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
 		return agent.Usage{}
 	}
 	file, err := os.Open(path)

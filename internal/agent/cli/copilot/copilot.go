@@ -21,15 +21,15 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 	h := home.New()
 	usageFile := h.Path("aes-usage.json")
 	call := launch.Call{
-		Name:   "copilot",
-		Argv:   slices.Concat(a.Argv, a.flags(req), []string{"--usage-output-file", usageFile}, a.Args),
-		Env:    furnish(h, req.Write),
-		SignIn: "run `copilot login` or set COPILOT_GITHUB_TOKEN (aes keeps GH_TOKEN to itself), or check COPILOT_PROVIDER_API_KEY",
-		Of:     launch.Program(a),
+		Name:    "copilot",
+		Argv:    slices.Concat(a.Argv, a.flags(req), []string{"--usage-output-file", usageFile}, a.Args),
+		Env:     fillHome(h, req.Write),
+		SignIn:  "run `copilot login` or set COPILOT_GITHUB_TOKEN (aes keeps GH_TOKEN to itself), or check COPILOT_PROVIDER_API_KEY",
+		Program: launch.Program(a),
 	}
 	s := stream{call: call}
-	req.Prompt = launch.PlainPrompt(req)
-	return call.Within(h, func() (agent.Result, error) {
+	req.Prompt = launch.PromptWithSchema(req)
+	return call.RunWithHome(h, func() (agent.Result, error) {
 		res, err := call.Stream(ctx, req, s.read)
 		res.Usage = readUsage(usageFile)
 		return res, err

@@ -22,10 +22,10 @@ func userDir() string {
 // Needs returns what Copilot must have inside a sandbox, besides the home of its call.
 func Needs() sandbox.Needs { return sandbox.Needs{Env: []string{"COPILOT_*"}} }
 
-// furnish fills a call's home, and returns the variables that lead there. A reader gets
-// the user's login and model, and a maker their other settings too. Neither gets their
+// fillHome fills a call's home, and returns the variables that lead there. A read-only call gets
+// the user's login and model, and a write call their other settings too. Neither gets their
 // trusted folders, since that trust would start the project's hooks and MCP servers.
-func furnish(h *home.Home, write bool) []string {
+func fillHome(h *home.Home, write bool) []string {
 	if write {
 		h.Copy(userDir(), "", "*.md", "mcp-config.json", "lsp-config.json")
 		h.Link(userDir(), "", "agents", "skills", "hooks", "instructions", "extensions", "installed-plugins")

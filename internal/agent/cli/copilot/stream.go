@@ -16,10 +16,15 @@ type event struct {
 	ExitCode int // result
 	Data     struct {
 		// assistant.message
-		Content, ParentToolCallID string
+		Content          string
+		ParentToolCallID string
+
 		// session.error and model.call_failure
-		Message, ErrorMessage, ErrorType, ErrorCode string
-		StatusCode                                  int
+		Message      string
+		ErrorMessage string
+		ErrorType    string
+		ErrorCode    string
+		StatusCode   int
 	}
 }
 
@@ -40,14 +45,20 @@ func (s *stream) read(p *launch.Progress, line []byte) {
 		return
 	}
 	p.Started = true
-	switch d := e.Data; e.Type {
+	d := e.Data
+	switch e.Type {
 	case "assistant.message":
 		if d.ParentToolCallID == "" { // not a sub-agent's
-			p.Text, p.Err, s.answered, s.refusal, s.fatal = d.Content, nil, true, "", nil
+			p.Text = d.Content
+			p.Err = nil
+			s.answered = true
+			s.refusal = ""
+			s.fatal = nil
 		}
 	case "model.call_failure":
 		// Copilot gives up on a bad key by itself, after renewing its token.
-		if s.refusal = kind(e); s.refusal != agent.Login {
+		s.refusal = kind(e)
+		if s.refusal != agent.Login {
 			p.Err = s.call.Error(s.refusal, d.ErrorMessage)
 		}
 	case "session.error":
@@ -59,7 +70,8 @@ func (s *stream) read(p *launch.Progress, line []byte) {
 	case "abort": // followed by a result with exit code 0
 		s.fatal = s.call.Error(agent.Failed, "it was interrupted")
 	case "result":
-		p.Done, p.Err = true, s.fatal
+		p.Done = true
+		p.Err = s.fatal
 		if p.Err == nil && (e.ExitCode != 0 || !s.answered) {
 			p.Err = s.call.Error(agent.Failed, fmt.Sprintf("it ended without an answer, with exit code %d", e.ExitCode))
 		}
@@ -67,7 +79,8 @@ func (s *stream) read(p *launch.Progress, line []byte) {
 }
 
 func kind(e event) agent.Kind {
-	switch d := e.Data; {
+	d := e.Data
+	switch {
 	case d.ErrorType == "authentication", d.ErrorType == "authorization", d.ErrorCode == "insufficient_quota":
 		return agent.Login
 	case d.ErrorType == "rate_limit", d.ErrorType == "quota":

@@ -24,7 +24,8 @@ func Needs() sandbox.Needs {
 	if login == "vertex-ai" || os.Getenv("GOOGLE_GENAI_USE_VERTEXAI") == "true" {
 		needs.Env = append(needs.Env, "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_ACCESS_TOKEN")
 		needs.Logins = []string{"~/.config/gcloud"}
-		if file := os.Getenv("GOOGLE_APPLICATION_CREDENTIALS"); file != "" {
+		file := os.Getenv("GOOGLE_APPLICATION_CREDENTIALS")
+		if file != "" {
 			needs.Logins = append(needs.Logins, file)
 		}
 	}
@@ -34,16 +35,16 @@ func Needs() sandbox.Needs {
 // Run implements [agent.Agent].
 func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
 	call := launch.Call{
-		Name:   "gemini",
-		SignIn: "run `gemini` and sign in, or check GEMINI_API_KEY",
-		Of:     launch.Program(a),
+		Name:    "gemini",
+		SignIn:  "run `gemini` and sign in, or check GEMINI_API_KEY",
+		Program: launch.Program(a),
 	}
 	user, err := userSettings()
 	if err != nil {
 		return agent.Result{}, &agent.Error{Kind: agent.Unavailable, Message: "cannot prepare gemini's settings: " + err.Error()}
 	}
 	h := home.New()
-	furnish(h, user, req)
+	fillHome(h, user, req)
 
 	flags := []string{"--output-format", "stream-json"}
 	if a.Model != "" {
@@ -51,7 +52,7 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 	}
 	trusted := "false" // which keeps out the project's settings, hooks and GEMINI.md
 	if req.Write {
-		// It approves no tool and starts no server in an untrusted folder, so the roster sets the project's settings aside.
+		// It approves no tool and starts no server in an untrusted folder, so the router sets the project's settings aside.
 		trusted = "true"
 		flags = append(flags, "--approval-mode", "yolo")
 		h.Write(".gemini/policies/aes-denials.toml", denials(launch.Program(a).Denied(req)))
@@ -62,8 +63,8 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 	}
 	call.Argv = slices.Concat(a.Argv, flags, a.Args)
 	call.Env = append(storedLogin(), "GEMINI_CLI_HOME="+h.Dir, "GEMINI_CLI_TRUST_WORKSPACE="+trusted, "NO_BROWSER=true")
-	req.Prompt = "/" + commandName(h.Dir) + "\n" + launch.PlainPrompt(req)
+	req.Prompt = "/" + commandName(h.Dir) + "\n" + launch.PromptWithSchema(req)
 	s := &stream{call: call}
 	call.OnExit = s.exited
-	return call.Within(h, func() (agent.Result, error) { return call.Stream(ctx, req, s.read) })
+	return call.RunWithHome(h, func() (agent.Result, error) { return call.Stream(ctx, req, s.read) })
 }

@@ -106,9 +106,9 @@ func storedLogin() []string {
 	return env
 }
 
-// furnish fills a call's home, since the CLI has no flags for its settings. A reader
-// gets only the login, and a maker the user's instructions and extensions too.
-func furnish(h *home.Home, s settings, req agent.Request) {
+// fillHome fills a call's home, since the CLI has no flags for its settings. A read-only call
+// gets only the login, and a write call the user's instructions and extensions too.
+func fillHome(h *home.Home, s settings, req agent.Request) {
 	general := s.section("general")
 	general["enableAutoUpdate"] = false
 	if general["maxAttempts"] == nil {
@@ -121,7 +121,8 @@ func furnish(h *home.Home, s settings, req agent.Request) {
 		s.section("mcpServers")[agent.ServerName] = launch.ServerOf(req)
 	}
 	if !req.Write {
-		s.section("hooksConfig")["enabled"], s.section("skills")["enabled"] = false, false
+		s.section("hooksConfig")["enabled"] = false
+		s.section("skills")["enabled"] = false
 		for _, key := range []string{"mcpServers", "mcp", "tools"} { // each can start a program
 			delete(s, key)
 		}

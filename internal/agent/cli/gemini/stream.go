@@ -15,9 +15,10 @@ const exitLogin = 41
 
 // An event holds the fields that matter of every type of event.
 type event struct {
-	Type          string
-	Role, Content string // message
-	Message       string // error
+	Type    string
+	Role    string // message
+	Content string // message
+	Message string // error
 
 	// result
 	Status string
@@ -32,10 +33,10 @@ type event struct {
 
 // A stream reads the events of one call.
 type stream struct {
-	call    launch.Call
-	reply   []byte // since the last tool call
-	trouble string // reported since the model last spoke
-	failure string // of the final event
+	call      launch.Call
+	reply     []byte // since the last tool call
+	lastError string // reported since the model last spoke
+	failure   string // of the final event
 }
 
 func (s *stream) read(p *launch.Progress, line []byte) {
@@ -47,7 +48,8 @@ func (s *stream) read(p *launch.Progress, line []byte) {
 		p.Started = true
 	case "message":
 		if e.Role == "assistant" {
-			s.reply, s.trouble = append(s.reply, e.Content...), ""
+			s.reply = append(s.reply, e.Content...)
+			s.lastError = ""
 			if len(s.reply) > 2*agent.MaxText {
 				s.reply = s.reply[len(s.reply)-agent.MaxText-1:]
 			}
@@ -59,16 +61,18 @@ func (s *stream) read(p *launch.Progress, line []byte) {
 		}
 		_ = json.Unmarshal(line, &use)
 		p.ReportToolCall(use.Name, use.Parameters)
-		s.reply, s.trouble = nil, ""
+		s.reply = nil
+		s.lastError = ""
 	case "error":
-		s.trouble = e.Message
+		s.lastError = e.Message
 	case "result":
 		p.Text = string(s.reply)
 		// Thinking is billed as output, and shows only in the total.
 		p.Usage = agent.Usage{InputTokens: e.Stats.Input, OutputTokens: max(e.Stats.Output, e.Stats.Total-e.Stats.Input), CacheReadTokens: e.Stats.Cached}
 		// A run that was stopped for looping says so, and then reports success.
-		if p.Done = e.Status == "success" && s.trouble == ""; !p.Done {
-			s.failure = cmp.Or(e.Error.Message, s.trouble, "status "+e.Status)
+		p.Done = e.Status == "success" && s.lastError == ""
+		if !p.Done {
+			s.failure = cmp.Or(e.Error.Message, s.lastError, "status "+e.Status)
 		}
 	}
 }
@@ -76,7 +80,8 @@ func (s *stream) read(p *launch.Progress, line []byte) {
 // exited classifies a failure, whose HTTP status shows only as the exit code, modulo 256.
 func (s *stream) exited(p *launch.Progress, code int, stderr string) {
 	if code == exitLogin {
-		p.Done, p.Err = true, s.call.Error(agent.Login, cmp.Or(s.failure, stderr))
+		p.Done = true
+		p.Err = s.call.Error(agent.Login, cmp.Or(s.failure, stderr))
 		return
 	}
 	if s.failure == "" {
@@ -95,5 +100,6 @@ func (s *stream) exited(p *launch.Progress, code int, stderr string) {
 	case says("exceeds the maximum number of tokens"), says("context window"):
 		kind = agent.Overflow
 	}
-	p.Done, p.Err = true, s.call.Error(kind, s.failure)
+	p.Done = true
+	p.Err = s.call.Error(kind, s.failure)
 }

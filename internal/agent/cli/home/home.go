@@ -31,12 +31,12 @@ const (
 type Home struct {
 	Dir string
 
-	readable []string
-	writable []string
-	keyring  bool
-	standIns []standIn
-	closers  []func() error
-	err      error
+	readable  []string
+	writable  []string
+	keyring   bool
+	redirects []redirect
+	closers   []func() error
+	err       error
 }
 
 // root returns the folder of all homes. It lies in the user's home folder where it
@@ -64,7 +64,8 @@ func removeAbandoned(parent string) {
 	names, _ := fs.Glob(os.DirFS(parent), callPrefix+"*")
 	for _, name := range names {
 		dir := filepath.Join(parent, name)
-		if info, err := os.Lstat(dir); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+		info, err := os.Lstat(dir)
+		if err == nil && time.Since(info.ModTime()) > abandonedAfter {
 			_ = os.RemoveAll(dir) // the next call tries again
 		}
 	}
@@ -97,7 +98,7 @@ func (h *Home) Needs(needs sandbox.Needs) sandbox.Needs {
 	needs.Logins = slices.Concat(needs.Logins, h.readable)
 	needs.Keyring = h.keyring
 	needs.Links = map[string]string{}
-	for _, s := range h.standIns {
+	for _, s := range h.redirects {
 		needs.Links[s.base.usual+"/"+s.program] = filepath.Join(s.parent, s.program)
 	}
 	return needs
@@ -106,8 +107,8 @@ func (h *Home) Needs(needs sandbox.Needs) sandbox.Needs {
 // Path returns the full path of a name in the home.
 func (h *Home) Path(name string) string { return filepath.Join(h.Dir, name) }
 
-// place makes the folder for a name. It reports false once anything has failed.
-func (h *Home) place(name string) bool {
+// makeParent makes the folder for a name. It reports false once anything has failed.
+func (h *Home) makeParent(name string) bool {
 	if h.err == nil {
 		h.err = os.MkdirAll(filepath.Dir(h.Path(name)), 0o700)
 	}
@@ -116,7 +117,7 @@ func (h *Home) place(name string) bool {
 
 // Write makes a file in the home, and returns its full path.
 func (h *Home) Write(name string, data []byte) string {
-	if h.place(name) {
+	if h.makeParent(name) {
 		h.err = os.WriteFile(h.Path(name), data, 0o600)
 	}
 	return h.Path(name)
@@ -129,10 +130,12 @@ func (h *Home) Copy(from, to string, patterns ...string) {
 		names, _ := fs.Glob(os.DirFS(from), pattern)
 		for _, name := range names {
 			source := filepath.Join(from, name)
-			if info, err := os.Stat(source); err != nil || !info.Mode().IsRegular() || info.Size() > maxCopied {
+			info, err := os.Stat(source)
+			if err != nil || !info.Mode().IsRegular() || info.Size() > maxCopied {
 				continue
 			}
-			if data, err := os.ReadFile(source); err == nil {
+			data, err := os.ReadFile(source)
+			if err == nil {
 				h.Write(filepath.Join(to, name), data)
 				h.readable = append(h.readable, source)
 			}
@@ -152,7 +155,7 @@ func (h *Home) Link(from, to string, names ...string) {
 		for _, entry := range entries {
 			target, err := filepath.EvalSymlinks(filepath.Join(source, entry.Name()))
 			link := filepath.Join(to, name, entry.Name())
-			if err != nil || !h.place(link) {
+			if err != nil || !h.makeParent(link) {
 				continue
 			}
 			if entry.Type() == fs.ModeSymlink { // as installers of skills make them
@@ -170,7 +173,8 @@ func (h *Home) Link(from, to string, names ...string) {
 }
 
 // Cache returns a folder that outlives the call, for the code that a CLI unpacks
-// or downloads. Calls that may write have another than those that judge them.
+// or downloads. Write calls and read-only calls have one each, so that
+// an author cannot change the code that its reviewer runs.
 func (h *Home) Cache(program string, write bool) string {
 	name := program + "-readers"
 	if write {

@@ -8,20 +8,20 @@ import (
 )
 
 func TestMerge(t *testing.T) {
-	const agreed = `{"a":{"type":"oauth","token":1},"b":1}`
-	for _, c := range []struct{ name, agreed, user, copied, want string }{
-		{"renewed", agreed, agreed, `{"a":{"type":"oauth","token":2},"b":1}`, `{"a":{"type":"oauth","token":2},"b":1}`},
-		{"each side renewed one", agreed, `{"a":{"type":"oauth","token":1},"b":3}`, `{"a":{"type":"oauth","token":2},"b":1}`, `{"a":{"type":"oauth","token":2},"b":3}`},
+	const lastSynced = `{"a":{"type":"oauth","token":1},"b":1}`
+	for _, c := range []struct{ name, lastSynced, user, copied, want string }{
+		{"renewed", lastSynced, lastSynced, `{"a":{"type":"oauth","token":2},"b":1}`, `{"a":{"type":"oauth","token":2},"b":1}`},
+		{"each side renewed one", lastSynced, `{"a":{"type":"oauth","token":1},"b":3}`, `{"a":{"type":"oauth","token":2},"b":1}`, `{"a":{"type":"oauth","token":2},"b":3}`},
 		{"both renewed the same", `{"b":1}`, `{"b":3}`, `{"b":2}`, `{"b":3}`},
 		{"only spaced otherwise", `{ "b": [ 1 ] }`, `{ "b": [ 1 ] }`, `{"b":[1]}`, `{ "b": [ 1 ] }`},
 		{"entry added", `{"b":1}`, `{"b":1}`, `{"b":1,"c":1}`, `{"b":1}`},
-		{"entry removed", agreed, agreed, `{}`, agreed},
-		{"type changed", agreed, agreed, `{"a":{"type":"wellknown"},"b":1}`, agreed},
-		{"half written", agreed, agreed, `{"a":`, ""},
+		{"entry removed", lastSynced, lastSynced, `{}`, lastSynced},
+		{"type changed", lastSynced, lastSynced, `{"a":{"type":"wellknown"},"b":1}`, lastSynced},
+		{"half written", lastSynced, lastSynced, `{"a":`, ""},
 		{"another format", "one", "one", "two", "two"},
 		{"another format, both renewed", "one", "three", "two", "three"},
 	} {
-		if got, ok := merge([]byte(c.agreed), []byte(c.user), []byte(c.copied)); string(got) != c.want || ok != (c.want != "") {
+		if got, ok := merge([]byte(c.lastSynced), []byte(c.user), []byte(c.copied)); string(got) != c.want || ok != (c.want != "") {
 			t.Errorf("%s: got %s, %v", c.name, got, ok)
 		}
 	}

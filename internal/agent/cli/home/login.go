@@ -40,13 +40,13 @@ func (h *Home) Login(file, name string) {
 		h.err = err
 		return
 	}
-	l := &login{file: file, dir: dir, name: name, agreed: data}
+	l := &login{file: file, dir: dir, name: name, lastSynced: data}
 	stop := make(chan struct{})
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		if json.Valid(data) { // any other format may be caught half written
-			l.follow(stop)
+			l.keepInSync(stop)
 		}
 	}()
 	h.closers = append(h.closers, func() error {
@@ -76,13 +76,13 @@ func (h *Home) SharedLogin(file string) string {
 
 // A login is the user's file and its copy.
 type login struct {
-	file   string
-	dir    *os.Root
-	name   string // of the copy, in dir
-	agreed []byte // the user's file after the last sync
+	file       string
+	dir        *os.Root
+	name       string // of the copy, in dir
+	lastSynced []byte // the user's file after the last sync
 }
 
-func (l *login) follow(stop <-chan struct{}) {
+func (l *login) keepInSync(stop <-chan struct{}) {
 	tick := time.NewTicker(syncInterval)
 	defer tick.Stop()
 	for {
@@ -97,7 +97,8 @@ func (l *login) follow(stop <-chan struct{}) {
 
 // read returns both files. It reports false if either is gone: neither a logout nor its undoing is carried over.
 func (l *login) read() (user, copied []byte, ok bool) {
-	if info, err := l.dir.Lstat(l.name); err != nil || !info.Mode().IsRegular() || info.Size() > maxLogin {
+	info, err := l.dir.Lstat(l.name)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxLogin {
 		return nil, nil, false
 	}
 	user, userErr := os.ReadFile(l.file)
@@ -110,7 +111,7 @@ func (l *login) sync() error {
 	if !ok {
 		return nil
 	}
-	merged, ok := merge(l.agreed, user, copied)
+	merged, ok := merge(l.lastSynced, user, copied)
 	if !ok {
 		return nil
 	}
@@ -119,24 +120,24 @@ func (l *login) sync() error {
 			return err
 		}
 	}
-	if !bytes.Equal(user, l.agreed) {
+	if !bytes.Equal(user, l.lastSynced) {
 		temp := l.name + "." + rand.Text()
 		if err := errors.Join(l.dir.WriteFile(temp, merged, 0o600), l.dir.Rename(temp, l.name)); err != nil {
 			return nil //nolint:nilerr // The user has lost nothing, and the next sync tries again.
 		}
 	}
-	l.agreed = merged
+	l.lastSynced = merged
 	return nil
 }
 
-// merge returns the user's login with what the agent renewed since they agreed. Where
-// both changed an entry, the user's stands. The agent can neither add an entry nor
+// merge returns the user's login with what the agent renewed since the last sync. Where
+// both changed an entry, the user's is kept. The agent can neither add an entry nor
 // change one's type, since some types load settings from a server. It reports false
 // if a file is half written.
-func merge(agreed, user, copied []byte) ([]byte, bool) {
+func merge(lastSynced, user, copied []byte) ([]byte, bool) {
 	var before, ours, theirs map[string]json.RawMessage
-	if json.Unmarshal(agreed, &before) != nil {
-		if bytes.Equal(user, agreed) && len(copied) > 0 {
+	if json.Unmarshal(lastSynced, &before) != nil {
+		if bytes.Equal(user, lastSynced) && len(copied) > 0 {
 			return copied, true
 		}
 		return user, true

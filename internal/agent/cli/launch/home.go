@@ -7,14 +7,14 @@ import (
 	"aes/internal/agent/cli/home"
 )
 
-// Within runs a call whose program has the given home, and closes the home.
-func (c *Call) Within(h *home.Home, run func() (agent.Result, error)) (agent.Result, error) {
+// RunWithHome calls run with the sandbox and the environment set up for the home, and then closes the home.
+func (c *Call) RunWithHome(h *home.Home, run func() (agent.Result, error)) (agent.Result, error) {
 	if err := h.Err(); err != nil {
 		return agent.Result{}, errors.Join(&agent.Error{Kind: agent.Unavailable, Message: "cannot start " + c.Name + ": " + err.Error()}, h.Close())
 	}
-	c.Of.Needs = h.Needs(c.Of.Needs)
-	if !c.Of.Sandbox.Confines() {
-		c.Env = append(c.Env, h.MoveBases()...)
+	c.Program.Needs = h.Needs(c.Program.Needs)
+	if !c.Program.Sandbox.Confines() {
+		c.Env = append(c.Env, h.RedirectEnv()...)
 	}
 	res, err := run()
 	if failure := h.Close(); failure != nil {

@@ -24,20 +24,22 @@ type Program struct {
 	Model string
 	// Args follow the provider's own arguments.
 	Args []string
-	// Sandbox confines the program, and leaves it what it Needs.
+	// Sandbox confines the program.
 	Sandbox *sandbox.Sandbox
-	Needs   sandbox.Needs
+	// Needs is what the program must still reach in the sandbox.
+	Needs sandbox.Needs
 }
 
 // A Call is one start of an agent program.
 type Call struct {
 	// Name is what messages call the program.
-	Name      string
-	Argv, Env []string
+	Name string
+	Argv []string
+	Env  []string
 	// SignIn is the remedy for a login error.
 	SignIn string
-	// Of is the program, for its sandbox.
-	Of Program
+	// Program gives the call its sandbox.
+	Program Program
 	// Scratch, if set, is a folder of the call's own that the program may write.
 	Scratch string
 	// Log, if set, has [Call.Stream] fold each line of error output into the progress.
@@ -68,7 +70,7 @@ func (c Call) run(ctx context.Context, req agent.Request, stdout, errout io.Writ
 	if c.Stdin == nil {
 		c.Stdin = strings.NewReader(strings.ToValidUTF8(req.Prompt, "\uFFFD"))
 	}
-	err := c.Of.Sandbox.Run(ctx, proc.Cmd{
+	err := c.Program.Sandbox.Run(ctx, proc.Cmd{
 		Argv:     c.Argv,
 		Dir:      req.Dir,
 		Env:      slices.Concat(req.Env, c.Env),
@@ -82,9 +84,9 @@ func (c Call) run(ctx context.Context, req agent.Request, stdout, errout io.Writ
 	return Exit{Err: err, Stderr: strings.TrimSpace(stderr.String())}
 }
 
-// access lets the program read what its command line names, and aes's MCP server the repository.
+// access returns what the sandbox must open: the files on the command line and, for aes's MCP server, the repository.
 func (c Call) access(req agent.Request) sandbox.Access {
-	access := sandbox.Access{Workspace: req.Dir, Write: req.Write, Scratch: c.Scratch, Needs: c.Of.Needs, Command: slices.Concat(c.Argv, req.MCP)}
+	access := sandbox.Access{Workspace: req.Dir, Write: req.Write, Scratch: c.Scratch, Needs: c.Program.Needs, Command: slices.Concat(c.Argv, req.MCP)}
 	if len(req.MCP) > 0 {
 		access.Repository = req.QueryScope.Repo
 	}
@@ -95,12 +97,13 @@ func (c Call) access(req agent.Request) sandbox.Access {
 // program printed outside its protocol.
 func (c Call) Failure(req agent.Request, exit Exit, stdout string) *agent.Error {
 	lastLine := exit.Stderr[strings.LastIndexByte(exit.Stderr, '\n')+1:]
-	said := []string{stdout, exit.Stderr, lastLine}
+	outputs := []string{stdout, exit.Stderr, lastLine}
 	if strings.TrimSpace(stdout) != "" && exit.TimedOut() {
-		said = said[:1] // it got to work, whatever it warned of on the way
+		outputs = outputs[:1] // it had started to work, so a warning on stderr is not the cause
 	}
-	for _, text := range said {
-		if notice := c.Notice(text); notice != nil {
+	for _, text := range outputs {
+		notice := c.Notice(text)
+		if notice != nil {
 			return notice
 		}
 	}
@@ -125,7 +128,7 @@ func (c Call) Failure(req agent.Request, exit Exit, stdout string) *agent.Error 
 		}
 	case exited:
 		failed := c.Error(agent.Failed, exit.Err.Error()+": "+detail)
-		failed.Remedy = strings.TrimSuffix(c.Of.Sandbox.Explain(detail), ".")
+		failed.Remedy = strings.TrimSuffix(c.Program.Sandbox.Explain(detail), ".")
 		return failed
 	case exit.Err != nil:
 		return &agent.Error{
@@ -149,15 +152,20 @@ func (c Call) Error(kind agent.Kind, detail string) *agent.Error {
 	what := "failed"
 	switch kind {
 	case agent.RateLimit:
-		what, e.RetryAt = "hit a usage limit", retryAt(detail, time.Now())
+		what = "hit a usage limit"
+		e.RetryAt = parseResetTime(detail, time.Now())
 	case agent.Login:
-		what, e.Remedy = "was refused access", c.SignIn
+		what = "was refused access"
+		e.Remedy = c.SignIn
 	case agent.Unavailable:
-		what, e.Remedy = "cannot run", "check the agent's model and args in .aes/config.yaml, and that "+c.Name+" is up to date"
+		what = "cannot run"
+		e.Remedy = "check the agent's model and args in .aes/config.yaml, and that " + c.Name + " is up to date"
 	case agent.Overflow:
-		what, e.Remedy = "ran out of context", "split the task, or choose a model with a larger context window"
+		what = "ran out of context"
+		e.Remedy = "split the task, or choose a model with a larger context window"
 	case agent.Budget:
-		what, e.Remedy = "spent its budget", "raise limits.cost_usd"
+		what = "spent its budget"
+		e.Remedy = "raise limits.cost_usd"
 	default:
 	}
 	short := proc.NewClip(300, 700)
@@ -181,7 +189,8 @@ func (t *transcript) Write(p []byte) (int, error) {
 		return len(p), nil
 	}
 	_, err := t.to.Write(p[:min(len(p), t.room)])
-	if t.room -= len(p); t.room < 0 {
+	t.room -= len(p)
+	if t.room < 0 {
 		_, _ = fmt.Fprintf(t.to, "\n[transcript cut at %d MiB]\n", agent.MaxTranscript>>20)
 	}
 	if err != nil || t.room < 0 {

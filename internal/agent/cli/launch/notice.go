@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"aes/internal/agent"
+	"aes/internal/text"
 )
 
 // maxNotice is longer than any vendor's notice.
@@ -15,7 +16,11 @@ const maxNotice = 600
 // Each pattern must match a whole sentence, so that an answer which quotes or
 // discusses the same words is left alone.
 type noticePatterns struct {
-	colour, sentenceEnd, limit, login, nested, advice *regexp.Regexp
+	sentenceEnd *regexp.Regexp
+	limit       *regexp.Regexp
+	login       *regexp.Regexp
+	nested      *regexp.Regexp
+	advice      *regexp.Regexp
 }
 
 var patterns = sync.OnceValue(func() noticePatterns {
@@ -27,7 +32,6 @@ var patterns = sync.OnceValue(func() noticePatterns {
 		status = `(?:: .*| ?\{.*)?`
 	)
 	return noticePatterns{
-		colour:      regexp.MustCompile(`\x1b\[[0-9;]*m`),
 		sentenceEnd: regexp.MustCompile(`[.!](?:\s+|$)|\s*[\n·∙•|]\s*|\s+[-–—]\s+`),
 		limit: sentence(
 			`you(?:['’]ve| have) (?:hit|reached|exceeded) your `+plan+`limit(?: for \S+)?`,
@@ -60,26 +64,29 @@ var patterns = sync.OnceValue(func() noticePatterns {
 	}
 })
 
-// Notice returns the failure that text reports if text is nothing but a
+// Notice returns the failure that output reports if output is nothing but a
 // vendor's notice of a usage limit, a missing login or a nested session, and
 // nil otherwise. Programs print these in place of an answer, and may exit 0.
-func (c Call) Notice(text string) *agent.Error {
-	if text = strings.TrimSpace(text); text == "" || len(text) > maxNotice {
+func (c Call) Notice(output string) *agent.Error {
+	output = strings.TrimSpace(output)
+	if output == "" || len(output) > maxNotice {
 		return nil
 	}
 	p := patterns()
-	text = p.colour.ReplaceAllString(text, "")
-	sentences := p.sentenceEnd.Split(text, -1)
+	output = text.Valid(output)
+	sentences := p.sentenceEnd.Split(output, -1)
 	for _, s := range sentences[1:] {
-		if s = strings.TrimSpace(s); s != "" && !p.advice.MatchString(s) {
+		s = strings.TrimSpace(s)
+		if s != "" && !p.advice.MatchString(s) {
 			return nil
 		}
 	}
-	switch first := strings.TrimSpace(sentences[0]); {
+	first := strings.TrimSpace(sentences[0])
+	switch {
 	case p.limit.MatchString(first):
-		return c.Error(agent.RateLimit, text)
+		return c.Error(agent.RateLimit, output)
 	case p.login.MatchString(first):
-		return c.Error(agent.Login, text)
+		return c.Error(agent.Login, output)
 	case p.nested.MatchString(first):
 		e := c.Error(agent.Unavailable, first)
 		e.Remedy = "run aes from a terminal outside that session, or unset CLAUDECODE"

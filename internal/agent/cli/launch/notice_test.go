@@ -63,7 +63,7 @@ func TestRetryAt(t *testing.T) {
 			"try again in 3 moons":                      {},
 			"try again later":                           {},
 		} {
-			if got := retryAt(notice, time.Now()); !got.Equal(want) {
+			if got := parseResetTime(notice, time.Now()); !got.Equal(want) {
 				t.Errorf("%q: got %v, want %v", notice, got, want)
 			}
 		}

@@ -6,9 +6,9 @@ import (
 	"aes/internal/agent"
 )
 
-// PlainPrompt returns the prompt for a program that has no flag for a schema
+// PromptWithSchema returns the prompt for a program that has no flag for a schema
 // and would run a leading /word as one of its own commands.
-func PlainPrompt(req agent.Request) string {
+func PromptWithSchema(req agent.Request) string {
 	prompt := req.Prompt
 	if strings.HasPrefix(strings.TrimSpace(prompt), "/") {
 		prompt = "Request:\n\n" + prompt

@@ -9,7 +9,17 @@ import (
 	_ "time/tzdata" // notices name zones, and Windows has no database of them
 )
 
-type resetPatterns struct{ epoch, delay, cue, stamp, clock, date, weekday, zone *regexp.Regexp }
+// resetPatterns match the parts of a notice that say when a limit ends.
+type resetPatterns struct {
+	epoch   *regexp.Regexp // |1767225600
+	delay   *regexp.Regexp // try again in 2 hours
+	cue     *regexp.Regexp // the word before a time, such as "resets"
+	stamp   *regexp.Regexp // 2026-01-01T15:00:00Z
+	clock   *regexp.Regexp // 3pm, or 15:00
+	date    *regexp.Regexp // Jan 1st, 2026
+	weekday *regexp.Regexp // Monday, or tomorrow
+	zone    *regexp.Regexp // Asia/Tokyo
+}
 
 const months = "jan feb mar apr may jun jul aug sep oct nov dec"
 
@@ -27,18 +37,21 @@ var resets = sync.OnceValue(func() resetPatterns {
 	}
 })
 
-// retryAt reads when a limit ends from a notice that gives a Unix time, a delay,
+// parseResetTime reads when a limit ends from a notice that gives a Unix time, a delay,
 // or a time of day with or without a date and a zone. It returns zero for any other.
-func retryAt(notice string, now time.Time) time.Time {
+func parseResetTime(notice string, now time.Time) time.Time {
 	p := resets()
-	if m := p.epoch.FindStringSubmatch(notice); m != nil {
-		return time.Unix(int64(number(m[1])), 0)
+	epoch := p.epoch.FindStringSubmatch(notice)
+	if epoch != nil {
+		return time.Unix(int64(number(epoch[1])), 0)
 	}
-	if m := p.delay.FindStringSubmatch(notice); m != nil {
-		return after(m[1], now)
+	delay := p.delay.FindStringSubmatch(notice)
+	if delay != nil {
+		return parseDelay(delay[1], now)
 	}
-	if cue := p.cue.FindStringIndex(notice); cue != nil {
-		return calendar(notice[cue[1]:], now)
+	cue := p.cue.FindStringIndex(notice)
+	if cue != nil {
+		return parseDate(notice[cue[1]:], now)
 	}
 	return time.Time{}
 }
@@ -48,7 +61,8 @@ func number(digits string) int {
 	return n
 }
 
-func after(words string, now time.Time) time.Time {
+// parseDelay returns the moment that a delay such as "2 hours and 5 minutes" ends.
+func parseDelay(words string, now time.Time) time.Time {
 	compact := strings.NewReplacer(
 		" ", "", ",", "", "and", "", "days", "d", "day", "d", "hours", "h", "hour", "h",
 		"hrs", "h", "hr", "h",
@@ -56,7 +70,8 @@ func after(words string, now time.Time) time.Time {
 	).Replace(strings.ToLower(words))
 	days := 0
 	if before, rest, ok := strings.Cut(compact, "d"); ok {
-		days, compact = number(before), rest+"0s"
+		days = number(before)
+		compact = rest + "0s"
 	}
 	delay, err := time.ParseDuration(compact)
 	if err != nil {
@@ -65,35 +80,44 @@ func after(words string, now time.Time) time.Time {
 	return now.AddDate(0, 0, days).Add(delay)
 }
 
-// calendar returns the next moment that the words can mean. One that has only
+// parseDate returns the next moment that the words can mean. One that has only
 // just passed is meant too, since notices round and clocks differ.
-func calendar(words string, now time.Time) time.Time {
+func parseDate(words string, now time.Time) time.Time {
 	p := resets()
-	if zone, err := time.LoadLocation(p.zone.FindString(words)); err == nil && p.zone.MatchString(words) {
+	zone, err := time.LoadLocation(p.zone.FindString(words))
+	if err == nil && p.zone.MatchString(words) {
 		now = now.In(zone)
 	}
-	hour, minute := 0, 0
+	hour := 0
+	minute := 0
 	clock := p.clock.FindStringSubmatch(words)
 	if clock != nil {
-		if hour, minute = number(clock[1])%12+number(clock[4]), number(clock[2]+clock[5]); strings.EqualFold(clock[3], "p") {
+		hour = number(clock[1])%12 + number(clock[4])
+		minute = number(clock[2] + clock[5])
+		if strings.EqualFold(clock[3], "p") {
 			hour += 12
 		}
 	}
 	on := func(year, month, day int) time.Time {
 		return time.Date(year, time.Month(month), day, hour, minute, 0, 0, now.Location())
 	}
-	if m := p.stamp.FindStringSubmatch(words); m != nil {
-		if exact, err := time.Parse(time.RFC3339, m[0]); err == nil {
+	stamp := p.stamp.FindStringSubmatch(words)
+	if stamp != nil {
+		exact, err := time.Parse(time.RFC3339, stamp[0])
+		if err == nil {
 			return exact
 		}
-		return on(number(m[1]), number(m[2]), number(m[3]))
+		return on(number(stamp[1]), number(stamp[2]), number(stamp[3]))
 	}
-	if m := p.date.FindStringSubmatch(p.clock.ReplaceAllString(words, "")); m != nil {
-		month, day := strings.Index(months, strings.ToLower(m[1]+m[4]))/4+1, number(m[2]+m[3])
+	m := p.date.FindStringSubmatch(p.clock.ReplaceAllString(words, ""))
+	if m != nil {
+		month := strings.Index(months, strings.ToLower(m[1]+m[4]))/4 + 1
+		day := number(m[2] + m[3])
 		if m[5] != "" {
 			return on(number(m[5]), month, day)
 		}
-		if at := on(now.Year(), month, day); now.Sub(at) < 48*time.Hour {
+		at := on(now.Year(), month, day)
+		if now.Sub(at) < 48*time.Hour {
 			return at
 		}
 		return on(now.Year()+1, month, day)

@@ -23,7 +23,7 @@ func TestRetryAtReadsDateAndZone(t *testing.T) {
 		"Claude AI usage limit reached|1798761600":                                     "2027-01-01T00:00:00Z",
 		"Too many requests at 10:04. Please try again later, or see /usage in a month": "0001-01-01T00:00:00Z",
 	} {
-		if got := retryAt(notice, now).UTC().Format(time.RFC3339); got != want {
+		if got := parseResetTime(notice, now).UTC().Format(time.RFC3339); got != want {
 			t.Errorf("%q: got %s, want %s", notice, got, want)
 		}
 	}

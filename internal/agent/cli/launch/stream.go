@@ -23,10 +23,10 @@ type Progress struct {
 	agent.Result
 	// Started is set once the program has accepted its arguments and settings.
 	Started bool
-	// Done is set by the terminal event, and Err with it if that was a failure.
-	// Err without Done is a failure that the program is still retrying.
+	// Done is set by the final event.
 	Done bool
-	Err  *agent.Error
+	// Err is the final failure if Done is set, and otherwise one that the program is still retrying.
+	Err *agent.Error
 	// ReportToolCall is the request's [agent.Request.ReportToolCall].
 	ReportToolCall func(tool string, input []byte)
 
@@ -52,7 +52,11 @@ func (p *Progress) countRefusals() {
 }
 
 // GiveUp ends the program at once, for a failure that it would go on retrying.
-func (p *Progress) GiveUp(err *agent.Error) { p.Done, p.Err, p.gaveUp = true, err, true }
+func (p *Progress) GiveUp(err *agent.Error) {
+	p.Done = true
+	p.Err = err
+	p.gaveUp = true
+}
 
 // Stream runs a program that prints one JSON event a line, and has read fold
 // each into the call's progress. Only a successful terminal event is a success:
@@ -72,11 +76,11 @@ func (c Call) Stream(ctx context.Context, req agent.Request, read func(p *Progre
 			finish()
 		}
 	}
-	prose := proc.NewClip(1<<10, 3<<10)
+	otherOutput := proc.NewClip(1<<10, 3<<10)
 	lines := proc.Lines(maxEvent, func(line []byte) {
 		if !bytes.HasPrefix(line, []byte("{")) {
-			_, _ = prose.Write(line)
-			_, _ = io.WriteString(prose, "\n")
+			_, _ = otherOutput.Write(line)
+			_, _ = io.WriteString(otherOutput, "\n")
 			return
 		}
 		read(&p, line)
@@ -89,7 +93,8 @@ func (c Call) Stream(ctx context.Context, req agent.Request, read func(p *Progre
 		}
 	})
 	exit := c.run(running, req, lines, log, finished)
-	_, _ = lines.Close(), log.Close()
+	_ = lines.Close()
+	_ = log.Close()
 	if bad, ok := errors.AsType[*proc.ExitError](exit.Err); ok && c.OnExit != nil {
 		c.OnExit(&p, bad.Code, exit.Stderr)
 	} else if exit.Err == nil && c.OnExit != nil {
@@ -104,13 +109,14 @@ func (c Call) Stream(ctx context.Context, req agent.Request, read func(p *Progre
 	if ctx.Err() != nil {
 		return p.Result, ctx.Err()
 	}
-	if err := c.conclude(req, p, exit, prose.String()); err != nil {
+	if err := c.finalError(req, p, exit, otherOutput.String()); err != nil {
 		return p.Result, err
 	}
 	return p.Result, nil
 }
 
-func (c Call) conclude(req agent.Request, p Progress, exit Exit, prose string) *agent.Error {
+// finalError returns the failure of a call whose program has ended, or nil if it succeeded.
+func (c Call) finalError(req agent.Request, p Progress, exit Exit, otherOutput string) *agent.Error {
 	_, exitedBadly := errors.AsType[*proc.ExitError](exit.Err)
 	switch {
 	case p.Err != nil && (p.Done || p.Err.Kind == agent.RateLimit || p.Err.Kind == agent.Login && !exit.TimedOut()):
@@ -119,14 +125,15 @@ func (c Call) conclude(req agent.Request, p Progress, exit Exit, prose string) *
 	case p.Done && !exitedBadly:
 		return c.Notice(p.Text)
 	case p.Done:
-		if notice := c.Notice(p.Text); notice != nil {
+		notice := c.Notice(p.Text)
+		if notice != nil {
 			return notice
 		}
 	}
-	failure := c.Failure(req, exit, prose)
+	failure := c.Failure(req, exit, otherOutput)
 	if failure.Kind == agent.Failed && !p.Started {
 		// It turned down its flags or its settings, and would do so again.
-		return c.Error(agent.Unavailable, "it stopped before its first event: "+exit.Stderr+" "+prose)
+		return c.Error(agent.Unavailable, "it stopped before its first event: "+exit.Stderr+" "+otherOutput)
 	}
 	if p.Err != nil {
 		failure.Message += " (before that, " + p.Err.Message + ")"

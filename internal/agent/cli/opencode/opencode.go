@@ -36,23 +36,24 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 	if req.Write {
 		flags = append(flags, "--auto")
 	} else {
-		flags = append(flags, "--pure", "--agent", reader)
+		flags = append(flags, "--pure", "--agent", readOnlyAgent)
 		env = append(env, "OPENCODE_DISABLE_CLAUDE_CODE=1", "OPENCODE_DISABLE_EXTERNAL_SKILLS=1")
 	}
 	if a.Model != "" {
 		flags = append(flags, "--model", a.Model)
 	}
 	h := home.New()
-	furnish(h, req.Write)
+	fillHome(h, req.Write)
 	s := stream{budget: req.BudgetUSD, call: launch.Call{
-		Name:   "opencode",
-		Argv:   slices.Concat(a.Argv, flags, a.Args),
-		Env:    env,
-		SignIn: "run `opencode auth login`, or check the API key of its model provider, and name its variable in sandbox.env",
-		Of:     launch.Program(a),
+		Name:    "opencode",
+		Argv:    slices.Concat(a.Argv, flags, a.Args),
+		Env:     env,
+		SignIn:  "run `opencode auth login`, or check the API key of its model provider, and name its variable in sandbox.env",
+		Program: launch.Program(a),
 	}}
-	s.call.Log, s.call.OnExit = s.readLog, s.exit
+	s.call.Log = s.readLog
+	s.call.OnExit = s.exit
 
-	req.Prompt = launch.PlainPrompt(req)
-	return s.call.Within(h, func() (agent.Result, error) { return s.call.Stream(ctx, req, s.read) })
+	req.Prompt = launch.PromptWithSchema(req)
+	return s.call.RunWithHome(h, func() (agent.Result, error) { return s.call.Stream(ctx, req, s.read) })
 }

@@ -19,12 +19,12 @@ import (
 const (
 	program        = "opencode"
 	inlineVariable = "OPENCODE_CONFIG_CONTENT"
-	// maker is the agent that OpenCode starts by default.
-	maker = "build"
-	// reader is an agent of aes's own, because an agent's rules come after the
+	// defaultAgent is the agent that OpenCode starts by default.
+	defaultAgent = "build"
+	// readOnlyAgent is an agent of aes's own, because an agent's rules come after the
 	// user's and so win. OpenCode's plan agent can write through the shell.
-	reader      = "aes-reader"
-	readerRules = `{"mode":"primary","permission":{"*":"deny","read":"allow","grep":"allow","glob":"allow"%s}}`
+	readOnlyAgent = "aes-reader"
+	readOnlyRules = `{"mode":"primary","permission":{"*":"deny","read":"allow","grep":"allow","glob":"allow"%s}}`
 )
 
 // inlineSettings returns the project's gateway, with the user's inline settings and those of aes laid over it.
@@ -45,20 +45,22 @@ func inlineSettings(req agent.Request, denied []string) (string, error) {
 		}
 		argv, _ := json.Marshal(req.MCP)
 		servers[agent.ServerName] = fmt.Appendf(nil, `{"type":"local","enabled":true,"command":%s}`, argv)
-		if settings["mcp"], err = json.Marshal(servers); err != nil {
+		settings["mcp"], err = json.Marshal(servers)
+		if err != nil {
 			return "", err
 		}
 		queries = `,"` + agent.ServerName + `_*":"allow"`
 	}
-	agents[reader] = fmt.Appendf(nil, readerRules, queries)
-	if _, configured := agents[maker]; len(denied) > 0 && !configured {
+	agents[readOnlyAgent] = fmt.Appendf(nil, readOnlyRules, queries)
+	if _, configured := agents[defaultAgent]; len(denied) > 0 && !configured {
 		rules := map[string]string{}
 		for _, prefix := range denied {
 			rules[prefix+" *"] = "deny"
 		}
-		agents[maker], _ = json.Marshal(map[string]any{"permission": map[string]any{"bash": rules}})
+		agents[defaultAgent], _ = json.Marshal(map[string]any{"permission": map[string]any{"bash": rules}})
 	}
-	if settings["agent"], err = json.Marshal(agents); err != nil {
+	settings["agent"], err = json.Marshal(agents)
+	if err != nil {
 		return "", err
 	}
 	settings["snapshot"] = json.RawMessage("false") // a copy of the tree at each step, for an undo that nobody can ask for
@@ -69,13 +71,14 @@ func inlineSettings(req agent.Request, denied []string) (string, error) {
 // Needs returns what OpenCode must have inside a sandbox, besides the home of its call: the
 // user's settings, the keys of the main vendors, and those that the settings name as {env:NAME}.
 func Needs() sandbox.Needs {
-	config := home.Config().Of(program)
+	config := home.Config().UserDir(program)
 	needs := sandbox.Needs{
 		Env:    []string{"OPENCODE_*", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"},
 		Logins: []string{config, "~/.opencode"},
 	}
 	for _, variable := range []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"} {
-		if path := os.Getenv(variable); path != "" {
+		path := os.Getenv(variable)
+		if path != "" {
 			needs.Logins = append(needs.Logins, path)
 		}
 	}
@@ -102,14 +105,14 @@ func Gateway(file []byte) map[string]any {
 	return all
 }
 
-// furnish fills a call's home with the user's login. The user's settings are read where they are.
-func furnish(h *home.Home, write bool) {
-	data := h.StandIn(home.Data(), program)
+// fillHome fills a call's home with the user's login. The user's settings are read where they are.
+func fillHome(h *home.Home, write bool) {
+	data := h.Redirect(home.Data(), program)
 	for _, name := range []string{"auth.json", "mcp-auth.json"} {
-		h.Login(filepath.Join(home.Data().Of(program), name), filepath.Join(data, name))
+		h.Login(filepath.Join(home.Data().UserDir(program), name), filepath.Join(data, name))
 	}
-	h.Copy(home.State().Of(program), h.StandIn(home.State(), program), "model.json") // the model that was used last
-	h.StandInAt(home.Caches(), program, h.Cache(program, write))
+	h.Copy(home.State().UserDir(program), h.Redirect(home.State(), program), "model.json") // the model that was used last
+	h.RedirectTo(home.Caches(), program, h.Cache(program, write))
 	prepareSettings()
 }
 
@@ -117,7 +120,7 @@ func furnish(h *home.Home, write bool) {
 // first start. It fails if that is not done and they are read-only.
 func prepareSettings() {
 	user, _ := os.UserHomeDir()
-	config := home.Config().Of(program)
+	config := home.Config().UserDir(program)
 	_ = os.MkdirAll(config, 0o700) // OpenCode reports what is missing
 	for _, dir := range []string{config, filepath.Join(user, ".opencode"), cmp.Or(os.Getenv("OPENCODE_CONFIG_DIR"), config)} {
 		file := filepath.Join(dir, ".gitignore")

@@ -22,11 +22,14 @@ const maxUnfinished = 3
 type event struct {
 	Type string
 	Part struct {
-		Text, Reason string
-		Cost         float64
-		Tokens       struct {
-			Input, Output, Reasoning int64
-			Cache                    struct{ Read, Write int64 }
+		Text   string
+		Reason string
+		Cost   float64
+		Tokens struct {
+			Input     int64
+			Output    int64
+			Reasoning int64
+			Cache     struct{ Read, Write int64 }
 		}
 	}
 	Error struct {
@@ -59,13 +62,16 @@ func (s *stream) read(p *launch.Progress, line []byte) {
 	p.Started = true
 	switch e.Type {
 	case "step_start":
-		p.Text, p.Err, s.stopped = "", nil, false
+		p.Text = ""
+		p.Err = nil
+		s.stopped = false
 	case "text":
 		p.Text += e.Part.Text
 	case "step_finish":
 		s.finishStep(p, e)
 	case "error":
-		p.Err, s.failed = s.failure(e), true
+		p.Err = s.failure(e)
+		s.failed = true
 		if p.Err.Kind == agent.Overflow { // it would summarise and ask again, without a limit
 			p.GiveUp(p.Err)
 		}
@@ -81,9 +87,11 @@ func (s *stream) finishStep(p *launch.Progress, e event) {
 	if e.Part.Cost > 0 { // it says 0 for a model whose prices it does not know
 		used.CostUSD = &e.Part.Cost
 	}
-	p.Usage, p.Err = p.Usage.Add(used), nil
+	p.Usage = p.Usage.Add(used)
+	p.Err = nil
 	s.stopped = e.Part.Reason == "stop"
-	if s.unfinished++; s.stopped || e.Part.Reason == "tool-calls" {
+	s.unfinished++
+	if s.stopped || e.Part.Reason == "tool-calls" {
 		s.unfinished = 0
 	}
 	switch cost := p.Usage.CostUSD; {
@@ -94,7 +102,8 @@ func (s *stream) finishStep(p *launch.Progress, e event) {
 	}
 }
 
-// exit stands in for a final event. A "stop" is not one, since the summary of a long context ends so too.
+// exit decides at the program's exit whether the call is done, since OpenCode has no final event.
+// A "stop" alone is not enough: the summary of a long context ends with one too.
 func (s *stream) exit(p *launch.Progress, code int, _ string) {
 	p.Done = p.Done || s.failed || s.stopped && code == 0
 }
@@ -109,7 +118,8 @@ func (s *stream) failure(e event) *agent.Error {
 		kind = agent.Overflow
 	}
 	failure := s.call.Error(kind, cmp.Or(d.Message, e.Error.Name))
-	if seconds, err := strconv.Atoi(d.ResponseHeaders["retry-after"]); err == nil && kind == agent.RateLimit {
+	seconds, err := strconv.Atoi(d.ResponseHeaders["retry-after"])
+	if err == nil && kind == agent.RateLimit {
 		failure.RetryAt = time.Now().Add(time.Duration(seconds) * time.Second)
 	}
 	return failure

@@ -11,25 +11,25 @@ const (
 	maxErrorBody = 16 << 10
 )
 
-// A line carries one request for either client library. It notices silence, and
-// reads refusals itself, since one of the libraries drops their headers.
-type line struct {
-	heard func() // called whenever the server sends something
-	// tried is whether the library made a request, and reached whether a server answered.
-	tried, reached bool
+// A transport is the HTTP client of one request, for either client library. It reports incoming data
+// for the idle limit, and reads error responses itself, since one library drops their headers.
+type transport struct {
+	onData  func() // called whenever the server sends something
+	tried   bool   // the library made a request
+	reached bool   // a server answered
 }
 
-// A refusal is an error that a server reported, as a status or within a stream.
-type refusal struct {
+// A serverError is an error that a server reported, as a status or within a stream.
+type serverError struct {
 	status  int
 	body    string
 	retryAt time.Time
 }
 
-func (r *refusal) Error() string { return r.body }
+func (r *serverError) Error() string { return r.body }
 
 // Do sends a request. It follows no redirect, which could take the key to another host.
-func (l *line) Do(req *http.Request) (*http.Response, error) {
+func (l *transport) Do(req *http.Request) (*http.Response, error) {
 	l.tried = true
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	resp, err := client.Do(req)
@@ -37,20 +37,21 @@ func (l *line) Do(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	l.reached = true
-	l.heard()
+	l.onData()
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		defer func() { _ = resp.Body.Close() }()
 		body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // the status is enough
-		return nil, &refusal{resp.StatusCode, resp.Status + ": " + string(body), retryAfter(resp.Header)}
+		return nil, &serverError{resp.StatusCode, resp.Status + ": " + string(body), retryAfter(resp.Header)}
 	}
-	resp.Body = heardBody{http.MaxBytesReader(nil, resp.Body, maxStream), l.heard}
+	resp.Body = watchedBody{http.MaxBytesReader(nil, resp.Body, maxStream), l.onData}
 	return resp, nil
 }
 
 // retryAfter reads a delay or a date, and returns zero if there is neither.
 func retryAfter(h http.Header) time.Time {
 	for _, delay := range []string{h.Get("Retry-After-Ms") + "ms", h.Get("Retry-After") + "s"} {
-		if d, err := time.ParseDuration(delay); err == nil {
+		d, err := time.ParseDuration(delay)
+		if err == nil {
 			return time.Now().Add(d)
 		}
 	}
@@ -58,15 +59,15 @@ func retryAfter(h http.Header) time.Time {
 	return at
 }
 
-type heardBody struct {
+type watchedBody struct {
 	io.ReadCloser
-	heard func()
+	onData func()
 }
 
-func (b heardBody) Read(p []byte) (int, error) {
+func (b watchedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if n > 0 {
-		b.heard()
+		b.onData()
 	}
 	return n, err
 }

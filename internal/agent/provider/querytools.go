@@ -10,16 +10,17 @@ import (
 	"aes/internal/agent/query"
 )
 
-// equip gives a request its query tools, where it may have them. A call goes on
+// addQueryTools gives a request its query tools, where it may have them. A call goes on
 // without them rather than fail. Call release when it has ended.
-func (r Router) equip(req *agent.Request) (release func()) {
+func (r Router) addQueryTools(req *agent.Request) (release func()) {
 	release = func() {}
 	switch {
 	case !r.Config.MCP:
 		req.QueryScope = agent.QueryScope{}
-	case req.Role == "reviewer" || req.Role == "evaluator": // only the review knows what they may see
+	case req.Role == "reviewer" || req.Role == "evaluator": // the review has set their scope
 	default:
-		if link, err := filepath.Abs(filepath.Join(req.Dir, ".git")); err == nil {
+		link, err := filepath.Abs(filepath.Join(req.Dir, ".git"))
+		if err == nil {
 			if _, err := os.Lstat(link); err == nil {
 				req.QueryScope = agent.QueryScope{Repo: filepath.Dir(link)}
 			}
