@@ -9,6 +9,8 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"aes/internal/text"
 )
 
 // An excerpt's parts, with the notes between them, stay within maxExcerpt.
@@ -27,11 +29,6 @@ const (
 var failureLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\s*(?:--- FAIL|FAIL|ERROR[: ]|panic:|not ok |[●✕✖✗×] |\(fail\)|error(?:\[\w+\])?:` +
 		`|AssertionError|test \S+ \.\.\. FAILED|thread .* panicked|\S+::\S+ (?:FAILED|ERROR))`)
-})
-
-// escapeSequence matches a terminal's control sequences and strings.
-var escapeSequence = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\a\x1b]*(?:\a|\x1b\\)?|[ -/]*[0-~])`)
 })
 
 // excerpt is a writer that keeps, in bounded memory, the part of a check's
@@ -113,16 +110,12 @@ func (e *excerpt) String() string {
 
 // plain returns a line as valid UTF-8 that cannot control a terminal.
 func plain(line string) string {
-	if strings.Contains(line, "\x1b") {
-		line = escapeSequence().ReplaceAllString(line, "")
-	}
-	if text, ended := strings.CutSuffix(line, "\n"); strings.Contains(text, "\r") {
-		// A progress bar redraws its line; only the last state stays on a screen.
-		text = strings.TrimRight(text, "\r")
-		line = text[strings.LastIndexByte(text, '\r')+1:]
-		if ended {
-			line += "\n"
-		}
+	line, ended := strings.CutSuffix(text.StripEscapes(line), "\n")
+	// A progress bar redraws its line; only the last state stays on a screen.
+	line = strings.TrimRight(line, "\r")
+	line = line[strings.LastIndexByte(line, '\r')+1:]
+	if ended {
+		line += "\n"
 	}
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' || r >= utf8.RuneSelf && unicode.Is(unicode.Bidi_Control, r) {

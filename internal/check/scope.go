@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"aes/internal/config"
 	"aes/internal/git"
+	"aes/internal/paths"
 )
 
 // Scope marks the checks whose paths the change between two trees does not
@@ -42,8 +41,7 @@ func ScopeTo(checks []config.Check, names []string) []config.Check {
 
 func covers(globs []string, name string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
-		return glob == "" || glob == "." || doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
+		return paths.IsRoot(glob) || paths.MatchFromRoot(glob, name)
 	})
 }
 

@@ -12,6 +12,8 @@ import (
 	"unicode/utf16"
 
 	"pgregory.net/rapid"
+
+	"aes/internal/config/yamlfile"
 )
 
 func mustParse(t *testing.T, text string) *Config {
@@ -99,7 +101,7 @@ func TestErrors(t *testing.T) {
 		{"forge: {url: git.example.com}", "want an address"},
 		{"checks: [\n", "invalid YAML"},
 		{"setup: \x97\x5c\x96\xf1", "save it as UTF-8"},
-		{strings.Repeat("#", maxBytes+1), "limit of 1 MB"},
+		{strings.Repeat("#", yamlfile.MaxBytes+1), "limit of 1 MB"},
 		{"a: " + strings.Repeat("[", 50_000), "over the limit"},
 		{"a: " + strings.Repeat("[", 9_000), "limit of 64 levels"},
 		{"limits: &a {<<: *a}", "aliases expand"},

@@ -8,11 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
+	"aes/internal/config/yamlfile"
 	"aes/internal/text"
 )
 
@@ -24,19 +23,17 @@ func (c *Config) apply(name string, data []byte) error { return Decode(name, dat
 // and errors. A list item with a method Validate() error is checked by it,
 // and one with a method SetLine(int) is told its line.
 func Decode[T any](name string, data []byte, into *T) error {
-	if len(data) > maxBytes {
-		return fmt.Errorf("%s: the file is over the limit of 1 MB", name)
-	}
-	text, err := cleanText(data)
-	if err != nil {
+	body, err := yamlfile.Parse(data)
+	if fault, ok := errors.AsType[*yamlfile.Error](err); ok && fault.Line > 0 {
+		return fmt.Errorf("%s:%d: %w", name, fault.Line, err)
+	} else if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
+	}
+	if body == nil {
+		return nil
 	}
 	d := &decoder{file: name}
 	d.config, _ = any(into).(*Config)
-	body, err := d.parse(text)
-	if err != nil || body == nil {
-		return err
-	}
 	for _, n := range ast.Filter(ast.AnchorType, body) {
 		if anchor, ok := n.(*ast.AnchorNode); ok {
 			d.anchors = append(d.anchors, anchor)
@@ -63,45 +60,11 @@ func (d *decoder) fail(at *token.Token, key, message string) error {
 	return errors.New(where + ": " + message)
 }
 
-// parse returns the file's one document, or nil if it has none.
-func (d *decoder) parse(text string) (ast.Node, error) {
-	tokens, err := tokenize(text)
-	if err != nil {
-		return nil, d.fail(nil, "", err.Error())
-	}
-	if t := longKey(tokens); t != nil {
-		return nil, d.fail(t, "", fmt.Sprintf("unknown key %.60q", t.Value))
-	}
-	for _, t := range tokens {
-		if t.Type == token.TagType && t.Value != "!!str" {
-			return nil, d.fail(t, "", `put a value that starts with "!" in quotes`)
-		}
-	}
-	file, err := parser.Parse(tokens, 0)
-	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, d.fail(syntax.GetToken(), "", fmt.Sprintf(
-			"invalid YAML (%.200q); check the indentation, and quote a value that holds a colon or starts with * or [", syntax.GetMessage()))
-	} else if err != nil {
-		return nil, d.fail(nil, "", fmt.Sprintf("invalid YAML (%.200q)", err))
-	}
-	var body ast.Node
-	for _, doc := range file.Docs {
-		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
-			continue
-		}
-		if body != nil {
-			return nil, d.fail(doc.Body.GetToken(), "", `a second YAML document starts here; remove the "---" before it`)
-		}
-		body = doc.Body
-	}
-	return body, nil
-}
-
 // resolve follows anchors, aliases and tags to the value itself.
 func (d *decoder) resolve(n ast.Node, key string) (ast.Node, error) {
 	for {
-		if d.steps++; d.steps > maxSteps {
-			return nil, d.fail(nil, key, errExpansion.Error())
+		if d.steps++; d.steps > yamlfile.MaxValues {
+			return nil, d.fail(nil, key, yamlfile.TooManyValues(yamlfile.MaxValues).Error())
 		}
 		switch wrapper := n.(type) {
 		case *ast.AnchorNode:

@@ -3,8 +3,6 @@ package config
 import (
 	"strings"
 	"testing"
-
-	"github.com/goccy/go-yaml"
 )
 
 func FuzzParse(f *testing.F) {
@@ -25,19 +23,6 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
-func FuzzCheckYAML(f *testing.F) {
-	f.Add("a: &a [x, y]\nb: &b {c: *a, d: *a}\ne:\n  <<: *b\n  f: |\n    text\n")
-	f.Add("? a\n: &a !!str b\n---\n- - *a\n")
-	f.Fuzz(func(t *testing.T, source string) {
-		if CheckYAML(source) != nil {
-			return
-		}
-		if out, _ := yaml.YAMLToJSON([]byte(source)); len(out) > maxSteps*(len(source)+1) {
-			t.Fatalf("%d bytes became %d", len(source), len(out))
-		}
-	})
-}
-
 func FuzzDecodeTOML(f *testing.F) {
 	f.Add("[a.\"b.c\"] # [\nd = [{e = '''[''''', f.g = \"\\\"\"}, 1.5]\n")
 	f.Add("a = \"\"\"\n\\\"\"\"\"\"\"\n")
@@ -47,7 +32,7 @@ func FuzzDecodeTOML(f *testing.F) {
 			return
 		}
 		// No string or comment may hide what follows it from the limits.
-		if deepTOML([]byte(source+"\nz = "+strings.Repeat("[", maxDepth+1))) < 0 {
+		if deepTOML([]byte(source+"\nz = "+strings.Repeat("[", maxTOMLDepth+1))) < 0 {
 			t.Fatal("the nesting after it was not seen")
 		}
 	})

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"aes/internal/config/yamlfile"
 	"aes/internal/text"
 )
 
@@ -81,7 +82,7 @@ func applyDir(dir string, read func(string) ([]byte, error), configs ...*Config)
 	return nil
 }
 
-func readFile(path string) ([]byte, error) { return text.ReadFile(path, maxBytes) }
+func readFile(path string) ([]byte, error) { return text.ReadFile(path, yamlfile.MaxBytes) }
 
 // applyEnv applies the variables that are named after a key. Other AES_*
 // variables are no error, since aes gives some to agents, which may run aes.

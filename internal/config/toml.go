@@ -9,7 +9,8 @@ import (
 
 const (
 	maxTOMLBytes = 8 << 20 // lock files are TOML
-	maxTOMLPath  = 1000    // bytes of a key, with those of the tables around it
+	maxTOMLDepth = 64
+	maxTOMLPath  = 1000 // bytes of a key, with those of the tables around it
 )
 
 // DecodeTOML is toml.Unmarshal within limits. The library keeps the whole path
@@ -20,7 +21,7 @@ func DecodeTOML(data []byte, into any) error {
 	}
 	if at := deepTOML(data); at >= 0 {
 		return fmt.Errorf("line %d is nested over the limit of %d levels, or of %d bytes of keys",
-			bytes.Count(data[:at], []byte("\n"))+1, maxDepth, maxTOMLPath)
+			bytes.Count(data[:at], []byte("\n"))+1, maxTOMLDepth, maxTOMLPath)
 	}
 	return toml.Unmarshal(data, into)
 }
@@ -50,7 +51,7 @@ func deepTOML(data []byte) int {
 		case ',', '\n':
 			here, start, inValue = open[len(open)-1], i, len(open) > 1
 		}
-		if here.depth > maxDepth || here.path > maxTOMLPath {
+		if here.depth > maxTOMLDepth || here.path > maxTOMLPath {
 			return min(i, len(data))
 		}
 	}

@@ -56,11 +56,7 @@ func decode(data []byte) string {
 	if text.UTF16Order(data) == nil && bytes.IndexByte(data, 0) >= 0 {
 		return ""
 	}
-	s, err := text.Decode(data)
-	if err != nil { // a legacy encoding, whose identifiers still read
-		return strings.ToValidUTF8(strings.ReplaceAll(string(data), "\r\n", "\n"), "\uFFFD")
-	}
-	return s
+	return strings.ToValidUTF8(text.DecodeLenient(data), "\uFFFD")
 }
 
 // parsed is what a blob adds to a segment. One that is left out has only its key.

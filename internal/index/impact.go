@@ -5,7 +5,8 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
+
+	"aes/internal/paths"
 )
 
 // Affected is a file that a change may break.
@@ -50,7 +51,7 @@ func (v *View) Impact(pathsOrSymbols ...string) ([]Affected, error) {
 		if err != nil {
 			return nil, err
 		}
-		a := Affected{Path: v.files[file].Path, Line: 1, End: 1, Uses: append([]string{}, names...), Test: isTest(v.files[file].Path)}
+		a := Affected{Path: v.files[file].Path, Line: 1, End: 1, Uses: append([]string{}, names...), Test: paths.IsTest(v.files[file].Path)}
 		if len(found) > 0 {
 			a.Line, a.Symbol = found[0].Line, found[0].Symbol
 		} else if len(names) > 0 {
@@ -90,19 +91,10 @@ func (v *View) addUsers(uses map[int][]string, file int, symbols []defined, whol
 		for _, user := range v.having(usedTerm, s.Name) {
 			other := v.files[user].Path
 			samePackage := (ext == ".go" || ext == ".java") && path.Ext(other) == ext &&
-				(path.Dir(other) == path.Dir(name) || ext == ".java" && isTest(other) && path.Base(path.Dir(other)) == path.Base(path.Dir(name)))
+				(path.Dir(other) == path.Dir(name) || ext == ".java" && paths.IsTest(other) && path.Base(path.Dir(other)) == path.Base(path.Dir(name)))
 			if samePackage || sees[user] && (s.Exported || ext != ".go") {
 				uses[user] = append(uses[user], s.Name)
 			}
 		}
 	}
-}
-
-// isTest reports whether a path is that of a test, or of data for tests.
-func isTest(name string) bool {
-	dir, base := path.Split("/" + name)
-	base = strings.TrimSuffix(base, path.Ext(base))
-	return strings.HasPrefix(base, "test_") ||
-		slices.ContainsFunc([]string{"_test", ".test", "_spec", ".spec", "Test", "Tests"}, func(s string) bool { return strings.HasSuffix(base, s) }) ||
-		slices.ContainsFunc([]string{"/test/", "/tests/", "/__tests__/", "/testdata/"}, func(s string) bool { return strings.Contains(dir, s) })
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"aes/internal/paths"
 	"aes/internal/text"
 )
 
@@ -39,7 +40,7 @@ func (v *View) Map(dir string, tokens int) Overview {
 			continue
 		}
 		inside = append(inside, i)
-		if isTest(f.Path) {
+		if paths.IsTest(f.Path) {
 			continue
 		}
 		for n, s := range v.symbols(i) {

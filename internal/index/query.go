@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"aes/internal/index/symbol"
+	"aes/internal/text"
 )
 
 // Definition is a symbol and its place. Line includes its doc comment.
@@ -139,18 +140,10 @@ func (v *View) uses(file int, names []string) ([]Reference, error) {
 			}
 		}
 		if count > 0 {
-			list = append(list, Reference{v.files[file].Path, n, qualified(inner), clip(line)})
+			list = append(list, Reference{v.files[file].Path, n, qualified(inner), text.Truncate(line, 200)})
 		}
 	}
 	return list, err
-}
-
-func clip(line string) string {
-	const most = 200
-	if runes := []rune(line); len(runes) > most {
-		return string(runes[:most]) + "…"
-	}
-	return line
 }
 
 func isComment(line string) bool {

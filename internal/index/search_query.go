@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"aes/internal/paths"
 )
 
 const (
@@ -83,27 +85,15 @@ func (k fileKind) share() float32 {
 }
 
 func kindOf(name string) fileKind {
-	dir, base := path.Split(name)
-	for folder := range strings.SplitSeq(dir, "/") {
-		switch folder {
-		case "test", "tests", "testdata", "__tests__", "__mocks__", "fixtures":
-			return testFile
-		case "vendor", "node_modules", "third_party":
-			return otherFile
-		}
-	}
-	switch path.Ext(base) {
-	case "", ".md", ".mdx", ".rst", ".txt", ".adoc", ".json", ".yaml", ".yml", ".toml", ".xml", ".lock", ".sum", ".csv", ".svg", ".snap":
+	switch {
+	case paths.IsVendored(name):
 		return otherFile
-	}
-	base = strings.TrimSuffix(base, path.Ext(base))
-	for _, mark := range [...]string{"_test", ".test", ".spec", "_spec"} {
-		if strings.HasSuffix(base, mark) {
-			return testFile
-		}
-	}
-	if strings.HasPrefix(base, "test_") {
+	case paths.IsTest(name), paths.IsFixture(name):
 		return testFile
+	}
+	switch path.Ext(name) {
+	case "", ".md", ".mdx", ".rst", ".txt", ".adoc", ".json", ".yaml", ".yml", ".toml", ".xml", ".lock", ".sum", ".csv", ".svg":
+		return otherFile
 	}
 	return codeFile
 }

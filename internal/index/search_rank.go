@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"aes/internal/text"
 )
 
 // signal is one kind of evidence that a file answers a query. Each is scaled to at most 1.
@@ -68,7 +70,7 @@ func newRanking(paths []string, lengths []int, words []queryWord) *ranking {
 }
 
 func rarity(holders, all int) float32 {
-	return float32(math.Log(1 + (float64(all-holders)+0.5)/(float64(holders)+0.5)))
+	return float32(text.Rarity(holders, all))
 }
 
 // count adds BM25's score for a word that a file holds n times, inNames of them in the names of its symbols.

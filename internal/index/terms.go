@@ -5,6 +5,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"aes/internal/text"
 )
 
 // maxTerm is the longest word kept, in bytes. Longer ones are hashes and encoded data.
@@ -145,7 +147,7 @@ func scriptOf(r rune) script {
 		return scriptASCII
 	case !unicode.IsLetter(r) && !unicode.IsMark(r):
 		return scriptNone
-	case r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai):
+	case text.Unspaced(r):
 		return scriptUnspaced
 	}
 	return scriptSpaced

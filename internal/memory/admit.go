@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"aes/internal/paths"
 	"aes/internal/project/rules"
 	"aes/internal/secret"
 	"aes/internal/text"
@@ -25,17 +26,17 @@ func admit(l Lesson) (Lesson, error) {
 		return l, errors.New("the lesson has no text")
 	}
 	if utf8.RuneCountInString(l.Text) > maxText || len(l.Paths) > maxPaths {
-		return l, fmt.Errorf("the lesson is too long; keep it to %d characters and %d paths", maxText, maxPaths)
+		return l, fmt.Errorf("the lesson is too long; keep it to %d characters and %d globs", maxText, maxPaths)
 	}
-	paths := []string{}
+	globs := []string{}
 	for _, glob := range l.Paths {
-		if glob = plain(glob); len(glob) > 200 || !rules.ValidGlob(glob) {
+		if glob = plain(glob); len(glob) > 200 || !paths.ValidGlob(glob) {
 			return l, fmt.Errorf("the lesson's path %q is not a glob; write one like src/**/*.py", text.Line(glob, 60))
 		} else if glob != "" {
-			paths = append(paths, glob)
+			globs = append(globs, glob)
 		}
 	}
-	if found := secret.Scan("lesson.md", []byte(strings.Join(append([]string{l.Title, l.Text, l.Origin}, paths...), "\n"))); len(found) > 0 {
+	if found := secret.Scan("lesson.md", []byte(strings.Join(append([]string{l.Title, l.Text, l.Origin}, globs...), "\n"))); len(found) > 0 {
 		return l, fmt.Errorf("the lesson holds a secret (%s); leave it out", found[0].Rule)
 	}
 	if l.Title == "" {
@@ -46,7 +47,7 @@ func admit(l Lesson) (Lesson, error) {
 	if clause := loosening(l.Text); clause != "" {
 		return l, loosens(clause)
 	}
-	l.Title, l.Paths = text.Line(l.Title, maxTitle), paths
+	l.Title, l.Paths = text.Line(l.Title, maxTitle), globs
 	return l, nil
 }
 

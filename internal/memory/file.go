@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"unicode/utf16"
 
 	"aes/internal/project/rules"
 	"aes/internal/text"
@@ -29,7 +27,7 @@ type file struct {
 	err             error // why it cannot be read
 	content, loaded string
 	hasBOM          bool
-	utf16           binary.ByteOrder
+	charset         text.Charset
 	items           []*item
 	marked          int // bytes in marked sections
 	warnings        []string
@@ -77,14 +75,8 @@ func loadFile(read func(string) ([]byte, error), name, source string, knowledge 
 		f.err = fmt.Errorf("%s cannot be read, and is left alone: %w", source, err)
 		return &f
 	}
-	content := string(data)
-	if f.utf16 = text.UTF16Order(data); f.utf16 != nil {
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = f.utf16.Uint16(data[2*i:])
-		}
-		content = string(utf16.Decode(units))
-	}
+	content, charset := text.DecodeVerbatim(data)
+	f.charset = charset
 	f.loaded, f.hasBOM = strings.CutPrefix(content, bom)
 	return f.holding(f.loaded)
 }
@@ -95,15 +87,7 @@ func (f *file) bytes() []byte {
 	if f.hasBOM {
 		content = bom + content
 	}
-	if f.utf16 == nil {
-		return []byte(content)
-	}
-	units := utf16.Encode([]rune(content))
-	data := make([]byte, 2*len(units))
-	for i, unit := range units {
-		f.utf16.PutUint16(data[2*i:], unit)
-	}
-	return data
+	return f.charset.Encode(content)
 }
 
 // holding returns a copy of the file with other content.

@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/agent/prompt"
 	"aes/internal/project"
 	"aes/internal/project/rules"
 	"aes/internal/secret"
@@ -53,8 +52,8 @@ type Lesson struct {
 }
 
 // Section returns the lesson for a prompt, with its id so that it can be cited.
-func (l Lesson) Section(why string) prompt.Section {
-	s := prompt.Section{Name: strings.TrimSpace(l.ID + " " + l.Title), Text: l.Text, Why: why}
+func (l Lesson) Section(why string) text.Section {
+	s := text.Section{Name: strings.TrimSpace(l.ID + " " + l.Title), Text: l.Text, Why: why}
 	if s.Name == "" {
 		s.Name = l.File
 	}

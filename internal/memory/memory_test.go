@@ -61,7 +61,7 @@ func add(t failer, m *Memory, file, title, body string, paths ...string) Lesson 
 	return l
 }
 
-func titles(sections []prompt.Section) string {
+func titles(sections []text.Section) string {
 	var names []string
 	for _, s := range sections {
 		names = append(names, s.Name[idLength+1:])

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/agent/prompt"
-	"aes/internal/project/rules"
+	"aes/internal/paths"
 	"aes/internal/text"
 )
 
@@ -47,7 +46,7 @@ type hit struct {
 // Recall returns what fits the moment, most relevant first. With no paths given,
 // no lesson is out of scope. People's sections of the steering files are left
 // out, since they are sent as rules.
-func (m *Memory) Recall(moment Moment, query string, paths []string) []prompt.Section {
+func (m *Memory) Recall(moment Moment, query string, names []string) []text.Section {
 	var hits []hit
 	files, seen, scopes := moment.files(), map[string]bool{}, map[string]string{}
 	for _, it := range m.items() {
@@ -57,15 +56,15 @@ func (m *Memory) Recall(moment Moment, query string, paths []string) []prompt.Se
 		}
 		seen[it.ID] = it.ID != "" // a promoted lesson is in both layers
 		h := hit{item: it}
-		if len(it.Paths) > 0 && len(paths) > 0 {
-			if h.covers = covered(it.Paths, paths, scopes); h.covers == "" {
+		if len(it.Paths) > 0 && len(names) > 0 {
+			if h.covers = covered(it.Paths, names, scopes); h.covers == "" {
 				continue
 			}
 		}
 		hits = append(hits, h)
 	}
 	few := len(hits) <= maxRecall
-	sections := []prompt.Section{}
+	sections := []text.Section{}
 	for _, h := range rank(query, hits) {
 		why := h.Source
 		switch {
@@ -88,13 +87,13 @@ func (m *Memory) Recall(moment Moment, query string, paths []string) []prompt.Se
 }
 
 // covered returns a path that the globs cover, or "". Many lessons share a scope, so answers are kept.
-func covered(globs, paths []string, answers map[string]string) string {
+func covered(globs, names []string, answers map[string]string) string {
 	key := strings.Join(globs, "\n")
 	if _, known := answers[key]; !known {
 		answers[key] = ""
-		set := rules.CompileGlobs(globs)
-		if i := slices.IndexFunc(paths, func(p string) bool { return set.Match(p) }); i >= 0 {
-			answers[key] = paths[i]
+		set := paths.NewSet(globs)
+		if i := slices.IndexFunc(names, func(p string) bool { return set.Match(p) }); i >= 0 {
+			answers[key] = names[i]
 		}
 	}
 	return answers[key]

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"aes/internal/git"
+	"aes/internal/text"
 )
 
 // checkoutFile, in the git directory of a run's worktree, names the checkout
@@ -103,13 +104,7 @@ func (p *Project) ScratchDir(kind, name string) (string, error) {
 }
 
 // Digest identifies a list of texts, in a form fit for a file name.
-func Digest(parts ...string) string {
-	hash := sha256.New()
-	for _, part := range parts {
-		fmt.Fprintf(hash, "%d:%s", len(part), part)
-	}
-	return fmt.Sprintf("%.12x", hash.Sum(nil))
-}
+func Digest(parts ...string) string { return text.Digest(12, parts...) }
 
 // Store writes a file whole or not at all, making its folder if need be.
 func Store(name string, data []byte, perm fs.FileMode) error {

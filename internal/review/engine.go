@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/gofrs/flock"
 
 	"aes/internal/agent"
@@ -19,6 +18,7 @@ import (
 	"aes/internal/config"
 	"aes/internal/git"
 	"aes/internal/index"
+	"aes/internal/paths"
 	"aes/internal/project"
 	"aes/internal/sandbox"
 )
@@ -196,8 +196,7 @@ const failureRecords = ".kiro/memory/failures.md"
 // Hidden reports whether reviewers are kept from a path, given the globs to hide.
 func Hidden(globs []string, name string) bool {
 	return strings.HasPrefix(name, ".aes/evals/") || name == failureRecords || slices.ContainsFunc(globs, func(glob string) bool {
-		glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
-		return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
+		return paths.MatchFromRoot(glob, name)
 	})
 }
 

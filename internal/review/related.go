@@ -10,10 +10,10 @@ import (
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
 	"aes/internal/agent/prompt"
-	"aes/internal/check/testguard"
 	"aes/internal/git"
 	"aes/internal/index"
 	"aes/internal/index/symbol"
+	"aes/internal/paths"
 )
 
 // These keep the search for callers as small as the change, whatever the repository's size.
@@ -56,7 +56,7 @@ func (e *Engine) related(ctx context.Context, req Request, files []git.FileDiff,
 				continue
 			}
 			why := "which uses " + s.name
-			if testguard.IsTest(use.Path) {
+			if paths.IsTest(use.Path) {
 				why = "a test that uses " + s.name
 			}
 			if counts[why] == maxCallers || inDiff(files, use) || slices.ContainsFunc(shown, func(old index.Reference) bool {
@@ -104,7 +104,7 @@ func inDiff(files []git.FileDiff, use index.Reference) bool {
 func (e *Engine) touched(files []git.FileDiff) []touched {
 	var list []touched
 	for _, file := range files[:min(len(files), maxParsed)] {
-		if testguard.IsTest(file.Path) {
+		if paths.IsTest(file.Path) {
 			continue
 		}
 		for _, side := range []struct {

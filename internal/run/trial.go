@@ -16,6 +16,7 @@ import (
 	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/git"
+	"aes/internal/paths"
 	"aes/internal/run/journal"
 )
 
@@ -40,7 +41,7 @@ func (r *Run) trial(ctx context.Context, tree string, check config.Check, all []
 
 // isCode reports whether a file may change what the tests find.
 func (r *Run) isCode(name string) bool {
-	return !testguard.IsTest(name) && !r.committed.holds(name) && !strings.EqualFold(path.Ext(name), ".md")
+	return !paths.IsTest(name) && !r.committed.holds(name) && !strings.EqualFold(path.Ext(name), ".md")
 }
 
 // prove runs a unit's tests against the code before it. It returns nil if the unit has no new tests.
@@ -58,7 +59,7 @@ func (r *Run) prove(ctx context.Context, u *Unit, facts checklist.Facts) (*check
 	}
 	for _, file := range facts.Diff {
 		// A new row in a table, or a test in a language that aes cannot read.
-		if len(tests) == 0 && testguard.IsTest(file.Path) && file.New.ID != "" && (file.Old.ID == "" || facts.Bugfix) {
+		if len(tests) == 0 && paths.IsTest(file.Path) && file.New.ID != "" && (file.Old.ID == "" || facts.Bugfix) {
 			proof.Tests, apart = append(proof.Tests, file.Path), true
 		}
 	}
@@ -78,7 +79,7 @@ func (r *Run) prove(ctx context.Context, u *Unit, facts checklist.Facts) (*check
 
 // runProof runs some of the checks on the last commit's code with a unit's tests.
 func (r *Run) runProof(ctx context.Context, u *Unit, checks, all []config.Check, proof *checklist.Proof) error {
-	tree, err := r.repo.Take(ctx, r.committed.tree.ID, u.Tree, func(c git.Change) bool { return testguard.IsTest(c.Path) })
+	tree, err := r.repo.Take(ctx, r.committed.tree.ID, u.Tree, func(c git.Change) bool { return paths.IsTest(c.Path) })
 	if err != nil {
 		return err
 	}

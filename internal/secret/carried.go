@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"aes/internal/paths"
 )
 
 const (
@@ -26,12 +26,12 @@ func AddCarried(dir string, globs []string) {
 	files := os.DirFS(dir)
 	for _, glob := range globs {
 		// What cannot be read here fails with its own message when it is carried.
-		names, _ := doublestar.Glob(files, strings.Trim(strings.TrimPrefix(glob, "./"), "/"), doublestar.WithNoFollow())
+		names, _ := paths.Expand(files, glob)
 		for _, name := range names {
 			_ = fs.WalkDir(files, name, func(file string, entry fs.DirEntry, _ error) error {
 				switch {
 				case entry == nil:
-				case entry.IsDir() && slices.Contains([]string{".git", ".venv", "venv", "node_modules", "vendor"}, entry.Name()):
+				case entry.IsDir() && (entry.Name() == ".git" || paths.IsDependencyFolder(entry.Name())):
 					return fs.SkipDir
 				case !entry.IsDir() && holdsSettings(file, file == name):
 					addFile(files, file)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"aes/internal/text"
 )
@@ -86,14 +85,7 @@ func setBoxes(data []byte, mark string, items []*item) []byte {
 	if len(items) == 0 {
 		return bytes.Clone(data)
 	}
-	doc, order := string(data), text.UTF16Order(data)
-	if order != nil {
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		doc = string(utf16.Decode(units))
-	}
+	doc, charset := text.DecodeVerbatim(data)
 	body := strings.TrimPrefix(doc, "\ufeff")
 	lines := strings.Split(body, "\n")
 	for _, it := range items {
@@ -101,15 +93,7 @@ func setBoxes(data []byte, mark string, items []*item) []byte {
 		lines[it.Line-1] = l[:it.from] + mark + l[it.to:]
 	}
 	doc = doc[:len(doc)-len(body)] + strings.Join(lines, "\n")
-	if order == nil {
-		return []byte(doc)
-	}
-	units := utf16.Encode([]rune(doc))
-	out := make([]byte, 2*len(units))
-	for i, unit := range units {
-		order.PutUint16(out[2*i:], unit)
-	}
-	return out
+	return charset.Encode(doc)
 }
 
 // Untick returns data with the boxes of tasks blank, as Tick finds them.

@@ -7,29 +7,74 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 )
 
 // Decode reads a text file as editors save it: UTF-8 with or without a byte
 // order mark, or UTF-16 with one. The mark is dropped and CRLF becomes LF.
 // Any other encoding is an error that names the first line that cannot be read.
 func Decode(data []byte) (string, error) {
-	s, whole := string(data), true
-	if order := UTF16Order(data); order != nil {
-		s, whole = decodeUTF16(data, order)
+	s, charset := DecodeVerbatim(data)
+	end := unreadableAt(s)
+	if charset.utf16 != nil && !bytes.Equal(charset.Encode(s), data) {
+		end = strings.IndexAny(s, "\x00\ufffd") // The decoder has replaced a broken character.
 	}
-	for i, r := range s {
-		// NUL is valid UTF-8, but it means a binary file or UTF-16 without a mark.
-		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(s[i:], "\ufffd") {
-			s, whole = s[:i], false
-			break
-		}
-	}
-	if !whole {
-		return "", fmt.Errorf("line %d is not UTF-8 text: save the file as UTF-8", strings.Count(s, "\n")+1)
+	if end >= 0 {
+		return "", fmt.Errorf("line %d is not UTF-8 text: save the file as UTF-8", strings.Count(s[:end], "\n")+1)
 	}
 	return strings.ReplaceAll(strings.TrimPrefix(s, "\ufeff"), "\r\n", "\n"), nil
+}
+
+// unreadableAt returns the offset of the first byte of s that is not text, or -1.
+// NUL is valid UTF-8, but it means a binary file or UTF-16 without a mark.
+func unreadableAt(s string) int {
+	for i, r := range s {
+		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(s[i:], "\ufffd") {
+			return i
+		}
+	}
+	return -1
+}
+
+// DecodeLenient is [Decode] for a file that may be in a legacy encoding such as
+// Shift_JIS. Such a file keeps its bytes, in which ASCII words still read the same.
+func DecodeLenient(data []byte) string {
+	s, err := Decode(data)
+	if err != nil {
+		return strings.ReplaceAll(string(data), "\r\n", "\n")
+	}
+	return s
+}
+
+// Charset is how a file was encoded. The zero value is UTF-8.
+type Charset struct{ utf16 encoding.Encoding }
+
+// DecodeVerbatim returns a file's text with its byte order mark and line ends as
+// they are, and the charset with which an edited text can be saved in its place.
+func DecodeVerbatim(data []byte) (string, Charset) {
+	var charset Charset
+	switch UTF16Order(data) {
+	case binary.LittleEndian:
+		charset.utf16 = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case binary.BigEndian:
+		charset.utf16 = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	default:
+		return string(data), charset
+	}
+	decoded, _ := charset.utf16.NewDecoder().Bytes(data) // It replaces what it cannot read.
+	return string(decoded), charset
+}
+
+// Encode returns s in the charset.
+func (c Charset) Encode(s string) []byte {
+	if c.utf16 == nil {
+		return []byte(s)
+	}
+	data, _ := c.utf16.NewEncoder().Bytes([]byte(s)) // UTF-16 can hold every character.
+	return data
 }
 
 // UTF16Order returns the byte order that data's UTF-16 byte order mark
@@ -42,24 +87,4 @@ func UTF16Order(data []byte) binary.ByteOrder {
 		return binary.BigEndian
 	}
 	return nil
-}
-
-// decodeUTF16 returns the text up to the first broken character, and whether that is all of it.
-func decodeUTF16(data []byte, order binary.ByteOrder) (string, bool) {
-	var b strings.Builder
-	for len(data) >= 2 {
-		r := rune(order.Uint16(data))
-		data = data[2:]
-		if utf16.IsSurrogate(r) {
-			if len(data) < 2 {
-				return b.String(), false
-			}
-			if r = utf16.DecodeRune(r, rune(order.Uint16(data))); r == utf8.RuneError {
-				return b.String(), false
-			}
-			data = data[2:]
-		}
-		b.WriteRune(r)
-	}
-	return b.String(), len(data) == 0
 }

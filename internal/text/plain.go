@@ -18,13 +18,18 @@ var escapeSequence = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\a\x1b\n]*(?:\a|\x1b\\)|[ -/]*[0-~])`)
 })
 
+// StripEscapes returns s without a terminal's escape sequences.
+func StripEscapes(s string) string {
+	if !strings.Contains(s, "\x1b") {
+		return s
+	}
+	return escapeSequence().ReplaceAllString(s, "")
+}
+
 // Valid returns s fit for a prompt: valid UTF-8 with no escape sequence and no
 // control character but tab and newline. Carriage returns end lines.
 func Valid(s string) string {
-	s = strings.ToValidUTF8(s, "\ufffd")
-	if strings.Contains(s, "\x1b") {
-		s = escapeSequence().ReplaceAllString(s, "")
-	}
+	s = StripEscapes(strings.ToValidUTF8(s, "\ufffd"))
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\r':

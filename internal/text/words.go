@@ -35,7 +35,7 @@ func scriptOf(r rune) script {
 	switch {
 	case r > unicode.MaxLatin1 && unicode.Is(unicode.Hiragana, r):
 		return hiragana
-	case r > unicode.MaxLatin1 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Katakana, unicode.Hangul, unicode.Thai)):
+	case Unspaced(r):
 		return unspaced
 	case r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r):
 		return spaced
@@ -101,7 +101,7 @@ func Relevance(query []string, passages [][]string) []float64 {
 			ids[term] = len(ids)
 		}
 	}
-	counts, spread, total := make([][]int, len(passages)), make([]float64, len(ids)), 1.0
+	counts, spread, total := make([][]int, len(passages)), make([]int, len(ids)), 1.0
 	for i, passage := range passages {
 		total += float64(len(passage))
 		for _, term := range passage {
@@ -119,10 +119,20 @@ func Relevance(query []string, passages [][]string) []float64 {
 	for i, passage := range passages {
 		length := 1.2 * (0.25 + 0.75*float64(len(passage))*n/total)
 		for id, count := range counts[i] {
-			scores[i] += math.Log(1+(n-spread[id]+0.5)/(spread[id]+0.5)) * 2.2 * float64(count) / (float64(count) + length)
+			scores[i] += Rarity(spread[id], len(passages)) * 2.2 * float64(count) / (float64(count) + length)
 		}
 	}
 	return scores
+}
+
+// Rarity is BM25's inverse document frequency: the weight of a term that holders of all documents contain.
+func Rarity(holders, all int) float64 {
+	return math.Log(1 + (float64(all-holders)+0.5)/(float64(holders)+0.5))
+}
+
+// Unspaced reports whether a character belongs to a script whose words spaces do not separate.
+func Unspaced(r rune) bool {
+	return r > unicode.MaxLatin1 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai))
 }
 
 // Tokens estimates what a text costs a model. English takes a token for about

@@ -7,13 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"aes/internal/paths"
 	"aes/internal/text"
 )
 
@@ -83,16 +81,16 @@ func (r Rules) Name(name string, write bool) error {
 	switch {
 	case slices.Contains(parts, ".git") || slices.Contains(parts, "git~1"):
 		return fmt.Errorf("%s is closed: it is git's own data. Ask git instead", text.Line(name, 200))
-	case slices.Contains(parts, ".ssh") || strings.HasSuffix("/"+folded, "/.aws/credentials") || holdsKeys(parts[len(parts)-1]):
+	case slices.Contains(parts, ".ssh") || strings.HasSuffix("/"+folded, "/.aws/credentials") || paths.NamedAsKeyFile(parts[len(parts)-1]):
 		return fmt.Errorf("%s is closed: it may hold credentials. Use an example file, such as .env.example", text.Line(name, 200))
 	}
 	for _, glob := range r.Closed {
-		if Match(glob, folded) {
+		if paths.MatchAtAnyDepth(glob, folded) {
 			return fmt.Errorf("%s is closed by the project's policy%s", text.Line(name, 200), r.why(glob))
 		}
 	}
 	for _, glob := range r.ReadOnly {
-		if write && Match(glob, folded) {
+		if write && paths.MatchAtAnyDepth(glob, folded) {
 			return fmt.Errorf("%s is read-only by the project's policy%s", text.Line(name, 200), r.why(glob))
 		}
 	}
@@ -103,41 +101,11 @@ func (r Rules) why(rule string) string {
 	return " (" + strings.TrimSpace(fmt.Sprintf("%q %s", rule, text.Line(r.Reasons[rule], 500))) + "). Do without it, or stop and report"
 }
 
-// Match reports whether a glob matches a path or a folder above it, in any
-// letter case. A glob without a slash matches at any depth.
-func Match(glob, name string) bool {
-	glob = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(glob)), "/")
-	name = strings.ToLower(name)
-	if !strings.Contains(glob, "/") {
-		glob = "**/" + glob
-	}
-	glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
-	return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name) || strings.HasPrefix(name+"/", glob+"/")
-}
-
 func visible(r rune) rune {
 	if r >= 0x200c && r <= 0x200f || r >= 0x202a && r <= 0x202e || r >= 0x206a && r <= 0x206f || r == 0xfeff {
 		return -1
 	}
 	return r
-}
-
-// holdsKeys reports whether people keep credentials in files of this name.
-func holdsKeys(base string) bool {
-	words := strings.FieldsFunc(base, func(r rune) bool { return strings.ContainsRune("._-", r) })
-	return namesKeys(base, words) && !hasAny(words, "example examples sample template tmpl tpl dist defaults schema")
-}
-
-func namesKeys(base string, words []string) bool {
-	switch ext := path.Ext(base); {
-	case oneOf(ext, ".pem .key"):
-		return hasAny(words, "private priv privkey") || !hasAny(words, "pub public cert chain fullchain cacert")
-	case strings.HasPrefix(base, ".env."):
-		return !oneOf(ext, ".md .go .js .mjs .cjs .ts .py .rs")
-	default:
-		return oneOf(ext, ".env .p12 .pfx .jks .keystore .ppk") ||
-			oneOf(base, "id_rsa id_dsa id_ecdsa id_ed25519 .netrc .pgpass .git-credentials .pypirc")
-	}
 }
 
 func within(root, name string) (string, bool) {

@@ -102,7 +102,7 @@ func LanguageName(code string) string {
 }
 
 // Section is a named piece of text, with why it is sent.
-type Section struct{ Name, Text, Why string }
+type Section = text.Section
 
 // Decision is a person's answer, with what was asked.
 type Decision struct{ Question, Answer string }

@@ -15,7 +15,7 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/agent/cli/home"
-	"aes/internal/agent/permit"
+	"aes/internal/paths"
 	"aes/internal/text"
 )
 
@@ -65,7 +65,7 @@ func (r Router) filesToSetAside(provider string, req agent.Request) []string {
 // isUsersOwnFile reports whether a file is an unchanged copy of one in the user's checkout, such as
 // a .env that the config's carry list names. The author's tests may need it.
 func (r Router) isUsersOwnFile(workspace, name string) bool {
-	if !slices.ContainsFunc(r.Config.Carry, func(glob string) bool { return permit.Match(glob, name) }) {
+	if !slices.ContainsFunc(r.Config.Carry, func(glob string) bool { return paths.MatchAtAnyDepth(glob, name) }) {
 		return false
 	}
 	own, ownErr := text.ReadFile(filepath.Join(r.Root, name), agent.MaxText)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"aes/internal/agent/permit"
+	"aes/internal/paths"
 	"aes/internal/secret"
 )
 
@@ -72,7 +72,7 @@ func (r *Registry) walk(ctx context.Context, start, glob string, visit func(name
 				if err := descend(name); err != nil {
 					return err
 				}
-			case glob != "" && !permit.Match(glob, name) && !permit.Match(glob, strings.TrimPrefix(name, start+"/")):
+			case glob != "" && !paths.MatchAtAnyDepth(glob, name) && !paths.MatchAtAnyDepth(glob, strings.TrimPrefix(name, start+"/")):
 			case !visit(name, entry.Type()):
 				return fs.SkipAll
 			}

@@ -170,10 +170,7 @@ func (f Facts) mentions() (stale []string, err error) {
 			return stale, err
 		}
 		size += len(data)
-		content, err := text.Decode(data)
-		if err != nil {
-			content = string(data) // ASCII paths read the same in Shift_JIS
-		}
+		content := text.DecodeLenient(data)
 		if name := firstNamed(content, path.Dir(file.Path), gone); name != "" {
 			stale = append(stale, file.Path+" still names "+name)
 		}

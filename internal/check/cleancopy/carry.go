@@ -7,9 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"aes/internal/paths"
 )
 
 // Carry copies what the globs name from the user's checkout to a folder, leaving alone what that already has.
@@ -45,7 +44,7 @@ func CarryPaths(checkout, dir string, names []string) error {
 }
 
 func matches(checkout, glob string) ([]string, error) {
-	return doublestar.Glob(os.DirFS(checkout), strings.Trim(strings.TrimPrefix(glob, "./"), "/"), doublestar.WithNoFollow())
+	return paths.Expand(os.DirFS(checkout), glob)
 }
 
 // stamps returns the size and time of each file and folder that the globs name.

@@ -6,14 +6,16 @@ import (
 	"strings"
 
 	"aes/internal/index/symbol"
+	"aes/internal/paths"
+	"aes/internal/text"
 )
 
 // symbolDeclarations returns the public declarations of a Python, JavaScript, TypeScript, Rust or Java file.
 func symbolDeclarations(name, source string) (found []declaration) {
 	base, language := path.Base(name), symbol.Language(name)
 	switch {
-	case language == "python" && (base[0] == '_' && base != "__init__.py" || oneOf(base, "setup.py conftest.py")),
-		language == "rust" && (oneOf(base, "main.rs build.rs") || inFolder(name, "bin")),
+	case language == "python" && (base[0] == '_' && base != "__init__.py" || text.OneOf(base, "setup.py", "conftest.py")),
+		language == "rust" && (text.OneOf(base, "main.rs", "build.rs") || paths.InFolder(name, "bin")),
 		language == "", strings.Contains(base, ".config."):
 		return nil
 	}
@@ -22,7 +24,7 @@ func symbolDeclarations(name, source string) (found []declaration) {
 	owners, hidden := map[string]int{}, map[string]bool{} // by full name; owners index found
 	for _, s := range file.Symbols {
 		if !s.Exported {
-			hidden[s.FullName()] = oneOf(s.Kind, "class interface struct enum trait module")
+			hidden[s.FullName()] = text.OneOf(s.Kind, "class", "interface", "struct", "enum", "trait", "module")
 		}
 	}
 	for _, s := range file.Symbols {
@@ -31,7 +33,7 @@ func symbolDeclarations(name, source string) (found []declaration) {
 			continue
 		}
 		d := declaration{name: s.FullName(), shape: strings.ReplaceAll(squeeze(s.Type), ",", ""), params: params(language, s.Call)}
-		d.alias = s.Kind == "type" || language != "rust" && oneOf(s.Kind, "const var")
+		d.alias = s.Kind == "type" || language != "rust" && text.OneOf(s.Kind, "const", "var")
 		if owner, ok := owners[s.Parent]; ok {
 			if script && s.Name == "constructor" { // A class has one whether or not it is written.
 				found[owner].params = d.params

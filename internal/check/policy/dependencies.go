@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"aes/internal/git"
+	"aes/internal/paths"
 )
 
 // dependencies compares what manifests and lock files say, not their text.
@@ -16,7 +17,7 @@ func (s *screening) dependencies() (m match) {
 	var added, carried []string // by a manifest, and by a lock file alone
 	onlyAdds := true
 	for _, f := range s.Diff {
-		if slices.ContainsFunc(names(f), isVendored) || f.Old.Mode == git.ModeSubmodule || f.New.Mode == git.ModeSubmodule {
+		if slices.ContainsFunc(names(f), paths.IsVendored) || f.Old.Mode == git.ModeSubmodule || f.New.Mode == git.ModeSubmodule {
 			s.take(&m, f)
 			onlyAdds = false
 			continue
@@ -41,13 +42,13 @@ func (s *screening) dependencies() (m match) {
 				fact, onlyAdds = "removes ", false
 			case was:
 				onlyAdds = false
-			case isLock(f.Path) || slices.Contains(now, indirect):
+			case paths.NamedAsLockFile(f.Path) || slices.Contains(now, indirect):
 				fact, carried = "adds ", append(carried, name)
 			default:
 				fact, added = "adds ", append(added, name)
 				onlyAdds = onlyAdds && !now.elsewhere()
 			}
-			if !isLock(f.Path) && is {
+			if !paths.NamedAsLockFile(f.Path) && is {
 				name += now.version()
 			}
 			m.add(f.Path, fact+withoutAddress(name)+" in "+f.Path, name, fact, digest(now...))
@@ -66,7 +67,7 @@ func (s *screening) dependencies() (m match) {
 }
 
 func lockRank(fact string) int {
-	if _, file, _ := strings.Cut(fact, " in "); isLock(file) {
+	if _, file, _ := strings.Cut(fact, " in "); paths.NamedAsLockFile(file) {
 		return 1
 	}
 	return 0
@@ -76,7 +77,7 @@ func lockRank(fact string) int {
 // a manifest that it cannot read, any edit of which then counts.
 func (s *screening) declared(e git.Entry) (deps, bool) {
 	found, read := deps{}, reader(e.Path)
-	if read == nil || isFixture(e.Path) {
+	if read == nil || paths.IsFixture(e.Path) {
 		return found, true
 	}
 	if e.Mode == git.ModeSymlink || s.size(e) > git.MaxFileSize {
@@ -166,24 +167,3 @@ var wording = sync.OnceValue(func() (p struct{ end, before, after, negative *reg
 	p.negative = regexp.MustCompile(`(?i)\b(?:not?|never|without|avoid\w*|instead of|rather than|forbid\w*|rejected)\b|n['’]t\b|ない|ません|[わせい]ず|禁止|不可|不要|不採用|避け|不[使得能应應用再]|[勿别別]|[无無]需|避免|않|말[고아것 ]|마[라세십]|금지|없이|대신`)
 	return p
 })
-
-func isVendored(name string) bool {
-	// In an application's own folders, a vendor is someone who sells things.
-	above, _, vendor := strings.Cut("/"+strings.ToLower(name), "/vendor/")
-	return !inFolder(name, "testdata fixtures") &&
-		(vendor && !inFolder(above+"/", "app pages components views models controllers internal features") ||
-			inFolder(name, "third_party third-party thirdparty node_modules bower_components site-packages"))
-}
-
-func isFixture(name string) bool { return inFolder(name, "testdata fixtures __fixtures__") }
-
-// lockFiles are the names, in lower case, of the files in which package managers pin dependencies.
-const lockFiles = "go.sum go.work.sum package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock cargo.lock " +
-	"poetry.lock uv.lock pdm.lock pipfile.lock gemfile.lock composer.lock mix.lock pubspec.lock podfile.lock package.resolved " +
-	"packages.lock.json paket.lock gradle.lockfile flake.lock .terraform.lock.hcl"
-
-func isLock(name string) bool { return oneOf(strings.ToLower(path.Base(name)), lockFiles) }
-
-// IsLockFile reports whether a file is a lock file that the entry for
-// dependencies judges, so that reviewers may be spared it.
-func IsLockFile(name string) bool { return isLock(name) && !isFixture(name) }

@@ -1,12 +1,10 @@
 package policy
 
 import (
-	"bytes"
 	"fmt"
-	"path"
-	"strings"
 
 	"aes/internal/check/testguard"
+	"aes/internal/paths"
 	"aes/internal/secret"
 )
 
@@ -29,7 +27,7 @@ func (s *screening) secrets() (m match) {
 			continue
 		}
 		before, after := s.blob(f.Old), s.blob(f.New)
-		if holdsKeys(f.Path, after) && !holdsKeys(f.Old.Path, before) {
+		if paths.HoldsKeys(f.Path, after) && !paths.HoldsKeys(f.Old.Path, before) {
 			before = nil // as when an example is renamed and filled in
 		}
 		if before == nil || f.New.ID != f.Old.ID {
@@ -51,29 +49,8 @@ func (m *match) addSecrets(name string, before, after []byte) {
 			}
 		}
 	}
-	if len(before) == 0 && holdsKeys(name, after) {
+	if len(before) == 0 && paths.HoldsKeys(name, after) {
 		m.add(name, "adds "+name+", a file for keys or private settings", string(after))
-	}
-}
-
-// holdsKeys reports whether a file is one that people keep credentials in, and not an example of one.
-func holdsKeys(name string, content []byte) bool {
-	base := strings.ToLower(path.Base(name))
-	for word := range strings.FieldsFuncSeq(base, func(r rune) bool { return strings.ContainsRune("._-", r) }) {
-		if oneOf(word, "example examples sample template tmpl tpl dist defaults schema") {
-			return false
-		}
-	}
-	switch ext := path.Ext(base); {
-	case len(bytes.TrimSpace(content)) == 0:
-		return false
-	case oneOf(ext, ".pem .key"):
-		return bytes.Contains(content, []byte("PRIVATE KEY")) || ext == ".key" && !bytes.Contains(content, []byte("PUBLIC KEY"))
-	case strings.HasPrefix(base, ".env."):
-		return !isSource(base) && ext != ".md"
-	default:
-		return oneOf(ext, ".env .p12 .pfx .jks .keystore .ppk") ||
-			oneOf(base, "id_rsa id_dsa id_ecdsa id_ed25519 .netrc .pgpass .git-credentials")
 	}
 }
 
@@ -89,7 +66,7 @@ func (s *screening) weakenedTests() (m match) {
 	if len(s.Fallen) > 0 {
 		// A count does not say which tests went, so the approval covers the edits of all of them.
 		for _, f := range s.Diff {
-			if testguard.IsTest(f.Old.Path) {
+			if paths.IsTest(f.Old.Path) {
 				m.files, m.content = append(m.files, f.Path), append(m.content, s.edit(f))
 			}
 		}

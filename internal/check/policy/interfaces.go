@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/check/testguard"
 	"aes/internal/git"
+	"aes/internal/paths"
+	"aes/internal/text"
 )
 
 // declaration is one public name, with what its callers rely on.
@@ -55,7 +56,7 @@ func (s *screening) publicInterfaces() (m match) {
 	for _, f := range s.Diff {
 		dir := path.Dir(f.Path)
 		homes := []string{dir}
-		if stem, _, _ := strings.Cut(path.Base(f.Path), "."); oneOf(stem, "index __init__ mod") && dir != "." && (f.Old.ID == "" || f.Old.Path != f.Path) {
+		if stem, _, _ := strings.Cut(path.Base(f.Path), "."); text.OneOf(stem, "index", "__init__", "mod") && dir != "." && (f.Old.ID == "" || f.Old.Path != f.Path) {
 			homes = append(homes, path.Dir(dir)) // A module that became a folder is imported as before.
 		}
 		if !slices.ContainsFunc(homes, func(dir string) bool { return wanted[dir] }) {
@@ -138,14 +139,14 @@ func (s *screening) published(file, name string) bool {
 
 // public returns a file's public declarations, and false if it cannot be parsed.
 func (s *screening) public(e git.Entry) ([]declaration, bool) {
-	if !isSource(e.Path) || e.Mode == git.ModeSymlink || testguard.IsTest(e.Path) || isVendored(e.Path) ||
-		inFolder(e.Path, "internal _internal testdata examples example docs") {
+	if !paths.IsSource(e.Path) || e.Mode == git.ModeSymlink || paths.IsTest(e.Path) || paths.IsVendored(e.Path) ||
+		paths.InFolder(e.Path, "internal", "_internal", "testdata", "examples", "example", "docs") {
 		return nil, true
 	}
 	if path.Ext(e.Path) == ".go" {
 		return goDeclarations(s.text(e))
 	}
-	if inFolder(e.Path, "test tests __tests__ scripts benches") {
+	if paths.InFolder(e.Path, "test", "tests", "__tests__", "scripts", "benches") {
 		return nil, true
 	}
 	return symbolDeclarations(e.Path, s.text(e)), true

@@ -8,9 +8,14 @@ import (
 	"io"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
+	"golang.org/x/mod/modfile"
+
 	"aes/internal/config"
+	"aes/internal/paths"
+	"aes/internal/text"
 )
 
 // A readFunc adds a file's dependencies to d, and reports whether it understood the file.
@@ -72,13 +77,13 @@ func reader(name string) readFunc {
 		return readBlocks
 	}
 	switch ext := path.Ext(base); {
-	case isLock(base) || base == "paket.dependencies": // any edit counts
+	case paths.NamedAsLockFile(base) || base == "paket.dependencies": // any edit counts
 		return func(string, deps) bool { return false }
-	case oneOf(ext, ".csproj .fsproj .vbproj .props"):
+	case text.OneOf(ext, ".csproj", ".fsproj", ".vbproj", ".props"):
 		return readXML
 	case ext == ".gemspec":
 		return statements(`add_\w*dependency[ (]+["']([^"']+)["']([^#\n]*)`)
-	case oneOf(ext, ".txt .in") && (strings.Contains(base, "requirements") || base == "constraints.txt" || path.Base(path.Dir(name)) == "requirements"):
+	case text.OneOf(ext, ".txt", ".in") && (strings.Contains(base, "requirements") || base == "constraints.txt" || path.Base(path.Dir(name)) == "requirements"):
 		return readRequirements
 	}
 	return nil
@@ -98,27 +103,31 @@ func statements(patterns ...string) readFunc {
 
 func squeeze(s string) string { return strings.Join(strings.Fields(s), "") }
 
+// readGoMod reads go.mod and go.work. It uses the syntax tree, since a lax parse drops replace and exclude.
 func readGoMod(content string, d deps) bool {
-	block := ""
-	for line := range strings.Lines(content) {
-		code, comment, _ := strings.Cut(line, "//")
-		words := strings.Fields(strings.NewReplacer("(", " ( ", `"`, "").Replace(code))
-		if block != "" {
-			words = append([]string{block}, words...)
+	file, err := modfile.ParseLax("go.mod", []byte(content), nil)
+	if err != nil {
+		return false
+	}
+	for _, require := range file.Require {
+		d.add(require.Mod.Path, require.Mod.Version)
+		if require.Indirect {
+			d.add(require.Mod.Path, indirect)
 		}
-		switch {
-		case len(words) < 2:
-		case words[1] == "(":
-			block = words[0]
-		case words[1] == ")":
-			block = ""
-		case words[0] == "require":
-			d.add(words[1], strings.Join(words[2:], " "))
-			if strings.TrimSpace(comment) == "indirect" {
-				d.add(words[1], indirect)
+	}
+	add := func(words []string) {
+		if len(words) > 1 && text.OneOf(words[0], "replace", "exclude") {
+			d.add(strings.Trim(words[1], `"`), strings.ReplaceAll(strings.Join(words, " "), `"`, ""))
+		}
+	}
+	for _, statement := range file.Syntax.Stmt {
+		switch statement := statement.(type) {
+		case *modfile.Line:
+			add(statement.Token)
+		case *modfile.LineBlock:
+			for _, line := range statement.Line {
+				add(slices.Concat(statement.Token, line.Token))
 			}
-		case oneOf(words[0], "replace exclude"):
-			d.add(words[1], strings.Join(words, " "))
 		}
 	}
 	return true
@@ -297,7 +306,7 @@ func readBlocks(content string, d deps) bool {
 				d.add(name, strings.TrimSpace(line))
 			}
 		} else if words := strings.Fields(line); name != "" && len(words) > 1 &&
-			oneOf(strings.TrimSuffix(words[0], ":"), "version resolved resolution integrity checksum") {
+			text.OneOf(strings.TrimSuffix(words[0], ":"), "version", "resolved", "resolution", "integrity", "checksum") {
 			d.add(name, squeeze(line))
 		}
 	}
@@ -347,7 +356,7 @@ func readXML(content string, d deps) bool {
 		if e.XMLName.Local == "parent" && root.get("groupId") == "" {
 			own = e
 		}
-		if oneOf(e.XMLName.Local, "properties PropertyGroup") {
+		if text.OneOf(e.XMLName.Local, "properties", "PropertyGroup") {
 			for _, p := range e.Children {
 				properties[p.XMLName.Local] = strings.TrimSpace(p.Text)
 			}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"aes/internal/agent/permit"
-	"aes/internal/project/rules"
+	"aes/internal/paths"
 	"aes/internal/text"
 )
 
@@ -33,7 +33,7 @@ func (e entry) validatePermits() error {
 		}
 	}
 	for _, glob := range slices.Concat(e.Closed, e.ReadOnly) {
-		if strings.TrimSpace(glob) == "" || glob[0] == '!' || !rules.ValidGlob(glob) || strings.Contains("/"+glob, "/../") {
+		if strings.TrimSpace(glob) == "" || glob[0] == '!' || !paths.ValidGlob(glob) || strings.Contains("/"+glob, "/../") {
 			return fmt.Errorf("%.60q is not a valid glob of paths in the repository; a leading ! is not supported", glob)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"aes/internal/config"
-	"aes/internal/project/rules"
+	"aes/internal/paths"
 	"aes/internal/text"
 )
 
@@ -182,7 +182,7 @@ func (e entry) Validate() error {
 		return errors.New(`an entry has no name; add "name: ..."`)
 	}
 	for _, glob := range e.Paths {
-		if strings.TrimSpace(glob) == "" || !rules.ValidGlob(glob) || strings.Contains("/"+glob, "/../") {
+		if strings.TrimSpace(glob) == "" || !paths.ValidGlob(glob) || strings.Contains("/"+glob, "/../") {
 			return fmt.Errorf("%.60q is not a valid glob of paths in the repository", glob)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"aes/internal/text"
 )
 
 // recipeFiles are the files that each runner looks for, in its order.
@@ -40,10 +42,10 @@ func (r *reach) recipeRunner(program string, args []string, dir string) {
 	var goals []string
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i]; {
-		case oneOf(arg, "-C -d --directory --dir") && i+1 < len(args):
+		case text.OneOf(arg, "-C", "-d", "--directory", "--dir") && i+1 < len(args):
 			i++
 			dir = path.Join(dir, args[i])
-		case oneOf(arg, "-f -t --file --justfile --taskfile") && i+1 < len(args):
+		case text.OneOf(arg, "-f", "-t", "--file", "--justfile", "--taskfile") && i+1 < len(args):
 			i++
 			candidates = args[i : i+1]
 		case !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") && strings.Trim(arg, "0123456789") != "":
@@ -93,7 +95,7 @@ func (r *reach) useRecipes(program, file, dir string, goals []string) {
 			continue
 		}
 		r.recipes[strings.ToLower(file)] += digest(strings.Join(b.names, " "), strings.TrimSpace(b.head), digest(b.body...))
-		if words := strings.Fields(b.head); len(b.names) == 0 && len(words) > 1 && oneOf(words[0], "include -include import") {
+		if words := strings.Fields(b.head); len(b.names) == 0 && len(words) > 1 && text.OneOf(words[0], "include", "-include", "import") {
 			for _, name := range words[1:] {
 				r.useRecipes(program, path.Join(dir, strings.Trim(name, `"'`)), dir, sortedKeys(wanted))
 			}

@@ -2,8 +2,6 @@ package policy
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -80,13 +78,7 @@ func (e entry) request(effect Effect, m match) Request {
 	}
 }
 
-func digest(parts ...string) string {
-	h := sha256.New()
-	for _, part := range parts {
-		fmt.Fprintf(h, "%d:%s", len(part), part)
-	}
-	return fmt.Sprintf("%.16x", h.Sum(nil))
-}
+func digest(parts ...string) string { return text.Digest(16, parts...) }
 
 // some lists the first items, redacted before a cut can hide a secret from its pattern.
 func some(items []string, separator string) string {

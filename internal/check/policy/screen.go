@@ -12,6 +12,7 @@ import (
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
 	"aes/internal/git"
+	"aes/internal/paths"
 	"aes/internal/project/rules"
 	"aes/internal/text"
 )
@@ -131,20 +132,20 @@ func (s *screening) linkedRules() map[string]bool {
 // concerning returns the files that e selects and no entry exempts. One side of
 // a rename is enough to select it, and it takes both to exempt it.
 func (p *Policy) concerning(e entry, diff []git.FileDiff) []git.FileDiff {
-	paths, added := globs(e.Paths...), regexp.MustCompile(e.Added)
+	inPaths, added := globs(e.Paths...), regexp.MustCompile(e.Added)
 	diff = slices.DeleteFunc(slices.Clone(diff), func(f git.FileDiff) bool {
-		return len(e.Paths) > 0 && !slices.ContainsFunc(names(f), paths) ||
+		return len(e.Paths) > 0 && !slices.ContainsFunc(names(f), inPaths) ||
 			e.Added != "" && !slices.ContainsFunc(lines(f, gitdiff.OpAdd), added.MatchString)
 	})
 	for _, free := range p.Proceed {
 		if !slices.ContainsFunc(free.Exempts, func(name string) bool { return text.Fold(name) == e.Name }) {
 			continue
 		}
-		paths, added := globs(free.Paths...), regexp.MustCompile(free.Added)
+		inPaths, added := globs(free.Paths...), regexp.MustCompile(free.Added)
 		diff = slices.DeleteFunc(diff, func(f git.FileDiff) bool {
 			// One harmless line must not carry others through, so every changed line has to match.
 			changed := append(lines(f, gitdiff.OpAdd), lines(f, gitdiff.OpDelete)...)
-			return (len(free.Paths) == 0 || all(names(f), paths)) &&
+			return (len(free.Paths) == 0 || all(names(f), inPaths)) &&
 				(free.Added == "" || len(changed) > 0 && all(changed, added.MatchString))
 		})
 	}
@@ -161,17 +162,8 @@ func globs(patterns ...string) func(string) bool {
 	for i, pattern := range patterns {
 		lower[i] = strings.ToLower(pattern)
 	}
-	set := rules.CompileGlobs(lower)
+	set := paths.NewSet(lower)
 	return func(name string) bool { return set.Match(strings.ToLower(name)) }
-}
-
-// oneOf reports whether a word is in a list that is separated by spaces.
-func oneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
-
-// inFolder reports whether a path is below a folder with one of the lower-case names.
-func inFolder(name, folders string) bool {
-	parts := strings.Split(strings.ToLower(name), "/")
-	return slices.ContainsFunc(parts[:len(parts)-1], func(part string) bool { return oneOf(part, folders) })
 }
 
 // names returns a file's path, and its old one after a rename.
@@ -220,11 +212,7 @@ func (s *screening) blob(e git.Entry) []byte {
 }
 
 func (s *screening) text(e git.Entry) string {
-	data := s.blob(e)
-	if decoded, err := text.Decode(data); err == nil {
-		return decoded
-	}
-	return string(data)
+	return text.DecodeLenient(s.blob(e))
 }
 
 // find returns the entry at a path, or the zero Entry.

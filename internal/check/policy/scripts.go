@@ -9,8 +9,9 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"aes/internal/check/testguard"
 	"aes/internal/git"
+	"aes/internal/paths"
+	"aes/internal/text"
 )
 
 // reach is what the check commands run at one tree.
@@ -61,17 +62,13 @@ func (s *screening) checkScripts() (m match) {
 func (s *screening) hasSource(dir string) bool {
 	files, folders, err := s.Repo.Tree(s.Base).Dir(dir)
 	s.fail(err)
-	return slices.ContainsFunc(files, isSource) ||
+	return slices.ContainsFunc(files, paths.IsSource) ||
 		slices.ContainsFunc(folders, func(name string) bool { return name[0] != '.' && s.hasSource(path.Join(dir, name)) })
 }
 
 // startsProject reports whether the change adds a manifest in a folder.
 func (s *screening) startsProject(dir string) bool {
 	return slices.ContainsFunc(s.Diff, func(f git.FileDiff) bool { return f.Old.ID == "" && path.Dir(f.Path) == dir && reader(f.Path) != nil })
-}
-
-func isSource(name string) bool {
-	return oneOf(strings.ToLower(path.Ext(name)), ".go .py .js .jsx .mjs .cjs .ts .tsx .mts .cts .rs .java .kt .rb .php .cs .c .cc .cpp .swift .vue .svelte")
 }
 
 // once reports whether this is the first visit to a place, so that cycles end.
@@ -104,7 +101,7 @@ func (r *reach) shell(script, dir, home string) {
 		for _, word := range call.Args {
 			args = append(args, literal(word.Parts))
 		}
-		if len(args) > 1 && oneOf(args[0], "cd pushd") && len(dirs) < 16 {
+		if len(args) > 1 && text.OneOf(args[0], "cd", "pushd") && len(dirs) < 16 {
 			dirs = slices.Compact(append(dirs, places(args[1], dirs[len(dirs)-1], home)...))
 			dirs = append(dirs, places(args[1], dir, "")...)
 			return true
@@ -164,7 +161,7 @@ func (r *reach) call(args []string, dir, home string) {
 	}
 	for i, arg := range args {
 		r.words[strings.ToLower(path.Base(arg))] = true
-		if flag, value, joined := strings.Cut(arg, "="); oneOf(flag, "--config --config-file --rcfile --settings") {
+		if flag, value, joined := strings.Cut(arg, "="); text.OneOf(flag, "--config", "--config-file", "--rcfile", "--settings") {
 			if !joined && i+1 < len(args) {
 				value = args[i+1]
 			}
@@ -179,7 +176,7 @@ func (r *reach) call(args []string, dir, home string) {
 		r.wrapped(rest, dir, home) // it may run its arguments
 	}
 	switch {
-	case oneOf(program, shells):
+	case slices.Contains(strings.Fields(shells), program):
 		if i := slices.IndexFunc(rest, func(a string) bool { return len(a) > 1 && a[0] == '-' && a[1] != '-' && strings.HasSuffix(a, "c") }); i >= 0 && i+1 < len(rest) {
 			r.shell(rest[i+1], dir, home)
 		} else {
@@ -187,15 +184,15 @@ func (r *reach) call(args []string, dir, home string) {
 		}
 	case program == "node" && slices.Contains(rest, "--run"):
 		r.packageScripts(program, rest, dir)
-	case oneOf(program, interpreters):
+	case slices.Contains(strings.Fields(interpreters), program):
 		r.interpreted(rest, dir, home)
-	case oneOf(program, "go deno") && len(rest) > 0 && rest[0] == "run":
+	case text.OneOf(program, "go", "deno") && len(rest) > 0 && rest[0] == "run":
 		r.interpreted(rest[1:], dir, home)
-	case oneOf(program, "make gmake just task"):
+	case text.OneOf(program, "make", "gmake", "just", "task"):
 		r.recipeRunner(program, rest, dir)
-	case oneOf(program, "npm yarn pnpm bun composer npm-run-all run-s run-p turbo"):
+	case text.OneOf(program, "npm", "yarn", "pnpm", "bun", "composer", "npm-run-all", "run-s", "run-p", "turbo"):
 		r.packageScripts(program, rest, dir)
-	case oneOf(program, wrappers):
+	case slices.Contains(strings.Fields(wrappers), program):
 		r.wrapped(rest, dir, home)
 		if program == "$" { // as in $PYTHON tools/check.py
 			r.interpreted(rest, dir, home)
@@ -206,10 +203,10 @@ func (r *reach) call(args []string, dir, home string) {
 // wrapped follows the command that comes after a wrapper's own options.
 func (r *reach) wrapped(args []string, dir, home string) {
 	for i, arg := range args {
-		if arg == "" || arg[0] == '-' || arg[0] >= '0' && arg[0] <= '9' || strings.Contains(arg, "=") || oneOf(arg, "run exec") {
+		if arg == "" || arg[0] == '-' || arg[0] >= '0' && arg[0] <= '9' || strings.Contains(arg, "=") || text.OneOf(arg, "run", "exec") {
 			continue
 		}
-		if isSource(arg) {
+		if paths.IsSource(arg) {
 			r.interpreted(args[i:], dir, home)
 		} else {
 			r.call(args[i:], dir, home)
@@ -222,12 +219,12 @@ func (r *reach) wrapped(args []string, dir, home string) {
 // plainly tooling. Otherwise it is the code under test, which tasks must be free to change.
 func (r *reach) interpreted(args []string, dir, home string) {
 	i := slices.IndexFunc(args, func(a string) bool { return !strings.HasPrefix(a, "-") })
-	if i < 0 || slices.ContainsFunc(args[:i], func(a string) bool { return oneOf(a, "-m -c -e -l --check --test") }) {
+	if i < 0 || slices.ContainsFunc(args[:i], func(a string) bool { return text.OneOf(a, "-m", "-c", "-e", "-l", "--check", "--test") }) {
 		return
 	}
 	stem := strings.ToLower(strings.TrimSuffix(path.Base(args[i]), path.Ext(args[i])))
-	runner := oneOf(squeeze(strings.NewReplacer("_", "", "-", "").Replace(stem)), "runtests runchecks check checks verify lint ci build")
-	if runner || inFolder(path.Join(dir, args[i]), "scripts script tools ci hack") && !testguard.IsTest(args[i]) {
+	runner := text.OneOf(squeeze(strings.NewReplacer("_", "", "-", "").Replace(stem)), "runtests", "runchecks", "check", "checks", "verify", "lint", "ci", "build")
+	if runner || paths.InFolder(path.Join(dir, args[i]), "scripts", "script", "tools", "ci", "hack") && !paths.IsTest(args[i]) {
 		r.script(args[i], dir, home)
 	}
 }
@@ -245,10 +242,10 @@ func (r *reach) script(word, dir, home string) (found bool) {
 			continue
 		}
 		first, _, _ := strings.Cut(content, "\n")
-		r.files[strings.ToLower(name)] = !isSource(name) || !testguard.IsTest(name) || strings.Contains(path.Base(name), "run")
+		r.files[strings.ToLower(name)] = !paths.IsSource(name) || !paths.IsTest(name) || strings.Contains(path.Base(name), "run")
 		if e.Mode == git.ModeSymlink {
 			r.script(path.Join(path.Dir(name), content), ".", "")
-		} else if !isSource(name) && (!strings.HasPrefix(first, "#!") || strings.Contains(first, "sh")) {
+		} else if !paths.IsSource(name) && (!strings.HasPrefix(first, "#!") || strings.Contains(first, "sh")) {
 			r.shell(content, dir, path.Dir(name))
 		}
 	}
@@ -275,15 +272,15 @@ func (r *reach) packageScripts(program string, args []string, dir string) {
 			value = args[i+1]
 		}
 		switch {
-		case oneOf(flag, "--prefix --cwd --dir -C"):
+		case text.OneOf(flag, "--prefix", "--cwd", "--dir", "-C"):
 			dirs = []string{path.Join(dir, value)}
-		case oneOf(flag, "-r --recursive --workspaces -ws workspaces workspace --workspace -w --filter") || program == "turbo":
+		case text.OneOf(flag, "-r", "--recursive", "--workspaces", "-ws", "workspaces", "workspace", "--workspace", "-w", "--filter") || program == "turbo":
 			for _, f := range r.Diff { // Only a workspace whose manifest changed can differ.
 				if path.Base(f.Path) == manifest && f.Old.ID != "" {
 					dirs = append(dirs, path.Dir(f.Path))
 				}
 			}
-		case oneOf(arg, "exec dlx x"):
+		case text.OneOf(arg, "exec", "dlx", "x"):
 			r.wrapped(args[i+1:], dir, "")
 		}
 	}
@@ -291,7 +288,7 @@ func (r *reach) packageScripts(program string, args []string, dir string) {
 	if slices.Contains(args, "t") {
 		wanted = append(wanted, "test")
 	}
-	if len(args) == 0 || oneOf(args[0], "ci i install") {
+	if len(args) == 0 || text.OneOf(args[0], "ci", "i", "install") {
 		wanted = append(wanted, "install", "prepare")
 	}
 	for _, dir := range dirs {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"aes/internal/git"
+	"aes/internal/paths"
 	"aes/internal/text"
 )
 
@@ -21,7 +22,7 @@ func (s *screening) massDeletion() match {
 	var shrunk []git.FileDiff
 	files, lost := 0, 0
 	for _, f := range s.Diff {
-		if isLock(f.Path) {
+		if paths.NamedAsLockFile(f.Path) {
 			continue
 		}
 		added, deleted := f.Lines()
@@ -41,7 +42,7 @@ func (s *screening) oversized() match {
 	var written []git.FileDiff
 	total := 0
 	for _, f := range s.Diff {
-		if !isLock(f.Path) && f.New.ID != "" && f.New.ID != f.Old.ID {
+		if !paths.NamedAsLockFile(f.Path) && f.New.ID != "" && f.New.ID != f.Old.ID {
 			added, _ := f.Lines()
 			written, total = append(written, f), total+added
 		}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"aes/internal/git"
+	"aes/internal/paths"
+	"aes/internal/text"
 )
 
 // toolFiles gives, for each linter or test runner, patterns for the names of its settings files.
@@ -28,7 +30,7 @@ var toolFiles = map[string]string{
 // configures reports whether a file is the settings of a tool that the checks run.
 func (r *reach) configures(name string) bool {
 	name = strings.ToLower(name)
-	if inFolder(name, "testdata fixtures") {
+	if paths.InFolder(name, "testdata", "fixtures") {
 		return false
 	}
 	for tool, patterns := range toolFiles {
@@ -54,7 +56,7 @@ func (r *reach) settings(e git.Entry) string {
 		var file map[string]any
 		_ = json.Unmarshal([]byte(r.text(e)), &file) // One that is broken has no settings, which is a change too.
 		for _, key := range sortedKeys(file) {
-			if isTool(strings.TrimSuffix(strings.TrimSuffix(key, "Config"), "Ignore")) || oneOf(key, "husky lint-staged simple-git-hooks") {
+			if isTool(strings.TrimSuffix(strings.TrimSuffix(key, "Config"), "Ignore")) || text.OneOf(key, "husky", "lint-staged", "simple-git-hooks") {
 				b.WriteString(key + canonical(file[key]))
 			}
 		}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"aes/internal/git"
+	"aes/internal/paths"
+	"aes/internal/text"
 )
 
 // unreadableCode matches the files that no reviewer can read and that may be run:
@@ -14,7 +16,7 @@ import (
 // Pictures and other data pass.
 func (s *screening) unreadableCode() (m match) {
 	for _, f := range s.Diff {
-		if f.New.ID == "" || f.New.Mode == git.ModeSubmodule || f.New.ID == f.Old.ID && mayRun(f.Old) || IsLockFile(f.Path) {
+		if f.New.ID == "" || f.New.Mode == git.ModeSubmodule || f.New.ID == f.Old.ID && mayRun(f.Old) || paths.IsLockFile(f.Path) {
 			continue
 		}
 		if !f.Binary && s.size(f.New) > maxPointer {
@@ -34,8 +36,8 @@ const maxPointer = 1024
 
 // mayRun reports whether a file's mode or name is that of code.
 func mayRun(e git.Entry) bool {
-	return e.Mode == git.ModeExecutable || isSource(e.Path) || oneOf(strings.ToLower(path.Ext(e.Path)),
-		".sh .bash .zsh .ps1 .bat .cmd .pl .lua .h .hpp .scala .groovy .gradle .ex .exs .dart .sql .html .yml .yaml .toml .mk "+
+	return e.Mode == git.ModeExecutable || paths.IsSource(e.Path) || text.OneOf(strings.ToLower(path.Ext(e.Path)),
+		".sh", ".bash", ".zsh", ".ps1", ".bat", ".cmd", ".pl", ".lua", ".h", ".hpp", ".scala", ".groovy", ".gradle", ".ex", ".exs", ".dart", ".sql", ".html", ".yml", ".yaml", ".toml", ".mk"+
 			".exe .dll .so .dylib .a .o .node .wasm .jar .war .aar .class .pyc .pyd .whl .egg .gem .phar .pkl .pickle")
 }
 

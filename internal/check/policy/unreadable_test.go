@@ -3,6 +3,8 @@ package policy
 import (
 	"strings"
 	"testing"
+
+	"aes/internal/paths"
 )
 
 func TestWhatReviewersAreSparedIsJudged(t *testing.T) {
@@ -26,7 +28,7 @@ func TestWhatReviewersAreSparedIsJudged(t *testing.T) {
 	for name := range strings.FieldsSeq("flake.lock ios/Podfile.lock pubspec.lock mix.lock Package.resolved .terraform.lock.hcl") {
 		l.expect(name, "", l.change(files{name: "acme\n"}, files{name: "stranger\n"}), "dependencies: edits "+name)
 	}
-	if IsLockFile("testdata/yarn.lock") {
+	if paths.IsLockFile("testdata/yarn.lock") {
 		t.Error("a fixture's lock file is spared reviewers, though the policy passes over it")
 	}
 }

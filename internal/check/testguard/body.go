@@ -3,6 +3,9 @@ package testguard
 import (
 	"slices"
 	"strings"
+
+	"aes/internal/paths"
+	"aes/internal/text"
 )
 
 // tally is what a function does when it runs, with the helpers that it calls.
@@ -24,7 +27,7 @@ func (s side) helper(from *file, name string) *unit {
 		switch {
 		case u.file == from:
 			return u
-		case u.file.lang == from.lang && IsTest(u.file.path):
+		case u.file.lang == from.lang && paths.IsTest(u.file.path):
 			found = u
 		}
 	}
@@ -68,7 +71,7 @@ func (s side) scan(u *unit, ts tokens, t *tally) {
 // checksAt counts the assertions that the name at i stands for, and adds to t
 // whatever else a call of it brings.
 func (s side) checksAt(u *unit, ts tokens, i int, t *tally) int {
-	if ts.at(i+1) == "(" && (ts.at(i-1) != "." || oneOf(ts.at(i-2), "self", "this", "s", "suite")) {
+	if ts.at(i+1) == "(" && (ts.at(i-1) != "." || text.OneOf(ts.at(i-2), "self", "this", "s", "suite")) {
 		if helper := s.helper(u.file, ts.at(i)); helper != nil && helper != u {
 			called := s.count(helper)
 			// The caps keep helpers that call helpers from multiplying without end.
@@ -89,7 +92,7 @@ func (s side) checksAt(u *unit, ts tokens, i int, t *tally) int {
 	case isTrivial(ts[i:statementEnd(ts, i)]):
 		t.trivial++
 		return 0
-	case oneOf(ts.at(i), "raises", "warns") && ts.inside(i+1).has("match"):
+	case text.OneOf(ts.at(i), "raises", "warns") && ts.inside(i+1).has("match"):
 		return 2 // the type and the message
 	}
 	return 1
@@ -109,7 +112,7 @@ func (s side) marks(u *unit) []mark {
 // statementEnd returns the index after the statement that holds token i.
 func statementEnd(ts tokens, i int) int {
 	end := ts.next(i)
-	for steps := 0; end < len(ts) && steps < 200 && !oneOf(ts.at(end), ";", "}", ")"); steps++ {
+	for steps := 0; end < len(ts) && steps < 200 && !text.OneOf(ts.at(end), ";", "}", ")"); steps++ {
 		if ts[end].line != ts[end-1].line && ts.at(end) != "." {
 			break
 		}
@@ -153,9 +156,9 @@ func isSkip(ts tokens, i int) bool {
 	}
 	switch ts.at(i) {
 	case "Skip", "Skipf", "SkipNow":
-		return ts.at(i+1) == "(" && (oneOf(owner, "t", "tb", "tt", "f", "s", "suite") || owner == ")" && ts.at(i-4) == "T")
+		return ts.at(i+1) == "(" && (text.OneOf(owner, "t", "tb", "tt", "f", "s", "suite") || owner == ")" && ts.at(i-4) == "T")
 	case "skip", "xfail", "fixme", "todo", "importorskip":
-		return ts.at(i+1) == "(" && (oneOf(owner, "pytest", "this", "t", "ctx", "context", "test") || oneOf(ts.at(i-1), "", ";", "{"))
+		return ts.at(i+1) == "(" && (text.OneOf(owner, "pytest", "this", "t", "ctx", "context", "test") || text.OneOf(ts.at(i-1), "", ";", "{"))
 	case "skipTest", "SkipTest", "assumeTrue", "assumeFalse", "assumeThat", "SkipException", "TestAbortedException":
 		return true
 	case "abort":
@@ -171,28 +174,28 @@ func isAssertion(lang language, ts tokens, i int) bool {
 		return true
 	case lang == golang && word == "require":
 		return next == "."
-	case lang == golang && oneOf(word, "Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"):
-		return member && next == "(" && (oneOf(ts.at(i-2), "t", "tb", "tt", "f") || hasPrefix(word, "Fa"))
+	case lang == golang && text.OneOf(word, "Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"):
+		return member && next == "(" && (text.OneOf(ts.at(i-2), "t", "tb", "tt", "f") || text.HasAnyPrefix(word, "Fa"))
 	case next != "(" && next != "!" && next != "<":
 		return false
-	case member && oneOf(ts.at(i-2), "assert", "require"):
+	case member && text.OneOf(ts.at(i-2), "assert", "require"):
 		return false // counted at its first word
-	case lang == golang && ts.at(i+2) == "t" && oneOf(ts.at(i+3), ",", ")"):
-		return hasSuffix(word, "Equal", "Equals") || hasPrefix(strings.ToLower(word), "assert", "check", "verify", "expect", "require", "must", "test", "run", "compare")
-	case member && oneOf(ts.at(i-2), "t", "s", "suite"):
-		return oneOf(word, "is", "ok", "equal", "deepEqual", "throws", "Equal", "True", "False", "NoError", "Error", "Nil", "Require")
+	case lang == golang && ts.at(i+2) == "t" && text.OneOf(ts.at(i+3), ",", ")"):
+		return text.HasAnySuffix(word, "Equal", "Equals") || text.HasAnyPrefix(strings.ToLower(word), "assert", "check", "verify", "expect", "require", "must", "test", "run", "compare")
+	case member && text.OneOf(ts.at(i-2), "t", "s", "suite"):
+		return text.OneOf(word, "is", "ok", "equal", "deepEqual", "throws", "Equal", "True", "False", "NoError", "Error", "Nil", "Require")
 	}
-	return oneOf(word, "fail", "raises", "warns", "panic", "unreachable", "unwrap_err", "Expect", "strictEqual", "deepStrictEqual") ||
-		hasPrefix(strings.TrimPrefix(word, "_"), "assert", "Assert", "expect", "verify", "check", "prop_assert")
+	return text.OneOf(word, "fail", "raises", "warns", "panic", "unreachable", "unwrap_err", "Expect", "strictEqual", "deepStrictEqual") ||
+		text.HasAnyPrefix(strings.TrimPrefix(word, "_"), "assert", "Assert", "expect", "verify", "check", "prop_assert")
 }
 
 // isTrivial reports whether an assertion holds whatever the code does.
 func isTrivial(ts tokens) bool {
 	var args []tokens
-	if ts.at(0) == "assert" && !oneOf(ts.at(1), "!", ".", "(") {
+	if ts.at(0) == "assert" && !text.OneOf(ts.at(1), "!", ".", "(") {
 		args = ts[1:].split()
 	} else {
-		if !hasPrefix(ts.at(0), "assert", "expect", "require") || ts.at(1) == "<" {
+		if !text.HasAnyPrefix(ts.at(0), "assert", "expect", "require") || ts.at(1) == "<" {
 			return false
 		}
 		for i := 0; i < len(ts); i = ts.next(i) {
@@ -209,17 +212,17 @@ func isTrivial(ts tokens) bool {
 	}
 	first := args[0].String()
 	left, right, _ := strings.Cut(first, " = = ")
-	if hasSuffix(first, " or True", " | | true") || hasPrefix(first, "True or ", "true | | ") || left == right ||
+	if text.HasAnySuffix(first, " or True", " | | true") || text.HasAnyPrefix(first, "True or ", "true | | ") || left == right ||
 		len(args) > 1 && first == args[1].String() {
 		return true
 	}
-	if oneOf(first, "false", "False", "0") && oneOf(ts.at(0), "assert", "assertTrue") && ts.at(2) != "False" {
+	if text.OneOf(first, "false", "False", "0") && text.OneOf(ts.at(0), "assert", "assertTrue") && ts.at(2) != "False" {
 		return false // marks a line that must not be reached
 	}
 	if ts.at(0) == "expect" && ts.next(1) == len(ts) && ts.at(2)[0] != '"' {
 		return true // no matcher
 	}
-	standard := oneOf(ts.at(0), "assert", "require", "expect", "assert_eq", "assertTrue", "assertFalse", "assertEqual", "assertEquals", "assertThat")
+	standard := text.OneOf(ts.at(0), "assert", "require", "expect", "assert_eq", "assertTrue", "assertFalse", "assertEqual", "assertEquals", "assertThat")
 	return standard && (ts.at(0) != "expect" || ts.next(1) < len(ts)) && !slices.ContainsFunc(args, func(arg tokens) bool {
 		return slices.ContainsFunc(arg, func(t token) bool { return t.kind == name || strings.Contains(t.text, "${") })
 	})
@@ -232,7 +235,7 @@ func neverRuns(ts tokens, i int) bool {
 		return false
 	}
 	condition := strings.Trim(head[1:].String(), "( )")
-	return oneOf(condition, "false", "False", "0") || hasPrefix(condition, "false & &", "False and") || hasSuffix(condition, "& & false", "and False")
+	return text.OneOf(condition, "false", "False", "0") || text.HasAnyPrefix(condition, "false & &", "False and") || text.HasAnySuffix(condition, "& & false", "and False")
 }
 
 // swallows reports whether an assertion that fails in the block at i goes unnoticed.
@@ -242,13 +245,13 @@ func swallows(ts tokens, i int) bool {
 		head := ts[lineStart(ts, i):i]
 		return head.at(0) == "with" && head.has("suppress") && head.has(broad...)
 	}
-	for at := ts.next(i); oneOf(ts.at(at), "except", "catch"); {
+	for at := ts.next(i); text.OneOf(ts.at(at), "except", "catch"); {
 		open := ts.seek(at, "{", ";")
 		head, handler := ts[at+1:open], ts[min(at+1, open):ts.next(open)]
 		catches := len(head) == 0 || head.at(0) == ":" || head.has(broad[1:]...) || ts.at(at) == "except" && head.has(broad[0]) ||
 			ts.at(at) == "catch" && (len(head) == 3 || head.has(":"))
 		reacts := slices.ContainsFunc(handler, func(t token) bool {
-			return oneOf(t.text, "raise", "throw", "done", "reject") || hasPrefix(t.text, "assert", "expect", "fail")
+			return text.OneOf(t.text, "raise", "throw", "done", "reject") || text.HasAnyPrefix(t.text, "assert", "expect", "fail")
 		})
 		if catches {
 			return !reacts
@@ -270,7 +273,7 @@ func earlyReturns(ts tokens, t *tally) []mark {
 		if ts.at(i) == "return" && (statementEnd(ts, i) < len(ts) && ts[statementEnd(ts, i)].line <= last) {
 			marks = append(marks, newMark(returns, ts[lineStart(ts, i):i+1], !ts[lineStart(ts, i):i].has("if")))
 		}
-		if ts.at(i) == "{" && oneOf(strings.TrimSuffix(ts.inside(i).String(), " ;"), "return", "return None", "return Ok ( ( ) )") {
+		if ts.at(i) == "{" && text.OneOf(strings.TrimSuffix(ts.inside(i).String(), " ;"), "return", "return None", "return Ok ( ( ) )") {
 			if head := ts[lineStart(ts, i):i]; head.at(0) == "if" && !head.has("assert") {
 				marks = append(marks, newMark(returns, head, false))
 			}

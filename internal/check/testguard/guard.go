@@ -7,9 +7,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 
 	"aes/internal/git"
+	"aes/internal/paths"
 	"aes/internal/text"
 )
 
@@ -49,7 +49,7 @@ func NewTests(repo *git.Repo, diff []git.FileDiff) ([]Test, error) {
 func newTests(edits []edit) []Test {
 	var tests []Test
 	for _, u := range compare(edits).added {
-		tests = append(tests, Test{Path: u.file.path, Name: u.name, Inline: !IsTest(u.file.path)})
+		tests = append(tests, Test{Path: u.file.path, Name: u.name, Inline: !paths.IsTest(u.file.path)})
 	}
 	return tests
 }
@@ -90,14 +90,6 @@ func load(repo *git.Repo, entry git.Entry) (*file, error) {
 		return nil, err
 	}
 	return parse(entry.Path, data), nil
-}
-
-// decode keeps the bytes of a legacy encoding, whose keywords are still ASCII.
-func decode(data []byte) string {
-	if s, err := text.Decode(data); err == nil {
-		return s
-	}
-	return strings.ReplaceAll(string(data), "\r\n", "\n")
 }
 
 func weakened(edits []edit) []Weakness {

@@ -233,17 +233,6 @@ func TestKeyCoversOneWeakening(t *testing.T) {
 	}
 }
 
-func TestIsTest(t *testing.T) {
-	for path, want := range map[string]bool{
-		goFile: true, pyFile: true, tsFile: true, javaFile: true, "a/testdata/x.json": true, "conftest.py": true, "tests/cli.rs": true,
-		rsFile: false, "contest.py": false, "latest.go": false, "src/main/TestRunner.java": false, "spec/api.md": false,
-	} {
-		if IsTest(path) != want {
-			t.Errorf("IsTest(%q) is %v", path, !want)
-		}
-	}
-}
-
 func TestInRepository(t *testing.T) {
 	dir := t.TempDir()
 	write := func(name, content string) { must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644)) }

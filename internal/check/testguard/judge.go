@@ -5,6 +5,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"aes/internal/paths"
+	"aes/internal/text"
 )
 
 func (c *comparison) weighTests(edits []edit) {
@@ -34,7 +37,7 @@ func (c *comparison) weighTests(edits []edit) {
 		for _, u := range e.now.units {
 			if !u.test && !known[u.name] && mentions[u.name] <= 1 {
 				c.idle[u.body.String()] = u
-				if IsTest(e.now.path) {
+				if paths.IsTest(e.now.path) {
 					use(u.body, -1)
 				}
 			}
@@ -55,7 +58,7 @@ func (c *comparison) weighTests(edits []edit) {
 
 // testCode returns all of a test file, or the tests in a file of code.
 func (f *file) testCode() tokens {
-	if IsTest(f.path) && !isFixture(f.path) {
+	if paths.IsTest(f.path) && !isFixture(f.path) {
 		return f.code
 	}
 	var code tokens
@@ -70,7 +73,7 @@ func (f *file) testCode() tokens {
 func (c *comparison) weighCode(edits []edit) {
 	c.removed, c.deletedFiles = map[string]bool{}, map[string]bool{}
 	for _, e := range edits {
-		if IsTest(e.old.path) || e.old.lang == other {
+		if paths.IsTest(e.old.path) || e.old.lang == other {
 			continue
 		}
 		if e.now.path == "" {
@@ -81,7 +84,7 @@ func (c *comparison) weighCode(edits []edit) {
 		}
 	}
 	for _, e := range edits {
-		if !IsTest(e.now.path) {
+		if !paths.IsTest(e.now.path) {
 			for _, name := range e.now.declared() {
 				delete(c.removed, name)
 			}
@@ -101,10 +104,10 @@ func (f *file) declared() []string {
 	for i := range ts {
 		switch {
 		case !ts.isName(i):
-		case oneOf(ts.at(i-1), "class", "struct", "enum", "interface", "trait", "type") && ts[i-1].line == ts[i].line,
-			ts.at(i-1) == "const" && oneOf(ts.at(i-2), "export", "pub"),
-			f.lang == script && ts.at(i+1) == "(" && oneOf(ts.at(ts.next(i+1)), "{", ":") && oneOf(ts.at(i-1), "{", "}", ";", "async", "get", "static") &&
-				!oneOf(ts.at(i), "if", "for", "while", "switch", "catch", "function"):
+		case text.OneOf(ts.at(i-1), "class", "struct", "enum", "interface", "trait", "type") && ts[i-1].line == ts[i].line,
+			ts.at(i-1) == "const" && text.OneOf(ts.at(i-2), "export", "pub"),
+			f.lang == script && ts.at(i+1) == "(" && text.OneOf(ts.at(ts.next(i+1)), "{", ":") && text.OneOf(ts.at(i-1), "{", "}", ";", "async", "get", "static") &&
+				!text.OneOf(ts.at(i), "if", "for", "while", "switch", "catch", "function"):
 			names = append(names, ts.at(i))
 		}
 	}
@@ -175,7 +178,7 @@ func (c *comparison) assertionsLiveOn(was *tally, now *unit) bool {
 
 // judgeLost reports the tests of a file that have no successor.
 func (c *comparison) judgeLost(r *report, e edit) {
-	if IsTest(e.old.path) && e.now.path == "" && c.deletedFiles[subject(e.old.path)] {
+	if paths.IsTest(e.old.path) && e.now.path == "" && c.deletedFiles[subject(e.old.path)] {
 		return
 	}
 	var gone []*unit
@@ -218,5 +221,5 @@ func (c *comparison) accountedFor(u *unit) bool {
 
 func commentedOut(source, name string) bool {
 	before, _, found := strings.Cut(source, name)
-	return found && hasPrefix(strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:]), "//", "#")
+	return found && text.HasAnyPrefix(strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:]), "//", "#")
 }

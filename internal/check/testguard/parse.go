@@ -8,6 +8,9 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"aes/internal/paths"
+	"aes/internal/text"
 )
 
 // file is one side of a changed file.
@@ -65,13 +68,13 @@ func within(outer []mark, group string, own []mark) []mark {
 }
 
 func parse(name string, data []byte) *file {
-	f := &file{path: name, source: decode(data), lang: languageOf(name)}
+	f := &file{path: name, source: text.DecodeLenient(data), lang: languageOf(name)}
 	if f.lang == other {
 		return f
 	}
 	f.code = lex(f.lang, f.source)
 	misnamed := []mark{{how: uncollected, group: path.Base(name), line: 1}}
-	if namedAsTest(name) || f.lang == script && inFolder(name, "__tests__") {
+	if paths.NamedAsTest(name) || f.lang == script && paths.InFolder(name, "__tests__") {
 		misnamed = nil
 	}
 	switch f.lang {
@@ -98,7 +101,7 @@ func (f *file) add(u *unit) {
 }
 
 func (f *file) readGo() {
-	ts, isTest := f.code, namedAsTest(f.path)
+	ts, isTest := f.code, paths.NamedAsTest(f.path)
 	var marks []mark
 	if isTest {
 		marks = f.constraints()
@@ -113,7 +116,7 @@ func (f *file) readGo() {
 			scope = ts.at(at - 2)
 		}
 		open := ts.seek(at, "{")
-		for open < len(ts) && oneOf(ts.at(open-1), "interface", "struct") {
+		for open < len(ts) && text.OneOf(ts.at(open-1), "interface", "struct") {
 			open = ts.seek(ts.next(open), "{")
 		}
 		if !ts.isName(at) || open == len(ts) {
@@ -153,14 +156,14 @@ func (f *file) readRust(ts tokens, scope string, outer []mark) {
 			attr := ts.inside(i)
 			last := attr.at(attr.seek(0, "(", "=") - 1)
 			switch {
-			case hasSuffix(last, "test", "test_case"):
+			case text.HasAnySuffix(last, "test", "test_case"):
 				u.test = true
 			case last == "should_panic":
 				u.throws = true
 			case last == "ignore", last == "cfg_attr" && attr.has("ignore"):
 				u.marks = append(u.marks, newMark(skipped, attr, last == "ignore"))
 			case last == "cfg" && attr.String() != "cfg ( test )":
-				u.marks = append(u.marks, newMark(excluded, attr, hasSuffix(attr.String(), "any ( ) )", "( not ( test ) )", "( false )")))
+				u.marks = append(u.marks, newMark(excluded, attr, text.HasAnySuffix(attr.String(), "any ( ) )", "( not ( test ) )", "( false )")))
 			}
 			if ts.at(i-1) == "!" {
 				outer, u = within(outer, path.Base(f.path), u.marks), &unit{}
@@ -192,14 +195,14 @@ func (f *file) readJava(ts tokens, class string, outer []mark) {
 				i++
 				args = ts.inside(i)
 			}
-			off := oneOf(annotation, "Disabled", "Ignore") || strings.Contains(args.String(), "enabled = false")
-			if off || hasPrefix(annotation, "Disabled", "Enabled") {
+			off := text.OneOf(annotation, "Disabled", "Ignore") || strings.Contains(args.String(), "enabled = false")
+			if off || text.HasAnyPrefix(annotation, "Disabled", "Enabled") {
 				u.marks = append(u.marks, newMark(skipped, ts[from:ts.next(i)], off))
 			}
-			if oneOf(annotation, "Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate") {
+			if text.OneOf(annotation, "Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate") {
 				u.test, u.throws = true, args.has("expected", "expectedExceptions")
 			}
-		case oneOf(word, "class", "interface", "enum", "record") && ts.isName(i+1) && ts.at(i-1) != ".":
+		case text.OneOf(word, "class", "interface", "enum", "record") && ts.isName(i+1) && ts.at(i-1) != ".":
 			open := ts.seek(i, "{")
 			f.readJava(ts.inside(open), ts.at(i+1), within(outer, ts.at(i+1), u.marks))
 			u, i, start = &unit{}, open, ts.next(open)

@@ -3,12 +3,15 @@ package testguard
 import (
 	"path"
 	"strings"
+
+	"aes/internal/paths"
+	"aes/internal/text"
 )
 
 func (f *file) readPython(ts tokens, class string, outer []mark) {
 	var own []mark
 	for i := 0; i < len(ts); i = ts.next(i) {
-		if oneOf(ts.at(i), "pytestmark", "__test__", "pytest", "raise") && oneOf(ts.at(i-1), "", ";", "}") {
+		if text.OneOf(ts.at(i), "pytestmark", "__test__", "pytest", "raise") && text.OneOf(ts.at(i-1), "", ";", "}") {
 			own = append(own, pythonMarks(ts[i:ts.seek(i, ";")])...)
 		} else if ts.at(i) == "if" && ts.inside(ts.seek(i, "{")).has("allow_module_level") {
 			own = append(own, newMark(skipped, ts[i:ts.seek(i, "{")], false))
@@ -25,7 +28,7 @@ func (f *file) readPython(ts tokens, class string, outer []mark) {
 		switch word := ts.at(i); {
 		case word == "@":
 			i = ts.seek(i, ";")
-		case oneOf(word, "def", "class") && ts.isName(i+1):
+		case text.OneOf(word, "def", "class") && ts.isName(i+1):
 			title, decorators, open := ts.at(i+1), ts[start:i], ts.seek(i, "{", ";")
 			body, head := ts.inside(open), ts[start:open]
 			if colon := ts.seek(i, ":"); colon < open {
@@ -36,7 +39,7 @@ func (f *file) readPython(ts tokens, class string, outer []mark) {
 				f.readPython(body, title, within(outer, title, marks))
 			} else {
 				u := &unit{name: title, scope: class, line: int(ts[i].line), head: head, body: body}
-				u.test = strings.HasPrefix(title, "test") && !decorators.has("fixture") && (IsTest(f.path) || hasPrefix(stem(f.path), "test"))
+				u.test = strings.HasPrefix(title, "test") && !decorators.has("fixture") && (paths.IsTest(f.path) || text.HasAnyPrefix(stem(f.path), "test"))
 				u.marks = within(outer, "", pythonMarks(decorators))
 				if shadowed := defined[title]; shadowed != nil {
 					shadowed.test = false
@@ -82,10 +85,10 @@ func pythonMarks(ts tokens) []mark {
 			end, args = ts.next(end), ts.inside(end)
 		}
 		switch {
-		case oneOf(t.text, "skip", "SkipTest", "expectedFailure", "xfail", "nottest"):
+		case text.OneOf(t.text, "skip", "SkipTest", "expectedFailure", "xfail", "nottest"):
 			conditional := ts[max(0, i-6):i].has("marks") || t.text == "xfail" && args.isName(0) && args.at(1) != "="
 			marks = append(marks, newMark(skipped, ts[i:end], !conditional))
-		case oneOf(t.text, "skipif", "skipIf", "skipUnless", "importorskip"):
+		case text.OneOf(t.text, "skipif", "skipIf", "skipUnless", "importorskip"):
 			marks = append(marks, newMark(skipped, ts[i:end], len(args) > 0 && args[0].kind == literal && args.at(0)[0] != '"'))
 		case t.text == "__test__" && ts.at(i+2) == "False":
 			marks = append(marks, newMark(uncollected, ts[i:], true))

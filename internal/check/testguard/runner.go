@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"aes/internal/paths"
+	"aes/internal/text"
 )
 
 // isRunnerConfig reports whether a file can tell a test runner what to leave out.
@@ -13,14 +16,14 @@ func isRunnerConfig(name string) bool { return isSettings(name) || isCommands(na
 
 func isSettings(name string) bool {
 	base := path.Base(name)
-	return hasPrefix(base, "jest.config.", "vitest.config.", "vite.config.", "playwright.config.", ".mocharc.", "build.gradle") ||
-		oneOf(base, "pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini", "conftest.py",
+	return text.HasAnyPrefix(base, "jest.config.", "vitest.config.", "vite.config.", "playwright.config.", ".mocharc.", "build.gradle") ||
+		text.OneOf(base, "pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini", "conftest.py",
 			"package.json", "pom.xml", "maven.config", "Cargo.toml")
 }
 
 func isCommands(name string) bool {
-	return oneOf(strings.ToLower(path.Base(name)), "makefile", "justfile", "taskfile.yml", ".gitlab-ci.yml") ||
-		path.Ext(name) == ".sh" || inFolder(name, "workflows") && hasSuffix(name, ".yml", ".yaml")
+	return text.OneOf(strings.ToLower(path.Base(name)), "makefile", "justfile", "taskfile.yml", ".gitlab-ci.yml") ||
+		path.Ext(name) == ".sh" || paths.InFolder(name, "workflows") && text.HasAnySuffix(name, ".yml", ".yaml")
 }
 
 // rule finds places in a file, and in each place the items that leave tests out.
@@ -71,7 +74,7 @@ func excludedBy(f *file) []string {
 		if r.files.MatchString(path.Base(f.path)) {
 			for _, place := range r.place.FindAllString(source, -1) {
 				for _, item := range r.item.FindAllString(place, -1) {
-					if item = strings.Trim(item, `"'`); !oneOf(item, "testPathIgnorePatterns", "testIgnore") {
+					if item = strings.Trim(item, `"'`); !text.OneOf(item, "testPathIgnorePatterns", "testIgnore") {
 						items = append(items, item)
 					}
 				}
@@ -105,7 +108,7 @@ func exclusions(r *report, e edit, edits []edit) {
 	if e.now.lang == rust {
 		for _, module := range testModules(e.old) {
 			if !slices.ContainsFunc(edits, func(o edit) bool {
-				moved := o.old.path != o.now.path && (stem(o.old.path) == module || inFolder(o.old.path, module))
+				moved := o.old.path != o.now.path && (stem(o.old.path) == module || paths.InFolder(o.old.path, module))
 				return moved || slices.Contains(testModules(o.now), module)
 			}) {
 				r.add(e.now.path, 1, "", "mod "+module+" "+excluded, "")
@@ -137,7 +140,7 @@ func brokenMain(f *file) *unit {
 func testModules(f *file) []string {
 	var modules []string
 	for i, t := range f.code {
-		if t.text == "mod" && f.code.at(i+2) == ";" && (IsTest(f.path) || strings.Contains(f.code.at(i+1), "test")) {
+		if t.text == "mod" && f.code.at(i+2) == ";" && (paths.IsTest(f.path) || strings.Contains(f.code.at(i+1), "test")) {
 			modules = append(modules, f.code.at(i+1))
 		}
 	}

@@ -1,6 +1,11 @@
 package testguard
 
-import "strings"
+import (
+	"strings"
+
+	"aes/internal/paths"
+	"aes/internal/text"
+)
 
 func (f *file) readScript(ts tokens, scope string, outer []mark) {
 	for i := 0; i < len(ts); i++ {
@@ -10,11 +15,11 @@ func (f *file) readScript(ts tokens, scope string, outer []mark) {
 			i = ts.next(i) - 1
 		case word == "function" && ts.isName(i+1):
 			f.add(&unit{name: ts.at(i + 1), body: ts.inside(ts.seek(i, "{"))})
-		case word == "const" && ts.isName(i+1) && ts.at(i+2) == "=" && oneOf(ts.at(i+3), "(", "async"):
+		case word == "const" && ts.isName(i+1) && ts.at(i+2) == "=" && text.OneOf(ts.at(i+3), "(", "async"):
 			if arrow := ts.seek(i+3, "=", ";", "const"); ts.at(arrow+1) == ">" {
 				f.add(&unit{name: ts.at(i + 1), body: ts[arrow:statementEnd(ts, arrow)]})
 			}
-		case oneOf(word, "it", "test", "specify", "xit", "xtest", "fit", "describe", "suite", "context", "xdescribe", "fdescribe", "xcontext"):
+		case text.OneOf(word, "it", "test", "specify", "xit", "xtest", "fit", "describe", "suite", "context", "xdescribe", "fdescribe", "xcontext"):
 			if ts.at(i-1) != "." || ts.at(i-2) == "Deno" {
 				i = f.readCall(ts, i, scope, outer)
 			}
@@ -25,7 +30,7 @@ func (f *file) readScript(ts tokens, scope string, outer []mark) {
 // readCall reads a call such as it.skip.each(rows)("title", body) and returns its last index.
 func (f *file) readCall(ts tokens, start int, scope string, outer []mark) int {
 	word, i := ts.at(start), start+1
-	isGroup := hasSuffix(word, "describe", "suite", "context")
+	isGroup := text.HasAnySuffix(word, "describe", "suite", "context")
 	var marks []mark
 	switch word[0] {
 	case 'x':
@@ -74,7 +79,7 @@ func (f *file) readCall(ts tokens, start int, scope string, outer []mark) int {
 	} else {
 		f.add(&unit{
 			name: title, scope: scope, line: int(ts[start].line), head: ts[start:i], body: body,
-			test: IsTest(f.path), marks: within(outer, "", marks),
+			test: paths.IsTest(f.path), marks: within(outer, "", marks),
 		})
 	}
 	return ts.next(i) - 1
@@ -83,7 +88,7 @@ func (f *file) readCall(ts tokens, start int, scope string, outer []mark) int {
 // callback returns the block of the function among a call's arguments, or else all of them.
 func callback(args tokens) tokens {
 	for i := 0; i < len(args); i = args.next(i) {
-		if args.at(i) == "{" && oneOf(args.at(i-1), ">", ")") {
+		if args.at(i) == "{" && text.OneOf(args.at(i-1), ">", ")") {
 			return args.inside(i)
 		}
 	}
@@ -97,7 +102,7 @@ func optionMarks(options tokens) []mark {
 		case value == "false":
 		case key == "only":
 			marks = append(marks, newMark(focused, option, true))
-		case oneOf(key, "skip", "todo", "fails"):
+		case text.OneOf(key, "skip", "todo", "fails"):
 			marks = append(marks, newMark(skipped, option, len(option) == 3 && option[2].kind == literal))
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"aes/internal/text"
 )
 
 type kind uint8
@@ -56,7 +58,7 @@ func (ts tokens) inside(i int) tokens {
 // no further than a statement's head can be long, or else len(ts).
 func (ts tokens) seek(i int, texts ...string) int {
 	for steps := 0; i < len(ts) && steps < 200; i, steps = ts.next(i), steps+1 {
-		if oneOf(ts[i].text, texts...) {
+		if text.OneOf(ts[i].text, texts...) {
 			return i
 		}
 	}
@@ -79,7 +81,7 @@ func (ts tokens) split() []tokens {
 }
 
 func (ts tokens) has(texts ...string) bool {
-	return slices.ContainsFunc(ts, func(t token) bool { return oneOf(t.text, texts...) })
+	return slices.ContainsFunc(ts, func(t token) bool { return text.OneOf(t.text, texts...) })
 }
 
 func (ts tokens) String() string {
@@ -159,7 +161,7 @@ func (l *lexer) word(rest string) int {
 	case size == 0:
 		l.emit(rest[:1], symbol)
 		return 1
-	case word[0] >= '0' && word[0] <= '9', oneOf(word, "true", "false", "True", "False", "None", "nil", "null"):
+	case word[0] >= '0' && word[0] <= '9', text.OneOf(word, "true", "false", "True", "False", "None", "nil", "null"):
 		l.emit(word, literal)
 	default:
 		l.emit(word, name)
@@ -175,7 +177,7 @@ func isWordByte(c byte) bool {
 func (l *lexer) quoted(s string) (content string, size int) {
 	quote, lines := s[:1], false
 	switch c := s[0]; {
-	case l.lang == rust && hasPrefix(s, "r#", `r"`, "br#", `br"`):
+	case l.lang == rust && text.HasAnyPrefix(s, "r#", `r"`, "br#", `br"`):
 		start := len(s) - len(strings.TrimLeft(s[strings.IndexByte(s, 'r')+1:], "#"))
 		if !strings.HasPrefix(s[start:], `"`) {
 			return "", 0
@@ -184,19 +186,19 @@ func (l *lexer) quoted(s string) (content string, size int) {
 		size = through(s, start+1, end)
 		return strings.TrimSuffix(s[start+1:size], end), size
 	case l.lang == rust && c == '\'':
-		if _, n := utf8.DecodeRuneInString(s[1:]); !hasPrefix(s[1:], `\`) && !hasPrefix(s[1+n:], "'") {
+		if _, n := utf8.DecodeRuneInString(s[1:]); !text.HasAnyPrefix(s[1:], `\`) && !text.HasAnyPrefix(s[1+n:], "'") {
 			return "", 0 // a lifetime
 		}
 	case l.lang == golang && c == '`':
 		size = through(s, 1, "`")
 		return strings.Trim(s[:size], "`"), size
-	case (l.lang == python || l.lang == java) && hasPrefix(s, `"""`, "'''"):
+	case (l.lang == python || l.lang == java) && text.HasAnyPrefix(s, `"""`, "'''"):
 		quote, lines = s[:3], true
 	case l.lang == script && c == '`', l.lang == rust && c == '"':
 		lines = true
 	case l.lang == script && c == '/':
 		last := l.out.at(len(l.out) - 1)
-		if !oneOf(last, "(", ",", "=", ":", "[", "!", "&", "|", "?", "return") {
+		if !text.OneOf(last, "(", ",", "=", ":", "[", "!", "&", "|", "?", "return") {
 			return "", 0
 		}
 	case c != '"' && c != '\'':

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"aes/internal/config"
+	"aes/internal/text"
 )
 
 // candidate is a command that may become a check.
@@ -85,7 +86,7 @@ func (c candidate) work(exact bool) []string {
 
 // isReportFlag reports whether an argument changes only how a tool reports, or whether it watches.
 func isReportFlag(arg string) bool {
-	return oneOf(arg, "run", "--run", "-v", "--verbose", "--ci", "--no-fail-fast", "--fail-at-end", "--continue", "--maxfail=0", "--continue-on-collection-errors", "--bail=0", "--no-bail") ||
+	return text.OneOf(arg, "run", "--run", "-v", "--verbose", "--ci", "--no-fail-fast", "--fail-at-end", "--continue", "--maxfail=0", "--continue-on-collection-errors", "--bail=0", "--no-bail") ||
 		strings.HasPrefix(arg, "--cov") || strings.HasPrefix(arg, "--reporter")
 }
 
@@ -154,7 +155,7 @@ func (c candidate) name() string {
 	switch {
 	case first.tool == "go vet":
 		return stepName("go-vet", c.dir)
-	case first.script && oneOf(first.tool, "make", "just", "task"):
+	case first.script && text.OneOf(first.tool, "make", "just", "task"):
 		return stepName(first.tool+"-"+strings.Join(words(first.args[1]), "-"), c.dir)
 	}
 	return stepName(cmp.Or(first.stack, "script")+"-"+c.kind.String(), c.dir)

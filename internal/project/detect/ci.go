@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
+	"aes/internal/config/yamlfile"
+	"aes/internal/text"
 )
 
 // ci is what a project's CI runs on a pull request, in jobs that need no services.
@@ -27,11 +28,11 @@ func (t *tree) readCI() ci {
 		built := false
 		var steps []candidate
 		for _, c := range job {
-			key := c.dir + "\x00" + c.text
-			if c.text == "" || isPlumbing(c.args[0]) {
+			key := c.dir + "\x00" + c.source
+			if c.source == "" || isPlumbing(c.args[0]) {
 				continue
 			}
-			step := t.candidate(c.dir, c.text, other)
+			step := t.candidate(c.dir, c.source, other)
 			if c.fixed || !generates(step) {
 				steps = append(steps, step)
 			}
@@ -43,7 +44,7 @@ func (t *tree) readCI() ci {
 			seen[key] = c.fixed
 			found.calls = append(found.calls, step.calls...)
 			switch {
-			case c.fixed && !containsAny(c.text, "--shard", "--changed", "--onlyChanged", "affected", "--since", "origin/"):
+			case c.fixed && !containsAny(c.source, "--shard", "--changed", "--onlyChanged", "affected", "--since", "origin/"):
 				found.steps = append(found.steps, step)
 			case step.kind == test:
 				found.split = append(found.split, step.work(false)...)
@@ -115,7 +116,7 @@ func (t *tree) githubJobs() [][]command {
 	workflow := func(file string) map[string]any {
 		if parsed[file] == nil {
 			var content map[string]any
-			_ = yaml.Unmarshal([]byte(t.read(".", file)), &content) // GitHub does not run a broken file either.
+			_ = yamlfile.UnmarshalLarge(t.read(".", file), &content) // GitHub does not run a broken file either.
 			parsed[file] = content
 		}
 		return parsed[file]
@@ -124,8 +125,8 @@ func (t *tree) githubJobs() [][]command {
 		if !matchesAny(path.Base(file), "*.yml", "*.yaml") || skipsJob(path.Base(file)) {
 			continue
 		}
-		text := t.read(".", file)
-		if !containsAny(text, "run:", "uses: ./", "lint") || !containsAny(text, "pull_request", "push") {
+		source := t.read(".", file)
+		if !containsAny(source, "run:", "uses: ./", "lint") || !containsAny(source, "pull_request", "push") {
 			continue
 		}
 		on := workflow(file)["on"]
@@ -191,15 +192,15 @@ func githubJob(job map[string]any, jobDir string) []command {
 		case "astral-sh/ruff-action":
 			script, dir = "ruff "+cmp.Or(asText(with["args"]), "check"), ""
 		}
-		if !skipsStep(step) && !strings.Contains(dir, "$") && oneOf(firstWord(asText(step["shell"])), "", "bash", "sh") {
+		if !skipsStep(step) && !strings.Contains(dir, "$") && text.OneOf(firstWord(asText(step["shell"])), "", "bash", "sh") {
 			commands = append(commands, parseShell(fillTemplate(script, nil), path.Clean(dir))...)
 		}
 	}
 	return commands
 }
 
-func firstWord(text string) string {
-	first, _, _ := strings.Cut(text, " ")
+func firstWord(source string) string {
+	first, _, _ := strings.Cut(source, " ")
 	return first
 }
 
@@ -208,7 +209,7 @@ func (t *tree) gitlabJobs() [][]command {
 	queue := []string{".gitlab-ci.yml"}
 	for i := 0; i < len(queue); i++ {
 		var content map[string]any
-		_ = yaml.Unmarshal([]byte(t.read(".", queue[i])), &content) // GitLab does not run a broken file either.
+		_ = yamlfile.UnmarshalLarge(t.read(".", queue[i]), &content) // GitLab does not run a broken file either.
 		maps.Copy(jobs, content)
 		for _, include := range asList(content["include"]) {
 			name := cmp.Or(asText(include), asText(asMap(include)["local"]))
@@ -259,6 +260,6 @@ func onMergeRequest(get func(key string) any) bool {
 	return rules == nil || slices.ContainsFunc(rules, func(value any) bool {
 		rule := asMap(value)
 		condition := strings.ToLower(asText(rule["if"]))
-		return !oneOf(asText(rule["when"]), "never", "manual") && (oneOf(condition, "", "$ci_commit_branch") || strings.Contains(condition, "merge_request"))
+		return !text.OneOf(asText(rule["when"]), "never", "manual") && (text.OneOf(condition, "", "$ci_commit_branch") || strings.Contains(condition, "merge_request"))
 	})
 }

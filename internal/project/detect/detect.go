@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"aes/internal/config"
+	"aes/internal/text"
 )
 
 // Files is a tree of files, such as a git.Listing or a git.Checkout.
@@ -150,10 +151,10 @@ func (f finder) fromCI(c candidate, all projects) (candidate, bool) {
 	case first.stack == python || first.stack == node:
 		// The project's own launcher replaces CI's, which may fetch another version or rewrite the lock file.
 		args := append([]string{programName(first.args[0])}, first.args[1:]...)
-		if !oneOf(args[0], "node", "bun") {
+		if !text.OneOf(args[0], "node", "bun") {
 			c.run = f.thorough(c.dir, p.exec+line(args...))
 		}
-		return c, !oneOf(args[0], "unittest", "manage.py")
+		return c, !text.OneOf(args[0], "unittest", "manage.py")
 	}
 	return c, !strings.Contains(c.run, " +") // another Rust toolchain
 }
@@ -166,7 +167,7 @@ func (f finder) belongs(c call, p *project) bool {
 // lacksHelper reports whether tests are run through a program that this machine lacks and set-up does not install.
 func (f finder) lacksHelper(c candidate) bool {
 	return c.kind == test && slices.ContainsFunc(c.calls, func(call call) bool {
-		helper := oneOf(call.tool, "just", "task", "gotestsum", "ginkgo", "richgo", "cargo nextest", "tox", "nox", "hatch")
+		helper := text.OneOf(call.tool, "just", "task", "gotestsum", "ginkgo", "richgo", "cargo nextest", "tox", "nox", "hatch")
 		return helper && !f.host.has(strings.ReplaceAll(call.tool, " ", "-"))
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"aes/internal/text"
 )
 
 // generator is a step of CI that writes code for the checks after it.
@@ -20,7 +22,7 @@ func generates(c candidate) bool {
 	}
 	first := c.calls[0]
 	w := words(programName(first.args[0]) + " " + strings.Join(first.args[1:min(len(first.args), 2)], " "))
-	named := hasAny(w, "generate", "gen", "codegen", "typegen", "protoc") || oneOf(strings.Join(w, " "), "svelte kit sync", "astro sync", "nuxi prepare")
+	named := hasAny(w, "generate", "gen", "codegen", "typegen", "protoc") || text.OneOf(strings.Join(w, " "), "svelte kit sync", "astro sync", "nuxi prepare")
 	return named && !hasAny(w, "check", "verify", "docs", "doc", "changelog", "report", "coverage", "sbom", "nuxt") && !hasAny(first.args, "--check")
 }
 
@@ -60,23 +62,23 @@ func (t *tree) tracksOutput(step candidate) bool {
 	var inputs []string
 	unknown, isGo := false, false
 	for _, c := range step.calls {
-		text := strings.Join(c.args, " ")
+		source := strings.Join(c.args, " ")
 		switch {
 		case c.script && c.stack == node:
-			text = asText(t.packageJSON(c.dir).scripts[c.args[1]])
+			source = asText(t.packageJSON(c.dir).scripts[c.args[1]])
 		case c.script:
 			if target := t.readRecipes(c.tool, t.first(c.dir, runnerFiles(c.tool)...)).targets[c.args[1]]; target != nil {
-				text = strings.Join(target.lines, "\n")
+				source = strings.Join(target.lines, "\n")
 			}
 		default:
-			unknown = unknown || !oneOf(c.tool, "prisma", "svelte-kit", "astro", "nuxi", "next", "react-router")
+			unknown = unknown || !text.OneOf(c.tool, "prisma", "svelte-kit", "astro", "nuxi", "next", "react-router")
 			isGo = isGo || c.stack == golang
 			for _, arg := range c.args {
 				inputs = append(inputs, path.Join(c.dir, arg))
-				text += "\n" + t.read(c.dir, arg)
+				source += "\n" + t.read(c.dir, arg)
 			}
 		}
-		for _, match := range writes.FindAllStringSubmatch(text, -1) {
+		for _, match := range writes.FindAllStringSubmatch(source, -1) {
 			if len(t.named(path.Join(c.dir, strings.Join(match[1:], "")))) > 0 {
 				return true
 			}
@@ -102,7 +104,7 @@ func (f finder) neededGenerators(calls []call) []generator {
 		})
 		// Set-up installs none of these, and its failure would stop every check.
 		lacks := slices.ContainsFunc(g.calls, func(c call) bool {
-			return c.stack == "" && oneOf(c.tool, "protoc", "sqlc", "mockgen", "mockery", "templ", "just", "task") && !f.host.has(c.tool)
+			return c.stack == "" && text.OneOf(c.tool, "protoc", "sqlc", "mockgen", "mockery", "templ", "just", "task") && !f.host.has(c.tool)
 		})
 		repeated := slices.ContainsFunc(found, func(earlier generator) bool { return earlier.dir == g.dir && earlier.run == g.run })
 		if needed && !lacks && !repeated {

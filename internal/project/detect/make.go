@@ -2,6 +2,8 @@ package detect
 
 import (
 	"strings"
+
+	"aes/internal/text"
 )
 
 type makefile struct {
@@ -12,24 +14,24 @@ type makefile struct {
 }
 
 // parseMakefile reads a Makefile and the files that it includes. It takes both branches of a condition.
-func parseMakefile(text string, read func(name string) string) recipes {
+func parseMakefile(source string, read func(name string) string) recipes {
 	m := makefile{variables: map[string]string{"MAKE": "make"}, included: map[string]bool{}, read: read}
 	m.targets = map[string]*recipe{}
-	m.expand = func(text string) string {
+	m.expand = func(source string) string {
 		budget := 500 // bounds the work on variables that name each other
-		return m.fill(text, &budget)
+		return m.fill(source, &budget)
 	}
-	m.parse(text)
+	m.parse(source)
 	if goal := m.variables[".DEFAULT_GOAL"]; goal != "" {
 		m.initial = goal
 	}
 	return m.recipes
 }
 
-func (m *makefile) parse(text string) {
+func (m *makefile) parse(source string) {
 	var current []*recipe
 	defining := ""
-	for row := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
+	for row := range strings.Lines(strings.ReplaceAll(source, "\\\n", " ")) {
 		code, _, _ := strings.Cut(row, "#")
 		fields := strings.Fields(code)
 		switch {
@@ -44,14 +46,14 @@ func (m *makefile) parse(text string) {
 			}
 		case fields[0] == "define" && len(fields) > 1:
 			defining = fields[1]
-		case oneOf(fields[0], "include", "-include", "sinclude"):
+		case text.OneOf(fields[0], "include", "-include", "sinclude"):
 			for name := range strings.FieldsSeq(m.expand(strings.Join(fields[1:], " "))) {
 				if !m.included[name] {
 					m.included[name] = true
 					m.parse(m.read(name))
 				}
 			}
-		case oneOf(fields[0], "ifeq", "ifneq", "ifdef", "ifndef", "else", "endif"):
+		case text.OneOf(fields[0], "ifeq", "ifneq", "ifdef", "ifndef", "else", "endif"):
 		case m.assign(code):
 			current = nil
 		default:
@@ -99,10 +101,10 @@ func (m *makefile) rule(code string) []*recipe {
 }
 
 // fill turns make's text into the shell's.
-func (m *makefile) fill(text string, budget *int) string {
+func (m *makefile) fill(source string, budget *int) string {
 	var out strings.Builder
 	for {
-		before, rest, found := strings.Cut(text, "$")
+		before, rest, found := strings.Cut(source, "$")
 		out.WriteString(before)
 		if !found || rest == "" {
 			return out.String()
@@ -117,7 +119,7 @@ func (m *makefile) fill(text string, budget *int) string {
 			*budget--
 			out.WriteString(m.reference(rest[1:end], budget))
 		}
-		text = rest[end+1:]
+		source = rest[end+1:]
 	}
 }
 
@@ -140,10 +142,10 @@ func (m *makefile) reference(inner string, budget *int) string {
 }
 
 // closingBracket returns the place of the bracket that closes the one with which text starts, or 0.
-func closingBracket(text string) int {
+func closingBracket(source string) int {
 	depth := 0
-	for i := range len(text) {
-		switch text[i] {
+	for i := range len(source) {
+		switch source[i] {
 		case '(', '{':
 			depth++
 		case ')', '}':

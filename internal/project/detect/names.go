@@ -3,6 +3,9 @@ package detect
 import (
 	"strings"
 	"unicode"
+
+	"aes/internal/paths"
+	"aes/internal/text"
 )
 
 // The stacks, named as in their checks' names.
@@ -70,6 +73,8 @@ func stackOfFile(dir, base, ext string) string {
 	return ""
 }
 
+// isTestFile reports whether a runner with default settings finds tests in a file.
+// That is stricter than paths.IsTest, which also takes helpers and data.
 func isTestFile(dir, base, ext string) bool {
 	stem := base[:len(base)-len(ext)]
 	switch ext {
@@ -93,13 +98,11 @@ func isTestFile(dir, base, ext string) bool {
 	return false
 }
 
-func isTestFolder(name string) bool { return oneOf(name, "test", "tests", "Tests", "__tests__") }
+func isTestFolder(name string) bool { return text.OneOf(name, "test", "tests", "Tests", "__tests__") }
 
 // isForeign reports whether a folder holds other people's code, tools' files or test data.
 func isForeign(name string) bool {
-	switch name {
-	case "node_modules", "vendor", "third_party", "third-party", "thirdparty", "3rdparty", "venv", "site-packages",
-		"testdata", "test-data", "test_data", "fixtures", "fixture", "__fixtures__", "test-fixtures":
+	if paths.IsDependencyFolder(name) || text.OneOf(name, "testdata", "test-data", "test_data", "fixtures", "fixture", "__fixtures__", "test-fixtures") {
 		return true
 	}
 	return len(name) > 1 && name[0] == '.' || strings.HasPrefix(name, "{{")
@@ -107,13 +110,13 @@ func isForeign(name string) bool {
 
 // isSample reports whether a folder holds projects that only show, measure or try out the real one.
 func isSample(name string) bool {
-	return oneOf(strings.ToLower(strings.TrimPrefix(name, "_")), "example", "examples", "sample", "samples", "demo", "demos",
+	return text.OneOf(strings.ToLower(strings.TrimPrefix(name, "_")), "example", "examples", "sample", "samples", "demo", "demos",
 		"template", "templates", "playground", "playgrounds", "bench", "benches", "benchmark", "benchmarks", "fuzz", "e2e")
 }
 
 // isAside reports whether a folder holds a project that is rarely the repository's own work.
 func isAside(name string) bool {
-	return isTestFolder(name) || oneOf(name, "doc", "docs", "documentation", "website", "scripts", "hack", "integration-tests")
+	return isTestFolder(name) || text.OneOf(name, "doc", "docs", "documentation", "website", "scripts", "hack", "integration-tests")
 }
 
 // words splits a name such as "test:e2e" or "publishToMaven" into its words, in lower case.

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"aes/internal/text"
 )
 
 func (f finder) nodePackages() projects {
@@ -38,7 +40,7 @@ func (f finder) nodeManager(root *packageJSON) (manager, version string) {
 		version = ""
 	}
 	switch {
-	case oneOf(manager, "npm", "pnpm", "yarn", "bun"):
+	case text.OneOf(manager, "npm", "pnpm", "yarn", "bun"):
 		return manager, cmp.Or(version, "latest")
 	case f.has(root.dir, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
 		return "pnpm", ""
@@ -168,7 +170,7 @@ func (f finder) nodeChecks(p *packageJSON, manager, exec string) []candidate {
 			options = append(options, c)
 			// A single tool that watches or fixes can be run without that flag.
 			if len(c.calls) == 2 && len(parseShell(script, ".")) == 1 && c.calls[1].kind > install && c.flaws() != 0 {
-				args := slices.DeleteFunc(slices.Clone(c.calls[1].args), func(arg string) bool { return oneOf(arg, "--fix", "--write", "--unsafe", "--watch", "--watchAll") })
+				args := slices.DeleteFunc(slices.Clone(c.calls[1].args), func(arg string) bool { return text.OneOf(arg, "--fix", "--write", "--unsafe", "--watch", "--watchAll") })
 				if c.calls[1].tool == "ng test" {
 					args = append(args, "--watch=false")
 				}
@@ -181,7 +183,7 @@ func (f finder) nodeChecks(p *packageJSON, manager, exec string) []candidate {
 			}
 		}
 		runsAll := func(c candidate) bool {
-			return c.usable() && oneOf(c.run, command("test"), command("test:ci"), command("test:run"), command("tests"))
+			return c.usable() && text.OneOf(c.run, command("test"), command("test:ci"), command("test:run"), command("tests"))
 		}
 		if usual.kind == test && !slices.ContainsFunc(options, runsAll) {
 			found = append(found, asShares(slices.Concat(options, f.testScripts(p, manager), mended))...)
@@ -210,7 +212,7 @@ func (f finder) testScripts(p *packageJSON, manager string) []candidate {
 		checks := slices.ContainsFunc(c.calls, func(c call) bool {
 			return !c.script && (c.kind > install && c.kind != build || runsTestFile(c))
 		})
-		updates := slices.ContainsFunc(c.calls, func(c call) bool { return oneOf(c.tool, "jest", "vitest") && hasAny(c.args, "-u", "--update") })
+		updates := slices.ContainsFunc(c.calls, func(c call) bool { return text.OneOf(c.tool, "jest", "vitest") && hasAny(c.args, "-u", "--update") })
 		if checks && !updates && c.kind == test && !f.needsServices(name) {
 			found = append(found, c)
 		}

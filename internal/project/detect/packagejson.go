@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/goccy/go-yaml"
+
+	"aes/internal/config/yamlfile"
+	"aes/internal/text"
 )
 
 // packageJSON is a Node package's manifest.
@@ -41,9 +43,9 @@ func (t *tree) packageJSON(dir string) *packageJSON {
 		maps.Copy(p.dependencies, asMap(content[key]))
 	}
 	globs := append(asTexts(content["workspaces"]), asTexts(asMap(content["workspaces"])["packages"])...)
-	if text := t.read(dir, "pnpm-workspace.yaml"); text != "" {
+	if source := t.read(dir, "pnpm-workspace.yaml"); source != "" {
 		var workspace struct{ Packages []string }
-		_ = yaml.Unmarshal([]byte(text), &workspace) // Set-up reports a broken file.
+		_ = yamlfile.UnmarshalLarge(source, &workspace) // Set-up reports a broken file.
 		globs = workspace.Packages
 	}
 	for _, name := range t.known[node] {
@@ -94,17 +96,17 @@ func (w *walker) packageManager(dir string, args []string) bool {
 	switch {
 	case len(rest) == 0 && manager != "yarn":
 		return false
-	case len(rest) == 0 || oneOf(rest[0], "install", "i", "ci", "add"):
+	case len(rest) == 0 || text.OneOf(rest[0], "install", "i", "ci", "add"):
 		w.calls = append(w.calls, call{dir: dir, args: args, tool: manager, stack: node, kind: install})
 		return true
-	case oneOf(rest[0], "exec", "dlx", "x"):
+	case text.OneOf(rest[0], "exec", "dlx", "x"):
 		w.command(dir, afterFlags(rest[1:]), node)
 		return true
-	case oneOf(rest[0], "run", "run-script"):
+	case text.OneOf(rest[0], "run", "run-script"):
 		rest = afterFlags(rest[1:], valued...)
 	case rest[0] == "t":
 		rest = []string{"test"}
-	case manager == "npm" && rest[0] != "test", manager == "bun" && oneOf(rest[0], "test", "build"), oneOf(rest[0], "publish", "deploy", "audit"):
+	case manager == "npm" && rest[0] != "test", manager == "bun" && text.OneOf(rest[0], "test", "build"), text.OneOf(rest[0], "publish", "deploy", "audit"):
 		return false
 	}
 	switch {
@@ -197,7 +199,7 @@ func (w *walker) scriptRunner(dir string, args []string) bool {
 	case "concurrently":
 		for _, operand := range operands {
 			manager, name, short := strings.Cut(operand, ":")
-			if short && oneOf(manager, "npm", "pnpm", "yarn", "bun") {
+			if short && text.OneOf(manager, "npm", "pnpm", "yarn", "bun") {
 				operand = manager + " run " + name
 			}
 			w.script(operand, dir)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"aes/internal/config"
+	"aes/internal/text"
 )
 
 // maxDepth bounds how far scripts that call scripts are taken apart.
@@ -36,11 +37,11 @@ func (f finder) split(dir, run string, depth int) []string {
 // scriptName returns the package script that a command runs with no arguments, or nothing.
 func scriptName(args []string) string {
 	switch {
-	case !oneOf(args[0], "npm", "pnpm", "yarn", "bun"):
+	case !text.OneOf(args[0], "npm", "pnpm", "yarn", "bun"):
 		return ""
-	case len(args) == 3 && oneOf(args[1], "run", "run-script"):
+	case len(args) == 3 && text.OneOf(args[1], "run", "run-script"):
 		return args[2]
-	case len(args) == 2 && (oneOf(args[0], "pnpm", "yarn") || args[0] == "npm" && args[1] == "test"):
+	case len(args) == 2 && (text.OneOf(args[0], "pnpm", "yarn") || args[0] == "npm" && args[1] == "test"):
 		return args[1]
 	}
 	return ""
@@ -64,13 +65,13 @@ func (f finder) splitScript(dir, manager, name string, depth int) []string {
 	}
 	commands, isChain := parseChain(script)
 	if !isChain {
-		commands = []link{{text: "sh -c " + quote(script), words: []string{"sh"}}}
+		commands = []link{{source: "sh -c " + quote(script), words: []string{"sh"}}}
 	}
 	parts := hook("pre" + name)
 	changed := false
 	for _, c := range commands {
-		inner := f.split(dir, c.text, depth+1)
-		changed = changed || inner[0] != c.text
+		inner := f.split(dir, c.source, depth+1)
+		changed = changed || inner[0] != c.source
 		switch names := namesInSeries(c.words, scripts); {
 		case names != nil:
 			inner = nil
@@ -96,7 +97,7 @@ const maxParts = 30
 
 // namesInSeries returns the scripts that run-s or npm-run-all runs, or nothing for any other command.
 func namesInSeries(args []string, scripts map[string]any) []string {
-	if !oneOf(args[0], "run-s", "npm-run-all", "npm-run-all2") {
+	if !text.OneOf(args[0], "run-s", "npm-run-all", "npm-run-all2") {
 		return nil
 	}
 	for _, name := range args[1:] {
@@ -123,7 +124,7 @@ func (f finder) withPackages(dir, manager string, berry bool, run string) string
 	root := f.workspaceRoot(dir)
 	program := firstWord(run)
 	known := identify(dir, strings.Fields(run))
-	installed := known.stack == node && known.kind != other && !oneOf(program, "node", "bun") && !containsAny(program, "/", "=")
+	installed := known.stack == node && known.kind != other && !text.OneOf(program, "node", "bun") && !containsAny(program, "/", "=")
 	switch {
 	case berry:
 		return "yarn exec sh -c " + quote(run)
@@ -169,11 +170,11 @@ func (f finder) splitTarget(dir, name string, depth int) []string {
 		plain = plain && !containsAny(row, "$", "#", "\n") && !strings.ContainsAny(row[:1], "-+")
 		commands, isChain := parseChain(row)
 		if !isChain {
-			commands = []link{{text: "sh -c " + quote(row)}}
+			commands = []link{{source: "sh -c " + quote(row)}}
 		}
 		for _, c := range commands {
-			lines = append(lines, f.split(dir, c.text, depth+1)...)
-			changed = changed || plain && lines[len(lines)-1] != c.text
+			lines = append(lines, f.split(dir, c.source, depth+1)...)
+			changed = changed || plain && lines[len(lines)-1] != c.source
 		}
 	}
 	if !plain && lines != nil {
@@ -208,7 +209,7 @@ func (f finder) pieces(dir string, commands []string) []candidate {
 
 func prepares(c candidate) bool {
 	judges := slices.ContainsFunc(c.calls, func(c call) bool {
-		return !c.script && c.kind != install && (!isPlumbing(c.tool) || oneOf(c.tool, "diff", "grep", "test", "["))
+		return !c.script && c.kind != install && (!isPlumbing(c.tool) || text.OneOf(c.tool, "diff", "grep", "test", "["))
 	})
 	return !judges || generates(c)
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"path"
 	"strings"
+
+	"aes/internal/text"
 )
 
 func (f finder) phpProjects() projects {
@@ -57,7 +59,7 @@ func (t *tree) composerScripts(dir string) map[string]any {
 func (w *walker) composer(dir string, args []string) bool {
 	operands, flags := splitArgs(args[1:], "-d", "--working-dir")
 	dir = path.Join(dir, path.Join(append(flags["-d"], flags["--working-dir"]...)...))
-	if len(operands) > 1 && oneOf(operands[0], "run", "run-script") {
+	if len(operands) > 1 && text.OneOf(operands[0], "run", "run-script") {
 		operands = operands[1:]
 	}
 	if len(operands) == 0 {

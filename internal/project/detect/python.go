@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"aes/internal/text"
 )
 
 // pythonProject is a folder with a Python manifest or Python tests.
@@ -104,7 +106,7 @@ func (f finder) readPythonProjects() []*pythonProject {
 // impliedProject returns the folder from which a test file runs when no manifest says so, or nothing.
 func (t *tree) impliedProject(name string) string {
 	top := firstSegment(name)
-	if top == name || oneOf(top, "tests", "test", "src") || t.has(top, "__init__.py") {
+	if top == name || text.OneOf(top, "tests", "test", "src") || t.has(top, "__init__.py") {
 		return "."
 	}
 	for _, folder := range []string{"/tests/", "/test/"} {

@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"github.com/BurntSushi/toml"
+
+	"aes/internal/text"
 )
 
 // requirement matches a package's name, with any extras, versions and marker written out in full.
@@ -17,7 +19,7 @@ var requirement = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func isChecker(name string) bool {
-	return oneOf(name, "pytest", "nose2", "ruff", "mypy", "flake8", "black", "isort", "pylint", "pyright")
+	return text.OneOf(name, "pytest", "nose2", "ruff", "mypy", "flake8", "black", "isort", "pylint", "pyright")
 }
 
 // testNeeds returns the arguments of a pip install for each list of what tests need outside the project's own
@@ -46,7 +48,7 @@ func (f finder) testNeeds(py *pythonProject) [][]string {
 				args = append(args, "-r", name)
 			case match == nil, isChecker(item), matchesAny(item, "*.whl", "*.gz"), len(f.under(path.Join(py.dir, item))) > 0:
 				// A checker with no version is installed if a check calls it.
-			case !oneOf(match[1], "pip", "setuptools", "wheel", "build", "twine", "uv", "poetry", "pipenv", "pdm", "hatch", "nox", "codecov", "coveralls") &&
+			case !text.OneOf(match[1], "pip", "setuptools", "wheel", "build", "twine", "uv", "poetry", "pipenv", "pdm", "hatch", "nox", "codecov", "coveralls") &&
 				!strings.HasPrefix(match[1], "tox"):
 				args = append(args, item)
 			}
@@ -73,13 +75,13 @@ func pipOperands(args []string) []string {
 	list, flags := splitArgs(args, append(valued, "-Ur", "-qr")...)
 	for _, flag := range slices.Sorted(maps.Keys(flags)) {
 		switch {
-		case oneOf(flag, "-r", "--requirement", "-Ur", "-qr"):
+		case text.OneOf(flag, "-r", "--requirement", "-Ur", "-qr"):
 			for _, name := range flags[flag] {
 				list = append(list, "-r"+name)
 			}
 		case strings.HasPrefix(flag, "-r"):
 			list = append(list, flag)
-		case !oneOf(flag, valued...) && !oneOf(flag, plain...):
+		case !text.OneOf(flag, valued...) && !text.OneOf(flag, plain...):
 			return nil
 		}
 	}
@@ -139,10 +141,10 @@ func (f finder) toxNeeds(py *pythonProject) []string {
 }
 
 // iniValues returns the lines of a key's value in a section.
-func iniValues(text, section, key string) []string {
+func iniValues(source, section, key string) []string {
 	var values []string
 	inSection, inKey := false, false
-	for row := range strings.Lines(text) {
+	for row := range strings.Lines(source) {
 		value, _, _ := strings.Cut(row, "#")
 		switch {
 		case strings.TrimSpace(value) == "":
@@ -169,7 +171,7 @@ func pipInstalls(job []candidate) []call {
 	for _, step := range job {
 		for _, c := range step.calls {
 			tests = tests || c.stack == python && (c.kind == test || runsTestFile(c))
-			if oneOf(c.tool, "pip install", "pip3 install") || c.tool == "uv" && len(c.args) > 2 && c.args[1] == "pip" && c.args[2] == "install" {
+			if text.OneOf(c.tool, "pip install", "pip3 install") || c.tool == "uv" && len(c.args) > 2 && c.args[1] == "pip" && c.args[2] == "install" {
 				installs = append(installs, c)
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"aes/internal/text"
 )
 
 const (
@@ -168,8 +170,8 @@ func (t *tree) requirementFiles(dir string) []string {
 			continue
 		}
 		name = relative(name, dir)
-		if oneOf(path.Dir(name), ".", "requirements", "tests", "test") &&
-			(oneOf(name, "requirements.txt", "requirements/base.txt", "requirements/requirements.txt") || forChecks(name)) {
+		if text.OneOf(path.Dir(name), ".", "requirements", "tests", "test") &&
+			(text.OneOf(name, "requirements.txt", "requirements/base.txt", "requirements/requirements.txt") || forChecks(name)) {
 			found = append(found, name)
 		}
 	}

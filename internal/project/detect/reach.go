@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"aes/internal/text"
 )
 
 // maxCalls bounds the work on generated or recursive scripts.
@@ -79,7 +81,7 @@ func (w *walker) follow(dir string, args []string) bool {
 			return false
 		case hasAny(args, "-c", "-ec", "-lc"):
 			w.script(operands[0], dir)
-		case oneOf(path.Base(operands[0]), "mvnw", "gradlew"):
+		case text.OneOf(path.Base(operands[0]), "mvnw", "gradlew"):
 			w.command(dir, args[slices.Index(args, operands[0]):], "")
 		default:
 			return w.shellFile(dir, operands[0])

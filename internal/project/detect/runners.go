@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
+	"aes/internal/config/yamlfile"
 )
 
 // recipe is what one target of make, just or task does.
@@ -150,7 +150,7 @@ func parseJustfile(text string) recipes {
 
 func parseTaskfile(text string) recipes {
 	var file map[string]any
-	_ = yaml.Unmarshal([]byte(text), &file) // A broken file has no targets.
+	_ = yamlfile.UnmarshalLarge(text, &file) // A broken file has no targets.
 	variables := map[string]string{}
 	for name, value := range asMap(file["vars"]) {
 		variables["."+name] = asText(value)

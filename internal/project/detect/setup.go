@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"aes/internal/config"
+	"aes/internal/paths"
+	"aes/internal/text"
 )
 
 // toolsDir is where set-up puts a package manager that the machine lacks.
@@ -73,7 +73,7 @@ func (f finder) configuredSetup(plan *Plan, setup string) {
 	plan.Inputs = append(plan.Inputs, w.files...)
 	for _, c := range w.calls {
 		plan.Builds = plan.Builds || f.compiles(c)
-		if c.script || oneOf(c.tool, "echo", "mkdir") {
+		if c.script || text.OneOf(c.tool, "echo", "mkdir") {
 			continue
 		}
 		for _, arg := range c.args {
@@ -92,13 +92,13 @@ func (t *tree) compiles(c call) bool {
 	switch {
 	case c.script:
 		return c.kind == build || hasAny(words(c.args[1]), "generate", "gen", "codegen")
-	case oneOf(c.tool, "pip install", "pip3 install"):
+	case text.OneOf(c.tool, "pip install", "pip3 install"):
 		operands, _ := splitArgs(c.args[2:], "-e", "--editable", "-r", "-c")
 		return slices.ContainsFunc(operands, func(word string) bool { return strings.HasPrefix(word, ".") })
 	case isPlumbing(c.tool), c.tool == "prisma":
 		return false
 	}
-	return c.kind >= build || oneOf(c.tool, "cc", "gcc", "g++", "clang", "javac", "protoc", "ninja", "maturin") ||
+	return c.kind >= build || text.OneOf(c.tool, "cc", "gcc", "g++", "clang", "javac", "protoc", "ninja", "maturin") ||
 		hasAny(c.args, "build", "build_ext", "compile", "generate", "codegen")
 }
 
@@ -115,7 +115,7 @@ func (t *tree) named(name string) []string {
 	}
 	var found []string
 	for _, file := range t.under(path.Dir(name[:glob] + "x")) {
-		if doublestar.MatchUnvalidated(name, file) || doublestar.MatchUnvalidated(name+"/**", file) {
+		if paths.MatchFromRoot(name, file) {
 			found = append(found, file)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"aes/internal/text"
 )
 
 // computed stands for a word whose value only the shell knows.
@@ -12,10 +14,10 @@ const computed = "$"
 
 // command is one simple command of a script.
 type command struct {
-	dir   string
-	args  []string
-	text  string // as written, without redirections
-	fixed bool   // it must pass, and means the same when taken out of its script
+	dir    string
+	args   []string
+	source string // as written, without redirections
+	fixed  bool   // it must pass, and means the same when taken out of its script
 }
 
 // parseShell returns the commands of a script that starts in dir.
@@ -39,8 +41,8 @@ func parseShell(script, dir string) []command {
 
 // link is one command of a chain.
 type link struct {
-	text  string   // as written
-	words []string // as written, with any assignments
+	source string   // as written
+	words  []string // as written, with any assignments
 }
 
 // parseChain returns the commands of a script, and reports whether they are joined only by && and share no state of the shell.
@@ -63,7 +65,7 @@ func parseChain(script string) ([]link, bool) {
 		case *syntax.BinaryCmd:
 			return cmd.Op == syntax.AndStmt && read(cmd.X) && read(cmd.Y)
 		case *syntax.CallExpr:
-			l := link{text: strings.TrimRight(source(stmt), "; ")}
+			l := link{source: strings.TrimRight(source(stmt), "; ")}
 			for _, assignment := range cmd.Assigns {
 				l.words = append(l.words, source(assignment))
 			}
@@ -71,7 +73,7 @@ func parseChain(script string) ([]link, bool) {
 				l.words = append(l.words, source(word))
 			}
 			links = append(links, l)
-			return len(cmd.Args) > 0 && strings.TrimSpace(l.text) != "" && !oneOf(literal(cmd.Args[0]),
+			return len(cmd.Args) > 0 && strings.TrimSpace(l.source) != "" && !text.OneOf(literal(cmd.Args[0]),
 				"cd", "pushd", "popd", "export", "set", "unset", "source", ".", "eval", "exec", "exit", "trap", "umask", "ulimit", "alias", "shopt", "nvm")
 		}
 		return false
@@ -134,17 +136,17 @@ func (p *shellReader) call(call *syntax.CallExpr, required bool) {
 	}
 	from, to := int(call.Pos().Offset()), int(call.End().Offset())
 	if from < to && to <= len(p.script) {
-		c.text = strings.ReplaceAll(p.script[from:to], "\\\n", " ")
+		c.source = strings.ReplaceAll(p.script[from:to], "\\\n", " ")
 	}
-	c.fixed = required && !p.lost && c.text != "" && !strings.ContainsAny(c.text, "$`\n")
+	c.fixed = required && !p.lost && c.source != "" && !strings.ContainsAny(c.source, "$`\n")
 	switch {
 	case c.args[0] == "popd", c.args[0] == "cd" && len(c.args) == 2 && c.args[1] == "-":
 		if p.previous != "" {
 			p.dir = p.previous
 		}
-	case !oneOf(c.args[0], "cd", "pushd"):
+	case !text.OneOf(c.args[0], "cd", "pushd"):
 		p.commands = append(p.commands, c)
-	case len(c.args) != 2 || strings.ContainsAny(c.text, "$`~") || path.IsAbs(c.args[1]):
+	case len(c.args) != 2 || strings.ContainsAny(c.source, "$`~") || path.IsAbs(c.args[1]):
 		p.lost = true
 	default:
 		p.previous = p.dir
@@ -154,14 +156,14 @@ func (p *shellReader) call(call *syntax.CallExpr, required bool) {
 
 // literal returns the parts of a word that are written out, so that "${PREFIX}pytest" reads as pytest.
 func literal(word *syntax.Word) string {
-	var text strings.Builder
+	var source strings.Builder
 	expands := false
 	syntax.Walk(word, func(n syntax.Node) bool {
 		switch n := n.(type) {
 		case *syntax.Lit:
-			text.WriteString(n.Value)
+			source.WriteString(n.Value)
 		case *syntax.SglQuoted:
-			text.WriteString(n.Value)
+			source.WriteString(n.Value)
 		case nil, *syntax.Word, *syntax.DblQuoted:
 			return true
 		default:
@@ -169,19 +171,19 @@ func literal(word *syntax.Word) string {
 		}
 		return false
 	})
-	if expands && text.Len() == 0 {
+	if expands && source.Len() == 0 {
 		return computed
 	}
-	return text.String()
+	return source.String()
 }
 
 // quote returns text as one word of a shell command.
-func quote(text string) string {
+func quote(source string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@,+="
-	if text != "" && strings.Trim(text, plain) == "" {
-		return text
+	if source != "" && strings.Trim(source, plain) == "" {
+		return source
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return "'" + strings.ReplaceAll(source, "'", `'\''`) + "'"
 }
 
 // line returns the shell command with these words.
@@ -201,7 +203,7 @@ func splitArgs(args []string, valued ...string) (operands []string, values map[s
 		switch {
 		case !strings.HasPrefix(flag, "-"):
 			operands = append(operands, args[i])
-		case !joined && oneOf(flag, valued...) && i+1 < len(args):
+		case !joined && text.OneOf(flag, valued...) && i+1 < len(args):
 			i++
 			values[flag] = append(values[flag], args[i])
 		default:
@@ -214,7 +216,7 @@ func splitArgs(args []string, valued ...string) (operands []string, values map[s
 // afterFlags returns args from the first word that is no flag, flag's value or assignment.
 func afterFlags(args []string, valued ...string) []string {
 	for len(args) > 0 && (strings.HasPrefix(args[0], "-") || strings.Contains(args[0], "=") && !strings.Contains(args[0], " ")) {
-		if oneOf(args[0], valued...) && len(args) > 1 {
+		if text.OneOf(args[0], valued...) && len(args) > 1 {
 			args = args[1:]
 		}
 		args = args[1:]

@@ -3,6 +3,8 @@ package detect
 import (
 	"slices"
 	"strings"
+
+	"aes/internal/text"
 )
 
 // keepGoing returns the flags with which a runner reports every failure. A check that fails on
@@ -49,7 +51,7 @@ func (t *tree) thorough(dir, run string) string {
 		switch {
 		case !stopsEarly(c.tool, flag), slices.Contains(wanted, rest[0]):
 			kept = append(kept, rest[0])
-		case oneOf(rest[0], "--bail", "--maxfail") && len(rest) > 1 && strings.Trim(rest[1], "0123456789") == "":
+		case text.OneOf(rest[0], "--bail", "--maxfail") && len(rest) > 1 && strings.Trim(rest[1], "0123456789") == "":
 			rest = rest[1:]
 		}
 		rest = rest[1:]
@@ -64,6 +66,6 @@ func (t *tree) thorough(dir, run string) string {
 
 // stopsEarly reports whether a flag makes a runner stop at a failure.
 func stopsEarly(tool, flag string) bool {
-	return oneOf(flag, "--bail", "--maxfail", "--exitfirst", "--fail-fast", "--failfast", "-failfast", "--stop-on-failure", "--stop-on-error", "--stop-on-defect") ||
-		oneOf(tool+" "+flag, "pytest -x", "jest -b", "mocha -b", "unittest -f")
+	return text.OneOf(flag, "--bail", "--maxfail", "--exitfirst", "--fail-fast", "--failfast", "-failfast", "--stop-on-failure", "--stop-on-error", "--stop-on-defect") ||
+		text.OneOf(tool+" "+flag, "pytest -x", "jest -b", "mocha -b", "unittest -f")
 }

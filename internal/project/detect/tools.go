@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"aes/internal/text"
 )
 
 // kind is what a command is for. Checks run in this order.
@@ -101,7 +103,7 @@ func identify(dir string, args []string) call {
 	names := []string{program}
 	rest := slices.DeleteFunc(slices.Clone(args[1:]), func(arg string) bool { return strings.HasPrefix(arg, "+") })
 	switch {
-	case oneOf(program, "node", "tsx") && slices.Contains(rest, "--test"):
+	case text.OneOf(program, "node", "tsx") && slices.Contains(rest, "--test"):
 		names = []string{program + "_--test"}
 	case len(rest) > 0:
 		names = []string{program + "_" + rest[0], program}
@@ -135,7 +137,7 @@ func programName(word string) string {
 
 // isPlumbing reports whether a program only prints, tests or moves files.
 func isPlumbing(program string) bool {
-	return oneOf(program, "echo", "printf", "true", "false", ":", "test", "[", "set", "exit", "export", "mkdir", "rm", "rimraf", "cp", "mv",
+	return text.OneOf(program, "echo", "printf", "true", "false", ":", "test", "[", "set", "exit", "export", "mkdir", "rm", "rimraf", "cp", "mv",
 		"cat", "touch", "chmod", "ls", "grep", "sed", "awk", "tee", "tr", "sort", "head", "tail", "find", "which", "dirname", "pwd", "diff")
 }
 
@@ -148,13 +150,13 @@ func flawOfCall(c call) flaw {
 		return 0
 	case reachesOut(program, c.args[1:]):
 		return unsafe
-	case oneOf(program, "docker", "docker-compose", "podman", "cypress", "start-server-and-test", "wdio"), program == "playwright" && hasAny(operands, "test"):
+	case text.OneOf(program, "docker", "docker-compose", "podman", "cypress", "start-server-and-test", "wdio"), program == "playwright" && hasAny(operands, "test"):
 		return unfit
 	case program == "nodemon":
 		return watches
 	case runsTestFile(c):
 		found = flawOfOperands(program, operands) & unfit
-	case c.kind == other || c.stack == maven || c.stack == gradle || oneOf(program, "rake", "rails") && c.tool != "rails test":
+	case c.kind == other || c.stack == maven || c.stack == gradle || text.OneOf(program, "rake", "rails") && c.tool != "rails test":
 		// A known checker's operands are only the files that it reads.
 		found = flawOfOperands(program, operands)
 	}
@@ -191,15 +193,15 @@ func launched(args []string) (inner []string, stack string) {
 		pair = program + " " + args[1]
 	}
 	switch {
-	case oneOf(program, computed, "env", "exec", "time", "nice", "xargs", "xvfb-run", "corepack") && pair != "$ -m":
+	case text.OneOf(program, computed, "env", "exec", "time", "nice", "xargs", "xvfb-run", "corepack") && pair != "$ -m":
 		return afterFlags(args[1:], "-u", "-n", "-I"), ""
 	case program == "timeout" && len(args) > 2:
 		return args[2:], ""
-	case oneOf(pair, "mise exec", "mise x") && slices.Contains(args, "--"):
+	case text.OneOf(pair, "mise exec", "mise x") && slices.Contains(args, "--"):
 		return args[slices.Index(args, "--")+1:], ""
-	case oneOf(program, "npx", "pnpx", "bunx", "cross-env", "c8", "nyc", "dotenv"):
+	case text.OneOf(program, "npx", "pnpx", "bunx", "cross-env", "c8", "nyc", "dotenv"):
 		return afterFlags(args[1:], "-p", "--package", "-r", "--reporter", "-e"), node
-	case oneOf(pair, "uv run", "poetry run", "pipenv run", "pdm run", "hatch run", "pipx run", "coverage run"):
+	case text.OneOf(pair, "uv run", "poetry run", "pipenv run", "pdm run", "hatch run", "pipx run", "coverage run"):
 		return afterFlags(args[2:], "--with", "--group", "--only-group", "--extra", "--python", "-p", "--package", "--project", "--source", "--env-file"), python
 	case program == "uvx":
 		return afterFlags(args[1:], "--from", "--with"), python

@@ -177,8 +177,6 @@ func hasAny(list []string, wanted ...string) bool {
 	return slices.ContainsFunc(list, func(item string) bool { return slices.Contains(wanted, item) })
 }
 
-func oneOf(item string, list ...string) bool { return slices.Contains(list, item) }
-
 func sortedSet(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
 
 // hasTestsIn reports whether a folder holds a test file with an extension.

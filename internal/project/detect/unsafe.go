@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"aes/internal/text"
 )
 
 // reachesOut reports whether a program changes the machine, a host or a database.
@@ -63,7 +65,7 @@ func shipsOrMigrates(name string) bool {
 
 // runsTestFile reports whether a call hands a test file to an interpreter. That file's name says what is tested, not what is done.
 func runsTestFile(c call) bool {
-	if c.script || c.kind != other || !oneOf(c.tool, "node", "tsx", "ts-node", "bun", "tape", "python", "ruby", "php") {
+	if c.script || c.kind != other || !text.OneOf(c.tool, "node", "tsx", "ts-node", "bun", "tape", "python", "ruby", "php") {
 		return false
 	}
 	operands, _ := splitArgs(c.args[1:], "-r", "--require", "--import", "--loader", "-I")

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"aes/internal/paths"
 )
 
 // dialect is a tool's way of saying where a rule applies.
@@ -30,10 +32,9 @@ var ruleFolders = []struct {
 	{"/.github/instructions/", ".instructions.md", copilot},
 }
 
-// vendored folders hold other projects, whose rules are not this project's.
-var vendored = []string{
-	"node_modules", "bower_components", "vendor", "third_party", "third-party", "thirdparty",
-	"site-packages", ".venv", "venv", "testdata", ".git",
+// holdsOtherProject reports whether a folder's rule files belong to another project.
+func holdsOtherProject(folder string) bool {
+	return paths.IsDependencyFolder(folder) || folder == "testdata" || folder == ".git"
 }
 
 // place is what a rule file's path says about it.
@@ -54,7 +55,7 @@ func locate(p string) (place, bool) {
 		return place{}, false
 	}
 	folders := strings.Split(lower[:end], "/")[1:]
-	if slices.ContainsFunc(folders, func(f string) bool { return slices.Contains(vendored, f) }) {
+	if slices.ContainsFunc(folders, holdsOtherProject) {
 		return place{}, false
 	}
 	// Lower case can differ in length, so the folder is cut by its parts.
@@ -113,7 +114,7 @@ func (at place) rule(head FrontMatter) (r Rule, problems []string) {
 	case projectWide, openSpec:
 	case folderWide:
 		if at.dir != "" {
-			r.Mode, r.Globs, r.Dir = Paths, []string{escape(at.dir) + "/**"}, ""
+			r.Mode, r.Globs, r.Dir = Paths, []string{paths.Escape(at.dir) + "/**"}, ""
 		}
 	case claude:
 		byGlobs("paths", Always)
@@ -140,8 +141,8 @@ func (at place) rule(head FrontMatter) (r Rule, problems []string) {
 	}
 
 	for _, glob := range r.Globs {
-		if !ValidGlob(glob) {
-			problems = append(problems, fmt.Sprintf("the glob %q matches nothing; close its braces, or give it at most %d alternatives", glob, maxAlternatives))
+		if !paths.ValidGlob(glob) {
+			problems = append(problems, fmt.Sprintf("the glob %q matches nothing; close its braces, or give it at most %d alternatives", glob, paths.MaxAlternatives))
 		}
 	}
 	return r, problems

@@ -1,27 +1,25 @@
 package rules
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-
-	"aes/internal/config"
+	"aes/internal/config/yamlfile"
 )
 
 // openSpecRules words the context and the rules of an OpenSpec config.yaml.
 func openSpecRules(source string) (string, error) {
-	if err := config.CheckYAML(source); err != nil {
-		return "", err
-	}
 	var file struct {
 		Context string              `yaml:"context"`
 		Rules   map[string][]string `yaml:"rules"`
 	}
-	if err := yaml.Unmarshal([]byte(source), &file); err != nil {
-		return "", fmt.Errorf("%s; context must be text, and rules lists of text", yaml.FormatError(err, false, false))
+	if err := yamlfile.Unmarshal([]byte(source), &file); errors.Is(err, yamlfile.ErrInvalid) {
+		return "", fmt.Errorf("%w; context must be text, and rules lists of text", err)
+	} else if err != nil {
+		return "", err
 	}
 	parts := []string{strings.TrimSpace(file.Context)}
 	for _, artifact := range slices.Sorted(maps.Keys(file.Rules)) {

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"aes/internal/text"
 )
 
 // FrontMatter maps a lower-case key to the lines of its value.
@@ -103,7 +105,7 @@ func (f FrontMatter) List(key string) []string {
 // of brackets and quotes, as in ["*.ts, *.tsx"].
 func splitList(s string, depth int) []string {
 	var items []string
-	for _, item := range splitOutside(s) {
+	for _, item := range text.SplitCommas(s) {
 		item = strings.TrimSpace(item)
 		inner := unquote(item)
 		if inner == item && isFlowList(item) {
@@ -121,58 +123,7 @@ func splitList(s string, depth int) []string {
 
 // isFlowList tells [*.c, *.h] from the glob [Mm]ain.[ch].
 func isFlowList(s string) bool {
-	return strings.HasPrefix(s, "[") && closing(s, '[', ']') == len(s)-1
-}
-
-// splitOutside splits on the commas outside braces, brackets and quoted items.
-// An opener that never closes is an ordinary character.
-func splitOutside(s string) []string {
-	var parts []string
-	start := 0
-	unclosed := map[rune]bool{} // spares a search to the end for each of many openers
-	skipTo := 0
-	for i, r := range s {
-		if i < skipTo || unclosed[r] {
-			continue
-		}
-		end := 0
-		switch r {
-		case ',', '，', '、':
-			parts = append(parts, s[start:i])
-			start = i + utf8.RuneLen(r)
-		case '{':
-			end = closing(s[i:], '{', '}')
-		case '[':
-			end = closing(s[i:], '[', ']')
-		case '"', '\'':
-			if strings.TrimSpace(s[start:i]) == "" {
-				end = strings.IndexRune(s[i+1:], r) + 1
-			}
-		}
-		if end < 0 {
-			unclosed[r] = true
-		}
-		skipTo = i + end + 1
-	}
-	return append(parts, s[start:])
-}
-
-// closing returns the offset of the bracket that closes s[0], or -1.
-func closing(s string, opener, closer byte) int {
-	depth := 0
-	for i := 0; i < len(s); i++ {
-		switch s[i] {
-		case '\\':
-			i++
-		case opener:
-			depth++
-		case closer:
-			if depth--; depth == 0 {
-				return i
-			}
-		}
-	}
-	return -1
+	return strings.HasPrefix(s, "[") && text.ClosingBracket(s, '[', ']') == len(s)-1
 }
 
 // stripComment removes a trailing " # comment" that is outside quotes.

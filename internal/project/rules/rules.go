@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"aes/internal/paths"
 )
 
 // Source is a tree of files, such as a commit or a checkout.
@@ -104,7 +106,7 @@ func (r Rule) everywhere() bool { return r.Mode == Always && r.Dir == "" }
 
 // matcher prepares the globs once, for use on many paths.
 func (r Rule) matcher() func(string) bool {
-	globs := CompileGlobs(r.Globs)
+	globs := paths.NewSet(r.Globs)
 	return func(path string) bool {
 		path = strings.TrimPrefix(path, "./")
 		inner, inside := path, true

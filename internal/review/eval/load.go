@@ -12,10 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"golang.org/x/text/width"
 
-	"aes/internal/config"
+	"aes/internal/config/yamlfile"
 	"aes/internal/git"
 	"aes/internal/text"
 )
@@ -136,12 +135,11 @@ func parse(data []byte) (Case, error) {
 		}
 		lines.WriteString(strings.ReplaceAll(line, "\u3000", " "))
 	}
-	if err := config.CheckYAML(lines.String()); err != nil {
-		return Case{}, err
-	}
 	var fields map[string]string
-	if err := yaml.Unmarshal([]byte(lines.String()), &fields); err != nil {
-		return Case{}, fmt.Errorf("write it as lines such as `kind: bug`: %s", yaml.FormatError(err, false, false))
+	if err := yamlfile.Unmarshal([]byte(lines.String()), &fields); errors.Is(err, yamlfile.ErrInvalid) {
+		return Case{}, fmt.Errorf("write it as lines such as `kind: bug`: %w", err)
+	} else if err != nil {
+		return Case{}, err
 	}
 	var c Case
 	known := map[string]*string{"kind": &c.Kind, "rule": &c.Rule, "path": &c.Path, "note": &c.Note}

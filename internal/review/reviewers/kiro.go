@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-
-	"aes/internal/config"
+	"aes/internal/config/yamlfile"
+	"aes/internal/paths"
 	"aes/internal/project/rules"
 )
 
@@ -108,9 +107,7 @@ func readAgent(src rules.Source, file string) (kiroAgent, error) {
 		if settings == "" {
 			return agent, nil
 		}
-		if err = config.CheckYAML(settings); err == nil {
-			data, err = yaml.YAMLToJSON([]byte(settings))
-		}
+		data, err = yamlfile.ToJSON([]byte(settings))
 		if err != nil {
 			return agent, fmt.Errorf("correct the YAML of resources, permissions or toolsSettings: %w", err)
 		}
@@ -155,7 +152,7 @@ func (a kiroAgent) reviewer(src rules.Source) (Reviewer, error) {
 	}
 	deny := func(match, exclude []string) error {
 		globs, err := validGlobs(inRepository(match))
-		r.denied = append(r.denied, denial{rules.CompileGlobs(globs), rules.CompileGlobs(inRepository(exclude))})
+		r.denied = append(r.denied, denial{paths.NewSet(globs), paths.NewSet(inRepository(exclude))})
 		return err
 	}
 	if err := deny(slices.Concat(a.ToolsSettings.Read.DeniedPaths, a.ToolsSettings.FSRead.DeniedPaths), nil); err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"aes/internal/paths"
 	"aes/internal/project/rules"
 )
 
@@ -40,30 +41,30 @@ type Reviewer struct {
 }
 
 // denial is a Kiro agent's rule against reading. Its exclusions lift no other denial.
-type denial struct{ match, exclude rules.Globs }
+type denial struct{ match, exclude paths.Set }
 
 // Covers reports whether a changed file is among the reviewer's paths.
 func (r Reviewer) Covers(path string) bool {
-	return len(r.Paths) == 0 || rules.CompileGlobs(r.Paths).Match(path)
+	return len(r.Paths) == 0 || paths.NewSet(r.Paths).Match(path)
 }
 
 // Hides reports whether a file must be kept from the reviewer.
 func (r Reviewer) Hides(path string) bool {
-	return rules.CompileGlobs(r.Hide).Match(path) ||
+	return paths.NewSet(r.Hide).Match(path) ||
 		slices.ContainsFunc(r.denied, func(d denial) bool { return d.match.Match(path) && !d.exclude.Match(path) })
 }
 
 // ReadFirst returns those of a tree's paths that the reviewer reads first and
 // may see: at most 30, in the order of its globs.
-func (r Reviewer) ReadFirst(paths []string) []string {
+func (r Reviewer) ReadFirst(names []string) []string {
 	var first []string
-	wanted := rules.CompileGlobs(r.Read)
+	wanted := paths.NewSet(r.Read)
 	for _, glob := range r.Read {
 		if strings.HasPrefix(glob, "!") {
 			continue
 		}
-		turn := rules.CompileGlobs([]string{glob})
-		for _, p := range paths {
+		turn := paths.NewSet([]string{glob})
+		for _, p := range names {
 			if turn.Match(p) && wanted.Match(p) && !r.Hides(p) && !slices.Contains(first, p) {
 				if first = append(first, p); len(first) == maxReadFirst {
 					return first
@@ -140,7 +141,7 @@ func (r *Reviewer) set(head rules.FrontMatter, key string) (err error) {
 func validGlobs(globs []string) ([]string, error) {
 	for _, glob := range globs {
 		// A list that never closes would otherwise pass for a file's name.
-		if !rules.ValidGlob(glob) || strings.Count(glob, "[") != strings.Count(glob, "]") {
+		if !paths.ValidGlob(glob) || strings.Count(glob, "[") != strings.Count(glob, "]") {
 			return nil, fmt.Errorf("the glob %q is malformed: close its braces and brackets", glob)
 		}
 	}

@@ -1,37 +1,29 @@
-package config
+package yamlfile
 
 import (
-	"bytes"
 	"errors"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"aes/internal/text"
 )
 
 // wideSpaces are the full-width and the no-break space, which YAML takes for letters.
 const wideSpaces = "\u3000\u00a0"
 
-// cleanText turns a file as an editor saved it into plain UTF-8 with LF line
+// clean turns a file as an editor saved it into plain UTF-8 with LF line
 // ends. Line numbers stay the same.
-func cleanText(data []byte) (string, error) {
-	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
-		var err error
-		if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
-			return "", errors.New("the file is not valid UTF-16; save it as UTF-8")
-		}
-	}
-	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+func clean(data []byte) (string, error) {
+	source, err := text.Decode(data)
+	if err != nil {
 		return "", errors.New("the file's encoding is not supported; save it as UTF-8")
 	}
-	text := strings.TrimPrefix(string(data), "\ufeff")
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	if !strings.ContainsAny(text, wideSpaces) {
-		return text, nil
+	source = strings.ReplaceAll(source, "\r", "\n")
+	if !strings.ContainsAny(source, wideSpaces) {
+		return source, nil
 	}
 	var out strings.Builder
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(source) {
 		narrowSpaces(&out, line)
 	}
 	return out.String(), nil

@@ -1,4 +1,4 @@
-package config
+package yamlfile
 
 import (
 	"fmt"
@@ -13,39 +13,45 @@ import (
 // Limits on a file. The parser's cost grows with the square of the nesting and
 // with the length of keys, so those are bounded before it starts.
 const (
-	maxBytes  = 1 << 20
+	MaxBytes  = 1 << 20 // the size of a file
+	MaxValues = 20_000  // values visited, with aliases expanded
 	maxTokens = 10_000
 	maxDepth  = 64
 	maxKey    = 200
-	maxSteps  = 20_000 // values visited, with aliases expanded
 )
 
-var errExpansion = fmt.Errorf("aliases expand to over the limit of %d values", maxSteps)
+// TooManyValues returns the error for a file whose aliases expand past a limit.
+func TooManyValues(limit int) error {
+	return fmt.Errorf("aliases expand to over the limit of %d values", limit)
+}
 
-// CheckYAML holds YAML that is not read by [Decode] to the same limits. Call it
-// before the YAML library, which has none. Faults of syntax are left to that.
-func CheckYAML(source string) error {
-	tokens, err := tokenize(source)
+// checked returns a file's clean text if it is within the limits, of which those
+// on length are multiplied by scale. Faults of syntax are left to the library.
+func checked(data []byte, scale int) (string, error) {
+	source, err := clean(data)
 	if err != nil {
-		return err
+		return "", err
+	}
+	tokens, err := tokenize(source, scale*maxTokens)
+	if err != nil {
+		return "", err
 	}
 	if t := longKey(tokens); t != nil {
-		return fmt.Errorf("the key %.60q is over the limit of %d bytes", t.Value, maxKey)
+		return "", fmt.Errorf("the key %.60q is over the limit of %d bytes", t.Value, maxKey)
 	}
+	e := expansion{limit: scale * MaxValues, sizes: map[string]int{}}
 	if file, err := parser.Parse(tokens, 0); err == nil {
-		e := expansion{sizes: map[string]int{}}
 		for _, doc := range file.Docs {
 			ast.Walk(&e, doc)
 		}
-		return e.err
 	}
-	return nil
+	return source, e.err
 }
 
-func tokenize(source string) (token.Tokens, error) {
+func tokenize(source string, limit int) (token.Tokens, error) {
 	tokens := slices.DeleteFunc(lexer.Tokenize(source), func(t *token.Token) bool { return t.Type == token.CommentType })
-	if len(tokens) > maxTokens {
-		return nil, fmt.Errorf("the file is over the limit of %d YAML tokens", maxTokens)
+	if len(tokens) > limit {
+		return nil, fmt.Errorf("the file is over the limit of %d YAML tokens", limit)
 	}
 	var columns []int // of the keys and dashes that are open
 	brackets := 0
@@ -81,6 +87,7 @@ func longKey(tokens token.Tokens) *token.Token {
 
 // expansion counts the values that a file stands for, without making them.
 type expansion struct {
+	limit  int
 	values int
 	sizes  map[string]int // by anchor; zero while its value is being counted
 	err    error
@@ -111,8 +118,8 @@ func (e *expansion) Visit(n ast.Node) ast.Visitor {
 	default:
 		e.values += 1 + len(n.GetToken().Value)>>10
 	}
-	if e.values > maxSteps {
-		e.err = errExpansion
+	if e.values > e.limit {
+		e.err = TooManyValues(e.limit)
 	}
 	return e
 }

@@ -1,22 +1,24 @@
-package rules
+package paths
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"aes/internal/text"
 )
 
-// maxAlternatives bounds what one glob's braces may multiply out to.
-const maxAlternatives = 256
+// MaxAlternatives bounds what one glob's braces may multiply out to.
+const MaxAlternatives = 256
 
-// Globs is a list of globs, ready to match paths.
-type Globs struct{ include, exclude []string }
+// Set is a list of globs, as the rule files of agents write them, ready to match paths.
+type Set struct{ include, exclude []string }
 
-// CompileGlobs prepares globs as their authors mean them. One that starts with
+// NewSet compiles globs. One that starts with
 // "!" takes files out of what the others match.
-func CompileGlobs(globs []string) Globs {
-	var set Globs
+func NewSet(globs []string) Set {
+	var set Set
 	onlyExcludes := len(globs) > 0
 	for _, glob := range globs {
 		if negated, ok := strings.CutPrefix(glob, "!"); ok {
@@ -33,7 +35,7 @@ func CompileGlobs(globs []string) Globs {
 }
 
 // Match reports whether a file, known by any of the names, is in the set.
-func (s Globs) Match(names ...string) bool {
+func (s Set) Match(names ...string) bool {
 	matches := func(pattern string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) })
 	}
@@ -53,11 +55,7 @@ func patterns(glob string) []string {
 	}
 	var all []string
 	for _, p := range alternatives(glob) {
-		p = strings.TrimSuffix(strings.TrimSpace(p), "/")
-		if !strings.Contains(p, "/") {
-			p = "**/" + p
-		}
-		p = strings.TrimPrefix(strings.TrimPrefix(p, "./"), "/")
+		p = anyDepth(strings.TrimSuffix(strings.TrimSpace(p), "/"))
 		p = strings.ReplaceAll(p, "**.", "**/*.")
 		all = append(all, p)
 		if !strings.HasSuffix(p, "*") {
@@ -79,7 +77,7 @@ func alternatives(glob string) []string {
 	var done []string
 	todo := []string{glob}
 	for steps := 0; len(todo) > 0; steps++ {
-		if steps > 2*maxAlternatives || len(done)+len(todo) > maxAlternatives {
+		if steps > 2*MaxAlternatives || len(done)+len(todo) > MaxAlternatives {
 			return nil
 		}
 		g := todo[0]
@@ -89,12 +87,12 @@ func alternatives(glob string) []string {
 			done = append(done, g)
 			continue
 		}
-		length := closing(g[open:], '{', '}')
+		length := text.ClosingBracket(g[open:], '{', '}')
 		if length < 0 {
 			return nil
 		}
-		choices := splitOutside(g[open+1 : open+length])
-		if len(choices) > maxAlternatives {
+		choices := text.SplitCommas(g[open+1 : open+length])
+		if len(choices) > MaxAlternatives {
 			return nil
 		}
 		for _, choice := range choices {
@@ -114,16 +112,4 @@ func firstBrace(glob string) int {
 		}
 	}
 	return -1
-}
-
-// escape makes a glob that matches exactly this name.
-func escape(name string) string {
-	var b strings.Builder
-	for i := range len(name) {
-		if strings.IndexByte(`\*?[]{}!`, name[i]) >= 0 {
-			b.WriteByte('\\')
-		}
-		b.WriteByte(name[i])
-	}
-	return b.String()
 }
