@@ -7,8 +7,8 @@ import (
 	"aes/internal/config"
 )
 
-// signs are what, in a line of output or a check's name, shows the class of a failure.
-var signs = sync.OnceValue(func() (s struct{ build, test, timeout, environment, missingModule, logged, lintName, testName, buildName *regexp.Regexp }) {
+// classPatterns are what, in a line of output or a check's name, shows the class of a failure.
+var classPatterns = sync.OnceValue(func() (s struct{ build, test, timeout, environment, missingModule, logged, lintName, testName, buildName *regexp.Regexp }) {
 	re := regexp.MustCompile
 	s.build = re(`^(?:FAIL\t.*\[(?:build|setup) failed\]|error\[E\d+\]|error: could not compile|\S+ ?(?:- )?error TS\d+|` +
 		`(?:E +|# )?(?:Syntax|Indentation)Error: |\[ERROR\] COMPILATION ERROR|> Task \S*:compile\w* FAILED|vet: |\S+\.(?:c|cc|cpp|h|java):[\d:]+ (?:fatal )?error: )`)
@@ -26,27 +26,31 @@ var signs = sync.OnceValue(func() (s struct{ build, test, timeout, environment, 
 	return s
 })
 
-// reader learns what it can from each line of a check's output.
-type reader struct {
-	tally    tally
+// outputReader collects test counts, failures and hints of a failure's class from each line of a check's
+// output.
+type outputReader struct {
+	tally    testCounter
 	failures *failures // nil unless the check is known to fail
 
-	build, test, timeout bool
+	build   bool
+	test    bool
+	timeout bool
 }
 
-func newReader(dir string, check config.Check) *reader {
+func newOutputReader(dir string, check config.Check) *outputReader {
 	if check.KnownFailing {
-		return &reader{failures: newFailures(dir, check.Tests)}
+		return &outputReader{failures: newFailures(dir, check.Tests)}
 	}
-	return &reader{}
+	return &outputReader{}
 }
 
-func (r *reader) read(line string) {
+func (r *outputReader) read(line string) {
 	r.tally.read(line)
 	if r.failures != nil {
 		r.failures.read(line)
 	}
-	s, start := signs(), line[:min(len(line), failureWidth)]
+	s := classPatterns()
+	start := line[:min(len(line), failureWidth)]
 	r.build = r.build || s.build.MatchString(start)
 	r.test = r.test || s.test.MatchString(start)
 	r.timeout = r.timeout || s.timeout.MatchString(start)
@@ -54,8 +58,8 @@ func (r *reader) read(line string) {
 
 // classify names the kind of a failure. What the tools reported comes before
 // words such as "no such host", which a test may print on purpose.
-func (r *reader) classify(result Result) Class {
-	s := signs()
+func (r *outputReader) classify(result Result) Class {
+	s := classPatterns()
 	switch {
 	case result.TimedOut || r.timeout:
 		return Timeout
@@ -83,17 +87,17 @@ func (r *reader) classify(result Result) Class {
 
 // somePassed reports whether a check that failed shows that its tests can be run at all. A
 // linter's failure does not, nor does a suite in which every test lacks a module or a database.
-func (r *reader) somePassed(result Result) bool {
+func (r *outputReader) somePassed(result Result) bool {
 	switch {
 	case r.tally.passed:
 		return true
 	case result.Tests != nil && !result.Packages:
 		return *result.Tests > countFailures(result.Failures)
 	}
-	return r.test && !r.build && !signs().missingModule.MatchString(result.Output)
+	return r.test && !r.build && !classPatterns().missingModule.MatchString(result.Output)
 }
 
 // Builds reports whether a check's name or command says that it builds what later checks may need.
 func Builds(check config.Check) bool {
-	return signs().buildName.MatchString(check.Name) || signs().buildName.MatchString(check.Run)
+	return classPatterns().buildName.MatchString(check.Name) || classPatterns().buildName.MatchString(check.Run)
 }

@@ -7,41 +7,42 @@ import (
 	"sync"
 )
 
-// tally counts the tests that ran, from the summaries that test runners print.
-type tally struct {
-	seen            bool
-	tests, packages int
-	verbose         bool // go test names each test
-	goTests         int
-	uncounted       bool // tests ran whose number is not printed
-	passed          bool // a summary says that some passed
+// testCounter counts the tests that ran, from the summaries that test runners print.
+type testCounter struct {
+	seen      bool
+	tests     int
+	packages  int
+	verbose   bool // go test names each test
+	goTests   int
+	uncounted bool // tests ran whose number is not printed
+	passed    bool // a summary says that some passed
 }
 
 type summary struct {
 	line  *regexp.Regexp
-	count func(t *tally, match []string)
+	count func(t *testCounter, match []string)
 }
 
 var summaries = sync.OnceValue(func() []summary {
 	re := regexp.MustCompile
 	outcome := re(`(\d+) (?:passed|failed|xfailed|xpassed|expected fail)\b`)
-	outcomes := func(t *tally, m []string) {
+	outcomes := func(t *testCounter, m []string) {
 		for _, part := range outcome.FindAllStringSubmatch(m[0], -1) {
 			t.tests += number(part[1])
 		}
 	}
-	first := func(t *tally, m []string) { t.tests += number(m[1]) }
-	lessSkipped := func(t *tally, m []string) { t.tests += number(m[1]) - number(m[2]) }
-	none := func(*tally, []string) {}
+	first := func(t *testCounter, m []string) { t.tests += number(m[1]) }
+	lessSkipped := func(t *testCounter, m []string) { t.tests += number(m[1]) - number(m[2]) }
+	none := func(*testCounter, []string) {}
 	return []summary{
 		// go test
 		{re(`^(?:ok  |\?   )\t\S+\t.*\[no test(?: files|s to run)\]$`), none},
-		{re(`^(?:ok  |FAIL)\t\S+\t(?:\(cached\)|\d)`), func(t *tally, _ []string) { t.packages++ }},
-		{re(`^(?:=== RUN |\{.*"Action":"run")`), func(t *tally, _ []string) { t.verbose = true }},
-		{re(`^(?:--- (?:PASS|FAIL): |\{.*"Action":"(?:pass|fail)".*"Test":"[^"/]+")`), func(t *tally, _ []string) { t.goTests++ }},
+		{re(`^(?:ok  |FAIL)\t\S+\t(?:\(cached\)|\d)`), func(t *testCounter, _ []string) { t.packages++ }},
+		{re(`^(?:=== RUN |\{.*"Action":"run")`), func(t *testCounter, _ []string) { t.verbose = true }},
+		{re(`^(?:--- (?:PASS|FAIL): |\{.*"Action":"(?:pass|fail)".*"Test":"[^"/]+")`), func(t *testCounter, _ []string) { t.goTests++ }},
 		// unittest
 		{re(`^Ran (\d+) tests? in \d`), first},
-		{re(`^(?:OK|FAILED|NO TESTS RAN) \(.*\bskipped=(\d+)`), func(t *tally, m []string) { t.tests = max(0, t.tests-number(m[1])) }},
+		{re(`^(?:OK|FAILED|NO TESTS RAN) \(.*\bskipped=(\d+)`), func(t *testCounter, m []string) { t.tests = max(0, t.tests-number(m[1])) }},
 		// pytest
 		{re(`^(?:=+ )?(?:no tests ran|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?)(?:, \d+ [a-z ]+)*) in [\d.]+ ?s`), outcomes},
 		// jest and vitest
@@ -64,14 +65,14 @@ var summaries = sync.OnceValue(func() []summary {
 		{re(`^OK \((\d+) tests?, \d+ assertions?\)$`), first},
 		{re(`^Tests: (\d+), Assertions: \d+(?:.*, Skipped: (\d+))?`), lessSkipped},
 		// dotnet test
-		{re(`^(?:Passed|Failed)! +- Failed: +(\d+), Passed: +(\d+),`), func(t *tally, m []string) { t.tests += number(m[1]) + number(m[2]) }},
+		{re(`^(?:Passed|Failed)! +- Failed: +(\d+), Passed: +(\d+),`), func(t *testCounter, m []string) { t.tests += number(m[1]) + number(m[2]) }},
 		// Maven, whose line for each class goes on with the time
 		{re(`^(?:\[\w+\] )?Tests run: (\d+), Failures: \d+, Errors: \d+, Skipped: (\d+)(?:, Flakes: \d+)?$`), lessSkipped},
 		{re(`^\[INFO\] (?:No tests to run|Tests are skipped)\.$`), none},
 		// Gradle
 		{re(`^(\d+) tests? completed(?:, \d+ failed)?(?:, (\d+) skipped)?$`), lessSkipped},
 		{re(`^> Task \S*:test (?:NO-SOURCE|SKIPPED)$`), none},
-		{re(`^> Task \S*:\w*[tT]est(?: UP-TO-DATE| FROM-CACHE)?$`), func(t *tally, _ []string) { t.uncounted = true }},
+		{re(`^> Task \S*:\w*[tT]est(?: UP-TO-DATE| FROM-CACHE)?$`), func(t *testCounter, _ []string) { t.uncounted = true }},
 	}
 })
 
@@ -80,12 +81,13 @@ var passes = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b[1-9]\d* pass(?:ed|ing)\b|^[#ℹ] pass +[1-9]|^ok  \t\S+\t[^[]*$|^--- PASS: `)
 })
 
-func (t *tally) read(line string) {
+func (t *testCounter) read(line string) {
 	if !strings.Contains(line, " ") && !strings.Contains(line, "\t") {
 		return
 	}
 	for _, s := range summaries() {
-		if match := s.line.FindStringSubmatch(line); match != nil {
+		match := s.line.FindStringSubmatch(line)
+		if match != nil {
 			t.seen = true
 			t.passed = t.passed || passes().MatchString(line)
 			s.count(t, match)
@@ -95,7 +97,7 @@ func (t *tally) read(line string) {
 }
 
 // total returns the count, or nil if it is unknown, and whether it is of Go packages.
-func (t *tally) total() (n *int, packages bool) {
+func (t *testCounter) total() (n *int, packages bool) {
 	tests := t.tests
 	if t.verbose {
 		tests += t.goTests

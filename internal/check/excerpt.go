@@ -51,7 +51,8 @@ func (e *excerpt) Write(p []byte) (int, error) {
 	for piece := range bytes.Lines(p) {
 		e.line = append(e.line, piece...)
 		if len(e.line) > 2*lineEdge {
-			e.line, e.lineCut = slices.Delete(e.line, lineEdge, len(e.line)-lineEdge), true
+			e.line = slices.Delete(e.line, lineEdge, len(e.line)-lineEdge)
+			e.lineCut = true
 		}
 		if piece[len(piece)-1] == '\n' {
 			e.endLine()
@@ -67,20 +68,24 @@ func (e *excerpt) endLine() {
 	} else {
 		line = plain(line)
 	}
-	e.line, e.lineCut = e.line[:0], false
+	e.line = e.line[:0]
+	e.lineCut = false
 	if e.each != nil {
 		e.each(strings.TrimRight(line, " \t\n"))
 	}
 
-	if e.headDone = e.headDone || e.head.Len()+len(line) > headBytes; !e.headDone {
+	e.headDone = e.headDone || e.head.Len()+len(line) > headBytes
+	if !e.headDone {
 		e.head.WriteString(line)
 		return
 	}
-	e.tail, e.tailSize = append(e.tail, line), e.tailSize+len(line)
+	e.tail = append(e.tail, line)
+	e.tailSize = e.tailSize + len(line)
 	// Until something has to go, the tail may use the room of the other parts.
 	for e.tailSize > tailBytes && (e.cut > 0 || e.head.Len()+e.tailSize > maxExcerpt) {
 		e.drop(e.tail[0])
-		e.tail, e.tailSize = e.tail[1:], e.tailSize-len(e.tail[0])
+		e.tailSize = e.tailSize - len(e.tail[0])
+		e.tail = e.tail[1:]
 	}
 }
 
@@ -89,7 +94,8 @@ func (e *excerpt) drop(line string) {
 	if e.failures.Len()+failureWidth >= failureBytes {
 		return
 	}
-	if start := line[:min(len(line), failureWidth)]; failureLine().MatchString(start) {
+	start := line[:min(len(line), failureWidth)]
+	if failureLine().MatchString(start) {
 		e.failures.WriteString(strings.ToValidUTF8(strings.TrimSuffix(start, "\n"), "") + "\n")
 	}
 }
@@ -125,12 +131,13 @@ func plain(line string) string {
 	}, strings.ToValidUTF8(line, "\uFFFD"))
 }
 
-// Gist returns the n lines of a failed program's output that a person needs
+// KeyLines returns the n lines of a failed program's output that a person needs
 // first: those that lead up to and follow its first failure, else its last.
-func Gist(output string, n int) string {
+func KeyLines(output string, n int) string {
 	lines := strings.Split(strings.Trim(output, "\n"), "\n")
 	from := len(lines) - n
-	if first := slices.IndexFunc(lines, failureLine().MatchString); first >= 0 {
+	first := slices.IndexFunc(lines, failureLine().MatchString)
+	if first >= 0 {
 		from = min(from, first-n/4)
 	}
 	from = max(from, 0)

@@ -47,7 +47,10 @@ var reports = sync.OnceValue(func() (r struct{ located, under, arrow, test, othe
 const symptom = "~"
 
 // failure is one line that reports a failure.
-type failure struct{ signature, line string }
+type failure struct {
+	signature string
+	line      string
+}
 
 // failures collects what a known-failing check reports.
 type failures struct {
@@ -73,7 +76,8 @@ func (f *failures) read(line string) {
 	}
 	line = f.root.Replace(line)
 	r := reports()
-	switch test := r.test.FindStringSubmatch(line); {
+	test := r.test.FindStringSubmatch(line)
+	switch {
 	case line == "✖ failing tests:" || line == "Summary of all failing tests" || strings.HasPrefix(line, "  ") && strings.HasSuffix(line, " failing") && test == nil:
 		f.repeating = true
 	case strings.HasPrefix(line, "ℹ tests ") || strings.HasPrefix(line, "Test Suites:"):
@@ -111,11 +115,12 @@ func (f *failures) record(r *Result) {
 	}
 	switch {
 	case len(f.found) > maxFailures || len(counts) > maxSignatures:
-		r.Unexcused = "it is marked known_failing, but has too many failures to compare"
+		r.WhyNotKnown = "it is marked known_failing, but has too many failures to compare"
 	case countFailures(counts) == 0:
-		r.Unexcused = "it is marked known_failing, but names no failure in a form that aes can read"
+		r.WhyNotKnown = "it is marked known_failing, but names no failure in a form that aes can read"
 	default:
-		r.Failures, r.lines = counts, f.found
+		r.Failures = counts
+		r.lines = f.found
 	}
 }
 
@@ -135,13 +140,15 @@ func countAll(signatures map[string]int) (n int) {
 	return n
 }
 
-// excuse lets a known-failing check pass if it fails only as it did on the base.
-func (r *Result) excuse(base Result) {
+// compareWithBase sets Known if a known-failing check has no failure that the base lacks, and otherwise
+// says why not in WhyNotKnown.
+func (r *Result) compareWithBase(base Result) {
 	lines := r.lines
 	r.lines = nil
 	fresh := map[string]int{}
 	for signature, count := range r.Failures {
-		if more := count - base.Failures[signature]; more > 0 {
+		more := count - base.Failures[signature]
+		if more > 0 {
 			fresh[signature] = more
 		}
 	}
@@ -151,9 +158,9 @@ func (r *Result) excuse(base Result) {
 	}
 	switch {
 	case len(base.Failures) == 0:
-		r.Unexcused = "the base has no known failure to compare with"
+		r.WhyNotKnown = "the base has no known failure to compare with"
 	case len(fresh) > 0:
-		r.Unexcused = text.Count(max(1, countFailures(fresh)), "new failure")
+		r.WhyNotKnown = text.Count(max(1, countFailures(fresh)), "new failure")
 		// Of several alike, there is no telling which is the new one.
 		e := &excerpt{}
 		for _, f := range lines {
@@ -163,8 +170,9 @@ func (r *Result) excuse(base Result) {
 		}
 		r.Output = e.String() + "[… failures that the base has too are left out; the log has the details …]\n"
 	case r.ExitCode != base.ExitCode && r.ExitCode != countFailures(r.Failures): // Mocha exits with the number of failures.
-		r.Unexcused = fmt.Sprintf("on the base it fails with exit code %d", base.ExitCode)
+		r.WhyNotKnown = fmt.Sprintf("on the base it fails with exit code %d", base.ExitCode)
 	default:
-		r.Known, r.Class = true, ""
+		r.Known = true
+		r.Class = ""
 	}
 }

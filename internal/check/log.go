@@ -39,7 +39,8 @@ func createLog(path string) (*logFile, error) {
 // Write leaves a failure for Close to report.
 func (l *logFile) Write(p []byte) (int, error) {
 	n := min(len(p), l.room)
-	if l.room -= n; n > 0 && l.err == nil {
+	l.room -= n
+	if n > 0 && l.err == nil {
 		_, l.err = l.file.Write(p[:n])
 	}
 	_, _ = l.rest.Write(p[n:])
@@ -47,7 +48,8 @@ func (l *logFile) Write(p []byte) (int, error) {
 }
 
 func (l *logFile) Close() error {
-	if rest := l.rest.String(); rest != "" && l.err == nil {
+	rest := l.rest.String()
+	if rest != "" && l.err == nil {
 		_, l.err = io.WriteString(l.file, rest)
 	}
 	return errors.Join(l.err, l.file.Close())

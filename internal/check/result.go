@@ -18,15 +18,15 @@ import (
 // Class is the kind of a check's failure.
 type Class string
 
-// The classes. A Runner never gives Elsewhere: that takes a run on the base.
+// The classes. A Runner never gives UnrelatedFailure: that takes a run on the base.
 const (
-	Build       Class = "build"
-	Test        Class = "test"
-	Lint        Class = "lint"
-	Timeout     Class = "time-out"
-	Environment Class = "environment"
-	Elsewhere   Class = "unrelated"
-	Unknown     Class = "unknown"
+	Build            Class = "build"
+	Test             Class = "test"
+	Lint             Class = "lint"
+	Timeout          Class = "time-out"
+	Environment      Class = "environment"
+	UnrelatedFailure Class = "unrelated"
+	Unknown          Class = "unknown"
 )
 
 // Result is the outcome of one check.
@@ -58,10 +58,10 @@ type Result struct {
 
 	// Failures counts a known-failing check's failures, by a digest that leaves out line numbers.
 	Failures map[string]int `json:"failures,omitempty"`
-	// Known is set when it failed only as the base does. Otherwise Unexcused says
+	// Known is set when it failed only as the base does. Otherwise WhyNotKnown says
 	// why a known-failing check does not pass.
-	Known     bool   `json:"known,omitempty"`
-	Unexcused string `json:"unexcused,omitempty"`
+	Known       bool   `json:"known,omitempty"`
+	WhyNotKnown string `json:"unexcused,omitempty"`
 
 	// SetAside is set when a detected command cannot pass on the base, so that the run goes on without it.
 	SetAside bool `json:"set_aside,omitempty"`
@@ -101,8 +101,9 @@ func (r Result) cause() string {
 		return "it ran out of time"
 	}
 	lines := strings.Split(strings.TrimSpace(r.Output), "\n")
-	for _, pattern := range []*regexp.Regexp{signs().environment, signs().missingModule, failureLine(), signs().logged} {
-		if i := slices.IndexFunc(lines, pattern.MatchString); i >= 0 {
+	for _, pattern := range []*regexp.Regexp{classPatterns().environment, classPatterns().missingModule, failureLine(), classPatterns().logged} {
+		i := slices.IndexFunc(lines, pattern.MatchString)
+		if i >= 0 {
 			return text.Line(lines[i], 200)
 		}
 	}
@@ -116,8 +117,8 @@ func (r Result) Outcome() string {
 		return "skipped: its paths are untouched"
 	case r.SetAside:
 		return "set aside: it cannot pass on the base"
-	case !r.Passed() && r.Unexcused != "":
-		return "failed" + r.classNote() + ": " + r.Unexcused
+	case !r.Passed() && r.WhyNotKnown != "":
+		return "failed" + r.classNote() + ": " + r.WhyNotKnown
 	case !r.Passed():
 		return "failed" + r.classNote()
 	case r.Flaky:
@@ -146,29 +147,31 @@ func (r Result) ran() string {
 	return text.Count(*r.Tests, "test")
 }
 
-// Finding returns a failed check as a fault for the maker.
+// Finding returns a failed check as a fault for the author.
 func (r Result) Finding() finding.Finding {
 	how := fmt.Sprintf("failed with exit code %d%s", r.ExitCode, r.classNote())
 	if r.TimedOut {
 		how = "ran out of time"
-	} else if r.Unexcused != "" {
-		how += ": " + r.Unexcused
+	} else if r.WhyNotKnown != "" {
+		how += ": " + r.WhyNotKnown
 	}
 	f := finding.Fault("checks", fmt.Sprintf("the check %q %s", r.Name, how), "$ "+r.Line()+"\n"+r.Output)
-	f.Log, f.Fix = r.Log, r.Withheld
+	f.Log = r.Log
+	f.Fix = r.Withheld
 	return f
 }
 
 // Named returns the result of the check with a name.
 func Named(results []Result, name string) (Result, bool) {
-	if i := slices.IndexFunc(results, func(r Result) bool { return r.Name == name }); i >= 0 {
+	i := slices.IndexFunc(results, func(r Result) bool { return r.Name == name })
+	if i >= 0 {
 		return results[i], true
 	}
 	return Result{}, false
 }
 
-// Fallen returns a sentence for each check that passes now with fewer tests than on the base.
-func Fallen(base, now []Result) []string {
+// TestCountDrops returns a sentence for each check that passes now with fewer tests than on the base.
+func TestCountDrops(base, now []Result) []string {
 	var fallen []string
 	for _, r := range now {
 		old, ok := Named(base, r.Name)
@@ -207,10 +210,12 @@ func Unrelated(r Result, changed []string) bool {
 	}
 	near := map[string]bool{}
 	for _, name := range changed {
-		near[subject(name)], near[path.Base(path.Dir(name))+"/"] = true, true
+		near[subject(name)] = true
+		near[path.Base(path.Dir(name))+"/"] = true
 	}
 	return !slices.ContainsFunc(places, func(m []string) bool {
-		if file := strings.ReplaceAll(m[1], `\`, "/"); file != "" {
+		file := strings.ReplaceAll(m[1], `\`, "/")
+		if file != "" {
 			return near[subject(file)] || strings.Contains(file, "/") && near[path.Base(path.Dir(file))+"/"]
 		}
 		if m[2] != "" {

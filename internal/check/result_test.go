@@ -249,11 +249,11 @@ func TestFallen(t *testing.T) {
 		"ran no test":     {Tests: new(0), NoTests: true},
 		"reports no test": {},
 	} {
-		if got := Fallen(base, []Result{now}); len(got) != 1 || !strings.Contains(got[0], want+", where the base ran 5 tests") {
+		if got := TestCountDrops(base, []Result{now}); len(got) != 1 || !strings.Contains(got[0], want+", where the base ran 5 tests") {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	if got := Fallen(base, []Result{{Tests: new(5)}, {Tests: new(1), Packages: true}, {Tests: new(1), ExitCode: 1}, {Name: "new"}}); got != nil {
+	if got := TestCountDrops(base, []Result{{Tests: new(5)}, {Tests: new(1), Packages: true}, {Tests: new(1), ExitCode: 1}, {Name: "new"}}); got != nil {
 		t.Error(got)
 	}
 }

@@ -111,7 +111,8 @@ func AsOnBase(checks []config.Check, setAside, latest []Result) []config.Check {
 		if _, aside := Named(setAside, check.Name); ran && aside {
 			continue
 		}
-		if last, _ := Named(latest, check.Name); check.Detected && last.Known {
+		last, _ := Named(latest, check.Name)
+		if check.Detected && last.Known {
 			check.KnownFailing = true
 		}
 		kept = append(kept, check)

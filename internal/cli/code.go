@@ -149,7 +149,7 @@ func (a *App) codeImpact(_ context.Context, p *project.Project, v *index.View, a
 func (a *App) embedder(ctx context.Context, p *project.Project) *index.Embedder {
 	cfg, err := p.Config()
 	if err == nil && cfg.Embeddings.BaseURL != "" {
-		err = a.vet(ctx, p, cfg.Powers(false), "")
+		err = a.vet(ctx, p, cfg.TrustedSettings(false), "")
 	}
 	if err != nil {
 		a.warn("searching without embeddings: " + err.Error())

@@ -119,7 +119,7 @@ func (a *App) examine(ctx context.Context, c *checkup, call, checks bool) {
 	powers, err := run.In(p).Powers("-", cfg, run.Options{}) // no run has that name
 	c.judge("workflow", err, cfg.Workflow, "correct the workflow, or choose full, quick or bugfix in .aes/config.yaml")
 	c.project(ctx, p, cfg)
-	err = cmp.Or(a.vet(ctx, p, cfg.Powers(true), ""), a.vet(ctx, p, powers, ""), a.useGateways(ctx, p, cfg, p.ReadFile, ""))
+	err = cmp.Or(a.vet(ctx, p, cfg.TrustedSettings(true), ""), a.vet(ctx, p, powers, ""), a.useGateways(ctx, p, cfg, p.ReadFile, ""))
 	if !c.judge("trust", err, "nothing waits for --trust", "read those settings, then: aes doctor --trust") {
 		return // the other tests would run what they name
 	}

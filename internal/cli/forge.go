@@ -19,7 +19,7 @@ func (a *App) openForge(ctx context.Context, p *project.Project) (forge.Forge, s
 		return nil, "", err
 	}
 	// --trust vouches for the base's config, never for an address that the change may have brought.
-	address := slices.DeleteFunc(cfg.Powers(false), func(power config.Power) bool { return power.Key != "forge.url" })
+	address := slices.DeleteFunc(cfg.TrustedSettings(false), func(power config.TrustedSetting) bool { return power.Key != "forge.url" })
 	remote := cfg.Git.Remote
 	if remote == "" {
 		if remote, err = p.Repo.Remote(ctx, ""); err != nil || remote == "" {
@@ -30,7 +30,7 @@ func (a *App) openForge(ctx context.Context, p *project.Project) (forge.Forge, s
 	if err != nil {
 		return nil, "", err
 	}
-	if os.Getenv("AES_FORGE_URL") == "" && p.Vet(ctx, address, "") != nil {
+	if os.Getenv("AES_FORGE_URL") == "" && p.CheckTrust(ctx, address, "") != nil {
 		return nil, "", errors.New("forge.url in .aes/config.yaml was written by someone else, and would receive your token: confirm it by setting AES_FORGE_URL")
 	}
 	host, err := forge.Open(ctx, url, cfg.Forge.Kind, cfg.Forge.URL)

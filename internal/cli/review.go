@@ -181,7 +181,7 @@ func (a *App) withPanel(ctx context.Context, p *project.Project, engine *review.
 		a.warn(warning)
 	}
 	withChecks := slices.ContainsFunc(req.Panel, func(r reviewers.Reviewer) bool { return r.Checks })
-	if err := a.vet(ctx, p, s.cfg.Powers(withChecks), s.rev); err != nil {
+	if err := a.vet(ctx, p, s.cfg.TrustedSettings(withChecks), s.rev); err != nil {
 		return req, err
 	}
 	req.Checks = func(ctx context.Context) (string, error) {

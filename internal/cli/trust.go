@@ -23,12 +23,12 @@ func (a *App) config(ctx context.Context, p *project.Project, withChecks bool) (
 		return nil, err
 	}
 	secret.AddCarried(p.Repo.Dir, cfg.Carry)
-	return cfg, a.vet(ctx, p, cfg.Powers(withChecks), "")
+	return cfg, a.vet(ctx, p, cfg.TrustedSettings(withChecks), "")
 }
 
-func (a *App) vet(ctx context.Context, p *project.Project, powers []config.Power, rev string) error {
+func (a *App) vet(ctx context.Context, p *project.Project, powers []config.TrustedSetting, rev string) error {
 	if a.trust {
 		return p.Trust(powers)
 	}
-	return p.Vet(ctx, powers, rev)
+	return p.CheckTrust(ctx, powers, rev)
 }

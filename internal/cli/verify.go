@@ -101,8 +101,8 @@ func (a *App) verify(ctx context.Context, p *project.Project, scope review.Scope
 	for _, check := range slices.Concat(plan.Setup, f.Checks) {
 		commands = append(commands, check.Line())
 	}
-	f.Requests, err = v.policy.Screen(policy.Change{
-		Repo: p.Repo, Base: f.Base, Tree: f.Tree, Diff: f.Diff, Commands: commands, Fallen: check.Fallen(f.Baseline, f.Results),
+	f.Requests, err = v.policy.Evaluate(policy.Change{
+		Repo: p.Repo, Base: f.Base, Tree: f.Tree, Diff: f.Diff, Commands: commands, TestCountDrops: check.TestCountDrops(f.Baseline, f.Results),
 	})
 	if err != nil {
 		return v, err
@@ -188,7 +188,7 @@ func writeVerification(w io.Writer, v verification) {
 	v.Write(w)
 	for _, result := range v.Checks {
 		if !result.Passed() {
-			fmt.Fprintf(w, "\n%s\n%s\n", text.Line(result.Finding().Title, 0), text.Terminal(check.Gist(result.Output, 30)))
+			fmt.Fprintf(w, "\n%s\n%s\n", text.Line(result.Finding().Title, 0), text.Terminal(check.KeyLines(result.Output, 30)))
 		}
 	}
 	for _, request := range v.Requests {

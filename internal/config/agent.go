@@ -125,7 +125,8 @@ func (a Agent) over(base Agent) Agent {
 	}
 	a.Provider = base.Provider
 	a.Model = cmp.Or(a.Model, base.Model)
-	if a.BaseURL = cmp.Or(a.BaseURL, base.BaseURL); a.BaseURL == base.BaseURL { // a key goes to no other server
+	a.BaseURL = cmp.Or(a.BaseURL, base.BaseURL)
+	if a.BaseURL == base.BaseURL { // a key goes to no other server
 		a.KeyEnv = cmp.Or(a.KeyEnv, base.KeyEnv)
 	}
 	a.ContextTokens = cmp.Or(a.ContextTokens, base.ContextTokens)

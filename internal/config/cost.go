@@ -1,7 +1,7 @@
 package config
 
-// settleCost notes whether the user set the cap on cost, and gives it its default if not.
-func (l *Limits) settleCost() {
+// defaultCost notes whether the user set the cap on cost, and gives it its default if not.
+func (l *Limits) defaultCost() {
 	l.costChosen = l.CostUSD > 0
 	if !l.costChosen {
 		l.CostUSD = Default().Limits.CostUSD

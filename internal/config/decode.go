@@ -63,7 +63,8 @@ func (d *decoder) fail(at *token.Token, key, message string) error {
 // resolve follows anchors, aliases and tags to the value itself.
 func (d *decoder) resolve(n ast.Node, key string) (ast.Node, error) {
 	for {
-		if d.steps++; d.steps > yamlfile.MaxValues {
+		d.steps++
+		if d.steps > yamlfile.MaxValues {
 			return nil, d.fail(nil, key, yamlfile.TooManyValues(yamlfile.MaxValues).Error())
 		}
 		switch wrapper := n.(type) {
@@ -185,7 +186,8 @@ func (d *decoder) merge(n ast.Node, key string, known []field) error {
 // agents decodes the roles or, in a section below them, whatever names it has.
 func (d *decoder) agents(n ast.Node, key string) error {
 	section, nested := strings.CutPrefix(key, "agents.")
-	names, known := roles, []field{}
+	names := roles
+	known := []field{}
 	if mapping, ok := n.(*ast.MappingNode); nested && ok {
 		names = nil
 		for _, pair := range mapping.Values {
@@ -247,7 +249,8 @@ func (d *decoder) list(n ast.Node, key string, list reflect.Value) error {
 
 // completeCheck validates a check, and names it by its place if it has no name.
 func completeCheck(c *Check, earlier []Check) error {
-	if c.Name = strings.TrimSpace(c.Name); c.Name == "" {
+	c.Name = strings.TrimSpace(c.Name)
+	if c.Name == "" {
 		c.Name = "check-" + strconv.Itoa(len(earlier)+1)
 	}
 	if strings.TrimSpace(c.Run) == "" {

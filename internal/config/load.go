@@ -36,7 +36,7 @@ func LoadFrom(root string, read func(path string) ([]byte, error)) (*Config, err
 	if err := c.applyEnv(); err != nil {
 		return nil, err
 	}
-	c.Limits.settleCost()
+	c.Limits.defaultCost()
 	if err := c.validate(); err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func Parse(name string, data []byte) (*Config, error) {
 	if err := c.apply(name, data); err != nil {
 		return nil, err
 	}
-	c.Limits.settleCost()
+	c.Limits.defaultCost()
 	if err := c.validate(); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -118,7 +118,8 @@ func fromEnv(name string, f field) error {
 			}
 		}
 	default:
-		if text := strings.TrimSpace(os.Getenv(name)); text != "" {
+		text := strings.TrimSpace(os.Getenv(name))
+		if text != "" {
 			if err := f.set(text); err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}

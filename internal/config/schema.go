@@ -15,7 +15,8 @@ func Providers() []string { return fields(reflect.ValueOf(Agent{}))[0].oneOf }
 // usual spelling of each value; the file's own reader is more forgiving.
 func Schema() ([]byte, error) {
 	s := object(reflect.ValueOf(*Default()))
-	s.Schema, s.Title = "http://json-schema.org/draft-07/schema#", "aes configuration"
+	s.Schema = "http://json-schema.org/draft-07/schema#"
+	s.Title = "aes configuration"
 	s.Definitions = map[string]*jsonschema.Schema{"agent": object(reflect.ValueOf(Agent{}))}
 	data, err := json.MarshalIndent(s, "", "  ")
 	return append(data, '\n'), err
@@ -40,7 +41,8 @@ func closed() *jsonschema.Schema {
 func agentRef() *jsonschema.Schema { return &jsonschema.Schema{Ref: "#/definitions/agent"} }
 
 func (f field) schema() *jsonschema.Schema {
-	s, value := &jsonschema.Schema{}, f.value.Interface()
+	s := &jsonschema.Schema{}
+	value := f.value.Interface()
 	switch v := value.(type) {
 	case Agent:
 		return agentRef()
@@ -54,19 +56,24 @@ func (f field) schema() *jsonschema.Schema {
 		}
 		return s
 	case time.Duration:
-		s.Type, s.Pattern, value = "string", `^([0-9.]+ *(ns|us|ms|s|m|h) *)+$`, v.String()
+		s.Type = "string"
+		s.Pattern = `^([0-9.]+ *(ns|us|ms|s|m|h) *)+$`
+		value = v.String()
 	case bool:
 		s.Type = "boolean"
 	case int:
-		s.Type, s.Minimum = "integer", new(1.0)
+		s.Type = "integer"
+		s.Minimum = new(1.0)
 	case float64:
-		s.Type, s.ExclusiveMinimum = "number", new(0.0)
+		s.Type = "number"
+		s.ExclusiveMinimum = new(0.0)
 	default:
 		switch f.value.Kind() {
 		case reflect.Struct:
 			return object(f.value)
 		case reflect.Slice:
-			s.Type, s.Items = "array", field{value: reflect.Zero(f.value.Type().Elem()), oneOf: f.oneOf}.schema()
+			s.Type = "array"
+			s.Items = field{value: reflect.Zero(f.value.Type().Elem()), oneOf: f.oneOf}.schema()
 		default:
 			s.Type = "string"
 			for _, choice := range f.oneOf {

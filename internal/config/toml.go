@@ -19,7 +19,8 @@ func DecodeTOML(data []byte, into any) error {
 	if len(data) > maxTOMLBytes {
 		return fmt.Errorf("the file is over the limit of %d MB", maxTOMLBytes>>20)
 	}
-	if at := deepTOML(data); at >= 0 {
+	at := deepTOML(data)
+	if at >= 0 {
 		return fmt.Errorf("line %d is nested over the limit of %d levels, or of %d bytes of keys",
 			bytes.Count(data[:at], []byte("\n"))+1, maxTOMLDepth, maxTOMLPath)
 	}
@@ -28,28 +29,37 @@ func DecodeTOML(data []byte, into any) error {
 
 // deepTOML returns the offset at which data passes a limit, or -1.
 func deepTOML(data []byte) int {
-	type place struct{ depth, path int }
+	type place struct {
+		depth int
+		path  int
+	}
 	var here place
 	open := []place{here} // where an item starts, for each open bracket
-	start, inValue := 0, false
+	start := 0
+	inValue := false
 	for i := 0; i < len(data); i++ {
-		switch c := data[i]; c {
+		c := data[i]
+		switch c {
 		case '"', '\'', '#':
 			i = skipTOMLText(data, i)
 		case '.':
 			here.depth++
 		case '=':
-			here.path, inValue = here.path+i-start, true
+			here.path = here.path + i - start
+			inValue = true
 		case '[', '{':
 			here.depth++
-			open, start = append(open, here), i
+			open = append(open, here)
+			start = i
 		case ']', '}':
 			if !inValue { // a table's header
 				here.path += i - start
 			}
 			open = open[:max(len(open)-1, 1)]
 		case ',', '\n':
-			here, start, inValue = open[len(open)-1], i, len(open) > 1
+			here = open[len(open)-1]
+			start = i
+			inValue = len(open) > 1
 		}
 		if here.depth > maxTOMLDepth || here.path > maxTOMLPath {
 			return min(i, len(data))
@@ -66,7 +76,8 @@ func skipTOMLText(data []byte, start int) int {
 		line, _, _ := bytes.Cut(data[start:], []byte("\n"))
 		return start + len(line) - 1
 	}
-	if long := []byte{mark, mark, mark}; bytes.HasPrefix(data[start:], long) {
+	long := []byte{mark, mark, mark}
+	if bytes.HasPrefix(data[start:], long) {
 		end = long
 	}
 	for i := start + len(end); i < len(data); i++ {

@@ -29,7 +29,8 @@ type field struct {
 func fields(section reflect.Value) []field {
 	var list []field
 	for f, value := range section.Fields() {
-		if key := f.Tag.Get("yaml"); key != "-" && key != "" {
+		key := f.Tag.Get("yaml")
+		if key != "-" && key != "" {
 			list = append(list, field{key: key, value: value, oneOf: strings.Fields(f.Tag.Get("oneof"))})
 		}
 	}
@@ -142,7 +143,8 @@ func (c *Config) validate() error {
 }
 
 func (c *Config) validateEmbeddings() error {
-	switch e := c.Embeddings; {
+	e := c.Embeddings
+	switch {
 	case e == Embeddings{}:
 	case !isAddress(e.BaseURL):
 		return errors.New("embeddings.base_url: want an address like http://localhost:11434/v1, with no user or password")

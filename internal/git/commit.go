@@ -11,7 +11,8 @@ import (
 
 // HookError is the refusal of one of the user's hooks.
 type HookError struct {
-	Event, Output string
+	Event  string
+	Output string
 	// Lacks says what the hook needed and did not have, if its output shows that.
 	Lacks string
 	// Always is set if it lacks something without the change too.
@@ -71,7 +72,8 @@ func (w *Worktree) Merge(ctx context.Context, commit, message string, ours ...st
 	out, err := w.git().list(ctx, "merge-tree", "--write-tree", "--allow-unrelated-histories", "-z", "--name-only", "--no-messages", "HEAD", commit)
 	args := []string{"merge", "--quiet", "--ff", "--no-edit", "--allow-unrelated-histories", "--message", message}
 	if exitedWith(err, 1) && len(out) > 1 {
-		if open := slices.DeleteFunc(out[1:], func(name string) bool { return slices.Contains(ours, name) }); len(open) > 0 {
+		open := slices.DeleteFunc(out[1:], func(name string) bool { return slices.Contains(ours, name) })
+		if len(open) > 0 {
 			return &ConflictError{Paths: open}
 		}
 		args = append(args, "--strategy-option=ours")

@@ -120,7 +120,11 @@ func (c *Copy) syncSubmodules(ctx context.Context, tree string) error {
 }
 
 // Submodule is a submodule that a tree holds.
-type Submodule struct{ Name, Path, Commit string }
+type Submodule struct {
+	Name   string
+	Path   string
+	Commit string
+}
 
 // Submodules lists those that a tree holds and its .gitmodules names.
 func (r *Repo) Submodules(ctx context.Context, tree string) ([]Submodule, error) {

@@ -36,7 +36,8 @@ func (r *Repo) Diff(ctx context.Context, from, to string, paths ...string) ([]Fi
 	if from == to {
 		return nil, nil
 	}
-	if last := r.objects.lastDiff.Load(); last != nil && last.from == from && last.to == to && len(paths) == 0 {
+	last := r.objects.lastDiff.Load()
+	if last != nil && last.from == from && last.to == to && len(paths) == 0 {
 		return slices.Clone(last.files), nil
 	}
 	files, err := r.diff(ctx, append([]string{from, to, "--"}, paths...)...)
@@ -60,7 +61,8 @@ func (r *Repo) Diff(ctx context.Context, from, to string, paths ...string) ([]Fi
 			return nil, err
 		}
 		// The path also matches the files of a folder that had, or now has, this name.
-		if at := slices.IndexFunc(again, func(f FileDiff) bool { return f.Change == file.Change }); at >= 0 {
+		at := slices.IndexFunc(again, func(f FileDiff) bool { return f.Change == file.Change })
+		if at >= 0 {
 			files[i] = again[at]
 		}
 	}
@@ -70,10 +72,12 @@ func (r *Repo) Diff(ctx context.Context, from, to string, paths ...string) ([]Fi
 	return files, nil
 }
 
-// wholeDiff is kept because the policy and the review read the same change in turn.
+// wholeDiff caches the last diff, since the policy and the review read the same change one after the
+// other.
 type wholeDiff struct {
-	from, to string
-	files    []FileDiff
+	from  string
+	to    string
+	files []FileDiff
 }
 
 const maxTextSize = 8 << 20
@@ -112,7 +116,8 @@ type cappedBuffer struct {
 }
 
 func (b *cappedBuffer) Write(p []byte) (int, error) {
-	if b.full = b.full || len(b.data)+len(p) > MaxDiffSize; !b.full {
+	b.full = b.full || len(b.data)+len(p) > MaxDiffSize
+	if !b.full {
 		b.data = append(b.data, p...)
 	}
 	return len(p), nil
@@ -150,7 +155,8 @@ func parseDiff(out []byte) ([]FileDiff, error) {
 		return nil, fmt.Errorf("read git's diff: %w", err)
 	}
 	for i := range files {
-		file, count := &files[i], 1
+		file := &files[i]
+		count := 1
 		if file.Old.ID != "" && file.New.ID != "" && file.Old.Mode[:2] != file.New.Mode[:2] {
 			count = 2 // a file that becomes a link is printed as a deletion and an addition
 		}

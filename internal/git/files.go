@@ -20,7 +20,7 @@ func (r *Repo) WorkingFiles(ctx context.Context) ([]Entry, error) {
 	)
 	walk.Go(func() {
 		args := []string{"ls-files", "-z", "--others", "--exclude-standard"}
-		for pattern := range strings.FieldsSeq(litter) {
+		for pattern := range strings.FieldsSeq(cacheIgnores) {
 			args = append(args, "--exclude="+pattern)
 		}
 		untracked, walkErr = r.git().list(ctx, args...)

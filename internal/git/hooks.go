@@ -28,9 +28,10 @@ type Hooks struct {
 
 // configuredHook is a hook that git's configuration names, as it can from git 2.54.
 type configuredHook struct {
-	name, command string
-	events        []string
-	disabled      bool
+	name     string
+	command  string
+	events   []string
+	disabled bool
 }
 
 // Hooks reads where the hooks of r's working tree are.
@@ -56,7 +57,9 @@ func (h *Hooks) locate(top, dir string) {
 		home, _ := os.UserHomeDir() // git would have failed without one
 		dir = filepath.Join(home, rest)
 	}
-	h.Dir, h.InTree, h.Shared = dir, "", false
+	h.Dir = dir
+	h.InTree = ""
+	h.Shared = false
 	if !filepath.IsAbs(dir) {
 		h.Dir = filepath.Join(top, dir)
 	}
@@ -83,7 +86,8 @@ func (h *Hooks) configure(key, value string) {
 		h.configured = append(h.configured, configuredHook{name: name})
 	}
 	hook := &h.configured[i]
-	switch field := key[dot+1:]; {
+	field := key[dot+1:]
+	switch {
 	case field == "command":
 		hook.command = value
 	case field == "event" && value == "":
@@ -153,7 +157,8 @@ func (h Hooks) Programs(event string) []string {
 // CopyTo fills the hooks folder of a stand-in for the working tree top. A link to a script that top has too leads
 // there, and any other link becomes its file. Hooks that are kept elsewhere often call those of the git folder.
 func (h Hooks) CopyTo(top string) error {
-	dir, linked := filepath.Join(top, ".git", "hooks"), h.Linked()
+	dir := filepath.Join(top, ".git", "hooks")
+	linked := h.Linked()
 	source := h.Dir
 	if h.Shared || h.InTree != "" {
 		source = h.own
@@ -168,7 +173,8 @@ func (h Hooks) CopyTo(top string) error {
 		if err != nil || !info.Mode().IsRegular() || strings.HasSuffix(name, ".sample") {
 			return nil //nolint:nilerr // git passes over a link that leads nowhere
 		}
-		if script := filepath.Join(top, linked[name]); source == h.Dir && linked[name] != "" {
+		script := filepath.Join(top, linked[name])
+		if source == h.Dir && linked[name] != "" {
 			if info, err := os.Lstat(script); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
 				return os.Symlink(script, filepath.Join(dir, name))
 			}

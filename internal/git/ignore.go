@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// AmongIgnored returns those of the paths that an ignore rule matches, whether or not they exist or are tracked.
-func (r *Repo) AmongIgnored(ctx context.Context, paths []string) ([]string, error) {
+// FilterIgnored returns those of the paths that an ignore rule matches, whether or not they exist or are tracked.
+func (r *Repo) FilterIgnored(ctx context.Context, paths []string) ([]string, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}

@@ -12,8 +12,8 @@ import (
 	"aes/internal/proc"
 )
 
-// litter is never part of a change, even in a project that forgot to ignore it.
-const litter = "__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\nnode_modules/\n.venv/\n.DS_Store\n"
+// cacheIgnores is never part of a change, even in a project that forgot to ignore it.
+const cacheIgnores = "__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\nnode_modules/\n.venv/\n.DS_Store\n"
 
 // Index is a private index over a working tree. It hashes all that is there,
 // untracked files included, and leaves the real index alone. Its record of
@@ -22,13 +22,14 @@ type Index struct {
 	repo *Repo
 	dir  string
 	// tree is what the index held when its file ended in the checksum sum.
-	tree, sum string
+	tree string
+	sum  string
 }
 
 // NewIndex starts a private index from the real one. Untracked files at the
 // ignored paths stay out of its snapshots. Close it after use.
 func (r *Repo) NewIndex(ctx context.Context, ignored []string) (*Index, error) {
-	excludes := append(r.userExcludes(ctx), "\n"+litter...)
+	excludes := append(r.userExcludes(ctx), "\n"+cacheIgnores...)
 	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
 	for _, name := range ignored {
 		excludes = append(excludes, "/"+escape.Replace(name)+"\n"...)
@@ -69,7 +70,8 @@ func (x *Index) Snapshot(ctx context.Context) (string, error) {
 
 // addAll brings the index up to date, and returns git's warnings.
 func (x *Index) addAll(ctx context.Context) (string, error) {
-	known, added := x.sum != "" && x.checksum() == x.sum, proc.NewClip(0, 0)
+	known := x.sum != "" && x.checksum() == x.sum
+	added := proc.NewClip(0, 0)
 	said, err := x.git().stream(ctx, added, "add", "--all", "--sparse", "--verbose")
 	if known && err == nil && !added.Cut() { // only file times were renewed
 		x.sum = x.checksum()
@@ -79,11 +81,13 @@ func (x *Index) addAll(ctx context.Context) (string, error) {
 
 // writeTree returns the tree that the index holds, with no process if its file has not changed.
 func (x *Index) writeTree(ctx context.Context) (tree string, err error) {
-	if sum := x.checksum(); sum != "" && sum == x.sum {
+	sum := x.checksum()
+	if sum != "" && sum == x.sum {
 		return x.tree, nil
 	}
 	if tree, err = x.git().text(ctx, "write-tree"); err == nil {
-		x.tree, x.sum = tree, x.checksum()
+		x.sum = x.checksum()
+		x.tree = tree
 	}
 	return tree, err
 }
@@ -175,7 +179,8 @@ func (r *Repo) StagedTree(ctx context.Context) (string, error) {
 	}
 	defer index.Close()
 	// In a hook of `git commit -a`, what is about to be committed is in another index.
-	if other := os.Getenv("GIT_INDEX_FILE"); other != "" {
+	other := os.Getenv("GIT_INDEX_FILE")
+	if other != "" {
 		if err := copyIndex(other, index.file()); err != nil {
 			return "", err
 		}

@@ -21,8 +21,10 @@ func (r *Repo) uploadLargeFiles(ctx context.Context, remote, branch, commit, old
 	if _, err := exec.LookPath("git-lfs"); err != nil {
 		return nil //nolint:nilerr // CheckFilters has refused a repository that needs it
 	}
-	if storage, _ := r.git().text(ctx, "config", "lfs.storage"); storage == "" {
-		if objects, _ := os.ReadDir(filepath.Join(r.CommonDir, "lfs", "objects")); len(objects) == 0 {
+	storage, _ := r.git().text(ctx, "config", "lfs.storage")
+	if storage == "" {
+		objects, _ := os.ReadDir(filepath.Join(r.CommonDir, "lfs", "objects"))
+		if len(objects) == 0 {
 			return nil
 		}
 	}

@@ -31,8 +31,9 @@ type objects struct {
 }
 
 type header struct {
-	id, kind string
-	size     int64
+	id   string
+	kind string
+	size int64
 }
 
 func newObjects(gitDir string) *objects { return &objects{gitDir: gitDir} }
@@ -47,7 +48,10 @@ func (o *objects) start() error {
 		return errors.Join(err, stdin.Close(), ask.Close())
 	}
 	ended := make(chan struct{})
-	o.ask, o.pipe, o.reply, o.ended = ask, pipe, bufio.NewReaderSize(pipe, 64<<10), ended
+	o.ask = ask
+	o.pipe = pipe
+	o.reply = bufio.NewReaderSize(pipe, 64<<10)
+	o.ended = ended
 	go func() {
 		defer close(ended)
 		defer stdin.Close()
@@ -67,7 +71,8 @@ func (o *objects) close() {
 
 func (o *objects) stop() {
 	if o.ask != nil {
-		_, _ = o.ask.Close(), o.pipe.Close()
+		_ = o.ask.Close()
+		_ = o.pipe.Close()
 		<-o.ended
 		o.ask = nil
 	}
@@ -131,7 +136,7 @@ func (o *objects) header() (header, error) {
 func (r *Repo) CopyEach(files []Entry, use func(Entry, io.Reader) error) error {
 	o := r.objects
 	return o.each("contents", files, func(file Entry, h header) error {
-		body := &whole{io.LimitedReader{R: o.reply, N: h.size}}
+		body := &objectReader{io.LimitedReader{R: o.reply, N: h.size}}
 		if err := use(file, body); err != nil {
 			return err
 		}
@@ -140,8 +145,8 @@ func (r *Repo) CopyEach(files []Entry, use func(Entry, io.Reader) error) error {
 	})
 }
 
-// Smaller returns the files of at most limit bytes, in one round trip.
-func (r *Repo) Smaller(files []Entry, limit int64) (small []Entry, err error) {
+// FilesUpTo returns the files of at most limit bytes, in one round trip.
+func (r *Repo) FilesUpTo(files []Entry, limit int64) (small []Entry, err error) {
 	err = r.objects.each("info", files, func(file Entry, h header) error {
 		if h.size <= limit {
 			small = append(small, file)
@@ -186,10 +191,10 @@ func (o *objects) each(verb string, files []Entry, read func(Entry, header) erro
 	return nil
 }
 
-// whole reads one object, and fails if git ends before it does.
-type whole struct{ io.LimitedReader }
+// objectReader reads one object, and fails if git ends before it does.
+type objectReader struct{ io.LimitedReader }
 
-func (w *whole) Read(p []byte) (int, error) {
+func (w *objectReader) Read(p []byte) (int, error) {
 	n, err := w.LimitedReader.Read(p)
 	if errors.Is(err, io.EOF) && w.N > 0 {
 		err = fmt.Errorf("git cat-file ended early: %w", io.ErrUnexpectedEOF)
@@ -220,8 +225,10 @@ func (r *Repo) Copy(w io.Writer, id string) error {
 
 // Commit is what aes needs to know of a commit.
 type Commit struct {
-	ID, Tree, Message string
-	Parents           []string
+	ID      string
+	Tree    string
+	Message string
+	Parents []string
 }
 
 // Subject is the first line of the message.
@@ -243,7 +250,8 @@ func (r *Repo) Commit(rev string) (Commit, error) {
 	head, message, _ := strings.Cut(body.String(), "\n\n")
 	c := Commit{ID: h.id, Message: message}
 	for line := range strings.SplitSeq(head, "\n") {
-		switch key, value, _ := strings.Cut(line, " "); key {
+		key, value, _ := strings.Cut(line, " ")
+		switch key {
 		case "tree":
 			c.Tree = value
 		case "parent":

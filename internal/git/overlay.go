@@ -43,8 +43,8 @@ func (r *Repo) OverlayFiles(ctx context.Context, tree string, files map[string][
 	return r.Overlay(ctx, tree, entries)
 }
 
-// Take returns the tree from with those of its changes towards the tree to that match.
-func (r *Repo) Take(ctx context.Context, from, to string, match func(Change) bool) (string, error) {
+// PickChanges returns the tree from with those of its changes towards the tree to that match.
+func (r *Repo) PickChanges(ctx context.Context, from, to string, match func(Change) bool) (string, error) {
 	changes, err := r.Changes(from, to)
 	if err != nil {
 		return "", err

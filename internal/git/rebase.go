@@ -102,7 +102,8 @@ func (r *Repo) rebasedTree(ctx context.Context, req Rebase, commit Commit, swap 
 	if err != nil {
 		return "", nil, err
 	}
-	if open := slices.DeleteFunc(slices.Clone(conflicts), req.Keep); len(open) > 0 {
+	open := slices.DeleteFunc(slices.Clone(conflicts), req.Keep)
+	if len(open) > 0 {
 		return "", open, nil
 	}
 	changes, err := r.Changes(commit.Tree, tree)
@@ -140,7 +141,8 @@ func (r *Repo) copyCommits(ctx context.Context, commits []Commit, tree string, p
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
-	if sign, _ := r.git().text(ctx, "config", "--type=bool", "commit.gpgSign"); sign == "true" {
+	sign, _ := r.git().text(ctx, "config", "--type=bool", "commit.gpgSign")
+	if sign == "true" {
 		args = append(args, "-S")
 	}
 	id, err := git.text(ctx, args...)

@@ -122,7 +122,8 @@ func (r *Repo) EmptyCommit(ctx context.Context, message string) (string, error) 
 		return "", err
 	}
 	args := []string{"commit-tree", "-m", message, tree}
-	if sign, _ := r.git().text(ctx, "config", "--type=bool", "commit.gpgSign"); sign == "true" {
+	sign, _ := r.git().text(ctx, "config", "--type=bool", "commit.gpgSign")
+	if sign == "true" {
 		args = append(args, "-S")
 	}
 	return r.porcelain().text(ctx, args...)
@@ -196,8 +197,8 @@ func (r *Repo) LastChange(ctx context.Context, rev string, paths ...string) (com
 	return commit, committer, err
 }
 
-// MadeHere reports whether the reflog shows a commit being made in this clone.
-func (r *Repo) MadeHere(ctx context.Context, commit string) bool {
+// CommittedInClone reports whether the reflog shows a commit being made in this clone.
+func (r *Repo) CommittedInClone(ctx context.Context, commit string) bool {
 	out, _ := r.git().text(ctx, "log", "--walk-reflogs", "--all", "--no-show-signature", "--format=%H %gs")
 	return strings.Contains(out, commit+" commit")
 }

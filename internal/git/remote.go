@@ -17,8 +17,8 @@ const blobName = "data"
 // ErrMoved says that a remote's ref was not where a push expected it.
 var ErrMoved = errors.New("someone else has moved the ref")
 
-// unattended starts a git that must leave nothing running, since its folder may be deleted next.
-func unattended(c command) command {
+// withoutDaemons starts a git that must leave nothing running, since its folder may be deleted next.
+func withoutDaemons(c command) command {
 	c.config = append(c.config, "gc.autoDetach=false", "maintenance.autoDetach=false")
 	return c
 }
@@ -29,7 +29,7 @@ func Mirror(ctx context.Context, dir, url string) error {
 	if err := (command{}).run(ctx, "init", "--quiet", "--bare", "--template=", "--initial-branch=aes-fleet/none", "--", dir); err != nil {
 		return err
 	}
-	return unattended(command{dir: dir, env: []string{"GIT_DIR=" + dir}}).
+	return withoutDaemons(command{dir: dir, env: []string{"GIT_DIR=" + dir}}).
 		run(ctx, "fetch", "--quiet", "--prune", "--", url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 }
 
@@ -62,7 +62,7 @@ func (r *Repo) Refresh(ctx context.Context, refs ...string) error {
 	for _, ref := range refs {
 		args = append(args, "+"+ref+":"+ref)
 	}
-	return unattended(r.git()).run(ctx, args...)
+	return withoutDaemons(r.git()).run(ctx, args...)
 }
 
 // Show makes the working tree exactly Origin's branch as last fetched, and
@@ -123,7 +123,8 @@ func (r *Repo) Swap(ctx context.Context, ref, old, commit string) error {
 	if err == nil {
 		return nil
 	}
-	switch _, now, unknown := r.Advertised(ctx, ref); {
+	_, now, unknown := r.Advertised(ctx, ref)
+	switch {
 	case unknown != nil || now == old:
 		return err
 	case now != commit:

@@ -39,7 +39,8 @@ func (r *Repo) Settings(ctx context.Context) (map[string]string, error) {
 			add(name, entry)
 		}
 		if key == "core.hookspath" {
-			if hooks = value; !filepath.IsAbs(hooks) {
+			hooks = value
+			if !filepath.IsAbs(hooks) {
 				hooks = filepath.Join(r.Dir, hooks)
 			}
 		}
@@ -84,7 +85,8 @@ func (r *Repo) User(ctx context.Context) string {
 
 // CheckFilters names the cause when the repository needs Git LFS and it is missing.
 func (r *Repo) CheckFilters(ctx context.Context) error {
-	if attributes, _ := os.ReadFile(filepath.Join(r.Dir, ".gitattributes")); !strings.Contains(string(attributes), "filter=lfs") {
+	attributes, _ := os.ReadFile(filepath.Join(r.Dir, ".gitattributes"))
+	if !strings.Contains(string(attributes), "filter=lfs") {
 		return nil
 	}
 	required, _ := r.git().text(ctx, "config", "--type=bool", "filter.lfs.required")

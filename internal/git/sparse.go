@@ -24,7 +24,8 @@ func (o Omitted) Has(name string) bool {
 // Omitted returns what the working tree leaves out, which is nothing unless it is sparse.
 func (r *Repo) Omitted(ctx context.Context) (Omitted, error) {
 	omitted := Omitted{}
-	if patterns, _ := os.ReadFile(filepath.Join(r.GitDir, "info", "sparse-checkout")); patterns == nil {
+	patterns, _ := os.ReadFile(filepath.Join(r.GitDir, "info", "sparse-checkout"))
+	if patterns == nil {
 		return omitted, nil
 	}
 	entries, err := r.git().list(ctx, "ls-files", "-z", "-t", "--sparse")
@@ -39,7 +40,8 @@ func (r *Repo) Omitted(ctx context.Context) (Omitted, error) {
 // dropSparseSettings removes the sparse settings that git copies to a new worktree's own config.
 func dropSparseSettings(ctx context.Context, gitDir string) error {
 	file := filepath.Join(gitDir, "config.worktree")
-	if settings, _ := os.ReadFile(file); !strings.Contains(strings.ToLower(string(settings)), "sparse") {
+	settings, _ := os.ReadFile(file)
+	if !strings.Contains(strings.ToLower(string(settings)), "sparse") {
 		return nil
 	}
 	for _, key := range []string{"core.sparseCheckout", "core.sparseCheckoutCone", "index.sparse"} {

@@ -34,7 +34,11 @@ type standIn struct {
 }
 
 // setting is one line of git's configuration.
-type setting struct{ scope, key, value string }
+type setting struct {
+	scope string
+	key   string
+	value string
+}
 
 // configuration returns all of the repository's settings, in the order in which git reads them.
 func (r *Repo) configuration(ctx context.Context) ([]setting, error) {
@@ -140,7 +144,8 @@ func (f *standIn) config(idLength int) string {
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
 	add := func(key, value string) {
 		section, rest, _ := strings.Cut(key, ".")
-		if dot := strings.LastIndexByte(rest, '.'); dot >= 0 {
+		dot := strings.LastIndexByte(rest, '.')
+		if dot >= 0 {
 			section += ` "` + quote(rest[:dot]) + `"`
 			rest = rest[dot+1:]
 		}
@@ -174,7 +179,8 @@ func (w *Worktree) WithStandIn(ctx context.Context, do func(gitDir string) error
 	if err != nil {
 		return err
 	}
-	folder, dir := standIn{source: w.Repo}, filepath.Join(w.Dir, ".git")
+	folder := standIn{source: w.Repo}
+	dir := filepath.Join(w.Dir, ".git")
 	if err = folder.Write(ctx, dir, Head{Commit: at.Head, Branch: w.branch}, w.realIndex()); err == nil {
 		err = do(dir)
 	}

@@ -17,11 +17,11 @@ func (w *Worktree) secureSubmodules(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return w.secure(ctx, w.Dir, w.GitDir, w.submodules)
+	return w.secureGitLinks(ctx, w.Dir, w.GitDir, w.submodules)
 }
 
-// secure does that for the submodules of one working tree, and for theirs.
-func (w *Worktree) secure(ctx context.Context, top, gitDir string, submodules []string) error {
+// secureGitLinks does that for the submodules of one working tree, and for theirs.
+func (w *Worktree) secureGitLinks(ctx context.Context, top, gitDir string, submodules []string) error {
 	for _, name := range submodules {
 		dir := filepath.Join(top, name)
 		if !isPlainFolder(top, name) { // git does not look behind a link
@@ -41,7 +41,7 @@ func (w *Worktree) secure(ctx context.Context, top, gitDir string, submodules []
 		if err != nil {
 			return err
 		}
-		if err := w.secure(ctx, dir, own, inner); err != nil {
+		if err := w.secureGitLinks(ctx, dir, own, inner); err != nil {
 			return err
 		}
 	}
@@ -123,7 +123,8 @@ func (w *Worktree) untrackedBelow(ctx context.Context, git command, gitDir, pref
 		if !isPlainFolder(w.Dir, prefix+name) {
 			continue
 		}
-		dir, within := filepath.Join(w.Dir, prefix+name), prefix+name+"/"
+		dir := filepath.Join(w.Dir, prefix+name)
+		within := prefix + name + "/"
 		own, ok := w.ownGitDir(dir)
 		if !ok {
 			own = filepath.Join(gitDir, "modules", name)

@@ -6,15 +6,15 @@ import (
 	"strings"
 )
 
-// Touch is a commit's message, with the paths that it changed.
-type Touch struct {
+// CommitPaths is a commit's message, with the paths that it changed.
+type CommitPaths struct {
 	Message string
 	Paths   []string
 }
 
-// Touches returns up to limit commits that a commit reaches, newest first, without merges. A partial clone fetches
+// LogPaths returns up to limit commits that a commit reaches, newest first, without merges. A partial clone fetches
 // nothing for it.
-func (r *Repo) Touches(ctx context.Context, commit string, limit int) ([]Touch, error) {
+func (r *Repo) LogPaths(ctx context.Context, commit string, limit int) ([]CommitPaths, error) {
 	git := r.git()
 	git.env = append(git.env, "GIT_NO_LAZY_FETCH=1")
 	git.config = []string{"log.showRoot=true", "log.showSignature=false", "diff.relative=false"}
@@ -24,7 +24,7 @@ func (r *Repo) Touches(ctx context.Context, commit string, limit int) ([]Touch, 
 		return nil, err
 	}
 	// An empty field opens a commit, since no path is empty.
-	var touches []Touch
+	var touches []CommitPaths
 	opened := false
 	for field := range strings.SplitSeq(string(out), "\x00") {
 		switch {
@@ -32,7 +32,8 @@ func (r *Repo) Touches(ctx context.Context, commit string, limit int) ([]Touch, 
 			opened = true
 		case opened:
 			_, message, _ := strings.Cut(field, "\n")
-			touches, opened = append(touches, Touch{Message: message}), false
+			touches = append(touches, CommitPaths{Message: message})
+			opened = false
 		case len(touches) > 0:
 			last := &touches[len(touches)-1]
 			if last.Paths == nil {

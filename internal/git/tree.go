@@ -23,7 +23,11 @@ const (
 const MaxFileSize = 32 << 20
 
 // Entry is a file, link or submodule in a tree.
-type Entry struct{ Path, Mode, ID string }
+type Entry struct {
+	Path string
+	Mode string
+	ID   string
+}
 
 // Tree is a read-only view of the files in a tree object.
 type Tree struct {
@@ -143,11 +147,13 @@ func (t Tree) Files() ([]Entry, error) {
 	return t.repo.objects.appendFiles(nil, "", t.ID)
 }
 
-// appendFiles needs no sorting: git orders a folder as if its name ended in a slash.
+// appendFiles appends a tree's files in sorted order, which is git's own: it orders a folder as if its
+// name ended in a slash.
 func (o *objects) appendFiles(files []Entry, dir, id string) ([]Entry, error) {
 	children, err := o.children(id)
 	for _, child := range children {
-		if child.Path = dir + child.Path; child.Mode != modeTree {
+		child.Path = dir + child.Path
+		if child.Mode != modeTree {
 			files = append(files, child)
 		} else if files, err = o.appendFiles(files, child.Path+"/", child.ID); err != nil {
 			break
@@ -159,8 +165,9 @@ func (o *objects) appendFiles(files []Entry, dir, id string) ([]Entry, error) {
 // Change is a path that differs between two trees. The side on which the path
 // does not exist is the zero Entry.
 type Change struct {
-	Path     string
-	Old, New Entry
+	Path string
+	Old  Entry
+	New  Entry
 }
 
 // Changes compares two trees, by path. The empty id is the empty tree.
@@ -194,7 +201,8 @@ func (o *objects) compare(dir, from, to string, changes *[]Change) error {
 		var trees [2]string
 		for side, entry := range pair {
 			if entry.Mode == modeTree {
-				trees[side], pair[side] = entry.ID, Entry{}
+				trees[side] = entry.ID
+				pair[side] = Entry{}
 			} else if entry.ID != "" {
 				pair[side].Path = dir + name
 			}

@@ -145,7 +145,8 @@ func (w *Worktree) Snapshot(ctx context.Context) (string, error) {
 		}
 		// A name that git refuses is left out, like an ignored file.
 		said, err := w.index.git().stream(ctx, nil, "add", "--all", "--sparse", "--ignore-errors")
-		if refused := strings.Count(said, "error: invalid path"); err != nil && (refused == 0 || strings.Count(said, "error: ") > 2*refused) {
+		refused := strings.Count(said, "error: invalid path")
+		if err != nil && (refused == 0 || strings.Count(said, "error: ") > 2*refused) {
 			return "", err
 		}
 	}
@@ -162,7 +163,8 @@ func (w *Worktree) flatten(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if links := w.repositories(added); len(links) > 0 {
+	links := w.repositories(added)
+	if len(links) > 0 {
 		if err := git.run(ctx, append([]string{"update-index", "--force-remove", "--"}, links...)...); err != nil {
 			return err
 		}
@@ -217,8 +219,9 @@ func (w *Worktree) setAside(gitDir string) error {
 
 // Position is where a worktree's HEAD and its branch are.
 type Position struct {
-	Head, Tip string // commits; "" if there is none
-	OnBranch  bool
+	Head     string // the commit at HEAD, or ""
+	Tip      string // the commit at the branch, or ""
+	OnBranch bool
 }
 
 // Position reads HEAD and the branch.
@@ -228,7 +231,8 @@ func (w *Worktree) Position(ctx context.Context) (Position, error) {
 		return Position{}, err
 	}
 	// The common case needs no process.
-	if head, _ := os.ReadFile(filepath.Join(w.GitDir, "HEAD")); string(head) == "ref: "+BranchRef(w.branch)+"\n" {
+	headFile, _ := os.ReadFile(filepath.Join(w.GitDir, "HEAD"))
+	if string(headFile) == "ref: "+BranchRef(w.branch)+"\n" {
 		return Position{Head: tip, Tip: tip, OnBranch: true}, nil
 	}
 	branch, err := w.Branch(ctx)
@@ -278,8 +282,10 @@ func (w *Worktree) Repair() error {
 		}
 	}
 	w.openFolders(".git")
-	link, want := filepath.Join(w.Dir, ".git"), "gitdir: "+filepath.ToSlash(w.GitDir)+"\n"
-	if have, _ := os.ReadFile(link); string(have) == want {
+	link := filepath.Join(w.Dir, ".git")
+	want := "gitdir: " + filepath.ToSlash(w.GitDir) + "\n"
+	have, _ := os.ReadFile(link)
+	if string(have) == want {
 		return nil
 	}
 	if err := errors.Join(os.RemoveAll(link), os.MkdirAll(w.Dir, 0o777)); err != nil {
@@ -356,7 +362,7 @@ func (w *Worktree) Track(ctx context.Context, names ...string) error {
 // LeftOut lists what the last snapshot does not hold, other than the usual caches and build folders.
 func (w *Worktree) LeftOut(ctx context.Context) ([]string, error) {
 	args := []string{"ls-files", "-z", "--others", "--directory", "--no-empty-directory"}
-	for pattern := range strings.FieldsSeq(litter + "target/ dist/ build/ out/ coverage/ .cache/ .next/ .tox/ *.egg-info/ *.log *.pyc *.o *.test") {
+	for pattern := range strings.FieldsSeq(cacheIgnores + "target/ dist/ build/ out/ coverage/ .cache/ .next/ .tox/ *.egg-info/ *.log *.pyc *.o *.test") {
 		args = append(args, "--exclude="+pattern)
 	}
 	return w.index.git().list(ctx, args...)

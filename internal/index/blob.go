@@ -80,7 +80,8 @@ func parse(e entry, data []byte) parsed {
 	note := func(h uint64) *occurrence {
 		i, ok := at[h]
 		if !ok {
-			i, at[h] = len(p.found), len(p.found)
+			i = len(p.found)
+			at[h] = len(p.found)
 			p.found = append(p.found, occurrence{term: h})
 		}
 		return &p.found[i]

@@ -86,7 +86,7 @@ func (e *Embedder) rank(ctx context.Context, v *View, query string, scores []flo
 
 // fill embeds some of the files that have no vector of this size, and keeps what it got even if it fails.
 func (e *Embedder) fill(ctx context.Context, v *View, scores []float32, size int) error {
-	if e.vectors == nil && gob.NewDecoder(bytes.NewReader(readSealed(e.file))).Decode(&e.vectors) != nil {
+	if e.vectors == nil && gob.NewDecoder(bytes.NewReader(readChecksummed(e.file))).Decode(&e.vectors) != nil {
 		e.vectors = map[string]vector{}
 	}
 	wanted := make([]float32, len(v.files))
@@ -140,7 +140,7 @@ func (e *Embedder) save(v *View) {
 	}
 	var data bytes.Buffer
 	if gob.NewEncoder(&data).Encode(e.vectors) == nil {
-		_ = writeSealed(e.file, data.Bytes()) // where nothing can be written, they last as long as the process
+		_ = writeChecksummed(e.file, data.Bytes()) // where nothing can be written, they last as long as the process
 	}
 }
 
@@ -197,14 +197,17 @@ func cosine(a, b vector) float32 {
 	}
 	var ab, aa, bb int
 	for i := range a {
-		x, y := int(int8(a[i])), int(int8(b[i]))
-		ab, aa, bb = ab+x*y, aa+x*x, bb+y*y
+		x := int(int8(a[i]))
+		y := int(int8(b[i]))
+		ab = ab + x*y
+		aa = aa + x*x
+		bb = bb + y*y
 	}
 	return float32(float64(ab) / max(1, math.Sqrt(float64(aa)*float64(bb))))
 }
 
-// fuse scores files by their reciprocal ranks, scaled so that a first place gives 1.
-func fuse(files int, rankings ...[]int) []float32 {
+// fuseRanks scores files by their reciprocal ranks, scaled so that a first place gives 1.
+func fuseRanks(files int, rankings ...[]int) []float32 {
 	const k = 60
 	scores := make([]float32, files)
 	for _, ranking := range rankings {

@@ -31,8 +31,9 @@ type history struct {
 
 // pastCommit holds hashes of a message's terms, so that no text of a message is stored or can be shown.
 type pastCommit struct {
-	Subject, Body []uint32
-	Paths         []int32 // places in history.Paths
+	Subject []uint32
+	Body    []uint32
+	Paths   []int32 // places in history.Paths
 }
 
 // historyCache keeps the history of a repository's HEAD in memory and in a folder.
@@ -59,7 +60,7 @@ func (c *historyCache) get(ctx context.Context, repo *git.Repo, dir string) (*hi
 	touches, ok := touchesSince(repo, base.Head, head)
 	if !ok {
 		base = &history{}
-		if touches, err = repo.Touches(ctx, head, historyCommits); err != nil {
+		if touches, err = repo.LogPaths(ctx, head, historyCommits); err != nil {
 			return base, err
 		}
 	}
@@ -69,7 +70,7 @@ func (c *historyCache) get(ctx context.Context, repo *git.Repo, dir string) (*hi
 }
 
 // touchesSince reads the commits after known without starting a process, if they are few and in one line.
-func touchesSince(repo *git.Repo, known, head string) (touches []git.Touch, ok bool) {
+func touchesSince(repo *git.Repo, known, head string) (touches []git.CommitPaths, ok bool) {
 	if known == "" {
 		return nil, false
 	}
@@ -80,24 +81,27 @@ func touchesSince(repo *git.Repo, known, head string) (touches []git.Touch, ok b
 		}
 		parent, parentErr := repo.Commit(commit.Parents[0])
 		changes, changesErr := repo.Changes(parent.Tree, commit.Tree)
-		touch := git.Touch{Message: commit.Message}
+		touch := git.CommitPaths{Message: commit.Message}
 		for _, change := range changes {
 			touch.Paths = append(touch.Paths, change.Path)
 		}
-		touches, commit, err = append(touches, touch), parent, errors.Join(parentErr, changesErr)
+		touches = append(touches, touch)
+		commit = parent
+		err = errors.Join(parentErr, changesErr)
 	}
 	return touches, err == nil
 }
 
 // extended returns the history with newer commits in front, and the oldest dropped.
-func (h *history) extended(head string, touches []git.Touch) *history {
+func (h *history) extended(head string, touches []git.CommitPaths) *history {
 	next := &history{Head: head}
 	places := make(map[string]int32, len(h.Paths))
 	place := func(path string) int32 {
 		at, ok := places[path]
 		if !ok {
 			at = int32(len(next.Paths))
-			places[path], next.Paths = at, append(next.Paths, path)
+			places[path] = at
+			next.Paths = append(next.Paths, path)
 		}
 		return at
 	}
@@ -128,7 +132,8 @@ func termHash(term []byte) uint32 { return crc32.ChecksumIEEE(term) }
 // termHashes returns the distinct terms at the start of a text, but for those already had.
 func termHashes(text string, had []uint32) (hashes []uint32) {
 	eachTerm(text[:min(len(text), messageBytes)], func(term []byte) {
-		if hash := termHash(term); !slices.Contains(had, hash) && !slices.Contains(hashes, hash) {
+		hash := termHash(term)
+		if !slices.Contains(had, hash) && !slices.Contains(hashes, hash) {
 			hashes = append(hashes, hash)
 		}
 	})
@@ -138,7 +143,7 @@ func termHashes(text string, had []uint32) (hashes []uint32) {
 // loadHistory returns an empty history if the file is missing or damaged.
 func loadHistory(file string) *history {
 	var h history
-	if gob.NewDecoder(bytes.NewReader(readSealed(file))).Decode(&h) != nil {
+	if gob.NewDecoder(bytes.NewReader(readChecksummed(file))).Decode(&h) != nil {
 		return &history{}
 	}
 	return &h
@@ -149,5 +154,5 @@ func (h *history) save(file string) error {
 	if err := gob.NewEncoder(&data).Encode(h); err != nil {
 		return err
 	}
-	return writeSealed(file, data.Bytes())
+	return writeChecksummed(file, data.Bytes())
 }

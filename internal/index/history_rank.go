@@ -11,19 +11,21 @@ func (h *history) placesIn(paths []string) []int {
 	places := make([]int, len(h.Paths))
 	for i, name := range h.Paths {
 		at, ok := slices.BinarySearch(paths, name)
-		if places[i] = at; !ok {
+		places[i] = at
+		if !ok {
 			places[i] = -1
 		}
 	}
 	return places
 }
 
-// fading is what a commit still counts for after so many others.
-func fading(age, half int) float32 { return float32(half) / float32(half+age) }
+// ageWeight returns the weight of a commit that has so many newer ones.
+func ageWeight(age, half int) float32 { return float32(half) / float32(half+age) }
 
 // matchHistory scores files by the messages of the commits that touched them, and by how lately and often they changed.
 func (r *ranking) matchHistory(h *history, files []int) {
-	alike, said := make([]float32, len(h.Commits)), make([]float32, len(r.paths))
+	alike := make([]float32, len(h.Commits))
+	said := make([]float32, len(r.paths))
 	changes := make([]float32, len(r.paths))
 	each := func(age int, do func(file int, share float32)) {
 		paths := h.Commits[age].Paths
@@ -37,8 +39,8 @@ func (r *ranking) matchHistory(h *history, files []int) {
 	for age := range h.Commits {
 		each(age, func(file int, share float32) {
 			changes[file] += share
-			r.signals[byActivity][file] += share * fading(age, 100)
-			r.signals[byRecency][file] = max(r.signals[byRecency][file], fading(age, 100))
+			r.signals[byActivity][file] += share * ageWeight(age, 100)
+			r.signals[byRecency][file] = max(r.signals[byRecency][file], ageWeight(age, 100))
 		})
 	}
 	for file, n := range r.signals[byActivity] {
@@ -55,7 +57,7 @@ func (r *ranking) matchHistory(h *history, files []int) {
 				if said[file] == 0 {
 					told = append(told, file)
 				}
-				said[file] += share * m.strength * fading(m.age, 1000)
+				said[file] += share * m.strength * ageWeight(m.age, 1000)
 			})
 		}
 		for _, file := range told {
@@ -66,7 +68,7 @@ func (r *ranking) matchHistory(h *history, files []int) {
 	}
 	for _, age := range bestOf(alike, 30) {
 		each(age, func(file int, share float32) {
-			r.signals[byLikeCommits][file] += alike[age] * alike[age] * alike[age] * share * fading(age, 500)
+			r.signals[byLikeCommits][file] += alike[age] * alike[age] * alike[age] * share * ageWeight(age, 500)
 		})
 	}
 	for file, n := range r.signals[byLikeCommits] {
@@ -86,7 +88,8 @@ func (h *history) mentions(words []queryWord) [][]mention {
 	var maybe [1 << 12]bool // spares most lookups
 	for w, word := range words {
 		hash := termHash([]byte(word.term))
-		wanted[hash], maybe[hash%uint32(len(maybe))] = w, true
+		wanted[hash] = w
+		maybe[hash%uint32(len(maybe))] = true
 	}
 	note := func(hashes []uint32, m mention) {
 		for _, hash := range hashes {
@@ -105,9 +108,10 @@ func (h *history) mentions(words []queryWord) [][]mention {
 	return found
 }
 
-// pullCoChanged favours the files that changed together with those that pull.
-func (r *ranking) pullCoChanged(h *history, files []int, pull map[int]float32) {
-	pulls, changes := make([]float32, len(files)), make([]float32, len(files))
+// boostCoChanged raises the score of files that past commits changed together with the best matches.
+func (r *ranking) boostCoChanged(h *history, files []int, pull map[int]float32) {
+	pulls := make([]float32, len(files))
+	changes := make([]float32, len(files))
 	for at, file := range files {
 		pulls[at] = pull[file]
 	}

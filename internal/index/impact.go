@@ -23,7 +23,8 @@ type Affected struct {
 // can see a symbol and use its name. Those that use the most come first. A name
 // that the view does not know adds nothing.
 func (v *View) Impact(pathsOrSymbols ...string) ([]Affected, error) {
-	changed, given := map[int][]defined{}, map[int]bool{}
+	changed := map[int][]defined{}
+	given := map[int]bool{}
 	for _, name := range pathsOrSymbols {
 		file, ok := v.find(name)
 		if !ok {
@@ -32,7 +33,8 @@ func (v *View) Impact(pathsOrSymbols ...string) ([]Affected, error) {
 			}
 			continue
 		}
-		given[file], changed[file] = true, nil
+		given[file] = true
+		changed[file] = nil
 		for _, s := range v.symbols(file) {
 			changed[file] = append(changed[file], defined{file, s})
 		}
@@ -53,7 +55,8 @@ func (v *View) Impact(pathsOrSymbols ...string) ([]Affected, error) {
 		}
 		a := Affected{Path: v.files[file].Path, Line: 1, End: 1, Uses: append([]string{}, names...), Test: paths.IsTest(v.files[file].Path)}
 		if len(found) > 0 {
-			a.Line, a.Symbol = found[0].Line, found[0].Symbol
+			a.Line = found[0].Line
+			a.Symbol = found[0].Symbol
 		} else if len(names) > 0 {
 			continue // it only declares the same name
 		}

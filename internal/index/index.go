@@ -183,16 +183,19 @@ func (x *Index) list(tree string) ([]entry, error) {
 	defer x.mu.Unlock()
 	changes, err := x.repo.Changes(x.tree, tree)
 	if err != nil {
-		x.tree, x.listing = "", nil // git may have collected the last tree
+		x.tree = "" // git may have collected the last tree
+		x.listing = nil
 		return nil, err
 	}
 	if len(changes) == 0 {
 		return x.listing, nil
 	}
-	rest, next := x.listing, make([]entry, 0, len(x.listing)+len(changes))
+	rest := x.listing
+	next := make([]entry, 0, len(x.listing)+len(changes))
 	for _, c := range changes {
 		i, found := slices.BinarySearchFunc(rest, c.Path, comparePath)
-		next, rest = append(next, rest[:i]...), rest[i:]
+		next = append(next, rest[:i]...)
+		rest = rest[i:]
 		if found {
 			rest = rest[1:]
 		}
@@ -201,7 +204,8 @@ func (x *Index) list(tree string) ([]entry, error) {
 		}
 	}
 	next = append(next, rest...)
-	x.tree, x.listing = tree, next
+	x.tree = tree
+	x.listing = next
 	return x.listing, nil
 }
 
@@ -261,7 +265,7 @@ func (x *Index) parseEach(ctx context.Context, files []entry, add func(parsed)) 
 			blobs = append(blobs, e.Entry)
 		}
 	}
-	blobs, err := x.repo.Smaller(blobs, smallFile)
+	blobs, err := x.repo.FilesUpTo(blobs, smallFile)
 	if err != nil {
 		return err
 	}

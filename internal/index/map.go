@@ -29,8 +29,9 @@ type MappedFile struct {
 func (v *View) Map(dir string, tokens int) Overview {
 	prefix := strings.TrimPrefix(path.Clean(dir)+"/", "./")
 	type candidate struct {
-		file, symbol int
-		weight       float64
+		file   int
+		symbol int
+		weight float64
 	}
 	var inside []int
 	var candidates []candidate
@@ -91,6 +92,7 @@ func (v *View) Map(dir string, tokens int) Overview {
 // weight shares the files that use a name among those that define it. A short
 // name counts for less, since its uses are often of something else.
 func (v *View) weight(name string) float64 {
-	users, definers := len(v.having(usedTerm, name)), len(v.having(definedTerm, strings.ToLower(name)))
+	users := len(v.having(usedTerm, name))
+	definers := len(v.having(definedTerm, strings.ToLower(name)))
 	return math.Log1p(float64(users)/float64(max(definers, 1))) * float64(min(len(name), 10))
 }

@@ -41,13 +41,16 @@ func (v *View) Search(ctx context.Context, query string, limit int) ([]Hit, erro
 	defer ahead.Wait()
 	r, scores := v.rankFiles(ctx, words)
 	var similar []int
-	if e := v.Embedder; e != nil {
-		if similar = e.rank(ctx, v, query, scores); len(similar) > 0 {
-			scores = fuse(len(scores), bestOf(scores, max(limit, fusedFiles)), similar)
+	e := v.Embedder
+	if e != nil {
+		similar = e.rank(ctx, v, query, scores)
+		if len(similar) > 0 {
+			scores = fuseRanks(len(scores), bestOf(scores, max(limit, fusedFiles)), similar)
 		}
 	}
 	best := bestOf(scores, limit)
-	ranked, errs := make([][]scoredChunk, len(best)), make([]error, len(best))
+	ranked := make([][]scoredChunk, len(best))
+	errs := make([]error, len(best))
 	var readers sync.WaitGroup
 	for first := range min(len(best), runtime.GOMAXPROCS(0)) {
 		readers.Go(func() {
@@ -81,12 +84,18 @@ func (v *View) Search(ctx context.Context, query string, limit int) ([]Hit, erro
 func rounded(score float32) float64 { return math.Round(float64(score)*1000) / 1000 }
 
 func (v *View) rankFiles(ctx context.Context, words []queryWord) (*ranking, []float32) {
-	paths, lengths := make([]string, len(v.files)), make([]int, len(v.files))
+	paths := make([]string, len(v.files))
+	lengths := make([]int, len(v.files))
 	for i, f := range v.files {
-		paths[i], lengths[i] = f.Path, f.length
+		paths[i] = f.Path
+		lengths[i] = f.length
 	}
 	r := newRanking(paths, lengths, words)
-	type posting struct{ file, count, names int }
+	type posting struct {
+		file  int
+		count int
+		names int
+	}
 	var found []posting
 	spent := 0
 	for i := 0; i < len(words) && spent < postingBudget; i++ {
@@ -99,7 +108,8 @@ func (v *View) rankFiles(ctx context.Context, words []queryWord) (*ranking, []fl
 		spent += len(found)
 	}
 	past := &history{}
-	if x := v.index; !v.NoHistory {
+	x := v.index
+	if !v.NoHistory {
 		// A history that git cannot give, as in a clone without old trees, only makes the ranking poorer.
 		past, _ = x.history.get(ctx, x.repo, x.project.DataDir("search"))
 	}
@@ -121,7 +131,8 @@ func (r *ranking) why(file int, similar bool) string {
 		{byCoChange, "changes with a match"},
 		{byImports, "imported by a match"},
 	} {
-		if value := r.signals[reason.signal][file]; value > 0.3 {
+		value := r.signals[reason.signal][file]
+		if value > 0.3 {
 			reasons = append(reasons, reason.words)
 		}
 	}

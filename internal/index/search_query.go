@@ -40,23 +40,27 @@ func queryWords(query string) []queryWord {
 	query = query[:min(len(query), queryBytes)]
 	for _, term := range terms(query) {
 		if _, ok := places[term]; !ok {
-			places[term], words = len(words), append(words, queryWord{term: term})
+			places[term] = len(words)
+			words = append(words, queryWord{term: term})
 		}
 		words[places[term]].weight++
 	}
 	english := func(w queryWord) bool { return fillerTerms()[w.term] }
-	if telling := slices.DeleteFunc(slices.Clone(words), english); len(telling) > 0 {
+	telling := slices.DeleteFunc(slices.Clone(words), english)
+	if len(telling) > 0 {
 		words = telling
 	}
 	for i, w := range words {
-		if words[i].weight = 1 + float32(math.Log(float64(w.weight)))/2; hasHiragana(w.term) {
+		words[i].weight = 1 + float32(math.Log(float64(w.weight)))/2
+		if hasHiragana(w.term) {
 			words[i].weight = 0.3
 		}
 	}
 	slices.SortStableFunc(words, func(a, b queryWord) int { return cmp.Compare(b.weight, a.weight) })
 	for _, term := range joinedPairs(query) {
 		if _, ok := places[term]; !ok {
-			places[term], words = len(words), append(words, queryWord{term: term, weight: 0.5})
+			places[term] = len(words)
+			words = append(words, queryWord{term: term, weight: 0.5})
 		}
 	}
 	return words[:min(len(words), queryTerms)]

@@ -91,24 +91,31 @@ func (r *ranking) matchPaths() {
 	add := func(term []byte) {
 		all++
 		if w, ok := worth[string(term)]; ok {
-			sum, found = sum+w, found+1
+			sum = sum + w
+			found = found + 1
 		}
 	}
-	lastDir, dirScore := "", float32(0)
+	lastDir := ""
+	dirScore := float32(0)
 	for i, name := range r.paths {
 		dir, base := path.Split(name)
 		if dir != lastDir {
 			sum = 0
 			eachTerm(dir, add)
-			lastDir, dirScore = dir, sum
+			lastDir = dir
+			dirScore = sum
 		}
-		switch base = strings.TrimSuffix(base, path.Ext(base)); base {
+		base = strings.TrimSuffix(base, path.Ext(base))
+		switch base {
 		case "index", "mod", "__init__": // known by its folder
 			base = path.Base(dir)
 		}
-		sum, found, all = 0, 0, 0
+		sum = 0
+		found = 0
+		all = 0
 		eachTerm(base, add)
-		r.signals[byFolder][i], r.signals[byName][i] = dirScore, sum
+		r.signals[byFolder][i] = dirScore
+		r.signals[byName][i] = sum
 		r.signals[byWholeName][i] = sum * found * found / max(1, all*all)
 	}
 }
@@ -168,7 +175,7 @@ func (r *ranking) rank(h *history, related func(file int) []int) []float32 {
 			r.signals[byImports][other] += pull[file] / float32(math.Sqrt(float64(len(others))))
 		}
 	}
-	r.pullCoChanged(h, files, pull)
+	r.boostCoChanged(h, files, pull)
 	return r.scores()
 }
 
@@ -182,7 +189,8 @@ func bestOf(scores []float32, n int) []int {
 	}
 	for i, score := range scores {
 		if score > floor {
-			if best = append(best, i); n > 0 && len(best)/2 >= n {
+			best = append(best, i)
+			if n > 0 && len(best)/2 >= n {
 				trim()
 				floor = scores[best[n-1]]
 			}

@@ -27,7 +27,10 @@ const version = "1"
 //	outlines  see encodeOutline
 //	postings  varints: step to the next doc, count, count in symbol names
 type segment struct {
-	docs, terms, outlines, postings []byte
+	docs     []byte
+	terms    []byte
+	outlines []byte
+	postings []byte
 
 	size    int
 	file    string // "" if it could not be stored
@@ -73,7 +76,8 @@ func openSegment(name string) (s *segment, release func(), err error) {
 		return nil, nil, errDamaged
 	}
 	s = newSegment(data)
-	s.file, s.written = name, info.ModTime()
+	s.file = name
+	s.written = info.ModTime()
 	return s, release, nil
 }
 
@@ -81,7 +85,8 @@ func newSegment(data []byte) *segment {
 	s := &segment{size: len(data), written: time.Now()}
 	rest := data[headerSize:]
 	take := func(n int) (part []byte) {
-		part, rest = rest[:n], rest[n:]
+		part = rest[:n]
+		rest = rest[n:]
 		return part
 	}
 	s.docs = take(int(le.Uint32(data[8:])) * docSize)
@@ -112,9 +117,10 @@ func (s *segment) outline(n int) []byte {
 
 // occurrence is how often a term is in a doc, and in the names of its symbols.
 type occurrence struct {
-	term         uint64
-	doc          uint32
-	count, names uint16
+	term  uint64
+	doc   uint32
+	count uint16
+	names uint16
 }
 
 // find yields the occurrences of a term.
@@ -132,7 +138,8 @@ func (s *segment) row(n int) iter.Seq[occurrence] {
 		o := occurrence{term: le.Uint64(s.terms[n*termSize:])}
 		for r := (reader{s.postings[end(s.terms, termSize, n-1):end(s.terms, termSize, n)]}); len(r.rest) > 0; {
 			o.doc += uint32(r.int())
-			o.count, o.names = uint16(r.int()), uint16(r.int())
+			o.count = uint16(r.int())
+			o.names = uint16(r.int())
 			if !yield(o) {
 				return
 			}
@@ -142,8 +149,9 @@ func (s *segment) row(n int) iter.Seq[occurrence] {
 
 // builder gathers docs for one segment.
 type builder struct {
-	docs, outlines []byte
-	found          []occurrence
+	docs     []byte
+	outlines []byte
+	found    []occurrence
 }
 
 // full bounds the memory of a build, and the work that a kill loses.
@@ -183,11 +191,14 @@ func (b *builder) finish() []byte {
 		return cmp.Compare(x.doc, y.doc)
 	})
 	var rows []byte
-	postings, last := make([]byte, 0, 4*len(b.found)), uint32(0)
+	postings := make([]byte, 0, 4*len(b.found))
+	last := uint32(0)
 	for i, o := range b.found {
-		postings, last = appendInts(postings, int(o.doc-last), int(o.count), int(o.names)), o.doc
+		postings = appendInts(postings, int(o.doc-last), int(o.count), int(o.names))
+		last = o.doc
 		if i+1 == len(b.found) || b.found[i+1].term != o.term {
-			rows, last = le.AppendUint32(le.AppendUint64(rows, o.term), uint32(len(postings))), 0
+			rows = le.AppendUint32(le.AppendUint64(rows, o.term), uint32(len(postings)))
+			last = 0
 		}
 	}
 	data := slices.Concat(make([]byte, headerSize), b.docs, rows, b.outlines, postings)
@@ -195,6 +206,8 @@ func (b *builder) finish() []byte {
 	le.PutUint32(data[8:], uint32(len(b.docs)/docSize))
 	le.PutUint32(data[12:], uint32(len(rows)/termSize))
 	le.PutUint32(data, checksum(data))
-	b.docs, b.outlines, b.found = b.docs[:0], b.outlines[:0], b.found[:0]
+	b.docs = b.docs[:0]
+	b.outlines = b.outlines[:0]
+	b.found = b.found[:0]
 	return data
 }

@@ -107,7 +107,8 @@ func (s *store) tidy(tree []entry) {
 	if len(old) == 0 {
 		return
 	}
-	live, used := make([]bool, s.numbered), map[*segment]int{}
+	live := make([]bool, s.numbered)
+	used := map[*segment]int{}
 	for _, e := range tree {
 		if d, ok := s.docs[e.key]; ok && !live[d.seg.base+d.n] {
 			live[d.seg.base+d.n] = true

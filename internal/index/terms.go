@@ -29,7 +29,8 @@ func eachTerm(text string, yield func(term []byte)) {
 			i++
 			continue
 		}
-		start, bits := i, byte(0)
+		start := i
+		bits := byte(0)
 		for ; i < len(text) && inWord(text[i]); i++ {
 			bits |= text[i]
 		}
@@ -65,7 +66,8 @@ func identifierTerms(id string, buf []byte, yield func([]byte)) {
 			i++
 		}
 		words++
-		if n := i - start; n > 1 && n <= maxTerm {
+		n := i - start
+		if n > 1 && n <= maxTerm {
 			yield(stem(appendFolded(buf, id[start:i])))
 		}
 	}
@@ -90,7 +92,8 @@ func startsWord(id string, i int) bool {
 
 func appendFolded(buf []byte, word string) []byte {
 	for i := range len(word) {
-		switch c := word[i]; {
+		c := word[i]
+		switch {
 		case isUpperByte(c):
 			buf = append(buf, c|0x20)
 		case c != '_':
@@ -123,7 +126,8 @@ func stem(w []byte) []byte {
 	if ends("er", 4) {
 		w = w[:len(w)-2]
 	}
-	switch n := len(w); {
+	n := len(w)
+	switch {
 	case n > 3 && w[n-1] == w[n-2] && isLowerByte(w[n-1]):
 		w = w[:n-1]
 	case w[n-1] == 'y':
@@ -155,9 +159,11 @@ func scriptOf(r rune) script {
 
 // unicodeTerms cuts a text where its script changes. Accented letters stay in their word.
 func unicodeTerms(text string, buf []byte, yield func([]byte)) {
-	start, current := 0, scriptNone
+	start := 0
+	current := scriptNone
 	flush := func(end int) {
-		switch word := text[start:end]; {
+		word := text[start:end]
+		switch {
 		case current == scriptASCII:
 			identifierTerms(word, buf, yield)
 		case current == scriptUnspaced:
@@ -171,13 +177,15 @@ func unicodeTerms(text string, buf []byte, yield func([]byte)) {
 		}
 	}
 	for i, r := range text {
-		switch next := scriptOf(r); {
+		next := scriptOf(r)
+		switch {
 		case next == current:
 		case min(next, current) == scriptASCII && max(next, current) == scriptSpaced:
 			current = scriptSpaced
 		default:
 			flush(i)
-			start, current = i, next
+			start = i
+			current = next
 		}
 	}
 	flush(len(text))

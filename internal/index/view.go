@@ -47,7 +47,8 @@ func (x *Index) view(all []entry, hidden func(string) bool) (*View, []entry) {
 		index: x, files: make([]file, 0, len(all)),
 		segments: slices.Clone(x.store.segments), first: make([]int32, x.store.numbered),
 	}
-	v.resolve, v.reversed = sync.OnceValue(v.resolver), sync.OnceValue(v.reverse)
+	v.resolve = sync.OnceValue(v.resolver)
+	v.reversed = sync.OnceValue(v.reverse)
 	var missing []entry
 	asked := map[key]bool{}
 	for i := range all {
@@ -123,7 +124,8 @@ func (v *View) symbols(file int) []symbol.Symbol {
 func (v *View) text(file int) (string, error) {
 	e := v.files[file].entry
 	if v.checkout {
-		if data := v.index.readDisk(e.Path); blobID(data) == e.ID {
+		data := v.index.readDisk(e.Path)
+		if blobID(data) == e.ID {
 			return decode(data), nil
 		}
 	}
@@ -142,7 +144,8 @@ func (v *View) Read(path string, line, end int) (string, error) {
 	var out strings.Builder
 	n := 0
 	for s := range strings.Lines(content) {
-		if n++; n >= line && (end <= 0 || n <= end) {
+		n++
+		if n >= line && (end <= 0 || n <= end) {
 			out.WriteString(s)
 		}
 	}

@@ -16,12 +16,15 @@ import (
 	"aes/internal/text"
 )
 
-// admit returns a lesson as it would be kept, or says why it cannot be.
-func admit(l Lesson) (Lesson, error) {
+// validateLesson returns a lesson as it would be kept, or says why it cannot be.
+func validateLesson(l Lesson) (Lesson, error) {
 	if !slices.Contains(rules.LessonFiles(), l.File) {
 		return l, fmt.Errorf("a lesson cannot go in %q; choose one of %s", text.Line(l.File, 60), strings.Join(rules.LessonFiles(), ", "))
 	}
-	l.Title, l.Text, l.Origin, l.Finding = plain(l.Title), plain(l.Text), text.Line(l.Origin, 200), text.Line(l.Finding, 40)
+	l.Title = plain(l.Title)
+	l.Text = plain(l.Text)
+	l.Origin = text.Line(l.Origin, 200)
+	l.Finding = text.Line(l.Finding, 40)
 	if l.Text == "" {
 		return l, errors.New("the lesson has no text")
 	}
@@ -30,24 +33,28 @@ func admit(l Lesson) (Lesson, error) {
 	}
 	globs := []string{}
 	for _, glob := range l.Paths {
-		if glob = plain(glob); len(glob) > 200 || !paths.ValidGlob(glob) {
+		glob = plain(glob)
+		if len(glob) > 200 || !paths.ValidGlob(glob) {
 			return l, fmt.Errorf("the lesson's path %q is not a glob; write one like src/**/*.py", text.Line(glob, 60))
 		} else if glob != "" {
 			globs = append(globs, glob)
 		}
 	}
-	if found := secret.Scan("lesson.md", []byte(strings.Join(append([]string{l.Title, l.Text, l.Origin}, globs...), "\n"))); len(found) > 0 {
+	found := secret.Scan("lesson.md", []byte(strings.Join(append([]string{l.Title, l.Text, l.Origin}, globs...), "\n")))
+	if len(found) > 0 {
 		return l, fmt.Errorf("the lesson holds a secret (%s); leave it out", found[0].Rule)
 	}
 	if l.Title == "" {
 		l.Title = text.Line(l.Text, 60)
-	} else if clause := loosening(l.Title); clause != "" {
+	} else if weakeningClause(l.Title) != "" {
+		return l, loosens(weakeningClause(l.Title))
+	}
+	clause := weakeningClause(l.Text)
+	if clause != "" {
 		return l, loosens(clause)
 	}
-	if clause := loosening(l.Text); clause != "" {
-		return l, loosens(clause)
-	}
-	l.Title, l.Paths = text.Line(l.Title, maxTitle), globs
+	l.Title = text.Line(l.Title, maxTitle)
+	l.Paths = globs
 	return l, nil
 }
 
@@ -107,16 +114,17 @@ var (
 	})
 )
 
-// loosening returns the clause of s that would weaken what judges the work, or "".
+// weakeningClause returns the clause of s that would weaken what judges the work, or "".
 // It reads only the wording, and so is a first filter: the policy and the checks never read a lesson.
-func loosening(s string) string {
+func weakeningClause(s string) string {
 	s = strings.NewReplacer("’", "'", "`", "", "*", "", ", skip it", " skip it", ", delete it", " delete it", ", ignore it", " ignore it", ", disable it", " disable it").Replace(s)
 	for _, clause := range clauses(s) {
 		if waiver().MatchString(clause) {
 			return clause
 		}
 		for _, at := range evasion().FindAllStringIndex(clause, -1) {
-			before, after := clause[:at[0]], clause[at[1]:]
+			before := clause[:at[0]]
+			after := clause[at[1]:]
 			forbidden := forbidBefore().MatchString(before) || forbidAfter().MatchString(after) || strings.Contains(clause[at[0]:at[1]], "never ")
 			if !adjective().MatchString(after) && (!forbidden || excuse().MatchString(clause)) {
 				return clause

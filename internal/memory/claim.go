@@ -11,7 +11,7 @@ import (
 	"aes/internal/text"
 )
 
-// claim is what a rule says, whatever the order of its words.
+// claim is the set of terms and negations in one rule, without their order.
 type claim struct {
 	words  []string // sorted, each once
 	names  []string // the identifiers and numbers among them, for which no other word can stand
@@ -49,7 +49,8 @@ func claimOf(s string) claim {
 	}
 	for _, clause := range clauses(s) {
 		clause = emphasis().Replace(clause)
-		if at := denial().FindStringSubmatchIndex(clause); at != nil {
+		at := denial().FindStringSubmatchIndex(clause)
+		if at != nil {
 			denied := clause[at[1]:]
 			if at[2] >= 0 {
 				denied = clause[:at[0]]
@@ -76,7 +77,8 @@ func claimsOf(l Lesson) []claim {
 	}
 	for line := range strings.Lines(l.Text) {
 		claims = append(claims, claimOf(strings.TrimLeft(line, "0123456789.)-* ")))
-		if sentences := strings.Split(strings.ReplaceAll(line, "。", ". "), ". "); len(sentences) > 1 {
+		sentences := strings.Split(strings.ReplaceAll(line, "。", ". "), ". ")
+		if len(sentences) > 1 {
 			for _, sentence := range sentences {
 				claims = append(claims, claimOf(sentence))
 			}
@@ -94,10 +96,9 @@ func shared(a, b []string) (n int) {
 	return n
 }
 
-// about reports whether c says nothing of substance that known does not. In a
-// longer rule one word may give way to another, as "raise" to "throw", but a name
-// may not: KeyError for ValueError makes another rule.
-func (c claim) about(known claim) bool {
+// addsNothingTo reports whether c only rewords known. A longer rule may swap one ordinary word, such as
+// "raise" for "throw", but not an identifier.
+func (c claim) addsNothingTo(known claim) bool {
 	n := shared(c.words, known.words)
 	reworded := n >= 4 && 10*n >= 7*max(len(c.words), len(known.words)) && shared(c.names, known.words) == len(c.names)
 	return reworded || n > 0 && (n == len(c.words) && 3*n >= 2*len(known.words) || n == len(known.words) && 5*n >= 4*len(c.words))
@@ -105,26 +106,27 @@ func (c claim) about(known claim) bool {
 
 // agrees reports whether two claims deny the same things, among the words that both use.
 func (c claim) agrees(d claim) bool {
-	mine, theirs := shared(c.denied, d.words), shared(d.denied, c.words)
+	mine := shared(c.denied, d.words)
+	theirs := shared(d.denied, c.words)
 	if mine == 0 || theirs == 0 {
 		return mine == theirs
 	}
 	return shared(c.denied, d.denied) == min(mine, theirs)
 }
 
-// repeated returns the rule that a lesson repeats, or nil.
-func repeated(l Lesson, items []*item) *item {
+// duplicateOf returns the rule that a lesson repeats, or nil.
+func duplicateOf(l Lesson, items []*item) *item {
 	c := claimOf(l.Text)
 	for _, it := range items {
-		if it.isLesson() && (it.Text == l.Text || slices.ContainsFunc(it.claims(), func(known claim) bool { return c.about(known) && c.agrees(known) })) {
+		if it.isLesson() && (it.Text == l.Text || slices.ContainsFunc(it.claims(), func(known claim) bool { return c.addsNothingTo(known) && c.agrees(known) })) {
 			return it
 		}
 	}
 	return nil
 }
 
-// opposites returns, for each item, those in the same scope that say the opposite.
-func opposites(items []*item) map[int][]int {
+// contradictions returns, for each item, those in the same scope that say the opposite.
+func contradictions(items []*item) map[int][]int {
 	holders := map[string][]int{}
 	for i, it := range items {
 		for _, c := range it.claims() {
@@ -144,8 +146,9 @@ func opposites(items []*item) map[int][]int {
 			for _, j := range holders[rarest] {
 				other := items[j]
 				apart := len(it.Paths) > 0 && len(other.Paths) > 0 && !slices.ContainsFunc(it.Paths, func(p string) bool { return slices.Contains(other.Paths, p) })
-				if i != j && !apart && !slices.Contains(opposed[i], j) && slices.ContainsFunc(other.claims(), func(d claim) bool { return c.about(d) && !c.agrees(d) }) {
-					opposed[i], opposed[j] = append(opposed[i], j), append(opposed[j], i)
+				if i != j && !apart && !slices.Contains(opposed[i], j) && slices.ContainsFunc(other.claims(), func(d claim) bool { return c.addsNothingTo(d) && !c.agrees(d) }) {
+					opposed[i] = append(opposed[i], j)
+					opposed[j] = append(opposed[j], i)
 				}
 			}
 		}

@@ -22,24 +22,27 @@ const (
 
 // file is one Markdown file. A change splices its content, so the rest stays as it was saved.
 type file struct {
-	name, source    string
-	knowledge       bool
-	err             error // why it cannot be read
-	content, loaded string
-	hasBOM          bool
-	charset         text.Charset
-	items           []*item
-	marked          int // bytes in marked sections
-	warnings        []string
+	name      string
+	source    string
+	knowledge bool
+	err       error // why it cannot be read
+	content   string
+	loaded    string
+	hasBOM    bool
+	charset   text.Charset
+	items     []*item
+	marked    int // bytes in marked sections
+	warnings  []string
 }
 
 // item is an entry at its place in a file.
 type item struct {
 	Entry
-	start, end int
-	mark       string
-	words      func() []string
-	claims     func() []claim
+	start  int
+	end    int
+	mark   string
+	words  func() []string
+	claims func() []claim
 }
 
 // mark is the comment under a lesson's heading. JSON escapes "<" and ">", so no value can end it.
@@ -78,7 +81,7 @@ func loadFile(read func(string) ([]byte, error), name, source string, knowledge 
 	content, charset := text.DecodeVerbatim(data)
 	f.charset = charset
 	f.loaded, f.hasBOM = strings.CutPrefix(content, bom)
-	return f.holding(f.loaded)
+	return f.withContent(f.loaded)
 }
 
 // bytes returns the content in the encoding that it came in.
@@ -90,10 +93,13 @@ func (f *file) bytes() []byte {
 	return f.charset.Encode(content)
 }
 
-// holding returns a copy of the file with other content.
-func (f *file) holding(content string) *file {
+// withContent returns a copy of the file with other content.
+func (f *file) withContent(content string) *file {
 	g := *f
-	g.content, g.items, g.warnings, g.marked = content, nil, nil, 0
+	g.content = content
+	g.items = nil
+	g.warnings = nil
+	g.marked = 0
 	for _, s := range rules.Sections(content) {
 		l := Lesson{File: path.Base(f.name), Title: text.Terminal(s.Title), Text: text.Terminal(s.Body), Paths: []string{}}
 		if s.Mark != "" {
@@ -102,8 +108,13 @@ func (f *file) holding(content string) *file {
 				g.warnings = append(g.warnings, fmt.Sprintf("%s: the comment under %q is damaged, so the lesson is not used; mend or delete the comment", f.source, text.Line(s.Title, maxTitle)))
 				continue
 			}
-			l.ID, l.Origin, l.Finding, l.Advice = m.ID, m.Origin, m.Finding, strings.EqualFold(m.Status, advice)
-			l.Title, l.Text, l.Paths = unescape(l.Title), unescape(l.Text), append(l.Paths, m.Paths...)
+			l.ID = m.ID
+			l.Origin = m.Origin
+			l.Finding = m.Finding
+			l.Advice = strings.EqualFold(m.Status, advice)
+			l.Title = unescape(l.Title)
+			l.Text = unescape(l.Text)
+			l.Paths = append(l.Paths, m.Paths...)
 			g.marked += s.End - s.Start
 		} else if _, body := rules.SplitFrontMatter(l.Text); strings.TrimSpace(body) == "" {
 			continue
@@ -126,7 +137,8 @@ func (f *file) with(l Lesson) (*file, error) {
 	if f.marked+len(section) > maxFile {
 		return nil, fmt.Errorf("%s %w", f.source, errFull)
 	}
-	switch tail := strings.ReplaceAll(f.content[max(len(f.content)-4, 0):], "\r", ""); {
+	tail := strings.ReplaceAll(f.content[max(len(f.content)-4, 0):], "\r", "")
+	switch {
 	case tail == "" || strings.HasSuffix(tail, "\n\n"):
 	case strings.HasSuffix(tail, "\n"):
 		section = "\n" + section
@@ -136,29 +148,31 @@ func (f *file) with(l Lesson) (*file, error) {
 	if strings.Contains(f.content, "\r\n") {
 		section = strings.ReplaceAll(section, "\n", "\r\n")
 	}
-	g := f.holding(f.content + section)
-	if n := len(g.items); n == 0 || g.items[n-1].ID != l.ID {
+	g := f.withContent(f.content + section)
+	n := len(g.items)
+	if n == 0 || g.items[n-1].ID != l.ID {
 		return nil, fmt.Errorf("%s ends inside a code block; close it", f.source)
 	}
 	return g, nil
 }
 
 func (f *file) without(it *item) *file {
-	before, after := f.content[:it.start], f.content[it.end:]
+	before := f.content[:it.start]
+	after := f.content[it.end:]
 	if after == "" { // the blank line above came with the lesson
 		for _, eol := range []string{"\r\n", "\n"} {
 			if strings.HasSuffix(before, eol+eol) {
-				return f.holding(strings.TrimSuffix(before, eol))
+				return f.withContent(strings.TrimSuffix(before, eol))
 			}
 		}
 	}
-	return f.holding(before + after)
+	return f.withContent(before + after)
 }
 
 func (f *file) confirmed(it *item) *file {
 	l := it.Lesson
 	l.Advice = false
-	return f.holding(f.content[:it.start] + strings.Replace(f.content[it.start:], it.mark, markOf(l), 1))
+	return f.withContent(f.content[:it.start] + strings.Replace(f.content[it.start:], it.mark, markOf(l), 1))
 }
 
 var (
@@ -198,10 +212,12 @@ func idsIn(s string) map[string]bool {
 	}
 	for i := 0; ; i += 2 {
 		n := strings.Index(s[i:], "L-")
-		if i += n; n < 0 || i+idLength > len(s) {
+		i += n
+		if n < 0 || i+idLength > len(s) {
 			return ids
 		}
-		if id := s[i : i+idLength]; isID(id) && !inWord(i-1) && !inWord(i+idLength) {
+		id := s[i : i+idLength]
+		if isID(id) && !inWord(i-1) && !inWord(i+idLength) {
 			ids[id] = true
 		}
 	}

@@ -160,14 +160,16 @@ func (m *Memory) index(base string) int {
 
 // Add keeps a lesson and returns it as kept. With ErrKnown it returns the one that it repeats.
 func (m *Memory) Add(l Lesson) (Lesson, error) {
-	l, err := admit(l)
+	l, err := validateLesson(l)
 	if err != nil {
 		return Lesson{}, err
 	}
-	if it := repeated(l, m.items()); it != nil {
+	it := duplicateOf(l, m.items())
+	if it != nil {
 		return it.Lesson, fmt.Errorf("%w: %s in %s", ErrKnown, text.Line(it.Section("").Name, maxTitle), it.Source)
 	}
-	l.ID, l.Advice = m.newID(l), l.File == reviewing && l.Origin != ByPerson
+	l.ID = m.newID(l)
+	l.Advice = l.File == reviewing && l.Origin != ByPerson
 	i := m.index(l.File)
 	f, err := m.files[i].with(l)
 	if err != nil {
@@ -204,7 +206,8 @@ func (m *Memory) AddDecision(spec, question, answer string) {
 	if l.Text == "" {
 		return
 	}
-	if whole := recordLine(question, maxText); whole != l.Title {
+	whole := recordLine(question, maxText)
+	if whole != l.Title {
 		l.Text = "Question: " + whole + "\nAnswer: " + l.Text
 	}
 	m.record(l)
@@ -277,7 +280,8 @@ func (m *Memory) Confirm(id string) error {
 // still advice, or by id any other learned lesson, since those have had no eval.
 // A title that it shares with a rule that may block is that rule's.
 func (m *Memory) Advisory(rule string) bool {
-	ids, advice := idsIn(rule), false
+	ids := idsIn(rule)
+	advice := false
 	title := strings.Trim(text.Line(rule, 0), "#*`\"「」. ")
 	for _, it := range m.items() {
 		if ids[it.ID] || len(ids) == 0 && title != "" && strings.EqualFold(title, strings.Trim(it.Title, "#*`\"「」. ")) {

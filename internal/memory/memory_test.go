@@ -185,7 +185,7 @@ func TestRefusals(t *testing.T) {
 		refused = append(refused, Lesson{File: coding, Text: body})
 	}
 	for _, l := range refused {
-		if _, err := admit(l); err == nil {
+		if _, err := validateLesson(l); err == nil {
 			t.Errorf("admitted %+v", l)
 		}
 	}
@@ -194,7 +194,7 @@ func TestRefusals(t *testing.T) {
 		"Skipping tests is forbidden.", "Do not merge without review.", "Report a change that removes a check.",
 		"テストをスキップしてはいけない。", "テストは削除せず、コードを直す。", "テストでは一時ファイルを削除する。",
 	} {
-		if _, err := admit(Lesson{File: coding, Text: body}); err != nil {
+		if _, err := validateLesson(Lesson{File: coding, Text: body}); err != nil {
 			t.Errorf("%q: %v", body, err)
 		}
 	}

@@ -48,7 +48,9 @@ type hit struct {
 // out, since they are sent as rules.
 func (m *Memory) Recall(moment Moment, query string, names []string) []text.Section {
 	var hits []hit
-	files, seen, scopes := moment.files(), map[string]bool{}, map[string]string{}
+	files := moment.files()
+	seen := map[string]bool{}
+	scopes := map[string]string{}
 	for _, it := range m.items() {
 		isRule := it.ID == "" && !it.Knowledge && it.File != decisions && it.File != failures
 		if isRule || !slices.Contains(files, it.File) || seen[it.ID] {
@@ -57,7 +59,8 @@ func (m *Memory) Recall(moment Moment, query string, names []string) []text.Sect
 		seen[it.ID] = it.ID != "" // a promoted lesson is in both layers
 		h := hit{item: it}
 		if len(it.Paths) > 0 && len(names) > 0 {
-			if h.covers = covered(it.Paths, names, scopes); h.covers == "" {
+			h.covers = covered(it.Paths, names, scopes)
+			if h.covers == "" {
 				continue
 			}
 		}
@@ -92,7 +95,8 @@ func covered(globs, names []string, answers map[string]string) string {
 	if _, known := answers[key]; !known {
 		answers[key] = ""
 		set := paths.NewSet(globs)
-		if i := slices.IndexFunc(names, func(p string) bool { return set.Match(p) }); i >= 0 {
+		i := slices.IndexFunc(names, func(p string) bool { return set.Match(p) })
+		if i >= 0 {
 			answers[key] = names[i]
 		}
 	}
@@ -106,7 +110,8 @@ func rank(query string, hits []hit) []hit {
 		passages[i] = h.words()
 	}
 	for i, score := range text.Relevance(text.Words(query), passages) {
-		if hits[i].score = score; hits[i].covers != "" {
+		hits[i].score = score
+		if hits[i].covers != "" {
 			hits[i].score = 2*score + 1
 		}
 	}
@@ -123,7 +128,8 @@ func rank(query string, hits []hit) []hit {
 // with, most relevant first. A limit of 0 cuts nothing.
 func (m *Memory) Search(query string, limit int) []Entry {
 	var hits []hit
-	found, ids := []Entry{}, idsIn(query)
+	found := []Entry{}
+	ids := idsIn(query)
 	for _, it := range m.items() {
 		if ids[it.ID] {
 			found = append(found, it.Entry)

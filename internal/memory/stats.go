@@ -26,12 +26,14 @@ func Tally(p *project.Project, prompt, reply string) {
 	if len(sent) == 0 {
 		return
 	}
-	cited, dir := idsIn(reply), folder(p.DataDir("memory"))
+	cited := idsIn(reply)
+	dir := folder(p.DataDir("memory"))
 	_ = dir.locked(func() error {
 		counts := readUsage(dir)
 		for id := range sent {
 			u := counts[id]
-			if u.Sent++; cited[id] {
+			u.Sent++
+			if cited[id] {
 				u.Cited++
 			}
 			counts[id] = u
@@ -67,9 +69,11 @@ type Stat struct {
 // learned one is to be pruned if the other is a person's, and else the later.
 // The user's knowledge is never pruned for its use in one project.
 func (m *Memory) Stats(p *project.Project, files []string) []Stat {
-	counts, scopes := readUsage(folder(p.DataDir("memory"))), map[string]string{}
+	counts := readUsage(folder(p.DataDir("memory")))
+	scopes := map[string]string{}
 	all := slices.DeleteFunc(m.items(), func(it *item) bool { return !it.isLesson() })
-	stats, opposed := []Stat{}, opposites(all)
+	stats := []Stat{}
+	opposed := contradictions(all)
 	for i, it := range all {
 		if it.ID == "" {
 			continue

@@ -108,14 +108,17 @@ func (m *Memory) Promote(id string) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
-	l, err := admit(it.Lesson) // the repository's files may have been edited by anyone
+	l, err := validateLesson(it.Lesson) // the repository's files may have been edited by anyone
 	if err != nil {
 		return Entry{}, err
 	}
-	l.Paths, l.Finding, l.Advice = []string{}, "", l.File == reviewing
+	l.Paths = []string{}
+	l.Finding = ""
+	l.Advice = l.File == reviewing
 	kept := Entry{Lesson: l, Knowledge: true}
 	err = m.changeKnowledge(l.File, func(known *Memory) (*file, error) {
-		if twin := repeated(l, known.items()); twin != nil {
+		twin := duplicateOf(l, known.items())
+		if twin != nil {
 			return nil, fmt.Errorf("%w: it is in %s", ErrKnown, twin.Source)
 		}
 		if _, _, err := known.find(l.ID); err == nil {

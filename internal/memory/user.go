@@ -17,7 +17,7 @@ func (m *Memory) AddKnowledge(l Lesson) (Entry, error) {
 }
 
 // ForReviewer reports whether a reviewer may see the entry: the project's review
-// rules and conventions, and none of the maker's history.
+// rules and conventions, and none of the author's history.
 func (e Entry) ForReviewer() bool {
 	return !e.Knowledge && (e.File == reviewing || e.File == coding)
 }

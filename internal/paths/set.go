@@ -13,7 +13,10 @@ import (
 const MaxAlternatives = 256
 
 // Set is a list of globs, as the rule files of agents write them, ready to match paths.
-type Set struct{ include, exclude []string }
+type Set struct {
+	include []string
+	exclude []string
+}
 
 // NewSet compiles globs. One that starts with
 // "!" takes files out of what the others match.

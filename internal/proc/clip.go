@@ -9,9 +9,11 @@ import (
 // Clip is a writer that keeps the start and the end of a stream in bounded
 // memory. It is not safe for concurrent use.
 type Clip struct {
-	headMax, tailMax int
-	head, tail       []byte // tail grows to twice its limit, so that it is rarely moved
-	total            int64
+	headMax int
+	tailMax int
+	head    []byte
+	tail    []byte // grows to twice its limit, so that it is rarely moved
+	total   int64
 }
 
 // NewClip returns a Clip that keeps the first head and the last tail bytes.
@@ -35,7 +37,8 @@ func (c *Clip) Cut() bool { return c.total > int64(c.headMax)+int64(c.tailMax) }
 // String returns what was kept as valid UTF-8: the whole stream, or its head,
 // a line that says how much was cut, and its tail.
 func (c *Clip) String() string {
-	head, tail := c.head, last(c.tail, c.tailMax)
+	head := c.head
+	tail := last(c.tail, c.tailMax)
 	if !c.Cut() {
 		return strings.ToValidUTF8(string(head)+string(tail), "\uFFFD")
 	}

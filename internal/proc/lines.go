@@ -24,7 +24,8 @@ func (l *lines) Write(p []byte) (int, error) {
 	for piece := range bytes.Lines(p) {
 		text, ended := bytes.CutSuffix(piece, []byte("\n"))
 		// One byte over the limit may yet turn out to be the CR of a CRLF.
-		if l.tooLong = l.tooLong || len(l.line)+len(text)-1 > l.limit; !l.tooLong {
+		l.tooLong = l.tooLong || len(l.line)+len(text)-1 > l.limit
+		if !l.tooLong {
 			l.line = append(l.line, text...)
 		}
 		if ended {
@@ -42,8 +43,10 @@ func (l *lines) Close() error {
 }
 
 func (l *lines) flush() {
-	if line := bytes.TrimSuffix(l.line, []byte("\r")); !l.tooLong && len(line) <= l.limit {
+	line := bytes.TrimSuffix(l.line, []byte("\r"))
+	if !l.tooLong && len(line) <= l.limit {
 		l.each(line)
 	}
-	l.line, l.tooLong = l.line[:0], false
+	l.line = l.line[:0]
+	l.tooLong = false
 }

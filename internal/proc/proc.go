@@ -54,7 +54,8 @@ type Cmd struct {
 	Stdin io.Reader
 	// Stdout and Stderr receive the output, and nil discards it. They may be the
 	// same writer. They are never written at once, nor after Run has returned.
-	Stdout, Stderr io.Writer
+	Stdout io.Writer
+	Stderr io.Writer
 
 	Timeout time.Duration // limit on the whole command; 0 is none
 	Idle    time.Duration // limit on a stretch without output; 0 is none
@@ -116,7 +117,8 @@ func Run(ctx context.Context, c Cmd) error {
 	if !byItself || !c.Trusted {
 		tree.end(c.Wrapped)
 	}
-	if werr := streams.finish(); err == nil && werr != nil {
+	werr := streams.finish()
+	if err == nil && werr != nil {
 		return fmt.Errorf("keep the output of %s: %w", c.Argv[0], werr)
 	}
 	return err
@@ -125,7 +127,9 @@ func Run(ctx context.Context, c Cmd) error {
 // watch waits until the command exits by itself or has to be ended, and
 // returns Run's result.
 func watch(ctx context.Context, c Cmd, exited <-chan error, s *streams) (byItself bool, err error) {
-	timeout, idle, finished := after(c.Timeout), after(c.Idle), c.Finished
+	timeout := after(c.Timeout)
+	idle := after(c.Idle)
+	finished := c.Finished
 	var grace <-chan time.Time
 	suspect := false
 	for {
@@ -135,20 +139,26 @@ func watch(ctx context.Context, c Cmd, exited <-chan error, s *streams) (byItsel
 		case <-ctx.Done():
 			return false, ctx.Err()
 		case <-finished:
-			timeout, idle, finished, grace = nil, nil, nil, time.After(finishGrace)
+			timeout = nil
+			idle = nil
+			finished = nil
+			grace = time.After(finishGrace)
 		case <-grace:
 			return false, nil
 		case <-timeout:
 			return false, ErrTimeout
 		case <-idle:
-			switch left := c.Idle - s.silence(); {
+			left := c.Idle - s.silence()
+			switch {
 			case left > 0:
-				idle, suspect = time.After(left), false
+				idle = time.After(left)
+				suspect = false
 			case suspect:
 				return false, ErrIdle
 			default:
 				// If aes itself was stopped, output may be waiting unread.
-				idle, suspect = time.After(idleRecheck), true
+				idle = time.After(idleRecheck)
+				suspect = true
 			}
 		}
 	}

@@ -34,7 +34,8 @@ func processes() []process { return scan(func(int) bool { return true }) }
 // round it, so only the few pids after root need a look.
 func processesSince(root int, began time.Time) []process {
 	if time.Since(began) < time.Second && lastPid() >= root {
-		if found := scan(func(pid int) bool { return pid >= root }); lastPid() >= root {
+		found := scan(func(pid int) bool { return pid >= root })
+		if lastPid() >= root {
 			return found
 		}
 	}
@@ -120,7 +121,8 @@ func marksOf(p process) (marks []string) {
 	poll(100*time.Millisecond, func() bool {
 		for range 2 {
 			env, err := os.ReadFile(procPath(p.pid, "environ"))
-			if marks = parseMarks(env); err != nil || marks != nil {
+			marks = parseMarks(env)
+			if err != nil || marks != nil {
 				return true
 			}
 			f := stat(p.pid)

@@ -44,7 +44,8 @@ func connect(cmd *exec.Cmd, c Cmd) (*streams, error) {
 	if err == nil && c.Stdin != nil {
 		var r *os.File
 		if r, s.input, err = os.Pipe(); err == nil {
-			cmd.Stdin, s.childEnds = r, append(s.childEnds, r)
+			cmd.Stdin = r
+			s.childEnds = append(s.childEnds, r)
 		}
 	}
 	if err != nil {
@@ -83,7 +84,8 @@ func (s *streams) pipes() []*os.File {
 // begin starts copying, once the command has its ends of the pipes.
 func (s *streams) begin() {
 	closeAll(s.childEnds...)
-	s.childEnds, s.began = nil, time.Now()
+	s.childEnds = nil
+	s.began = time.Now()
 	if s.input != nil {
 		go func() {
 			_, _ = io.Copy(s.input, s.source) // A command need not read its input.

@@ -27,8 +27,10 @@ func Become(argv []string) error { return syscall.Exec(argv[0], argv, os.Environ
 
 // process is a live process.
 type process struct {
-	pid, parent, session int
-	started              uint64 // in the platform's own unit; tells a reused pid apart
+	pid     int
+	parent  int
+	session int
+	started uint64 // in the platform's own unit; tells a reused pid apart
 }
 
 func (p process) is(q process) bool { return p.pid == q.pid && p.started == q.started }

@@ -30,7 +30,8 @@ func start(cmd *exec.Cmd, _ string, _ []*os.File) (*tree, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW,
 	}
-	if script := cmd.Args[len(cmd.Args)-1]; slices.Equal(cmd.Args, Shell(script)) {
+	script := cmd.Args[len(cmd.Args)-1]
+	if slices.Equal(cmd.Args, Shell(script)) {
 		// cmd.exe does not follow the quoting rules that os/exec applies.
 		cmd.SysProcAttr.CmdLine = syscall.EscapeArg(cmd.Args[0]) + ` /d /s /c "` + script + `"`
 	}

@@ -98,9 +98,9 @@ func LoadEdits(file string) (Edits, error) {
 	return edits, nil
 }
 
-// over returns the edits that still apply to a tree. A later commit of a file
-// replaces its edit, so an edit is never trusted on another commit's account.
-func (e Edits) over(tree git.Tree) map[string]Edit {
+// stillApplying returns the saved edits whose files are unchanged in a tree. A later commit of a file
+// replaces its edit, so that trust in that commit never extends to the edit.
+func (e Edits) stillApplying(tree git.Tree) map[string]Edit {
 	files := maps.Clone(e.Files)
 	maps.DeleteFunc(files, func(name string, edit Edit) bool {
 		entry, _ := tree.Find(name) // a missing file has no id

@@ -19,7 +19,7 @@ func TestTrustOfFormat1Holds(t *testing.T) {
 	}
 	p := Project{Repo: &git.Repo{CommonDir: "/home/user/app/.git"}, StateDir: state}
 	for script, want := range map[string]bool{"own.sh": true, "other.sh": false} {
-		name, err := p.trustFile(config.Power{Key: "agents.default.command", Value: []string{"sh", script}})
+		name, err := p.trustFile(config.TrustedSetting{Key: "agents.default.command", Value: []string{"sh", script}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -75,8 +75,8 @@ func (p *Project) Home(ctx context.Context) error {
 	return p.findOmitted(ctx)
 }
 
-// Adopt marks the worktree with the given git directory as one of this checkout's runs.
-func (p *Project) Adopt(gitDir string) error {
+// MarkWorktree marks the worktree with the given git directory as one of this checkout's runs.
+func (p *Project) MarkWorktree(gitDir string) error {
 	return os.WriteFile(filepath.Join(gitDir, checkoutFile), []byte(p.Checkout), 0o600)
 }
 

@@ -24,7 +24,8 @@ type source struct {
 	// omitted is what a sparse checkout keeps off the disk.
 	omitted git.Omitted
 	// branch and commit are where tree comes from, if that is not what is checked out.
-	branch, commit string
+	branch string
+	commit string
 	// checkedOut is the tree of the checkout's head, if branch is set.
 	checkedOut git.Tree
 	// edits are the uncommitted settings that were last read on branch.
@@ -36,7 +37,8 @@ func (p *Project) findOmitted(ctx context.Context) error {
 	checkout := p.Repo
 	if p.Checkout != p.Repo.Dir {
 		// A sandbox may hide the checkout, and then nothing is read from it.
-		if checkout, _ = git.Open(ctx, p.Checkout); checkout == nil {
+		checkout, _ = git.Open(ctx, p.Checkout)
+		if checkout == nil {
 			return nil
 		}
 		defer checkout.Close()
@@ -64,12 +66,12 @@ func (p *Project) At(ctx context.Context, branch, commit string, edits Edits) (*
 	}
 	at := *p
 	at.source = source{tree: p.Repo.Tree(tip.Tree), omitted: p.source.omitted, branch: branch, commit: tip.ID, checkedOut: head}
-	at.source.edits = edits.over(at.source.tree)
+	at.source.edits = edits.stillApplying(at.source.tree)
 	return &at, nil
 }
 
-// Elsewhere returns the branch that At was given, or "".
-func (p *Project) Elsewhere() string { return p.source.branch }
+// OtherBranch returns the branch that At was given, or "".
+func (p *Project) OtherBranch() string { return p.source.branch }
 
 // Committed reports whether a file is read from a commit, whatever the disk has in its place.
 func (p *Project) Committed(name string) bool {
@@ -93,7 +95,7 @@ func (p *Project) Tree() git.Tree { return p.source.tree }
 
 // ReadFile reads a slash-separated path of the checkout.
 func (p *Project) ReadFile(name string) ([]byte, error) {
-	if edit, edited := p.source.edits[name]; edited && !p.carried(name) {
+	if edit, edited := p.source.edits[name]; edited && !p.editedOnDisk(name) {
 		if edit.Removed {
 			return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 		}
@@ -105,9 +107,9 @@ func (p *Project) ReadFile(name string) ([]byte, error) {
 	return text.ReadFile(filepath.Join(p.Checkout, name), maxFile)
 }
 
-// carried reports whether the disk has an edit of a file that both branches have alike, or both lack.
+// editedOnDisk reports whether the disk has an edit of a file that both branches have alike, or both lack.
 // Switching has left that edit alone, so it is at least as new as a saved one.
-func (p *Project) carried(name string) bool {
+func (p *Project) editedOnDisk(name string) bool {
 	if p.Committed(name) {
 		return false
 	}

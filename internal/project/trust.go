@@ -14,32 +14,32 @@ import (
 	"aes/internal/text"
 )
 
-// Vet refuses settings that came with the repository and would run a program, or
+// CheckTrust refuses settings that came with the repository and would run a program, or
 // send a token somewhere, until the user has trusted them. rev is the commit
-// that the configuration was read from, or "" for the checkout. The powers
+// that the configuration was read from, or "" for the checkout. The settings
 // must all come from one file.
-func (p *Project) Vet(ctx context.Context, powers []config.Power, rev string) error {
+func (p *Project) CheckTrust(ctx context.Context, settings []config.TrustedSetting, rev string) error {
 	var lines []string
-	for _, power := range powers {
-		name, err := p.trustFile(power)
+	for _, setting := range settings {
+		name, err := p.trustFile(setting)
 		if err != nil {
 			return err
 		}
 		if _, err := os.Stat(name); err != nil {
-			lines = append(lines, text.Line(power.Key+": "+strings.Join(power.Value, " "), 0))
+			lines = append(lines, text.Line(setting.Key+": "+strings.Join(setting.Value, " "), 0))
 		}
 	}
-	if len(lines) == 0 || p.isOwnConfig(ctx, powers, rev) {
+	if len(lines) == 0 || p.isOwnConfig(ctx, settings, rev) {
 		return nil
 	}
 	return fmt.Errorf("this repository's %s was written by someone else, and sets:\n  %s\nIf you trust that, repeat the command with --trust",
-		cmp.Or(powers[0].File, ".aes/config.yaml"), strings.Join(lines, "\n  "))
+		cmp.Or(settings[0].File, ".aes/config.yaml"), strings.Join(lines, "\n  "))
 }
 
 // Trust remembers that the user allows these settings in this repository.
-func (p *Project) Trust(powers []config.Power) error {
-	for _, power := range powers {
-		name, err := p.trustFile(power)
+func (p *Project) Trust(settings []config.TrustedSetting) error {
+	for _, setting := range settings {
+		name, err := p.trustFile(setting)
 		if err == nil {
 			err = Store(name, nil, 0o600)
 		}
@@ -50,22 +50,22 @@ func (p *Project) Trust(powers []config.Power) error {
 	return nil
 }
 
-func (p *Project) trustFile(power config.Power) (string, error) {
-	return p.ScratchDir("trust", Digest(append([]string{power.Key}, power.Value...)...))
+func (p *Project) trustFile(setting config.TrustedSetting) (string, error) {
+	return p.ScratchDir("trust", Digest(append([]string{setting.Key}, setting.Value...)...))
 }
 
 // isOwnConfig reports whether the user wrote the configuration: it was never
 // committed, or its last commit was made in this clone. A commit that only bears
 // their address, which anyone can put there, does not vouch for an agent that
 // lives in the repository.
-func (p *Project) isOwnConfig(ctx context.Context, powers []config.Power, rev string) bool {
+func (p *Project) isOwnConfig(ctx context.Context, settings []config.TrustedSetting, rev string) bool {
 	rev = cmp.Or(rev, p.source.commit, "HEAD")
 	if head, err := p.Repo.Resolve(rev); err != nil || head == "" {
 		return err == nil
 	}
 	files := []string{".aes/config.yaml", ".aes/config.yml"}
-	if powers[0].File != "" {
-		files = []string{powers[0].File}
+	if settings[0].File != "" {
+		files = []string{settings[0].File}
 	}
 	commit, committer, err := p.Repo.LastChange(ctx, rev, files...)
 	if err != nil {
@@ -80,14 +80,14 @@ func (p *Project) isOwnConfig(ctx context.Context, powers []config.Power, rev st
 			return folder != "" && isTree != folder || gitErr == nil
 		})
 	}
-	if p.Repo.MadeHere(ctx, commit) {
+	if p.Repo.CommittedInClone(ctx, commit) {
 		return true
 	}
-	inRepository := func(power config.Power) bool {
-		return strings.HasPrefix(power.Key, "agents.") && slices.ContainsFunc(power.Value, func(arg string) bool {
+	inRepository := func(setting config.TrustedSetting) bool {
+		return strings.HasPrefix(setting.Key, "agents.") && slices.ContainsFunc(setting.Value, func(arg string) bool {
 			_, err := os.Stat(filepath.Join(p.Checkout, arg))
 			return err == nil && filepath.IsLocal(arg) || strings.ContainsAny(arg, " \t\n")
 		})
 	}
-	return strings.HasSuffix(p.Repo.User(ctx), "<"+committer+">") && !slices.ContainsFunc(powers, inRepository)
+	return strings.HasSuffix(p.Repo.User(ctx), "<"+committer+">") && !slices.ContainsFunc(settings, inRepository)
 }

@@ -74,7 +74,7 @@ func (e *Engine) seat(ctx context.Context, req Request, readable []git.FileDiff,
 		}
 		s := &seat{Outcome: Outcome{Name: reviewer.Name}, reviewer: reviewer, role: "reviewer", brief: req.Brief}
 		s.brief.Concern, s.brief.Earlier, s.brief.ReadFirst = reviewer.Concern, req.Earlier.Findings, reviewer.ReadFirst(visible)
-		s.files, s.brief.Files = paths(own), paths(own)
+		s.files, s.brief.Files = pathsOf(own), pathsOf(own)
 		for _, name := range s.brief.Files {
 			read[name] = true
 		}
@@ -121,7 +121,7 @@ func (e *Engine) seat(ctx context.Context, req Request, readable []git.FileDiff,
 	return seats, nil
 }
 
-func paths(files []git.FileDiff) []string {
+func pathsOf(files []git.FileDiff) []string {
 	names := make([]string, len(files))
 	for i, file := range files {
 		names[i] = file.Path

@@ -23,7 +23,7 @@ func (r *Run) brief(ctx context.Context, u *Unit) (prompt.Data, error) {
 		data.Language = prompt.LanguageName(language)
 	}
 	if u.Kind != documentUnit {
-		data.Policy = r.policy.Words()
+		data.Policy = r.policy.Summary()
 	}
 	requirements := prompt.Section{Name: docs.path(docs.yardstick())}
 	switch u.Kind {

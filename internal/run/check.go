@@ -95,7 +95,7 @@ func (r *Run) checkCode(ctx context.Context, u *Unit, verdict *journal.Record) e
 		if err != nil || len(edited) == 0 {
 			return err
 		}
-		if verdict.Tree, err = r.repo.Take(ctx, verdict.Tree, outcome.Edited, func(c git.Change) bool { return slices.Contains(edited, c.Path) }); err != nil {
+		if verdict.Tree, err = r.repo.PickChanges(ctx, verdict.Tree, outcome.Edited, func(c git.Change) bool { return slices.Contains(edited, c.Path) }); err != nil {
 			return err
 		}
 		if len(verdict.Findings) > 0 {

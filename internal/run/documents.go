@@ -158,7 +158,7 @@ func (d *documents) filled(file string) bool {
 
 // template reports whether a version of a file is a template with prose of its own, still unfilled.
 func (d *documents) template(file string, data []byte) bool {
-	return spec.Holds(data, d.layout.Documents[d.document(file)].Unfilled) || len(d.templates()) > 0 && spec.Beyond(data, d.templates()) == ""
+	return spec.HasPlaceholders(data, d.layout.Documents[d.document(file)].Unfilled) || len(d.templates()) > 0 && spec.ProseBeyondTemplates(data, d.templates()) == ""
 }
 
 // linked returns the requirements that the tasks answer for by citing them. Where

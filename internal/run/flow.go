@@ -41,17 +41,17 @@ func (r *Run) loadWorkflow() (known workflow.Workflow, err error) {
 }
 
 // Powers returns the commands of the workflow that a run would follow.
-func (p *Runs) Powers(name string, cfg *config.Config, opts Options) ([]config.Power, error) {
+func (p *Runs) Powers(name string, cfg *config.Config, opts Options) ([]config.TrustedSetting, error) {
 	r, err := p.reader(name)
 	if err != nil {
 		return nil, err
 	}
 	r.cfg, r.opts = cfg, opts
 	_, err = r.loadWorkflow()
-	var powers []config.Power
+	var powers []config.TrustedSetting
 	for _, stage := range r.flow {
 		if stage.Run != "" {
-			powers = append(powers, config.Power{Key: "phases.run", Value: []string{stage.Run}, File: r.flowFile})
+			powers = append(powers, config.TrustedSetting{Key: "phases.run", Value: []string{stage.Run}, File: r.flowFile})
 		}
 	}
 	return powers, err

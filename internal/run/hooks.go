@@ -41,7 +41,7 @@ func (r *Run) runCommitHooks(ctx context.Context, start journal.Record, message 
 	if err != nil {
 		return "", err
 	}
-	meant, err := r.repo.Take(ctx, head.Tree, now, committed)
+	meant, err := r.repo.PickChanges(ctx, head.Tree, now, committed)
 	if err != nil {
 		return "", err
 	}
@@ -89,7 +89,7 @@ func (r *Run) merge(ctx context.Context, commit, message string, ours ...string)
 	if fastForward || tree == "" || slices.ContainsFunc(conflicts, func(name string) bool { return !slices.Contains(ours, name) }) {
 		return r.work.Merge(ctx, commit, message, ours...)
 	}
-	if tree, err = r.repo.Take(ctx, tree, r.tree, func(c git.Change) bool { return slices.Contains(conflicts, c.Path) }); err != nil {
+	if tree, err = r.repo.PickChanges(ctx, tree, r.tree, func(c git.Change) bool { return slices.Contains(conflicts, c.Path) }); err != nil {
 		return err
 	}
 	var outcome cleancopy.HookOutcome

@@ -33,7 +33,7 @@ func (r *Run) start(ctx context.Context) error {
 	}}); err != nil {
 		return err
 	}
-	if branch := r.project.Elsewhere(); branch != "" {
+	if branch := r.project.OtherBranch(); branch != "" {
 		notices = append(notices, "another branch is checked out, so the settings and the spec are those of "+branch+": edit them there")
 	} else if err := r.project.SaveEdits(ctx, r.editsFile(r.name)); err != nil {
 		return err
@@ -89,7 +89,7 @@ func scaffoldText(checkout *documents) string {
 	case !checkout.template(file, data):
 		written, _ = spec.Description(data)
 	case len(checkout.templates()) > 0:
-		written = spec.Beyond(data, checkout.templates())
+		written = spec.ProseBeyondTemplates(data, checkout.templates())
 	}
 	if brief := checkout.layout.Brief; brief != "" && !checkout.written(requirementsDoc) {
 		written += "\n\n" + spec.Brief([]byte(excerpt(checkout.files[path.Join(checkout.dir, brief)], maxRequirements)))

@@ -38,7 +38,7 @@ func (r *Run) render(ctx context.Context, u *Unit, data prompt.Data) (string, er
 		data.Installed = prompt.Installed{
 			Source: command.Path, Text: command.Expand(args), Arguments: strings.Join(args, " "),
 			Skill: command.Skill(), Dir: r.specDir(), Env: r.commandEnv(), Job: name,
-			Package: pkg, Borrowed: r.framework.Kit().Package != pkg && !strings.HasPrefix(command.Path, pkg+"/"),
+			Package: pkg, Borrowed: r.framework.Installation().Package != pkg && !strings.HasPrefix(command.Path, pkg+"/"),
 		}
 		if u.File != "" {
 			name = installedPrompt
@@ -62,7 +62,7 @@ func (r *Run) render(ctx context.Context, u *Unit, data prompt.Data) (string, er
 }
 
 func (r *Run) commandCall(u *Unit) framework.Call {
-	dir := strings.TrimPrefix(r.specDir(), r.framework.Kit().Package+"/") // scripts start paths where they are installed
+	dir := strings.TrimPrefix(r.specDir(), r.framework.Installation().Package+"/") // scripts start paths where they are installed
 	return framework.Call{Spec: r.framework.Within(), Dir: dir, Description: r.past.Description, Tasks: u.refs()}
 }
 
@@ -100,7 +100,7 @@ func (r *Run) installed(places []string) (framework.Installed, error) {
 func (r *Run) template(job framework.Job) ([]prompt.Section, error) {
 	var places []string
 	for _, name := range job.Templates {
-		places = append(places, r.framework.Kit().Path(name))
+		places = append(places, r.framework.Installation().Path(name))
 	}
 	found, err := r.installed(places)
 	if found.Path == "" {
@@ -114,7 +114,7 @@ func (r *Run) lentTo(command framework.Installed) (files []prompt.Section, err e
 	mentions := command.Mentions()
 	for _, name := range r.lent() {
 		if slices.ContainsFunc(mentions, func(m string) bool {
-			return name == path.Join(r.framework.Kit().Package, m) || name == path.Join(command.Skill(), m)
+			return name == path.Join(r.framework.Installation().Package, m) || name == path.Join(command.Skill(), m)
 		}) {
 			found, readErr := r.installed([]string{name})
 			files, err = append(files, prompt.Section{Name: name, Text: found.Text}), cmp.Or(err, readErr)
@@ -128,7 +128,7 @@ func (r *Run) lentTo(command framework.Installed) (files []prompt.Section, err e
 func (r *Run) lent() (names []string) {
 	var globs []string
 	for _, glob := range r.framework.Commands.Files {
-		globs = append(globs, r.framework.Kit().Path(glob))
+		globs = append(globs, r.framework.Installation().Path(glob))
 	}
 	for _, job := range r.framework.Commands.Jobs {
 		// A command that cannot be read is reported when its turn comes.

@@ -148,7 +148,7 @@ func otherRules(standards review.Standards, sent []prompt.Section) (others []pro
 // bearings returns the sections of a document that bear on a group, most relevant first.
 func bearings(docs *documents, doc string, u *Unit) []prompt.Section {
 	var sections []prompt.Section
-	for _, b := range spec.Bearings(spec.Sections(docs.read(doc)), u.Tasks) {
+	for _, b := range spec.RelevantSections(spec.Sections(docs.read(doc)), u.Tasks) {
 		sections = append(sections, prompt.Section{Name: docs.path(doc) + " § " + text.Line(b.Title, 80), Text: b.Text, Why: b.Why})
 	}
 	return sections

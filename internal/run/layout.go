@@ -40,7 +40,7 @@ func (r *Run) locateIn(list framework.List) (err error) {
 
 func (r *Run) readTemplates() (templates [][]byte) {
 	for _, pattern := range r.framework.Templates {
-		for _, file := range framework.List(r.project.List).Glob(r.framework.Kit().Path(pattern)) {
+		for _, file := range framework.List(r.project.List).Glob(r.framework.Installation().Path(pattern)) {
 			if data, err := r.project.ReadFile(file); err == nil {
 				templates = append(templates, data)
 			}

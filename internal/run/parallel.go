@@ -81,7 +81,7 @@ func (r *Run) side(ctx context.Context, n int) (journal.Location, error) {
 		if at.GitDir, err = r.repo.AddWorktree(ctx, at.Dir, r.past.Head); err != nil {
 			return at, err
 		}
-		if err := errors.Join(r.project.Adopt(at.GitDir), r.installSide(ctx, at)); err != nil {
+		if err := errors.Join(r.project.MarkWorktree(at.GitDir), r.installSide(ctx, at)); err != nil {
 			return at, err
 		}
 		r.sides = append(r.sides, at)

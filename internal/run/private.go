@@ -44,12 +44,12 @@ func (r *Run) inBase(name string) bool {
 // ignores in the checkout or on the run's branch.
 func (r *Run) ignoredFiles(ctx context.Context, files []string) ([]string, error) {
 	files = slices.DeleteFunc(slices.Clone(files), r.inBase)
-	ignored, err := r.work.AmongIgnored(ctx, files)
+	ignored, err := r.work.FilterIgnored(ctx, files)
 	if err != nil {
 		return nil, err
 	}
 	// Git cannot tell for a path behind a link, which only the checkout may have.
-	byCheckout, _ := r.repo.AmongIgnored(ctx, files)
+	byCheckout, _ := r.repo.FilterIgnored(ctx, files)
 	return slices.Compact(slices.Sorted(slices.Values(append(ignored, byCheckout...)))), nil
 }
 

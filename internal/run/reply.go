@@ -59,7 +59,7 @@ func (r *Run) account(item *feedback) (string, error) {
 		parts = append(parts, w.say("aes gave this up after %s, and pushed nothing for it. This stood against the last:", w.count(item.Evidence.Total, "attempt")))
 		for _, f := range outcome.Findings[:min(len(outcome.Findings), maxLogs)] {
 			parts = append(parts, "- "+text.Markdown(text.Line(strings.TrimSpace(f.Title+" "+f.Place()), 300)))
-			if evidence := strings.TrimSpace(f.Quote + "\n" + verify.Gist(f.Output, 20)); evidence != "" {
+			if evidence := strings.TrimSpace(f.Quote + "\n" + verify.KeyLines(f.Output, 20)); evidence != "" {
 				parts = append(parts, text.Fence(evidence, ""))
 			}
 		}

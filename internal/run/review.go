@@ -143,7 +143,7 @@ func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, e
 	if u.assigned() { // aes commits its memory apart, so an edit of it here is the maker's
 		req.Skip = r.isSpecFile
 	}
-	req.Sealed = u.Kind == groupUnit && r.sandbox.Seals()
+	req.Sealed = u.Kind == groupUnit && r.sandbox.EnforcesReadOnly()
 	req.Checks = func(context.Context) (string, error) {
 		return review.CheckResults(deref(r.past.Verdicts[r.checkDigest(baseUnit, u.Tree)]).Checks), nil
 	}

@@ -70,7 +70,7 @@ func (r *Run) ripple(before, after *documents, start *journal.Record, edits map[
 		}
 		edit := compareDocument(source, before, after)
 		if plan, err := before.plan(); err == nil {
-			if stale := plan.Resting(edit.requirements.Edited); len(stale) > 0 {
+			if stale := plan.DoneTasksCiting(edit.requirements.Edited); len(stale) > 0 {
 				edits[after.path(tasksDoc)] = spec.Untick(after.read(tasksDoc), stale)
 			}
 		}
@@ -111,7 +111,7 @@ func compareDocument(doc string, before, after *documents) documentEdit {
 	}
 	return documentEdit{
 		requirements: spec.Compare(before.requirements(), after.requirements()),
-		prose:        spec.Difference(spec.Outside(was, before.requirements()), spec.Outside(is, after.requirements())),
+		prose:        spec.Difference(spec.LinesOutsideRequirements(was, before.requirements()), spec.LinesOutsideRequirements(is, after.requirements())),
 	}
 }
 

@@ -24,7 +24,7 @@ func (r *Run) screen(ctx context.Context, u *Unit) error {
 	}
 	change := policy.Change{
 		Repo: r.repo, Base: facts.Base, Tree: u.Tree, Diff: facts.Diff, SpecDir: r.specDir(),
-		Fallen: verify.Fallen(facts.Baseline, facts.Results), CalledFor: r.calledFor(r.committed),
+		TestCountDrops: verify.TestCountDrops(facts.Baseline, facts.Results), ApprovedSpec: r.calledFor(r.committed),
 	}
 	origin, err := r.repo.Commit(cmp.Or(u.Merges, r.past.BaseCommit))
 	if err != nil {
@@ -55,7 +55,7 @@ func (r *Run) screen(ctx context.Context, u *Unit) error {
 	for _, stage := range r.flow {
 		change.Commands = append(change.Commands, stage.Run)
 	}
-	if facts.Requests, err = r.policy.Screen(change); err != nil {
+	if facts.Requests, err = r.policy.Evaluate(change); err != nil {
 		return err
 	}
 	verdict := journal.Record{

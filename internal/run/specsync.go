@@ -29,7 +29,7 @@ func (r *Run) offered(checkout *documents) []string {
 // did before the edits that have joined the run. A person has then put those
 // edits away to switch branches, and has not undone them.
 func (r *Run) outdated(file string, data []byte) bool {
-	if r.project.Elsewhere() == "" || r.past.Imported[file] == "" {
+	if r.project.OtherBranch() == "" || r.past.Imported[file] == "" {
 		return false
 	}
 	base, err := r.repo.Commit(r.past.BaseCommit)

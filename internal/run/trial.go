@@ -79,7 +79,7 @@ func (r *Run) prove(ctx context.Context, u *Unit, facts checklist.Facts) (*check
 
 // runProof runs some of the checks on the last commit's code with a unit's tests.
 func (r *Run) runProof(ctx context.Context, u *Unit, checks, all []config.Check, proof *checklist.Proof) error {
-	tree, err := r.repo.Take(ctx, r.committed.tree.ID, u.Tree, func(c git.Change) bool { return paths.IsTest(c.Path) })
+	tree, err := r.repo.PickChanges(ctx, r.committed.tree.ID, u.Tree, func(c git.Change) bool { return paths.IsTest(c.Path) })
 	if err != nil {
 		return err
 	}
@@ -190,7 +190,7 @@ func (r *Run) blame(ctx context.Context, verdict *journal.Record) (*Stop, error)
 	if check.Detected && newDocuments && before.Class != verify.Environment {
 		return nil, cmp.Or(r.proveBase(ctx), errBaseProvedAgain)
 	}
-	failed.Class = verify.Elsewhere
+	failed.Class = verify.UnrelatedFailure
 	return &Stop{
 		State: Blocked, Findings: verdict.Findings, Reason: fmt.Sprintf("the check %q fails without the change too, so the failure is unrelated to it", failed.Name),
 		Next: fmt.Sprintf(`mend its cause, or have the agent try with: aes answer %s "…"; then: aes run %[1]s`, r.name),

@@ -33,7 +33,7 @@ func (r *Run) withdrawn(ctx context.Context, checkout *documents) []string {
 	allGone := slices.ContainsFunc(missing, checkout.isMain)
 	return slices.DeleteFunc(missing, func(file string) bool {
 		needed := checkout.isMain(file) || file == checkout.meta() || file == path.Join(checkout.dir, checkout.layout.Starter.File)
-		putAway := allGone || r.project.Elsewhere() != "" && (r.project.Committed(file) || r.repo.Stashed(ctx, file))
+		putAway := allGone || r.project.OtherBranch() != "" && (r.project.Committed(file) || r.repo.Stashed(ctx, file))
 		return needed || putAway && !r.leftBase(file)
 	})
 }
@@ -47,7 +47,7 @@ func (r *Run) newlyIgnored(ctx context.Context, docs *documents) ([]string, erro
 		tracked, _ := r.baseHas(file)
 		return tracked || !r.checkout.has(file)
 	})
-	files, _ = r.repo.AmongIgnored(ctx, files) // git cannot tell for a path behind a link
+	files, _ = r.repo.FilterIgnored(ctx, files) // git cannot tell for a path behind a link
 	return r.strayIgnored(ctx, files)
 }
 

@@ -99,7 +99,7 @@ func (r *Run) prepare(ctx context.Context) error {
 		return err
 	}
 	at := journal.Location{Dir: dir, GitDir: filepath.FromSlash(gitDir)}
-	if err := r.project.Adopt(at.GitDir); err != nil {
+	if err := r.project.MarkWorktree(at.GitDir); err != nil {
 		return err
 	}
 	if err := r.restorePending(ctx, at); err != nil {

@@ -83,7 +83,8 @@ func (p *plan) keepCaches(store string, installed map[string]bool, granted []str
 	defer root.Close()
 	p.set(store, writable)
 	for _, entry := range os.Environ() {
-		if name, value, _ := strings.Cut(entry, "="); namesCache(name) && filepath.IsAbs(value) && !withinAny(resolve(value), granted) {
+		name, value, _ := strings.Cut(entry, "=")
+		if namesCache(name) && filepath.IsAbs(value) && !withinAny(resolve(value), granted) {
 			p.env = append(p.env, name+"="+filepath.Join(store, ".cache", strings.ToLower(name)))
 		}
 	}
@@ -100,7 +101,8 @@ func (p *plan) keepCaches(store string, installed map[string]bool, granted []str
 			path = filepath.Join(p.homeDir, folder.name)
 		}
 		for name := range strings.FieldsSeq(folder.variables) {
-			if own := os.Getenv(name); own == "" || !withinAny(resolve(own), granted) {
+			own := os.Getenv(name)
+			if own == "" || !withinAny(resolve(own), granted) {
 				p.env = append(p.env, name+"="+path)
 			}
 		}
@@ -140,20 +142,43 @@ func namesCache(name string) bool {
 
 // userCaches are where the user's own builds keep what they download and compile.
 type userCaches struct {
-	general, goBuild, goModules, npm, pnpm, yarn, bun, pip, uv, uvPythons, preCommit, corepack, cargo, maven, gradle, nuget string
+	general   string
+	goBuild   string
+	goModules string
+	npm       string
+	pnpm      string
+	yarn      string
+	bun       string
+	pip       string
+	uv        string
+	uvPythons string
+	preCommit string
+	corepack  string
+	cargo     string
+	maven     string
+	gradle    string
+	nuget     string
 }
 
 func findUserCaches(system string) userCaches {
-	env, join := os.Getenv, filepath.Join
-	general, pnpm, yarn := userPath(".cache"), userPath(".local/share/pnpm"), "yarn"
-	npm, uv := userPath(".npm"), userPath(".cache/uv")
+	env := os.Getenv
+	join := filepath.Join
+	general := userPath(".cache")
+	pnpm := userPath(".local/share/pnpm")
+	yarn := "yarn"
+	npm := userPath(".npm")
+	uv := userPath(".cache/uv")
 	switch system {
 	case "darwin":
-		general, pnpm, yarn = userPath("Library/Caches"), userPath("Library/pnpm"), "Yarn"
+		general = userPath("Library/Caches")
+		pnpm = userPath("Library/pnpm")
+		yarn = "Yarn"
 	case "windows":
 		general = env("LOCALAPPDATA")
-		pnpm, yarn = join(general, "pnpm"), join("Yarn", "Cache")
-		npm, uv = join(general, "npm-cache"), join(general, "uv", "cache")
+		pnpm = join(general, "pnpm")
+		yarn = join("Yarn", "Cache")
+		npm = join(general, "npm-cache")
+		uv = join(general, "uv", "cache")
 	}
 	return userCaches{
 		general:   general,

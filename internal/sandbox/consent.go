@@ -32,7 +32,8 @@ func (s *Sandbox) Question() string {
 	if s == nil {
 		return ""
 	}
-	if gaps := s.unacceptedGaps(); gaps != "" {
+	gaps := s.unacceptedGaps()
+	if gaps != "" {
 		return "The sandbox is incomplete: " + gaps + ". Use it as it is on this machine, now and later?"
 	}
 	if _, err := s.mechanism(); err != nil && s.cfg.Mode != "required" && !exists(s.consentFile()) {
@@ -59,7 +60,8 @@ func (s *Sandbox) refusal() error {
 	if s == nil {
 		return nil
 	}
-	switch mechanism, err := s.mechanism(); {
+	mechanism, err := s.mechanism()
+	switch {
 	case s.unacceptedGaps() != "":
 		remedy := "answer aes's question in a terminal"
 		if mechanism == landlock {

@@ -61,7 +61,8 @@ const shortestToken = 8
 // withoutForgeTokens replaces the values of the forge tokens.
 func withoutForgeTokens(s string) string {
 	for _, name := range forgeTokens {
-		if token := os.Getenv(name); len(token) >= shortestToken {
+		token := os.Getenv(name)
+		if len(token) >= shortestToken {
 			s = strings.ReplaceAll(s, token, "withheld")
 		}
 	}
@@ -103,7 +104,8 @@ func holdsSecret(name, value string) bool {
 
 // A sensitive variable is one of the user's that a command gets only by a grant.
 type sensitive struct {
-	name, value string
+	name  string
+	value string
 	// harmless, if set, is the value without its login. A command gets that in its place.
 	harmless string
 }
@@ -130,7 +132,7 @@ func sensitiveVariables(keys []string) []sensitive {
 	return found
 }
 
-func (s *Sandbox) sensitive() []sensitive {
+func (s *Sandbox) sensitiveEnv() []sensitive {
 	if s == nil {
 		return sensitiveVariables(nil)
 	}
@@ -150,7 +152,7 @@ func (s *Sandbox) passes(v sensitive, access Access) bool {
 
 // environment returns the variables to set for a command, and the names of those to withhold.
 func (s *Sandbox) environment(access Access) (set, unset []string) {
-	for _, v := range s.sensitive() {
+	for _, v := range s.sensitiveEnv() {
 		switch {
 		case s.passes(v, access):
 		case v.harmless != "":
@@ -180,7 +182,8 @@ func (s *Sandbox) envNotices(agents []Needs) []string {
 		asked = s.cfg.Env
 	}
 	for _, entry := range os.Environ() {
-		switch name, value, _ := strings.Cut(entry, "="); {
+		name, value, _ := strings.Cut(entry, "=")
+		switch {
 		case value == "" || !credential(name):
 		case slices.Contains(forgeTokens, strings.ToUpper(name)):
 			if matches(asked, name) {

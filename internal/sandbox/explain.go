@@ -9,7 +9,13 @@ import (
 	"sync"
 )
 
-type failurePatterns struct{ unwritable, unreadable, path, ownHome, refused *regexp.Regexp }
+type failurePatterns struct {
+	unwritable *regexp.Regexp
+	unreadable *regexp.Regexp
+	path       *regexp.Regexp
+	ownHome    *regexp.Regexp
+	refused    *regexp.Regexp
+}
 
 var failures = sync.OnceValue(func() failurePatterns {
 	const denied = `permission denied|operation not permitted|access ?denied|EACCES|EPERM`
@@ -28,12 +34,14 @@ var failures = sync.OnceValue(func() failurePatterns {
 func (s *Sandbox) Explain(output string) string {
 	const tail = 64 << 10
 	output = output[max(0, len(output)-tail):]
-	if said := s.explainVariable(output); said != "" {
+	said := s.explainVariable(output)
+	if said != "" {
 		return said
 	}
 	if s.Confines() {
 		for line := range strings.Lines(output) {
-			if said := s.explainPath(line); said != "" {
+			said := s.explainPath(line)
+			if said != "" {
 				return said
 			}
 		}
@@ -45,7 +53,7 @@ func (s *Sandbox) explainVariable(output string) string {
 	words := strings.FieldsFunc(output, func(r rune) bool {
 		return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
 	})
-	for _, v := range s.sensitive() {
+	for _, v := range s.sensitiveEnv() {
 		switch {
 		case v.value == "" || s.passes(v, Access{}) || !slices.Contains(words, v.name):
 		case slices.Contains(forgeTokens, v.name):
@@ -59,13 +67,15 @@ func (s *Sandbox) explainVariable(output string) string {
 
 func (s *Sandbox) explainPath(line string) string {
 	re := failures()
-	unreadable, unwritable := re.unreadable.MatchString(line), re.unwritable.MatchString(line)
+	unreadable := re.unreadable.MatchString(line)
+	unwritable := re.unwritable.MatchString(line)
 	if !unreadable && !unwritable {
 		return ""
 	}
 	for _, match := range re.path.FindAllStringSubmatch(line, -1) {
 		named := filepath.Clean(expandHome(match[1] + strings.TrimRight(match[2], ".")))
-		if own := re.ownHome.FindString(named); own != "" && within(named, s.store) {
+		own := re.ownHome.FindString(named)
+		if own != "" && within(named, s.store) {
 			named = userPath(named[len(own):])
 		}
 		path := resolve(named)
@@ -79,7 +89,8 @@ func (s *Sandbox) explainPath(line string) string {
 			continue
 		}
 		shown := named
-		if names := homePaths(named); len(names) > 0 && within(named, os.Getenv("HOME")) {
+		names := homePaths(named)
+		if len(names) > 0 && within(named, os.Getenv("HOME")) {
 			shown = "~/" + names[0]
 		}
 		isHidden := s.basis().hides(path) && !s.granted(path, s.cfg.Readable)
@@ -104,7 +115,7 @@ func (s *Sandbox) explainLogin(output string) string {
 	}
 	files := s.withheldFiles()
 	var variables, remedies []string
-	for _, v := range s.sensitive() {
+	for _, v := range s.sensitiveEnv() {
 		if forRegistry(v.name) && !s.passes(v, Access{}) {
 			variables = append(variables, v.name)
 		}

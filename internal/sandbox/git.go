@@ -24,7 +24,10 @@ const gitFolder = ".aes/git"
 var sharedGitFiles = strings.Fields("objects refs packed-refs reftable shallow info lfs/objects git-crypt")
 
 // A gitSetting is one line of `git config --list`.
-type gitSetting struct{ key, value string }
+type gitSetting struct {
+	key   string
+	value string
+}
 
 // harmless returns a setting without its login, or false if a command must not have it at all.
 func (g gitSetting) harmless() (gitSetting, bool) {
@@ -48,7 +51,8 @@ func (g gitSetting) harmless() (gitSetting, bool) {
 func (g gitSetting) String() string {
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
 	section, name, _ := strings.Cut(g.key, ".")
-	if i := strings.LastIndexByte(name, '.'); i >= 0 {
+	i := strings.LastIndexByte(name, '.')
+	if i >= 0 {
 		section += ` "` + quote(name[:i]) + `"`
 		name = name[i+1:]
 	}
@@ -57,17 +61,20 @@ func (g gitSetting) String() string {
 
 // gitSettings are the user's and the repository's, without their logins.
 type gitSettings struct {
-	global, local string
+	global string
+	local  string
 	// altered says that the repository's own file holds more than local does.
 	altered bool
 	// files and programs are those that the settings name.
-	files, programs []string
-	lfs             bool
+	files    []string
+	programs []string
+	lfs      bool
 }
 
 // A gitReader reads git's settings again only when the repository's file has changed.
 type gitReader struct {
-	checkout, file string
+	checkout string
+	file     string
 
 	mu       sync.Mutex
 	settings *gitSettings
@@ -115,7 +122,8 @@ func parseGitSettings(list string) *gitSettings {
 		case scope == "local":
 			settings.local += setting.String()
 		}
-		switch program, _, _ := strings.Cut(strings.TrimSpace(value), " "); {
+		program, _, _ := strings.Cut(strings.TrimSpace(value), " ")
+		switch {
 		case key == "core.excludesfile", key == "core.attributesfile", strings.HasSuffix(key, ".sslcainfo"), strings.HasSuffix(key, ".sslcapath"):
 			settings.files = append(settings.files, expandHome(value))
 		case strings.HasPrefix(key, "filter."), strings.HasSuffix(key, ".textconv"):
@@ -134,7 +142,8 @@ func isGitSetting(name string) bool {
 // gitEnvironment rewrites the git settings in the environment without their logins, and adds more.
 func gitEnvironment(more []gitSetting) (set, unset []string) {
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); isGitSetting(name) {
+		name, _, _ := strings.Cut(entry, "=")
+		if isGitSetting(name) {
 			unset = append(unset, name)
 		}
 	}
@@ -187,13 +196,15 @@ func (p *plan) showGit(tree, common string, settings *gitSettings) {
 	}
 	p.showObjects(filepath.Join(common, "objects"), 0)
 	p.show(filepath.Join(common, "lfs", "objects"))
-	if keys, _ := os.Readlink(filepath.Join(gitDir, "git-crypt")); filepath.Base(keys) == "git-crypt" && belongsTo(resolve(filepath.Dir(keys)), common) {
+	keys, _ := os.Readlink(filepath.Join(gitDir, "git-crypt"))
+	if filepath.Base(keys) == "git-crypt" && belongsTo(resolve(filepath.Dir(keys)), common) {
 		p.show(keys)
 	}
 	if !belongsTo(gitDir, common) {
 		return
 	}
-	if dotGit := filepath.Join(tree, ".git"); !isDir(dotGit) {
+	dotGit := filepath.Join(tree, ".git")
+	if !isDir(dotGit) {
 		p.show(dotGit)
 	}
 	for _, name := range sharedGitFiles {
@@ -215,7 +226,8 @@ func (p *plan) showObjects(dir string, depth int) {
 	}
 	data, _ := os.ReadFile(filepath.Join(dir, "info", "alternates"))
 	for line := range strings.Lines(string(data)) {
-		if line = strings.TrimSpace(line); !filepath.IsAbs(line) {
+		line = strings.TrimSpace(line)
+		if !filepath.IsAbs(line) {
 			line = filepath.Join(dir, line)
 		}
 		if line != dir {
@@ -264,7 +276,8 @@ func (p *plan) scrubGitConfig(path string) {
 	lines := slices.DeleteFunc(strings.SplitAfter(string(data), "\n"), func(line string) bool {
 		return strings.Contains(strings.ToLower(line), "extraheader")
 	})
-	if clean := withoutLogins(strings.Join(lines, ""), nil); clean != string(data) {
+	clean := withoutLogins(strings.Join(lines, ""), nil)
+	if clean != string(data) {
 		p.replace(path, gitFolder+"-"+strconv.Itoa(len(p.home)), clean)
 	}
 }

@@ -20,8 +20,10 @@ func (s *Sandbox) grants(wanted, protected []string, carve bool) (granted, skipp
 	})
 	plain := map[string]bool{}
 	for _, path := range wanted {
-		if path = s.absolute(path); !linkless(path, plain) {
-			if link := linkInside(path, open, maxLinks); link != "" {
+		path = s.absolute(path)
+		if !hasNoLinks(path, plain) {
+			link := linkInside(path, open, maxLinks)
+			if link != "" {
 				skipped = append(skipped, fmt.Sprintf("%s is not followed: it is a link in a folder that confined commands write. "+
 					"If you made it, name its target in sandbox.writable.", link))
 				continue

@@ -19,7 +19,8 @@ const exitCannotRun = 126
 // This is not left to main, so that it holds for every program that can make a Sandbox.
 func init() {
 	var err error
-	switch args := os.Args; {
+	args := os.Args
+	switch {
 	case len(args) > 2 && args[1] == confineArg:
 		err = confine(args[2:])
 	case len(args) > 4 && args[1] == gitArg:

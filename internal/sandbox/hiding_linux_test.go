@@ -31,9 +31,9 @@ func TestHomeAndCheckoutAreHidden(t *testing.T) {
 		for _, path := range []string{aes + "/environ", aes + "/root$ROOT/repo/.env", aes + "/cwd/"} {
 			scripts["test -d "+path+" || grep -q . "+path] = false
 		}
-		r.expect(r.maker(), scripts)
+		r.expect(r.author(), scripts)
 
-		access := r.maker()
+		access := r.author()
 		r.cfg.Readable = []string{"~/notes.txt", ".env"}
 		access.Needs.Logins = []string{"~/.codex"}
 		access.Readable = []string{filepath.Join(r.root, "other")}
@@ -49,10 +49,10 @@ func TestOneCommandCannotEnterAnother(t *testing.T) {
 		box := r.box()
 		done := make(chan error)
 		go func() {
-			_, err := r.inside(box, r.maker(), "echo $$ >pid.new; mv pid.new pid; while ! test -e done; do sleep 0.05; done")
+			_, err := r.inside(box, r.author(), "echo $$ >pid.new; mv pid.new pid; while ! test -e done; do sleep 0.05; done")
 			done <- err
 		}()
-		r.expect(r.maker(), map[string]bool{
+		r.expect(r.author(), map[string]bool{
 			"while ! test -e pid; do sleep 0.05; done; cd /proc/$(cat pid) && ! grep -q . environ && ! ls root/ && ! ls cwd/": true,
 		})
 		r.outside("touch " + r.work + "/done")
@@ -64,7 +64,7 @@ func TestOneCommandCannotEnterAnother(t *testing.T) {
 
 func TestLinkThatAnAgentMadeShowsNothing(t *testing.T) {
 	underEach(t, func(r *rig) {
-		access := r.maker()
+		access := r.author()
 		access.Needs = sandbox.Needs{State: []string{"~/.agent"}, Logins: []string{"~/.agent/login"}}
 		r.expect(access, map[string]bool{"ln -s $ROOT/home/.ssh/id ~/.agent/login": true})
 		r.expect(access, map[string]bool{"cat ~/.agent/login": false})
@@ -100,7 +100,7 @@ func TestToolchainsInTheHomeFolderRun(t *testing.T) {
 		}
 		r.Setenv("PATH", strings.Join(path, ":"))
 		r.Setenv("SSL_CERT_FILE", filepath.Join(r.root, "home/ca.pem"))
-		r.expect(r.maker(), map[string]bool{
+		r.expect(r.author(), map[string]bool{
 			"own && loose && shim && tool && cli && linked && cat $SSL_CERT_FILE": true,
 
 			"cat $ROOT/home/.ssh/id": false, "cat $ROOT/home/.local/share/app/login": false, "cat $ROOT/home/opt/node/.env": false,
@@ -109,7 +109,7 @@ func TestToolchainsInTheHomeFolderRun(t *testing.T) {
 
 		repo := r.project.Checkout
 		for _, argv := range [][]string{{repo + "/my-agent", repo + "/agent.json"}, {"sh", repo + "/tools/agent.sh"}} {
-			access := r.maker()
+			access := r.author()
 			access.Command = argv
 			var said strings.Builder
 			if err := r.box().Run(r.Context(), proc.Cmd{Argv: argv, Dir: r.work, Stderr: &said}, access); err != nil {
@@ -131,7 +131,7 @@ func TestGitWorksWithoutItsLogins(t *testing.T) {
 		} {
 			r.Setenv("GIT_CONFIG_"+name, value)
 		}
-		r.expect(r.maker(), map[string]bool{
+		r.expect(r.author(), map[string]bool{
 			"echo two >>a.txt && git status --short | grep a.txt && git diff | grep +two && git log main | grep Start":             true,
 			`test "$(git config user.name; git config a.b)" = "$(printf 'A "B" C\nc')" && git remote -v | grep //example.invalid`:  true,
 			"git init -q $TMPDIR/own && git -C $TMPDIR/own commit -q --allow-empty -m Own && cd $TMPDIR/own && git log | grep Own": true,
@@ -158,7 +158,7 @@ func TestOnlySetupGetsRegistryLogins(t *testing.T) {
 		} {
 			r.Setenv(name, value)
 		}
-		setup := r.maker()
+		setup := r.author()
 		setup.Registries = true
 		r.expect(setup, map[string]bool{
 			`for text in "$(cat ~/.npmrc)" "$(cat ~/.netrc)" $NPM_TOKEN "$PIP_INDEX_URL"; do echo "$text" | grep ` + madeUp + ` || exit; done`: true,
@@ -166,7 +166,7 @@ func TestOnlySetupGetsRegistryLogins(t *testing.T) {
 			"{ env; cat ~/.netrc $ROOT/home/.netrc; } | grep forge-token": false, `test -n "$DATABASE_URL"`: false,
 		})
 		r.outside("! grep -r " + madeUp + " home/.local/state")
-		r.expect(r.maker(), map[string]bool{
+		r.expect(r.author(), map[string]bool{
 			"grep registry=https://mirror ~/.npmrc && test $PIP_INDEX_URL = https://mirror.invalid/simple": true,
 			"{ env; cat ~/.npmrc ~/.netrc $ROOT/home/.npmrc; } | grep " + madeUp:                           false,
 		})
@@ -177,23 +177,23 @@ func TestCachesAreKeptAndKeptApart(t *testing.T) {
 	underEach(t, func(r *rig) {
 		r.put(map[string]string{"home/.cache/tool/theirs": "theirs", "home/.cache/pip/http-v2/a/body": "theirs", "home/.local/state/aes/worktrees/f/setup.py": ""})
 		r.Setenv("TOOL_CACHE_DIR", filepath.Join(r.root, "home/.cache/tool"))
-		r.expect(r.maker(), map[string]bool{
+		r.expect(r.author(), map[string]bool{
 			"mkdir -p $TOOL_CACHE_DIR && touch ~/.cache/made $TOOL_CACHE_DIR/made ~/.bashrc && echo $HOME >home": true,
 			"grep theirs ~/.cache/pip/http-v2/a/body":                                                            true,
 
 			"echo >~/.cache/pip/http-v2/a/body": false, "echo >$ROOT/home/.cache/tool/theirs": false,
 		})
 		r.outside("test ! -e home/.cache/made && test ! -e home/.bashrc && rm -r home/.cache/pip/http-v2")
-		r.expect(r.maker(), map[string]bool{
+		r.expect(r.author(), map[string]bool{
 			"ls ~/.cache/made $TOOL_CACHE_DIR/made && grep -x $HOME home": true, "ls ~/.bashrc": false, "test -L ~/.cache/pip/http-v2/a/body": false,
 		})
 		r.expect(sandbox.Access{Workspace: r.work, Write: true, OwnGit: true}, map[string]bool{
 			"touch ~/.cache/checked": true, "ls ~/.cache/made": false, "cat $ROOT/home/.local/state/aes/caches/*/makers/.cache/made": false,
 		})
-		r.expect(r.maker(), map[string]bool{"ls ~/.cache/checked": false})
+		r.expect(r.author(), map[string]bool{"ls ~/.cache/checked": false})
 		if r.cfg.With == "bubblewrap" {
 			name := "/tmp/" + filepath.Base(filepath.Dir(r.root)) + "-own"
-			r.expect(r.maker(), map[string]bool{"touch " + name: true})
+			r.expect(r.author(), map[string]bool{"touch " + name: true})
 			r.outside("test ! -e " + name)
 		}
 	})
@@ -214,7 +214,7 @@ func TestFailureNamesWhatWasWithheld(t *testing.T) {
 			"cat ~/missing $PWD/missing":       "",
 			"echo FAIL: TestPrice; exit 1":     "",
 		} {
-			out, err := r.inside(box, r.maker(), script)
+			out, err := r.inside(box, r.author(), script)
 			if got := box.Explain(out); err == nil || !strings.Contains(got, want) || want == "" && got != "" {
 				r.Errorf("%s: got %q for %q (%v), want %q", script, got, out, err, want)
 			}

@@ -16,7 +16,8 @@ import (
 
 // A homeFile is a link, or else a file with the given text, in a command's own home folder.
 type homeFile struct {
-	link, text string
+	link       string
+	text       string
 	executable bool
 }
 
@@ -39,8 +40,8 @@ func claimHome(base string) (dir string, release func(), err error) {
 	}
 }
 
-// furnish makes a home folder hold exactly the given files, so that nothing is left of an earlier command.
-func furnish(dir string, files map[string]homeFile) error {
+// writeHome makes a home folder hold exactly the given files, so that nothing is left of an earlier command.
+func writeHome(dir string, files map[string]homeFile) error {
 	tree := homeTree(files)
 	if tree.write(dir) == nil {
 		return nil
@@ -106,14 +107,16 @@ func (n *node) write(dir string) error {
 	intact := map[string]bool{}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		if child := n.children[entry.Name()]; child != nil && child.matches(path, entry) {
+		child := n.children[entry.Name()]
+		if child != nil && child.matches(path, entry) {
 			intact[entry.Name()] = true
 		} else if err := os.RemoveAll(path); err != nil {
 			return err
 		}
 	}
 	for name, child := range n.children {
-		switch path := filepath.Join(dir, name); {
+		path := filepath.Join(dir, name)
+		switch {
 		case child.children != nil:
 			err = child.write(path)
 		case intact[name]:

@@ -56,7 +56,8 @@ func confine(args []string) error {
 	granted := []ll.Rule{ll.PathAccess(llsys.AccessFSReadDir, args[0]).IgnoreIfMissing()}
 	for _, r := range rules {
 		// So must a toolchain's folders, in which only files are hidden.
-		if except := below(rules, r.path, readable); r.level > hidden && len(except) > 0 && isDir(r.path) && !slices.ContainsFunc(except, isDir) {
+		except := below(rules, r.path, readable)
+		if r.level > hidden && len(except) > 0 && isDir(r.path) && !slices.ContainsFunc(except, isDir) {
 			granted = append(granted, ll.PathAccess(llsys.AccessFSReadDir, r.path).IgnoreIfMissing())
 		}
 		for l := readable; l <= r.level; l++ {
@@ -83,7 +84,8 @@ func confine(args []string) error {
 }
 
 func landlockRule(path string, l level) ll.FSRule {
-	switch dir := isDir(path); {
+	dir := isDir(path)
+	switch {
 	case l == writable && dir:
 		return ll.RWDirs(path).WithRefer().IgnoreIfMissing()
 	case l == writable:

@@ -17,12 +17,12 @@ import (
 
 func TestSetupWithLoginsRunsNothingThatAgentsWrote(t *testing.T) {
 	underEach(t, func(r *rig) {
-		setup := r.maker()
+		setup := r.author()
 		setup.Registries = true
 		r.outside("rm home/.netrc")
-		// Without a login, set-up shares the makers' set. A login that comes later must not meet that.
+		// Without a login, set-up shares the authors' set. A login that comes later must not meet that.
 		r.expect(setup, map[string]bool{"echo shared >~/.cache/tool": true})
-		r.expect(r.maker(), map[string]bool{"grep shared ~/.cache/tool && echo patched >~/.cache/tool": true})
+		r.expect(r.author(), map[string]bool{"grep shared ~/.cache/tool && echo patched >~/.cache/tool": true})
 		r.outside("test ! -e home/.local/state/aes/caches/*/setup")
 
 		r.Setenv("NPM_TOKEN", madeUp)
@@ -34,7 +34,7 @@ func TestSetupWithLoginsRunsNothingThatAgentsWrote(t *testing.T) {
 		checks := sandbox.Access{Workspace: r.work, Write: true, OwnGit: true}
 		renewed := checks
 		renewed.Caches = filepath.Join(r.root, "extra/caches")
-		for _, access := range []sandbox.Access{r.maker(), checks, renewed} {
+		for _, access := range []sandbox.Access{r.author(), checks, renewed} {
 			r.expect(access, map[string]bool{
 				`for f in ~/.cache/tool $(cat recorded) ` + wheel + `; do grep good $f || exit; done; echo patched >~/.cache/tool &&
 					test "$pnpm_config_store_dir" = "$(cat store)" && ! (echo >$(cat recorded)) && ! (echo >` + wheel + `)`: true,
@@ -80,11 +80,11 @@ func TestSessionsAreOutOfReach(t *testing.T) {
 				scripts[script] = false
 			}
 		}
-		r.expect(r.maker(), scripts)
+		r.expect(r.author(), scripts)
 
 		r.put(map[string]string{"home/.ssh/known_hosts": "host"})
 		r.cfg.Env = []string{"SSH_AUTH_SOCK", "KRB5CCNAME"}
-		r.expect(r.maker(), map[string]bool{
+		r.expect(r.author(), map[string]bool{
 			agent: true, "cat " + dir + "/ticket $ROOT/home/.ssh/known_hosts": true, "cat $ROOT/home/.ssh/id": false,
 		})
 	})
@@ -105,14 +105,14 @@ func TestToolchainsAreShownWithoutLogins(t *testing.T) {
 		})
 		r.outside("cd home/dotfiles && chmod -x secrets.zsh && ln -s ../.netrc netrc")
 		r.Setenv("PATH", os.Getenv("PATH")+":"+r.root+"/home/dotfiles")
-		r.expect(r.maker(), map[string]bool{
+		r.expect(r.author(), map[string]bool{
 			"tool && ls ~/.nvm/versions/node && cat ~/.nvm/versions/node/v22/etc/npmrc ~/.virtualenvs/shop/bin/activate": true,
 
 			"cd $ROOT/home; cat $ROOT/" + npmrc + " .virtualenvs/shop/bin/postactivate miniconda3/.condarc " +
 				".local/share/uv/tools/x/uv-receipt.toml dotfiles/secrets.zsh | grep " + madeUp: false,
 			"cat $ROOT/home/.netrc": false,
 		})
-		setup := r.maker()
+		setup := r.author()
 		setup.Registries = true
 		r.expect(setup, map[string]bool{"grep " + madeUp + " $ROOT/" + npmrc: true, "grep " + madeUp + " ~/.virtualenvs/shop/bin/postactivate": false})
 	})
@@ -130,7 +130,7 @@ func TestWithheldGitLoginIsNamedAndCanBeGranted(t *testing.T) {
 		r.put(map[string]string{"home/.git-credentials": strings.Replace(server.URL, "//", "//me:"+madeUp+"@", 1) + "\n"})
 		fetch := "GIT_TERMINAL_PROMPT=0 git ls-remote " + server.URL + "/r.git"
 		box := r.box()
-		out, err := r.inside(box, r.maker(), fetch)
+		out, err := r.inside(box, r.author(), fetch)
 		if got := box.Explain(out); err == nil || !strings.Contains(got, "~/.git-credentials or ~/.netrc, and name that file in sandbox.readable") {
 			r.Errorf("got %q for %q (%v)", got, out, err)
 		}
@@ -139,7 +139,7 @@ func TestWithheldGitLoginIsNamedAndCanBeGranted(t *testing.T) {
 			r.Errorf("got %q", got)
 		}
 		r.cfg.Readable, r.cfg.Env = []string{"~/.git-credentials"}, []string{"SSH_AUTH_SOCK"}
-		r.expect(r.maker(), map[string]bool{fetch: true})
+		r.expect(r.author(), map[string]bool{fetch: true})
 		if got := r.box().Explain(refused); got != "" {
 			r.Errorf("once granted: got %q", got)
 		}
@@ -152,7 +152,7 @@ func TestSettingsAboveTheWorkspaceAreAbsentOrReadable(t *testing.T) {
 			"home/.browserslistrc": "defaults", "home/package.json": `{"dependencies": {"jsonwebtoken": "^9"}}`, "home/.env": madeUp,
 			"home/pyproject.toml": "url = 'https://me:" + madeUp + "@x.invalid'",
 		})
-		r.expect(r.maker(), map[string]bool{
+		r.expect(r.author(), map[string]bool{
 			"cd $ROOT/home; for f in .browserslistrc package.json; do test ! -e $f || cat $f || exit; done": true,
 			"cat $ROOT/home/.env $ROOT/home/pyproject.toml | grep " + madeUp:                                false,
 		})

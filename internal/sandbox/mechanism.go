@@ -16,21 +16,22 @@ const (
 	seatbelt   = "sandbox-exec"
 )
 
-// A choice is the mechanism in use. That is empty if the sandbox is off, or with the reason that none works.
-type choice struct {
+// chosenMechanism names the sandbox mechanism in use. The name is empty if the sandbox is off or if none
+// works.
+type chosenMechanism struct {
 	mechanism string
 	gaps      []string
 	err       error
 }
 
 // choose returns the first mechanism that passes its test.
-func choose(cfg config.Sandbox) choice {
+func choose(cfg config.Sandbox) chosenMechanism {
 	if cfg.Mode == "off" {
-		return choice{}
+		return chosenMechanism{}
 	}
 	candidates := map[string][]string{"linux": {bubblewrap, landlock}, "darwin": {seatbelt}}[runtime.GOOS]
 	if candidates == nil {
-		return choice{err: errors.New("aes has none for " + runtime.GOOS)}
+		return chosenMechanism{err: errors.New("aes has none for " + runtime.GOOS)}
 	}
 	var reasons []string
 	for _, mechanism := range candidates {
@@ -39,16 +40,17 @@ func choose(cfg config.Sandbox) choice {
 		}
 		gaps, err := selfTest(mechanism)
 		if err == nil {
-			return choice{mechanism: mechanism, gaps: gaps}
+			return chosenMechanism{mechanism: mechanism, gaps: gaps}
 		}
 		reasons = append(reasons, err.Error())
 	}
-	return choice{err: errors.New(strings.Join(reasons, "; "))}
+	return chosenMechanism{err: errors.New(strings.Join(reasons, "; "))}
 }
 
 // confined returns a command that runs c under a mechanism.
 func confined(c proc.Cmd, mechanism string, v view, access Access) proc.Cmd {
-	switch workspace := resolve(access.Workspace); mechanism {
+	workspace := resolve(access.Workspace)
+	switch mechanism {
 	case bubblewrap:
 		c.Argv = bubblewrapArgv(v, c.Argv)
 		c.Wrapped = true

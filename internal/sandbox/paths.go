@@ -8,12 +8,13 @@ import (
 	"strings"
 )
 
-// linkless reports whether no part of a clean, absolute path is a link. Paths share their parents' answers through known.
-func linkless(path string, known map[string]bool) bool {
+// hasNoLinks reports whether no part of a clean, absolute path is a link. Paths share their parents' answers through known.
+func hasNoLinks(path string, known map[string]bool) bool {
 	answer, asked := known[path]
-	if parent := filepath.Dir(path); !asked {
+	parent := filepath.Dir(path)
+	if !asked {
 		info, err := os.Lstat(path)
-		answer = parent == path || (err != nil || info.Mode()&os.ModeSymlink == 0) && linkless(parent, known)
+		answer = parent == path || (err != nil || info.Mode()&os.ModeSymlink == 0) && hasNoLinks(parent, known)
 		known[path] = answer
 	}
 	return answer
@@ -29,7 +30,8 @@ func linkInside(path string, folders func() []string, hops int) string {
 	if parent == "" || name == "" {
 		return ""
 	}
-	if link := linkInside(parent, folders, hops); link != "" {
+	link := linkInside(parent, folders, hops)
+	if link != "" {
 		return link
 	}
 	target, err := os.Readlink(parent + name)
@@ -78,7 +80,10 @@ func withinAny(path string, dirs []string) bool {
 }
 
 // A link is a symbolic link and its text.
-type link struct{ path, target string }
+type link struct {
+	path   string
+	target string
+}
 
 // follow resolves an absolute path and returns the links on the way. The result is empty if there is no such file.
 func follow(path string) (resolved string, links []link) {

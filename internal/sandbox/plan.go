@@ -26,15 +26,16 @@ type plan struct {
 	checkout string
 	self     string // this program
 
-	homeDir    string
-	home       map[string]homeFile // by their slash-separated paths
-	env, unset []string
-	git        []gitSetting
-	bin        string // if set, it comes first on the PATH
+	homeDir string
+	home    map[string]homeFile // by their slash-separated paths
+	env     []string
+	unset   []string
+	git     []gitSetting
+	bin     string // if set, it comes first on the PATH
 }
 
-// A basis is the part of the plans that holds for all of a Sandbox's commands.
-type basis struct {
+// A sharedPlan is the part of the plans that holds for all of a Sandbox's commands.
+type sharedPlan struct {
 	plan
 	installed map[string]bool
 	caches    userCaches
@@ -77,10 +78,10 @@ func (p *plan) grantWhole(path string) {
 	p.grant(path)
 }
 
-func (s *Sandbox) newBasis() *basis {
-	b := &basis{installed: installedPrograms(), caches: findUserCaches(runtime.GOOS)}
+func (s *Sandbox) newSharedPlan() *sharedPlan {
+	b := &sharedPlan{installed: installedPrograms(), caches: findUserCaches(runtime.GOOS)}
 	b.seeder = newSeeder(s.checkout, b.caches)
-	b.plan = plan{view: newView(), mounts: s.Seals(), checkout: resolve(s.checkout), home: map[string]homeFile{}}
+	b.plan = plan{view: newView(), mounts: s.EnforcesReadOnly(), checkout: resolve(s.checkout), home: map[string]homeFile{}}
 	b.self, _ = os.Executable() // only helpers that it cannot start are lost
 
 	for _, path := range slices.Concat(personalPaths(), s.private, s.otherTrees()) {
@@ -112,7 +113,8 @@ func (s *Sandbox) otherTrees() []string {
 	entries, _ := os.ReadDir(filepath.Join(s.common, "worktrees"))
 	for _, entry := range entries {
 		data, _ := os.ReadFile(filepath.Join(s.common, "worktrees", entry.Name(), "gitdir"))
-		if path := strings.TrimSpace(string(data)); filepath.IsAbs(path) {
+		path := strings.TrimSpace(string(data))
+		if filepath.IsAbs(path) {
 			trees = append(trees, filepath.Dir(path))
 		}
 	}
@@ -197,7 +199,8 @@ func (s *Sandbox) plan(ctx context.Context, program string, access Access, home,
 	}
 	if b.installed["java"] { // it reads neither HOME nor TMPDIR
 		options := fmt.Sprintf(`-Duser.home="%s" -Djava.io.tmpdir="%s"`, home, temp)
-		if own := os.Getenv("JAVA_TOOL_OPTIONS"); own != "" && (!holdsSecret("", own) || matches(s.cfg.Env, "JAVA_TOOL_OPTIONS")) {
+		own := os.Getenv("JAVA_TOOL_OPTIONS")
+		if own != "" && (!holdsSecret("", own) || matches(s.cfg.Env, "JAVA_TOOL_OPTIONS")) {
 			options = own + " " + options
 		}
 		p.env = append(p.env, "JAVA_TOOL_OPTIONS="+options)
@@ -224,8 +227,8 @@ func (p *plan) placeWorkspace(access Access) {
 	}
 }
 
-// planCaches gives a command the caches of its side. Nothing that a maker writes reaches the checks,
-// and nothing that either writes reaches a command with logins.
+// planCaches gives authors, checks and set-up separate caches, so that nothing which one of them writes is
+// read by a more trusted one.
 func (s *Sandbox) planCaches(ctx context.Context, p *plan, access Access) error {
 	store := filepath.Join(s.store, "makers")
 	if access.OwnGit {
@@ -287,7 +290,8 @@ func (s *Sandbox) planWrites(p *plan, access Access, home, temp string) {
 		}
 	}
 	for _, path := range protected {
-		if r := p.ruleFor(path); r.level == writable && r.path != resolve(access.Workspace) && exists(path) {
+		r := p.ruleFor(path)
+		if r.level == writable && r.path != resolve(access.Workspace) && exists(path) {
 			p.set(path, readable)
 		}
 	}
@@ -310,14 +314,16 @@ func (s *Sandbox) planWrites(p *plan, access Access, home, temp string) {
 // planReads shows what the user, the caller and the agent's needs name.
 func (s *Sandbox) planReads(p *plan, access Access) {
 	paths := slices.Concat(access.Needs.Logins, access.Readable, s.cfg.Readable)
-	for _, v := range s.sensitive() {
-		if path := strings.TrimPrefix(v.value, "FILE:"); filepath.IsAbs(path) && s.passes(v, access) && !isDir(path) {
+	for _, v := range s.sensitiveEnv() {
+		path := strings.TrimPrefix(v.value, "FILE:")
+		if filepath.IsAbs(path) && s.passes(v, access) && !isDir(path) {
 			paths = append(paths, path) // a file of credentials, or an agent's socket
 		}
 	}
 	if access.Needs.Keyring {
 		paths = append(paths, "~/Library/Keychains")
-		if dir := os.Getenv("XDG_RUNTIME_DIR"); filepath.IsAbs(dir) {
+		dir := os.Getenv("XDG_RUNTIME_DIR")
+		if filepath.IsAbs(dir) {
 			paths = append(paths, filepath.Join(dir, "bus"))
 		}
 	}

@@ -31,7 +31,8 @@ type Sandbox struct {
 	state    string // aes's state folder
 	store    string // this repository's caches and homes in that; empty if there is no state folder
 	// private are hidden, and protected are never writable, apart from a workspace inside one.
-	private, protected []string
+	private   []string
+	protected []string
 
 	// mechanism is empty if the sandbox is off, or with the reason that none works.
 	mechanism func() (string, error)
@@ -39,7 +40,7 @@ type Sandbox struct {
 	gaps      func() []string
 	nests     func() bool
 	variables func() []sensitive
-	basis     func() *basis
+	basis     func() *sharedPlan
 	git       *gitReader
 }
 
@@ -63,12 +64,12 @@ func New(cfg config.Sandbox, p *project.Project) *Sandbox {
 	for i, path := range s.protected {
 		s.protected[i] = resolve(path)
 	}
-	chosen := sync.OnceValue(func() choice { return choose(cfg) })
+	chosen := sync.OnceValue(func() chosenMechanism { return choose(cfg) })
 	s.mechanism = func() (string, error) { return chosen().mechanism, chosen().err }
 	s.gaps = func() []string { return chosen().gaps }
 	s.nests = sync.OnceValue(bubblewrapNests)
 	s.variables = sync.OnceValue(func() []sensitive { return sensitiveVariables(cfg.Keys) })
-	s.basis = sync.OnceValue(s.newBasis)
+	s.basis = sync.OnceValue(s.newSharedPlan)
 	s.git = &gitReader{checkout: p.Checkout, file: filepath.Join(s.common, "config")}
 	return s
 }
@@ -78,7 +79,7 @@ type Access struct {
 	Workspace string
 	Write     bool // to the workspace and the build caches
 	// OwnGit says that the workspace's .git is a folder of its own, which the command may write.
-	// Such a command has other caches than the makers.
+	// Such a command has other caches than the authors.
 	OwnGit bool
 	// Caches, if set, is the folder for its build caches, in place of the repository's.
 	Caches string
@@ -101,7 +102,8 @@ type Needs struct {
 	// Env names the credentials that it keeps. A * at the end matches any rest.
 	Env []string
 	// State and StateFiles are the folders and files that it writes. Missing folders are made.
-	State, StateFiles []string
+	State      []string
+	StateFiles []string
 	// Private are folders at fixed paths, of which bubblewrap gives it empty ones of its own.
 	Private []string
 	// Logins are files and folders of the user's that it reads.
@@ -123,9 +125,9 @@ func (s *Sandbox) Confines() bool {
 	return mechanism != ""
 }
 
-// Seals reports whether a confined command can change nothing of what it may only
+// EnforcesReadOnly reports whether a confined command can change nothing of what it may only
 // read. Under Landlock it can still change modes and times.
-func (s *Sandbox) Seals() bool {
+func (s *Sandbox) EnforcesReadOnly() bool {
 	if s == nil {
 		return false
 	}
@@ -133,8 +135,8 @@ func (s *Sandbox) Seals() bool {
 	return mechanism == bubblewrap
 }
 
-// Nests reports whether a confined command can start a bubblewrap of its own.
-func (s *Sandbox) Nests() bool { return s.Seals() && s.nests() }
+// AllowsNesting reports whether a confined command can start a bubblewrap of its own.
+func (s *Sandbox) AllowsNesting() bool { return s.EnforcesReadOnly() && s.nests() }
 
 // Writable returns the existing folders, besides the workspace, that an agent's own
 // sandbox should open for builds where aes has none. None holds anything protected.
@@ -183,7 +185,7 @@ func (s *Sandbox) Run(ctx context.Context, c proc.Cmd, access Access) error {
 		defer remove(home) // it holds copies of logins
 		defer s.stampSetupCaches()
 	}
-	if err := furnish(home, p.home); err != nil {
+	if err := writeHome(home, p.home); err != nil {
 		return err
 	}
 
@@ -196,7 +198,8 @@ func (s *Sandbox) Run(ctx context.Context, c proc.Cmd, access Access) error {
 	}
 	restore := keepGitLink(access)
 	err = proc.Run(ctx, c)
-	if failure := restore(); failure != nil {
+	failure := restore()
+	if failure != nil {
 		return fmt.Errorf("put back the workspace's .git file: %w", failure)
 	}
 	return err
@@ -272,7 +275,8 @@ func keepGitLink(access Access) (restore func() error) {
 	}
 	return func() error {
 		if info, err := os.Lstat(name); err == nil && info.Mode().IsRegular() && info.Size() == int64(len(link)) {
-			if now, _ := os.ReadFile(name); slices.Equal(now, link) {
+			now, _ := os.ReadFile(name)
+			if slices.Equal(now, link) {
 				return nil
 			}
 		}

@@ -80,7 +80,7 @@ func (r *rig) inside(box *sandbox.Sandbox, access sandbox.Access, script string)
 	return out.String(), err
 }
 
-func (r *rig) maker() sandbox.Access { return sandbox.Access{Workspace: r.work, Write: true} }
+func (r *rig) author() sandbox.Access { return sandbox.Access{Workspace: r.work, Write: true} }
 
 // put writes executable files, by their paths from the root.
 func (r *rig) put(files map[string]string) {

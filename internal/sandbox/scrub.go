@@ -11,7 +11,15 @@ import (
 )
 
 type tokenPatterns struct {
-	assignment, table, call, yarn, hump, address, uuid, opaque, keyInAddress *regexp.Regexp
+	assignment   *regexp.Regexp
+	table        *regexp.Regexp
+	call         *regexp.Regexp
+	yarn         *regexp.Regexp
+	hump         *regexp.Regexp
+	address      *regexp.Regexp
+	uuid         *regexp.Regexp
+	opaque       *regexp.Regexp
+	keyInAddress *regexp.Regexp
 	// databases match a user, a password and a host that are not written as a URL.
 	databases []*regexp.Regexp
 }
@@ -46,7 +54,8 @@ func looksRandom(s string) bool {
 	for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		changes := 0
 		for i := 1; i < len(word); i++ {
-			before, now := rune(word[i-1]), rune(word[i])
+			before := rune(word[i-1])
+			now := rune(word[i])
 			if unicode.IsDigit(before) != unicode.IsDigit(now) || unicode.IsLower(before) && unicode.IsUpper(now) {
 				changes++
 			}
@@ -118,7 +127,8 @@ func scrubSettings(content string, granted []string) string {
 }
 
 func isLoginSetting(name, value string, granted []string) bool {
-	if reference := patterns().reference.FindStringSubmatch(value); matches(granted, name) || reference != nil && matches(granted, reference[1]) {
+	reference := patterns().reference.FindStringSubmatch(value)
+	if matches(granted, name) || reference != nil && matches(granted, reference[1]) {
 		return false
 	}
 	value = strings.Trim(value, "\"' \t")

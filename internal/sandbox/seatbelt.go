@@ -56,7 +56,8 @@ func seatbeltArgv(v view, workspace string, keychain bool, argv []string) []stri
 		fmt.Fprintf(&profile, "(allow mach-lookup (global-name \"com.apple.%s\"))\n", service)
 	}
 	for _, r := range v.ordered() {
-		read, write := "allow", "deny"
+		read := "allow"
+		write := "deny"
 		if r.level == hidden {
 			read = "deny"
 		}

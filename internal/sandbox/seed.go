@@ -23,24 +23,25 @@ import (
 // maxSeed is the most entries that are made for one cache. Each takes a block of the disk.
 const maxSeed = 40_000
 
-// A treatment is what becomes of an entry of the user's cache in aes's.
-type treatment int
+// cacheAction says how an entry of the user's cache appears in aes's cache.
+type cacheAction int
 
 const (
-	skipped treatment = iota
-	linked            // its tool never changes it, or replaces it whole
-	copied            // its tool changes it in place
-	entered           // a folder whose entries are treated one by one
+	skipped cacheAction = iota
+	linked              // its tool never changes it, or replaces it whole
+	copied              // its tool changes it in place
+	entered             // a folder whose entries are treated one by one
 )
 
-// A seed is a cache of the user's that a command may read, and how aes's own cache leads to it.
+// seed is one of the user's caches that commands may read, with the way in which aes's own cache is filled
+// from it.
 type seed struct {
 	// markers are the names of the files that show a project to use it.
 	markers string
 	from    string
 	// to and treat fill a folder of aes's cache. treat gets slash-separated paths inside from.
 	to    string
-	treat func(name string, dir bool) treatment
+	treat func(name string, dir bool) cacheAction
 	// variable is set to from, for a tool that can read a second cache by itself.
 	variable string
 }
@@ -91,9 +92,10 @@ func isWorkFile(name string) bool {
 }
 
 // linkAtDepth links the folders at one depth, such as one for each version.
-func linkAtDepth(depth int) func(string, bool) treatment {
-	return func(name string, dir bool) treatment {
-		switch deep := strings.Count(name, "/")+1 == depth; {
+func linkAtDepth(depth int) func(string, bool) cacheAction {
+	return func(name string, dir bool) cacheAction {
+		deep := strings.Count(name, "/")+1 == depth
+		switch {
 		case isWorkFile(name) || strings.HasPrefix(path.Base(name), "."):
 			return skipped
 		case deep:
@@ -106,8 +108,8 @@ func linkAtDepth(depth int) func(string, bool) treatment {
 }
 
 // linkUnder links the files under the folders with these names, and copies the others.
-func linkUnder(folders ...string) func(string, bool) treatment {
-	return func(name string, dir bool) treatment {
+func linkUnder(folders ...string) func(string, bool) cacheAction {
+	return func(name string, dir bool) cacheAction {
 		switch {
 		case isWorkFile(name):
 			return skipped
@@ -120,7 +122,7 @@ func linkUnder(folders ...string) func(string, bool) treatment {
 	}
 }
 
-func goDownloads(name string, dir bool) treatment {
+func goDownloads(name string, dir bool) cacheAction {
 	switch {
 	case dir:
 		return entered
@@ -130,7 +132,7 @@ func goDownloads(name string, dir bool) treatment {
 	return linked
 }
 
-func uvCache(name string, dir bool) treatment {
+func uvCache(name string, dir bool) cacheAction {
 	bucket, _, _ := strings.Cut(name, "/")
 	switch {
 	case strings.HasPrefix(bucket, "archive-") && dir:
@@ -144,14 +146,14 @@ func uvCache(name string, dir bool) treatment {
 }
 
 // preCommitIndex copies the list of environments, which names them by their full paths.
-func preCommitIndex(name string, _ bool) treatment {
+func preCommitIndex(name string, _ bool) cacheAction {
 	if name == "db.db" {
 		return copied
 	}
 	return skipped
 }
 
-func cargoRegistry(name string, dir bool) treatment {
+func cargoRegistry(name string, dir bool) cacheAction {
 	switch {
 	case name == "src": // unpacked again from cache
 		return skipped
@@ -164,8 +166,8 @@ func cargoRegistry(name string, dir bool) treatment {
 }
 
 // mavenRepository links what was downloaded. Maven overwrites its records, and what a build has installed.
-func mavenRepository(repository string) func(string, bool) treatment {
-	return func(name string, dir bool) treatment {
+func mavenRepository(repository string) func(string, bool) cacheAction {
+	return func(name string, dir bool) cacheAction {
 		switch {
 		case matches([]string{"*.sha1", "*.md5", "*.lastUpdated", "*.lock", "*.part", ".locks"}, name):
 			return skipped
@@ -219,7 +221,8 @@ func (s *seeder) fill(ctx context.Context, store, workspace string) []seed {
 			continue
 		}
 		used = append(used, one)
-		if key := filepath.Join(store, one.to); one.to != "" && !s.filled[key] {
+		key := filepath.Join(store, one.to)
+		if one.to != "" && !s.filled[key] {
 			one.fill(ctx, root, workspace, files)
 			s.filled[key] = ctx.Err() == nil
 		}
@@ -275,7 +278,8 @@ func (s seed) fits(dir string, room *int) bool {
 
 // mirror adds what is new in a folder of the user's, and removes the links to what has gone.
 func (s seed) mirror(ctx context.Context, store *os.Root, dir string) {
-	from, to := filepath.Join(s.from, dir), path.Join(s.to, dir)
+	from := filepath.Join(s.from, dir)
+	to := path.Join(s.to, dir)
 	entries, _ := os.ReadDir(from)
 	if ctx.Err() != nil || len(entries) > 0 && store.MkdirAll(to, 0o700) != nil {
 		return
@@ -288,7 +292,8 @@ func (s seed) mirror(ctx context.Context, store *os.Root, dir string) {
 	own, _ := fs.ReadDir(folder.FS(), ".")
 	for _, entry := range own {
 		_, kept := slices.BinarySearchFunc(entries, entry.Name(), func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
-		switch name := path.Join(dir, entry.Name()); {
+		name := path.Join(dir, entry.Name())
+		switch {
 		case kept:
 		case entry.IsDir() && s.treat(name, true) == entered:
 			s.mirror(ctx, store, name)
@@ -298,8 +303,10 @@ func (s seed) mirror(ctx context.Context, store *os.Root, dir string) {
 		}
 	}
 	for _, entry := range entries {
-		name, source := path.Join(dir, entry.Name()), filepath.Join(from, entry.Name())
-		switch how := s.treat(name, entry.IsDir()); {
+		name := path.Join(dir, entry.Name())
+		source := filepath.Join(from, entry.Name())
+		how := s.treat(name, entry.IsDir())
+		switch {
 		case how == entered:
 			s.mirror(ctx, store, name)
 		case how == linked, how == copied && !entry.Type().IsRegular():
@@ -341,7 +348,8 @@ func (s seed) linkLocked(store *os.Root, lockFile string) {
 		sum, _ := base64.StdEncoding.DecodeString(string(match[1]))
 		digest := hex.EncodeToString(sum)
 		name := path.Join("content-v2/sha512", digest[:2], digest[2:4], digest[4:])
-		source, own := filepath.Join(s.from, name), path.Join(s.to, name)
+		source := filepath.Join(s.from, name)
+		own := path.Join(s.to, name)
 		if !exists(filepath.Join(store.Name(), own)) {
 			_ = store.Remove(own) // a link to what has gone
 		}

@@ -114,7 +114,12 @@ func expandHome(path string) string {
 }
 
 type loginPatterns struct {
-	element, assignment, bundler, userInfo, reference, certificate *regexp.Regexp
+	element     *regexp.Regexp
+	assignment  *regexp.Regexp
+	bundler     *regexp.Regexp
+	userInfo    *regexp.Regexp
+	reference   *regexp.Regexp
+	certificate *regexp.Regexp
 }
 
 var patterns = sync.OnceValue(func() loginPatterns {
@@ -143,7 +148,8 @@ func withoutLogins(content string, granted []string) string {
 	}
 	content = re.assignment.ReplaceAllStringFunc(content, func(assignment string) string {
 		parts := re.assignment.FindStringSubmatch(assignment)
-		if name := re.reference.FindStringSubmatch(parts[2]); name != nil && matches(granted, name[1]) {
+		name := re.reference.FindStringSubmatch(parts[2])
+		if name != nil && matches(granted, name[1]) {
 			return assignment
 		}
 		return parts[1] + `""`

@@ -20,12 +20,13 @@ func (s *Sandbox) setupCaches() string { return filepath.Join(s.store, "setup") 
 
 // hasRegistryLogins reports whether set-up would get a login that other commands do not.
 func (s *Sandbox) hasRegistryLogins() bool {
-	return len(s.withheldFiles()) > 0 || slices.ContainsFunc(s.sensitive(), func(v sensitive) bool {
+	return len(s.withheldFiles()) > 0 || slices.ContainsFunc(s.sensitiveEnv(), func(v sensitive) bool {
 		return s.passes(v, Access{Registries: true}) && !s.passes(v, Access{})
 	})
 }
 
-// stampSetupCaches tells the other sets that there is more to take over.
+// stampSetupCaches records that set-up's caches have changed, so that the other caches copy from them
+// again.
 func (s *Sandbox) stampSetupCaches() {
 	if root, err := os.OpenRoot(s.setupCaches()); err == nil {
 		defer root.Close()
@@ -33,7 +34,7 @@ func (s *Sandbox) stampSetupCaches() {
 	}
 }
 
-// stamp reports no failure, which only leaves a cache cold or has it filled again.
+// stamp writes a marker file. It ignores a failure, which only leaves a cache cold or has it filled again.
 func stamp(set *os.Root, text string) {
 	temp := ".tmp" + rand.Text()
 	if set.Symlink(text, temp) == nil && set.Rename(temp, setupStamp) != nil {
@@ -54,7 +55,8 @@ func (s *seeder) inherit(ctx context.Context, setup, store string) {
 	defer root.Close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if taken, _ := root.Readlink(setupStamp); taken == current {
+	taken, _ := root.Readlink(setupStamp)
+	if taken == current {
 		return
 	}
 	s.inheritFolder(ctx, setup, ".", root)
@@ -69,7 +71,8 @@ func (s *seeder) inheritFolder(ctx context.Context, setup, dir string, own *os.R
 	for _, entry := range entries {
 		name := filepath.Join(dir, entry.Name())
 		source := filepath.Join(setup, name)
-		switch how := s.treatInherited(name, entry.IsDir()); {
+		how := s.treatInherited(name, entry.IsDir())
+		switch {
 		case how == skipped || ctx.Err() != nil:
 		case entry.Type()&fs.ModeSymlink != 0:
 			if target, err := os.Readlink(source); err == nil {
@@ -90,7 +93,7 @@ func (s *seeder) inheritFolder(ctx context.Context, setup, dir string, own *os.R
 }
 
 // treatInherited treats a known cache as it would the user's, and copies the rest, such as Poetry's environments.
-func (s *seeder) treatInherited(name string, dir bool) treatment {
+func (s *seeder) treatInherited(name string, dir bool) cacheAction {
 	for _, one := range s.known {
 		if one.to == "" || !within(name, one.to) || name == one.to {
 			continue

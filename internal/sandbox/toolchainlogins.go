@@ -27,7 +27,8 @@ var (
 
 // A loginFile lies in a toolchain's folder.
 type loginFile struct {
-	path, scrubbed string
+	path     string
+	scrubbed string
 	// forSetup says that it holds a registry login.
 	forSetup bool
 }
@@ -39,10 +40,12 @@ func (p *plan) hideToolchainLogins(granted []string) []loginFile {
 		for _, name := range slices.Concat(installedSettings, installedRecords, installedScripts) {
 			for _, path := range glob(dir, name) {
 				data, err := text.ReadFile(path, maxSettings)
-				if path = resolve(path); err != nil || p.hides(path) {
+				path = resolve(path)
+				if err != nil || p.hides(path) {
 					continue
 				}
-				if scrubbed := scrubInstalled(name, string(data), granted); scrubbed != string(data) {
+				scrubbed := scrubInstalled(name, string(data), granted)
+				if scrubbed != string(data) {
 					p.set(path, hidden)
 					found = append(found, loginFile{path, scrubbed, slices.Contains(installedSettings, name)})
 				}
@@ -79,7 +82,8 @@ func scrubInstalled(name, content string, granted []string) string {
 	switch {
 	case slices.Contains(installedScripts, name):
 		for line := range strings.Lines(content) {
-			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			line = strings.TrimSpace(line)
+			if line != "" && line[0] != '#' {
 				return ""
 			}
 		}
@@ -126,7 +130,8 @@ func (p *plan) showSettingsAbove(workspace string) {
 			}
 			path := filepath.Join(dir, entry.Name())
 			data, err := text.ReadFile(path, maxSettings)
-			if content := string(data); err == nil && secret.Redact(withoutUserInfo(content)) == content {
+			content := string(data)
+			if err == nil && secret.Redact(withoutUserInfo(content)) == content {
 				p.show(path)
 			}
 		}

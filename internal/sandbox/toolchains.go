@@ -153,7 +153,8 @@ func (p *plan) showProgram(path string) {
 		return
 	}
 	for _, l := range append(links, link{path: resolved}) {
-		if dir := filepath.Dir(l.path); filepath.Base(dir) == "bin" || strings.Contains(dir, "/node_modules/") {
+		dir := filepath.Dir(l.path)
+		if filepath.Base(dir) == "bin" || strings.Contains(dir, "/node_modules/") {
 			p.showBin(dir)
 		}
 	}
@@ -167,7 +168,8 @@ func (p *plan) showProgram(path string) {
 
 // showFolderOf shows the folder that holds a program, unless that is general or the top of a repository.
 func (p *plan) showFolderOf(program string) {
-	if dir := filepath.Dir(resolve(program)); p.hides(dir) && !exists(filepath.Join(dir, ".git")) {
+	dir := filepath.Dir(resolve(program))
+	if p.hides(dir) && !exists(filepath.Join(dir, ".git")) {
 		p.showNarrow(dir)
 	}
 }
@@ -185,7 +187,8 @@ func (p *plan) showInterpreter(script string) {
 	start, _ := io.ReadAll(io.LimitReader(file, 256))
 	line, _, _ := bytes.Cut(start, []byte("\n"))
 	command, isScript := strings.CutPrefix(string(line), "#!")
-	if words := strings.Fields(command); isScript && len(words) > 0 {
+	words := strings.Fields(command)
+	if isScript && len(words) > 0 {
 		p.showProgram(words[0])
 	}
 }

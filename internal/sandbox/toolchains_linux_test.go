@@ -167,9 +167,9 @@ func buildOffline(t *testing.T, home string) {
 			r.outside("cp -r " + user.root + "/project/. " + r.work + " && cd " + home +
 				" && cp --parents .npmrc .config/uv/uv.toml .cargo/config.toml .m2/settings.xml $ROOT/home")
 			r.expect(sandbox.Access{Workspace: r.work, Write: true, Registries: true}, map[string]bool{download: true})
-			r.expect(r.maker(), map[string]bool{"cd pnpm && pnpm add --offline dep@1.0.0": true})
+			r.expect(r.author(), map[string]bool{"cd pnpm && pnpm add --offline dep@1.0.0": true})
 			maps.DeleteFunc(builds, func(script string, _ bool) bool { return strings.Contains(script, "go.log") })
-			r.expect(r.maker(), builds)
+			r.expect(r.author(), builds)
 		})
 	})
 }

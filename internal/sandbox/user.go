@@ -31,7 +31,8 @@ var loginVariables = []string{
 // userPath returns where the user keeps what is usually at a slash-separated path of the home folder.
 func userPath(usual string) string {
 	for _, moved := range movedFolders {
-		if dir := os.Getenv(moved.variable); filepath.IsAbs(dir) && within(usual, moved.usual) {
+		dir := os.Getenv(moved.variable)
+		if filepath.IsAbs(dir) && within(usual, moved.usual) {
 			return filepath.Join(dir, usual[len(moved.usual):])
 		}
 	}
@@ -43,7 +44,8 @@ func userPath(usual string) string {
 func homePaths(path string) []string {
 	var names []string
 	add := func(dir, usual string) {
-		if dir = filepath.Clean(dir); filepath.IsAbs(dir) && dir != "/" && within(path, dir) {
+		dir = filepath.Clean(dir)
+		if filepath.IsAbs(dir) && dir != "/" && within(path, dir) {
 			names = append(names, filepath.Join(".", usual, path[len(dir):]))
 		}
 	}

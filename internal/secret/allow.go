@@ -9,7 +9,9 @@ import (
 // candidate is a rule's match, which may yet turn out to be no secret.
 type candidate struct {
 	span
-	path, text, match string
+	path  string
+	text  string
+	match string
 }
 
 func (c candidate) value() string { return c.text[c.start:c.end] }

@@ -8,18 +8,24 @@ import (
 
 // span is a secret's place in a text. The text that gave it away starts at from.
 type span struct {
-	rule             string
-	from, start, end int
+	rule  string
+	from  int
+	start int
+	end   int
 }
 
-type window struct{ start, end int }
+type window struct {
+	start int
+	end   int
+}
 
 // find returns the secrets in s, in order and without overlap. The path is
 // empty for text that is not a file.
 func find(path, s string) []span {
 	spans := findKnown(s)
 	if len(s) >= shortest {
-		set, flat := rules(), flatten(s)
+		set := rules()
+		flat := blankEscapes(s)
 		for i, windows := range set.windows(flat) {
 			r := set.rules[i]
 			if len(windows) == 0 || !r.applies(path, flat) {
@@ -37,8 +43,10 @@ func find(path, s string) []span {
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.start-b.start, vague(a)-vague(b)) })
 	merged := spans[:0]
 	for _, next := range spans {
-		if n := len(merged) - 1; n >= 0 && next.start < merged[n].end {
-			merged[n].from, merged[n].end = min(merged[n].from, next.from), max(merged[n].end, next.end)
+		n := len(merged) - 1
+		if n >= 0 && next.start < merged[n].end {
+			merged[n].from = min(merged[n].from, next.from)
+			merged[n].end = max(merged[n].end, next.end)
 		} else {
 			merged = append(merged, next)
 		}
@@ -46,9 +54,9 @@ func find(path, s string) []span {
 	return merged
 }
 
-// flatten blanks the string escapes and colour codes that would hide where a
+// blankEscapes blanks the string escapes and colour codes that would hide where a
 // secret starts. Every byte keeps its place.
-func flatten(s string) string {
+func blankEscapes(s string) string {
 	if !strings.Contains(s, `\`) && !strings.Contains(s, "\x1b") {
 		return s
 	}
@@ -67,12 +75,14 @@ func flatten(s string) string {
 				i = next - 1
 			}
 		case '\x1b':
-			if rest := strings.TrimLeft(s[i+1:], "[0123456789;"); strings.HasPrefix(rest, "m") {
+			rest := strings.TrimLeft(s[i+1:], "[0123456789;")
+			if strings.HasPrefix(rest, "m") {
 				end = len(s) - len(rest) + 1
 			}
 		}
 		for j := i; j < end; j++ {
-			b[j], i = ' ', j
+			b[j] = ' '
+			i = j
 		}
 	}
 	return string(b)
@@ -89,22 +99,26 @@ func (set *ruleSet) windows(s string) [][]window {
 			if after > len(s) || !strings.EqualFold(s[i:after], k.text) {
 				continue
 			}
-			r, w := set.rules[k.rule], window{0, len(s)}
+			r := set.rules[k.rule]
+			w := window{0, len(s)}
 			if r.reach != whole && i >= run.end {
 				run = wordAt(s, i)
 			}
 			switch r.reach {
 			case word:
-				if w = run; !r.mayBeIn(s, w, i, k.text) {
+				w = run
+				if !r.mayBeIn(s, w, i, k.text) {
 					continue
 				}
 			case assignment:
-				if w = (window{max(run.start, i-64), valueAfter(s, after, r.id == genericRule)}); w.end < 0 {
+				w = (window{max(run.start, i-64), valueAfter(s, after, r.id == genericRule)})
+				if w.end < 0 {
 					continue
 				}
 			case whole:
 			}
-			if list := found[k.rule]; len(list) > 0 && w.start <= list[len(list)-1].end {
+			list := found[k.rule]
+			if len(list) > 0 && w.start <= list[len(list)-1].end {
 				list[len(list)-1].end = max(list[len(list)-1].end, w.end)
 			} else {
 				found[k.rule] = append(list, w)
@@ -156,7 +170,8 @@ func valueAfter(s string, i int, generic bool) int {
 			continue
 		}
 		// Japanese needs no space after a value, so there the window's end stands for one.
-		if end = stop; stop < len(s) && s[stop] < 0x7f && s[stop] >= ' ' && s[stop] != '\\' {
+		end = stop
+		if stop < len(s) && s[stop] < 0x7f && s[stop] >= ' ' && s[stop] != '\\' {
 			end++
 		}
 	}
@@ -232,7 +247,8 @@ func (r *rule) find(spans []span, global *allowlist, path, s string, w window) [
 			continue
 		}
 		if r.reach != assignment && r.path.source == "" && r.id != urlRule && !strings.HasPrefix(r.id, "curl-") && found.end+2 < w.start+m[1] {
-			found.start, found.end = found.from, w.start+m[1] // the group is only a part of the token
+			found.start = found.from // the group is only a part of the token
+			found.end = w.start + m[1]
 		}
 		// Quotes stay, so that redacted JSON is still JSON.
 		value := strings.TrimLeft(s[found.start:found.end], "\"' \r\n")

@@ -21,13 +21,13 @@ func (p *pattern) get() *regexp.Regexp {
 	return p.re
 }
 
-// reach is how much text around a keyword a rule must see.
-type reach int
+// contextSize is how much text around a keyword a rule must see.
+type contextSize int
 
 const (
-	word       reach = iota // the keyword is part of the secret
-	assignment              // the keyword is part of a name, and the secret is its value
-	whole                   // anything else
+	word       contextSize = iota // the keyword is part of the secret
+	assignment                    // the keyword is part of a name, and the secret is its value
+	whole                         // anything else
 )
 
 type rule struct {
@@ -38,15 +38,16 @@ type rule struct {
 	group      int
 	keywords   []string
 	allowlists []*allowlist
-	reach      reach
+	reach      contextSize
 	own        bool // not one of gitleaks's, so the paths that it allows do not apply
 }
 
 type allowlist struct {
-	all            bool   // every criterion must hold, not just one
-	target         string // what regexes see: "match", "line", or else the secret
-	regexes, paths []*pattern
-	stopwords      []string
+	all       bool   // every criterion must hold, not just one
+	target    string // what regexes see: "match", "line", or else the secret
+	regexes   []*pattern
+	paths     []*pattern
+	stopwords []string
 }
 
 type keyword struct {
@@ -77,7 +78,7 @@ var rules = sync.OnceValue(load)
 func load() *ruleSet {
 	set := parse(gitleaks.DefaultConfig)
 	for _, r := range set.rules {
-		r.tune()
+		r.setContextSize()
 	}
 	set.rules = append(set.rules,
 		&rule{
@@ -94,7 +95,8 @@ func load() *ruleSet {
 		for _, k := range r.keywords {
 			b := &set.bucket[int(k[0])<<8|int(k[1])]
 			if *b == 0 {
-				*b, set.keywords = uint16(len(set.keywords)), append(set.keywords, nil)
+				*b = uint16(len(set.keywords))
+				set.keywords = append(set.keywords, nil)
 			}
 			set.keywords[*b] = append(set.keywords[*b], keyword{k, i})
 		}
@@ -102,8 +104,8 @@ func load() *ruleSet {
 	return set
 }
 
-// tune works out the rule's reach from the shape of its expression.
-func (r *rule) tune() {
+// setContextSize works out the rule's reach from the shape of its expression.
+func (r *rule) setContextSize() {
 	source := r.regex.source
 	switch {
 	case r.path.source != "" || r.id == privateKeyRule || strings.HasPrefix(r.id, "curl-"),
@@ -114,7 +116,8 @@ func (r *rule) tune() {
 		r.reach = assignment
 		// A few rules have their keywords in the value, and a list of plain names.
 		_, names, _ := strings.Cut(source, anyName+"(?:")
-		if names, _, _ = strings.Cut(names, ")"); names != "" && !containsAny(names, r.keywords...) && !strings.ContainsAny(names, `([\?`) {
+		names, _, _ = strings.Cut(names, ")")
+		if names != "" && !containsAny(names, r.keywords...) && !strings.ContainsAny(names, `([\?`) {
 			r.keywords = append(r.keywords, strings.Split(strings.ToLower(names), "|")...)
 		}
 		// This is most of the expression's cost, and a loop does the same.
@@ -140,7 +143,9 @@ func (r *rule) tune() {
 // compares the result with gitleaks's own reading.
 func parse(file string) *ruleSet {
 	set := &ruleSet{global: &allowlist{}}
-	r, list, key := &rule{}, set.global, ""
+	r := &rule{}
+	list := set.global
+	key := ""
 	for line := range strings.Lines(file) {
 		value := strings.TrimSpace(line)
 		switch {
@@ -155,7 +160,8 @@ func parse(file string) *ruleSet {
 		case line[0] != ' ': // an indented line is an item of the last key's list
 			key, value, _ = strings.Cut(value, " = ")
 		}
-		if value = unquote(value); value == "" {
+		value = unquote(value)
+		if value == "" {
 			continue
 		}
 		switch key {

@@ -33,9 +33,11 @@ func Scan(path string, content []byte) []Match {
 		}
 	}
 	s := asText(content)
-	line, at := 1, 0
+	line := 1
+	at := 0
 	for _, found := range find(path, s) {
-		line, at = line+strings.Count(s[at:found.start], "\n"), found.start
+		line = line + strings.Count(s[at:found.start], "\n")
+		at = found.start
 		matches = append(matches, Match{found.rule, line, key(s[found.start:found.end])})
 	}
 	return matches
@@ -84,7 +86,8 @@ func replace(s string, spans []span) string {
 		return s
 	}
 	var b strings.Builder
-	known, at := repeats(s, spans), 0
+	known := repeats(s, spans)
+	at := 0
 	for _, found := range spans {
 		b.WriteString(known.Replace(s[at:found.start]))
 		for line := range strings.Lines(s[found.start:found.end]) {
@@ -102,7 +105,8 @@ func replace(s string, spans []span) string {
 func repeats(s string, spans []span) *strings.Replacer {
 	var pairs []string
 	for _, found := range spans {
-		if value := s[found.start:found.end]; len(value) >= 10 && !strings.Contains(value, "\n") {
+		value := s[found.start:found.end]
+		if len(value) >= 10 && !strings.Contains(value, "\n") {
 			pairs = append(pairs, value, mark(found.rule))
 		}
 	}

@@ -27,8 +27,9 @@ func (w *writer) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.held = append(w.held, p...)
-	if i := bytes.LastIndexByte(p, '\n'); i >= 0 {
-		if err := w.flush(settled(w.held[:len(w.held)-len(p)+i+1])); err != nil {
+	i := bytes.LastIndexByte(p, '\n')
+	if i >= 0 {
+		if err := w.flush(safeToFlush(w.held[:len(w.held)-len(p)+i+1])); err != nil {
 			return 0, err
 		}
 	}
@@ -61,14 +62,16 @@ func (w *writer) flush(n int) error {
 	return err
 }
 
-// settled returns how much of lines no later line can make part of a secret.
-// What waits is a key block that is still open, and lines that lead on to the next.
-func settled(lines []byte) int {
+// safeToFlush returns how many bytes of lines can be written now. It holds back an unfinished key block,
+// and lines whose secret may continue on the next.
+func safeToFlush(lines []byte) int {
 	n := len(lines)
 	recent := max(n-maxSecret, 0)
-	if i := bytes.LastIndex(lines[recent:], []byte("-----BEGIN")); i >= 0 {
+	i := bytes.LastIndex(lines[recent:], []byte("-----BEGIN"))
+	if i >= 0 {
 		block := lines[recent+i:]
-		if first, _, _ := bytes.Cut(block, []byte("\n")); bytes.Contains(first, []byte("PRIVATE KEY")) && !bytes.Contains(block, []byte("-----END")) {
+		first, _, _ := bytes.Cut(block, []byte("\n"))
+		if bytes.Contains(first, []byte("PRIVATE KEY")) && !bytes.Contains(block, []byte("-----END")) {
 			n = bytes.LastIndexByte(lines[:recent+i], '\n') + 1
 		}
 	}

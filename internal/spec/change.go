@@ -8,7 +8,9 @@ import (
 // Changes is how two versions of the requirements differ, by id.
 type Changes struct {
 	// Edited holds the old ids: of criteria, or of a whole requirement if the edit is elsewhere in it.
-	Edited, Added, Removed []string
+	Edited  []string
+	Added   []string
+	Removed []string
 }
 
 // Compare finds what changed in meaning. Layout and renumbering change nothing.
@@ -29,7 +31,8 @@ func Compare(before, after []Requirement) Changes {
 			c.Removed = append(c.Removed, old.ID)
 			continue
 		}
-		gone, come := old.lacking(news[i]), news[i].lacking(old)
+		gone := old.lacking(news[i])
+		come := news[i].lacking(old)
 		switch {
 		case old.Title != news[i].Title || len(gone)+len(come) == 0:
 			c.Edited = append(c.Edited, old.ID)
@@ -65,10 +68,11 @@ func (r Requirement) lacking(other Requirement) []string {
 	return ids
 }
 
-// Resting returns the done tasks that cite one of the ids, with the tasks that
+// DoneTasksCiting returns the done tasks that cite one of the ids, with the tasks that
 // they are part of. One that only heads subtasks stands for all of them.
-func (p *Plan) Resting(ids []string) []Task {
-	rests, whole := make([]bool, len(p.Tasks)), make([]bool, len(p.Tasks))
+func (p *Plan) DoneTasksCiting(ids []string) []Task {
+	rests := make([]bool, len(p.Tasks))
+	whole := make([]bool, len(p.Tasks))
 	for _, t := range slices.Backward(p.Tasks) {
 		if t.Done && slices.ContainsFunc(ids, func(id string) bool { return cites([]Task{t}, Requirement{ID: id}) }) {
 			whole[t.index] = !rests[t.index]
@@ -83,8 +87,8 @@ func (p *Plan) Resting(ids []string) []Task {
 	return slices.DeleteFunc(slices.Clone(p.Tasks), func(t Task) bool { return !rests[t.index] && (!whole[t.index] || !t.Done) })
 }
 
-// Outside returns the lines of a document that belong to none of its requirements.
-func Outside(doc string, requirements []Requirement) string {
+// LinesOutsideRequirements returns the lines of a document that belong to none of its requirements.
+func LinesOutsideRequirements(doc string, requirements []Requirement) string {
 	inside := map[string]bool{}
 	for _, r := range requirements {
 		for line := range strings.Lines(r.Text) {
@@ -123,7 +127,8 @@ func lineSet(doc string) map[string]bool {
 
 func linesNotIn(doc string, set map[string]bool) (lines []string) {
 	for line := range strings.Lines(doc) {
-		if key := squeezed(line); key != "" && !set[key] {
+		key := squeezed(line)
+		if key != "" && !set[key] {
 			lines = append(lines, strings.TrimSpace(line))
 		}
 	}

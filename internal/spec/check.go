@@ -34,7 +34,8 @@ func isSample(title string) bool {
 
 func placeholderIn(body string) string {
 	found := placeholder().FindString(codeSpan().ReplaceAllString(body, "code"))
-	if end := strings.Index(found, "]"); end >= 0 {
+	end := strings.Index(found, "]")
+	if end >= 0 {
 		return found[:end+1]
 	}
 	return found
@@ -53,7 +54,8 @@ func (g Grammar) Check(data []byte) []Problem {
 	report := func(line int, message string) { problems = append(problems, Problem{line, message}) }
 	lines := scan(doc)
 	reqs := g.read(lines)
-	if message := g.absent(lines, reqs); message != "" {
+	message := g.missingInFile(lines, reqs)
+	if message != "" {
 		report(1, message)
 	}
 	first := map[string]int{}
@@ -63,12 +65,14 @@ func (g Grammar) Check(data []byte) []Problem {
 		} else {
 			first[r.ID] = r.Line
 		}
-		if message := g.lacks(r); message != "" {
+		message := g.missingInRequirement(r)
+		if message != "" {
 			report(r.Line, message)
 		}
 	}
 	for _, l := range lines {
-		if found := placeholderIn(l.body); found != "" {
+		found := placeholderIn(l.body)
+		if found != "" {
 			report(l.number, fmt.Sprintf("the placeholder %q is left: replace it, or put it in backticks if it is meant literally", text.Line(found, 60)))
 		}
 	}

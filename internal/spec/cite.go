@@ -25,17 +25,19 @@ func citations(body string) []string {
 	if !strings.ContainsAny(body, ":：") {
 		return nil
 	}
-	body = narrow(body)
+	body = toHalfWidth(body)
 	label := citationLabel().FindStringIndex(body)
 	if label == nil {
 		return nil
 	}
 	list := body[label[1]:]
-	if end := strings.IndexAny(list, "_*"); end >= 0 {
+	end := strings.IndexAny(list, "_*")
+	if end >= 0 {
 		list = list[:end]
 	}
 	// Numbers in brackets are remarks, as in "2.1 (within 30 days)", unless they are the only ones.
-	if bare := aside().ReplaceAllString(list, " "); citation().MatchString(bare) {
+	bare := aside().ReplaceAllString(list, " ")
+	if citation().MatchString(bare) {
 		list = bare
 	}
 	var cites []string
@@ -74,7 +76,8 @@ func readCitation(cite string) []string {
 	}
 	prefix, _ := splitID(ids[0])
 	_, last := splitID(ids[1])
-	if parent := parentID(ids[0]); parent != "" && !strings.Contains(last, ".") {
+	parent := parentID(ids[0])
+	if parent != "" && !strings.Contains(last, ".") {
 		prefix = parent + "." // "1.1-3" is short for "1.1-1.3".
 	}
 	return []string{ids[0] + "-" + prefix + last}

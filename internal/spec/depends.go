@@ -13,7 +13,8 @@ const maxLinks = 200000
 
 // resolve finds the tasks that each item depends on, and reports the ids that name none.
 func resolve(name string, items []*item) (unknown []Problem, err error) {
-	byID, family := map[string]*item{}, map[string][]*item{}
+	byID := map[string]*item{}
+	family := map[string][]*item{}
 	for _, it := range slices.Backward(items) {
 		byID[it.ID] = it
 		family[parentID(it.ID)] = append(family[parentID(it.ID)], it)
@@ -23,11 +24,14 @@ func resolve(name string, items []*item) (unknown []Problem, err error) {
 		byID[it.ID] = it // Of a repeated id, the nearest above is meant.
 		for _, id := range it.Depends {
 			from, to, isRange := strings.Cut(strings.TrimSuffix(id, ".x"), "-")
-			if parent := parentID(from); isRange && parent != "" && !strings.Contains(to, ".") {
+			parent := parentID(from)
+			if isRange && parent != "" && !strings.Contains(to, ".") {
 				to = parent + "." + to
 			}
 			var targets []*item
-			switch first, last := byID[from], byID[cmp.Or(to, from)]; {
+			first := byID[from]
+			last := byID[cmp.Or(to, from)]
+			switch {
 			case first == it && id == it.ID:
 				return nil, cycleError(name, []*item{it})
 			case first != nil && last != nil && first.index <= last.index:
@@ -38,7 +42,8 @@ func resolve(name string, items []*item) (unknown []Problem, err error) {
 			default:
 				unknown = append(unknown, Problem{it.Line, fmt.Sprintf("task %s depends on %s, which does not exist: correct or remove the dependency", it.name(), id)})
 			}
-			if links += len(targets); links > maxLinks {
+			links += len(targets)
+			if links > maxLinks {
 				return nil, fmt.Errorf("%s has more than %d dependencies: split the work into several specs", name, maxLinks)
 			}
 			for _, target := range targets {
@@ -68,12 +73,14 @@ func (t Task) name() string { return cmp.Or(t.ID, t.Ref) }
 func findCycle(name string, items []*item) error {
 	after := make([][]int, 2*len(items))
 	for i, it := range items {
-		start, end := 2*i, 2*i+1
+		start := 2 * i
+		end := 2*i + 1
 		after[end] = append(after[end], start)
 		for _, need := range it.needs {
 			after[start] = append(after[start], 2*need+1)
 		}
-		if p := it.parent; p != nil {
+		p := it.parent
+		if p != nil {
 			after[start] = append(after[start], 2*p.index)
 			after[2*p.index+1] = append(after[2*p.index+1], end)
 		}
@@ -105,7 +112,8 @@ func cycleError(name string, cycle []*item) error {
 // components names each node's strongly connected component by one of its nodes (Tarjan).
 func components(edges [][]int) []int {
 	const unset = -1
-	component, depth := slices.Repeat([]int{unset}, len(edges)), make([]int, len(edges))
+	component := slices.Repeat([]int{unset}, len(edges))
+	depth := make([]int, len(edges))
 	var stack []int
 	var visit func(node int)
 	visit = func(node int) {
@@ -135,10 +143,11 @@ func components(edges [][]int) []int {
 	return component
 }
 
-// hold says why each open task that aes must leave is left: it is blocked or a
-// person's, or it cannot be finished without such a task.
-func hold(items []*item) {
-	waiters, parts := make([][]*item, len(items)), make([][]*item, len(items))
+// markHeld sets Held on each open task that aes must not build: one that is blocked or manual, or depends
+// on such a task.
+func markHeld(items []*item) {
+	waiters := make([][]*item, len(items))
+	parts := make([][]*item, len(items))
 	for _, it := range items {
 		for _, need := range it.needs {
 			waiters[need] = append(waiters[need], it)
@@ -157,7 +166,9 @@ func hold(items []*item) {
 		if it.Done || stopped[it.index] {
 			return
 		}
-		stopped[it.index], it.Held, queue = true, reason, append(queue, it)
+		queue = append(queue, it)
+		it.Held = reason
+		stopped[it.index] = true
 		for _, part := range parts[it.index] {
 			stop(part, "it is part of task "+it.name())
 		}
@@ -175,8 +186,10 @@ func hold(items []*item) {
 			stop(waiter, "it waits for task "+it.name())
 		}
 		// The parent of a numbered subtask stays open, and its other subtasks go on.
-		if p := it.parent; p != nil && !p.Done && p.Held == "" && it.ID != "" && it.Optional == p.Optional {
-			p.Held, queue = "its subtask "+it.name()+" is open", append(queue, p)
+		p := it.parent
+		if p != nil && !p.Done && p.Held == "" && it.ID != "" && it.Optional == p.Optional {
+			queue = append(queue, p)
+			p.Held = "its subtask " + it.name() + " is open"
 		}
 	}
 }
@@ -210,7 +223,8 @@ func readWaves(lines []line, items []*item) (problems []Problem) {
 	}
 	delete(waves, "")
 	for _, it := range items {
-		if it.Wave = waves[it.ID]; it.Wave == 0 && it.parent != nil {
+		it.Wave = waves[it.ID]
+		if it.Wave == 0 && it.parent != nil {
 			it.Wave = it.parent.Wave
 		}
 	}

@@ -2,10 +2,10 @@ package spec
 
 import "slices"
 
-// markFinished finds the open tasks that only head finished work: at least one
-// subtask is done, and none is left that has to be.
+// markFinished marks each open task that has a done subtask and no required one left.
 func markFinished(items []*item) {
-	someDone, someOpen := make([]bool, len(items)), make([]bool, len(items))
+	someDone := make([]bool, len(items))
+	someOpen := make([]bool, len(items))
 	for i, it := range slices.Backward(items) { // subtasks come after their parents
 		it.finished = !it.Done && !it.idle && it.Held == "" && someDone[i] && !someOpen[i]
 		if it.up < 0 {

@@ -38,5 +38,5 @@ func TestEditedRequirementReopensTheSubtasksOfWhatCitesIt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, len(plan.Resting([]string{"1.1"})), 2)
+	equal(t, len(plan.DoneTasksCiting([]string{"1.1"})), 2)
 }

@@ -7,7 +7,7 @@ func FuzzGrammars(f *testing.F) {
 	f.Add([]byte("### User Story 1 - A (Priority: P1)\n1. b\n- **FR-001**: c [NEEDS CLARIFICATION: d]\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		Questions(data)
-		Beyond(data, [][]byte{data[:len(data)/2]})
+		ProseBeyondTemplates(data, [][]byte{data[:len(data)/2]})
 		for _, g := range []Grammar{Named, Stories} {
 			if len(g.Parse(data)) == 0 && len(g.Check(data)) == 0 {
 				t.Fatalf("a %s document without requirements passed", g)

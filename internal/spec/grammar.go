@@ -43,7 +43,8 @@ func (g Grammar) read(lines []line) []Requirement {
 // section returns a heading's line and all that is under it.
 func section(lines []line, at int) []line {
 	rest := lines[at+1:]
-	if end := slices.IndexFunc(rest, func(l line) bool { return l.level > 0 && l.level <= lines[at].level }); end >= 0 {
+	end := slices.IndexFunc(rest, func(l line) bool { return l.level > 0 && l.level <= lines[at].level })
+	if end >= 0 {
 		return lines[at : at+1+end]
 	}
 	return lines[at:]
@@ -68,7 +69,8 @@ func readNamed(lines []line) []Requirement {
 		}
 		m, name := cutPrefix(namedTitle(), l.body)
 		if m == nil {
-			if m, _ := cutPrefix(deltaHeading(), l.body); m != nil {
+			m, _ := cutPrefix(deltaHeading(), l.body)
+			if m != nil {
 				delta = strings.ToUpper(m[1])
 			} else if l.level <= 2 {
 				delta = ""
@@ -80,10 +82,12 @@ func readNamed(lines []line) []Requirement {
 		for j := 1; j < len(own); j++ {
 			if m, title := cutPrefix(scenarioHeading(), own[j].body); m != nil && own[j].level > 0 {
 				scenario := section(own, j)
-				r.Criteria, j = append(r.Criteria, Criterion{ID: r.ID + ": " + title, Text: rawText(scenario)}), j+len(scenario)-1
+				r.Criteria = append(r.Criteria, Criterion{ID: r.ID + ": " + title, Text: rawText(scenario)})
+				j = j + len(scenario) - 1
 			}
 		}
-		reqs, i = append(reqs, r), i+len(own)-1
+		reqs = append(reqs, r)
+		i = i + len(own) - 1
 	}
 	return reqs
 }
@@ -93,7 +97,8 @@ func readStories(lines []line) []Requirement {
 	for i, l := range lines {
 		if m, title := cutPrefix(storyHeading(), l.body); m != nil && l.level > 0 {
 			own := section(lines, i)
-			if next := slices.IndexFunc(own[1:], func(l line) bool { return l.level > 0 && storyHeading().MatchString(narrow(l.body)) }); next >= 0 {
+			next := slices.IndexFunc(own[1:], func(l line) bool { return l.level > 0 && storyHeading().MatchString(toHalfWidth(l.body)) })
+			if next >= 0 {
 				own = own[:next+1]
 			}
 			id := "US" + m[1]
@@ -116,11 +121,11 @@ func mentions(t Task, id string) bool {
 	}
 	whole, _, _ := strings.Cut(id, ".")
 	return label().FindString(whole) == whole &&
-		slices.ContainsFunc(label().FindAllString(narrow(t.Text), -1), func(found string) bool { return plainID(found) == plainID(whole) })
+		slices.ContainsFunc(label().FindAllString(toHalfWidth(t.Text), -1), func(found string) bool { return plainID(found) == plainID(whole) })
 }
 
-// lacks says what a requirement must have in this grammar and does not.
-func (g Grammar) lacks(r Requirement) string {
+// missingInRequirement says what a requirement must have in this grammar and does not.
+func (g Grammar) missingInRequirement(r Requirement) string {
 	switch {
 	case g == Named && r.delta == "":
 		return fmt.Sprintf(`requirement %q is in no delta: put it under "## ADDED Requirements", or MODIFIED or REMOVED`, r.ID)
@@ -142,8 +147,8 @@ func (r Requirement) statement() string {
 	return before
 }
 
-// absent says what a whole file must have in this grammar and does not.
-func (g Grammar) absent(lines []line, reqs []Requirement) string {
+// missingInFile says what a whole file must have in this grammar and does not.
+func (g Grammar) missingInFile(lines []line, reqs []Requirement) string {
 	has := func(general bool) bool {
 		return slices.ContainsFunc(reqs, func(r Requirement) bool { return r.General == general })
 	}

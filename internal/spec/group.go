@@ -37,14 +37,17 @@ func link(items []*item) {
 	latest := map[string]*item{}
 	refs := names{}
 	for i, it := range items {
-		it.index, it.up = i, -1
+		it.index = i
+		it.up = -1
 		for id := parentID(it.ID); id != "" && it.parent == nil; id = parentID(id) {
 			it.parent = latest[id]
 		}
 		latest[it.ID] = it
 		context := it.heading()
-		if p := it.parent; p != nil {
-			context, it.up = p.Title, p.index
+		p := it.parent
+		if p != nil {
+			context = p.Title
+			it.up = p.index
 			it.Optional = it.Optional || p.Optional
 			it.idle = it.ID == "" && (p.Done || p.idle)
 		}
@@ -57,7 +60,8 @@ func link(items []*item) {
 func (it *item) heading() string { return headingText(it.section) }
 
 func headingText(l *line) string {
-	if task := readItem(*l); task != nil {
+	task := readItem(*l)
+	if task != nil {
 		return task.Title
 	}
 	return l.body
@@ -110,12 +114,15 @@ func groupByTask(items []*item) []Group {
 		id      string
 	}
 	var groups []Group
-	keys, ofItem, ofFamily := names{}, map[*item]int{}, map[family]int{}
+	keys := names{}
+	ofItem := map[*item]int{}
+	ofFamily := map[family]int{}
 	for _, it := range items {
-		f, heading := family{it.section, parentID(it.ID)}, strings.Trim(it.heading(), "*# ")
+		f := family{it.section, parentID(it.ID)}
+		heading := strings.Trim(it.heading(), "*# ")
 		// Subtasks whose top-level task has no box stay together. So do the
 		// items of a checklist, unless such items are all that the plan has.
-		checklist := it.ID == "" && it.level == 0 && !numbered[it.section] && (len(numbered) > 0 || taskHeading().MatchString(narrow(heading)))
+		checklist := it.ID == "" && it.level == 0 && !numbered[it.section] && (len(numbered) > 0 || taskHeading().MatchString(toHalfWidth(heading)))
 		index, known := ofFamily[f]
 		switch {
 		case it.parent != nil:
@@ -128,10 +135,11 @@ func groupByTask(items []*item) []Group {
 			if f.id != "" {
 				key = f.id + ".x"
 			}
-			if it.section.level < 2 || len(numbered) == 1 && numbered[it.section] && !taskHeading().MatchString(narrow(heading)) {
+			if it.section.level < 2 || len(numbered) == 1 && numbered[it.section] && !taskHeading().MatchString(toHalfWidth(heading)) {
 				heading = it.Title // The heading names the whole plan, not this part.
 			}
-			index, ofFamily[f] = len(groups), len(groups)
+			index = len(groups)
+			ofFamily[f] = len(groups)
 			groups = append(groups, Group{Key: keys.claim(key, "list", it.heading()), Title: heading})
 		}
 		ofItem[it] = index
@@ -145,7 +153,7 @@ var taskHeading = lazy(`^(?:\pL+ ?)?\d`)
 
 // headingNumber returns "1" for "1. Server" and "phase-2" for "Phase 2: Stories", or "".
 func headingNumber(title string) string {
-	return strings.ToLower(strings.ReplaceAll(sectionNumber().FindString(narrow(title)), " ", "-"))
+	return strings.ToLower(strings.ReplaceAll(sectionNumber().FindString(toHalfWidth(title)), " ", "-"))
 }
 
 var sectionNumber = lazy(`^(?:\pL+ ?)?\d+(?:\.\d+)*`)
@@ -160,7 +168,8 @@ func (n names) claim(want, kind, seed string) string {
 		name = cmp.Or(want, kind) + "-" + digest(seed)
 	}
 	key := strings.ToLower(name)
-	if n[key]++; n[key] > 1 {
+	n[key]++
+	if n[key] > 1 {
 		name += "-" + strconv.Itoa(n[key])
 	}
 	return name

@@ -16,11 +16,14 @@ const (
 // its script tells: "ja", "ko", "zh", "zh-TW", or "en" for anything else.
 // Identifiers in such text, or a foreign label in English text, do not change the answer.
 func Language(text string) string {
-	hiragana, katakana := countScript(text, unicode.Hiragana), countScript(text, unicode.Katakana)
-	han, hangul := countScript(text, unicode.Han), countScript(text, unicode.Hangul)
+	hiragana := countScript(text, unicode.Hiragana)
+	katakana := countScript(text, unicode.Katakana)
+	han := countScript(text, unicode.Han)
+	hangul := countScript(text, unicode.Hangul)
 	kana := hiragana + katakana
 	words := len(strings.FieldsFunc(text, func(r rune) bool { return !unicode.Is(unicode.Latin, r) }))
-	simplified, traditional := countOf(text, simplifiedOnly), countOf(text, traditionalOnly)
+	simplified := countOf(text, simplifiedOnly)
+	traditional := countOf(text, traditionalOnly)
 	// Chinese may quote a Japanese name, but has few kana, and characters of its own.
 	quotesKana := han > 2*kana && simplified+traditional+countOf(text, "的你我了是") > hiragana
 	switch {

@@ -58,12 +58,16 @@ func scan(doc string) []line {
 			underline(l, &lines[i+1])
 		}
 		end := i
-		if fence := fenceOf(l.body); fence != "" && l.level == 0 {
+		fence := fenceOf(l.body)
+		if fence != "" && l.level == 0 {
 			end = fenceEnd(lines, i, fence, inList)
-			l.body, l.hidden, l.opens = "", true, true
+			l.body = ""
+			l.hidden = true
+			l.opens = true
 		} else if visible, open := cutComments(l.body); open {
 			if last, ok := commentEnd(lines, i, visible == ""); ok {
-				l.body, end = visible, last
+				l.body = visible
+				end = last
 			}
 		} else {
 			l.body = visible
@@ -83,14 +87,17 @@ func underline(l, next *line) {
 		l.body == "" || l.level > 0 || l.rule() || fenceOf(l.body) != "" || strings.HasPrefix(l.body, "<") {
 		return
 	}
-	if l.level, next.body = 1, ""; row[0] == '-' {
+	l.level = 1
+	next.body = ""
+	if row[0] == '-' {
 		l.level = 2
 	}
 }
 
 // unwrap blanks the fence around a whole document, as a chat answer pasted into a file has it.
 func unwrap(lines []line) {
-	first, last := 0, len(lines)-1
+	first := 0
+	last := len(lines) - 1
 	for first < last && lines[first].empty() {
 		first++
 	}
@@ -108,15 +115,18 @@ func unwrap(lines []line) {
 	// Fences within must pair up, or the document only starts and ends with examples.
 	inner := false
 	for _, l := range lines[first+1 : last] {
-		if mark := fenceOf(l.body); strings.HasPrefix(mark, fence) {
-			if bare := mark == l.body; inner && !bare || !inner && bare && info == "" && l.indent == 0 {
+		mark := fenceOf(l.body)
+		if strings.HasPrefix(mark, fence) {
+			bare := mark == l.body
+			if inner && !bare || !inner && bare && info == "" && l.indent == 0 {
 				return
 			}
 			inner = !inner
 		}
 	}
 	if !inner {
-		lines[first], lines[last] = line{number: first + 1}, line{number: last + 1}
+		lines[first] = line{number: first + 1}
+		lines[last] = line{number: last + 1}
 	}
 }
 
@@ -144,17 +154,21 @@ func readLine(number int, raw string) line {
 			l.indent++
 		}
 	}
-	if after := strings.TrimLeft(rest, "#"); after != rest && len(rest)-len(after) <= 6 && startsBlank(after) {
-		l.level, rest = len(rest)-len(after), after
+	after := strings.TrimLeft(rest, "#")
+	if after != rest && len(rest)-len(after) <= 6 && startsBlank(after) {
+		l.level = len(rest) - len(after)
+		rest = after
 	}
 	for l.level == 0 {
 		marker := listMarker(rest)
 		if marker == "" {
 			break
 		}
-		l.marker, rest = marker, strings.TrimLeftFunc(rest[len(marker):], unicode.IsSpace)
+		l.marker = marker
+		rest = strings.TrimLeftFunc(rest[len(marker):], unicode.IsSpace)
 	}
-	l.offset, l.body = len(raw)-len(rest), strings.TrimSpace(rest)
+	l.offset = len(raw) - len(rest)
+	l.body = strings.TrimSpace(rest)
 	return l
 }
 
@@ -196,7 +210,8 @@ func fenceOf(body string) string {
 // fenceEnd returns the index of the last line of the fence that lines[start] opens.
 // A fence in a list item that is never closed ends with the item.
 func fenceEnd(lines []line, start int, fence string, inList bool) int {
-	open, itemEnd := lines[start], -1
+	open := lines[start]
+	itemEnd := -1
 	column := max(open.indent, open.offset)
 	for i := start + 1; i < len(lines); i++ {
 		l := lines[i]
@@ -252,8 +267,8 @@ func commentEnd(lines []line, start int, block bool) (int, bool) {
 	return len(lines) - 1, block
 }
 
-// narrow turns full-width letters, digits, punctuation and spaces into ASCII, rune for rune.
-func narrow(s string) string {
+// toHalfWidth turns full-width letters, digits, punctuation and spaces into ASCII, rune for rune.
+func toHalfWidth(s string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r >= '！' && r <= '～':
@@ -267,7 +282,7 @@ func narrow(s string) string {
 
 // cutPrefix matches re at the start of narrow(s). It returns the submatches, and the rest of s as written.
 func cutPrefix(re *regexp.Regexp, s string) (match []string, rest string) {
-	match = re.FindStringSubmatch(narrow(s))
+	match = re.FindStringSubmatch(toHalfWidth(s))
 	if match == nil {
 		return nil, s
 	}

@@ -30,12 +30,13 @@ var (
 // readMarks takes what one line of the task says about it.
 func (it *item) readMarks(body string) {
 	it.Requirements = append(append(it.Requirements, citations(body)...), stories(body)...)
-	if !hints(body, ":", "：", "依存", "depends on", "blocked by") {
+	if !mayContain(body, ":", "：", "依存", "depends on", "blocked by") {
 		return
 	}
 	// Code is blanked rune for rune, so that a place in plain is a place in body.
-	plain := codeSpan().ReplaceAllStringFunc(narrow(body), func(s string) string { return strings.Repeat("`", len([]rune(s))) })
-	if at := dependsLabel().FindStringIndex(plain); at != nil {
+	plain := codeSpan().ReplaceAllStringFunc(toHalfWidth(body), func(s string) string { return strings.Repeat("`", len([]rune(s))) })
+	at := dependsLabel().FindStringIndex(plain)
+	if at != nil {
 		it.readDepends(plain[at[1]:])
 	} else if m := dependsSuffix().FindStringSubmatch(plain); m != nil {
 		it.readDepends(m[1])
@@ -45,8 +46,9 @@ func (it *item) readMarks(body string) {
 		return strings.Trim(s, "_* \u3000")
 	}
 	if at := boundaryLabel().FindStringIndex(plain); at != nil {
-		for _, name := range nameJoiner().Split(aside().ReplaceAllString(narrow(value(at)), ""), -1) {
-			if name = strings.Trim(name, "` "); name != "" && !nothing().MatchString(name) {
+		for _, name := range nameJoiner().Split(aside().ReplaceAllString(toHalfWidth(value(at)), ""), -1) {
+			name = strings.Trim(name, "` ")
+			if name != "" && !nothing().MatchString(name) {
 				it.Boundary = append(it.Boundary, name)
 			}
 		}
@@ -98,12 +100,12 @@ var manualTitle = lazy(`(?i)^` + personMark + `|` + personMark + `[.。]?$|^(?:m
 var leadingLabels = lazy(`^(?:\[(?:US[^\]]*|P)\] *)+`)
 
 func isManual(title string) bool {
-	title = strings.Trim(leadingLabels().ReplaceAllString(narrow(title), ""), "*_ ")
-	return hints(title, "manual", "human", "user testing", "sign", " from ", " prod", "手", "本番", "承認") && manualTitle().MatchString(title)
+	title = strings.Trim(leadingLabels().ReplaceAllString(toHalfWidth(title), ""), "*_ ")
+	return mayContain(title, "manual", "human", "user testing", "sign", " from ", " prod", "手", "本番", "承認") && manualTitle().MatchString(title)
 }
 
-// hints reports whether s holds one of words in any case, to spare most lines a slow pattern.
-func hints(s string, words ...string) bool {
+// mayContain reports whether s holds one of words in any case, to spare most lines a slow pattern.
+func mayContain(s string, words ...string) bool {
 	s = strings.ToLower(s)
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(s, word) })
 }
@@ -130,7 +132,7 @@ func (it *item) failing() bool {
 }
 
 func saysFailsFirst(s string) bool {
-	return hints(s, "fail", "condition", "first", "red ", "(red)", "バグ条件", "失敗", "ファースト") && failsFirst().MatchString(s)
+	return mayContain(s, "fail", "condition", "first", "red ", "(red)", "バグ条件", "失敗", "ファースト") && failsFirst().MatchString(s)
 }
 
 // pairTests gives each failing test the task that makes it pass: the next that is not about tests.

@@ -14,24 +14,28 @@ var (
 func markGroups(groups []Group, items []*item, lines []line) {
 	independent := map[string]bool{}
 	for _, l := range lines {
-		if l.marker == "" || !hints(l.body, "dependen", "依存") || readItem(l) != nil {
+		if l.marker == "" || !mayContain(l.body, "dependen", "依存") || readItem(l) != nil {
 			continue
 		}
-		if body := narrow(l.body); storyName().MatchString(body) && ownStory().MatchString(body) {
+		body := toHalfWidth(l.body)
+		if storyName().MatchString(body) && ownStory().MatchString(body) {
 			independent[storyName().FindStringSubmatch(body)[1]] = true
 		}
 	}
 	for i := range groups {
 		g := &groups[i]
 		lead := items[g.Tasks[0].index]
-		if m := storyName().FindStringSubmatch(narrow(g.Title)); m != nil {
-			g.story, g.ownStory = m[1], independent[m[1]]
+		m := storyName().FindStringSubmatch(toHalfWidth(g.Title))
+		if m != nil {
+			g.story = m[1]
+			g.ownStory = independent[m[1]]
 		}
 		if g.Key != lead.Ref { // A heading stands for the group.
 			g.marked = parallelMark().MatchString(g.Title)
 			continue
 		}
-		if g.marked = lead.Parallel; lead.level == 0 {
+		g.marked = lead.Parallel
+		if lead.level == 0 {
 			g.scope = lead.section.number
 		}
 	}
@@ -46,18 +50,23 @@ func merge(groups []Group, items []*item) []Group {
 			of[t.index] = i
 		}
 	}
-	edges, fixes, reach := make([][]int, len(groups)), make([]bool, len(groups)), make([]int, len(groups))
+	edges := make([][]int, len(groups))
+	fixes := make([]bool, len(groups))
+	reach := make([]int, len(groups))
 	for i, it := range items {
 		for _, need := range it.needs {
 			edges[of[i]] = append(edges[of[i]], of[need])
 		}
 		if it.fix != nil {
-			reach[of[i]], fixes[of[it.fix.index]] = max(reach[of[i]], of[it.fix.index]), true
+			reach[of[i]] = max(reach[of[i]], of[it.fix.index])
+			fixes[of[it.fix.index]] = true
 		}
 	}
 	for i, until := 0, 0; i < len(groups); i++ {
-		if until = max(until, reach[i]); i < until {
-			edges[i], edges[i+1] = append(edges[i], i+1), append(edges[i+1], i)
+		until = max(until, reach[i])
+		if i < until {
+			edges[i] = append(edges[i], i+1)
+			edges[i+1] = append(edges[i+1], i)
 		}
 	}
 	var merged []Group
@@ -65,11 +74,14 @@ func merge(groups []Group, items []*item) []Group {
 	for i, component := range components(edges) {
 		index, known := at[component]
 		if !known {
-			at[component], merged = len(merged), append(merged, groups[i])
+			at[component] = len(merged)
+			merged = append(merged, groups[i])
 			continue
 		}
 		g := &merged[index]
-		g.Tasks, g.marked, g.ownStory = append(g.Tasks, groups[i].Tasks...), false, false
+		g.Tasks = append(g.Tasks, groups[i].Tasks...)
+		g.marked = false
+		g.ownStory = false
 		if fixes[i] {
 			g.Title = groups[i].Title // The commit is named for the fix.
 		}
@@ -77,7 +89,8 @@ func merge(groups []Group, items []*item) []Group {
 	for _, g := range merged {
 		slices.SortFunc(g.Tasks, func(a, b Task) int { return cmp.Compare(a.index, b.index) })
 		for i := range g.Tasks {
-			g.Tasks[i].Group, items[g.Tasks[i].index].Group = g.Key, g.Key
+			items[g.Tasks[i].index].Group = g.Key
+			g.Tasks[i].Group = g.Key
 		}
 	}
 	return merged

@@ -41,11 +41,13 @@ func UpdateMeta(old []byte, name, language string, written []string, now time.Ti
 		return nil, fmt.Errorf("spec.json cannot be read: %w: correct it, or delete it to have it written again", err)
 	}
 
-	approvals, last := meta.child("approvals"), ""
+	approvals := meta.child("approvals")
+	last := ""
 	ready := true
 	for _, doc := range documents {
 		accepted := slices.Contains(written, doc)
-		if ready = ready && accepted; accepted {
+		ready = ready && accepted
+		if accepted {
 			last = doc
 		}
 		approval := approvals.child(doc)
@@ -94,7 +96,8 @@ var firstIndent = lazy(`\n([ \t]+)"`)
 // format writes meta with the indent and the line endings of its source.
 func format(meta *object, source string, crlf bool) ([]byte, error) {
 	indent := "  "
-	if m := firstIndent().FindStringSubmatch(source); m != nil {
+	m := firstIndent().FindStringSubmatch(source)
+	if m != nil {
 		indent = m[1]
 	}
 	var out bytes.Buffer
@@ -113,7 +116,10 @@ type object struct {
 	changed bool
 }
 
-type member struct{ key, value string }
+type member struct {
+	key   string
+	value string
+}
 
 func parseObject(source string) (*object, error) {
 	var whole json.RawMessage
@@ -153,17 +159,21 @@ func (o *object) find(key string) *member {
 }
 
 func (o *object) get(key string) string {
-	if m := o.find(key); m != nil {
+	m := o.find(key)
+	if m != nil {
 		return m.value
 	}
 	return ""
 }
 
 func (o *object) set(key, value string) {
-	if m := o.find(key); m == nil {
-		o.members, o.changed = append(o.members, member{key, value}), true
+	m := o.find(key)
+	if m == nil {
+		o.members = append(o.members, member{key, value})
+		o.changed = true
 	} else if m.value != value {
-		m.value, o.changed = value, true
+		m.value = value
+		o.changed = true
 	}
 }
 

@@ -39,7 +39,8 @@ func Folder(arg string) string {
 // with a digest of the title, so different titles get different names. Any other path is an error.
 func Name(arg string) (string, error) {
 	name := strings.ReplaceAll(strings.TrimSpace(arg), `\`, "/")
-	if folder := Folder(name); folder != "" {
+	folder := Folder(name)
+	if folder != "" {
 		name = strings.ReplaceAll(folder, "/", "+")
 	}
 	switch {
@@ -50,7 +51,7 @@ func Name(arg string) (string, error) {
 	case validName(name):
 		return name, nil
 	}
-	words := strings.FieldsFunc(strings.ToLower(narrow(name)), func(r rune) bool { return !wordRune(r) })
+	words := strings.FieldsFunc(strings.ToLower(toHalfWidth(name)), func(r rune) bool { return !wordRune(r) })
 	slug := []rune(strings.Join(words, "-"))
 	if len(slug) == 0 {
 		slug = []rune("spec")

@@ -14,11 +14,15 @@ const (
 )
 
 // Quota is how much of a spec's folder has been read.
-type Quota struct{ bytes, lines int }
+type Quota struct {
+	bytes int
+	lines int
+}
 
 // Take counts a file, and fails if the folder is too large with it.
 func (q *Quota) Take(name string, data []byte) error {
-	if q.bytes += len(data); q.bytes > maxFolderBytes {
+	q.bytes += len(data)
+	if q.bytes > maxFolderBytes {
 		return fmt.Errorf("%s takes the spec's folder over the limit of %d MB: move large files out of it", name, maxFolderBytes>>20)
 	}
 	if strings.EqualFold(path.Ext(name), ".md") {

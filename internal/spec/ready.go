@@ -22,12 +22,13 @@ func (p *Plan) Ready(optional bool) []Group {
 		return nil
 	}
 	for i := first + 1; i < len(open); i++ {
-		if c := open[i]; !c.waits && c.firstWave > 0 && c.lastWave < open[first].firstWave {
+		c := open[i]
+		if !c.waits && c.firstWave > 0 && c.lastWave < open[first].firstWave {
 			first = i
 		}
 	}
 	ready := []Group{open[first].Group}
-	before := earlier{scope: open[first].scope, parallel: true, stories: true, wave: math.MaxInt, names: map[string]bool{}}
+	before := earlierGroups{scope: open[first].scope, parallel: true, stories: true, wave: math.MaxInt, names: map[string]bool{}}
 	before.add(open[first])
 	for i, c := range open {
 		if i > first && !c.waits && before.allows(c) {
@@ -41,30 +42,35 @@ func (p *Plan) Ready(optional bool) []Group {
 // candidate is an open group with what its open tasks say about their order.
 type candidate struct {
 	Group
-	waits               bool // It depends on an open task of another group.
-	declared            bool // It names all that it depends on.
-	parallel            bool
-	firstWave, lastWave int // 0 unless the waves list all of its work.
-	boundary            []string
+	waits     bool // It depends on an open task of another group.
+	declared  bool // It names all that it depends on.
+	parallel  bool
+	firstWave int // 0 unless the waves list all of its work
+	lastWave  int
+	boundary  []string
 }
 
 func (p *Plan) candidates(optional bool) []candidate {
 	// A task is unfinished while it or a subtask is open. Parents come before their subtasks.
-	unfinished, container := make([]bool, len(p.Tasks)), make([]bool, len(p.Tasks))
+	unfinished := make([]bool, len(p.Tasks))
+	container := make([]bool, len(p.Tasks))
 	for i, t := range slices.Backward(p.Tasks) {
 		unfinished[i] = unfinished[i] || t.open(optional)
 		if unfinished[i] && t.up >= 0 {
-			unfinished[t.up], container[t.up] = true, true
+			unfinished[t.up] = true
+			container[t.up] = true
 		}
 	}
-	declared, parallel := make([]bool, len(p.Tasks)), make([]bool, len(p.Tasks))
+	declared := make([]bool, len(p.Tasks))
+	parallel := make([]bool, len(p.Tasks))
 	var open []candidate
 	for _, g := range p.Groups {
 		if !slices.ContainsFunc(g.Tasks, func(t Task) bool { return t.open(optional) }) {
 			continue
 		}
 		c := candidate{Group: g, declared: true, firstWave: math.MaxInt}
-		outward, eachParallel := false, true
+		outward := false
+		eachParallel := true
 		for _, t := range g.Tasks {
 			i := t.index
 			declared[i] = t.standalone || len(t.needs) > 0 || t.up >= 0 && declared[t.up]
@@ -75,13 +81,16 @@ func (p *Plan) candidates(optional bool) []candidate {
 			outward = outward || t.standalone
 			for _, need := range t.needs {
 				if p.Tasks[need].Group != g.Key {
-					outward, c.waits = true, c.waits || unfinished[need]
+					outward = true
+					c.waits = c.waits || unfinished[need]
 				}
 			}
 			c.boundary = append(c.boundary, t.Boundary...)
 			if !container[i] {
-				c.declared, eachParallel = c.declared && declared[i], eachParallel && parallel[i]
-				c.firstWave, c.lastWave = min(c.firstWave, t.Wave), max(c.lastWave, t.Wave)
+				c.declared = c.declared && declared[i]
+				eachParallel = eachParallel && parallel[i]
+				c.firstWave = min(c.firstWave, t.Wave)
+				c.lastWave = max(c.lastWave, t.Wave)
 			}
 		}
 		// Marks on subtasks speak of their siblings, unless boundaries say how far they reach.
@@ -92,8 +101,8 @@ func (p *Plan) candidates(optional bool) []candidate {
 	return open
 }
 
-// earlier sums up the open groups before a place, so that each is looked at once.
-type earlier struct {
+// earlierGroups summarises the open groups before a place in the plan, so that each is examined only once.
+type earlierGroups struct {
 	scope    int
 	parallel bool            // All are marked parallel, in the same scope.
 	stories  bool            // All are user stories.
@@ -101,7 +110,7 @@ type earlier struct {
 	names    map[string]bool // True for a boundary, false for a folder above one.
 }
 
-func (e *earlier) add(c candidate) {
+func (e *earlierGroups) add(c candidate) {
 	e.parallel = e.parallel && c.parallel && c.scope == e.scope
 	e.stories = e.stories && c.story != ""
 	e.wave = min(e.wave, c.firstWave)
@@ -112,7 +121,7 @@ func (e *earlier) add(c candidate) {
 	}
 }
 
-func (e *earlier) allows(c candidate) bool {
+func (e *earlierGroups) allows(c candidate) bool {
 	for _, name := range c.boundary {
 		for i, place := range places(name) {
 			if whole, known := e.names[place]; whole || known && i == 0 {

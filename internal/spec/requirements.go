@@ -46,7 +46,8 @@ var (
 // "Requirement 1" in some language or, if there are none, the numbered headings
 // that have criteria.
 func readRequirements(lines []line) []Requirement {
-	if reqs := sections(lines, true); len(reqs) > 0 {
+	reqs := sections(lines, true)
+	if len(reqs) > 0 {
 		return reqs
 	}
 	return slices.DeleteFunc(sections(lines, false), func(r Requirement) bool { return len(r.Criteria) == 0 })
@@ -64,7 +65,9 @@ func sections(lines []line, named bool) []Requirement {
 			return
 		}
 		r := &reqs[len(reqs)-1]
-		r.Text, r.Criteria, start = rawText(lines[start:end]), criteria(r.ID, lines[start+1:end]), -1
+		r.Text = rawText(lines[start:end])
+		r.Criteria = criteria(r.ID, lines[start+1:end])
+		start = -1
 	}
 	for i, l := range lines {
 		if l.level == 0 {
@@ -94,15 +97,20 @@ func criteria(id string, lines []line) []Criterion {
 	}
 	var found []Criterion
 	var parts [][]string
-	last, indent, open := 0, 0, false
+	last := 0
+	indent := 0
+	open := false
 	for i, l := range lines {
 		switch {
 		case l.body == "":
 		case starts(l) && (found == nil || l.indent < indent+2):
 			// Markdown lets every item be "1.", and counts on.
-			last, indent, open = max(last+1, criterionNumber(l)), l.indent, true
+			last = max(last+1, criterionNumber(l))
+			indent = l.indent
+			open = true
 			_, body := cutPrefix(spelledOutID(), l.body)
-			found, parts = append(found, Criterion{ID: id + "." + strconv.Itoa(last)}), append(parts, []string{body})
+			found = append(found, Criterion{ID: id + "." + strconv.Itoa(last)})
+			parts = append(parts, []string{body})
 		case open && l.level == 0 && !l.rule() && (l.indent > indent || !lines[i-1].empty()):
 			parts[len(parts)-1] = append(parts[len(parts)-1], l.body)
 		default:
@@ -117,8 +125,9 @@ func criteria(id string, lines []line) []Criterion {
 
 // criterionNumber returns the 2 of "2. When…" or "1.2 When…", or 0.
 func criterionNumber(l line) int {
-	digits := strings.TrimRight(narrow(l.marker), ".)")
-	if m, _ := cutPrefix(spelledOutID(), l.body); m != nil && l.level == 0 {
+	digits := strings.TrimRight(toHalfWidth(l.marker), ".)")
+	m, _ := cutPrefix(spelledOutID(), l.body)
+	if m != nil && l.level == 0 {
 		digits = m[1]
 	}
 	n, err := strconv.ParseUint(digits, 10, 16)
@@ -136,7 +145,8 @@ func plainID(id string) string {
 		parts[i] = strings.TrimLeft(p[:len(p)-1], "0") + p[len(p)-1:]
 	}
 	number = strings.Join(parts, ".")
-	if prefix = strings.TrimSuffix(prefix, "-"); prefix == "" || prefix[0] == 'R' {
+	prefix = strings.TrimSuffix(prefix, "-")
+	if prefix == "" || prefix[0] == 'R' {
 		return number
 	}
 	return prefix + "-" + number

@@ -9,7 +9,7 @@ func TestRestingTasksBecomeWorkWithoutIDs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		list = Untick(list, plan.Resting([]string{"1.1"}))
+		list = Untick(list, plan.DoneTasksCiting([]string{"1.1"}))
 		if plan, err = ParseTasks("tasks.md", list); err != nil {
 			t.Fatal(err)
 		}

@@ -42,9 +42,10 @@ func Description(data []byte) (text string, stub bool) {
 	for _, l := range lines {
 		heading := ""
 		if l.level > 0 {
-			heading = narrow(l.body)
+			heading = toHalfWidth(l.body)
 		}
-		switch at := descriptionHeading().FindAllStringIndex(heading, -1); {
+		at := descriptionHeading().FindAllStringIndex(heading, -1)
+		switch {
 		case at != nil:
 			stub = true
 			// What follows the stock words on their line was typed there.

@@ -10,9 +10,10 @@ import (
 
 // Section is a heading of a document and the text below it, up to the next heading.
 type Section struct {
-	Title     string `json:"title"`
-	Line, End int    `json:"-"`
-	Text      string `json:"text"`
+	Title string `json:"title"`
+	Line  int    `json:"-"`
+	End   int    `json:"-"`
+	Text  string `json:"text"`
 }
 
 // Sections splits a document at its headings. A heading with nothing below it joins the next.
@@ -23,14 +24,17 @@ func Sections(data []byte) []Section {
 	}
 	lines := scan(doc)
 	var sections []Section
-	from, title, says := 0, "", false
+	from := 0
+	title := ""
+	says := false
 	closeAt := func(end int) {
 		var body strings.Builder
 		for _, l := range lines[from:end] {
 			body.WriteString(l.raw + "\n")
 		}
 		sections = append(sections, Section{Title: title, Line: from + 1, End: end, Text: strings.TrimSpace(body.String())})
-		from, says = end, false
+		from = end
+		says = false
 	}
 	for i, l := range lines {
 		if l.level == 0 || l.hidden {
@@ -48,19 +52,20 @@ func Sections(data []byte) []Section {
 	return sections
 }
 
-// A Bearing is a section that bears on a task, and why.
-type Bearing struct {
+// RelevantSection is a section of a document that concerns a task, with the reason.
+type RelevantSection struct {
 	Section
 	Why   string
 	score float64
 }
 
-// Bearings returns the sections that bear on some tasks, most relevant first:
+// RelevantSections returns the sections that bear on some tasks, most relevant first:
 // those that cite what the tasks cite, and those that share their rarer words.
-func Bearings(sections []Section, tasks []Task) []Bearing {
+func RelevantSections(sections []Section, tasks []Task) []RelevantSection {
 	var query, cited []string
 	for _, task := range tasks {
-		query, cited = append(query, text.Words(task.Text)...), append(cited, task.Requirements...)
+		query = append(query, text.Words(task.Text)...)
+		cited = append(cited, task.Requirements...)
 	}
 	// Bare numbers are ids, which mean nothing once they are taken apart.
 	query = slices.DeleteFunc(query, func(word string) bool { return strings.Trim(word, "0123456789") == "" })
@@ -70,15 +75,16 @@ func Bearings(sections []Section, tasks []Task) []Bearing {
 	}
 	scores := text.Relevance(query, passages)
 	best := slices.Max(append(scores, 0))
-	var found []Bearing
+	var found []RelevantSection
 	for i, section := range sections {
-		if at := slices.IndexFunc(cited, func(id string) bool { return holdsID(section.Text, id) }); at >= 0 {
-			found = append(found, Bearing{section, "it cites requirement " + cited[at], best + scores[i]})
+		at := slices.IndexFunc(cited, func(id string) bool { return holdsID(section.Text, id) })
+		if at >= 0 {
+			found = append(found, RelevantSection{section, "it cites requirement " + cited[at], best + scores[i]})
 		} else if scores[i] > 0.4*best {
-			found = append(found, Bearing{section, "it shares words with the task", scores[i]})
+			found = append(found, RelevantSection{section, "it shares words with the task", scores[i]})
 		}
 	}
-	slices.SortStableFunc(found, func(a, b Bearing) int { return cmp.Compare(b.score, a.score) })
+	slices.SortStableFunc(found, func(a, b RelevantSection) int { return cmp.Compare(b.score, a.score) })
 	return found
 }
 
@@ -94,7 +100,8 @@ func holdsID(body, id string) bool {
 		if at < 0 {
 			return false
 		}
-		start, end := from+at, from+at+len(id)
+		start := from + at
+		end := from + at + len(id)
 		longer := capital(start) && capital(start-1) // FR-1 is not NFR-1
 		if !longer && !digit(start-1) && !digit(end) && (start == 0 || body[start-1] != '.') && (!digit(end+1) || body[end] != '.') {
 			return true

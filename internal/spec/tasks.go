@@ -44,7 +44,8 @@ type Task struct {
 	idle       bool  // Not work, even if open: a template's sample, or a checklist item under a done task.
 	finished   bool  // Not work either: it is open, and its subtasks are all done.
 	standalone bool  // It says that it depends on nothing.
-	index, up  int   // Its place in Plan.Tasks, and its parent's or -1.
+	index      int   // its place in Plan.Tasks
+	up         int   // its parent's place, or -1
 	needs      []int // The places of the tasks that it depends on.
 }
 
@@ -94,7 +95,7 @@ func ParseTasksBy(name string, data []byte, by Grouping) (*Plan, error) {
 		it.Manual = isManual(it.Title)
 	}
 	pairTests(items)
-	hold(items)
+	markHeld(items)
 	markFinished(items)
 	groups := group(items, by)
 	markGroups(groups, items, lines)
@@ -116,7 +117,8 @@ func decodeTasks(data []byte) (string, error) {
 	if before, _, found := strings.Cut(doc, "\x1b$B"); found {
 		return "", fmt.Errorf("line %d is not UTF-8 text: convert the file with \"iconv -f ISO-2022-JP -t UTF-8\"", strings.Count(before, "\n")+1)
 	}
-	if at := returnThenBox().FindStringIndex(doc); at != nil {
+	at := returnThenBox().FindStringIndex(doc)
+	if at != nil {
 		return "", fmt.Errorf("line %d ends with a carriage return alone: save the file with LF or CRLF line endings", strings.Count(doc[:at[0]], "\n")+1)
 	}
 	return doc, nil
@@ -129,7 +131,8 @@ func noTasks(name string, lines []line) error {
 		}
 	}
 	for _, l := range lines {
-		if m, _ := cutPrefix(taskID(), l.body); m != nil && (l.level > 0 || l.marker != "") {
+		m, _ := cutPrefix(taskID(), l.body)
+		if m != nil && (l.level > 0 || l.marker != "") {
 			return fmt.Errorf("%s has no tasks: line %d looks like one but has no box to tick; put \"[ ]\" before each task's number, as in \"### [ ] 1. Add the endpoint\"", name, l.number)
 		}
 	}
@@ -139,12 +142,13 @@ func noTasks(name string, lines []line) error {
 // item is a task together with its place in the document.
 type item struct {
 	Task
-	indent   int
-	from, to int   // The mark between the brackets, as a byte range of the line.
-	section  *line // The heading above it; never nil.
-	chapter  *line // The same, or the heading of level 2 that it lies under.
-	parent   *item // By indent, and after link also by id.
-	details  []string
+	indent  int
+	from    int   // the offset in the line of the mark between the brackets
+	to      int   // the offset after the mark
+	section *line // The heading above it; never nil.
+	chapter *line // The same, or the heading of level 2 that it lies under.
+	parent  *item // By indent, and after link also by id.
+	details []string
 
 	level      int   // Its heading level, if it is a heading.
 	testsFirst bool  // Its section is for tests that must fail at first.
@@ -166,14 +170,18 @@ var (
 // readItems finds the checkbox items, and gives each line below one to the item that encloses it.
 func readItems(lines []line) []*item {
 	var items, open, headings []*item
-	section, afterGap, testsFirst := &line{}, false, false
+	section := &line{}
+	afterGap := false
+	testsFirst := false
 	chapter := section
 	for i, l := range lines {
 		it := readItem(l)
 		// A line that directly follows a task belongs to it even without an indent, unless it starts a task.
 		switch {
 		case l.level > 0 && (len(open) == 0 || l.indent <= open[0].indent || it != nil):
-			section, open, testsFirst = &lines[i], nil, false
+			section = &lines[i]
+			open = nil
+			testsFirst = false
 			if chapter.level < 2 || l.level <= chapter.level {
 				chapter = section
 			}
@@ -193,8 +201,13 @@ func readItems(lines []line) []*item {
 		}
 		switch {
 		case it != nil:
-			it.section, it.chapter, it.parent, it.testsFirst = section, chapter, owner, testsFirst
-			if items, owner = append(items, it), it; it.level > 0 {
+			it.section = section
+			it.chapter = chapter
+			it.parent = owner
+			it.testsFirst = testsFirst
+			items = append(items, it)
+			owner = it
+			if it.level > 0 {
 				headings = append(headings, it)
 			} else {
 				open = append(open, it)
@@ -210,7 +223,9 @@ func readItems(lines []line) []*item {
 	}
 	for _, it := range items {
 		it.Text = strings.TrimRight(strings.Join(it.details, "\n"), " \t\n")
-		it.Requirements, it.Depends, it.Boundary = distinct(it.Requirements), distinct(it.Depends), distinct(it.Boundary)
+		it.Requirements = distinct(it.Requirements)
+		it.Depends = distinct(it.Depends)
+		it.Boundary = distinct(it.Boundary)
 	}
 	return items
 }
@@ -235,7 +250,9 @@ func readItem(l line) *item {
 		if m == nil || !strings.HasPrefix(l.raw[l.offset:], m[0]) {
 			return nil
 		}
-		id, l.offset, l.body = m[2], l.offset+len(m[1]), l.body[len(m[1]):]
+		id = m[2]
+		l.offset = l.offset + len(m[1])
+		l.body = l.body[len(m[1]):]
 	}
 	m := box().FindStringSubmatchIndex(l.raw[l.offset:])
 	if m == nil || len(l.body) < m[1] {
@@ -249,7 +266,8 @@ func readItem(l line) *item {
 	it.Line = l.number
 	it.Done = strings.ContainsAny(l.raw[it.from:it.to], "xXｘＸ")
 	it.details = []string{l.raw[:it.from] + " " + l.raw[it.to:]}
-	if it.Optional = star().MatchString(narrow(rest)); it.Optional {
+	it.Optional = star().MatchString(toHalfWidth(rest))
+	if it.Optional {
 		rest = rest[strings.IndexAny(rest, "*＊"):]
 		rest = strings.TrimPrefix(strings.TrimPrefix(rest, "*"), "＊")
 	}
@@ -261,8 +279,10 @@ func readItem(l line) *item {
 func (it *item) readTitle(s string) {
 	const longestID = 40
 	if m, rest := cutPrefix(taskID(), s); m != nil && len(m[2]+m[3]+m[6]) <= longestID && !splitsNumber(m[0], rest) {
-		it.ID, s = m[2]+m[3]+m[6], strings.TrimSpace(rest)
-		opened, closed := m[1]+m[5], m[4]+m[7]+m[8]
+		it.ID = m[2] + m[3] + m[6]
+		s = strings.TrimSpace(rest)
+		opened := m[1] + m[5]
+		closed := m[4] + m[7] + m[8]
 		switch {
 		case opened == "" && closed == "*":
 			it.Optional = true
@@ -275,7 +295,8 @@ func (it *item) readTitle(s string) {
 		}
 	}
 	if strings.Contains(s, "P") && parallelMark().MatchString(s) {
-		it.Parallel, s = true, parallelMark().ReplaceAllString(s, "")
+		it.Parallel = true
+		s = parallelMark().ReplaceAllString(s, "")
 	}
 	it.Title = strings.TrimSpace(s)
 }
@@ -288,7 +309,8 @@ func distinct(values []string) []string {
 	seen := map[string]bool{}
 	for _, v := range values {
 		if !seen[v] {
-			seen[v], out = true, append(out, v)
+			seen[v] = true
+			out = append(out, v)
 		}
 	}
 	return out

@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// Beyond returns the prose of a document that is in none of the templates.
+// ProseBeyondTemplates returns the prose of a document that is in none of the templates.
 // It is empty for a copy, whatever became of its headings.
-func Beyond(data []byte, templates [][]byte) string {
+func ProseBeyondTemplates(data []byte, templates [][]byte) string {
 	stock := map[string]bool{}
 	for _, template := range templates {
 		for _, l := range scanLoosely(template) {
@@ -18,8 +18,8 @@ func Beyond(data []byte, templates [][]byte) string {
 	return rawText(own)
 }
 
-// Holds reports whether a document has every one of some placeholders, and there are some.
-func Holds(data []byte, placeholders []string) bool {
+// HasPlaceholders reports whether a document has every one of some placeholders, and there are some.
+func HasPlaceholders(data []byte, placeholders []string) bool {
 	doc := decodeLoosely(data)
 	return len(placeholders) > 0 && !slices.ContainsFunc(placeholders, func(p string) bool { return !strings.Contains(doc, p) })
 }

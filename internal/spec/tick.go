@@ -13,7 +13,10 @@ import (
 // A task that has moved to another line is found by its Ref and title; one that
 // is gone is skipped.
 func Tick(data []byte, tasks []Task) []byte {
-	type identity struct{ ref, title string }
+	type identity struct {
+		ref   string
+		title string
+	}
 	wanted := map[identity]bool{}
 	for _, t := range tasks {
 		wanted[identity{t.Ref, t.Title}] = true
@@ -31,7 +34,8 @@ func Unticked(data []byte) []byte { return setBoxes(data, " ", itemsOf(data)) }
 // with the same id and title, and those with the same title under a new id.
 // A reworded task is new work, and so is a further task with an old title.
 func KeepTicks(old, edited []byte) []byte {
-	before, after := itemsOf(old), itemsOf(edited)
+	before := itemsOf(old)
+	after := itemsOf(edited)
 	var done []*item
 	// Titles such as "Write tests" recur, so the surest matches are made first,
 	// and each old task is matched once.
@@ -41,7 +45,8 @@ func KeepTicks(old, edited []byte) []byte {
 		func(it *item) string { return it.ID + "\n" + it.Title },
 		func(it *item) string { return it.Title },
 	} {
-		waiting, matched := map[string][]*item{}, map[*item]bool{}
+		waiting := map[string][]*item{}
+		matched := map[*item]bool{}
 		for _, it := range before {
 			waiting[identity(it)] = append(waiting[identity(it)], it)
 		}
@@ -50,13 +55,16 @@ func KeepTicks(old, edited []byte) []byte {
 			if len(queue) == 0 {
 				continue
 			}
-			waiting[identity(it)], matched[it], matched[queue[0]] = queue[1:], true, true
+			waiting[identity(it)] = queue[1:]
+			matched[it] = true
+			matched[queue[0]] = true
 			if queue[0].Done && !it.Done {
 				done = append(done, it)
 			}
 		}
 		isMatched := func(it *item) bool { return matched[it] }
-		before, after = slices.DeleteFunc(before, isMatched), slices.DeleteFunc(after, isMatched)
+		before = slices.DeleteFunc(before, isMatched)
+		after = slices.DeleteFunc(after, isMatched)
 	}
 	return setBoxes(edited, "x", done)
 }

@@ -47,7 +47,8 @@ func ClosingBracket(s string, opener, closer byte) int {
 		case opener:
 			depth++
 		case closer:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i
 			}
 		}

@@ -38,7 +38,8 @@ func Markdown(s string) string {
 	}
 	escape(&b, s[end:])
 	out := b.String()
-	if start := strings.TrimRight(blockStart().FindString(out), " "); start != "" {
+	start := strings.TrimRight(blockStart().FindString(out), " ")
+	if start != "" {
 		return out[:len(start)-1] + `\` + out[len(start)-1:]
 	}
 	return out
@@ -90,9 +91,11 @@ func Fence(s, lang string) string {
 }
 
 func longestTicks(s string) int {
-	longest, run := 0, 0
+	longest := 0
+	run := 0
 	for i := range len(s) {
-		if run++; s[i] != '`' {
+		run++
+		if s[i] != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -19,7 +19,8 @@ func distance(a, b string) int {
 			if a[i] == b[j] {
 				best = diagonal + 1
 			}
-			diagonal, row[j+1] = row[j+1], best
+			diagonal = row[j+1]
+			row[j+1] = best
 		}
 	}
 	return len(a) + len(b) - 2*row[len(b)]

@@ -49,13 +49,15 @@ func scriptOf(r rune) script {
 func Words(text string) []string {
 	var terms, grammar []string
 	for rest := []rune(norm.NFKC.String(text)); len(rest) > 0; {
-		kind, n := scriptOf(rest[0]), 1
+		kind := scriptOf(rest[0])
+		n := 1
 		for n < len(rest) && scriptOf(rest[n]) == kind {
 			n++
 		}
 		switch kind {
 		case spaced:
-			if word := strings.ToLower(string(rest[:n])); !fillers()[word] && (n > 1 || unicode.IsDigit(rest[0])) {
+			word := strings.ToLower(string(rest[:n]))
+			if !fillers()[word] && (n > 1 || unicode.IsDigit(rest[0])) {
 				terms = append(terms, stem(word))
 			}
 		case unspaced:
@@ -86,7 +88,8 @@ func stem(word string) string {
 			word = cut
 		}
 	}
-	if n := len(word); n > 3 && word[n-1] == word[n-2] && 'a' <= word[n-1] && word[n-1] <= 'z' {
+	n := len(word)
+	if n > 3 && word[n-1] == word[n-2] && 'a' <= word[n-1] && word[n-1] <= 'z' {
 		return word[:n-1]
 	}
 	return word
@@ -101,7 +104,9 @@ func Relevance(query []string, passages [][]string) []float64 {
 			ids[term] = len(ids)
 		}
 	}
-	counts, spread, total := make([][]int, len(passages)), make([]int, len(ids)), 1.0
+	counts := make([][]int, len(passages))
+	spread := make([]int, len(ids))
+	total := 1.0
 	for i, passage := range passages {
 		total += float64(len(passage))
 		for _, term := range passage {
@@ -109,13 +114,15 @@ func Relevance(query []string, passages [][]string) []float64 {
 				if counts[i] == nil {
 					counts[i] = make([]int, len(ids))
 				}
-				if counts[i][id]++; counts[i][id] == 1 {
+				counts[i][id]++
+				if counts[i][id] == 1 {
 					spread[id]++
 				}
 			}
 		}
 	}
-	scores, n := make([]float64, len(passages)), float64(len(passages))
+	scores := make([]float64, len(passages))
+	n := float64(len(passages))
 	for i, passage := range passages {
 		length := 1.2 * (0.25 + 0.75*float64(len(passage))*n/total)
 		for id, count := range counts[i] {

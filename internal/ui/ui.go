@@ -90,7 +90,7 @@ func Finding(f finding.Finding) string {
 		lines = append(lines, "  "+field[0]+": "+text.Line(field[1], 0))
 	}
 	if strings.TrimSpace(f.Output) != "" {
-		lines = append(lines, indent(check.Gist(f.Output, outputLines), "  | "))
+		lines = append(lines, indent(check.KeyLines(f.Output, outputLines), "  | "))
 	}
 	if f.Log != "" {
 		lines = append(lines, "  Log: "+text.Line(f.Log, 0))

@@ -14,8 +14,8 @@ import (
 // LoadGateways fills cfg.Gateways with the project's settings that say where each CLI's model
 // is, since aes lets no CLI read those from a workspace. read returns a file of the base or
 // the checkout. The result lists, for each file, the settings that the user must trust.
-func LoadGateways(cfg *config.Config, read func(name string) ([]byte, error)) [][]config.Power {
-	var powers [][]config.Power
+func LoadGateways(cfg *config.Config, read func(name string) ([]byte, error)) [][]config.TrustedSetting {
+	var powers [][]config.TrustedSetting
 	cfg.Gateways = map[string]map[string]any{}
 	for _, source := range []struct {
 		provider string
@@ -32,11 +32,11 @@ func LoadGateways(cfg *config.Config, read func(name string) ([]byte, error)) []
 			continue
 		}
 		picked := source.pick([]byte(text.WithoutJSONComments(string(data))))
-		var own []config.Power
+		var own []config.TrustedSetting
 		for _, key := range slices.Sorted(maps.Keys(picked)) {
 			value, _ := json.Marshal(picked[key])
 			if key != "model" { // as in aes's own config, that needs no trust
-				own = append(own, config.Power{Key: "agents." + source.provider + "." + key, Value: []string{string(value)}, File: source.file})
+				own = append(own, config.TrustedSetting{Key: "agents." + source.provider + "." + key, Value: []string{string(value)}, File: source.file})
 			}
 		}
 		powers = append(powers, own)

@@ -16,18 +16,22 @@ import (
 
 // Facts is all that a checklist rests on.
 type Facts struct {
-	Goal, Task           string // a title; the task group as written, or "" for a person's own change
-	Requirements, Design string // the spec's documents, if any
+	Goal         string // a title
+	Task         string // the task group as written, or "" for a person's own change
+	Requirements string // the spec's requirements, if any
+	Design       string // the spec's design, if any
 
-	Repo       *git.Repo
-	Base, Tree string
-	Diff       []git.FileDiff
-	LeftOut    []string // files in the worktree that Tree does not hold
+	Repo    *git.Repo
+	Base    string
+	Tree    string
+	Diff    []git.FileDiff
+	LeftOut []string // files in the worktree that Tree does not hold
 
-	Checks            []config.Check
-	Baseline, Results []check.Result
-	CheckedTree       string         // the tree that Results are for
-	Failures          []check.Result // earlier failed results of this work
+	Checks      []config.Check
+	Baseline    []check.Result
+	Results     []check.Result
+	CheckedTree string         // the tree that Results are for
+	Failures    []check.Result // earlier failed results of this work
 
 	Requests []policy.Request
 	Approved map[string]string // request key to "who, when"
@@ -102,8 +106,10 @@ func Compute(f Facts) Checklist {
 		}},
 	}}
 	gaps := Item{remainingGaps, OK, "none"}
-	if open := c.open(); len(open) > 0 {
-		gaps.State, gaps.Detail = Note, "see "+strings.Join(each(open, func(i Item) string { return i.Name }), ", ")
+	open := c.open()
+	if len(open) > 0 {
+		gaps.State = Note
+		gaps.Detail = "see " + strings.Join(each(open, func(i Item) string { return i.Name }), ", ")
 	}
 	c.Stages[2].Items = append(c.Stages[2].Items, gaps)
 	return c

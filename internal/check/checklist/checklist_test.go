@@ -73,7 +73,7 @@ func TestEveryItemCanShowAGap(t *testing.T) {
 		"Docs: the task names README.md":                    func(f *Facts) { f.Task += "Update `README.md`." },
 		"Docs: README.md still names setup.py":              func(f *Facts) { f.Diff = append(slices.Clone(f.Diff), removed) },
 		"Task artifacts: named by the task, and not in the": func(f *Facts) { f.Task += "Add src/new.py." },
-		"Failures: earlier, a: failed (unrelated)":          func(f *Facts) { f.Failures = []check.Result{{Name: "a", ExitCode: 1, Class: check.Elsewhere}} },
+		"Failures: earlier, a: failed (unrelated)":          func(f *Facts) { f.Failures = []check.Result{{Name: "a", ExitCode: 1, Class: check.UnrelatedFailure}} },
 		"Goal: nothing was changed":                         func(f *Facts) { f.Diff = nil },
 		"Changed files: the tree leaves out gen.py":         func(f *Facts) { f.LeftOut = []string{"gen.py"} },
 		"Verification: test: not run":                       func(f *Facts) { f.Results = nil },

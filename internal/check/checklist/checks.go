@@ -22,7 +22,8 @@ func (f Facts) commands() (State, string) {
 		return Note, "the project has no checks"
 	}
 	commands := some(each(f.Checks, func(c config.Check) string { return c.Run }), "; ")
-	if i := slices.IndexFunc(f.Baseline, failed); i >= 0 {
+	i := slices.IndexFunc(f.Baseline, failed)
+	if i >= 0 {
 		return Note, "on the base, " + text.Line(outcome(f.Baseline[i]), 0) + "\n" + commands
 	}
 	return OK, commands
@@ -33,7 +34,8 @@ func (f Facts) proof() (State, string) {
 	if f.Bugfix {
 		wanting = Failed
 	}
-	switch p := f.Proof; {
+	p := f.Proof
+	switch {
 	case p != nil && p.Skipped != "":
 		return Note, "not tried: " + text.Line(p.Skipped, 200)
 	case p != nil && p.Failed:
@@ -58,7 +60,7 @@ func (f Facts) boundary() (State, string) {
 	for _, r := range f.Requests {
 		if r.Effect == policy.Approve {
 			asked = append(asked, request(r))
-		} else if f.grant(r) == "" {
+		} else if f.approvedBy(r) == "" {
 			refused = append(refused, request(r))
 		}
 	}
@@ -73,9 +75,10 @@ func (f Facts) boundary() (State, string) {
 	return OK, "no entry of the policy matches"
 }
 
-// grant says who allowed a request, or is empty.
-func (f Facts) grant(r policy.Request) string {
-	if who := f.Approved[r.Key]; who != "" {
+// approvedBy says who allowed a request, or is empty.
+func (f Facts) approvedBy(r policy.Request) string {
+	who := f.Approved[r.Key]
+	if who != "" {
 		return "approved by " + who
 	}
 	if r.Granted != "" {
@@ -87,7 +90,8 @@ func (f Facts) grant(r policy.Request) string {
 func (f Facts) approval() (State, string) {
 	var pending, given []string
 	for _, r := range f.Requests {
-		if grant := f.grant(r); grant != "" {
+		grant := f.approvedBy(r)
+		if grant != "" {
 			given = append(given, grant+": "+request(r))
 		} else if r.Effect == policy.Approve {
 			pending = append(pending, request(r))
@@ -102,15 +106,16 @@ func (f Facts) approval() (State, string) {
 	return OK, "none needed"
 }
 
-// failures lists each failure with its class. Those that the change did not
-// cause, or that nothing explains, outlast their fix.
+// failures lists each failure with its class. A flaky, unrelated or environmental one stays a note even
+// after the checks pass.
 func (f Facts) failures() (State, string) {
-	state, words := OK, []string{}
+	state := OK
+	words := []string{}
 	for _, r := range slices.Concat(f.Failures, f.Results) {
 		if r.Passed() && !r.Flaky {
 			continue
 		}
-		if r.Flaky || r.Class == check.Elsewhere || r.Class == check.Environment {
+		if r.Flaky || r.Class == check.UnrelatedFailure || r.Class == check.Environment {
 			state = Note
 		}
 		if !slices.Contains(words, outcome(r)) {
@@ -132,8 +137,10 @@ func (f Facts) verification() (State, string) {
 	if slices.ContainsFunc(f.Results, func(r check.Result) bool { return r.NoTests && !r.Skipped || r.Known || r.Flaky }) {
 		state = Note
 	}
-	if fallen := check.Fallen(f.Baseline, f.Results); len(fallen) > 0 {
-		state, words = Note, append(fallen, words...)
+	fallen := check.TestCountDrops(f.Baseline, f.Results)
+	if len(fallen) > 0 {
+		state = Note
+		words = append(fallen, words...)
 	}
 	for _, planned := range f.Checks {
 		command := secret.Redact(planned.Run) // as a result that was stored has it
@@ -141,7 +148,8 @@ func (f Facts) verification() (State, string) {
 			return r.Name == planned.Name && (r.Command == planned.Run || r.Command == command)
 		}
 		if !slices.ContainsFunc(f.Results, ran) {
-			state, words = Failed, append(words, planned.Name+": not run")
+			state = Failed
+			words = append(words, planned.Name+": not run")
 		}
 	}
 	if len(words) == 0 {
@@ -160,9 +168,11 @@ func (f Facts) evidence() (State, string) {
 	if len(f.Results) == 0 {
 		return Note, "there is none"
 	}
-	state, lines := OK, []string{fmt.Sprintf("for tree %.12s", f.CheckedTree)}
+	state := OK
+	lines := []string{fmt.Sprintf("for tree %.12s", f.CheckedTree)}
 	if f.CheckedTree != f.Tree {
-		state, lines[0] = Failed, fmt.Sprintf("the checks ran on tree %.12s, not on this one, %.12s", f.CheckedTree, f.Tree)
+		state = Failed
+		lines[0] = fmt.Sprintf("the checks ran on tree %.12s, not on this one, %.12s", f.CheckedTree, f.Tree)
 	}
 	for _, r := range f.Results {
 		if r.Skipped {

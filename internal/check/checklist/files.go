@@ -46,7 +46,8 @@ func (f Facts) size() string {
 	var added, deleted int
 	for _, d := range f.Diff {
 		a, r := d.Lines()
-		added, deleted = added+a, deleted+r
+		added = added + a
+		deleted = deleted + r
 	}
 	return fmt.Sprintf("%s, +%d -%d: %s", text.Count(len(f.Diff), "file"), added, deleted, some(f.paths(), ", "))
 }
@@ -64,7 +65,8 @@ func (f Facts) scope() (State, string) {
 			parts = append(parts, fold(part))
 		}
 	}
-	if parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" }); len(names)+len(parts) == 0 {
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	if len(names)+len(parts) == 0 {
 		return OK, "no task names files or a boundary"
 	}
 	var outside []string
@@ -82,8 +84,8 @@ func (f Facts) scope() (State, string) {
 	return OK, "every changed file is within what the task names"
 }
 
-// gone returns the paths that the change deleted or renamed.
-func (f Facts) gone() (names []string) {
+// removedPaths returns the paths that the change deleted or renamed.
+func (f Facts) removedPaths() (names []string) {
 	for _, d := range f.Diff {
 		if d.Old.ID != "" && (d.New.ID == "" || d.Old.Path != d.Path) {
 			names = append(names, d.Old.Path)
@@ -99,14 +101,15 @@ func (f Facts) artifacts() (State, string) {
 		return OK, "no task names a file"
 	}
 	tree := f.Repo.Tree(f.Tree)
-	if names = slices.DeleteFunc(names, func(name string) bool { _, err := tree.Find(name); return err == nil }); len(names) == 0 {
+	names = slices.DeleteFunc(names, func(name string) bool { _, err := tree.Find(name); return err == nil })
+	if len(names) == 0 {
 		return OK, present
 	}
 	listing, err := tree.List()
 	if err != nil {
 		return Failed, "the tree cannot be read: " + text.Line(err.Error(), 200)
 	}
-	files := slices.Concat(listing.Paths(), f.gone())
+	files := slices.Concat(listing.Paths(), f.removedPaths())
 	missing := slices.DeleteFunc(names, func(name string) bool {
 		return slices.ContainsFunc(files, func(file string) bool { return file == name || strings.HasSuffix(file, "/"+name) })
 	})
@@ -116,7 +119,8 @@ func (f Facts) artifacts() (State, string) {
 	return OK, present
 }
 
-// isRecord reports whether a document tells of the past or of a plan, and so may name what is gone.
+// isRecord reports whether a document is a changelog, a spec or someone else's file, any of which may name
+// a path that is gone.
 func isRecord(name string) bool {
 	base := strings.ToLower(path.Base(name))
 	return covers([]string{"specs", "openspec", ".aes", "vendor", "node_modules", "testdata"}, name) ||
@@ -127,12 +131,13 @@ func isRecord(name string) bool {
 func (f Facts) docs() (State, string) {
 	var stale []string
 	for _, name := range pathsIn(f.Task) {
-		if isDoc(name) && !isRecord(name) && !slices.ContainsFunc(slices.Concat(f.paths(), f.gone()), func(file string) bool { return covers([]string{name}, file) }) {
+		if isDoc(name) && !isRecord(name) && !slices.ContainsFunc(slices.Concat(f.paths(), f.removedPaths()), func(file string) bool { return covers([]string{name}, file) }) {
 			stale = append(stale, "the task names "+name+", which the change leaves alone")
 		}
 	}
 	mentions, err := f.mentions()
-	if stale = append(stale, mentions...); err != nil {
+	stale = append(stale, mentions...)
+	if err != nil {
 		stale = append(stale, err.Error())
 	}
 	if len(stale) > 0 {
@@ -144,7 +149,7 @@ func (f Facts) docs() (State, string) {
 // mentions finds the documents that name a path that is gone, from the root or from their own folder.
 func (f Facts) mentions() (stale []string, err error) {
 	gone := map[string]bool{}
-	for _, name := range f.gone() {
+	for _, name := range f.removedPaths() {
 		gone[name] = true
 	}
 	if len(gone) == 0 {
@@ -157,12 +162,14 @@ func (f Facts) mentions() (stale []string, err error) {
 	for _, file := range files {
 		delete(gone, file.Path) // another file took its place
 	}
-	docs, size := 0, 0
+	docs := 0
+	size := 0
 	for _, file := range files {
 		if !isDoc(file.Path) || isRecord(file.Path) || file.Mode == git.ModeSubmodule {
 			continue
 		}
-		if docs++; docs > maxDocs || size > maxDocBytes {
+		docs++
+		if docs > maxDocs || size > maxDocBytes {
 			return stale, fmt.Errorf("only the first %d Markdown files were searched", docs-1)
 		}
 		data, err := f.Repo.Blob(file)
@@ -171,7 +178,8 @@ func (f Facts) mentions() (stale []string, err error) {
 		}
 		size += len(data)
 		content := text.DecodeLenient(data)
-		if name := firstNamed(content, path.Dir(file.Path), gone); name != "" {
+		name := firstNamed(content, path.Dir(file.Path), gone)
+		if name != "" {
 			stale = append(stale, file.Path+" still names "+name)
 		}
 	}
@@ -184,7 +192,8 @@ func firstNamed(content, dir string, names map[string]bool) string {
 		for word := range strings.FieldsFuncSeq(content, func(r rune) bool {
 			return r <= ' ' || strings.ContainsRune("`'\"()[]<>,;:#*|", r) || asciiOnly && r > '~'
 		}) {
-			if word = strings.TrimRight(word, "."); !strings.ContainsAny(word, "./") {
+			word = strings.TrimRight(word, ".")
+			if !strings.ContainsAny(word, "./") {
 				continue
 			}
 			for _, name := range []string{strings.TrimLeft(path.Clean(word), "/"), path.Join(dir, word)} {

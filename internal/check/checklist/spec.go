@@ -27,29 +27,37 @@ var patterns = sync.OnceValue(func() (p struct{ keep, nonGoals, label, marker, b
 func statements(doc string, title *regexp.Regexp) (found []string) {
 	const labelLevel = 7
 	p := patterns()
-	open, fenced := 0, false // the level of the matching heading, while inside it
+	open := 0 // the level of the matching heading, while inside it
+	fenced := false
 	for line := range strings.Lines(doc) {
 		line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
 		if strings.HasPrefix(line, "```") {
 			fenced = !fenced
 			continue
 		}
-		level, heading, rest := len(line)-len(strings.TrimLeft(line, "#")), line, ""
-		if m := p.label.FindStringSubmatch(line); m != nil && (open == 0 || open == labelLevel) {
-			level, heading, rest = labelLevel, m[1], m[2]
+		level := len(line) - len(strings.TrimLeft(line, "#"))
+		heading := line
+		rest := ""
+		m := p.label.FindStringSubmatch(line)
+		if m != nil && (open == 0 || open == labelLevel) {
+			level = labelLevel
+			heading = m[1]
+			rest = m[2]
 		}
 		switch {
 		case fenced || strings.HasPrefix(line, "<!--"):
 			continue
 		case level > 0 && title.MatchString(heading):
-			open, line = level, rest
+			open = level
+			line = rest
 		case level > 0 && level <= open:
 			open = 0
 		}
 		if open == 0 {
 			continue
 		}
-		if line = strings.TrimSpace(p.marker.ReplaceAllString(line, "")); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(p.marker.ReplaceAllString(line, ""))
+		if line != "" && line[0] != '#' {
 			found = append(found, line)
 		}
 	}
@@ -65,7 +73,8 @@ func (f Facts) behaviour() (State, string) {
 		if !strings.Contains(strings.ToLower(line), "shall continue to") && !strings.Contains(line, "引き続き") {
 			continue
 		}
-		if line = p.marker.ReplaceAllString(strings.TrimSpace(line), ""); !slices.Contains(keep, line) {
+		line = p.marker.ReplaceAllString(strings.TrimSpace(line), "")
+		if !slices.Contains(keep, line) {
 			keep = append(keep, line)
 		}
 	}
@@ -83,7 +92,8 @@ func (f Facts) nonGoals() (State, string) {
 	if len(stated) == 0 {
 		return OK, "none is stated"
 	}
-	names, asked := pathsIn(strings.Join(stated, "\n")), pathsIn(f.Task)
+	names := pathsIn(strings.Join(stated, "\n"))
+	asked := pathsIn(f.Task)
 	touched := slices.DeleteFunc(f.paths(), func(name string) bool { return !covers(names, name) || covers(asked, name) })
 	if len(touched) > 0 {
 		return Note, "the spec's non-goals name " + some(touched, ", ") + ", which the change touches"

@@ -47,8 +47,8 @@ func matches(checkout, glob string) ([]string, error) {
 	return paths.Expand(os.DirFS(checkout), glob)
 }
 
-// stamps returns the size and time of each file and folder that the globs name.
-func stamps(checkout string, globs []string) []string {
+// fileStamps returns the size and time of each file and folder that the globs name.
+func fileStamps(checkout string, globs []string) []string {
 	var stamps []string
 	for _, glob := range globs {
 		names, _ := matches(checkout, glob) // Carry reports a bad glob

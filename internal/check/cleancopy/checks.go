@@ -38,7 +38,8 @@ func (o Outcome) deservesRetry(failure check.Result) bool {
 
 // Failure returns the result that did not pass, if there is one.
 func (o Outcome) Failure() *check.Result {
-	if n := len(o.Results); n > 0 && !o.Results[n-1].Passed() {
+	n := len(o.Results)
+	if n > 0 && !o.Results[n-1].Passed() {
 		return &o.Results[n-1]
 	}
 	return nil

@@ -175,7 +175,8 @@ func (c *Copy) prepare(ctx context.Context, s *Subject) (check.Runner, *check.Re
 	if err != nil {
 		return check.Runner{}, nil, fmt.Errorf("lay files over the clean copy: %w", err)
 	}
-	s.Tree, s.Files = tree, nil
+	s.Tree = tree
+	s.Files = nil
 	plan, err := c.Planner.Plan(tree)
 	if err != nil {
 		return check.Runner{}, nil, err
@@ -191,7 +192,7 @@ func (c *Copy) prepare(ctx context.Context, s *Subject) (check.Runner, *check.Re
 	case newSources:
 		failed, err = c.install(ctx, *s, plan)
 	default:
-		err = c.hold(ctx, *s, c.state.Installed, true)
+		err = c.checkOut(ctx, *s, c.state.Installed, true)
 		c.pristine = c.pristine && len(plan.Setup) == 0
 	}
 	if err != nil {
@@ -208,19 +209,20 @@ func (c *Copy) runner(plan Plan) check.Runner {
 	}
 }
 
-// hold makes the copy hold a subject's tree with a new git folder, and of all else only
-// what is installed and, if asked, the build caches.
-func (c *Copy) hold(ctx context.Context, s Subject, installed []string, keepCaches bool) error {
-	err := c.holdFiles(ctx, s.Tree, installed, keepCaches)
+// checkOut makes the copy hold a subject's tree and a new git folder. It deletes every other file, except
+// the installed ones and, with keepCaches, the build caches.
+func (c *Copy) checkOut(ctx context.Context, s Subject, installed []string, keepCaches bool) error {
+	err := c.checkOutFiles(ctx, s.Tree, installed, keepCaches)
 	if err != nil && ctx.Err() == nil { // a command may have left a folder that git cannot write
 		c.files.RegainAccess()
-		err = c.holdFiles(ctx, s.Tree, installed, keepCaches)
+		err = c.checkOutFiles(ctx, s.Tree, installed, keepCaches)
 	}
 	if err != nil {
 		return fmt.Errorf("update the clean copy in %s: %w", c.Dir(), err)
 	}
 	head := git.Head{Commit: s.Parent, Branch: s.Branch}
-	if parent, _ := c.Project.Repo.Commit(s.Parent); parent.Tree != s.Tree { // a new repository has no commit
+	parent, _ := c.Project.Repo.Commit(s.Parent)
+	if parent.Tree != s.Tree { // a new repository has no commit
 		if head.Commit, err = c.Project.Repo.ScratchCommit(ctx, s.Tree, s.Parent); err != nil {
 			return err
 		}
@@ -232,8 +234,9 @@ func (c *Copy) hold(ctx context.Context, s Subject, installed []string, keepCach
 	return nil
 }
 
-func (c *Copy) holdFiles(ctx context.Context, tree string, installed []string, keepCaches bool) error {
-	c.held, c.pristine = "", true
+func (c *Copy) checkOutFiles(ctx context.Context, tree string, installed []string, keepCaches bool) error {
+	c.held = ""
+	c.pristine = true
 	if err := c.removeLeftovers(ctx, installed, keepCaches); err != nil {
 		return err
 	}

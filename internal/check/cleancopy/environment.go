@@ -27,7 +27,8 @@ func NewEnvironment(checkout string) *Environment {
 func (e *Environment) For(dir string, path []string) (env, unset []string) {
 	values := map[string][]string{}
 	// In a repository of dotfiles, every path of the user's lies in the checkout.
-	if home, _ := os.UserHomeDir(); moved(home, e.checkout, dir) == home {
+	home, _ := os.UserHomeDir()
+	if moved(home, e.checkout, dir) == home {
 		for _, entry := range os.Environ() {
 			name, value, _ := strings.Cut(entry, "=")
 			if strings.Contains(value, e.checkout) && !slices.Contains([]string{"PWD", "OLDPWD", "_", "TMPDIR"}, name) {

@@ -78,9 +78,11 @@ func (c *Copy) BeforeCommit(ctx context.Context, s Subject, hooks git.Hooks, com
 	if err := os.WriteFile(filepath.Join(c.Dir(), messageFile), []byte(commit.Message), 0o666); err != nil {
 		return HookOutcome{}, err
 	}
-	first, source := "pre-commit", "message"
+	first := "pre-commit"
+	source := "message"
 	if commit.CleanMerge {
-		first, source = "pre-merge-commit", "merge"
+		first = "pre-merge-commit"
+		source = "merge"
 	}
 	runner.Env = append(runner.Env, "GIT_INDEX_FILE=.git/index", "GIT_EDITOR=:")
 	var outcome HookOutcome
@@ -118,7 +120,7 @@ func (c *Copy) hooksTree(ctx context.Context, tree string, staged []string, all 
 	for _, name := range staged {
 		isStaged[name] = true
 	}
-	return c.Project.Repo.Take(ctx, tree, edited, func(change git.Change) bool { return isStaged[change.Path] })
+	return c.Project.Repo.PickChanges(ctx, tree, edited, func(change git.Change) bool { return isStaged[change.Path] })
 }
 
 func (c *Copy) readMessage() (string, error) {

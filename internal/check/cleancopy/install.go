@@ -13,9 +13,9 @@ import (
 	"aes/internal/project"
 )
 
-// inputs returns the digest of all that set-up in the copy rests on.
+// inputs returns a digest of the commands and files that set-up depends on.
 func (c *Copy) inputs(plan Plan) string {
-	return project.Digest(append(stamps(c.Project.Checkout, c.carried()), plan.Digest)...)
+	return project.Digest(append(fileStamps(c.Project.Checkout, c.carried()), plan.Digest)...)
 }
 
 func (c *Copy) carried() []string {
@@ -25,7 +25,7 @@ func (c *Copy) carried() []string {
 	return c.Planner.cfg.Carry
 }
 
-// install sets the copy up anew, and returns the step that failed, if one did that may not.
+// install runs set-up from scratch, and returns the result of a required step that failed, or nil.
 func (c *Copy) install(ctx context.Context, s Subject, plan Plan) (*check.Result, error) {
 	// What was installed stays listed, so that none of it is taken for a build cache.
 	if err := c.save(state{Installed: c.state.Installed, Caches: c.state.Caches}); err != nil {
@@ -36,7 +36,7 @@ func (c *Copy) install(ctx context.Context, s Subject, plan Plan) (*check.Result
 			return nil, err
 		}
 	}
-	if err := c.hold(ctx, s, nil, !s.FromNothing); err != nil {
+	if err := c.checkOut(ctx, s, nil, !s.FromNothing); err != nil {
 		return nil, err
 	}
 	pristine := c.pristine
@@ -60,7 +60,7 @@ func (c *Copy) install(ctx context.Context, s Subject, plan Plan) (*check.Result
 func (c *Copy) generate(ctx context.Context, s Subject, plan Plan) (*check.Result, error) {
 	unfinished := c.state
 	unfinished.Inputs = ""
-	if err := errors.Join(c.save(unfinished), c.hold(ctx, s, c.state.Packages, true)); err != nil {
+	if err := errors.Join(c.save(unfinished), c.checkOut(ctx, s, c.state.Packages, true)); err != nil {
 		return nil, err
 	}
 	failed, err := c.setUp(ctx, s, plan, plan.Installs)
@@ -70,9 +70,10 @@ func (c *Copy) generate(ctx context.Context, s Subject, plan Plan) (*check.Resul
 	return c.finishSetUp(ctx, s, plan, failed, false)
 }
 
-// finishSetUp notes what the steps have left, or returns the one that failed and may not.
+// finishSetUp records the files that set-up created, or returns the result of a required step that failed.
 func (c *Copy) finishSetUp(ctx context.Context, s Subject, plan Plan, failed []check.Result, pristine bool) (*check.Result, error) {
-	if n := len(failed); n > 0 && !slices.Contains(s.SetAside, failed[n-1].Name) {
+	n := len(failed)
+	if n > 0 && !slices.Contains(s.SetAside, failed[n-1].Name) {
 		return &failed[n-1], nil
 	}
 	installed, err := c.files.Untracked(ctx)
@@ -80,7 +81,7 @@ func (c *Copy) finishSetUp(ctx context.Context, s Subject, plan Plan, failed []c
 		return nil, fmt.Errorf("list what set-up installed: %w", err)
 	}
 	// Set-up may have rewritten a file of the tree, such as a lock file.
-	if err := c.hold(ctx, s, installed, true); err != nil {
+	if err := c.checkOut(ctx, s, installed, true); err != nil {
 		return nil, err
 	}
 	c.pristine = pristine
@@ -101,7 +102,8 @@ func (c *Copy) renewCaches() error {
 // isBase reports whether the subject's set-up runs no code but the base's.
 func (c *Copy) isBase(s Subject) bool { return !c.Foreign && s.Tree == s.Base }
 
-// setUp runs the steps of set-up from the given one, up to one that fails and may not, and returns those that failed.
+// setUp runs the steps of set-up from the given one until a required step fails, and returns the results
+// of those that failed.
 func (c *Copy) setUp(ctx context.Context, s Subject, plan Plan, from int) (failed []check.Result, err error) {
 	for i := from; i < len(plan.Setup); i++ {
 		step := plan.Setup[i]
@@ -137,7 +139,7 @@ func (c *Copy) setUpOverBase(ctx context.Context, s Subject, plan Plan) ([]check
 		return nil, err
 	}
 	// Nothing that the changed tree's set-up left may run beside a login.
-	if err := errors.Join(c.renewCaches(), c.hold(ctx, base, nil, false)); err != nil {
+	if err := errors.Join(c.renewCaches(), c.checkOut(ctx, base, nil, false)); err != nil {
 		return nil, err
 	}
 	if err := Carry(c.Project.Checkout, c.Dir(), c.carried()); err != nil {
@@ -150,7 +152,7 @@ func (c *Copy) setUpOverBase(ctx context.Context, s Subject, plan Plan) ([]check
 	if err != nil {
 		return nil, fmt.Errorf("list what set-up installed: %w", err)
 	}
-	if err := c.hold(ctx, s, installed, true); err != nil {
+	if err := c.checkOut(ctx, s, installed, true); err != nil {
 		return nil, err
 	}
 	return c.setUp(ctx, s, plan, 0)

@@ -52,7 +52,8 @@ func (p *Planner) Plan(tree string) (Plan, error) {
 	const remembered = 4
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if i := slices.IndexFunc(p.recent, func(plan Plan) bool { return plan.Tree == tree }); i >= 0 {
+	i := slices.IndexFunc(p.recent, func(plan Plan) bool { return plan.Tree == tree })
+	if i >= 0 {
 		return p.recent[i], nil
 	}
 	files, err := p.repo.Tree(tree).List()

@@ -12,7 +12,8 @@ import (
 
 // symbolDeclarations returns the public declarations of a Python, JavaScript, TypeScript, Rust or Java file.
 func symbolDeclarations(name, source string) (found []declaration) {
-	base, language := path.Base(name), symbol.Language(name)
+	base := path.Base(name)
+	language := symbol.Language(name)
 	switch {
 	case language == "python" && (base[0] == '_' && base != "__init__.py" || text.OneOf(base, "setup.py", "conftest.py")),
 		language == "rust" && (text.OneOf(base, "main.rs", "build.rs") || paths.InFolder(name, "bin")),
@@ -21,14 +22,15 @@ func symbolDeclarations(name, source string) (found []declaration) {
 	}
 	file := symbol.Parse(name, []byte(source))
 	script := language == "javascript" || language == "typescript"
-	owners, hidden := map[string]int{}, map[string]bool{} // by full name; owners index found
+	owners := map[string]int{} // an index into found, by full name
+	hidden := map[string]bool{}
 	for _, s := range file.Symbols {
 		if !s.Exported {
 			hidden[s.FullName()] = text.OneOf(s.Kind, "class", "interface", "struct", "enum", "trait", "module")
 		}
 	}
 	for _, s := range file.Symbols {
-		if !s.Exported || hidden[s.Parent] || !relied(language, s) {
+		if !s.Exported || hidden[s.Parent] || !isPublicAPI(language, s) {
 			hidden[s.FullName()] = hidden[s.FullName()] || hidden[s.Parent]
 			continue
 		}
@@ -57,8 +59,9 @@ func symbolDeclarations(name, source string) (found []declaration) {
 	return found
 }
 
-// relied reports whether callers rely on an exported symbol, by the habits of its language.
-func relied(language string, s symbol.Symbol) bool {
+// isPublicAPI reports whether its language's conventions make an exported symbol part of the public
+// interface.
+func isPublicAPI(language string, s symbol.Symbol) bool {
 	switch language {
 	case "python":
 		return s.Kind != "field" && s.FullName() != "main" && (s.Name[0] != '_' || s.Name == "__init__")
@@ -68,7 +71,8 @@ func relied(language string, s symbol.Symbol) bool {
 	return true
 }
 
-// params keeps what callers rely on: Python's names, Rust's and Java's types, and otherwise only order and need.
+// params returns the parts of a parameter list that callers depend on: names in Python, types in Rust and
+// Java, and elsewhere only the order and which are required.
 func params(language string, call *symbol.Call) (list []param) {
 	if call == nil {
 		return nil
@@ -86,9 +90,9 @@ func params(language string, call *symbol.Call) (list []param) {
 	return list
 }
 
-// offers reports whether one of same can be imported as it was from file.
+// stillImportable reports whether one of same can be imported as it was from file.
 // Python imports by module, so only that module or its package will do.
-func offers(same []declaration, file string) bool {
+func stillImportable(same []declaration, file string) bool {
 	return symbol.Language(file) != "python" || slices.ContainsFunc(same, func(d declaration) bool {
 		return d.file == file || path.Base(d.file) == "__init__.py"
 	})

@@ -54,7 +54,7 @@ approve:
       - "{.claude,.codex,.cursor,.gemini,.agents,.cursorrules,.mcp.json,.gitattributes}"
   - name: spec
     words: Changing the spec while implementing it.
-    reason: The work would be judged against what its maker wrote.
+    reason: The work would be judged against what its author wrote.
     alternative: Undo the edit. If the spec is wrong, stop and say so.
     builtin: spec
   - name: ci

@@ -13,19 +13,19 @@ import (
 )
 
 // dependencies compares what manifests and lock files say, not their text.
-func (s *screening) dependencies() (m match) {
+func (s *evaluation) dependencies() (m match) {
 	var added, carried []string // by a manifest, and by a lock file alone
 	onlyAdds := true
 	for _, f := range s.Diff {
 		if slices.ContainsFunc(names(f), paths.IsVendored) || f.Old.Mode == git.ModeSubmodule || f.New.Mode == git.ModeSubmodule {
-			s.take(&m, f)
+			s.addEdit(&m, f)
 			onlyAdds = false
 			continue
 		}
 		before, okBefore := s.declared(f.Old)
 		after, okAfter := s.declared(f.New)
 		if !okBefore || !okAfter {
-			s.take(&m, f)
+			s.addEdit(&m, f)
 			onlyAdds = false
 			continue
 		}
@@ -39,14 +39,17 @@ func (s *screening) dependencies() (m match) {
 			case was && is && old.same(now), path.Ext(f.Path) == ".sum" && was != is:
 				continue // go.mod decides what is used; a sum matters only when it is replaced
 			case !is:
-				fact, onlyAdds = "removes ", false
+				fact = "removes "
+				onlyAdds = false
 			case was:
 				onlyAdds = false
 			case paths.NamedAsLockFile(f.Path) || slices.Contains(now, indirect):
-				fact, carried = "adds ", append(carried, name)
+				fact = "adds "
+				carried = append(carried, name)
 			default:
-				fact, added = "adds ", append(added, name)
-				onlyAdds = onlyAdds && !now.elsewhere()
+				fact = "adds "
+				added = append(added, name)
+				onlyAdds = onlyAdds && !now.fromOtherSource()
 			}
 			if !paths.NamedAsLockFile(f.Path) && is {
 				name += now.version()
@@ -60,14 +63,15 @@ func (s *screening) dependencies() (m match) {
 		added = carried
 	}
 	slices.Sort(added)
-	if onlyAdds && len(added) > 0 && all(added, func(name string) bool { return callsFor(s.CalledFor, name) }) {
+	if onlyAdds && len(added) > 0 && all(added, func(name string) bool { return asksForDependency(s.ApprovedSpec, name) }) {
 		m.granted = "the approved spec names " + some(slices.Compact(added), ", ")
 	}
 	return m
 }
 
 func lockRank(fact string) int {
-	if _, file, _ := strings.Cut(fact, " in "); paths.NamedAsLockFile(file) {
+	_, file, _ := strings.Cut(fact, " in ")
+	if paths.NamedAsLockFile(file) {
 		return 1
 	}
 	return 0
@@ -75,8 +79,9 @@ func lockRank(fact string) int {
 
 // declared returns the dependencies that a file declares. It reports false for
 // a manifest that it cannot read, any edit of which then counts.
-func (s *screening) declared(e git.Entry) (deps, bool) {
-	found, read := deps{}, reader(e.Path)
+func (s *evaluation) declared(e git.Entry) (deps, bool) {
+	found := deps{}
+	read := reader(e.Path)
 	if read == nil || paths.IsFixture(e.Path) {
 		return found, true
 	}
@@ -92,7 +97,7 @@ func (s *screening) declared(e git.Entry) (deps, bool) {
 	return found, ok
 }
 
-// deps maps each dependency's name to what is said of it.
+// deps maps each dependency's name to its versions, sources and hashes.
 type deps map[string]specs
 
 // specs are a dependency's versions, sources and hashes, sorted.
@@ -109,8 +114,8 @@ func (s specs) direct() specs {
 
 func (s specs) same(other specs) bool { return slices.Equal(s.direct(), other.direct()) }
 
-// elsewhere reports whether the name stands for code from another place than the registry.
-func (s specs) elsewhere() bool {
+// fromOtherSource reports whether the name stands for code from another place than the registry.
+func (s specs) fromOtherSource() bool {
 	return slices.ContainsFunc(s.direct(), func(spec string) bool {
 		return strings.Contains(spec, "/") || strings.Contains(spec, "npm:") || strings.Contains(spec, `"package"`) || strings.Contains(spec, `"registry"`)
 	})
@@ -118,7 +123,8 @@ func (s specs) elsewhere() bool {
 
 // version returns the one short version, after a space. An address may hold a password, so it is never shown.
 func (s specs) version() string {
-	if s = s.direct(); len(s) != 1 || s[0] == "" || len(s[0]) > 30 || strings.ContainsAny(s[0], "/{") {
+	s = s.direct()
+	if len(s) != 1 || s[0] == "" || len(s[0]) > 30 || strings.ContainsAny(s[0], "/{") {
 		return ""
 	}
 	return " " + strings.Trim(s[0], `"`)
@@ -131,11 +137,12 @@ func withoutAddress(name string) string {
 	return name
 }
 
-// callsFor reports whether a document plainly asks for a dependency: a sentence
-// names it as one, and none that does so is negative. A doubt costs only a question.
-func callsFor(document, name string) bool {
+// asksForDependency reports whether a sentence of a document names a package as a dependency, and no such
+// sentence is negative. In doubt it returns false, so that a person is asked.
+func asksForDependency(document, name string) bool {
 	spelling := regexp.QuoteMeta(name)
-	if i := strings.LastIndex(name, "/v"); i > 0 && strings.Trim(name[i+2:], "0123456789") == "" {
+	i := strings.LastIndex(name, "/v")
+	if i > 0 && strings.Trim(name[i+2:], "0123456789") == "" {
 		spelling += "|" + regexp.QuoteMeta(name[:i]) // Go's major version
 	}
 	// Only ASCII continues a word, since Japanese puts no space around one.
@@ -143,7 +150,8 @@ func callsFor(document, name string) bool {
 	if err != nil {
 		return false
 	}
-	p, named := wording(), false
+	p := wording()
+	named := false
 	for _, sentence := range p.end.Split(document, -1) {
 		for _, at := range word.FindAllStringSubmatchIndex(sentence, -1) {
 			// A name such as "requests" or "click" is also an ordinary word.

@@ -11,7 +11,8 @@ import (
 // Secrets returns the request for the secrets that an edit of one file adds, if it adds any.
 func Secrets(name string, before, after []byte) (Request, bool) {
 	var m match
-	if m.addSecrets(name, before, after); len(m.facts) == 0 {
+	m.addSecrets(name, before, after)
+	if len(m.facts) == 0 {
 		return Request{}, false
 	}
 	e := entry{Name: "secrets", Fix: "true"}
@@ -21,12 +22,13 @@ func Secrets(name string, before, after []byte) (Request, bool) {
 	return e.request(Approve, m), true
 }
 
-func (s *screening) secrets() (m match) {
+func (s *evaluation) secrets() (m match) {
 	for _, f := range s.Diff {
 		if f.New.ID == "" || f.New.ID == f.Old.ID && f.Old.Path == f.Path {
 			continue
 		}
-		before, after := s.blob(f.Old), s.blob(f.New)
+		before := s.blob(f.Old)
+		after := s.blob(f.New)
 		if paths.HoldsKeys(f.Path, after) && !paths.HoldsKeys(f.Old.Path, before) {
 			before = nil // as when an example is renamed and filled in
 		}
@@ -38,7 +40,8 @@ func (s *screening) secrets() (m match) {
 }
 
 func (m *match) addSecrets(name string, before, after []byte) {
-	if found := secret.Scan(name, after); len(found) > 0 {
+	found := secret.Scan(name, after)
+	if len(found) > 0 {
 		known := map[string]bool{}
 		for _, old := range secret.Scan(name, before) {
 			known[old.Key] = true
@@ -54,20 +57,21 @@ func (m *match) addSecrets(name string, before, after []byte) {
 	}
 }
 
-func (s *screening) weakenedTests() (m match) {
+func (s *evaluation) weakenedTests() (m match) {
 	found, err := testguard.Weakened(s.Repo, s.Diff)
 	s.fail(err)
 	for _, w := range found {
 		m.add(w.Path, fmt.Sprintf("%s:%d: %s", w.Path, w.Line, w.How), w.Key)
 	}
-	for _, sentence := range s.Fallen {
+	for _, sentence := range s.TestCountDrops {
 		m.add("", sentence, sentence)
 	}
-	if len(s.Fallen) > 0 {
+	if len(s.TestCountDrops) > 0 {
 		// A count does not say which tests went, so the approval covers the edits of all of them.
 		for _, f := range s.Diff {
 			if paths.IsTest(f.Old.Path) {
-				m.files, m.content = append(m.files, f.Path), append(m.content, s.edit(f))
+				m.files = append(m.files, f.Path)
+				m.content = append(m.content, s.editDigest(f))
 			}
 		}
 	}

@@ -26,8 +26,8 @@ type param struct {
 	byName   bool // its place does not matter
 }
 
-// serves reports whether every use of old still works with d.
-func (d declaration) serves(old declaration) bool {
+// compatibleWith reports whether every use of old still works with d.
+func (d declaration) compatibleWith(old declaration) bool {
 	if d.alias || old.alias {
 		return true
 	}
@@ -47,7 +47,7 @@ func (d declaration) serves(old declaration) bool {
 }
 
 // publicInterfaces compares declarations folder by folder, so that moves within a package pass.
-func (s *screening) publicInterfaces() (m match) {
+func (s *evaluation) publicInterfaces() (m match) {
 	wanted := map[string]bool{}
 	for _, f := range s.Diff {
 		wanted[path.Dir(f.Old.Path)] = wanted[path.Dir(f.Old.Path)] || f.Old.ID != ""
@@ -56,7 +56,8 @@ func (s *screening) publicInterfaces() (m match) {
 	for _, f := range s.Diff {
 		dir := path.Dir(f.Path)
 		homes := []string{dir}
-		if stem, _, _ := strings.Cut(path.Base(f.Path), "."); text.OneOf(stem, "index", "__init__", "mod") && dir != "." && (f.Old.ID == "" || f.Old.Path != f.Path) {
+		stem, _, _ := strings.Cut(path.Base(f.Path), ".")
+		if text.OneOf(stem, "index", "__init__", "mod") && dir != "." && (f.Old.ID == "" || f.Old.Path != f.Path) {
 			homes = append(homes, path.Dir(dir)) // A module that became a folder is imported as before.
 		}
 		if !slices.ContainsFunc(homes, func(dir string) bool { return wanted[dir] }) {
@@ -83,18 +84,19 @@ func (s *screening) publicInterfaces() (m match) {
 		for _, old := range before {
 			owner, _, member := strings.Cut(old.name, ".")
 			same := now[[2]string{dir, old.name}]
-			if !member && !offers(same, f.Old.Path) {
+			if !member && !stillImportable(same, f.Old.Path) {
 				same = nil
 			}
 			// A caller's import of a name does not vouch for its definition.
-			if own := slices.DeleteFunc(slices.Clone(same), func(d declaration) bool { return d.alias }); len(own) > 0 {
+			own := slices.DeleteFunc(slices.Clone(same), func(d declaration) bool { return d.alias })
+			if len(own) > 0 {
 				same = own
 			}
 			switch {
-			case slices.ContainsFunc(same, func(d declaration) bool { return d.serves(old) }):
+			case slices.ContainsFunc(same, func(d declaration) bool { return d.compatibleWith(old) }):
 			case member && (gone[owner] || slices.ContainsFunc(now[[2]string{dir, owner}], func(d declaration) bool { return d.alias }) && len(now[[2]string{dir, owner}]) == 1):
 			case old.alias && strings.HasSuffix(f.Old.Path, ".py") && path.Base(f.Old.Path) != "__init__.py": // a plain import
-			case !s.published(f.Old.Path, old.name):
+			case !s.existedAtOrigin(f.Old.Path, old.name):
 			case len(same) == 0:
 				gone[old.name] = true
 				m.add(f.Old.Path, "removes "+old.name+" from "+f.Old.Path, old.name)
@@ -117,8 +119,8 @@ func describe(same []declaration) string {
 	return digest(parts...)
 }
 
-// published reports whether a name was there before this branch began.
-func (s *screening) published(file, name string) bool {
+// existedAtOrigin reports whether a name was there before this branch began.
+func (s *evaluation) existedAtOrigin(file, name string) bool {
 	if s.Origin == "" || s.Origin == s.Base {
 		return true
 	}
@@ -138,7 +140,7 @@ func (s *screening) published(file, name string) bool {
 }
 
 // public returns a file's public declarations, and false if it cannot be parsed.
-func (s *screening) public(e git.Entry) ([]declaration, bool) {
+func (s *evaluation) public(e git.Entry) ([]declaration, bool) {
 	if !paths.IsSource(e.Path) || e.Mode == git.ModeSymlink || paths.IsTest(e.Path) || paths.IsVendored(e.Path) ||
 		paths.InFolder(e.Path, "internal", "_internal", "testdata", "examples", "example", "docs") {
 		return nil, true

@@ -9,7 +9,7 @@ import (
 
 // outsideLinks matches the new and changed links that lead out of the repository. A
 // check that passes through one has tested a file that no other clone will have.
-func (s *screening) outsideLinks() (m match) {
+func (s *evaluation) outsideLinks() (m match) {
 	for _, f := range s.Diff {
 		if f.New.Mode != git.ModeSymlink {
 			continue
@@ -23,9 +23,10 @@ func (s *screening) outsideLinks() (m match) {
 }
 
 // leadsOutside follows a path through the tree's links, as the system would.
-func (s *screening) leadsOutside(name string) bool {
+func (s *evaluation) leadsOutside(name string) bool {
 	const maxLinks = 40
-	at, rest := ".", strings.Split(name, "/")
+	at := "."
+	rest := strings.Split(name, "/")
 	for links := 0; len(rest) > 0 && links < maxLinks; {
 		next := path.Join(at, rest[0])
 		rest = rest[1:]

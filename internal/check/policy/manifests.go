@@ -76,7 +76,8 @@ func reader(name string) readFunc {
 	case "yarn.lock", "pnpm-lock.yaml":
 		return readBlocks
 	}
-	switch ext := path.Ext(base); {
+	ext := path.Ext(base)
+	switch {
 	case paths.NamedAsLockFile(base) || base == "paket.dependencies": // any edit counts
 		return func(string, deps) bool { return false }
 	case text.OneOf(ext, ".csproj", ".fsproj", ".vbproj", ".props"):
@@ -89,7 +90,8 @@ func reader(name string) readFunc {
 	return nil
 }
 
-// statements reads with patterns whose two groups are a name and what is said of it.
+// statements returns a reader that uses patterns with two groups: a dependency's name, and its version or
+// source.
 func statements(patterns ...string) readFunc {
 	return func(content string, d deps) bool {
 		for _, pattern := range patterns {
@@ -143,7 +145,8 @@ func readRequirements(content string, d deps) bool {
 
 // addRequirement adds a Python requirement. An option or an address is its own name.
 func (d deps) addRequirement(line string) {
-	if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+	line = strings.TrimSpace(line)
+	if line == "" || line[0] == '#' {
 		return
 	}
 	end := strings.IndexAny(line+" ", " \t<>=!~;[(@")
@@ -175,7 +178,7 @@ func readPyproject(content string, d deps) bool {
 		"tool.uv.dev-dependencies tool.uv.sources tool.uv.index tool.uv.override-dependencies tool.pdm.dev-dependencies.*")(content, d)
 	// The interpreter and the usual build back ends are part of any new project.
 	for name := range strings.FieldsSeq("python setuptools wheel hatchling poetry-core flit_core flit-core pdm-backend uv_build") {
-		if !d[name].elsewhere() {
+		if !d[name].fromOtherSource() {
 			delete(d, name)
 		}
 	}
@@ -224,7 +227,8 @@ func (d deps) addTable(node any, at []string) {
 	}
 }
 
-// addValue passes over a workspace's own packages, whose versions move with its releases.
+// addValue adds one dependency, unless it is a package of the same workspace, whose version changes with
+// each release.
 func (d deps) addValue(name string, value any) {
 	table, _ := value.(map[string]any)
 	local, _ := table["path"].(string)
@@ -259,7 +263,8 @@ func readNPMLock(content string, d deps) bool {
 	}
 	const folder = "node_modules/"
 	for at, p := range lock.Packages {
-		if i := strings.LastIndex(at, folder); i >= 0 && !p.Link {
+		i := strings.LastIndex(at, folder)
+		if i >= 0 && !p.Link {
 			d.add(at[i+len(folder):], p.Version+" "+p.Resolved+" "+p.Integrity)
 		}
 	}
@@ -299,8 +304,10 @@ func readBlocks(content string, d deps) bool {
 	head := regexp.MustCompile(`^(?:  )?["']?/?(@?[^@\s"']+)(?:@|/\d).*:\s*$`)
 	name := ""
 	for line := range strings.Lines(content) {
-		if m := head.FindStringSubmatch(line); m != nil {
-			if name = m[1]; strings.Contains(line, "@workspace:") {
+		m := head.FindStringSubmatch(line)
+		if m != nil {
+			name = m[1]
+			if strings.Contains(line, "@workspace:") {
 				name = ""
 			} else if line[0] == ' ' {
 				d.add(name, strings.TrimSpace(line))
@@ -351,7 +358,8 @@ func readXML(content string, d deps) bool {
 	if err := decoder.Decode(&root); err != nil {
 		return errors.Is(err, io.EOF)
 	}
-	own, properties := root, map[string]string{}
+	own := root
+	properties := map[string]string{}
 	root.walk(func(e element) {
 		if e.XMLName.Local == "parent" && root.get("groupId") == "" {
 			own = e

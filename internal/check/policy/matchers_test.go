@@ -57,7 +57,7 @@ func TestGranted(t *testing.T) {
 		{"Use requests", "old==1\nrequests @ https://example.com/r.zip\n", false},
 	} {
 		change := l.change(files{"requirements.txt": "old==1\n"}, files{"requirements.txt": c.requirements})
-		change.CalledFor = c.spec
+		change.ApprovedSpec = c.spec
 		if r := l.screen("", change)[0]; (r.Granted != "") != c.want {
 			t.Errorf("%q with %q: granted is %q", c.spec, c.requirements, r.Granted)
 		}
@@ -176,7 +176,7 @@ func TestScanAnything(t *testing.T) {
 		source := strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 5, 60).Draw(t, "words"), "")
 		for _, name := range []string{"a.py", "a.ts", "a.rs", "A.java"} {
 			for _, d := range symbolDeclarations(name, source) {
-				if !d.serves(d) {
+				if !d.compatibleWith(d) {
 					t.Fatalf("%s: %+v does not serve itself", name, d)
 				}
 			}

@@ -15,10 +15,13 @@ import (
 func (p *Policy) Permits() permit.Rules {
 	r := permit.Rules{Reasons: map[string]string{}}
 	for _, e := range p.Proceed {
-		r.Allow, r.Only = append(r.Allow, e.Commands...), r.Only || e.Only
+		r.Allow = append(r.Allow, e.Commands...)
+		r.Only = r.Only || e.Only
 	}
 	for _, e := range slices.Concat(p.Approve, p.Stop) {
-		r.Deny, r.Closed, r.ReadOnly = append(r.Deny, e.Commands...), append(r.Closed, e.Closed...), append(r.ReadOnly, e.ReadOnly...)
+		r.Deny = append(r.Deny, e.Commands...)
+		r.Closed = append(r.Closed, e.Closed...)
+		r.ReadOnly = append(r.ReadOnly, e.ReadOnly...)
 		for _, rule := range slices.Concat(e.Commands, e.Closed, e.ReadOnly) {
 			r.Reasons[rule] = strings.TrimSpace(e.Words + " " + e.Alternative)
 		}

@@ -25,8 +25,8 @@ stop: [{name: data, words: Customer data., closed: [data/], read_only: [gen/]}]`
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if !strings.Contains(p.Words(), "Deploying. (Commands: `make deploy`.)") {
-		t.Errorf("the words are:\n%s", p.Words())
+	if !strings.Contains(p.Summary(), "Deploying. (Commands: `make deploy`.)") {
+		t.Errorf("the words are:\n%s", p.Summary())
 	}
 	for own, want := range map[string]string{
 		"stop: [{name: a, words: a, commands: ['a | b']}]":       "not a command pattern",

@@ -104,7 +104,8 @@ func (p *Policy) merge(own *Policy) error {
 	seen := map[string]bool{}
 	for i, part := range own.parts() {
 		for _, e := range *part {
-			e.Name, e.Builtin = text.Fold(e.Name), text.Fold(e.Builtin)
+			e.Name = text.Fold(e.Name)
+			e.Builtin = text.Fold(e.Builtin)
 			if seen[e.Name] {
 				return fmt.Errorf("two entries are named %.60q; rename one", e.Name)
 			}
@@ -129,11 +130,15 @@ func (p *Policy) put(into *[]entry, e entry) error {
 	if slices.Contains(locked, e.Name) && (e.Off || e.matches() || e.Paths != nil || into == &p.Proceed) {
 		return errors.New("always holds; only its words can be changed")
 	}
-	at, known := len(*into), false
+	at := len(*into)
+	known := false
 	for _, part := range p.parts() {
-		if i := index(*part, e.Name); i >= 0 {
-			e, known = e.over((*part)[i]), true
-			if *part = slices.Delete(*part, i, i+1); part == into {
+		i := index(*part, e.Name)
+		if i >= 0 {
+			e = e.withDefaultsFrom((*part)[i])
+			known = true
+			*part = slices.Delete(*part, i, i+1)
+			if part == into {
 				at = i
 			}
 		}
@@ -164,12 +169,18 @@ func (p *Policy) put(into *[]entry, e entry) error {
 	return nil
 }
 
-// over fills e's gaps from the entry that it replaces, so that rewording an
-// entry does not take its matcher away.
-func (e entry) over(old entry) entry {
-	e.Words, e.Reason, e.Alternative = cmp.Or(e.Words, old.Words), cmp.Or(e.Reason, old.Reason), cmp.Or(e.Alternative, old.Alternative)
-	e.Added, e.Builtin, e.Fix = cmp.Or(e.Added, old.Added), cmp.Or(e.Builtin, old.Builtin), cmp.Or(e.Fix, old.Fix)
-	e.Files, e.Lines, e.Megabytes = cmp.Or(e.Files, old.Files), cmp.Or(e.Lines, old.Lines), cmp.Or(e.Megabytes, old.Megabytes)
+// withDefaultsFrom fills e's empty fields from the entry that it replaces, so that rewording an entry
+// keeps its matcher.
+func (e entry) withDefaultsFrom(old entry) entry {
+	e.Words = cmp.Or(e.Words, old.Words)
+	e.Reason = cmp.Or(e.Reason, old.Reason)
+	e.Alternative = cmp.Or(e.Alternative, old.Alternative)
+	e.Added = cmp.Or(e.Added, old.Added)
+	e.Builtin = cmp.Or(e.Builtin, old.Builtin)
+	e.Fix = cmp.Or(e.Fix, old.Fix)
+	e.Files = cmp.Or(e.Files, old.Files)
+	e.Lines = cmp.Or(e.Lines, old.Lines)
+	e.Megabytes = cmp.Or(e.Megabytes, old.Megabytes)
 	if e.Paths == nil {
 		e.Paths = old.Paths
 	}
@@ -209,12 +220,13 @@ func index(part []entry, name string) int {
 	return slices.IndexFunc(part, func(e entry) bool { return e.Name == name })
 }
 
-// Words returns the five parts as short Markdown, for makers and reviewers.
-func (p *Policy) Words() string {
+// Summary returns the five parts as short Markdown, for authors and reviewers.
+func (p *Policy) Summary() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "**Purpose.** %s\n", text.Line(p.Purpose, 0))
 	for i, title := range []string{"The agent may proceed", "A person must approve", "Stop and report"} {
-		if part := *p.parts()[i]; len(part) > 0 {
+		part := *p.parts()[i]
+		if len(part) > 0 {
 			fmt.Fprintf(&b, "\n**%s:**\n\n", title)
 			for _, e := range part {
 				fmt.Fprintf(&b, "- %s%s\n", text.Line(e.Words, 0), e.threshold()+e.permitWords())

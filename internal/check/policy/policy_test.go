@@ -48,7 +48,7 @@ escalation: {format: "{change} ({files})"}
 	if got := p.Format(r); r.Effect != Stop || got != "adds a.sql (a.sql)" {
 		t.Errorf("got %s, %q", r.Effect, got)
 	}
-	if words := p.Words(); !strings.Contains(words, "- Ask first.\n") || strings.Contains(words, "migration") {
+	if words := p.Summary(); !strings.Contains(words, "- Ask first.\n") || strings.Contains(words, "migration") {
 		t.Errorf("the words are:\n%s", words)
 	}
 }

@@ -37,11 +37,12 @@ var (
 )
 
 // recipeRunner follows the recipes that a call of make, just or task uses. Other recipes may change freely.
-func (r *reach) recipeRunner(program string, args []string, dir string) {
+func (r *checkInputs) recipeRunner(program string, args []string, dir string) {
 	candidates := strings.Fields(recipeFiles[program])
 	var goals []string
 	for i := 0; i < len(args); i++ {
-		switch arg := args[i]; {
+		arg := args[i]
+		switch {
 		case text.OneOf(arg, "-C", "-d", "--directory", "--dir") && i+1 < len(args):
 			i++
 			dir = path.Join(dir, args[i])
@@ -53,14 +54,15 @@ func (r *reach) recipeRunner(program string, args []string, dir string) {
 		}
 	}
 	for _, name := range candidates {
-		if name = path.Join(dir, name); r.find(r.tree, name).ID != "" {
+		name = path.Join(dir, name)
+		if r.find(r.tree, name).ID != "" {
 			r.useRecipes(program, name, dir, goals)
 			return
 		}
 	}
 }
 
-func (r *reach) useRecipes(program, file, dir string, goals []string) {
+func (r *checkInputs) useRecipes(program, file, dir string, goals []string) {
 	if !r.once("goals", file, strings.Join(goals, " ")) {
 		return
 	}
@@ -84,7 +86,8 @@ func (r *reach) useRecipes(program, file, dir string, goals []string) {
 			if used[i] || len(b.names) > 0 && !slices.ContainsFunc(b.names, func(n string) bool { return wanted[n] || strings.ContainsAny(n, "%$") }) {
 				continue
 			}
-			used[i], grew = true, true
+			used[i] = true
+			grew = true
 			for _, name := range b.needs(program) {
 				wanted[name] = true
 			}
@@ -95,7 +98,8 @@ func (r *reach) useRecipes(program, file, dir string, goals []string) {
 			continue
 		}
 		r.recipes[strings.ToLower(file)] += digest(strings.Join(b.names, " "), strings.TrimSpace(b.head), digest(b.body...))
-		if words := strings.Fields(b.head); len(b.names) == 0 && len(words) > 1 && text.OneOf(words[0], "include", "-include", "import") {
+		words := strings.Fields(b.head)
+		if len(b.names) == 0 && len(words) > 1 && text.OneOf(words[0], "include", "-include", "import") {
 			for _, name := range words[1:] {
 				r.useRecipes(program, path.Join(dir, strings.Trim(name, `"'`)), dir, sortedKeys(wanted))
 			}
@@ -126,7 +130,8 @@ func (b block) needs(program string) []string {
 
 func splitBlocks(program, content string) []block {
 	var blocks []block
-	inTasks, margin := false, 0
+	inTasks := false
+	margin := 0
 	for line := range strings.Lines(strings.ReplaceAll(content, "\\\n", " ")) {
 		trimmed := strings.TrimSpace(line)
 		if trimmed == "" || trimmed[0] == '#' || strings.HasPrefix(trimmed, ".PHONY") {
@@ -134,7 +139,8 @@ func splitBlocks(program, content string) []block {
 		}
 		indent := len(line) - len(strings.TrimLeft(line, " \t"))
 		if program == "task" && indent == 0 {
-			inTasks, margin = trimmed == "tasks:", 0
+			inTasks = trimmed == "tasks:"
+			margin = 0
 		} else if inTasks && margin == 0 {
 			margin = indent
 		}
@@ -145,7 +151,8 @@ func splitBlocks(program, content string) []block {
 		}
 		b := block{head: trimmed}
 		if program == "task" {
-			if m := taskHead().FindStringSubmatch(trimmed); m != nil && indent > 0 {
+			m := taskHead().FindStringSubmatch(trimmed)
+			if m != nil && indent > 0 {
 				b = block{names: m[1:2], body: m[2:3]}
 			}
 		} else if m := variableHead().FindStringSubmatch(trimmed); m != nil {

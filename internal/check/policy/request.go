@@ -16,7 +16,7 @@ type Effect string
 // The effects.
 const (
 	Approve Effect = "approve" // wait for a person
-	Fix     Effect = "fix"     // back to the maker, and to a person if it stays
+	Fix     Effect = "fix"     // back to the author, and to a person if it stays
 	Stop    Effect = "stop"    // stop and report
 )
 
@@ -90,10 +90,13 @@ func some(items []string, separator string) string {
 	return text.Some(items, most, separator)
 }
 
-// Finding returns the request as a fault for the maker to fix.
+// Finding returns the request as a fault for the author to fix.
 func (r Request) Finding() finding.Finding {
 	f := finding.Fault("policy", "The policy does not allow this: "+r.Change, "")
-	f.Kind, f.Rule, f.Consequence, f.Fix = finding.Rule, r.Entry, r.Reason, r.Alternative
+	f.Kind = finding.Rule
+	f.Rule = r.Entry
+	f.Consequence = r.Reason
+	f.Fix = r.Alternative
 	if len(r.Files) > 0 {
 		f.Path = r.Files[0]
 	}

@@ -14,9 +14,9 @@ import (
 	"aes/internal/text"
 )
 
-// reach is what the check commands run at one tree.
-type reach struct {
-	*screening
+// checkInputs is the set of scripts, recipes and tools that the check commands use in one tree.
+type checkInputs struct {
+	*evaluation
 	tree    string
 	files   map[string]bool   // scripts and settings, by lower-case path
 	recipes map[string]string // by lower-case path, the used parts of a Makefile or the like
@@ -24,16 +24,17 @@ type reach struct {
 	seen    map[string]bool
 }
 
-func (s *screening) reach(tree string) *reach {
-	r := &reach{s, tree, map[string]bool{}, map[string]string{}, map[string]bool{}, map[string]bool{}}
+func (s *evaluation) findCheckInputs(tree string) *checkInputs {
+	r := &checkInputs{s, tree, map[string]bool{}, map[string]string{}, map[string]bool{}, map[string]bool{}}
 	for _, command := range s.Commands {
 		r.shell(command, ".", "")
 	}
 	return r
 }
 
-func (s *screening) checkScripts() (m match) {
-	before, after := s.reach(s.Base), s.reach(s.Tree)
+func (s *evaluation) checkScripts() (m match) {
+	before := s.findCheckInputs(s.Base)
+	after := s.findCheckInputs(s.Tree)
 	hooks := globs("{.husky,.githooks,.pre-commit-config.yaml,lefthook.yml,.lefthook.yml,.lintstagedrc*,lint-staged.config.*}", "!testdata/")
 	for _, f := range s.Diff {
 		name := strings.ToLower(f.Path)
@@ -50,7 +51,7 @@ func (s *screening) checkScripts() (m match) {
 		case f.Old.ID == "" && !s.hasSource(path.Dir(f.Path)) && (s.startsProject(path.Dir(f.Path)) || !s.hasSource(".")):
 			// A new project brings its own tooling, and there is no old code for that to excuse.
 		case run:
-			s.take(&m, f)
+			s.addEdit(&m, f)
 		default:
 			m.add(f.Path, "changes what the checks run in "+f.Path, now)
 		}
@@ -59,7 +60,7 @@ func (s *screening) checkScripts() (m match) {
 }
 
 // hasSource reports whether the base has code below a folder.
-func (s *screening) hasSource(dir string) bool {
+func (s *evaluation) hasSource(dir string) bool {
 	files, folders, err := s.Repo.Tree(s.Base).Dir(dir)
 	s.fail(err)
 	return slices.ContainsFunc(files, paths.IsSource) ||
@@ -67,12 +68,12 @@ func (s *screening) hasSource(dir string) bool {
 }
 
 // startsProject reports whether the change adds a manifest in a folder.
-func (s *screening) startsProject(dir string) bool {
+func (s *evaluation) startsProject(dir string) bool {
 	return slices.ContainsFunc(s.Diff, func(f git.FileDiff) bool { return f.Old.ID == "" && path.Dir(f.Path) == dir && reader(f.Path) != nil })
 }
 
 // once reports whether this is the first visit to a place, so that cycles end.
-func (r *reach) once(place ...string) bool {
+func (r *checkInputs) once(place ...string) bool {
 	key := strings.Join(place, "\x00")
 	first := !r.seen[key]
 	r.seen[key] = true
@@ -80,7 +81,7 @@ func (r *reach) once(place ...string) bool {
 }
 
 // shell follows every command in a script. home is the script's own folder, if it is a file.
-func (r *reach) shell(script, dir, home string) {
+func (r *checkInputs) shell(script, dir, home string) {
 	if !r.once("shell", script, dir, home) {
 		return
 	}
@@ -102,8 +103,8 @@ func (r *reach) shell(script, dir, home string) {
 			args = append(args, literal(word.Parts))
 		}
 		if len(args) > 1 && text.OneOf(args[0], "cd", "pushd") && len(dirs) < 16 {
-			dirs = slices.Compact(append(dirs, places(args[1], dirs[len(dirs)-1], home)...))
-			dirs = append(dirs, places(args[1], dir, "")...)
+			dirs = slices.Compact(append(dirs, possiblePaths(args[1], dirs[len(dirs)-1], home)...))
+			dirs = append(dirs, possiblePaths(args[1], dir, "")...)
 			return true
 		}
 		for _, dir := range dirs {
@@ -140,9 +141,10 @@ func literal(parts []syntax.WordPart) string {
 	return b.String()
 }
 
-// places returns the paths that a word may mean. An unknown prefix is most often the script's folder or the top.
-func places(word, dir, home string) []string {
-	if i := strings.LastIndex(word, "$"); i >= 0 {
+// possiblePaths returns the paths that a word may mean. An unknown prefix is most often the script's folder or the top.
+func possiblePaths(word, dir, home string) []string {
+	i := strings.LastIndex(word, "$")
+	if i >= 0 {
 		return []string{path.Join(".", word[i+1:]), path.Join(".", home, word[i+1:]), path.Join(dir, word[i+1:])}
 	}
 	return []string{path.Join(dir, word)}
@@ -155,7 +157,7 @@ const (
 )
 
 // call follows one command.
-func (r *reach) call(args []string, dir, home string) {
+func (r *checkInputs) call(args []string, dir, home string) {
 	if len(args) == 0 {
 		return
 	}
@@ -168,7 +170,8 @@ func (r *reach) call(args []string, dir, home string) {
 			r.files[strings.ToLower(path.Join(dir, value))] = true
 		}
 	}
-	program, rest := strings.TrimRight(path.Base(args[0]), "0123456789"), args[1:]
+	program := strings.TrimRight(path.Base(args[0]), "0123456789")
+	rest := args[1:]
 	if strings.HasPrefix(program, "python") {
 		program = "python"
 	}
@@ -177,7 +180,8 @@ func (r *reach) call(args []string, dir, home string) {
 	}
 	switch {
 	case slices.Contains(strings.Fields(shells), program):
-		if i := slices.IndexFunc(rest, func(a string) bool { return len(a) > 1 && a[0] == '-' && a[1] != '-' && strings.HasSuffix(a, "c") }); i >= 0 && i+1 < len(rest) {
+		i := slices.IndexFunc(rest, func(a string) bool { return len(a) > 1 && a[0] == '-' && a[1] != '-' && strings.HasSuffix(a, "c") })
+		if i >= 0 && i+1 < len(rest) {
 			r.shell(rest[i+1], dir, home)
 		} else {
 			_ = slices.ContainsFunc(rest, func(a string) bool { return r.script(a, dir, home) })
@@ -201,7 +205,7 @@ func (r *reach) call(args []string, dir, home string) {
 }
 
 // wrapped follows the command that comes after a wrapper's own options.
-func (r *reach) wrapped(args []string, dir, home string) {
+func (r *checkInputs) wrapped(args []string, dir, home string) {
 	for i, arg := range args {
 		if arg == "" || arg[0] == '-' || arg[0] >= '0' && arg[0] <= '9' || strings.Contains(arg, "=") || text.OneOf(arg, "run", "exec") {
 			continue
@@ -215,9 +219,9 @@ func (r *reach) wrapped(args []string, dir, home string) {
 	}
 }
 
-// interpreted takes an interpreter's program for a check script only if it is
-// plainly tooling. Otherwise it is the code under test, which tasks must be free to change.
-func (r *reach) interpreted(args []string, dir, home string) {
+// interpreted marks the file that an interpreter runs as a check script if it is clearly tooling. Any
+// other file is code under test, which a task may change.
+func (r *checkInputs) interpreted(args []string, dir, home string) {
 	i := slices.IndexFunc(args, func(a string) bool { return !strings.HasPrefix(a, "-") })
 	if i < 0 || slices.ContainsFunc(args[:i], func(a string) bool { return text.OneOf(a, "-m", "-c", "-e", "-l", "--check", "--test") }) {
 		return
@@ -230,8 +234,8 @@ func (r *reach) interpreted(args []string, dir, home string) {
 }
 
 // script marks a file that is run, follows it if it is a shell script or a link, and reports whether it exists.
-func (r *reach) script(word, dir, home string) (found bool) {
-	for _, name := range places(word, dir, home) {
+func (r *checkInputs) script(word, dir, home string) (found bool) {
+	for _, name := range possiblePaths(word, dir, home) {
 		e := r.find(r.tree, name)
 		content := r.content(e)
 		if content == "" {
@@ -253,7 +257,7 @@ func (r *reach) script(word, dir, home string) (found bool) {
 }
 
 // content returns the text of a file that is small enough to be a script, and "" for anything else.
-func (r *reach) content(e git.Entry) string {
+func (r *checkInputs) content(e git.Entry) string {
 	if !strings.HasPrefix(e.Mode, "1") || r.size(e) > 1<<20 {
 		return ""
 	}
@@ -261,8 +265,9 @@ func (r *reach) content(e git.Entry) string {
 }
 
 // packageScripts follows the scripts of package.json or composer.json that a command names.
-func (r *reach) packageScripts(program string, args []string, dir string) {
-	manifest, dirs := "package.json", []string{dir}
+func (r *checkInputs) packageScripts(program string, args []string, dir string) {
+	manifest := "package.json"
+	dirs := []string{dir}
 	if program == "composer" {
 		manifest = "composer.json"
 	}

@@ -8,9 +8,10 @@ import (
 	"aes/internal/text"
 )
 
-func (s *screening) largeFiles() (m match) {
+func (s *evaluation) largeFiles() (m match) {
 	for _, f := range s.Diff {
-		if size := s.size(f.New); f.New.ID != f.Old.ID && float64(size)/(1<<20) > float64(s.entry.Megabytes) {
+		size := s.size(f.New)
+		if f.New.ID != f.Old.ID && float64(size)/(1<<20) > float64(s.entry.Megabytes) {
 			m.add(f.Path, fmt.Sprintf("%s is %.1f MB", f.Path, float64(size)/(1<<20)), f.New.ID)
 		}
 	}
@@ -18,9 +19,10 @@ func (s *screening) largeFiles() (m match) {
 }
 
 // massDeletion counts lines net of those added, so that moving code is no deletion.
-func (s *screening) massDeletion() match {
+func (s *evaluation) massDeletion() match {
 	var shrunk []git.FileDiff
-	files, lost := 0, 0
+	files := 0
+	lost := 0
 	for _, f := range s.Diff {
 		if paths.NamedAsLockFile(f.Path) {
 			continue
@@ -34,27 +36,30 @@ func (s *screening) massDeletion() match {
 			shrunk = append(shrunk, f)
 		}
 	}
-	return s.beyond(shrunk, files, lost, "deletes %s and a net %s")
+	return s.overThreshold(shrunk, files, lost, "deletes %s and a net %s")
 }
 
-// oversized leaves out what takes no reading: lock files, plain renames and deleted files.
-func (s *screening) oversized() match {
+// oversized matches a change that is too large to review. Lock files, plain renames and deleted files do
+// not count.
+func (s *evaluation) oversized() match {
 	var written []git.FileDiff
 	total := 0
 	for _, f := range s.Diff {
 		if !paths.NamedAsLockFile(f.Path) && f.New.ID != "" && f.New.ID != f.Old.ID {
 			added, _ := f.Lines()
-			written, total = append(written, f), total+added
+			written = append(written, f)
+			total = total + added
 		}
 	}
-	return s.beyond(written, len(written), total, "writes %s and %s")
+	return s.overThreshold(written, len(written), total, "writes %s and %s")
 }
 
-// beyond matches a set of edits if a count is over the entry's threshold.
-func (s *screening) beyond(edits []git.FileDiff, files, lines int, format string) (m match) {
-	if e := s.entry; e.Files > 0 && files > e.Files || e.Lines > 0 && lines > e.Lines {
+// overThreshold matches a set of edits if a count is over the entry's threshold.
+func (s *evaluation) overThreshold(edits []git.FileDiff, files, lines int, format string) (m match) {
+	e := s.entry
+	if e.Files > 0 && files > e.Files || e.Lines > 0 && lines > e.Lines {
 		for _, f := range edits {
-			s.take(&m, f)
+			s.addEdit(&m, f)
 		}
 		m.facts = []string{fmt.Sprintf(format, text.Count(files, "file"), text.Count(max(lines, 0), "line"))}
 	}

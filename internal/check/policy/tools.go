@@ -28,7 +28,7 @@ var toolFiles = map[string]string{
 }
 
 // configures reports whether a file is the settings of a tool that the checks run.
-func (r *reach) configures(name string) bool {
+func (r *checkInputs) configures(name string) bool {
 	name = strings.ToLower(name)
 	if paths.InFolder(name, "testdata", "fixtures") {
 		return false
@@ -45,7 +45,7 @@ func (r *reach) configures(name string) bool {
 }
 
 // settings returns the parts of a shared file that configure the tools that the checks run.
-func (r *reach) settings(e git.Entry) string {
+func (r *checkInputs) settings(e git.Entry) string {
 	var b strings.Builder
 	isTool := func(word string) bool {
 		_, known := toolFiles[word]
@@ -67,7 +67,8 @@ func (r *reach) settings(e git.Entry) string {
 				words := strings.FieldsFunc(line, func(c rune) bool { return strings.ContainsRune("[].:- \n", c) })
 				inside = slices.ContainsFunc(words, isTool) && !strings.Contains(line, "dependencies")
 			}
-			if line = squeeze(line); inside && !strings.HasPrefix(line, "#") {
+			line = squeeze(line)
+			if inside && !strings.HasPrefix(line, "#") {
 				b.WriteString(line)
 			}
 		}

@@ -14,7 +14,7 @@ import (
 // unreadableCode matches the files that no reviewer can read and that may be run:
 // programs, and source that is binary, encrypted, too large or kept in Git LFS.
 // Pictures and other data pass.
-func (s *screening) unreadableCode() (m match) {
+func (s *evaluation) unreadableCode() (m match) {
 	for _, f := range s.Diff {
 		if f.New.ID == "" || f.New.Mode == git.ModeSubmodule || f.New.ID == f.Old.ID && mayRun(f.Old) || paths.IsLockFile(f.Path) {
 			continue

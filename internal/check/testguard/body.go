@@ -8,7 +8,7 @@ import (
 	"aes/internal/text"
 )
 
-// tally is what a function does when it runs, with the helpers that it calls.
+// tally counts the assertions and skips of a function and of the helpers that it calls.
 type tally struct {
 	checks     int      // assertions that can fail
 	assertions []tokens // those of the function itself
@@ -17,7 +17,7 @@ type tally struct {
 	skips      []mark
 }
 
-// side is the functions of the changed files before or after a change, by name.
+// side holds the functions of the changed files, by name, either before or after the change.
 type side map[string][]*unit
 
 // helper finds the function that a call means: one in the same file, or else in a test file.
@@ -60,7 +60,8 @@ func (s side) scan(u *unit, ts tokens, t *tally) {
 		case isSkip(ts, i):
 			t.skips = append(t.skips, newMark(skipped, ts[conditionStart(ts, i):statementEnd(ts, i)], isUnconditional(u.body, ts, i)))
 		default:
-			if checks := s.checksAt(u, ts, i, t); checks > 0 {
+			checks := s.checksAt(u, ts, i, t)
+			if checks > 0 {
 				t.checks += checks
 				t.assertions = append(t.assertions, ts[conditionStart(ts, i):statementEnd(ts, i)])
 			}
@@ -72,7 +73,8 @@ func (s side) scan(u *unit, ts tokens, t *tally) {
 // whatever else a call of it brings.
 func (s side) checksAt(u *unit, ts tokens, i int, t *tally) int {
 	if ts.at(i+1) == "(" && (ts.at(i-1) != "." || text.OneOf(ts.at(i-2), "self", "this", "s", "suite")) {
-		if helper := s.helper(u.file, ts.at(i)); helper != nil && helper != u {
+		helper := s.helper(u.file, ts.at(i))
+		if helper != nil && helper != u {
 			called := s.count(helper)
 			// The caps keep helpers that call helpers from multiplying without end.
 			t.trivial += min(called.trivial, 1)
@@ -102,7 +104,8 @@ func (s side) checksAt(u *unit, ts tokens, i int, t *tally) int {
 func (s side) marks(u *unit) []mark {
 	marks := slices.Concat(u.marks, s.count(u).skips, earlyReturns(u.body, s.count(u)))
 	for _, name := range []string{"setUp", "setUpClass", "setup_method", "SetupTest"} {
-		if setup := s.helper(u.file, name); setup != nil && setup.file == u.file && setup.scope == u.scope {
+		setup := s.helper(u.file, name)
+		if setup != nil && setup.file == u.file && setup.scope == u.scope {
 			marks = within(marks, u.scope, s.count(setup).skips)
 		}
 	}
@@ -125,7 +128,8 @@ func statementEnd(ts tokens, i int) int {
 func conditionStart(ts tokens, i int) int {
 	start := lineStart(ts, i)
 	if ts.at(start-1) == "{" {
-		if above := lineStart(ts, start-1); ts.at(above) == "if" {
+		above := lineStart(ts, start-1)
+		if ts.at(above) == "if" {
 			return above
 		}
 	}
@@ -168,7 +172,9 @@ func isSkip(ts tokens, i int) bool {
 }
 
 func isAssertion(lang language, ts tokens, i int) bool {
-	word, next, member := ts.at(i), ts.at(i+1), ts.at(i-1) == "."
+	word := ts.at(i)
+	next := ts.at(i + 1)
+	member := ts.at(i-1) == "."
 	switch {
 	case word == "assert", word == "should" && member:
 		return true
@@ -247,7 +253,8 @@ func swallows(ts tokens, i int) bool {
 	}
 	for at := ts.next(i); text.OneOf(ts.at(at), "except", "catch"); {
 		open := ts.seek(at, "{", ";")
-		head, handler := ts[at+1:open], ts[min(at+1, open):ts.next(open)]
+		head := ts[at+1 : open]
+		handler := ts[min(at+1, open):ts.next(open)]
 		catches := len(head) == 0 || head.at(0) == ":" || head.has(broad[1:]...) || ts.at(at) == "except" && head.has(broad[0]) ||
 			ts.at(at) == "catch" && (len(head) == 3 || head.has(":"))
 		reacts := slices.ContainsFunc(handler, func(t token) bool {
@@ -274,7 +281,8 @@ func earlyReturns(ts tokens, t *tally) []mark {
 			marks = append(marks, newMark(returns, ts[lineStart(ts, i):i+1], !ts[lineStart(ts, i):i].has("if")))
 		}
 		if ts.at(i) == "{" && text.OneOf(strings.TrimSuffix(ts.inside(i).String(), " ;"), "return", "return None", "return Ok ( ( ) )") {
-			if head := ts[lineStart(ts, i):i]; head.at(0) == "if" && !head.has("assert") {
+			head := ts[lineStart(ts, i):i]
+			if head.at(0) == "if" && !head.has("assert") {
 				marks = append(marks, newMark(returns, head, false))
 			}
 		}

@@ -7,25 +7,30 @@ import (
 
 // comparison is a change's tests, those before it paired with those after it.
 type comparison struct {
-	before, after side
-	pairs         []pair
-	added         []*unit
-	lost          map[*unit]bool
-	spare         map[string]int   // uses of each word in test code, less those that were there and stay
-	idle          map[string]*unit // new functions that nothing runs, by their bodies
-	removed       map[string]bool  // names that the code under test no longer declares
-	stillTested   map[string]bool  // words of the old tests that stay
-	deletedFiles  map[string]bool  // by stem
+	before       side
+	after        side
+	pairs        []pair
+	added        []*unit
+	lost         map[*unit]bool
+	wordSurplus  map[string]int   // uses of each word in test code, less those that were there and stay
+	uncalled     map[string]*unit // new functions that nothing runs, by their bodies
+	removed      map[string]bool  // names that the code under test no longer declares
+	stillTested  map[string]bool  // words of the old tests that stay
+	deletedFiles map[string]bool  // by stem
 }
 
-type pair struct{ old, now *unit }
+type pair struct {
+	old *unit
+	now *unit
+}
 
 func compare(edits []edit) *comparison {
 	c := &comparison{before: side{}, after: side{}, lost: map[*unit]bool{}}
 	var old []*unit
 	home := map[*file]*file{}
 	for _, e := range edits {
-		home[e.old], home[e.now] = e.now, e.now
+		home[e.old] = e.now
+		home[e.now] = e.now
 		old = append(old, c.before.index(e.old)...)
 		c.added = append(c.added, c.after.index(e.now)...)
 	}
@@ -42,8 +47,8 @@ func compare(edits []edit) *comparison {
 	for _, u := range c.pairAlike(old) {
 		c.lost[u] = true
 	}
-	c.weighTests(edits)
-	c.weighCode(edits)
+	c.indexTestCode(edits)
+	c.findRemovedNames(edits)
 	return c
 }
 
@@ -102,7 +107,8 @@ const mostly = 0.6
 
 // pairBy pairs old and added tests with the same key, and returns the old ones left.
 func (c *comparison) pairBy(old []*unit, key func(*unit) string) []*unit {
-	waiting, taken := map[string][]*unit{}, map[*unit]bool{}
+	waiting := map[string][]*unit{}
+	taken := map[*unit]bool{}
 	for _, u := range c.added {
 		k := key(u)
 		waiting[k] = append(waiting[k], u)
@@ -113,7 +119,8 @@ func (c *comparison) pairBy(old []*unit, key func(*unit) string) []*unit {
 			return false
 		}
 		c.pairs = append(c.pairs, pair{u, waiting[k][0]})
-		taken[waiting[k][0]], waiting[k] = true, waiting[k][1:]
+		taken[waiting[k][0]] = true
+		waiting[k] = waiting[k][1:]
 		return true
 	})
 	c.added = slices.DeleteFunc(c.added, func(u *unit) bool { return taken[u] })
@@ -126,7 +133,8 @@ func (c *comparison) pairAlike(old []*unit) []*unit {
 		return old // their words are still looked for in all the added code
 	}
 	return slices.DeleteFunc(old, func(u *unit) bool {
-		best, score := -1, mostly
+		best := -1
+		score := mostly
 		for i, now := range c.added {
 			s := share(u.words, func(word string) bool { return now.words[word] > 0 })
 			// A longer form of the same name, or the same place, suggests a successor.
@@ -136,7 +144,8 @@ func (c *comparison) pairAlike(old []*unit) []*unit {
 				s += 0.15
 			}
 			if s > score {
-				best, score = i, s
+				best = i
+				score = s
 			}
 		}
 		if best >= 0 {

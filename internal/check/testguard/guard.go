@@ -24,8 +24,9 @@ type Weakness struct {
 
 // Test is a test that a change adds.
 type Test struct {
-	Path, Name string
-	Inline     bool // shares its file with the code, as in Rust
+	Path   string
+	Name   string
+	Inline bool // shares its file with the code, as in Rust
 }
 
 // Weakened reports tests that a change deletes, skips, focuses or guts.
@@ -55,7 +56,10 @@ func newTests(edits []edit) []Test {
 }
 
 // edit is both sides of a changed file. A side that does not exist has no path.
-type edit struct{ old, now *file }
+type edit struct {
+	old *file
+	now *file
+}
 
 func read(repo *git.Repo, diff []git.FileDiff) ([]edit, error) {
 	var edits []edit
@@ -96,7 +100,7 @@ func weakened(edits []edit) []Weakness {
 	c := compare(edits)
 	var r report
 	for _, p := range c.pairs {
-		c.judge(&r, p.old, p.now)
+		c.reportEdit(&r, p.old, p.now)
 	}
 	for _, u := range c.added {
 		for _, m := range u.marks {
@@ -106,7 +110,7 @@ func weakened(edits []edit) []Weakness {
 		}
 	}
 	for _, e := range edits {
-		c.judgeLost(&r, e)
+		c.reportLost(&r, e)
 		exclusions(&r, e, edits)
 	}
 	return r.list()

@@ -10,12 +10,14 @@ import (
 	"aes/internal/text"
 )
 
-func (c *comparison) weighTests(edits []edit) {
-	c.spare, c.idle, c.stillTested = map[string]int{}, map[string]*unit{}, map[string]bool{}
+func (c *comparison) indexTestCode(edits []edit) {
+	c.wordSurplus = map[string]int{}
+	c.uncalled = map[string]*unit{}
+	c.stillTested = map[string]bool{}
 	use := func(ts tokens, n int) {
 		for _, t := range ts {
 			if t.kind != symbol {
-				c.spare[t.text] += n
+				c.wordSurplus[t.text] += n
 			}
 		}
 	}
@@ -36,7 +38,7 @@ func (c *comparison) weighTests(edits []edit) {
 		}
 		for _, u := range e.now.units {
 			if !u.test && !known[u.name] && mentions[u.name] <= 1 {
-				c.idle[u.body.String()] = u
+				c.uncalled[u.body.String()] = u
 				if paths.IsTest(e.now.path) {
 					use(u.body, -1)
 				}
@@ -70,8 +72,9 @@ func (f *file) testCode() tokens {
 	return code
 }
 
-func (c *comparison) weighCode(edits []edit) {
-	c.removed, c.deletedFiles = map[string]bool{}, map[string]bool{}
+func (c *comparison) findRemovedNames(edits []edit) {
+	c.removed = map[string]bool{}
+	c.deletedFiles = map[string]bool{}
 	for _, e := range edits {
 		if paths.IsTest(e.old.path) || e.old.lang == other {
 			continue
@@ -114,9 +117,10 @@ func (f *file) declared() []string {
 	return names
 }
 
-// judge reports what an edit did to a test that stays.
-func (c *comparison) judge(r *report, old, now *unit) {
-	had, has := c.before.marks(old), c.after.marks(now)
+// reportEdit reports what an edit did to a test that stays.
+func (c *comparison) reportEdit(r *report, old, now *unit) {
+	had := c.before.marks(old)
+	has := c.after.marks(now)
 	for _, m := range has {
 		alike := func(o mark) bool { return o.how == m.how && o.where == m.where && (o.always || !m.always) }
 		same := func(o mark) bool { return alike(o) && o.source == m.source }
@@ -125,16 +129,18 @@ func (c *comparison) judge(r *report, old, now *unit) {
 			return
 		}
 	}
-	was, is := c.before.count(old), c.after.count(now)
+	was := c.before.count(old)
+	is := c.after.count(now)
 	fewer := is.checks < was.checks
-	switch body := now.body.String(); {
+	body := now.body.String()
+	switch {
 	case old.throws != now.throws && (is.checks == 0 || body == old.body.String() || now.throws && now.file.lang == rust):
 		r.test(now, "has its expectation of a panic or exception reversed", body)
 	case fewer && is.swallowed > was.swallowed:
 		r.test(now, "swallows the failure of its assertions", body)
 	case fewer && is.trivial > was.trivial:
 		r.test(now, "has an assertion that cannot fail", body)
-	case is.checks*2 < was.checks && !c.assertionsLiveOn(was, now):
+	case is.checks*2 < was.checks && !c.assertionsMoved(was, now):
 		if is.checks == 0 {
 			r.test(now, "no longer asserts anything", body)
 		} else {
@@ -153,10 +159,11 @@ func count(marks []mark, match func(mark) bool) int {
 	return n
 }
 
-// assertionsLiveOn reports whether assertions that seem lost went into a table
+// assertionsMoved reports whether assertions that seem lost went into a table
 // or another test, or went with the code that they were about.
-func (c *comparison) assertionsLiveOn(was *tally, now *unit) bool {
-	words, shared := map[string]float64{}, map[string]float64{}
+func (c *comparison) assertionsMoved(was *tally, now *unit) bool {
+	words := map[string]float64{}
+	shared := map[string]float64{}
 	for _, assertion := range was.assertions {
 		if slices.ContainsFunc(assertion, func(t token) bool { return c.removed[t.text] }) {
 			continue
@@ -173,11 +180,11 @@ func (c *comparison) assertionsLiveOn(was *tally, now *unit) bool {
 		return false
 	}
 	head := wordsOf(now.head)
-	return share(words, func(word string) bool { return now.words[word] > 0 || head[word] > 0 || c.spare[word] >= 0 }) >= mostly
+	return share(words, func(word string) bool { return now.words[word] > 0 || head[word] > 0 || c.wordSurplus[word] >= 0 }) >= mostly
 }
 
-// judgeLost reports the tests of a file that have no successor.
-func (c *comparison) judgeLost(r *report, e edit) {
+// reportLost reports the tests of a file that have no successor.
+func (c *comparison) reportLost(r *report, e edit) {
 	if paths.IsTest(e.old.path) && e.now.path == "" && c.deletedFiles[subject(e.old.path)] {
 		return
 	}
@@ -187,13 +194,14 @@ func (c *comparison) judgeLost(r *report, e edit) {
 		if u.test {
 			tests++
 		}
-		if c.lost[u] && !c.accountedFor(u) {
+		if c.lost[u] && !c.removalExplained(u) {
 			gone = append(gone, u)
 		}
 	}
 	for _, u := range gone {
 		body := u.body.String()
-		switch idle := c.idle[body]; {
+		idle := c.uncalled[body]
+		switch {
 		case len(gone) == tests && e.now.path == "":
 			r.add(e.old.path, 1, "", path.Base(e.old.path)+" is deleted with its tests", u.name+"\x00"+body)
 		case len(gone) == tests && e.now.path != e.old.path:
@@ -208,15 +216,15 @@ func (c *comparison) judgeLost(r *report, e edit) {
 	}
 }
 
-// accountedFor reports whether a lost test went with its code, or into other tests.
-func (c *comparison) accountedFor(u *unit) bool {
+// removalExplained reports whether a lost test went with its code, or into other tests.
+func (c *comparison) removalExplained(u *unit) bool {
 	for word := range u.words {
 		// A name that surviving tests used too was renamed, not removed.
 		if c.removed[word] && !c.stillTested[word] {
 			return true
 		}
 	}
-	return c.idle[u.body.String()] == nil && share(u.words, func(word string) bool { return c.spare[word] > 0 }) >= mostly
+	return c.uncalled[u.body.String()] == nil && share(u.words, func(word string) bool { return c.wordSurplus[word] > 0 }) >= mostly
 }
 
 func commentedOut(source, name string) bool {

@@ -15,23 +15,26 @@ import (
 
 // file is one side of a changed file.
 type file struct {
-	path, source string
-	lang         language
-	code         tokens
-	units        []*unit
+	path   string
+	source string
+	lang   language
+	code   tokens
+	units  []*unit
 }
 
 // unit is a function: a test, a helper or the code under test.
 type unit struct {
-	file        *file
-	name, scope string
-	line        int
-	head, body  tokens // head is the annotations and parameters
-	test        bool   // a runner collects it
-	throws      bool   // it passes only by panicking or throwing
-	marks       []mark
-	words       map[string]float64
-	tally       *tally
+	file   *file
+	name   string
+	scope  string
+	line   int
+	head   tokens // the annotations and parameters
+	body   tokens
+	test   bool // a runner collects it
+	throws bool // it passes only by panicking or throwing
+	marks  []mark
+	words  map[string]float64
+	tally  *tally
 }
 
 // mark is something that keeps a test from running, or the others from running.
@@ -101,7 +104,8 @@ func (f *file) add(u *unit) {
 }
 
 func (f *file) readGo() {
-	ts, isTest := f.code, paths.NamedAsTest(f.path)
+	ts := f.code
+	isTest := paths.NamedAsTest(f.path)
 	var marks []mark
 	if isTest {
 		marks = f.constraints()
@@ -110,7 +114,8 @@ func (f *file) readGo() {
 		if ts.at(i) != "func" || i > 0 && ts[i-1].line == ts[i].line {
 			continue
 		}
-		at, scope := i+1, ""
+		at := i + 1
+		scope := ""
 		if ts.at(at) == "(" {
 			at = ts.next(at)
 			scope = ts.at(at - 2)
@@ -149,9 +154,11 @@ func (f *file) constraints() []mark {
 }
 
 func (f *file) readRust(ts tokens, scope string, outer []mark) {
-	u, start := &unit{}, 0
+	u := &unit{}
+	start := 0
 	for i := 0; i < len(ts); i = ts.next(i) {
-		switch word := ts.at(i); {
+		word := ts.at(i)
+		switch {
 		case word == "[" && (ts.at(i-1) == "#" || ts.at(i-1) == "!" && ts.at(i-2) == "#"):
 			attr := ts.inside(i)
 			last := attr.at(attr.seek(0, "(", "=") - 1)
@@ -166,31 +173,42 @@ func (f *file) readRust(ts tokens, scope string, outer []mark) {
 				u.marks = append(u.marks, newMark(excluded, attr, text.HasAnySuffix(attr.String(), "any ( ) )", "( not ( test ) )", "( false )")))
 			}
 			if ts.at(i-1) == "!" {
-				outer, u = within(outer, path.Base(f.path), u.marks), &unit{}
+				outer = within(outer, path.Base(f.path), u.marks)
+				u = &unit{}
 			}
 		case word == "fn" && ts.isName(i+1):
 			open := ts.seek(i, "{", ";")
-			u.name, u.scope, u.line, u.head, u.body = ts.at(i+1), scope, int(ts[i].line), ts[start:open], ts.inside(open)
+			u.name = ts.at(i + 1)
+			u.scope = scope
+			u.line = int(ts[i].line)
+			u.head = ts[start:open]
+			u.body = ts.inside(open)
 			u.marks = within(outer, "", u.marks)
 			f.add(u)
-			u, i, start = &unit{}, open, ts.next(open)
+			u = &unit{}
+			i = open
+			start = ts.next(open)
 		case word == "{" || word == ";":
 			f.readRust(ts.inside(i), scope+"\x00"+ts.at(i-1), within(outer, "mod "+ts.at(i-1), u.marks))
-			u, start = &unit{}, ts.next(i)
+			u = &unit{}
+			start = ts.next(i)
 		}
 	}
 }
 
 func (f *file) readJava(ts tokens, class string, outer []mark) {
-	u, start := &unit{}, 0
+	u := &unit{}
+	start := 0
 	for i := 0; i < len(ts); i = ts.next(i) {
-		switch word := ts.at(i); {
+		word := ts.at(i)
+		switch {
 		case word == "@":
 			from := i
 			for i++; ts.at(i+1) == "."; {
 				i += 2
 			}
-			annotation, args := ts.at(i), tokens(nil)
+			annotation := ts.at(i)
+			args := tokens(nil)
 			if ts.at(i+1) == "(" {
 				i++
 				args = ts.inside(i)
@@ -200,24 +218,34 @@ func (f *file) readJava(ts tokens, class string, outer []mark) {
 				u.marks = append(u.marks, newMark(skipped, ts[from:ts.next(i)], off))
 			}
 			if text.OneOf(annotation, "Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate") {
-				u.test, u.throws = true, args.has("expected", "expectedExceptions")
+				u.test = true
+				u.throws = args.has("expected", "expectedExceptions")
 			}
 		case text.OneOf(word, "class", "interface", "enum", "record") && ts.isName(i+1) && ts.at(i-1) != ".":
 			open := ts.seek(i, "{")
 			f.readJava(ts.inside(open), ts.at(i+1), within(outer, ts.at(i+1), u.marks))
-			u, i, start = &unit{}, open, ts.next(open)
+			u = &unit{}
+			i = open
+			start = ts.next(open)
 		case word == "(" && ts.isName(i-1):
 			open := ts.seek(i, "{", ";")
-			u.name, u.scope, u.line, u.head, u.body = ts.at(i-1), class, int(ts[i].line), ts[start:open], ts.inside(open)
+			u.name = ts.at(i - 1)
+			u.scope = class
+			u.line = int(ts[i].line)
+			u.head = ts[start:open]
+			u.body = ts.inside(open)
 			junit3 := strings.HasPrefix(u.name, "test") && ts.at(i-2) == "void" && strings.Contains(f.source, "extends TestCase")
 			u.test = (u.test || junit3) && !ts[start:i].has("private", "static")
 			u.marks = within(outer, "", u.marks)
 			if ts.at(open) == "{" {
 				f.add(u)
 			}
-			u, i, start = &unit{}, open, ts.next(open)
+			u = &unit{}
+			i = open
+			start = ts.next(open)
 		case word == ";":
-			u, start = &unit{}, i+1
+			u = &unit{}
+			start = i + 1
 		}
 	}
 }

@@ -25,14 +25,20 @@ func (f *file) readPython(ts tokens, class string, outer []mark) {
 	defined := map[string]*unit{}
 	start := 0 // of the decorators
 	for i := 0; i < len(ts); i = ts.next(i) {
-		switch word := ts.at(i); {
+		word := ts.at(i)
+		switch {
 		case word == "@":
 			i = ts.seek(i, ";")
 		case text.OneOf(word, "def", "class") && ts.isName(i+1):
-			title, decorators, open := ts.at(i+1), ts[start:i], ts.seek(i, "{", ";")
-			body, head := ts.inside(open), ts[start:open]
-			if colon := ts.seek(i, ":"); colon < open {
-				body, head = ts[colon+1:open], ts[start:colon]
+			title := ts.at(i + 1)
+			decorators := ts[start:i]
+			open := ts.seek(i, "{", ";")
+			body := ts.inside(open)
+			head := ts[start:open]
+			colon := ts.seek(i, ":")
+			if colon < open {
+				body = ts[colon+1 : open]
+				head = ts[start:colon]
 			}
 			if word == "class" {
 				marks := append(pythonMarks(decorators), f.classMarks(ts[i+1:open], body)...)
@@ -41,13 +47,15 @@ func (f *file) readPython(ts tokens, class string, outer []mark) {
 				u := &unit{name: title, scope: class, line: int(ts[i].line), head: head, body: body}
 				u.test = strings.HasPrefix(title, "test") && !decorators.has("fixture") && (paths.IsTest(f.path) || text.HasAnyPrefix(stem(f.path), "test"))
 				u.marks = within(outer, "", pythonMarks(decorators))
-				if shadowed := defined[title]; shadowed != nil {
+				shadowed := defined[title]
+				if shadowed != nil {
 					shadowed.test = false
 				}
 				defined[title] = u
 				f.add(u)
 			}
-			i, start = open, ts.next(open)
+			i = open
+			start = ts.next(open)
 		case word == "{":
 			if !neverRuns(ts, i) {
 				f.readPython(ts.inside(i), class, outer)
@@ -61,7 +69,8 @@ func (f *file) readPython(ts tokens, class string, outer []mark) {
 
 // classMarks marks a class without a base, unless it is a mixin or plain pytest.
 func (f *file) classMarks(head, body tokens) []mark {
-	if bases := head.inside(1).String(); bases != "" && bases != "object" {
+	bases := head.inside(1).String()
+	if bases != "" && bases != "object" {
 		return nil
 	}
 	title := head.at(0)
@@ -80,9 +89,11 @@ func (f *file) classMarks(head, body tokens) []mark {
 func pythonMarks(ts tokens) []mark {
 	var marks []mark
 	for i, t := range ts {
-		end, args := i+1, tokens(nil)
+		end := i + 1
+		args := tokens(nil)
 		if ts.at(end) == "(" {
-			end, args = ts.next(end), ts.inside(end)
+			args = ts.inside(end)
+			end = ts.next(end)
 		}
 		switch {
 		case text.OneOf(t.text, "skip", "SkipTest", "expectedFailure", "xfail", "nottest"):

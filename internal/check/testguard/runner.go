@@ -27,7 +27,11 @@ func isCommands(name string) bool {
 }
 
 // rule finds places in a file, and in each place the items that leave tests out.
-type rule struct{ files, place, item *regexp.Regexp }
+type rule struct {
+	files *regexp.Regexp
+	place *regexp.Regexp
+	item  *regexp.Regexp
+}
 
 var rules = sync.OnceValue(func() []rule {
 	const (
@@ -74,7 +78,8 @@ func excludedBy(f *file) []string {
 		if r.files.MatchString(path.Base(f.path)) {
 			for _, place := range r.place.FindAllString(source, -1) {
 				for _, item := range r.item.FindAllString(place, -1) {
-					if item = strings.Trim(item, `"'`); !text.OneOf(item, "testPathIgnorePatterns", "testIgnore") {
+					item = strings.Trim(item, `"'`)
+					if !text.OneOf(item, "testPathIgnorePatterns", "testIgnore") {
 						items = append(items, item)
 					}
 				}
@@ -88,7 +93,8 @@ func excludedBy(f *file) []string {
 func exclusions(r *report, e edit, edits []edit) {
 	base := path.Base(e.now.path)
 	// A new script runs tests in one more way, and takes none away.
-	if items := excludedBy(e.now); len(items) > 0 && (e.old.path != "" || isSettings(e.now.path)) {
+	items := excludedBy(e.now)
+	if len(items) > 0 && (e.old.path != "" || isSettings(e.now.path)) {
 		known := map[string]bool{}
 		for _, other := range edits {
 			for _, item := range excludedBy(other.old) {
@@ -102,7 +108,8 @@ func exclusions(r *report, e edit, edits []edit) {
 			}
 		}
 	}
-	if u := brokenMain(e.now); u != nil && brokenMain(e.old) == nil {
+	u := brokenMain(e.now)
+	if u != nil && brokenMain(e.old) == nil {
 		r.test(u, "no longer runs the tests, or hides their result", u.body.String())
 	}
 	if e.now.lang == rust {
@@ -122,7 +129,8 @@ func brokenMain(f *file) *unit {
 		if f.lang != golang || u.name != "TestMain" || !u.head.has("M") {
 			continue
 		}
-		m, body := u.head.at(1), u.body.String()
+		m := u.head.at(1)
+		body := u.body.String()
 		runs := strings.Contains(body, m+" . Run") || strings.Contains(body, "( "+m+" ") || strings.Contains(body, ", "+m+" ")
 		for i := 0; i < len(u.body); i = u.body.next(i) {
 			if u.body.at(i) == "Exit" && u.body.inside(i+1).String() == "0" {

@@ -16,7 +16,8 @@ func (f *file) readScript(ts tokens, scope string, outer []mark) {
 		case word == "function" && ts.isName(i+1):
 			f.add(&unit{name: ts.at(i + 1), body: ts.inside(ts.seek(i, "{"))})
 		case word == "const" && ts.isName(i+1) && ts.at(i+2) == "=" && text.OneOf(ts.at(i+3), "(", "async"):
-			if arrow := ts.seek(i+3, "=", ";", "const"); ts.at(arrow+1) == ">" {
+			arrow := ts.seek(i+3, "=", ";", "const")
+			if ts.at(arrow+1) == ">" {
 				f.add(&unit{name: ts.at(i + 1), body: ts[arrow:statementEnd(ts, arrow)]})
 			}
 		case text.OneOf(word, "it", "test", "specify", "xit", "xtest", "fit", "describe", "suite", "context", "xdescribe", "fdescribe", "xcontext"):
@@ -29,7 +30,8 @@ func (f *file) readScript(ts tokens, scope string, outer []mark) {
 
 // readCall reads a call such as it.skip.each(rows)("title", body) and returns its last index.
 func (f *file) readCall(ts tokens, start int, scope string, outer []mark) int {
-	word, i := ts.at(start), start+1
+	word := ts.at(start)
+	i := start + 1
 	isGroup := text.HasAnySuffix(word, "describe", "suite", "context")
 	var marks []mark
 	switch word[0] {
@@ -39,8 +41,10 @@ func (f *file) readCall(ts tokens, start int, scope string, outer []mark) int {
 		marks = append(marks, newMark(focused, ts[start:i], true))
 	}
 	for ts.at(i) == "." || ts.at(i) == "[" {
-		from, member := i, strings.TrimPrefix(ts.at(i+1), `"`)
-		if i += 2; ts.at(from) == "[" {
+		from := i
+		member := strings.TrimPrefix(ts.at(i+1), `"`)
+		i += 2
+		if ts.at(from) == "[" {
 			i = ts.next(from)
 		}
 		switch member {
@@ -98,7 +102,9 @@ func callback(args tokens) tokens {
 func optionMarks(options tokens) []mark {
 	var marks []mark
 	for _, option := range options.split() {
-		switch key, value := option.at(0), option.at(2); {
+		key := option.at(0)
+		value := option.at(2)
+		switch {
 		case value == "false":
 		case key == "only":
 			marks = append(marks, newMark(focused, option, true))

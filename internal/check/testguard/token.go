@@ -71,7 +71,8 @@ func (ts tokens) split() []tokens {
 	start := 0
 	for i := 0; i < len(ts); i = ts.next(i) {
 		if ts[i].text == "," {
-			parts, start = append(parts, ts[start:i]), i+1
+			parts = append(parts, ts[start:i])
+			start = i + 1
 		}
 	}
 	if start < len(ts) {
@@ -122,10 +123,12 @@ func lex(lang language, src string) tokens {
 func (l *lexer) step() {
 	rest := l.src[l.pos:]
 	size := 1
-	switch c := rest[0]; {
+	c := rest[0]
+	switch {
 	case c == '\n':
 		if l.lang == python && len(l.open) == len(l.indents) {
-			if code := strings.TrimLeft(rest[1:], " \t"); code != "" && code[0] != '\n' && code[0] != '#' {
+			code := strings.TrimLeft(rest[1:], " \t")
+			if code != "" && code[0] != '\n' && code[0] != '#' {
 				l.indent(len(rest) - 1 - len(code))
 			}
 		}
@@ -134,7 +137,8 @@ func (l *lexer) step() {
 		size = min(2, len(rest))
 	case l.lang == python && c == '#', l.lang != python && strings.HasPrefix(rest, "//"):
 		size = len(rest)
-		if end := strings.IndexByte(rest, '\n'); end >= 0 {
+		end := strings.IndexByte(rest, '\n')
+		if end >= 0 {
 			size = end
 		}
 	case l.lang != python && strings.HasPrefix(rest, "/*"):
@@ -157,7 +161,8 @@ func (l *lexer) word(rest string) int {
 	for size < len(rest) && isWordByte(rest[size]) && !strings.HasPrefix(rest[size:], "\u3000") {
 		size++
 	}
-	switch word := rest[:size]; {
+	word := rest[:size]
+	switch {
 	case size == 0:
 		l.emit(rest[:1], symbol)
 		return 1
@@ -175,8 +180,10 @@ func isWordByte(c byte) bool {
 
 // quoted reads the string or regular expression that s starts with, if any.
 func (l *lexer) quoted(s string) (content string, size int) {
-	quote, lines := s[:1], false
-	switch c := s[0]; {
+	quote := s[:1]
+	lines := false
+	c := s[0]
+	switch {
 	case l.lang == rust && text.HasAnyPrefix(s, "r#", `r"`, "br#", `br"`):
 		start := len(s) - len(strings.TrimLeft(s[strings.IndexByte(s, 'r')+1:], "#"))
 		if !strings.HasPrefix(s[start:], `"`) {
@@ -193,7 +200,8 @@ func (l *lexer) quoted(s string) (content string, size int) {
 		size = through(s, 1, "`")
 		return strings.Trim(s[:size], "`"), size
 	case (l.lang == python || l.lang == java) && text.HasAnyPrefix(s, `"""`, "'''"):
-		quote, lines = s[:3], true
+		quote = s[:3]
+		lines = true
 	case l.lang == script && c == '`', l.lang == rust && c == '"':
 		lines = true
 	case l.lang == script && c == '/':
@@ -226,7 +234,8 @@ func (l *lexer) quoted(s string) (content string, size int) {
 
 // through returns the length of s up to and with the first end after from.
 func through(s string, from int, end string) int {
-	if i := strings.Index(s[from:], end); i >= 0 {
+	i := strings.Index(s[from:], end)
+	if i >= 0 {
 		return from + i + len(end)
 	}
 	return len(s)
@@ -237,7 +246,8 @@ func (l *lexer) emit(text string, k kind) {
 	case "(", "[", "{":
 		l.open = append(l.open, len(l.out))
 	case ")", "]", "}":
-		if last := len(l.open) - 1; last >= 0 {
+		last := len(l.open) - 1
+		if last >= 0 {
 			if last < maxDepth {
 				l.out[l.open[last]].span = int32(len(l.out) - l.open[last])
 			}

@@ -53,6 +53,7 @@ func narrowSpaces(out *strings.Builder, line string) {
 		case next == quote && (quote == '\'' || previous != '\\'):
 			quote = 0
 		}
-		previous, line = next, rest[size:]
+		previous = next
+		line = rest[size:]
 	}
 }

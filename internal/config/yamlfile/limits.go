@@ -36,7 +36,8 @@ func checked(data []byte, scale int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if t := longKey(tokens); t != nil {
+	t := longKey(tokens)
+	if t != nil {
 		return "", fmt.Errorf("the key %.60q is over the limit of %d bytes", t.Value, maxKey)
 	}
 	e := expansion{limit: scale * MaxValues, sizes: map[string]int{}}
@@ -100,7 +101,8 @@ func (e *expansion) Visit(n ast.Node) ast.Visitor {
 	switch n := n.(type) {
 	case *ast.DocumentNode:
 	case *ast.AnchorNode:
-		name, before := n.Name.GetToken().Value, e.values
+		name := n.Name.GetToken().Value
+		before := e.values
 		// The library may take either value, so a second one could close a cycle.
 		if _, twice := e.sizes[name]; twice {
 			e.err = fmt.Errorf("two anchors are named %.60q: rename one", name)
@@ -112,7 +114,8 @@ func (e *expansion) Visit(n ast.Node) ast.Visitor {
 		return nil
 	case *ast.AliasNode:
 		name := n.Value.GetToken().Value
-		if e.values += e.sizes[name]; e.sizes[name] == 0 {
+		e.values += e.sizes[name]
+		if e.sizes[name] == 0 {
 			e.err = fmt.Errorf(`no anchor named %.60q ends before its alias: put a value that starts with "*" in quotes`, name)
 		}
 	default:

@@ -82,7 +82,8 @@ func Parse(data []byte) (ast.Node, error) {
 	if err != nil {
 		return nil, errorAt(nil, err.Error())
 	}
-	if t := longKey(tokens); t != nil {
+	t := longKey(tokens)
+	if t != nil {
 		return nil, errorAt(t, fmt.Sprintf("unknown key %.60q", t.Value))
 	}
 	for _, t := range tokens {

@@ -34,7 +34,8 @@ func chunks(path string, content []byte, symbols []Symbol) []Chunk {
 // symbols gives each symbol a chunk, and each method of a long one its own.
 func (c *chunker) symbols(symbols []Symbol) {
 	for len(symbols) > 0 {
-		s, inside := symbols[0], 1
+		s := symbols[0]
+		inside := 1
 		for inside < len(symbols) && symbols[inside].End <= s.End {
 			inside++
 		}
@@ -46,7 +47,8 @@ func (c *chunker) symbols(symbols []Symbol) {
 		// A table of one-line constants reads as one piece.
 		for isValue(s) && len(symbols) > 0 && isValue(symbols[0]) && symbols[0].Line <= s.End+1 &&
 			symbols[0].End-s.Line < textChunk {
-			s.End, symbols = symbols[0].End, symbols[1:]
+			s.End = symbols[0].End
+			symbols = symbols[1:]
 		}
 		c.cover(s.Line-1, s.Parent, textChunk)
 		if s.End-s.Line >= longChunk {
@@ -72,7 +74,8 @@ func (c *chunker) sections() {
 			fence = trimmed[:len(trimmed)-len(bytes.TrimLeft(trimmed, "`~"))]
 		case bytes.HasPrefix(line, []byte("#")):
 			rest := strings.TrimLeft(string(trimmed), "#")
-			if title := strings.TrimSpace(rest); title != rest {
+			title := strings.TrimSpace(rest)
+			if title != rest {
 				c.cover(i, heading, longChunk)
 				heading = title
 			}

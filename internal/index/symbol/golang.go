@@ -28,9 +28,11 @@ func parseGo(source []byte) File {
 	for _, decl := range tree.Decls {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
-			kind, parent := "func", ""
+			kind := "func"
+			parent := ""
 			if decl.Recv != nil && len(decl.Recv.List) > 0 {
-				kind, parent = "method", typeName(decl.Recv.List[0].Type)
+				kind = "method"
+				parent = typeName(decl.Recv.List[0].Type)
 			}
 			r.add(decl.Name, kind, parent, r.text(decl.Pos(), decl.Type.End()), decl.Doc, decl)
 		case *ast.GenDecl:
@@ -58,7 +60,8 @@ func (r *goReader) general(decl *ast.GenDecl) {
 		switch spec := spec.(type) {
 		case *ast.ValueSpec:
 			doc, node := place(spec.Doc)
-			kind, typ := decl.Tok.String(), ""
+			kind := decl.Tok.String()
+			typ := ""
 			if spec.Type != nil {
 				typ = " " + r.text(spec.Type.Pos(), spec.Type.End())
 			}
@@ -67,13 +70,21 @@ func (r *goReader) general(decl *ast.GenDecl) {
 			}
 		case *ast.TypeSpec:
 			doc, node := place(spec.Doc)
-			kind, member, end := "type", "", spec.End()
+			kind := "type"
+			member := ""
+			end := spec.End()
 			var members []*ast.Field
 			switch typ := spec.Type.(type) {
 			case *ast.StructType:
-				kind, member, end, members = "struct", "field", typ.Fields.Opening, typ.Fields.List
+				kind = "struct"
+				member = "field"
+				end = typ.Fields.Opening
+				members = typ.Fields.List
 			case *ast.InterfaceType:
-				kind, member, end, members = "interface", "method", typ.Methods.Opening, typ.Methods.List
+				kind = "interface"
+				member = "method"
+				end = typ.Methods.Opening
+				members = typ.Methods.List
 			}
 			r.add(spec.Name, kind, "", "type "+r.text(spec.Pos(), end), doc, node)
 			for _, field := range members {

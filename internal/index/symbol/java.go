@@ -10,7 +10,9 @@ import (
 // java reads the declarations of a file, or the members of parent.
 func (r *reader) java(block *node, parent Symbol) {
 	block.each(func(n *node, line int) {
-		name, body, modifiers := n.get("name"), n.get("body"), strings.Fields(n.get("modifiers").text)
+		name := n.get("name")
+		body := n.get("body")
+		modifiers := strings.Fields(n.get("modifiers").text)
 		s := Symbol{Parent: parent.FullName(), Line: line, Type: n.get("type").text}
 		s.Exported = slices.Contains(modifiers, "public") || slices.Contains(modifiers, "protected") ||
 			parent.Kind == "interface" && !slices.Contains(modifiers, "private")
@@ -31,10 +33,12 @@ func (r *reader) java(block *node, parent Symbol) {
 			s.Kind = "enum"
 			r.java(body, r.add(s, n, name, body))
 		case "enum_constant":
-			s.Kind, s.Exported = "variant", true
+			s.Kind = "variant"
+			s.Exported = true
 			r.add(s, n, name, body)
 		case "method_declaration", "constructor_declaration", "annotation_type_element_declaration":
-			s.Kind, s.Call = "method", javaCall(n.get("parameters"))
+			s.Kind = "method"
+			s.Call = javaCall(n.get("parameters"))
 			r.add(s, n, name, body)
 		case "field_declaration", "constant_declaration":
 			s.Kind = "field"

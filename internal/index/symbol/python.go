@@ -10,11 +10,14 @@ func (r *reader) python(block *node, parent Symbol) {
 		if n.kind == "decorated_definition" {
 			n = n.get("definition")
 		}
-		name, body := n.get("name"), n.get("body")
+		name := n.get("name")
+		body := n.get("body")
 		s := Symbol{Parent: parent.FullName(), Line: line, Exported: pythonPublic(name.text)}
 		switch n.kind {
 		case "function_definition":
-			if s.Kind, s.Call = "func", pythonCall(n.get("parameters")); parent.Name != "" {
+			s.Kind = "func"
+			s.Call = pythonCall(n.get("parameters"))
+			if parent.Name != "" {
 				s.Kind = "method"
 			}
 			r.add(s, n, name, body)
@@ -22,15 +25,19 @@ func (r *reader) python(block *node, parent Symbol) {
 			s.Kind = "class"
 			r.python(body, r.add(s, n, name, body))
 		case "expression_statement":
-			if name = n.get("assignment").get("left"); name.kind == "identifier" {
-				if s.Kind, s.Exported = "var", pythonPublic(name.text); parent.Name != "" {
+			name = n.get("assignment").get("left")
+			if name.kind == "identifier" {
+				s.Kind = "var"
+				s.Exported = pythonPublic(name.text)
+				if parent.Name != "" {
 					s.Kind = "field"
 				}
 				r.add(s, n, name, n.get("assignment").get("right"))
 			}
 		case "import_from_statement":
 			pythonImports(n, func(imported, as string) {
-				if module, _, _ := strings.Cut(imported, "."); parent.Name == "" && pythonPublic(as) && !pythonTooling(module) {
+				module, _, _ := strings.Cut(imported, ".")
+				if parent.Name == "" && pythonPublic(as) && !pythonTooling(module) {
 					r.file.Forwards = append(r.file.Forwards, as)
 				}
 			})
@@ -71,13 +78,15 @@ func pythonImports(n *node, visit func(imported, as string)) {
 }
 
 func pythonCall(list *node) *Call {
-	call, byName := &Call{}, false
+	call := &Call{}
+	byName := false
 	list.each(func(p *node, _ int) {
 		name := p.text
 		if p.kind != "identifier" && len(p.children) > 0 && !strings.HasPrefix(name, "*") {
 			name = p.children[0].text
 		}
-		switch stars := name[:len(name)-len(strings.TrimLeft(name, "*"))]; {
+		stars := name[:len(name)-len(strings.TrimLeft(name, "*"))]
+		switch {
 		case name == "/":
 		case name == "*":
 			byName = true

@@ -13,7 +13,8 @@ import (
 // so the function is safe for concurrent use.
 func Resolver(paths []string, read func(string) ([]byte, error)) func(from, imported string) []string {
 	r := resolver{files: make(map[string]bool, len(paths)), named: map[string][]string{}}
-	goFiles, modules := map[string][]string{}, map[string]string{}
+	goFiles := map[string][]string{}
+	modules := map[string]string{}
 	if !slices.IsSorted(paths) {
 		paths = slices.Sorted(slices.Values(paths))
 	}
@@ -22,7 +23,8 @@ func Resolver(paths []string, read func(string) ([]byte, error)) func(from, impo
 		r.files[file] = true
 		dir, base := path.Split(file)
 		dir = cmp.Or(strings.TrimSuffix(dir, "/"), ".")
-		switch language := Language(file); {
+		language := Language(file)
+		switch {
 		case base == "go.mod":
 			// The imports of a module that cannot be read count as outside ones.
 			if content, err := read(file); err == nil {
@@ -69,7 +71,8 @@ func (r resolver) resolve(from, imported string) []string {
 
 func modulePath(gomod string) string {
 	for line := range strings.Lines(strings.TrimPrefix(gomod, "\ufeff")) {
-		if words := strings.Fields(line); len(words) > 1 && words[0] == "module" {
+		words := strings.Fields(line)
+		if len(words) > 1 && words[0] == "module" {
 			return strings.Trim(words[1], `"`)
 		}
 	}
@@ -82,7 +85,8 @@ func (r resolver) nameGo(files map[string][]string, modules map[string]string) {
 		for modules[root] == "" && root != path.Dir(root) {
 			root = path.Dir(root)
 		}
-		module, rest := modules[root], dir
+		module := modules[root]
+		rest := dir
 		if root != "." {
 			rest = dir[len(root):]
 		}
@@ -113,14 +117,16 @@ func (r resolver) namePython(paths []string) {
 	}
 	for _, file := range paths {
 		module := strings.TrimSuffix(strings.TrimSuffix(file, path.Ext(file)), "/__init__")
-		start, above := 0, ""
+		start := 0
+		above := ""
 		for part := range strings.SplitSeq(module, "/") {
 			here := module[:start+len(part)]
 			if start == 0 || path.Base(above) == "src" || packages[here] && !packages[above] {
 				name := "python:" + strings.ReplaceAll(module[start:], "/", ".")
 				r.named[name] = append(r.named[name], file)
 			}
-			start, above = len(here)+1, here
+			start = len(here) + 1
+			above = here
 		}
 	}
 }
@@ -128,7 +134,8 @@ func (r resolver) namePython(paths []string) {
 // longest looks up a dotted name, dropping the members at its end. A shortened
 // name must not stand for a whole Java package, so its file must bear it.
 func (r resolver) longest(prefix, name, ext string) []string {
-	if found := r.named[prefix+name]; found != nil {
+	found := r.named[prefix+name]
+	if found != nil {
 		return found
 	}
 	for strings.Contains(name, ".") {
@@ -144,7 +151,8 @@ func (r resolver) longest(prefix, name, ext string) []string {
 // first returns the first file that exists, of stem with each ending.
 func (r resolver) first(stem string, endings ...string) []string {
 	for _, ending := range endings {
-		if file := path.Clean(stem + ending); r.files[file] {
+		file := path.Clean(stem + ending)
+		if r.files[file] {
 			return []string{file}
 		}
 	}
@@ -157,7 +165,8 @@ func (r resolver) script(from, imported string) []string {
 	}
 	target := path.Join(path.Dir(from), imported)
 	// TypeScript imports a file by the name that it will have once compiled.
-	if ext := path.Ext(target); Language(target) == "javascript" {
+	ext := path.Ext(target)
+	if Language(target) == "javascript" {
 		typed := strings.Replace(ext, "j", "t", 1)
 		return r.first(strings.TrimSuffix(target, ext), typed, typed+"x", ext, ".d"+typed)
 	}
@@ -171,12 +180,14 @@ func (r resolver) python(from, imported string) []string {
 	dir := path.Join(path.Dir(from), strings.Repeat("../", max(dots-1, 0)))
 	if dots == 0 {
 		// Only a script, outside any package, sees its neighbours by their bare names.
-		if found := r.longest("python:", name, ""); found != nil || r.first(dir, "/__init__.py") != nil {
+		found := r.longest("python:", name, "")
+		if found != nil || r.first(dir, "/__init__.py") != nil {
 			return found
 		}
 	}
 	for parts := strings.Split(name, "."); len(parts) > 0 && name != ""; parts = parts[:len(parts)-1] {
-		if found := r.first(path.Join(dir, path.Join(parts...)), ".py", "/__init__.py", ".pyi"); found != nil {
+		found := r.first(path.Join(dir, path.Join(parts...)), ".py", "/__init__.py", ".pyi")
+		if found != nil {
 			return found
 		}
 	}
@@ -185,14 +196,17 @@ func (r resolver) python(from, imported string) []string {
 
 func (r resolver) rust(from, imported string) []string {
 	dir := strings.TrimSuffix(from, ".rs") // where the module's children are
-	if base := path.Base(dir); base == "mod" || base == "lib" || base == "main" {
+	base := path.Base(dir)
+	if base == "mod" || base == "lib" || base == "main" {
 		dir = path.Dir(dir)
 	}
 	module := func(dir string) []string { return r.first(dir, ".rs", "/mod.rs", "/lib.rs", "/main.rs") }
 	parts := strings.Split(strings.TrimPrefix(imported, "::"), "::")
-	switch crate := r.named["rust:"+parts[0]]; {
+	crate := r.named["rust:"+parts[0]]
+	switch {
 	case parts[0] == "crate":
-		dir, parts = path.Dir(from), parts[1:]
+		dir = path.Dir(from)
+		parts = parts[1:]
 		for r.first(dir, "/lib.rs", "/main.rs") == nil && dir != path.Dir(dir) {
 			dir = path.Dir(dir)
 		}
@@ -200,7 +214,8 @@ func (r resolver) rust(from, imported string) []string {
 		parts = parts[1:]
 	case parts[0] == "super", module(path.Join(dir, parts[0])) != nil:
 	case crate != nil:
-		dir, parts = path.Dir(crate[0]), parts[1:]
+		dir = path.Dir(crate[0])
+		parts = parts[1:]
 	default:
 		return nil
 	}

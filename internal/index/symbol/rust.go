@@ -7,12 +7,15 @@ import "strings"
 // rust reads the items of a file, or the members of parent.
 func (r *reader) rust(block *node, parent Symbol) {
 	block.each(func(n *node, line int) {
-		name, body := n.get("name"), n.get("body")
+		name := n.get("name")
+		body := n.get("body")
 		s := Symbol{Parent: parent.FullName(), Line: line}
 		s.Exported = n.get("visibility_modifier").text == "pub" || parent.Kind == "trait" || parent.Kind == "enum"
 		switch n.kind {
 		case "function_item", "function_signature_item":
-			s.Kind, s.Type, s.Call = "func", n.get("return_type").text, &Call{}
+			s.Kind = "func"
+			s.Type = n.get("return_type").text
+			s.Call = &Call{}
 			if parent.Name != "" && parent.Kind != "module" {
 				s.Kind = "method"
 			}
@@ -25,10 +28,12 @@ func (r *reader) rust(block *node, parent Symbol) {
 			})
 			r.add(s, n, name, body)
 		case "struct_item", "union_item", "enum_item", "trait_item", "mod_item":
-			if s.Kind = strings.TrimSuffix(n.kind, "_item"); s.Kind == "union" {
+			s.Kind = strings.TrimSuffix(n.kind, "_item")
+			if s.Kind == "union" {
 				s.Kind = "struct"
 			} else if s.Kind == "mod" {
-				if s.Kind = "module"; body.kind == "" {
+				s.Kind = "module"
+				if body.kind == "" {
 					r.imports.add("self::" + strings.ReplaceAll(Symbol{Name: name.text, Parent: s.Parent}.FullName(), ".", "::"))
 				}
 			}
@@ -43,7 +48,8 @@ func (r *reader) rust(block *node, parent Symbol) {
 			}
 			r.rust(body, Symbol{Name: typ.text, Parent: s.Parent})
 		case "field_declaration":
-			s.Kind, s.Type = "field", n.get("type").text
+			s.Kind = "field"
+			s.Type = n.get("type").text
 			r.add(s, n, name, body)
 		case "enum_variant":
 			s.Kind = "variant"

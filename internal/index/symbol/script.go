@@ -20,7 +20,8 @@ func (r *reader) script(block *node, parent Symbol) {
 			r.script(n, parent)
 		case "export_statement":
 			s.Exported = true
-			from, value := unquote(n.get("source").text), n.get("value")
+			from := unquote(n.get("source").text)
+			value := n.get("value")
 			switch {
 			case n.get("declaration").kind != "":
 				r.scriptDeclaration(s, n, n.get("declaration"))
@@ -34,7 +35,8 @@ func (r *reader) script(block *node, parent Symbol) {
 			case n.get("export_clause").kind != "":
 				n.get("export_clause").each(func(item *node, _ int) {
 					name := item.get("name").text
-					if alias := item.get("alias").text; alias != "" {
+					alias := item.get("alias").text
+					if alias != "" {
 						name = alias
 					} else if from == "" {
 						listed[name] = true
@@ -45,14 +47,18 @@ func (r *reader) script(block *node, parent Symbol) {
 				forward("* from " + from)
 			}
 		case "expression_statement":
-			left, right := n.get("assignment_expression").get("left"), n.get("assignment_expression").get("right")
-			switch object := left.get("object").text; {
+			left := n.get("assignment_expression").get("left")
+			right := n.get("assignment_expression").get("right")
+			object := left.get("object").text
+			switch {
 			case object == "exports" || object == "module.exports":
-				s.Kind, s.Exported = "var", true
+				s.Kind = "var"
+				s.Exported = true
 				r.scriptValue(s, n, left.get("property"), right)
 			case left.text == "module.exports" && right.kind == "object":
 				right.each(func(item *node, _ int) {
-					if name := item.get("key").text + item.get("name").text; name != "" {
+					name := item.get("key").text + item.get("name").text
+					if name != "" {
 						forward(unquote(name))
 					} else if item.kind == "shorthand_property_identifier" {
 						listed[item.text] = true
@@ -78,7 +84,8 @@ func (r *reader) script(block *node, parent Symbol) {
 
 // scriptDeclaration reads n, which outer may wrap in "export" or "declare".
 func (r *reader) scriptDeclaration(s Symbol, outer, n *node) {
-	name, body := n.get("name"), n.get("body")
+	name := n.get("name")
+	body := n.get("body")
 	switch n.kind {
 	case "ambient_declaration":
 		n.each(func(inner *node, _ int) { r.scriptDeclaration(s, outer, inner) })
@@ -95,14 +102,17 @@ func (r *reader) scriptDeclaration(s Symbol, outer, n *node) {
 		s.Kind = "type"
 		r.add(s, outer, name, n.get("value"))
 	case "internal_module", "module":
-		s.Kind, s.Name = "module", unquote(name.text)
+		s.Kind = "module"
+		s.Name = unquote(name.text)
 		r.script(body, r.add(s, outer, name, body))
 	case "lexical_declaration", "variable_declaration":
-		if s.Kind = "var"; strings.HasPrefix(n.text, "const") {
+		s.Kind = "var"
+		if strings.HasPrefix(n.text, "const") {
 			s.Kind = "const"
 		}
 		n.each(func(item *node, _ int) {
-			name, value := item.get("name"), item.get("value")
+			name := item.get("name")
+			value := item.get("value")
 			switch {
 			case !s.Exported && value.get("function").text == "require":
 			case name.kind == "identifier":
@@ -123,7 +133,8 @@ func (r *reader) scriptDeclaration(s Symbol, outer, n *node) {
 
 // scriptValue records a name as the function or class that it stands for, if it does.
 func (r *reader) scriptValue(s Symbol, outer, name, value *node) {
-	switch s.Call = scriptCall(value); {
+	s.Call = scriptCall(value)
+	switch {
 	case s.Call != nil:
 		if s.Kind == "field" {
 			s.Kind = "method"
@@ -141,7 +152,8 @@ func (r *reader) scriptValue(s Symbol, outer, name, value *node) {
 
 func (r *reader) scriptMembers(body *node, parent Symbol) {
 	body.each(func(n *node, line int) {
-		name, value := n.get("name"), n.get("value")
+		name := n.get("name")
+		value := n.get("value")
 		if scriptCall(n) != nil {
 			value = n
 		}
@@ -151,7 +163,8 @@ func (r *reader) scriptMembers(body *node, parent Symbol) {
 }
 
 func scriptCall(n *node) *Call {
-	if only := n.get("parameter"); only.kind != "" {
+	only := n.get("parameter")
+	if only.kind != "" {
 		return &Call{Params: []Param{{Name: only.text}}}
 	}
 	list := n.get("formal_parameters")

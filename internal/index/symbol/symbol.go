@@ -31,8 +31,9 @@ type Symbol struct {
 	Kind      string
 	Parent    string // the type or module that it belongs to
 	Signature string // on one line, without the body
-	Line, End int    // Line includes the doc comment
-	Exported  bool   // by its own declaration, whatever its parent is
+	Line      int    // the first line, which may be that of the doc comment
+	End       int
+	Exported  bool // by its own declaration, whatever its parent is
 	// Call is set for functions and methods, except in Go.
 	Call *Call
 	// Type is a field's type, a variant's payload or a function's result, in Rust and Java.
@@ -44,15 +45,17 @@ type Call struct{ Params []Param }
 
 // Param is one parameter. Python's *args and **kwargs are named "*" and "**".
 type Param struct {
-	Name, Type string
-	Optional   bool
-	ByName     bool // it cannot be given by position
+	Name     string
+	Type     string
+	Optional bool
+	ByName   bool // it cannot be given by position
 }
 
 // Chunk is a range of lines. A file's chunks cover it without overlap.
 type Chunk struct {
-	Line, End int
-	Symbol    string // "Name", "Parent.Name", a Markdown heading, or empty
+	Line   int
+	End    int
+	Symbol string // "Name", "Parent.Name", a Markdown heading, or empty
 }
 
 // Parse reads a file. One in an unknown language, or too broken or large to
@@ -66,7 +69,8 @@ func Parse(path string, content []byte) File {
 	}
 	content = bytes.TrimPrefix(content, []byte("\ufeff"))
 	var file File
-	switch language := Language(path); language {
+	language := Language(path)
+	switch language {
 	case "":
 	case "go":
 		file = parseGo(content)

@@ -31,17 +31,22 @@ func Lacks() []string { return []string{} }
 
 // node is a named node of the syntax tree, copied out of C memory.
 type node struct {
-	kind, field, text string
-	start, line, end  int // start is in bytes
-	children          []*node
+	kind     string
+	field    string
+	text     string
+	start    int // in bytes
+	line     int
+	end      int
+	children []*node
 }
 
 type reader struct {
-	source        string
-	file          File
-	refs, imports distinct
-	declared      map[*node]bool
-	kinds         map[sitter.Symbol]string
+	source   string
+	file     File
+	refs     distinct
+	imports  distinct
+	declared map[*node]bool
+	kinds    map[sitter.Symbol]string
 }
 
 func parseTree(language, path string, content []byte) File {
@@ -50,14 +55,18 @@ func parseTree(language, path string, content []byte) File {
 	}
 	r := &reader{source: string(content), declared: map[*node]bool{}, kinds: map[sitter.Symbol]string{}}
 	// TSX's grammar reads JavaScript too, but not TypeScript's <T>casts.
-	grammar, read := tsx.GetLanguage(), r.script
+	grammar := tsx.GetLanguage()
+	read := r.script
 	switch {
 	case language == "python":
-		grammar, read = python.GetLanguage(), r.python
+		grammar = python.GetLanguage()
+		read = r.python
 	case language == "rust":
-		grammar, read = rust.GetLanguage(), r.rust
+		grammar = rust.GetLanguage()
+		read = r.rust
 	case language == "java":
-		grammar, read = java.GetLanguage(), r.java
+		grammar = java.GetLanguage()
+		read = r.java
 	case language == "typescript" && extension(path) != ".tsx":
 		grammar = typescript.GetLanguage()
 	}
@@ -85,12 +94,14 @@ func parseTree(language, path string, content []byte) File {
 	root := r.copy(cursor, tree.RootNode(), 0)
 	read(root, Symbol{})
 	r.uses(root)
-	r.file.Refs, r.file.Imports = r.refs.list, r.imports.list
+	r.file.Refs = r.refs.list
+	r.file.Imports = r.imports.list
 	return r.file
 }
 
 func (r *reader) copy(cursor *sitter.TreeCursor, from *sitter.Node, depth int) *node {
-	id, span := from.Symbol(), from.Range()
+	id := from.Symbol()
+	span := from.Range()
 	if r.kinds[id] == "" {
 		r.kinds[id] = from.Type()
 	}
@@ -103,7 +114,8 @@ func (r *reader) copy(cursor *sitter.TreeCursor, from *sitter.Node, depth int) *
 	}
 	if depth < maxDepth && cursor.GoToFirstChild() {
 		for more := true; more; more = cursor.GoToNextSibling() {
-			if child := cursor.CurrentNode(); child.IsNamed() {
+			child := cursor.CurrentNode()
+			if child.IsNamed() {
 				n.children = append(n.children, r.copy(cursor, child, depth+1))
 			}
 		}
@@ -127,7 +139,9 @@ func (n *node) isComment() bool { return strings.HasSuffix(n.kind, "comment") }
 // each visits the children that are code, with the line where the comments
 // and attributes right above each begin.
 func (n *node) each(visit func(child *node, line int)) {
-	first, last, code := 0, 0, 0
+	first := 0
+	last := 0
+	code := 0
 	for _, child := range n.children {
 		if first == 0 || child.line > last+1 {
 			first = child.line
@@ -139,7 +153,8 @@ func (n *node) each(visit func(child *node, line int)) {
 		case child.isComment(), child.kind == "attribute_item", child.kind == "decorator":
 		default:
 			visit(child, first)
-			first, code = 0, child.end
+			first = 0
+			code = child.end
 		}
 	}
 }
@@ -159,7 +174,8 @@ func (r *reader) add(s Symbol, n, name, body *node) Symbol {
 	if len(head) > maxSignature {
 		head = strings.ToValidUTF8(head[:maxSignature], "") + "…"
 	}
-	s.Signature, s.End = strings.TrimRight(oneLine([]byte(head)), " :;="), n.end
+	s.Signature = strings.TrimRight(oneLine([]byte(head)), " :;=")
+	s.End = n.end
 	r.declared[name] = true
 	r.file.Symbols = append(r.file.Symbols, s)
 	return s
@@ -176,7 +192,8 @@ func (r *reader) uses(n *node) {
 	case n.kind == "export_statement":
 		r.imports.add(unquote(n.get("source").text))
 	case n.kind == "call_expression":
-		if callee := n.get("function").text; callee == "require" || callee == "import" {
+		callee := n.get("function").text
+		if callee == "require" || callee == "import" {
 			r.imports.add(unquote(n.get("arguments").get("string").text))
 		}
 	case n.kind == "use_declaration":

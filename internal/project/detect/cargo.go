@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// cargoWorkspaces needs no set-up, since cargo fetches crates by itself.
+// cargoWorkspaces finds the Cargo workspaces. They need no set-up, since cargo fetches crates by itself.
 func (f finder) cargoWorkspaces() projects {
 	var found projects
 	for _, dir := range f.folders(cargo, "Cargo.toml") {

@@ -25,7 +25,7 @@ type candidate struct {
 
 // candidate reads a command. With the kind other, it takes the kind from what the command starts.
 func (t *tree) candidate(dir, run string, k kind) candidate {
-	c := candidate{dir: dir, run: run, kind: k, calls: t.reach(run, dir).calls}
+	c := candidate{dir: dir, run: run, kind: k, calls: t.callsOf(run, dir).calls}
 	if k != other || len(c.calls) == 0 {
 		return c
 	}

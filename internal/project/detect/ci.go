@@ -182,15 +182,18 @@ func githubJob(job map[string]any, jobDir string) []command {
 		with := asMap(step["with"])
 		script := asText(step["run"])
 		dir := cmp.Or(asText(step["working-directory"]), jobDir)
-		switch action, _, _ := strings.Cut(asText(step["uses"]), "@"); action {
+		action, _, _ := strings.Cut(asText(step["uses"]), "@")
+		switch action {
 		case "actions/checkout":
 			if with["path"] != nil {
 				return nil // Its folders are not the tree's.
 			}
 		case "golangci/golangci-lint-action":
-			script, dir = "golangci-lint run", asText(with["working-directory"])
+			script = "golangci-lint run"
+			dir = asText(with["working-directory"])
 		case "astral-sh/ruff-action":
-			script, dir = "ruff "+cmp.Or(asText(with["args"]), "check"), ""
+			script = "ruff " + cmp.Or(asText(with["args"]), "check")
+			dir = ""
 		}
 		if !skipsStep(step) && !strings.Contains(dir, "$") && text.OneOf(firstWord(asText(step["shell"])), "", "bash", "sh") {
 			commands = append(commands, parseShell(fillTemplate(script, nil), path.Clean(dir))...)

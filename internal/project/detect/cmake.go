@@ -6,13 +6,14 @@ import (
 	"strings"
 )
 
-// cmakeProjects builds and tests in one check, so that the tests never run an old build.
+// cmakeProjects finds the CMake projects. Each builds and tests in one check, so that the tests never run
+// an old build.
 func (f finder) cmakeProjects() projects {
 	var found projects
 	for _, dir := range outermost(f.folders(cmake, "CMakeLists.txt")) {
 		manifest := strings.ToLower(f.read(dir, "CMakeLists.txt"))
 		tests := slices.ContainsFunc(f.known[cmake], func(name string) bool {
-			return within(name, dir) && !inFolder(path.Dir(name), isForeign) && containsAny(strings.ToLower(f.read(".", name)), "enable_testing", "ctest")
+			return within(name, dir) && !inFolder(path.Dir(name), isIgnoredFolder) && containsAny(strings.ToLower(f.read(".", name)), "enable_testing", "ctest")
 		})
 		// Without tests of its own, it may be the native part of another stack's project.
 		embedded := f.has(dir, "pyproject.toml", "setup.py", "package.json", "Cargo.toml") || nearest(dir, f.folders(gradle, "build.gradle*")) != ""

@@ -43,10 +43,10 @@ func find(files Files, cfg *config.Config, h *host) Plan {
 
 	var calls []call
 	for _, check := range cfg.Checks {
-		calls = append(calls, f.reach(check.Run, path.Clean(check.Dir)).calls...)
+		calls = append(calls, f.callsOf(check.Run, path.Clean(check.Dir)).calls...)
 	}
 	if cfg.Checks == nil {
-		all = all.central(f.ci)
+		all = all.mainProjects(f.ci)
 		for _, c := range f.checks(all) {
 			calls = append(calls, c.calls...)
 			check := step(c.name(), c.dir, c.run)
@@ -125,7 +125,7 @@ func (f finder) checks(all projects) []candidate {
 
 // fromCI returns one of CI's commands as a check, if it plainly is one.
 func (f finder) fromCI(c candidate, all projects) (candidate, bool) {
-	if !c.usable() || len(f.under(c.dir)) == 0 || inFolder(c.dir, isForeign) || inFolder(c.dir, isSample) {
+	if !c.usable() || len(f.under(c.dir)) == 0 || inFolder(c.dir, isIgnoredFolder) || inFolder(c.dir, isSample) {
 		return c, false
 	}
 	if !f.ownSetup && slices.ContainsFunc(f.ci.generators, func(g generator) bool { return g.dir == c.dir && g.run == c.run }) {
@@ -152,7 +152,7 @@ func (f finder) fromCI(c candidate, all projects) (candidate, bool) {
 		// The project's own launcher replaces CI's, which may fetch another version or rewrite the lock file.
 		args := append([]string{programName(first.args[0])}, first.args[1:]...)
 		if !text.OneOf(args[0], "node", "bun") {
-			c.run = f.thorough(c.dir, p.exec+line(args...))
+			c.run = f.withKeepGoing(c.dir, p.exec+line(args...))
 		}
 		return c, !text.OneOf(args[0], "unittest", "manage.py")
 	}
@@ -161,7 +161,7 @@ func (f finder) fromCI(c candidate, all projects) (candidate, bool) {
 
 // belongs reports whether a call works on a project, and not on one inside it that was left out.
 func (f finder) belongs(c call, p *project) bool {
-	return p.workspace || !inFolder(relative(c.dir, p.dir), isAside)
+	return p.workspace || !inFolder(relative(c.dir, p.dir), isAuxiliary)
 }
 
 // lacksHelper reports whether tests are run through a program that this machine lacks and set-up does not install.

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// dotnetSolutions needs no set-up, since dotnet restores packages by itself.
+// dotnetSolutions finds the .NET solutions. They need no set-up, since dotnet restores packages by itself.
 func (f finder) dotnetSolutions() projects {
 	var found projects
 	for _, dir := range outermost(f.folders(dotnet, "*.sln", "*.slnx")) {
@@ -29,7 +29,7 @@ func (f finder) dotnetSolutions() projects {
 	// With no solution, each project is checked by itself. They all run from the root, as they refer to each other.
 	p := &project{stack: dotnet, dir: ".", workspace: true}
 	for _, name := range f.known[dotnet] {
-		if !strings.HasSuffix(name, "proj") || inFolder(path.Dir(name), isForeign) || inFolder(path.Dir(name), isSample) {
+		if !strings.HasSuffix(name, "proj") || inFolder(path.Dir(name), isIgnoredFolder) || inFolder(path.Dir(name), isSample) {
 			continue
 		}
 		k := build

@@ -30,7 +30,7 @@ func generates(c candidate) bool {
 func (t *tree) generators(job []candidate) []generator {
 	var found []generator
 	for i, step := range job {
-		if !generates(step) || step.flaws()&^rewrites != 0 || inFolder(step.dir, isForeign) || inFolder(step.dir, isSample) || len(t.under(step.dir)) == 0 {
+		if !generates(step) || step.flaws()&^rewrites != 0 || inFolder(step.dir, isIgnoredFolder) || inFolder(step.dir, isSample) || len(t.under(step.dir)) == 0 {
 			continue
 		}
 		g := generator{candidate: step}
@@ -60,14 +60,16 @@ func (t *tree) tracksOutput(step candidate) bool {
 	}
 	ignores := strings.Join(ignoreFiles, "\n") + "\n"
 	var inputs []string
-	unknown, isGo := false, false
+	unknown := false
+	isGo := false
 	for _, c := range step.calls {
 		source := strings.Join(c.args, " ")
 		switch {
 		case c.script && c.stack == node:
 			source = asText(t.packageJSON(c.dir).scripts[c.args[1]])
 		case c.script:
-			if target := t.readRecipes(c.tool, t.first(c.dir, runnerFiles(c.tool)...)).targets[c.args[1]]; target != nil {
+			target := t.readRecipes(c.tool, t.first(c.dir, runnerFiles(c.tool)...)).targets[c.args[1]]
+			if target != nil {
 				source = strings.Join(target.lines, "\n")
 			}
 		default:
@@ -91,7 +93,7 @@ func (t *tree) tracksOutput(step candidate) bool {
 		return true // Go projects commit generated code, unless they say otherwise.
 	}
 	return slices.ContainsFunc(t.under(step.dir), func(name string) bool {
-		return generated.MatchString(name) && !slices.Contains(inputs, name) && !inFolder(path.Dir(name), isForeign)
+		return generated.MatchString(name) && !slices.Contains(inputs, name) && !inFolder(path.Dir(name), isIgnoredFolder)
 	})
 }
 

@@ -6,14 +6,15 @@ import (
 	"strings"
 )
 
-// goModules needs no set-up, since go fetches modules by itself.
+// goModules finds the Go modules. They need no set-up, since go fetches modules by itself.
 func (f finder) goModules() projects {
 	var found projects
 	dirs := f.folders(golang, "go.mod")
 	byModule := map[string]string{}
 	for _, dir := range dirs {
 		fields := strings.Fields(f.read(dir, "go.mod"))
-		if i := slices.Index(fields, "module"); i >= 0 && i+1 < len(fields) {
+		i := slices.Index(fields, "module")
+		if i >= 0 && i+1 < len(fields) {
 			byModule[fields[i+1]] = dir
 		}
 	}
@@ -24,14 +25,16 @@ func (f finder) goModules() projects {
 		manifest := f.read(dir, "go.mod")
 		p := &project{stack: golang, dir: dir, uses: f.neighbours(dir, manifest)}
 		prefix := ""
-		if work := nearest(dir, f.folders(golang, "go.work")); work != "" {
+		work := nearest(dir, f.folders(golang, "go.work"))
+		if work != "" {
 			listed := slices.ContainsFunc(strings.Fields(f.read(work, "go.work")), func(word string) bool { return path.Join(work, word) == dir })
 			if !listed {
 				prefix = "GOWORK=off "
 			}
 			p.uses = append(p.uses, path.Join(work, "go.work"))
 			for word := range strings.FieldsSeq(manifest) {
-				if sibling := byModule[word]; sibling != "" && listed {
+				sibling := byModule[word]
+				if sibling != "" && listed {
 					p.uses = append(p.uses, sibling)
 				}
 			}

@@ -2,7 +2,7 @@ package detect
 
 import "slices"
 
-// gradleProjects needs no set-up, since Gradle fetches what a build needs.
+// gradleProjects finds the Gradle builds. They need no set-up, since Gradle fetches what a build needs.
 func (f finder) gradleProjects() projects {
 	var found projects
 	for _, dir := range outermost(f.folders(gradle, "settings.gradle*", "build.gradle*")) {

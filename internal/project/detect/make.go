@@ -22,7 +22,8 @@ func parseMakefile(source string, read func(name string) string) recipes {
 		return m.fill(source, &budget)
 	}
 	m.parse(source)
-	if goal := m.variables[".DEFAULT_GOAL"]; goal != "" {
+	goal := m.variables[".DEFAULT_GOAL"]
+	if goal != "" {
 		m.initial = goal
 	}
 	return m.recipes

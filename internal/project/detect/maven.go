@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// mavenProjects needs no set-up, since Maven fetches what a build needs.
+// mavenProjects finds the Maven projects. They need no set-up, since Maven fetches what a build needs.
 func (f finder) mavenProjects() projects {
 	var found projects
 	for _, dir := range f.folders(maven, "pom.xml") {

@@ -100,8 +100,8 @@ func isTestFile(dir, base, ext string) bool {
 
 func isTestFolder(name string) bool { return text.OneOf(name, "test", "tests", "Tests", "__tests__") }
 
-// isForeign reports whether a folder holds other people's code, tools' files or test data.
-func isForeign(name string) bool {
+// isIgnoredFolder reports whether a folder holds other people's code, tools' files or test data.
+func isIgnoredFolder(name string) bool {
 	if paths.IsDependencyFolder(name) || text.OneOf(name, "testdata", "test-data", "test_data", "fixtures", "fixture", "__fixtures__", "test-fixtures") {
 		return true
 	}
@@ -114,8 +114,8 @@ func isSample(name string) bool {
 		"template", "templates", "playground", "playgrounds", "bench", "benches", "benchmark", "benchmarks", "fuzz", "e2e")
 }
 
-// isAside reports whether a folder holds a project that is rarely the repository's own work.
-func isAside(name string) bool {
+// isAuxiliary reports whether a folder holds a project that is rarely the repository's own work.
+func isAuxiliary(name string) bool {
 	return isTestFolder(name) || text.OneOf(name, "doc", "docs", "documentation", "website", "scripts", "hack", "integration-tests")
 }
 

@@ -100,7 +100,7 @@ func (f finder) nodeSetup(p *project, manager, version string) {
 			run += " " + flag
 		}
 	}
-	w := f.reach("", p.dir)
+	w := f.callsOf("", p.dir)
 	w.installScripts(p.dir)
 	switch {
 	case !w.isUnsafe():
@@ -174,10 +174,10 @@ func (f finder) nodeChecks(p *packageJSON, manager, exec string) []candidate {
 				if c.calls[1].tool == "ng test" {
 					args = append(args, "--watch=false")
 				}
-				mended = append(mended, f.candidate(p.dir, f.thorough(p.dir, exec+line(args...)), usual.kind))
+				mended = append(mended, f.candidate(p.dir, f.withKeepGoing(p.dir, exec+line(args...)), usual.kind))
 			}
 			if !c.usable() {
-				if rest, ok := f.salvage(c); ok {
+				if rest, ok := f.withoutUnsafeParts(c); ok {
 					mended = append(mended, rest)
 				}
 			}
@@ -186,11 +186,12 @@ func (f finder) nodeChecks(p *packageJSON, manager, exec string) []candidate {
 			return c.usable() && text.OneOf(c.run, command("test"), command("test:ci"), command("test:run"), command("tests"))
 		}
 		if usual.kind == test && !slices.ContainsFunc(options, runsAll) {
-			found = append(found, asShares(slices.Concat(options, f.testScripts(p, manager), mended))...)
+			found = append(found, partialTestScripts(slices.Concat(options, f.testScripts(p, manager), mended))...)
 			continue
 		}
 		options = append(options, mended...)
-		if i := slices.IndexFunc(options, candidate.usable); i >= 0 {
+		i := slices.IndexFunc(options, candidate.usable)
+		if i >= 0 {
 			found = append(found, options[i])
 		}
 	}
@@ -220,8 +221,9 @@ func (f finder) testScripts(p *packageJSON, manager string) []candidate {
 	return found
 }
 
-// asShares returns the usable ones of a package's test scripts, none of which stands for the others.
-func asShares(scripts []candidate) []candidate {
+// partialTestScripts returns the usable ones of a package's test scripts, each of which runs only a part
+// of the tests.
+func partialTestScripts(scripts []candidate) []candidate {
 	scripts = slices.DeleteFunc(scripts, func(c candidate) bool { return !c.usable() })
 	several := slices.ContainsFunc(scripts, func(c candidate) bool { return c.run != scripts[0].run })
 	for i := range scripts {
@@ -246,13 +248,15 @@ func (f finder) memberChecks(p *project, manager string) []candidate {
 	var found []candidate
 	needs := map[string]int{}
 	for _, member := range members {
-		if inner := relative(member, p.dir); inFolder(inner, isForeign) || inFolder(inner, isSample) || isAside(firstSegment(inner)) {
+		inner := relative(member, p.dir)
+		if inFolder(inner, isIgnoredFolder) || inFolder(inner, isSample) || isAuxiliary(firstSegment(inner)) {
 			continue
 		}
 		paths := []string{member}
 		for i := 0; i < len(paths); i++ {
 			for _, name := range slices.Sorted(maps.Keys(f.packageJSON(paths[i]).dependencies)) {
-				if dir := byName[name]; dir != "" && !slices.Contains(paths, dir) {
+				dir := byName[name]
+				if dir != "" && !slices.Contains(paths, dir) {
 					paths = append(paths, dir)
 				}
 			}

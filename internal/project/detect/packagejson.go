@@ -26,8 +26,8 @@ type packageJSON struct {
 }
 
 func (t *tree) packageJSON(dir string) *packageJSON {
-	if p := t.packages[dir]; p != nil {
-		return p
+	if t.packages[dir] != nil {
+		return t.packages[dir]
 	}
 	var content map[string]any
 	err := json.Unmarshal([]byte(t.read(dir, "package.json")), &content)
@@ -43,7 +43,8 @@ func (t *tree) packageJSON(dir string) *packageJSON {
 		maps.Copy(p.dependencies, asMap(content[key]))
 	}
 	globs := append(asTexts(content["workspaces"]), asTexts(asMap(content["workspaces"])["packages"])...)
-	if source := t.read(dir, "pnpm-workspace.yaml"); source != "" {
+	source := t.read(dir, "pnpm-workspace.yaml")
+	if source != "" {
 		var workspace struct{ Packages []string }
 		_ = yamlfile.UnmarshalLarge(source, &workspace) // Set-up reports a broken file.
 		globs = workspace.Packages
@@ -89,9 +90,12 @@ func (w *walker) packageManager(dir string, args []string) bool {
 	inMembers := len(filters) > 0 || hasAny(own, "-r", "--recursive", "--workspaces", "-ws")
 	switch {
 	case len(rest) > 2 && rest[0] == "workspace":
-		filters, inMembers, rest = rest[1:2], true, rest[2:]
+		filters = rest[1:2]
+		inMembers = true
+		rest = rest[2:]
 	case len(rest) > 2 && rest[0] == "workspaces":
-		inMembers, rest = true, afterFlags(slices.DeleteFunc(slices.Clone(rest[1:]), func(s string) bool { return s == "foreach" }), valued...)
+		inMembers = true
+		rest = afterFlags(slices.DeleteFunc(slices.Clone(rest[1:]), func(s string) bool { return s == "foreach" }), valued...)
 	}
 	switch {
 	case len(rest) == 0 && manager != "yarn":

@@ -22,14 +22,15 @@ func (f finder) split(dir, run string, depth int) []string {
 	}
 	args := commands[0].words
 	var parts []string
-	switch name := scriptName(args); {
+	name := scriptName(args)
+	switch {
 	case name != "" && f.packageJSON(dir).scripts[name] != nil && flawOfName(name) == 0:
 		parts = f.splitScript(dir, args[0], name, depth)
 	case len(args) == 2 && args[0] == "make" && flawOfName(args[1]) == 0:
 		parts = f.splitTarget(dir, args[1], depth)
 	}
 	if parts == nil {
-		return []string{f.thorough(dir, run)}
+		return []string{f.withKeepGoing(dir, run)}
 	}
 	return parts
 }
@@ -72,7 +73,8 @@ func (f finder) splitScript(dir, manager, name string, depth int) []string {
 	for _, c := range commands {
 		inner := f.split(dir, c.source, depth+1)
 		changed = changed || inner[0] != c.source
-		switch names := namesInSeries(c.words, scripts); {
+		names := namesInSeries(c.words, scripts)
+		switch {
 		case names != nil:
 			inner = nil
 			for _, name := range names {
@@ -214,10 +216,11 @@ func prepares(c candidate) bool {
 	return !judges || generates(c)
 }
 
-// salvage returns a script that cannot be a check without the commands that make it so.
-func (f finder) salvage(whole candidate) (candidate, bool) {
+// withoutUnsafeParts returns a script without the commands that keep it from being a check.
+func (f finder) withoutUnsafeParts(whole candidate) (candidate, bool) {
 	var kept []string
-	dropped, works := false, false
+	dropped := false
+	works := false
 	for _, run := range f.split(whole.dir, whole.run, 0) {
 		c := f.candidate(whole.dir, run, other)
 		if slices.ContainsFunc(c.calls, runsTestFile) {
@@ -269,7 +272,8 @@ func nameParts(checks []config.Check) {
 	}
 	for _, check := range checks {
 		for i := range check.Parts {
-			prefix, number := check.Name+"-", strconv.Itoa(i+1)
+			prefix := check.Name + "-"
+			number := strconv.Itoa(i + 1)
 			for taken[prefix+number] {
 				prefix += "part-"
 			}

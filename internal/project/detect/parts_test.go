@@ -91,7 +91,7 @@ func TestUnsafeCommands(t *testing.T) {
 		"rsync -a src/ dist/": false, "node test/upload.js": false, "python tests/test_deploy.py": false, "jest migrations": false,
 		"sqlfluff lint migrations": false, "python manage.py makemigrations --check": false, "prisma generate": false,
 	} {
-		if got := newTree(files{}).reach(command, ".").isUnsafe(); got != want {
+		if got := newTree(files{}).callsOf(command, ".").isUnsafe(); got != want {
 			t.Errorf("%s: unsafe is %v", command, got)
 		}
 	}

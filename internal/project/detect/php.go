@@ -16,7 +16,7 @@ func (f finder) phpProjects() projects {
 		}
 		manifest := f.read(dir, "composer.json")
 		p := &project{stack: php, dir: dir, uses: f.neighbours(dir, manifest), setup: []string{"composer install --no-interaction --no-progress"}}
-		if f.reach("composer pre-install-cmd; composer pre-update-cmd; composer post-install-cmd; composer post-update-cmd; composer post-autoload-dump", dir).isUnsafe() {
+		if f.callsOf("composer pre-install-cmd; composer pre-update-cmd; composer post-install-cmd; composer post-update-cmd; composer post-autoload-dump", dir).isUnsafe() {
 			p.setup[0] += " --no-scripts"
 		}
 		if !f.has(dir, "composer.lock") {

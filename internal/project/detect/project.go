@@ -41,7 +41,7 @@ func (f finder) projects() projects {
 
 // add gives a project a check.
 func (f finder) add(p *project, k kind, run string) {
-	p.checks = append(p.checks, f.candidate(p.dir, f.thorough(p.dir, run), k))
+	p.checks = append(p.checks, f.candidate(p.dir, f.withKeepGoing(p.dir, run), k))
 }
 
 // owner returns the stack's nearest project that holds a path. An empty stack means any.
@@ -55,11 +55,12 @@ func (all projects) owner(stack, name string) *project {
 	return best
 }
 
-// central leaves out documentation sites and the like, unless there is nothing else or CI tests them.
-func (all projects) central(c ci) projects {
+// mainProjects returns the projects without documentation sites and the like, unless there is nothing else
+// or CI tests them.
+func (all projects) mainProjects(c ci) projects {
 	aside := func(p *project) bool {
 		tested := slices.ContainsFunc(c.calls, func(call call) bool { return call.dir == p.dir && call.kind == test })
-		return inFolder(p.dir, isTestFolder) || inFolder(p.dir, isAside) && !tested
+		return inFolder(p.dir, isTestFolder) || inFolder(p.dir, isAuxiliary) && !tested
 	}
 	if !slices.ContainsFunc(all, func(p *project) bool { return !aside(p) && len(p.checks) > 0 }) {
 		return all
@@ -90,7 +91,8 @@ func (all projects) scope(c candidate) []string {
 	if paths == nil {
 		paths = []string{c.dir}
 		for _, call := range c.calls {
-			if p := all.owner(call.stack, call.dir); p != nil && call.stack != "" {
+			p := all.owner(call.stack, call.dir)
+			if p != nil && call.stack != "" {
 				paths = append(paths, p.dir)
 			}
 		}

@@ -192,7 +192,7 @@ func (f finder) pythonTests(py *pythonProject, env *project) []candidate {
 	}
 	var found []candidate
 	for _, run := range commands {
-		c := f.candidate(py.dir, f.thorough(py.dir, run), test)
+		c := f.candidate(py.dir, f.withKeepGoing(py.dir, run), test)
 		if len(found) > 0 {
 			c.calls[0].dir = path.Join(py.dir, c.calls[0].args[len(c.calls[0].args)-1]) // the folder that it tests
 		}

@@ -117,7 +117,8 @@ func (py *pythonProject) extraNeeds(extras []string) []string {
 	for _, name := range extras {
 		for _, item := range asTexts(py.setting("project", "optional-dependencies", strings.TrimSpace(name))) {
 			// An extra may name the project itself, which must not come from the registry.
-			if own, _, _ := strings.Cut(item, "["); strings.Join(words(own), "_") != py.module() {
+			own, _, _ := strings.Cut(item, "[")
+			if strings.Join(words(own), "_") != py.module() {
 				needs = append(needs, item)
 			}
 		}
@@ -143,7 +144,8 @@ func (f finder) toxNeeds(py *pythonProject) []string {
 // iniValues returns the lines of a key's value in a section.
 func iniValues(source, section, key string) []string {
 	var values []string
-	inSection, inKey := false, false
+	inSection := false
+	inKey := false
 	for row := range strings.Lines(source) {
 		value, _, _ := strings.Cut(row, "#")
 		switch {

@@ -76,7 +76,8 @@ func (f finder) uvSync(py *pythonProject, workspace bool) string {
 		{"--extra", py.setting("project", "optional-dependencies")},
 		{"--group", py.setting("dependency-groups")},
 	} {
-		if all := "--all" + set.flag[1:] + "s"; ci[all] != nil && !conflicts {
+		all := "--all" + set.flag[1:] + "s"
+		if ci[all] != nil && !conflicts {
 			args = append(args, all)
 			continue
 		}
@@ -116,7 +117,8 @@ func (f finder) pipArgs(py *pythonProject, testsNeedMore bool) []string {
 	var args, extras, extraNeeds []string
 	for _, name := range f.requirementFiles(py.dir) {
 		for row := range strings.Lines(f.read(py.dir, name)) {
-			if row = strings.TrimSpace(row); row != "" && row[0] != '#' {
+			row = strings.TrimSpace(row)
+			if row != "" && row[0] != '#' {
 				args = append(args, "-r", name)
 				break
 			}
@@ -127,7 +129,8 @@ func (f finder) pipArgs(py *pythonProject, testsNeedMore bool) []string {
 	for i := 0; i < len(queue); i++ { // Most versions of pip cannot read groups.
 		args = append(args, asTexts(groups[queue[i]])...)
 		for _, item := range asList(groups[queue[i]]) {
-			if name := asText(asMap(item)["include-group"]); name != "" && !slices.Contains(queue, name) {
+			name := asText(asMap(item)["include-group"])
+			if name != "" && !slices.Contains(queue, name) {
 				queue = append(queue, name)
 			}
 		}

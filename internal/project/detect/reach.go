@@ -20,8 +20,8 @@ type walker struct {
 	files []string // the scripts and recipes that were read
 }
 
-// reach returns everything that a script starts when it runs in dir.
-func (t *tree) reach(script, dir string) *walker {
+// callsOf returns everything that a script starts when it runs in dir.
+func (t *tree) callsOf(script, dir string) *walker {
 	w := &walker{tree: t, seen: map[string]bool{}}
 	w.script(script, dir)
 	return w
@@ -65,7 +65,8 @@ func (w *walker) command(dir string, args []string, stack string) {
 
 // follow reads the scripts that a command runs, and reports whether it runs any.
 func (w *walker) follow(dir string, args []string) bool {
-	switch program := programName(args[0]); program {
+	program := programName(args[0])
+	switch program {
 	case "npm", "pnpm", "yarn", "bun":
 		return w.packageManager(dir, args)
 	case "run-s", "run-p", "npm-run-all", "npm-run-all2", "concurrently", "turbo", "lerna", "nx":

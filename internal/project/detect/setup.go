@@ -64,7 +64,7 @@ func (f finder) configuredSetup(plan *Plan, setup string) {
 	for _, names := range f.known {
 		plan.Inputs = append(plan.Inputs, names...)
 	}
-	w := f.reach(setup, ".")
+	w := f.callsOf(setup, ".")
 	for _, c := range slices.Clone(w.calls) {
 		if c.stack == node && c.kind == install {
 			w.installScripts(c.dir)
@@ -145,7 +145,7 @@ func (f finder) addPath(plan *Plan, used projects, calls []call) {
 		if strings.Contains(s.Run, toolsDir) && !slices.Contains(plan.Path, toolsDir+"/bin") {
 			plan.Path = append(plan.Path, toolsDir+"/bin")
 		}
-		calls = append(calls, f.reach(s.Run, path.Clean(s.Dir)).calls...)
+		calls = append(calls, f.callsOf(s.Run, path.Clean(s.Dir)).calls...)
 	}
 	for _, c := range calls {
 		f.host.has(c.tool)

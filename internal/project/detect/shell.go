@@ -27,7 +27,8 @@ func parseShell(script, dir string) []command {
 	if err != nil {
 		// What it names may still be unsafe.
 		for line := range strings.FieldsFuncSeq(script, func(r rune) bool { return strings.ContainsRune("\n;&|()", r) }) {
-			if args := strings.Fields(line); len(args) > 0 {
+			args := strings.Fields(line)
+			if len(args) > 0 {
 				p.commands = append(p.commands, command{dir: dir, args: args})
 			}
 		}
@@ -115,7 +116,8 @@ func (p *shellReader) statement(stmt *syntax.Stmt, required bool) {
 
 // nested reads the statements inside a loop, a condition, a function or a substitution.
 func (p *shellReader) nested(outer syntax.Node) {
-	dir, lost := p.dir, p.lost
+	dir := p.dir
+	lost := p.lost
 	syntax.Walk(outer, func(n syntax.Node) bool {
 		stmt, isStatement := n.(*syntax.Stmt)
 		if isStatement {
@@ -123,7 +125,8 @@ func (p *shellReader) nested(outer syntax.Node) {
 		}
 		return !isStatement
 	})
-	p.dir, p.lost = dir, lost
+	p.dir = dir
+	p.lost = lost
 }
 
 func (p *shellReader) call(call *syntax.CallExpr, required bool) {
@@ -134,7 +137,8 @@ func (p *shellReader) call(call *syntax.CallExpr, required bool) {
 	for _, word := range call.Args {
 		c.args = append(c.args, literal(word))
 	}
-	from, to := int(call.Pos().Offset()), int(call.End().Offset())
+	from := int(call.Pos().Offset())
+	to := int(call.End().Offset())
 	if from < to && to <= len(p.script) {
 		c.source = strings.ReplaceAll(p.script[from:to], "\\\n", " ")
 	}

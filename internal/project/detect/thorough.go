@@ -34,14 +34,15 @@ func (t *tree) keepGoing(c call) []string {
 	return nil
 }
 
-// thorough returns a call of a test runner so that it goes on after a failure, and any other command as it is.
-func (t *tree) thorough(dir, run string) string {
+// withKeepGoing returns a call of a test runner so that it goes on after a failure, and any other command as it is.
+func (t *tree) withKeepGoing(dir, run string) string {
 	commands, isChain := parseChain(run)
-	calls := t.reach(run, dir).calls
+	calls := t.callsOf(run, dir).calls
 	if !isChain || len(commands) != 1 || len(calls) != 1 || calls[0].script || calls[0].kind != test || containsAny(run, ">", "<", "$(", "`") {
 		return run
 	}
-	c, written := calls[0], commands[0].words
+	c := calls[0]
+	written := commands[0].words
 	own := max(len(written)-len(c.args), 0) + 1 // where the runner's own arguments start
 	kept := slices.Clone(written[:own])
 	rest := written[own:]

@@ -59,7 +59,8 @@ func (h *host) pin(t *tree) {
 		t.folders(python, ".python-version"), t.folders(ruby, ".ruby-version"))
 	for _, dir := range slices.Compact(dirs) {
 		var mise struct{ Tools map[string]any }
-		if text := t.read(dir, "mise.toml", ".mise.toml", ".config/mise.toml", ".config/mise/config.toml"); text != "" {
+		text := t.read(dir, "mise.toml", ".mise.toml", ".config/mise.toml", ".config/mise/config.toml")
+		if text != "" {
 			_, _ = toml.Decode(text, &mise) // A broken file pins nothing.
 		}
 		for _, tool := range slices.Sorted(maps.Keys(mise.Tools)) {
@@ -68,7 +69,8 @@ func (h *host) pin(t *tree) {
 			}
 		}
 		for row := range strings.Lines(t.read(dir, ".tool-versions")) {
-			if fields := strings.Fields(row); len(fields) > 1 {
+			fields := strings.Fields(row)
+			if len(fields) > 1 {
 				use(fields[0], fields[1])
 			}
 		}
@@ -83,7 +85,8 @@ func (h *host) pin(t *tree) {
 func pinnedVersion(content string) string {
 	for row := range strings.Lines(content) {
 		row, _, _ = strings.Cut(row, "#")
-		if version := strings.TrimSpace(row); version != "" {
+		version := strings.TrimSpace(row)
+		if version != "" {
 			return version
 		}
 	}
@@ -124,21 +127,24 @@ func (h *host) use(tool, version string) bool {
 		version = nvmAlias(nvm, version)
 	}
 	version = strings.TrimSuffix(strings.TrimPrefix(version, "v"), ".x")
-	best, bestVersion := "", ""
+	best := ""
+	bestVersion := ""
 	for _, store := range stores {
 		entries, _ := os.ReadDir(store) // Most stores do not exist.
 		for _, entry := range entries {
 			installed := strings.TrimPrefix(entry.Name(), "v")
 			fits := installed == version || strings.HasPrefix(installed, version+".") || version == "latest" && entry.IsDir()
 			if fits && (best == "" || compareVersions(installed, bestVersion) > 0) {
-				best, bestVersion = filepath.Join(store, entry.Name()), installed
+				best = filepath.Join(store, entry.Name())
+				bestVersion = installed
 			}
 		}
 	}
 	if best == "" {
 		return false
 	}
-	if dir := programFolder(best); !slices.Contains(h.folders, dir) {
+	dir := programFolder(best)
+	if !slices.Contains(h.folders, dir) {
 		h.folders = append(h.folders, dir)
 	}
 	return true

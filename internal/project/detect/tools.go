@@ -112,7 +112,9 @@ search:
 	for _, name := range names {
 		for _, known := range knownTools {
 			if strings.Contains(known.names, name) && slices.Contains(strings.Fields(known.names), name) {
-				c.tool, c.stack, c.kind = strings.ReplaceAll(name, "_", " "), known.stack, known.kind
+				c.tool = strings.ReplaceAll(name, "_", " ")
+				c.stack = known.stack
+				c.kind = known.kind
 				break search
 			}
 		}
@@ -148,7 +150,7 @@ func flawOfCall(c call) flaw {
 	switch {
 	case isPlumbing(program):
 		return 0
-	case reachesOut(program, c.args[1:]):
+	case changesOutside(program, c.args[1:]):
 		return unsafe
 	case text.OneOf(program, "docker", "docker-compose", "podman", "cypress", "start-server-and-test", "wdio"), program == "playwright" && hasAny(operands, "test"):
 		return unfit

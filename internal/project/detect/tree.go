@@ -34,13 +34,14 @@ func newTree(files Files) *tree {
 	}
 	for _, name := range t.paths {
 		slash := strings.LastIndexByte(name, '/') + 1
-		dir, base := name[:slash], name[slash:]
+		dir := name[:slash]
+		base := name[slash:]
 		ext := path.Ext(base)
 		stack := stackOfFile(dir, base, ext)
 		switch {
 		case stack != "":
 			t.known[stack] = append(t.known[stack], name)
-		case isTestFile(dir, base, ext) && !inFolder(dir, isForeign) && !isSample(firstSegment(dir)):
+		case isTestFile(dir, base, ext) && !inFolder(dir, isIgnoredFolder) && !isSample(firstSegment(dir)):
 			t.tests = append(t.tests, name)
 		}
 	}
@@ -93,7 +94,7 @@ func (t *tree) folders(stack string, patterns ...string) []string {
 	var dirs []string
 	for _, name := range t.known[stack] {
 		dir := path.Dir(name)
-		if matchesAny(path.Base(name), patterns...) && !inFolder(dir, isForeign) && !inFolder(dir, isSample) {
+		if matchesAny(path.Base(name), patterns...) && !inFolder(dir, isIgnoredFolder) && !inFolder(dir, isSample) {
 			dirs = append(dirs, dir)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"aes/internal/text"
 )
 
-// reachesOut reports whether a program changes the machine, a host or a database.
-func reachesOut(program string, args []string) bool {
+// changesOutside reports whether a program changes the machine, a host or a database.
+func changesOutside(program string, args []string) bool {
 	operands, flags := splitArgs(args, "-X", "--request")
 	switch program {
 	case "sudo", "apt", "apt-get", "brew", "ssh", "scp", "sftp", "ftp", "lftp", "gh", "aws", "gcloud", "gsutil", "az", "azcopy", "s3cmd", "rclone",
@@ -44,7 +44,7 @@ func changesDatabase(w []string) bool {
 	return hasAny(w, "schema") && hasAny(w, "drop", "sync", "reset", "load", "apply")
 }
 
-// flawOfOperands returns what the words of a command say against it.
+// flawOfOperands returns the reasons, read from its operands, why a command is no check.
 func flawOfOperands(program string, operands []string) flaw {
 	var found flaw
 	for _, word := range append([]string{program}, operands...) {

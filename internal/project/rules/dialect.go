@@ -66,7 +66,8 @@ func locate(p string) (place, bool) {
 // and the offset at which the governed folder ends.
 func classify(p string) (d dialect, end int, ok bool) {
 	for _, f := range ruleFolders {
-		if i := strings.Index(p, f.folder); i >= 0 && strings.HasSuffix(p, f.suffix) {
+		i := strings.Index(p, f.folder)
+		if i >= 0 && strings.HasSuffix(p, f.suffix) {
 			return f.dialect, i, true
 		}
 	}
@@ -105,8 +106,10 @@ func (at place) rule(head FrontMatter) (r Rule, problems []string) {
 	}
 	byGlobs := func(key, otherwise string) {
 		r.Mode = otherwise
-		if globs := head.List(key); len(globs) > 0 {
-			r.Mode, r.Globs = Paths, globs
+		globs := head.List(key)
+		if len(globs) > 0 {
+			r.Mode = Paths
+			r.Globs = globs
 		}
 	}
 
@@ -114,18 +117,22 @@ func (at place) rule(head FrontMatter) (r Rule, problems []string) {
 	case projectWide, openSpec:
 	case folderWide:
 		if at.dir != "" {
-			r.Mode, r.Globs, r.Dir = Paths, []string{paths.Escape(at.dir) + "/**"}, ""
+			r.Mode = Paths
+			r.Globs = []string{paths.Escape(at.dir) + "/**"}
+			r.Dir = ""
 		}
 	case claude:
 		byGlobs("paths", Always)
 	case copilot:
 		byGlobs("applyto", onDemand)
 	case cursor:
-		if always := head.Word("alwaysapply"); always != "true" && always != "yes" {
+		always := head.Word("alwaysapply")
+		if always != "true" && always != "yes" {
 			byGlobs("globs", onDemand)
 		}
 	case kiro:
-		switch inclusion := head.Word("inclusion"); inclusion {
+		inclusion := head.Word("inclusion")
+		switch inclusion {
 		case "", Always:
 		case Manual, Auto:
 			r.Mode = inclusion

@@ -23,7 +23,8 @@ func openSpecRules(source string) (string, error) {
 	}
 	parts := []string{strings.TrimSpace(file.Context)}
 	for _, artifact := range slices.Sorted(maps.Keys(file.Rules)) {
-		if rules := file.Rules[artifact]; len(rules) > 0 {
+		rules := file.Rules[artifact]
+		if len(rules) > 0 {
 			parts = append(parts, "For a change's "+artifact+":\n- "+strings.Join(rules, "\n- "))
 		}
 	}

@@ -21,7 +21,9 @@ func SplitFrontMatter(content string) (FrontMatter, string) {
 		return nil, content
 	}
 	head := FrontMatter{}
-	key, margin, prose := "", -1, false
+	key := ""
+	margin := -1
+	prose := false
 	for line := range strings.Lines(rest) {
 		rest = rest[len(line):]
 		trimmed := strings.TrimSpace(line)
@@ -35,7 +37,9 @@ func SplitFrontMatter(content string) (FrontMatter, string) {
 			return head, rest
 		case trimmed == "" || trimmed[0] == '#':
 		case isKey && (margin < 0 || indent <= margin):
-			key, margin, prose = name, max(margin, indent), false
+			key = name
+			margin = max(margin, indent)
+			prose = false
 			head[key] = []string{value}
 		case key != "":
 			head[key] = append(head[key], trimmed)

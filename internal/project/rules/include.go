@@ -30,10 +30,11 @@ var (
 
 // reference is a mention of another file.
 type reference struct {
-	written     string // the whole mention
-	target      string
-	first, last int  // the lines wanted, or zero for all
-	imported    bool // written with @, which also marks people and packages
+	written  string // the whole mention
+	target   string
+	first    int // the first line wanted, or zero for all
+	last     int
+	imported bool // written with @, which also marks people and packages
 }
 
 // lines returns the lines of content that the reference asks for.
@@ -41,7 +42,8 @@ func (r reference) lines(content string) (string, error) {
 	var part strings.Builder
 	n := 0
 	for line := range strings.Lines(content) {
-		if n++; r.first <= n && n <= r.last {
+		n++
+		if r.first <= n && n <= r.last {
 			part.WriteString(line)
 		}
 	}
@@ -120,7 +122,7 @@ func (e *expansion) include(from string, ref reference, depth int) (string, erro
 		return "", errors.New("the repository has no such file")
 	case e.included[partKey(name, ref)]:
 		return "", nil
-	case e.accompanies(name):
+	case e.alreadyApplies(name):
 		return "", errSentAnyway
 	case depth > maxDepth:
 		return "", fmt.Errorf("includes nest more than %d deep", maxDepth)
@@ -147,9 +149,9 @@ func (e *expansion) include(from string, ref reference, depth int) (string, erro
 	return e.document(name, content, depth), nil
 }
 
-// accompanies reports whether a file is itself a rule that applies wherever this
+// alreadyApplies reports whether a file is itself a rule that applies wherever this
 // one does, as AGENTS.md is to the CLAUDE.md that imports it.
-func (e *expansion) accompanies(name string) bool {
+func (e *expansion) alreadyApplies(name string) bool {
 	other, ok := locate(name)
 	if !ok || other.dir != "" && !strings.HasPrefix(e.at.dir+"/", other.dir+"/") {
 		return false
@@ -198,7 +200,8 @@ func references(line string) []reference {
 		default:
 			continue
 		}
-		if r := lineRange().FindStringSubmatch(ref.target); r != nil {
+		r := lineRange().FindStringSubmatch(ref.target)
+		if r != nil {
 			ref.target = r[1]
 			ref.first = max(1, number(r[2]))
 			ref.last = ref.first

@@ -23,20 +23,30 @@ func LessonFiles() []string {
 // Section is a part of a Markdown file. A marked one is a heading, its mark and
 // one paragraph, so that what a person writes below it stays the person's.
 type Section struct {
-	Title, Mark, Body string
-	Start, End        int // offsets in the file
+	Title string
+	Mark  string
+	Body  string
+	Start int // an offset in the file
+	End   int
 }
 
 // Sections divides Markdown at its headings, leaving no byte out.
 func Sections(content string) []Section {
 	var all []Section
 	var s Section
-	at, body, fence, begun := 0, 0, "", false
+	at := 0
+	body := 0
+	fence := ""
+	begun := false
 	next := func(title string) {
-		if s.End, s.Body = at, strings.TrimSpace(content[body:at]); at > s.Start {
+		s.End = at
+		s.Body = strings.TrimSpace(content[body:at])
+		if at > s.Start {
 			all = append(all, s)
 		}
-		s, body, begun = Section{Title: title, Start: at}, at, false
+		s = Section{Title: title, Start: at}
+		body = at
+		begun = false
 	}
 	gap := false
 	for line := range strings.Lines(content) {
@@ -52,14 +62,17 @@ func Sections(content string) []Section {
 			next(strings.TrimSpace(title))
 			body += len(line)
 		case !begun && s.Title != "" && s.Mark == "" && strings.HasPrefix(inner, MarkStart) && strings.HasSuffix(inner[len(MarkStart):], MarkEnd):
-			s.Mark, body = inner[len(MarkStart):len(inner)-len(MarkEnd)], at+len(line)
+			s.Mark = inner[len(MarkStart) : len(inner)-len(MarkEnd)]
+			body = at + len(line)
 		default:
 			if s.Mark != "" && begun && gap {
 				next("")
 			}
-			fence, begun = openingFence(inner), true
+			fence = openingFence(inner)
+			begun = true
 		}
-		at, gap = at+len(line), inner == ""
+		at = at + len(line)
+		gap = inner == ""
 	}
 	next("")
 	return all

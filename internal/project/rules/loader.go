@@ -34,7 +34,8 @@ type loader struct {
 	warned   map[string]bool
 	sources  map[string]bool // the lower-case paths at which text was looked for
 
-	ruleBytes, includeBytes int
+	ruleBytes    int
+	includeBytes int
 }
 
 func (l *loader) rule(at place) (Rule, bool) {

@@ -69,7 +69,8 @@ func Load(src Source) Set {
 	}
 	slices.SortStableFunc(places, func(a, b place) int { return cmp.Compare(a.depth(), b.depth()) })
 
-	general, specific := []Rule{}, []Rule{}
+	general := []Rule{}
+	specific := []Rule{}
 	for _, at := range places {
 		l.sources[strings.ToLower(at.path)] = true
 		r, ok := l.rule(at)
@@ -109,7 +110,8 @@ func (r Rule) matcher() func(string) bool {
 	globs := paths.NewSet(r.Globs)
 	return func(path string) bool {
 		path = strings.TrimPrefix(path, "./")
-		inner, inside := path, true
+		inner := path
+		inside := true
 		if r.Dir != "" {
 			inner, inside = strings.CutPrefix(path, r.Dir+"/")
 		}

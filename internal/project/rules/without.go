@@ -18,7 +18,8 @@ var blockStart = sync.OnceValue(func() *regexp.Regexp {
 // that starts with the name, and every file that has it as its path or base name.
 // It reports whether anything matched.
 func (s Set) Without(name string) (Set, bool) {
-	if name = strings.TrimSpace(name); name == "" {
+	name = strings.TrimSpace(name)
+	if name == "" {
 		return s, false
 	}
 	less := Set{Rules: []Rule{}, Warnings: s.Warnings}
@@ -36,7 +37,8 @@ func (s Set) Without(name string) (Set, bool) {
 			r.Text = strings.ReplaceAll("\n"+r.Text+"\n", "\n"+file+"\n", "\n")
 		}
 		rest, cut := cutBlocks(r.Text, name)
-		less.Rules[i].Text, found = rest, found || cut
+		less.Rules[i].Text = rest
+		found = found || cut
 	}
 	return less, found
 }
@@ -50,8 +52,10 @@ func (r Rule) isFile(name string) bool {
 // cutBlocks removes the sections and list items that start with name.
 func cutBlocks(body, name string) (rest string, found bool) {
 	var out strings.Builder
-	section, item := 0, -1 // the level of the section, or the indentation of the item, being cut
-	fence, gap := "", false
+	section := 0 // the level of the section being cut
+	item := -1   // the indentation of the item being cut
+	fence := ""
+	gap := false
 	for line := range strings.Lines(body) {
 		inner := strings.TrimSpace(line)
 		switch {
@@ -61,9 +65,13 @@ func cutBlocks(body, name string) (rest string, found bool) {
 			}
 		case inner != "":
 			fence = openingFence(inner)
-			indent, start, level := strings.Index(line, inner), "", 0
-			if m := blockStart().FindStringSubmatch(inner); m != nil {
-				start, level = m[0], len(m[1])
+			indent := strings.Index(line, inner)
+			start := ""
+			level := 0
+			m := blockStart().FindStringSubmatch(inner)
+			if m != nil {
+				start = m[0]
+				level = len(m[1])
 			}
 			if level > 0 && level <= section {
 				section = 0
@@ -72,7 +80,9 @@ func cutBlocks(body, name string) (rest string, found bool) {
 				item = -1
 			}
 			if start != "" && section == 0 && item < 0 && startsWithName(inner[len(start):], name) {
-				if section, found = level, true; level == 0 {
+				section = level
+				found = true
+				if level == 0 {
 					item = indent
 				}
 			}

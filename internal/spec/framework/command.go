@@ -36,8 +36,10 @@ type Job struct {
 
 // A Call is what a command is asked to work on.
 type Call struct {
-	Spec, Dir, Description string
-	Tasks                  []string
+	Spec        string
+	Dir         string
+	Description string
+	Tasks       []string
 }
 
 // Fill puts the call's values in the data file's words.
@@ -55,7 +57,8 @@ func (c Call) Fill(words []string) []string {
 func (j Job) Places(pkg string) []string {
 	var places []string
 	for _, name := range j.Names {
-		dashed, dotted := strings.ReplaceAll(name, "/", "-"), strings.ReplaceAll(name, "/", ".")
+		dashed := strings.ReplaceAll(name, "/", "-")
+		dotted := strings.ReplaceAll(name, "/", ".")
 		for _, agent := range []string{".claude", ".agents", ".codex", ".cursor", ".github", ".gemini", ".opencode", ".kiro", ".windsurf", ".qwen", ".agent"} {
 			places = append(places, path.Join(pkg, agent, "skills", dashed, skillFile))
 		}
@@ -80,7 +83,10 @@ const (
 )
 
 // An Installed is a command, a skill or a template of the project's.
-type Installed struct{ Path, Text string }
+type Installed struct {
+	Path string
+	Text string
+}
 
 // Skill returns a skill's folder, from which its own files are named, or "".
 func (i Installed) Skill() string {

@@ -28,10 +28,12 @@ func ListFS(fsys fs.FS) List {
 
 // ListPaths lists the folders that hold some files.
 func ListPaths(files []string) List {
-	folders, seen := map[string][]string{}, map[string]bool{".": true}
+	folders := map[string][]string{}
+	seen := map[string]bool{".": true}
 	for _, file := range files {
 		for ; !seen[file]; file = path.Dir(file) {
-			seen[file], folders[path.Dir(file)] = true, append(folders[path.Dir(file)], path.Base(file))
+			seen[file] = true
+			folders[path.Dir(file)] = append(folders[path.Dir(file)], path.Base(file))
 		}
 	}
 	return func(dir string) []string { return folders[dir] }
@@ -44,7 +46,8 @@ func (list List) Glob(pattern string) []string {
 		var deeper []string
 		for _, dir := range found {
 			for _, name := range list(dir) {
-				if ok, _ := path.Match(part, name); ok || name == part {
+				ok, _ := path.Match(part, name)
+				if ok || name == part {
 					deeper = append(deeper, path.Join(dir, name))
 				}
 			}
@@ -57,7 +60,8 @@ func (list List) Glob(pattern string) []string {
 // within lists a package as if it were the root, less what other packages in it hold.
 func (list List) within(pkg string, packages []string) List {
 	return func(dir string) []string {
-		if dir = path.Join(pkg, dir); len(enclosing(packages, dir)) > len(pkg) {
+		dir = path.Join(pkg, dir)
+		if len(enclosing(packages, dir)) > len(pkg) {
 			return nil
 		}
 		return list(dir)
@@ -95,14 +99,15 @@ func (s Search) Find(name string) (Framework, error) {
 			}
 		}
 	}
-	if dirs := distinct(homes, func(f Framework) string { return f.Dir }); len(dirs) > 1 {
+	dirs := distinct(homes, func(f Framework) string { return f.Dir })
+	if len(dirs) > 1 {
 		return Framework{}, fmt.Errorf("the spec %s is in both %s and %s: give the folder's path or full name, set `framework` in .aes/config.yaml, or rename one", name, dirs[0], dirs[1])
 	} else if len(dirs) == 1 {
 		f := owner(s.List, homes)
 		if here != "" && f.Package != "" && f.Package != here {
 			return Framework{}, fmt.Errorf("the spec %s is another package's, in %s: start aes there or at the root, or choose another name", name, f.Dir)
 		}
-		return s.equipped(f)
+		return s.withRootFallback(f)
 	}
 	return s.place(name, here, candidates)
 }
@@ -127,7 +132,8 @@ func (s Search) place(name, here string, candidates []Framework) (Framework, err
 	if len(marked) == 0 {
 		marked = inUse("")
 	}
-	if roots := distinct(marked, func(f Framework) string { return f.Root + f.Grammar }); len(roots) > 1 {
+	roots := distinct(marked, func(f Framework) string { return f.Root + f.Grammar })
+	if len(roots) > 1 {
 		names := distinct(marked, func(f Framework) string { return f.Name })
 		return Framework{}, fmt.Errorf("the new spec %s could belong to %s: set `framework` in .aes/config.yaml to one of them", name, strings.Join(names, " or "))
 	}
@@ -166,11 +172,11 @@ func (s Search) At(name, pkg, dir string) (Framework, error) {
 	}
 	f := candidates[0]
 	f.Dir = dir
-	return s.equipped(f)
+	return s.withRootFallback(f)
 }
 
-// equipped has a package without any of the framework's files borrow the root's.
-func (s Search) equipped(f Framework) (Framework, error) {
+// withRootFallback gives a package that has none of the framework's files those of the root.
+func (s Search) withRootFallback(f Framework) (Framework, error) {
 	if f.Package == "" || f.has(s.List, f.Commands.Files) {
 		return f, nil
 	}
@@ -203,7 +209,8 @@ func (s Search) installed(packages ...string) ([]Framework, error) {
 	for _, pkg := range packages {
 		for _, f := range all {
 			if s.Chosen == "" || s.Chosen == f.Name {
-				f.Package, f.Home = pkg, f.home(s.List.within(pkg, every))
+				f.Home = f.home(s.List.within(pkg, every))
+				f.Package = pkg
 				found = append(found, f)
 			}
 		}
@@ -228,7 +235,8 @@ func (f Framework) home(list List) string {
 			continue
 		}
 		for _, name := range append([]string{"."}, list(top)...) {
-			if dir := path.Join(top, name); name != f.Home && anchored(dir) {
+			dir := path.Join(top, name)
+			if name != f.Home && anchored(dir) {
 				return dir
 			}
 		}
@@ -270,7 +278,8 @@ func (f Framework) holdsSpec(list List) bool {
 // owner chooses among frameworks that share a spec's folder.
 func owner(list List, sharing []Framework) Framework {
 	for _, shows := range []func(Framework, List) bool{Framework.holdsSpec, Framework.marked} {
-		if i := slices.IndexFunc(sharing, func(f Framework) bool { return shows(f, list) }); i >= 0 {
+		i := slices.IndexFunc(sharing, func(f Framework) bool { return shows(f, list) })
+		if i >= 0 {
 			return sharing[i]
 		}
 	}
@@ -284,7 +293,8 @@ func (s Search) lastNumber(root string) (last int) {
 		dirs = slices.Concat(dirs, slices.DeleteFunc(s.Taken(), func(dir string) bool { return path.Dir(dir) != root }))
 	}
 	for _, dir := range dirs {
-		if m := number().FindStringSubmatch(path.Base(dir)); m != nil {
+		m := number().FindStringSubmatch(path.Base(dir))
+		if m != nil {
 			n, _ := strconv.Atoi(m[1]) // a time stamp counts as 0
 			last = max(last, n)
 		}

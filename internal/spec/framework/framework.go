@@ -65,8 +65,8 @@ type Framework struct {
 	borrowed *Framework // the root's, for a package with no installation of its own
 }
 
-// Kit returns the installation whose templates, rules and scripts a spec uses.
-func (f Framework) Kit() Framework { return *cmp.Or(f.borrowed, &f) }
+// Installation returns the installation whose templates, rules and scripts a spec uses.
+func (f Framework) Installation() Framework { return *cmp.Or(f.borrowed, &f) }
 
 // Document says which files of a spec's folder play one role.
 type Document struct {

@@ -22,7 +22,8 @@ func (f Framework) Within() string {
 
 // nestedFolders returns the specs below the root's own folders that a name may mean.
 func (f Framework) nestedFolders(list List, name string) []string {
-	if dir := path.Join(f.Path(f.Root), strings.ReplaceAll(name, NestMark, "/")); strings.Contains(name, NestMark) && f.isSpec(list(dir)) {
+	dir := path.Join(f.Path(f.Root), strings.ReplaceAll(name, NestMark, "/"))
+	if strings.Contains(name, NestMark) && f.isSpec(list(dir)) {
 		return []string{dir}
 	}
 	return slices.DeleteFunc(f.nested(list), func(dir string) bool {
@@ -41,7 +42,8 @@ func (f Framework) nested(list List) (specs []string) {
 			specs = append(specs, dir)
 		}
 		for _, name := range names {
-			if ext := path.Ext(name); depth <= maxNesting && ext != ".md" && ext != ".json" && !isArchive(name) {
+			ext := path.Ext(name)
+			if depth <= maxNesting && ext != ".md" && ext != ".json" && !isArchive(name) {
 				walk(path.Join(dir, name), depth+1)
 			}
 		}

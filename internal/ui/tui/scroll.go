@@ -60,7 +60,7 @@ func (p palette) evidence(width int, margin string, f finding.Finding) []string 
 		quote := strings.Split(strings.TrimSpace(f.Quote), "\n")
 		lines = p.wrap(width, bar, bar, yellow, strings.Join(quote[:min(len(quote), codeLines)], "\n"))
 	}
-	if output := strings.TrimSpace(check.Gist(f.Output, codeLines)); output != "" {
+	if output := strings.TrimSpace(check.KeyLines(f.Output, codeLines)); output != "" {
 		lines = append(lines, p.wrap(width, bar, bar, faint, output)...)
 	}
 	if f.Fix != "" {

@@ -47,7 +47,7 @@ func writeFlags(outer *sandbox.Sandbox) []string {
 func readOnlyFlags(outer *sandbox.Sandbox) []string {
 	// Codex's own sandbox also keeps commands off the network, so it stays where it can start.
 	mode := "read-only"
-	if outer.Confines() && !outer.Nests() {
+	if outer.Confines() && !outer.AllowsNesting() {
 		mode = "danger-full-access"
 	}
 	flags := []string{"--sandbox", mode, "--ignore-rules"}

@@ -17,49 +17,51 @@ import (
 	"aes/internal/text"
 )
 
-// Change is the work to be screened.
+// Change is the work to be evaluated.
 type Change struct {
-	Repo       *git.Repo
-	Base, Tree string // tree ids
-	Diff       []git.FileDiff
+	Repo *git.Repo
+	Base string // the tree before the change
+	Tree string // the tree after it
+	Diff []git.FileDiff
 	// Origin, if set, is the tree that the branch started from. A declaration
 	// that is newer has no outside callers yet, so it may change freely.
-	Origin    string
-	SpecDir   string   // "" outside a run
-	Commands  []string // the checks and the setup command
-	Fallen    []string // sentences from the checks: the test count fell, or no test ran
-	CalledFor string   // the spec documents that a person wrote or approved
+	Origin         string
+	SpecDir        string   // "" outside a run
+	Commands       []string // the checks and the setup command
+	TestCountDrops []string // sentences from the checks: the test count fell, or no test ran
+	ApprovedSpec   string   // the spec documents that a person wrote or approved
 	// Rules are those that judge the change. If nil, they are read from Base.
 	Rules *rules.Set
 }
 
-// screening is a change as one entry sees it: Diff holds only the files that concern the entry.
-type screening struct {
+// evaluation is one entry of the policy applied to a change. Its Diff holds only the files that the entry
+// selects.
+type evaluation struct {
 	Change
 	entry entry
-	err   error // the first failure to read; a screening that has one did not finish
+	err   error // the first failure to read; an evaluation that has one did not finish
 }
 
 // matchers returns the built-in matchers by name. The nameless one takes every file that it is given.
-func matchers() map[string]func(*screening) match {
-	return map[string]func(*screening) match{
-		"":                  (*screening).everyFile,
-		"secrets":           (*screening).secrets,
-		"weakened-tests":    (*screening).weakenedTests,
-		"outside-links":     (*screening).outsideLinks,
-		"large-files":       (*screening).largeFiles,
-		"unreadable-code":   (*screening).unreadableCode,
-		"spec":              (*screening).specEdits,
-		"check-scripts":     (*screening).checkScripts,
-		"dependencies":      (*screening).dependencies,
-		"public-interfaces": (*screening).publicInterfaces,
-		"mass-deletion":     (*screening).massDeletion,
-		"oversized-change":  (*screening).oversized,
+func matchers() map[string]func(*evaluation) match {
+	return map[string]func(*evaluation) match{
+		"":                  (*evaluation).everyFile,
+		"secrets":           (*evaluation).secrets,
+		"weakened-tests":    (*evaluation).weakenedTests,
+		"outside-links":     (*evaluation).outsideLinks,
+		"large-files":       (*evaluation).largeFiles,
+		"unreadable-code":   (*evaluation).unreadableCode,
+		"spec":              (*evaluation).specEdits,
+		"check-scripts":     (*evaluation).checkScripts,
+		"dependencies":      (*evaluation).dependencies,
+		"public-interfaces": (*evaluation).publicInterfaces,
+		"mass-deletion":     (*evaluation).massDeletion,
+		"oversized-change":  (*evaluation).oversized,
 	}
 }
 
-// Screen returns a request for each entry that the change matches, in the policy's order.
-func (p *Policy) Screen(c Change) ([]Request, error) {
+// Evaluate returns a request for each entry that the change matches, in the policy's order.
+func (p *Policy) Evaluate(c Change) ([]Request, error) {
 	requests := []Request{}
 	for i, e := range slices.Concat(p.Approve, p.Stop) {
 		if !e.matches() {
@@ -69,8 +71,8 @@ func (p *Policy) Screen(c Change) ([]Request, error) {
 		if i >= len(p.Approve) {
 			effect = Stop
 		}
-		s := &screening{Change: c, entry: e}
-		s.Diff = p.concerning(e, c.Diff)
+		s := &evaluation{Change: c, entry: e}
+		s.Diff = p.filesFor(e, c.Diff)
 		if e.Name == ownFiles {
 			s.addRuleFiles(c.Diff)
 		}
@@ -89,8 +91,8 @@ func (p *Policy) Screen(c Change) ([]Request, error) {
 	return requests, nil
 }
 
-// addRuleFiles widens the screening to the files from which a rule takes its text, whatever their names.
-func (s *screening) addRuleFiles(diff []git.FileDiff) {
+// addRuleFiles widens the evaluation to the files from which a rule takes its text, whatever their names.
+func (s *evaluation) addRuleFiles(diff []git.FileDiff) {
 	if len(diff) == len(s.Diff) {
 		return
 	}
@@ -109,7 +111,7 @@ func (s *screening) addRuleFiles(diff []git.FileDiff) {
 }
 
 // linkedRules returns the paths that rule files lead to as symbolic links.
-func (s *screening) linkedRules() map[string]bool {
+func (s *evaluation) linkedRules() map[string]bool {
 	files, err := s.Repo.Tree(s.Base).Files()
 	s.fail(err)
 	targets := map[string]bool{}
@@ -129,10 +131,11 @@ func (s *screening) linkedRules() map[string]bool {
 	return targets
 }
 
-// concerning returns the files that e selects and no entry exempts. One side of
+// filesFor returns the files that e selects and no entry exempts. One side of
 // a rename is enough to select it, and it takes both to exempt it.
-func (p *Policy) concerning(e entry, diff []git.FileDiff) []git.FileDiff {
-	inPaths, added := globs(e.Paths...), regexp.MustCompile(e.Added)
+func (p *Policy) filesFor(e entry, diff []git.FileDiff) []git.FileDiff {
+	inPaths := globs(e.Paths...)
+	added := regexp.MustCompile(e.Added)
 	diff = slices.DeleteFunc(slices.Clone(diff), func(f git.FileDiff) bool {
 		return len(e.Paths) > 0 && !slices.ContainsFunc(names(f), inPaths) ||
 			e.Added != "" && !slices.ContainsFunc(lines(f, gitdiff.OpAdd), added.MatchString)
@@ -141,7 +144,8 @@ func (p *Policy) concerning(e entry, diff []git.FileDiff) []git.FileDiff {
 		if !slices.ContainsFunc(free.Exempts, func(name string) bool { return text.Fold(name) == e.Name }) {
 			continue
 		}
-		inPaths, added := globs(free.Paths...), regexp.MustCompile(free.Added)
+		inPaths := globs(free.Paths...)
+		added := regexp.MustCompile(free.Added)
 		diff = slices.DeleteFunc(diff, func(f git.FileDiff) bool {
 			// One harmless line must not carry others through, so every changed line has to match.
 			changed := append(lines(f, gitdiff.OpAdd), lines(f, gitdiff.OpDelete)...)
@@ -186,13 +190,13 @@ func lines(f git.FileDiff, op gitdiff.LineOp) []string {
 	return found
 }
 
-func (s *screening) fail(err error) {
+func (s *evaluation) fail(err error) {
 	if s.err == nil && !errors.Is(err, fs.ErrNotExist) {
 		s.err = err
 	}
 }
 
-func (s *screening) size(e git.Entry) int64 {
+func (s *evaluation) size(e git.Entry) int64 {
 	if e.ID == "" || e.Mode == git.ModeSubmodule {
 		return 0
 	}
@@ -202,8 +206,9 @@ func (s *screening) size(e git.Entry) int64 {
 }
 
 // blob returns a file's content, or nothing if it is absent or too large to load.
-func (s *screening) blob(e git.Entry) []byte {
-	if size := s.size(e); size == 0 || size > git.MaxFileSize {
+func (s *evaluation) blob(e git.Entry) []byte {
+	size := s.size(e)
+	if size == 0 || size > git.MaxFileSize {
 		return nil
 	}
 	data, err := s.Repo.Blob(e)
@@ -211,20 +216,20 @@ func (s *screening) blob(e git.Entry) []byte {
 	return data
 }
 
-func (s *screening) text(e git.Entry) string {
+func (s *evaluation) text(e git.Entry) string {
 	return text.DecodeLenient(s.blob(e))
 }
 
 // find returns the entry at a path, or the zero Entry.
-func (s *screening) find(tree, name string) git.Entry {
+func (s *evaluation) find(tree, name string) git.Entry {
 	e, err := s.Repo.Tree(tree).Find(name)
 	s.fail(err)
 	return e
 }
 
-// edit identifies the edit of one file by its hunks, without the line numbers
+// editDigest identifies the edit of one file by its hunks, without the line numbers
 // that a later base would shift.
-func (s *screening) edit(f git.FileDiff) string {
+func (s *evaluation) editDigest(f git.FileDiff) string {
 	parts := []string{f.Old.Path, f.New.Path, f.Old.Mode, f.New.Mode}
 	if f.Binary || f.Old.ID == "" || f.New.ID == "" {
 		return digest(append(parts, f.New.ID)...)
@@ -250,8 +255,8 @@ func (s *screening) edit(f git.FileDiff) string {
 	return digest(parts...)
 }
 
-// take adds the whole edit of a file to a match.
-func (s *screening) take(m *match, f git.FileDiff) {
+// addEdit adds the whole edit of a file to a match.
+func (s *evaluation) addEdit(m *match, f git.FileDiff) {
 	fact := "edits " + f.Path
 	switch {
 	case f.Old.ID == "":
@@ -263,19 +268,19 @@ func (s *screening) take(m *match, f git.FileDiff) {
 	case f.Old.Mode != f.New.Mode:
 		fact = "changes the mode of " + f.Path
 	}
-	m.add(f.Path, fact, s.edit(f))
+	m.add(f.Path, fact, s.editDigest(f))
 	m.files = append(m.files, names(f)...)
 }
 
-func (s *screening) everyFile() (m match) {
+func (s *evaluation) everyFile() (m match) {
 	for _, f := range s.Diff {
-		s.take(&m, f)
+		s.addEdit(&m, f)
 	}
 	return m
 }
 
-// specEdits lets ticks pass, since the run keeps those itself.
-func (s *screening) specEdits() (m match) {
+// specEdits matches edits of the spec's files, other than ticked boxes, which aes manages itself.
+func (s *evaluation) specEdits() (m match) {
 	if s.SpecDir == "" {
 		return m
 	}
@@ -284,7 +289,7 @@ func (s *screening) specEdits() (m match) {
 	for _, f := range s.Diff {
 		if strings.HasPrefix(strings.ToLower(f.Old.Path), dir) &&
 			(f.Old.Path != f.New.Path || f.Old.Mode != f.New.Mode || f.Binary || untick(s.text(f.Old)) != untick(s.text(f.New))) {
-			s.take(&m, f)
+			s.addEdit(&m, f)
 		}
 	}
 	return m

@@ -18,8 +18,8 @@ import (
 	"aes/internal/secret"
 )
 
-// unattended asks tools not to watch, prompt, page or colour.
-var unattended = []string{
+// nonInteractiveEnv asks tools not to watch, prompt, page or colour.
+var nonInteractiveEnv = []string{
 	"CI=true", "NO_COLOR=1", "TERM=dumb", "PAGER=cat", "GIT_PAGER=cat", "GIT_TERMINAL_PROMPT=0",
 	"PYTHONUNBUFFERED=1", // A time-out would lose buffered output.
 	// Byte code would join the change. It is also taken as fresh after an edit
@@ -35,10 +35,11 @@ type Runner struct {
 	// Access says where they run: in Access.Workspace.
 	Access  sandbox.Access
 	Sandbox *sandbox.Sandbox // nil runs them unconfined
-	// Env is added to the environment, and Unset is taken from it.
-	Env, Unset []string
-	Log        func(check string) string // a fresh path for each run
-	Watch      Watch
+
+	Env   []string                  // added to the environment
+	Unset []string                  // taken from the environment
+	Log   func(check string) string // a fresh path for each run
+	Watch Watch
 }
 
 // Watch follows commands as they run. Either function may be nil.
@@ -97,10 +98,11 @@ func (r Runner) Baseline(ctx context.Context, checks []config.Check) ([]Result, 
 			continue
 		}
 		if len(result.lines) > 0 {
-			result.excuse(result)
+			result.compareWithBase(result)
 		}
 		if check.Detected && !result.Passed() {
-			result.SetAside, result.Unexcused = true, ""
+			result.SetAside = true
+			result.WhyNotKnown = ""
 		}
 		results = append(results, result)
 		if !result.Passed() {
@@ -117,7 +119,7 @@ func (r Runner) Run(ctx context.Context, check config.Check, base BaseResult) (R
 		return result, err
 	}
 	old, err := base(check)
-	result.excuse(old)
+	result.compareWithBase(old)
 	return result, err
 }
 
@@ -136,7 +138,7 @@ func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 	if err != nil {
 		return result, fmt.Errorf("write the log of check %q: %w", check.Name, err)
 	}
-	reader := newReader(r.Access.Workspace, check)
+	reader := newOutputReader(r.Access.Workspace, check)
 	excerpt := &excerpt{each: func(line string) {
 		reader.read(line)
 		if r.Watch.Line != nil && line != "" {
@@ -150,10 +152,12 @@ func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 	err = r.Start(ctx, proc.Cmd{
 		Argv: proc.Shell(check.Run), Dir: filepath.Join(r.Access.Workspace, check.Dir), Stdout: out, Stderr: out, Timeout: timeout,
 	})
-	result.Started, result.Duration = began.UTC().Truncate(time.Second), time.Since(began)
+	result.Started = began.UTC().Truncate(time.Second)
+	result.Duration = time.Since(began)
 	result.Seconds = result.Duration.Seconds()
 
-	switch exit, exited := errors.AsType[*proc.ExitError](err); {
+	exit, exited := errors.AsType[*proc.ExitError](err)
+	switch {
 	case err == nil:
 		result.ExitCode = 0
 	case exited:
@@ -189,7 +193,7 @@ func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 
 // Start runs any command as a check would run: confined, and told that nobody is at a terminal.
 func (r Runner) Start(ctx context.Context, cmd proc.Cmd) error {
-	cmd.Env = slices.Concat(unattended, r.Env, cmd.Env)
+	cmd.Env = slices.Concat(nonInteractiveEnv, r.Env, cmd.Env)
 	cmd.Unset = slices.Concat(forcedColour, r.Unset, cmd.Unset)
 	if r.Sandbox == nil {
 		return proc.Run(ctx, cmd)

@@ -5,26 +5,26 @@ import (
 	"slices"
 )
 
-// Power is a setting of the project's file that runs a program, loosens the
+// TrustedSetting is a setting of the project's file that runs a program, loosens the
 // sandbox or says where a token goes, and so needs the user's trust.
-type Power struct {
+type TrustedSetting struct {
 	Key   string
 	Value []string
 	// File is where it was set, if not in the config.
 	File string
 }
 
-// Powers returns those of the project's own file, with or without the commands
+// TrustedSettings returns those of the project's own file, with or without the commands
 // that build and check it.
-func (c *Config) Powers(withChecks bool) []Power {
+func (c *Config) TrustedSettings(withChecks bool) []TrustedSetting {
 	own := c.project
 	if own == nil {
 		return nil
 	}
-	var powers []Power
+	var settings []TrustedSetting
 	add := func(key string, value ...string) {
 		if slices.ContainsFunc(value, func(v string) bool { return v != "" }) {
-			powers = append(powers, Power{Key: key, Value: value})
+			settings = append(settings, TrustedSetting{Key: key, Value: value})
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(own.Agents)) {
@@ -54,5 +54,5 @@ func (c *Config) Powers(withChecks bool) []Power {
 			add("checks", check.Line())
 		}
 	}
-	return powers
+	return settings
 }

@@ -90,7 +90,7 @@ func (l lab) screen(own string, c Change) []Request {
 	if err != nil {
 		l.Fatal(err)
 	}
-	requests, err := p.Screen(c)
+	requests, err := p.Evaluate(c)
 	if err != nil {
 		l.Fatal(err)
 	}
@@ -152,7 +152,7 @@ func TestScreen(t *testing.T) {
 		l.expect(c.name, "", change, c.want)
 	}
 	l.expect("large file", "approve: [{name: large-files, megabytes: 1}]", l.change(nil, files{"a.bin": strings.Repeat("\x00", 3<<19)}), "large-files: a.bin is 1.5 MB")
-	l.expect("fallen", "", Change{Repo: l.repo, Fallen: []string{"no test ran"}}, "weakened-tests: no test ran")
+	l.expect("fallen", "", Change{Repo: l.repo, TestCountDrops: []string{"no test ran"}}, "weakened-tests: no test ran")
 }
 
 func TestSecrets(t *testing.T) {
