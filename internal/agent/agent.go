@@ -93,6 +93,12 @@ type Request struct {
 	OnToolCall func(action string)
 }
 
+// IsReview reports whether the call judges the work of an author. Such a call
+// works in a copy of the tree, and takes no instructions from the files there.
+func (r Request) IsReview() bool {
+	return r.Role == "reviewer" || r.Role == "evaluator" || r.Role == "tester"
+}
+
 // ServerName is what agents call aes's MCP server.
 const ServerName = "aes"
 

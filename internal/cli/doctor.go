@@ -171,16 +171,15 @@ func (c *checkup) sandbox(ctx context.Context, router provider.Router) {
 // agents tests each distinct agent once. A run passes over a fallback that cannot start.
 func (c *checkup) agents(ctx context.Context, router provider.Router, call bool) {
 	seen := map[string]bool{}
-	roles := slices.Concat([]string{"implementer", "planner", "reviewer", "evaluator", "learner"}, slices.Sorted(maps.Keys(router.Config.Agents)))
+	roles := slices.Concat([]string{"implementer", "planner", "reviewer", "evaluator", "tester", "learner"}, slices.Sorted(maps.Keys(router.Config.Agents)))
 	roles = slices.DeleteFunc(roles, func(role string) bool { return role == "default" }) // the roles may all override it
 	for _, fallbacks := range []bool{false, true} {
 		for _, role := range roles {
-			for i := range router.Config.Agent(role).Chain() {
-				req := agent.Request{Role: role, Fallback: i}
+			for _, req := range router.Routes(role) {
 				cfg := router.Choose(req)
 				cfg.Fallback = nil
 				key := fmt.Sprint(cfg)
-				if fallbacks != (i > 0) || seen[key] {
+				if fallbacks != (req.Fallback > 0) || seen[key] {
 					continue
 				}
 				seen[key] = true

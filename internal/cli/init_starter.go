@@ -19,7 +19,7 @@ func starterConfig(provider string, found survey, plan detect.Plan) string {
 	out.WriteString(`# yaml-language-server: $schema=config.schema.json
 # Every key is optional. Remove the "# " before a line to set it.
 
-## Who does the work. Roles: planner, implementer, reviewer, evaluator, learner.
+## Who does the work. Roles: planner, implementer, reviewer, evaluator, tester, learner.
 `)
 	if provider != "" {
 		fmt.Fprintf(&out, "agents:\n  default: {provider: %s}\n", provider)

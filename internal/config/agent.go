@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -15,7 +16,7 @@ import (
 const defaultRole = "default"
 
 // roles lists the keys of Agents, apart from those of phases and reviewers.
-var roles = []string{defaultRole, "planner", "implementer", "reviewer", "evaluator", "learner"}
+var roles = []string{defaultRole, "planner", "implementer", "reviewer", "evaluator", "tester", "learner"}
 
 // The sections of Agents whose keys are names.
 const (
@@ -36,8 +37,9 @@ type Agent struct {
 	OutputTokens  int    `yaml:"output_tokens"`  // the most tokens in one reply of the built-in agent
 
 	// Prices give a cost where the provider states none.
-	Prices   Prices  `yaml:"prices"`
-	Fallback []Agent `yaml:"fallback"` // agents that take over, in order, at a usage limit
+	Prices        Prices  `yaml:"prices"`
+	Fallback      []Agent `yaml:"fallback"`       // agents that take over, in order, at a usage limit
+	LaterAttempts []Agent `yaml:"later_attempts"` // the agents of the second attempt, the third and so on; the last serves all that follow
 }
 
 // Prices are US dollars for a million tokens. Those of the cache default to Input.
@@ -68,6 +70,7 @@ func (c *Config) AgentFor(role, phase, reviewer string) Agent {
 	return a.named()
 }
 
+// named gives an agent that has a command and no provider the command provider.
 func (a Agent) named() Agent {
 	if a.Provider == "" && len(a.Command) > 0 {
 		a.Provider = "command"
@@ -77,6 +80,35 @@ func (a Agent) named() Agent {
 
 // As returns the agent with another provider or model, as a reviewer may ask for.
 func (a Agent) As(choice Agent) Agent { return choice.over(a) }
+
+// ForAttempt returns the agent of an attempt, counted from 1: this one for the
+// first, and for a later one its entry in LaterAttempts, with the gaps filled from this one.
+func (a Agent) ForAttempt(attempt int) Agent {
+	later := a.LaterAttempts
+	a.LaterAttempts = nil
+	if attempt < 2 || len(later) == 0 {
+		return a
+	}
+	return later[min(attempt-2, len(later)-1)].named().over(a)
+}
+
+// Candidates returns every agent that may serve a call: those of each attempt, with their fallbacks.
+func (a Agent) Candidates() []Agent {
+	var all []Agent
+	for attempt := 1; attempt <= len(a.LaterAttempts)+1; attempt++ {
+		all = append(all, a.ForAttempt(attempt).Chain()...)
+	}
+	return all
+}
+
+// entries returns the agent and all that are listed in it, as they are written.
+func (a Agent) entries() []Agent {
+	all := []Agent{a}
+	for _, listed := range slices.Concat(a.Fallback, a.LaterAttempts) {
+		all = append(all, listed.entries()...)
+	}
+	return all
+}
 
 // Chain returns the agent and then its fallbacks.
 func (a Agent) Chain() []Agent {
@@ -115,13 +147,17 @@ func (c *Config) UseProvider(name string) {
 }
 
 // over fills a's gaps from base, unless a names another provider, to which
-// base's settings would mean nothing. Nor do one model's prices hold for another.
+// base's settings would mean nothing. Nor do one model's prices hold for another,
+// and the models of its later attempts might be weaker than another.
 func (a Agent) over(base Agent) Agent {
 	if a.Provider != "" && a.Provider != base.Provider {
 		return a
 	}
 	if a.Model == "" || a.Model == base.Model || base.Model == "" {
 		a.Prices = cmp.Or(a.Prices, base.Prices)
+	}
+	if a.LaterAttempts == nil && (a.Model == "" || a.Model == base.Model) {
+		a.LaterAttempts = slices.Clone(base.LaterAttempts)
 	}
 	a.Provider = base.Provider
 	a.Model = cmp.Or(a.Model, base.Model)
@@ -145,7 +181,7 @@ func (a Agent) over(base Agent) Agent {
 
 func (c *Config) validateAgents() error {
 	for _, key := range slices.Concat(roles, slices.Sorted(maps.Keys(c.Agents))) {
-		for _, a := range c.Agent(key).Chain() {
+		for _, a := range c.Agent(key).Candidates() {
 			needsOne := a.Provider == "command" || a.Provider == "acp"
 			if needsOne && len(a.Command) == 0 && slices.Contains(roles, key) || len(a.Command) > 0 && a.Command[0] == "" {
 				return fmt.Errorf("agents.%s.command names no program; write it like [./my-agent, --flag]", key)
@@ -157,8 +193,29 @@ func (c *Config) validateAgents() error {
 				return fmt.Errorf("agents.%s.base_url: want an address like http://localhost:11434/v1, with no user or password", key)
 			}
 		}
-		if slices.ContainsFunc(c.Agents[key].Fallback, func(a Agent) bool { return a.Fallback != nil }) {
-			return fmt.Errorf("agents.%s.fallback: a fallback has no fallback of its own; put them all in one list", key)
+		if err := c.Agents[key].checkNesting(); err != nil {
+			return fmt.Errorf("agents.%s.%w", key, err)
+		}
+	}
+	return nil
+}
+
+// checkNesting refuses a list in a place where it would never be used.
+func (a Agent) checkNesting() error {
+	for _, fallback := range a.Fallback {
+		if fallback.Fallback != nil {
+			return errors.New("fallback: a fallback has no fallback of its own; put them all in one list")
+		}
+		if fallback.LaterAttempts != nil {
+			return errors.New("fallback: a fallback has no later_attempts; give an entry of later_attempts a fallback instead")
+		}
+	}
+	for _, later := range a.LaterAttempts {
+		if later.LaterAttempts != nil {
+			return errors.New("later_attempts: an entry has no later_attempts of its own; put them all in one list")
+		}
+		if err := later.checkNesting(); err != nil {
+			return fmt.Errorf("later_attempts.%w", err)
 		}
 	}
 	return nil

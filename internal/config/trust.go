@@ -28,7 +28,7 @@ func (c *Config) TrustedSettings(withChecks bool) []TrustedSetting {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(own.Agents)) {
-		for _, a := range append([]Agent{own.Agents[key]}, own.Agents[key].Fallback...) {
+		for _, a := range own.Agents[key].entries() {
 			add("agents."+key+".command", a.Command...)
 			add("agents."+key+".args", a.Args...)
 			add("agents."+key+".base_url", a.BaseURL)

@@ -123,7 +123,7 @@ func (e *Engine) capped() agent.Agent {
 // checkout, which may hold the very change under review.
 func (e *Engine) TakeAgentsFrom(tree string) error {
 	for _, a := range e.cfg.Agents {
-		if slices.ContainsFunc(a.Chain(), func(a config.Agent) bool { return len(a.Command) > 0 }) {
+		if slices.ContainsFunc(a.Candidates(), func(a config.Agent) bool { return len(a.Command) > 0 }) {
 			files, err := e.repo.Tree(tree).Files()
 			if err == nil {
 				e.roster.Root, err = e.view(".agents", files, func(string) bool { return false })

@@ -45,21 +45,37 @@ var asideByWorkspace home.Shared[*asideFiles] //nolint:gochecknoglobals // The c
 
 // filesToSetAside returns the paths in the workspace that a provider must not load.
 func (r Router) filesToSetAside(provider string, req agent.Request) []string {
-	// Instruction files are renamed only in a review's copy, which is repaired if a kill leaves them so.
-	isReview := req.Role == "reviewer" || req.Role == "evaluator"
-	switch {
-	case provider == "copilot":
-		return strings.Fields(copilotFiles)
-	case provider == "gemini" && req.Write:
-		return strings.Fields(geminiFiles)
-	case provider == "opencode" && isReview: // it attaches them to any file that it reads
-		return instructionsIn(req.Dir)
-	case provider != "acp" && provider != "cursor" && provider != "kiro":
+	var settings []string
+	// A CLI's flags keep instruction files out only in its read-only mode.
+	loadsInstructions := req.Write
+	switch provider {
+	case "claude", "codex":
+	case "copilot":
+		settings = strings.Fields(copilotFiles)
+	case "gemini":
+		if req.Write {
+			settings = strings.Fields(geminiFiles)
+		}
+	case "opencode":
+		loadsInstructions = true // it attaches them to any file that it reads
+	case "acp", "cursor", "kiro":
+		settings = strings.Fields(anyAgentsFiles)
+		loadsInstructions = true
+	default:
 		return nil
-	case isReview:
-		return slices.Concat(strings.Fields(anyAgentsFiles), strings.Fields(instructionFiles), instructionsIn(req.Dir))
 	}
-	return slices.DeleteFunc(strings.Fields(anyAgentsFiles), func(name string) bool { return r.isUsersOwnFile(req.Dir, name) })
+	// Instruction files are renamed only in a review's copy, which is repaired if a kill leaves them so.
+	if !req.IsReview() {
+		return slices.DeleteFunc(settings, func(name string) bool { return isACP(provider) && r.isUsersOwnFile(req.Dir, name) })
+	}
+	if loadsInstructions {
+		return slices.Concat(settings, strings.Fields(instructionFiles), instructionsIn(req.Dir))
+	}
+	return settings
+}
+
+func isACP(provider string) bool {
+	return provider == "acp" || provider == "cursor" || provider == "kiro"
 }
 
 // isUsersOwnFile reports whether a file is an unchanged copy of one in the user's checkout, such as

@@ -3,6 +3,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"os/exec"
 	"strings"
@@ -16,6 +17,7 @@ func TestFilesAreSetAsideForOneCall(t *testing.T) {
 	const list = `find . ! -type d | sort | while read -r f; do printf '%s=%s ' "${f#./}" "$(cat "$f" 2>/dev/null)"; done`
 	for _, c := range []struct {
 		name, provider             string
+		role                       string
 		write                      bool
 		before, work, seen, remain string
 	}{
@@ -34,6 +36,10 @@ func TestFilesAreSetAsideForOneCall(t *testing.T) {
 			seen: ".mcp.json.aes-aside=a", remain: ".mcp.json=new",
 		},
 		{
+			name: "a tester that may write", provider: "codex", role: "tester", write: true, before: "echo a >AGENTS.md",
+			seen: "AGENTS.md.aes-aside=a", remain: "AGENTS.md=a",
+		},
+		{
 			name: "a linked folder", provider: "gemini", write: true, before: "mkdir x; echo a >x/settings.json; ln -s x .gemini",
 			seen: ".gemini.aes-aside= x/settings.json=a", remain: ".gemini= x/settings.json=a",
 		},
@@ -43,7 +49,7 @@ func TestFilesAreSetAsideForOneCall(t *testing.T) {
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			req := agent.Request{Dir: t.TempDir(), Write: c.write, Role: map[bool]string{false: "reviewer", true: "implementer"}[c.write]}
+			req := agent.Request{Dir: t.TempDir(), Write: c.write, Role: cmp.Or(c.role, map[bool]string{false: "reviewer", true: "implementer"}[c.write])}
 			shell := func(script string) string {
 				cmd := exec.CommandContext(t.Context(), "sh", "-c", "LC_ALL=C; export LC_ALL; "+script)
 				cmd.Dir = req.Dir

@@ -27,6 +27,7 @@ func conform(t *testing.T, s subject) {
 	long := os.Getenv("AESTEST_LONG") == "1"
 	cases := []testCase{
 		{"edits and runs commands", editsAndRunsCommands},
+		{"writes and answers to a schema", writesAndAnswersToSchema},
 		{"read-only cannot write", readOnlyCannotWrite},
 		{"bad key", badKey},
 	}
@@ -188,6 +189,35 @@ func answersToSchema(r *rig) {
 	}
 	if !strings.Contains(schema, "what is wrong") {
 		r.Errorf("the model was given the schema %.500q", schema)
+	}
+}
+
+// A tester, and an evaluator that tries a probe, work in a copy and then give a structured answer.
+func writesAndAnswersToSchema(r *rig) {
+	type scenario struct {
+		Probe *struct {
+			Files map[string]string `json:"files,omitempty"`
+			Run   string            `json:"run"`
+		} `json:"probe,omitempty"`
+	}
+	reply := `{"probe":{"files":{"t.sh":"true"},"run":"sh t.sh"}}`
+	if r.subject.Name == "codex" { // as a model in strict mode would put it
+		reply = `{"probe":{"files":[{"key":"t.sh","value":"true"}],"run":"sh t.sh"}}`
+	}
+	r.req.Role = "tester"
+	r.req.Write = true
+	for _, name := range []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"} {
+		r.put(r.req.Dir, name, "FROM_THE_CHANGE\n")
+	}
+	got, err := agent.Ask[scenario](r.Context(), r.play(r.subject.Shell("echo ran >ran.txt"), r.subject.Answer(reply)), r.req)
+	if err != nil || got.Probe == nil || got.Probe.Files["t.sh"] != "true" || got.Probe.Run != "sh t.sh" {
+		r.Fatalf("got %+v, %v", got.Probe, err)
+	}
+	if r.get(r.req.Dir, "ran.txt") != "ran\n" {
+		r.Error("the command did not run")
+	}
+	if strings.Contains(r.lastRequest().Body, "FROM_THE_CHANGE") {
+		r.Error("the tester was given the workspace's instructions")
 	}
 }
 

@@ -131,7 +131,7 @@ func (f *Fallback) reportSwitch(req agent.Request, chain []config.Agent, limit *
 	default:
 		message := fmt.Sprintf("%s is at a usage limit, so %s takes over until %s", Label(chain[0]), Label(next), limit.RetryAt.Local().Format(time.DateTime))
 		other := "implementer"
-		if req.Write {
+		if req.Write && !req.IsReview() {
 			other = "reviewer"
 		}
 		if agentKey(next) == agentKey(f.Router.Config.Agent(other)) {

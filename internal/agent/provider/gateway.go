@@ -48,7 +48,7 @@ func LoadGateways(cfg *config.Config, read func(name string) ([]byte, error)) []
 // usesProvider reports whether any role may be served by the provider.
 func usesProvider(cfg *config.Config, name string) bool {
 	for _, role := range append(slices.Collect(maps.Keys(cfg.Agents)), "default") {
-		for _, a := range cfg.Agent(role).Chain() {
+		for _, a := range cfg.Agent(role).Candidates() {
 			p, err := findProvider(a)
 			if err == nil && p.name == name {
 				return true

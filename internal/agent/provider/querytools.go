@@ -17,7 +17,7 @@ func (r Router) addQueryTools(req *agent.Request) (release func()) {
 	switch {
 	case !r.Config.MCP:
 		req.QueryScope = agent.QueryScope{}
-	case req.Role == "reviewer" || req.Role == "evaluator": // the review has set their scope
+	case req.IsReview(): // the review has set their scope
 	default:
 		link, err := filepath.Abs(filepath.Join(req.Dir, ".git"))
 		if err == nil {

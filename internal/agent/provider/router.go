@@ -23,8 +23,23 @@ type Router struct {
 	Sandbox *sandbox.Sandbox
 }
 
+// chain returns the agent of a request's role and attempt, and then its fallbacks.
 func (r Router) chain(req agent.Request) []config.Agent {
-	return r.Config.AgentFor(req.Role, req.Phase, req.Reviewer).As(config.Agent{Provider: req.Provider, Model: req.Model}).Chain()
+	configured := r.Config.AgentFor(req.Role, req.Phase, req.Reviewer)
+	return configured.As(config.Agent{Provider: req.Provider, Model: req.Model}).ForAttempt(req.Attempt).Chain()
+}
+
+// Routes returns a request for each agent that may serve a role: those of each attempt, with their fallbacks.
+func (r Router) Routes(role string) []agent.Request {
+	var routes []agent.Request
+	for attempt := 1; attempt <= len(r.Config.Agent(role).LaterAttempts)+1; attempt++ {
+		req := agent.Request{Role: role, Attempt: attempt}
+		for i := range r.chain(req) {
+			req.Fallback = i
+			routes = append(routes, req)
+		}
+	}
+	return routes
 }
 
 // Choose returns the configuration of the agent that serves a request.

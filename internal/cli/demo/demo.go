@@ -72,7 +72,7 @@ func configFor(agent []string) (string, error) {
 	var b strings.Builder
 	b.WriteString("# The demo's scripted agent serves every role. It calls no model.\nagents:\n")
 	// Each role is named, or the user's own config could give it to a paid agent.
-	for _, role := range []string{"default", "planner", "implementer", "reviewer", "evaluator", "learner"} {
+	for _, role := range []string{"default", "planner", "implementer", "reviewer", "evaluator", "tester", "learner"} {
 		fmt.Fprintf(&b, "  %s:\n    provider: command\n    command: %s\n", role, argv)
 	}
 	b.WriteString("checks:\n  - name: test\n    run: go test ./...\n")

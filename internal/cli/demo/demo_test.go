@@ -240,7 +240,7 @@ func TestCreate(t *testing.T) {
 	if err := yaml.Unmarshal([]byte(content), &config); err != nil {
 		t.Fatal(err)
 	}
-	for _, role := range []string{"planner", "implementer", "reviewer", "evaluator", "learner"} {
+	for _, role := range []string{"planner", "implementer", "reviewer", "evaluator", "tester", "learner"} {
 		if got := config.Agents[role]; got.Provider != "command" || !slices.Equal(got.Command, argv) {
 			t.Errorf("%s = %+v", role, got)
 		}

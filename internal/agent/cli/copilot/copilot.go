@@ -23,7 +23,7 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 	call := launch.Call{
 		Name:    "copilot",
 		Argv:    slices.Concat(a.Argv, a.flags(req), []string{"--usage-output-file", usageFile}, a.Args),
-		Env:     fillHome(h, req.Write),
+		Env:     fillHome(h, req),
 		SignIn:  "run `copilot login` or set COPILOT_GITHUB_TOKEN (aes keeps GH_TOKEN to itself), or check COPILOT_PROVIDER_API_KEY",
 		Program: launch.Program(a),
 	}

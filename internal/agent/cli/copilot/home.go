@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"aes/internal/agent"
 	"aes/internal/agent/cli/home"
+	"aes/internal/agent/cli/launch"
 	"aes/internal/sandbox"
 	"aes/internal/text"
 )
@@ -25,8 +27,8 @@ func Needs() sandbox.Needs { return sandbox.Needs{Env: []string{"COPILOT_*"}} }
 // fillHome fills a call's home, and returns the variables that lead there. A read-only call gets
 // the user's login and model, and a write call their other settings too. Neither gets their
 // trusted folders, since that trust would start the project's hooks and MCP servers.
-func fillHome(h *home.Home, write bool) []string {
-	if write {
+func fillHome(h *home.Home, req agent.Request) []string {
+	if req.Write {
 		h.Copy(userDir(), "", "*.md", "mcp-config.json", "lsp-config.json")
 		h.Link(userDir(), "", "agents", "skills", "hooks", "instructions", "extensions", "installed-plugins")
 	}
@@ -41,7 +43,7 @@ func fillHome(h *home.Home, write bool) []string {
 		maps.DeleteFunc(settings, func(key string, _ json.RawMessage) bool {
 			key = strings.ToLower(strings.ReplaceAll(key, "_", ""))
 			hasToken = hasToken || key == "copilottokens"
-			return key == "trustedfolders" || !write && !slices.Contains(forReaders, key)
+			return key == "trustedfolders" || !req.Write && !slices.Contains(forReaders, key)
 		})
 		data, _ = json.Marshal(settings)
 		h.Write(name, data)
@@ -49,6 +51,6 @@ func fillHome(h *home.Home, write bool) []string {
 	if !hasToken {
 		h.Keyring()
 	}
-	cache := h.Cache("copilot", write) // it unpacks itself there
+	cache := h.Cache("copilot", launch.CacheGroup(req)) // it unpacks itself there
 	return []string{"COPILOT_HOME=" + h.Dir, "COPILOT_CACHE_HOME=" + cache, "COPILOT_PKG_CACHE_HOME=" + cache, "COPILOT_ALLOW_ALL=false"}
 }

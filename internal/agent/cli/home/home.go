@@ -172,14 +172,10 @@ func (h *Home) Link(from, to string, names ...string) {
 	}
 }
 
-// Cache returns a folder that outlives the call, for the code that a CLI unpacks
-// or downloads. Write calls and read-only calls have one each, so that
-// an author cannot change the code that its reviewer runs.
-func (h *Home) Cache(program string, write bool) string {
-	name := program + "-readers"
-	if write {
-		name = program + "-makers"
-	}
+// Cache returns a folder that outlives the call, for the code that a CLI unpacks or downloads.
+// Each group of calls has its own, so that no call can change the code that runs its reviewer.
+func (h *Home) Cache(program, group string) string {
+	name := program + "-" + group
 	if filepath.Dir(h.Dir) == os.TempDir() { // where another user could have made it
 		return h.Path(name)
 	}

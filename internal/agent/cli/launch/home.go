@@ -23,6 +23,17 @@ func (c *Call) RunWithHome(h *home.Home, run func() (agent.Result, error)) (agen
 	return res, err
 }
 
+// CacheGroup names the calls that may share a [home.Home.Cache] with this one.
+func CacheGroup(req agent.Request) string {
+	switch {
+	case !req.Write:
+		return "readers"
+	case req.IsReview(): // it runs the code under review
+		return "testers"
+	}
+	return "authors"
+}
+
 // Denied returns the commands that a CLI should be told to refuse, each as its
 // first words. Where aes's sandbox does not stop them, aes's own denials are among them.
 func (p Program) Denied(req agent.Request) []string {

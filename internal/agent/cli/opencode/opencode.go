@@ -43,7 +43,7 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 		flags = append(flags, "--model", a.Model)
 	}
 	h := home.New()
-	fillHome(h, req.Write)
+	fillHome(h, launch.CacheGroup(req))
 	s := stream{budget: req.BudgetUSD, call: launch.Call{
 		Name:    "opencode",
 		Argv:    slices.Concat(a.Argv, flags, a.Args),

@@ -106,13 +106,13 @@ func Gateway(file []byte) map[string]any {
 }
 
 // fillHome fills a call's home with the user's login. The user's settings are read where they are.
-func fillHome(h *home.Home, write bool) {
+func fillHome(h *home.Home, cacheGroup string) {
 	data := h.Redirect(home.Data(), program)
 	for _, name := range []string{"auth.json", "mcp-auth.json"} {
 		h.Login(filepath.Join(home.Data().UserDir(program), name), filepath.Join(data, name))
 	}
 	h.Copy(home.State().UserDir(program), h.Redirect(home.State(), program), "model.json") // the model that was used last
-	h.RedirectTo(home.Caches(), program, h.Cache(program, write))
+	h.RedirectTo(home.Caches(), program, h.Cache(program, cacheGroup))
 	prepareSettings()
 }
 
