@@ -66,7 +66,7 @@ func TestLaterAttemptsAreCheckedLikeAnyAgent(t *testing.T) {
 func TestLaterAttemptsNeedTrust(t *testing.T) {
 	later := Agent{Command: []string{"./one"}, Fallback: []Agent{{Command: []string{"./two"}}}}
 	c := Config{project: &Config{Agents: map[string]Agent{defaultRole: {LaterAttempts: []Agent{later}}}}}
-	if got := fmt.Sprint(c.Powers(false)); !strings.Contains(got, "./one") || !strings.Contains(got, "./two") {
+	if got := fmt.Sprint(c.TrustedSettings(false)); !strings.Contains(got, "./one") || !strings.Contains(got, "./two") {
 		t.Errorf("the settings that need trust are %s", got)
 	}
 }

@@ -25,12 +25,13 @@ import (
 )
 
 const (
-	embedBytes   = 4000 // of a file or a query
-	embedBatch   = 32
-	embedPerCall = 256 // new files for one search, so that a large tree is sent over many
-	embedTime    = 20 * time.Second
-	embedPause   = 10 * time.Minute // after a failure
-	fusedFiles   = 100              // taken from each ranking
+	embedBytes    = 4000 // of a file or a query
+	embedMinBytes = 250  // the shortest that they are cut to for a small model
+	embedBatch    = 32
+	embedPerCall  = 256 // new files for one search, so that a large tree is sent over many
+	embedTime     = 20 * time.Second
+	embedPause    = 10 * time.Minute // after a failure
+	fusedFiles    = 100              // taken from each ranking
 )
 
 // vector is an embedding scaled to fit a signed byte in each dimension.
@@ -150,7 +151,29 @@ func excerpt(s string) string {
 	return strings.ToValidUTF8(s[:min(len(s), embedBytes)], "")
 }
 
+// embed returns a vector for each input. It halves their length for as long as the server
+// refuses them as too long, which llama.cpp does where others cut an input themselves.
 func (e *Embedder) embed(ctx context.Context, inputs []string) ([]vector, error) {
+	inputs = slices.Clone(inputs)
+	for limit := embedBytes / 2; ; limit /= 2 {
+		vectors, err := e.request(ctx, inputs)
+		if err == nil || limit < embedMinBytes || !saysTooLong(err) {
+			return vectors, err
+		}
+		for i, input := range inputs {
+			inputs[i] = strings.ToValidUTF8(input[:min(len(input), limit)], "")
+		}
+	}
+}
+
+func saysTooLong(err error) bool {
+	message := strings.ToLower(err.Error())
+	return slices.ContainsFunc([]string{"too large", "too long", "context size", "context length"}, func(phrase string) bool {
+		return strings.Contains(message, phrase)
+	})
+}
+
+func (e *Embedder) request(ctx context.Context, inputs []string) ([]vector, error) {
 	key := strings.TrimSpace(os.Getenv(e.cfg.KeyEnv))
 	if key == "" && e.cfg.KeyEnv != "" {
 		return nil, fmt.Errorf("%s is not set", e.cfg.KeyEnv)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 
 func TestEmbeddingsJoinTheRanking(t *testing.T) {
 	token := "ghp_" + "x7Kq2mVb9Rt4LwZc8HdN3sYf6JpA1uGe5oTi"
-	f := newFixture(t, map[string]string{"a.go": "package a // automobile " + token + "\n", "b.go": "package b // fruit\n"})
+	f := newFixture(t, map[string]string{"a.go": "package a // automobile " + token + "\n", "b.go": "package b // " + strings.Repeat("a red fruit ", 300) + "\n"})
 	var sent []string
 	// The stand-in knows one pair of synonyms, and answers in reverse order.
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -22,6 +23,10 @@ func TestEmbeddingsJoinTheRanking(t *testing.T) {
 		}
 		if json.NewDecoder(r.Body).Decode(&req) != nil || r.URL.Path != "/v1/embeddings" || r.Header.Get("Authorization") != "Bearer dummy" {
 			http.Error(w, "bad request", http.StatusBadRequest)
+			return
+		}
+		if slices.ContainsFunc(req.Input, func(input string) bool { return len(input) > 1500 }) { // as llama.cpp does
+			http.Error(w, `{"error": {"code": 500, "message": "input (900 tokens) is too large to process"}}`, http.StatusInternalServerError)
 			return
 		}
 		sent = append(sent, req.Input...)

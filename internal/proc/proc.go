@@ -13,7 +13,9 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 )
 
@@ -92,6 +94,12 @@ func Run(ctx context.Context, c Cmd) error {
 
 	mark := newMark()
 	cmd := exec.Command(c.Argv[0], c.Argv[1:]...) //nolint:noctx // Cancelling must end the whole tree, not one process.
+	if runtime.GOOS == "windows" && cmd.Err == nil && filepath.IsAbs(cmd.Path) {
+		target := shimTarget(cmd.Path)
+		if target != nil {
+			cmd = exec.Command(target[0], slices.Concat(target[1:], c.Argv[1:])...) //nolint:noctx // As above.
+		}
+	}
 	cmd.Dir = c.Dir
 	cmd.Env = environ(cmd.Environ(), c, marks(ctx, mark, c.Trusted))
 

@@ -80,7 +80,7 @@ func (r *reply) readBlocks(content []anthropic.ContentBlockUnion) {
 				r.blocks = append(r.blocks, anthropic.NewTextBlock(block.Text))
 			}
 		case "tool_use":
-			r.calls = append(r.calls, toolCall{block.ID, block.Name, block.Input})
+			r.calls = append(r.calls, toolCall{id: block.ID, name: block.Name, input: block.Input})
 			r.blocks = append(r.blocks, anthropic.NewToolUseBlock(block.ID, objectOrEmpty(block.Input), block.Name))
 		case "thinking":
 			if block.Signature != "" { // one that was cut off has none, and would be refused

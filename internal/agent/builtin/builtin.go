@@ -1,5 +1,5 @@
 // Package builtin is aes's own agent: one loop over a registry of tools, which
-// talks to a model through Anthropic's Messages or OpenAI's Chat Completions.
+// talks to a model through Anthropic's Messages, or OpenAI's Responses or Chat Completions.
 package builtin
 
 import (
@@ -35,7 +35,7 @@ type Vendor struct {
 func Vendors() []Vendor {
 	return []Vendor{
 		{"anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com", 200_000, newMessages},
-		{"openai", "OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1", 128_000, newChat},
+		{"openai", "OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1", 128_000, newOpenAI},
 	}
 }
 

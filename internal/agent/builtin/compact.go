@@ -20,7 +20,7 @@ func (s *callState) startConversation(note string) error {
 		prompt += fmt.Sprintf("\n\n## The work so far\n\nYou began this in an earlier context, and your edits are in place. Go on from there.\n\n"+
 			"### Your plan\n\n%s\n\n### Your hand-over note\n\n%s", &s.plan, note)
 	}
-	s.history = conversation{tools: s.tools.Tools(), prompt: prompt}
+	s.history = conversation{tools: s.tools.Tools(), prompt: prompt, needsTools: s.req.Write}
 	// Some servers drop the start of a prompt that is too long, and say nothing.
 	n := s.history.tokens()
 	if s.cfg.ContextTokens > 0 && n > s.window {

@@ -18,9 +18,10 @@ type model interface {
 
 // A conversation only grows at its end, so that a server can cache all that came before.
 type conversation struct {
-	tools     []tool.Tool
-	prompt    string
-	exchanges []exchange
+	tools      []tool.Tool
+	prompt     string
+	exchanges  []exchange
+	needsTools bool // the work cannot be done without a tool call
 }
 
 // An exchange is a reply and what the model was told in return.
@@ -37,8 +38,10 @@ type reply struct {
 	usage agent.Usage
 
 	// Each format wants a model's reasoning back in its own form.
-	blocks    []anthropic.ContentBlockParamUnion
-	reasoning string
+	blocks    []anthropic.ContentBlockParamUnion // Messages
+	items     []map[string]any                   // Responses
+	reasoning string                             // Chat Completions
+	extra     extraFields                        // Chat Completions
 }
 
 // A stopReason is why a reply ended.
@@ -58,6 +61,7 @@ type toolCall struct {
 	id    string
 	name  string
 	input json.RawMessage
+	extra extraFields // Chat Completions
 }
 
 type result struct {

@@ -70,23 +70,26 @@ func TestLoop(t *testing.T) {
 			steps: steps{planned}, cfg: config.Agent{Prices: config.Prices{Output: 1e6 / modelserver.OutputTokens}},
 			req: agent.Request{BudgetUSD: 1.5}, want: agent.Budget, requests: 2, results: 1,
 		},
-		"time limit":          {steps: steps{modelserver.Stall()}, req: agent.Request{Timeout: time.Second}, want: agent.Timeout, requests: 1},
-		"waits are not idle":  {steps: steps{big, modelserver.RateLimited(2 * time.Second), done}, req: agent.Request{Idle: 1500 * time.Millisecond}, requests: 3, results: 1},
-		"keeps the work":      {steps: steps{big, modelserver.HTTPError(529), modelserver.Cut(), done}, requests: 4, results: 1},
-		"long wait":           {steps: steps{big, modelserver.RateLimited(time.Hour)}, want: agent.RateLimit, requests: 2, results: 1},
-		"first overflows":     {steps: steps{overflow}, want: agent.Overflow, requests: 1},
-		"prompt past a limit": {steps: steps{done}, cfg: config.Agent{ContextTokens: 10}, want: agent.Overflow},
-		"nearly full":         {steps: steps{planned, big, note, done}, cfg: config.Agent{ContextTokens: 4000}, requests: 4, told: afresh},
-		"overflow":            {steps: steps{planned, big, overflow, overflow, note, done}, requests: 6, told: afresh},
-		"no note":             {steps: steps{big, overflow, big, done}, requests: 4, told: []string{"You left none", "big.txt"}},
-		"overflow for good":   {steps: steps{big, overflow}, want: agent.Overflow, requests: 5},
+		"time limit":                 {steps: steps{modelserver.Stall()}, req: agent.Request{Timeout: time.Second}, want: agent.Timeout, requests: 1},
+		"waits are not idle":         {steps: steps{big, modelserver.RateLimited(2 * time.Second), done}, req: agent.Request{Idle: 1500 * time.Millisecond}, requests: 3, results: 1},
+		"keeps the work":             {steps: steps{big, modelserver.HTTPError(529), modelserver.Cut(), done}, requests: 4, results: 1},
+		"long wait":                  {steps: steps{big, modelserver.RateLimited(time.Hour)}, want: agent.RateLimit, requests: 2, results: 1},
+		"first overflows":            {steps: steps{overflow}, want: agent.Overflow, requests: 1},
+		"prompt past a limit":        {steps: steps{done}, cfg: config.Agent{ContextTokens: 10}, want: agent.Overflow},
+		"nearly full":                {steps: steps{planned, big, note, done}, cfg: config.Agent{ContextTokens: 4000}, requests: 4, told: afresh},
+		"overflow":                   {steps: steps{planned, big, overflow, overflow, note, done}, requests: 6, told: afresh},
+		"no note":                    {steps: steps{big, overflow, big, done}, requests: 4, told: []string{"You left none", "big.txt"}},
+		"larger than the rate limit": {steps: steps{planned, big, modelserver.LargerThanRateLimit(), note, done}, requests: 5, told: afresh},
+		"overflow for good":          {steps: steps{big, overflow}, want: agent.Overflow, requests: 5},
 	} {
-		for _, v := range Vendors() {
-			t.Run(v.Name+"/"+name, func(t *testing.T) {
+		// The scripted server takes tools for gpt-5.6 only through Responses, and wants Gemini 3's signatures back.
+		for model, v := range map[string]Vendor{"claude": Vendors()[0], "gemini-3-pro": Vendors()[1], "gpt-5.6": Vendors()[1]} {
+			t.Run(model+"/"+name, func(t *testing.T) {
 				t.Parallel()
 				var log strings.Builder
 				server, cfg, req := modelserver.Start(t, inOrder(c.steps...)), c.cfg, c.req
 				cfg.BaseURL, req.Transcript = server.URL+"/v1", &log
+				cfg.Model = model
 				res, err := run(t, v, cfg, req)
 				all := server.Requests()
 				if agent.KindOf(err) != c.want || c.want == "" && res.Text != "Done." || len(all) != c.requests {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"aes/internal/agent"
+	"aes/internal/agent/cli/launch"
 )
 
 const (
@@ -125,6 +126,8 @@ func (r *serverError) kind() (kind agent.Kind, temporary bool) {
 	case status == http.StatusUnauthorized, status == http.StatusPaymentRequired, status == http.StatusForbidden,
 		says("insufficient_quota", "credit balance is too low"):
 		return agent.Login, false
+	case launch.ExceedsRateLimit(r.body):
+		return agent.Overflow, false
 	case says("spend_limit_reached", "api usage limits"):
 		return agent.RateLimit, false
 	case status == http.StatusTooManyRequests, status == statusOverloaded, says("overloaded_error", "rate_limit_"):

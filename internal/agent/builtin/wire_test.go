@@ -106,9 +106,13 @@ func TestStreams(t *testing.T) {
 		"broken arguments": {chat, completion("tool_calls", piece("", "plan", "{oops")), []string{`"arguments":"{}"`, "validation"}},
 		"length in a call": {chat, completion("length", piece("", "plan", one[:9])), []string{"Not run"}},
 		"reasoning":        {chat, completion("stop", `{"reasoning_content":"HM"}`, piece("", "plan", one)), []string{`"reasoning_content":"HM"`}},
-		"content_filter":   {chat, completion("content_filter", `{"content":"So"}`), nil},
-		"refusal field":    {chat, completion("stop", `{"refusal":"No."}`), nil},
-		"error event":      {chat, "data: {\"error\":{\"message\":\"busy\",\"code\":502}}\n\n", []string{"THE_REQUEST"}},
+		"vendor's fields": {chat, completion("stop",
+			`{"reasoning_details":[{"data":"A"}],"channel":"analysis"}`, `{"reasoning_details":[{"data":"B"}]}`,
+			piece(`"id":"a","extra_content":{"signature":"S"},`, "plan", one[:5]), piece(`"id":"a","extra_content":null,`, "", one[5:]),
+		), []string{`{"reasoning_details":[{"data":"A"},{"data":"B"}],"role":"assistant","tool_calls":[{"extra_content":{"signature":"S"},`}},
+		"content_filter": {chat, completion("content_filter", `{"content":"So"}`), nil},
+		"refusal field":  {chat, completion("stop", `{"refusal":"No."}`), nil},
+		"error event":    {chat, "data: {\"error\":{\"message\":\"busy\",\"code\":502}}\n\n", []string{"THE_REQUEST"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -159,9 +163,8 @@ func TestCacheMarksMove(t *testing.T) {
 
 func TestOutputLimitName(t *testing.T) {
 	for to, want := range map[endpoint]string{
-		{model: "gpt-4o", official: true}: `"max_completion_tokens":9`,
-		{model: "gpt-5"}:                  `"max_completion_tokens":9`,
-		{model: "qwen3"}:                  `"max_tokens":9`,
+		{model: "gpt-5"}: `"max_completion_tokens":9`,
+		{model: "qwen3"}: `"max_tokens":9`,
 	} {
 		to.outputTokens = 9
 		body, err := json.Marshal(chat{to}.request(conversation{}))
@@ -203,7 +206,7 @@ func TestDefaultKeyIsForTheVendor(t *testing.T) {
 		"http://api.openai.com/v1": "", "https://api.openai.com.example.invalid/v1": "", "https://api.openai.com@example.invalid": "",
 	} {
 		a, err := Vendors()[1].New(config.Agent{Model: "m", BaseURL: url}, nil)
-		if err != nil || a.(*builtin).model.(chat).key != want {
+		if err != nil || a.(*builtin).model.(*openAI).key != want {
 			t.Errorf("%q: got %+v, %v", url, a, err)
 		}
 	}
@@ -219,6 +222,8 @@ func TestServerErrors(t *testing.T) {
 		{429, `{"code":"insufficient_quota"}`, agent.Login, false},
 		{400, `Your credit balance is too low`, agent.Login, false},
 		{429, `{"error_code":"enforced_spend_limit_reached"}`, agent.RateLimit, false},
+		{429, `Request too large for gpt-4o on tokens per min (TPM): Limit 30000 (rate_limit_exceeded)`, agent.Overflow, false},
+		{429, `Rate limit reached for gpt-4o on tokens per min (TPM)`, agent.RateLimit, true},
 		{200, `{"type":"overloaded_error"}`, agent.RateLimit, true},
 		{400, `request (4476 tokens) exceeds the available context size`, agent.Overflow, false},
 		{400, `'max_tokens' is too large. This model's maximum context length is 4096 tokens`, agent.Overflow, false},

@@ -10,11 +10,14 @@ import (
 	"aes/internal/testkit/modelserver"
 )
 
-func TestConformanceAnthropic(t *testing.T) { conform(t, builtinSubject("anthropic")) }
+func TestConformanceAnthropic(t *testing.T) { conform(t, builtinSubject("anthropic", "scripted")) }
 
-func TestConformanceOpenAI(t *testing.T) { conform(t, builtinSubject("openai")) }
+func TestConformanceOpenAI(t *testing.T) { conform(t, builtinSubject("openai", "scripted")) }
 
-func builtinSubject(name string) subject {
+// The scripted server takes tools for this model only through the Responses API.
+func TestConformanceOpenAIResponses(t *testing.T) { conform(t, builtinSubject("openai", "gpt-5.6")) }
+
+func builtinSubject(name, model string) subject {
 	type input = map[string]string
 	return subject{
 		CLI: agentcli.CLI{
@@ -28,7 +31,7 @@ func builtinSubject(name string) subject {
 		},
 		connect: func(_ testing.TB, _, url string) (config.Agent, []string) {
 			return config.Agent{
-				Provider: name, Model: "scripted", BaseURL: url + "/v1", KeyEnv: "SCRIPTED_API_KEY",
+				Provider: name, Model: model, BaseURL: url + "/v1", KeyEnv: "SCRIPTED_API_KEY",
 				Prices: config.Prices{Input: 3, Output: 15},
 			}, []string{"SCRIPTED_API_KEY=dummy"}
 		},

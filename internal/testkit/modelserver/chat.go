@@ -28,6 +28,9 @@ func (chat) reply(step Step, id, model string) (object, []object) {
 		i := len(calls)
 		function := object{"name": part.tool, "arguments": string(part.args)}
 		call := object{"id": "call_" + id + "_" + strconv.Itoa(i), "type": "function", "function": function}
+		if i == 0 && signsThoughts(model) {
+			call["extra_content"] = object{"google": object{"thought_signature": thoughtSignature}}
+		}
 		calls = append(calls, call)
 		finish = "tool_calls"
 		message["tool_calls"] = calls

@@ -9,6 +9,8 @@ import (
 	"strings"
 )
 
+const tooLargeMessage = "Request too large for scripted on tokens per min (TPM): Limit 30000, Requested 40000."
+
 // with returns a copy of o with some members replaced.
 func with(o, changes object) object {
 	o = maps.Clone(o)
@@ -65,6 +67,9 @@ func (messages) refusal(step Step) (object, []object) {
 		529:                        "overloaded_error",
 	}[step.status], "api_error")
 	message := "scripted " + kind
+	if step.tooLarge { // as a gateway passes it on
+		message = tooLargeMessage
+	}
 	if step.overflow {
 		message = "prompt is too long: 2000000 tokens > 200000 maximum"
 	}
@@ -110,6 +115,9 @@ func (responses) reply(step Step, id, model string) (object, []object) {
 }
 
 func (responses) refusal(step Step) (object, []object) {
+	if step.tooLarge {
+		return object{"error": object{"type": "tokens", "code": "rate_limit_exceeded", "message": tooLargeMessage}}, nil
+	}
 	if step.overflow {
 		body := object{"error": object{"code": "context_length_exceeded", "message": "scripted overflow"}}
 		return body, []object{{"type": "response.failed", "response": with(body, object{"id": "resp_0", "status": "failed"})}}

@@ -109,6 +109,14 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
+	broken := brokenModelRule(api, req)
+	if broken != "" {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(http.StatusBadRequest)
+		_, _ = w.Write(encode(object{"error": object{"type": "invalid_request_error", "message": broken}}))
+		return
+	}
+
 	step := s.next(req)
 	status, build := http.StatusOK, func() (object, []object) {
 		return api.reply(step, strconv.FormatInt(s.serial.Add(1), 10), req.Model)

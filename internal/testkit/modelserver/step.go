@@ -16,6 +16,7 @@ type Step struct {
 
 	status     int
 	retryAfter time.Duration
+	tooLarge   bool // for the rate limit
 	overflow   bool
 	cut        bool
 	stall      bool
@@ -49,6 +50,9 @@ func HTTPError(status int) Step { return Step{status: status} }
 func RateLimited(retryAfter time.Duration) Step {
 	return Step{status: http.StatusTooManyRequests, retryAfter: retryAfter}
 }
+
+// LargerThanRateLimit refuses the request as OpenAI does one that no wait would let through.
+func LargerThanRateLimit() Step { return Step{status: http.StatusTooManyRequests, tooLarge: true} }
 
 // Overflow says that the input does not fit the context window.
 func Overflow() Step { return Step{status: http.StatusBadRequest, overflow: true} }

@@ -56,7 +56,8 @@ func (a Agent) flags(req agent.Request) []string {
 		if len(denied) > 0 {
 			flags = slices.Concat(flags, []string{"--disallowedTools"}, denied)
 		}
-		flags = append(flags, "--permission-mode", "acceptEdits", "--allowedTools", "Bash")
+		// On Windows, PowerShell is its main shell, and without Git Bash its only one.
+		flags = append(flags, "--permission-mode", "acceptEdits", "--allowedTools", "Bash", "PowerShell")
 		if len(req.MCP) > 0 {
 			servers, _ := json.Marshal(map[string]launch.Server{agent.ServerName: launch.ServerOf(req)})
 			flags = append(flags, "mcp__"+agent.ServerName, `--mcp-config={"mcpServers":`+string(servers)+"}")

@@ -83,7 +83,7 @@ func (a Agent) callSettings(req agent.Request, homeDir string) []byte {
 func (a Agent) denials(req agent.Request) []string {
 	var rules []string
 	for _, prefix := range launch.Program(a).Denied(req) {
-		rules = append(rules, "Bash("+prefix+" *)")
+		rules = append(rules, "Bash("+prefix+" *)", "PowerShell("+prefix+" *)")
 	}
 	// Both read globs as .gitignore does, but here ./ ties one to the workspace.
 	path := func(glob string) string {

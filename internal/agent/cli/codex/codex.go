@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"aes/internal/agent"
@@ -25,6 +26,7 @@ func (a Agent) Run(ctx context.Context, req agent.Request) (agent.Result, error)
 		"-c", "features.unbounded_connection_retries=false",
 	}
 	flags = append(flags, untrustedFlags(req.Dir)...)
+	flags = append(flags, windowsFlags(runtime.GOOS, userSettings())...)
 	if req.Write {
 		flags = append(flags, writeFlags(a.Sandbox)...)
 	} else {

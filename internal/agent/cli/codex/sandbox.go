@@ -40,6 +40,15 @@ func writeFlags(outer *sandbox.Sandbox) []string {
 	return flags
 }
 
+// windowsFlags turn on Codex's Windows sandbox, unless the user has chosen one. Without it, workspace-write
+// becomes read-only with no warning. The unelevated kind needs no administrator to set it up.
+func windowsFlags(goos string, user settings) []string {
+	if goos != "windows" || user.Windows.Sandbox != "" {
+		return nil
+	}
+	return []string{"-c", `windows.sandbox="unelevated"`}
+}
+
 // readOnlyFlags switch off the hooks, plugins, servers and instruction files that
 // Codex would load. The user's settings stay loaded, because they hold the provider, the
 // model and the way to log in, and copying those to flags would show their
@@ -93,6 +102,9 @@ type settings struct {
 		Key     string            `toml:"env_key"`
 		Headers map[string]string `toml:"env_http_headers"`
 	} `toml:"model_providers"`
+	Windows struct {
+		Sandbox string `toml:"sandbox"`
+	} `toml:"windows"`
 }
 
 func (s settings) usesKeyring() bool { return s.LoginStore == "keyring" || s.LoginStore == "auto" }

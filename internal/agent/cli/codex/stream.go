@@ -83,6 +83,9 @@ var errorPatterns = sync.OnceValue(func() []errorPattern {
 })
 
 func (s stream) failure(message string) *agent.Error {
+	if launch.ExceedsRateLimit(message) {
+		return s.call.Error(agent.Overflow, message)
+	}
 	for _, known := range errorPatterns() {
 		if known.pattern.MatchString(message) {
 			return s.call.Error(known.kind, message)

@@ -148,6 +148,9 @@ func (e Exit) TimedOut() bool {
 // Error returns a failure of the given kind, with that kind's remedy. detail is
 // in the program's own words.
 func (c Call) Error(kind agent.Kind, detail string) *agent.Error {
+	if kind == agent.RateLimit && ExceedsRateLimit(detail) {
+		kind = agent.Overflow
+	}
 	e := &agent.Error{Kind: kind}
 	what := "failed"
 	switch kind {
@@ -163,6 +166,10 @@ func (c Call) Error(kind agent.Kind, detail string) *agent.Error {
 	case agent.Overflow:
 		what = "ran out of context"
 		e.Remedy = "split the task, or choose a model with a larger context window"
+		if ExceedsRateLimit(detail) {
+			what = "sent more than the account's rate limit allows at once"
+			e.Remedy = "split the task, or raise that limit with the vendor"
+		}
 	case agent.Budget:
 		what = "spent its budget"
 		e.Remedy = "raise limits.cost_usd"

@@ -129,7 +129,7 @@ var limitWords = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(rate|usage)[ _]limit|too many requests|overloaded|resource[ _]exhausted`)
 })
 
-// readLog reads the two failures that no event names. The log has only their prose.
+// readLog reads the failures that no event names. The log has only their prose.
 func (s *stream) readLog(p *launch.Progress, line string) {
 	head, rest, _ := strings.Cut(line, `error="`)
 	if !strings.HasPrefix(head, "timestamp=") {
@@ -140,6 +140,8 @@ func (s *stream) readLog(p *launch.Progress, line string) {
 	switch {
 	case strings.HasPrefix(detail, "ProviderModelNotFoundError"):
 		p.GiveUp(s.call.Error(agent.Unavailable, detail))
+	case launch.ExceedsRateLimit(detail):
+		p.GiveUp(s.call.Error(agent.Overflow, detail))
 	case strings.Contains(head, `message="stream error"`) && !s.failed && limitWords().MatchString(detail):
 		p.Err = s.call.Error(agent.RateLimit, detail) // it waits in silence, however long
 	}
