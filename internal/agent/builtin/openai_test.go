@@ -73,6 +73,7 @@ func TestResponsesStreams(t *testing.T) {
 		"reasoning that is not sealed": {response("completed", "", `{"type":"reasoning"}`, call), []string{"[ ] one"}, []string{`"reasoning"`}},
 		"cut off in thought":           {response("incomplete", limit, thought), []string{"length limit"}, []string{"SEALED"}},
 		"cut off in a call":            {response("incomplete", limit, cutCall), []string{"Not run", `"arguments":"{}"`}, nil},
+		"completed at the limit":       {response("completed", `"usage":{"output_tokens":9}`, call), []string{"Not run"}, nil},
 		"failed":                       {response("failed", `"error":{"code":"server_error"}`), []string{"THE_REQUEST"}, nil},
 		"error event":                  {event("error", `"code":"server_error"`), []string{"THE_REQUEST"}, nil},
 		"content filter":               {stream: response("incomplete", `"incomplete_details":{"reason":"content_filter"}`)},
@@ -81,7 +82,7 @@ func TestResponsesStreams(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			rec := record(t, c.stream, response("completed", "", aside, answer))
-			res, err := run(t, Vendors()[1], config.Agent{Model: "gpt-6-astra", BaseURL: rec.url}, agent.Request{})
+			res, err := run(t, Vendors()[1], config.Agent{Model: "gpt-6-astra", BaseURL: rec.url, OutputTokens: 9}, agent.Request{})
 			if c.sent == nil {
 				if agent.KindOf(err) != agent.Failed || !strings.Contains(err.Error(), "refused") {
 					t.Errorf("got %v", err)

@@ -58,7 +58,7 @@ func (m responses) send(ctx context.Context, client *transport, c conversation) 
 		case openai.ResponseStreamEventOutputItemDone:
 			r.readItem(event.Item)
 		case openai.ResponseStreamEventCompleted, openai.ResponseStreamEventIncomplete:
-			r.finishResponse(event)
+			r.finishResponse(event, m.outputTokens)
 			return r, nil
 		case openai.ResponseStreamEventFailed:
 			r.usage = responseUsage(event.Response.Usage)
@@ -113,12 +113,14 @@ func (r *reply) readItem(data json.RawMessage) {
 }
 
 // finishResponse reads a reply's last event.
-func (r *reply) finishResponse(event responseEvent) {
+func (r *reply) finishResponse(event responseEvent, outputLimit int) {
 	r.usage = responseUsage(event.Response.Usage)
+	// llama.cpp reports a reply that reached the limit as completed.
+	atLimit := outputLimit > 0 && event.Response.Usage.OutputTokens >= outputLimit
 	switch {
-	case event.Response.IncompleteDetails.Reason == "content_filter":
+	case r.stop == refused, event.Response.IncompleteDetails.Reason == "content_filter":
 		r.stop = refused
-	case event.Type == openai.ResponseStreamEventIncomplete && r.stop != refused:
+	case event.Type == openai.ResponseStreamEventIncomplete, atLimit:
 		r.stop = cutOff
 	}
 	// The server refuses reasoning that no message or call follows.

@@ -36,6 +36,6 @@ func builtinSubject(name, model string) subject {
 			}, []string{"SCRIPTED_API_KEY=dummy"}
 		},
 		cost: true,
-		also: []testCase{badFlag, unknownModel, statedReset, earlyEnd, parallel, budget, limitNotice, noKey("SCRIPTED_API_KEY")},
+		also: []testCase{tooLarge, badFlag, unknownModel, statedReset, earlyEnd, parallel, budget, limitNotice, noKey("SCRIPTED_API_KEY")},
 	}
 }

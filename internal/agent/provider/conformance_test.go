@@ -76,6 +76,7 @@ var (
 	earlyEnd     = testCase{"stream ends early", fails(modelserver.EndEarly(), agent.Failed)}
 	parallel     = testCase{"parallel tool calls", runsParallelCalls}
 	budget       = testCase{"budget", stopsAtBudget}
+	tooLarge     = testCase{"larger than the rate limit", fails(modelserver.LargerThanRateLimit(), agent.Overflow)}
 	limitNotice  = testCase{"limit notice", fails(modelserver.Text("You've hit your limit · resets 3pm (Asia/Tokyo)"), agent.RateLimit)}
 )
 

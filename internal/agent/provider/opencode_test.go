@@ -24,7 +24,7 @@ func storedLogin(r *rig) {
 
 func TestConformanceOpenCode(t *testing.T) {
 	conform(t, subject{CLI: agentcli.OpenCode(), slow: true, cost: true, also: []testCase{
-		badFlag, unknownModel, longLimit, earlyEnd, parallel, budget,
+		tooLarge, badFlag, unknownModel, longLimit, earlyEnd, parallel, budget,
 		{"model it does not know", func(r *rig) {
 			a := r.play(modelserver.Text("Done."))
 			r.cfg.Model = "scripted/absent"
