@@ -101,7 +101,7 @@ linters:
             - {pkg: aes/internal/sandbox, desc: imports point down}
         base:
           list-mode: lax
-          files: ["**/internal/proc/**", "**/internal/secret/**", "**/internal/text/**", "**/internal/paths/**", "!$test"]
+          files: ["**/internal/proc/**", "**/internal/retry/**", "**/internal/secret/**", "**/internal/text/**", "**/internal/paths/**", "!$test"]
           deny:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"aes/internal/forge/adapter"
 	"aes/internal/secret"
 )
 
@@ -16,8 +17,6 @@ const (
 	beginMarker  = markerPrefix + "begin -->"
 	endMarker    = markerPrefix + "end -->"
 
-	// maxBody is GitHub's limit on a description or a comment, in characters.
-	maxBody   = 65536
 	cutNotice = "\n*Part of this text is left out to fit the size limit; `aes log` has the whole run.*\n\n"
 
 	reviewCutNotice = "\n*Part of this text is left out to fit the size limit; `aes review` prints all of it.*\n\n"
@@ -36,7 +35,8 @@ func withBlock(description, text string) (string, error) {
 	after = "\n" + endMarker + after
 
 	text = withoutMarkers(text)
-	if room := maxBody - length(before) - length(after); length(text) > room {
+	room := adapter.MaxBody - length(before) - length(after)
+	if length(text) > room {
 		if room < length(cutNotice) {
 			return "", errNoRoom
 		}
@@ -55,7 +55,8 @@ func withoutMarkers(text string) string {
 	text = strings.ReplaceAll(strings.ToValidUTF8(secret.Redact(text), "\uFFFD"), markerPrefix, "&lt;"+markerPrefix[1:])
 	// A space in front does no harm in a code block either, but a forge may trim it from the first line.
 	text = quickAction().ReplaceAllString(text, " $1")
-	if rest := strings.TrimLeftFunc(text, unicode.IsSpace); strings.HasPrefix(rest, "/") {
+	rest := strings.TrimLeftFunc(text, unicode.IsSpace)
+	if strings.HasPrefix(rest, "/") {
 		text = `\` + rest
 	}
 	return strings.TrimRight(text, "\r\n")
@@ -64,8 +65,8 @@ func withoutMarkers(text string) string {
 // templateText leaves at least half of a description to aes's block.
 func templateText(template string) string {
 	text := withoutMarkers(strings.TrimPrefix(template, "\ufeff"))
-	if length(text) > maxBody/2 {
-		return shorten(text, "\n…\n", maxBody/2)
+	if length(text) > adapter.MaxBody/2 {
+		return shorten(text, "\n…\n", adapter.MaxBody/2)
 	}
 	return text
 }
@@ -73,7 +74,8 @@ func templateText(template string) string {
 // fitted returns a comment's or an issue's body: head, then as much of text as fits.
 func fitted(head, text string) string {
 	text = withoutMarkers(text)
-	if room := maxBody - length(head); length(text) > room {
+	room := adapter.MaxBody - length(head)
+	if length(text) > room {
 		text = shorten(text, reviewCutNotice, room)
 	}
 	return head + text
@@ -82,7 +84,8 @@ func fitted(head, text string) string {
 // cutBlock returns what surrounds the first whole block. A marker counts only
 // alone on its line, and one that lost its partner is ordinary text.
 func cutBlock(description string) (before, after string, found bool) {
-	begin, offset := -1, 0
+	begin := -1
+	offset := 0
 	for line := range strings.Lines(description) {
 		switch strings.TrimSpace(line) {
 		case beginMarker:
@@ -101,9 +104,10 @@ func cutBlock(description string) (before, after string, found bool) {
 // shorten drops the middle of text, because the goal comes first and the
 // remaining gaps come last.
 func shorten(text, notice string, room int) string {
-	parts := uncuttable(text)
+	parts := splitBlocks(text)
 	room -= length(notice)
-	tail, used := len(parts), 0
+	tail := len(parts)
+	used := 0
 	for tail > 0 && used+length(parts[tail-1]) <= room/2 {
 		tail--
 		used += length(parts[tail])
@@ -116,11 +120,12 @@ func shorten(text, notice string, room int) string {
 	return strings.Join(parts[:head], "") + notice + strings.Join(parts[tail:], "")
 }
 
-// uncuttable splits Markdown into lines and whole fenced blocks. A cut inside
+// splitBlocks splits Markdown into lines and whole fenced blocks. A cut inside
 // a fence would turn quoted output into live Markdown.
-func uncuttable(text string) []string {
+func splitBlocks(text string) []string {
 	var parts []string
-	fence, start, offset := "", 0, 0
+	var fence string
+	var start, offset int
 	for line := range strings.Lines(text) {
 		offset += len(line)
 		line = strings.TrimSpace(line)
@@ -138,16 +143,6 @@ func uncuttable(text string) []string {
 		}
 	}
 	return parts
-}
-
-// oneLine makes s a single line of at most limit characters, free of controls and secrets.
-func oneLine(s string, limit int) string {
-	words := strings.FieldsFunc(secret.Redact(s), func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
-	line := []rune(strings.TrimSpace(strings.Join(words, " ")))
-	if len(line) > limit {
-		return string(line[:limit-1]) + "…"
-	}
-	return string(line)
 }
 
 func length(s string) int { return utf8.RuneCountInString(s) }

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"aes/internal/forge/adapter"
 )
 
 func block(text string) string { return beginMarker + "\n" + text + "\n" + endMarker }
@@ -47,7 +49,7 @@ func TestAnUpdateLeavesNoTraceOfTheOneBefore(t *testing.T) {
 }
 
 func TestSizeLimit(t *testing.T) {
-	full := strings.Repeat("語", maxBody-length(block("")))
+	full := strings.Repeat("語", adapter.MaxBody-length(block("")))
 	if got, err := withBlock("", full); err != nil || got != block(full) {
 		t.Errorf("a text that just fits was changed: %v", err)
 	}

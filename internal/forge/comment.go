@@ -8,72 +8,54 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"aes/internal/forge/adapter"
 )
 
 // A marker counts only as the first line of a comment, where no quoted text can be.
 const (
 	summaryMarker = markerPrefix + "review -->"
-	recordPrefix  = markerPrefix + "finding "
+	recordPrefix  = adapter.FindingMarker
 	recordSuffix  = " -->"
 )
 
 const (
 	// MaxRecord is the size limit of [Inline.Record], in bytes. Encoded, it
 	// leaves a third of a comment for the text.
-	MaxRecord = maxBody / 2
+	MaxRecord = adapter.MaxBody / 2
 	// maxReview keeps one review small enough to be stored within a request's time.
 	maxReview = 30
-	// reviewBody is there because GitHub documents it as required.
-	reviewBody = "Findings of `aes review`. Its summary comment has the verdict."
 )
 
-var errDraft = errors.New("the token's account has a pending review there")
-
-// Inline is a comment on one line of a pull request's diff.
-type Inline struct {
-	Path string // the name after the change, or a deleted file's last name
-	Line int
-	Old  bool // Line counts in the file before the change
-	Body string
-	// Record is hidden in the comment, and comes back from [Forge.Records].
-	Record []byte
-}
-
-// note is a comment or an issue as a forge holds it.
-type note struct {
-	id                       int64
-	author, title, body, url string
-}
-
-// session is a client that knows its repository's present name and its own login.
-type session struct {
-	api   adapter
-	repo  repository
+// account is a client that knows its repository's present name and its own login.
+type account struct {
+	api   adapter.API
+	repo  adapter.Repository
 	login string
 }
 
-func (c *client) begin(ctx context.Context) (session, error) {
-	repo, err := c.api.locate(ctx, c.repo)
+func (c *client) account(ctx context.Context) (account, error) {
+	repo, err := c.api.Locate(ctx, c.repo)
 	if err != nil {
-		return session{}, c.explainReview("read the repository", err)
+		return account{}, c.explainReview("read the repository", err)
 	}
-	login, err := c.api.self(ctx)
+	login, err := c.api.Login(ctx)
 	if err == nil && login == "" {
 		err = errors.New("the reply names no account")
 	}
 	if err != nil {
-		return session{}, c.explainReview("tell whose token is used for", err)
+		return account{}, c.explainReview("tell whose token is used for", err)
 	}
-	return session{c.api, repo, login}, nil
+	return account{c.api, repo, login}, nil
 }
 
 // own drops what others wrote: anybody can copy a marker.
-func (s session) own(notes []note) []note {
-	return slices.DeleteFunc(notes, func(n note) bool { return !strings.EqualFold(n.author, s.login) })
+func (s account) own(notes []adapter.Comment) []adapter.Comment {
+	return slices.DeleteFunc(notes, func(n adapter.Comment) bool { return !strings.EqualFold(n.Author, s.login) })
 }
 
 func (c *client) Summarize(ctx context.Context, number int, text string) (string, error) {
-	s, err := c.begin(ctx)
+	s, err := c.account(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -84,35 +66,37 @@ func (c *client) Summarize(ctx context.Context, number int, text string) (string
 	return url, nil
 }
 
-func (s session) summarize(ctx context.Context, number int, body string) (string, error) {
+func (s account) summarize(ctx context.Context, number int, body string) (string, error) {
 	existing, err := s.summary(ctx, number)
 	var url string
 	switch {
 	case err != nil:
 		return "", err
 	case existing == nil:
-		url, err = s.api.addComment(ctx, s.repo, number, body)
-	case sameText(existing.body, body):
-		url = existing.url
+		url, err = s.api.AddComment(ctx, s.repo, number, body)
+	case adapter.SameText(existing.Body, body):
+		url = existing.URL
 	default:
-		url, err = existing.url, s.api.editComment(ctx, s.repo, number, existing.id, body)
+		url = existing.URL
+		err = s.api.EditComment(ctx, s.repo, number, existing.ID, body)
 	}
-	if mayHaveWorked(err) {
-		if now, findErr := s.summary(ctx, number); findErr == nil && now != nil && sameText(now.body, body) {
-			return now.url, nil
+	if adapter.MayHaveWorked(err) {
+		now, findErr := s.summary(ctx, number)
+		if findErr == nil && now != nil && adapter.SameText(now.Body, body) {
+			return now.URL, nil
 		}
 	}
 	return url, err
 }
 
 // summary returns the account's oldest summary comment, or nil.
-func (s session) summary(ctx context.Context, number int) (*note, error) {
-	notes, err := s.api.comments(ctx, s.repo, number)
+func (s account) summary(ctx context.Context, number int) (*adapter.Comment, error) {
+	notes, err := s.api.Comments(ctx, s.repo, number)
 	if err != nil {
 		return nil, err
 	}
 	for _, n := range s.own(notes) {
-		if firstLine(n.body) == summaryMarker {
+		if firstLine(n.Body) == summaryMarker {
 			return &n, nil
 		}
 	}
@@ -120,17 +104,17 @@ func (s session) summary(ctx context.Context, number int) (*note, error) {
 }
 
 func (c *client) Records(ctx context.Context, number int) ([][]byte, error) {
-	s, err := c.begin(ctx)
+	s, err := c.account(ctx)
 	if err != nil {
 		return nil, err
 	}
-	notes, err := s.api.inlineComments(ctx, s.repo, number, s.login)
+	notes, err := s.api.InlineComments(ctx, s.repo, number, s.login)
 	if err != nil {
 		return nil, c.explainReview(fmt.Sprintf("read the comments on pull request #%d of", number), err)
 	}
 	var records [][]byte
 	for _, n := range s.own(notes) {
-		if record, ok := recordOf(n.body); ok {
+		if record, ok := recordOf(n.Body); ok {
 			records = append(records, record)
 		}
 	}
@@ -148,7 +132,7 @@ func (c *client) Annotate(ctx context.Context, pull Change, comments []Inline) (
 		}
 		comments[i].Body = fitted(recordLine(comment.Record)+"\n\n", comment.Body)
 	}
-	s, err := c.begin(ctx)
+	s, err := c.account(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -165,12 +149,12 @@ func (c *client) Annotate(ctx context.Context, pull Change, comments []Inline) (
 
 // review halves a batch that is refused as invalid, since the refusal does not
 // say which comment is at fault.
-func (s session) review(ctx context.Context, pull Change, batch []Inline) (int, error) {
-	err := s.api.review(ctx, s.repo, pull, s.login, batch)
+func (s account) review(ctx context.Context, pull Change, batch []Inline) (int, error) {
+	err := s.api.PostReview(ctx, s.repo, pull, s.login, batch)
 	switch {
-	case err == nil, mayHaveWorked(err) && s.arrived(ctx, pull.Number, batch):
+	case err == nil, adapter.MayHaveWorked(err) && s.arrived(ctx, pull.Number, batch):
 		return len(batch), nil
-	case statusOf(err) != http.StatusUnprocessableEntity:
+	case adapter.StatusOf(err) != http.StatusUnprocessableEntity:
 		return 0, err
 	case len(batch) == 1:
 		return 0, nil
@@ -184,43 +168,38 @@ func (s session) review(ctx context.Context, pull Change, batch []Inline) (int, 
 }
 
 // arrived reports whether the forge holds every comment of batch.
-func (s session) arrived(ctx context.Context, number int, batch []Inline) bool {
-	notes, err := s.api.inlineComments(ctx, s.repo, number, s.login)
+func (s account) arrived(ctx context.Context, number int, batch []Inline) bool {
+	notes, err := s.api.InlineComments(ctx, s.repo, number, s.login)
 	held := map[string]bool{}
 	for _, n := range s.own(notes) {
-		held[firstLine(n.body)] = true
+		held[firstLine(n.Body)] = true
 	}
 	return err == nil && !slices.ContainsFunc(batch, func(c Inline) bool { return !held[firstLine(c.Body)] })
 }
 
 func (c *client) FileIssue(ctx context.Context, title, body string) (string, error) {
-	if title = oneLine(title, maxTitle); title == "" {
+	title = adapter.OneLine(title, adapter.MaxTitle)
+	if title == "" {
 		return "", errors.New("an issue needs a title")
 	}
 	body = fitted("", body)
-	repo, err := c.api.locate(ctx, c.repo)
+	repo, err := c.api.Locate(ctx, c.repo)
 	if err != nil {
 		return "", c.explainReview("read the repository", err)
 	}
-	url, err := c.api.addIssue(ctx, repo, title, body)
+	url, err := c.api.CreateIssue(ctx, repo, title, body)
 	if err == nil {
 		return url, nil
 	}
-	if mayHaveWorked(err) {
-		issues, _ := c.api.newestIssues(ctx, repo) // the first error is the one to report
+	if adapter.MayHaveWorked(err) {
+		issues, _ := c.api.NewestIssues(ctx, repo) // the first error is the one to report
 		for _, issue := range issues {
-			if issue.title == title && sameText(issue.body, body) {
-				return issue.url, nil
+			if issue.Title == title && adapter.SameText(issue.Body, body) {
+				return issue.URL, nil
 			}
 		}
 	}
 	return "", c.explainReview("open an issue in", err)
-}
-
-// mayHaveWorked reports whether a failed write may only have lost its reply.
-func mayHaveWorked(err error) bool {
-	status := statusOf(err)
-	return err != nil && (status == 0 || status >= http.StatusInternalServerError)
 }
 
 // recordLine uses base64, in which nothing can end the HTML comment or mention anybody.
@@ -239,6 +218,3 @@ func firstLine(body string) string {
 	line, _, _ := strings.Cut(body, "\n")
 	return strings.TrimSpace(line)
 }
-
-// sameText allows for a forge that trims what it stores.
-func sameText(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) }

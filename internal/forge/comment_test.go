@@ -13,6 +13,7 @@ import (
 
 	"code.gitea.io/sdk/gitea"
 
+	"aes/internal/forge/adapter"
 	"aes/internal/testkit"
 	"aes/internal/testkit/giteaserver"
 	"aes/internal/testkit/githubserver"
@@ -153,7 +154,7 @@ func reviewContract(t *testing.T, s server) {
 		check(t, err)
 		comments := p.comments()
 		for _, body := range []string{comments[0].Body, comments[1].Body, s.Issues(t, p.repo)[0].Body} {
-			if length(body) > maxBody || !strings.HasSuffix(strings.ReplaceAll(body, line, ""), "Top\n"+reviewCutNotice+"End") {
+			if length(body) > adapter.MaxBody || !strings.HasSuffix(strings.ReplaceAll(body, line, ""), "Top\n"+reviewCutNotice+"End") {
 				t.Errorf("got %d characters: %.200q", length(body), body)
 			}
 		}
@@ -223,7 +224,7 @@ func githubRefusals(t *testing.T, s *githubserver.Server) {
 func giteaDrafts(t *testing.T, s *giteaserver.Server) {
 	draft := func(p proposed, body string) {
 		_, _, err := s.Client(p.t, s.Owner).CreatePullReview(s.Owner.Name, p.repo, 1, gitea.CreatePullReviewOptions{
-			State: gitea.ReviewStatePending, Body: reviewBody,
+			State: gitea.ReviewStatePending, Body: adapter.ReviewBody,
 			Comments: []gitea.CreatePullReviewComment{{Path: editedFile, NewLineNum: 5, Body: body}},
 		})
 		check(p.t, err)

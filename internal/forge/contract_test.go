@@ -16,6 +16,7 @@ import (
 	"strings"
 	"testing"
 
+	"aes/internal/forge/adapter"
 	"aes/internal/testkit"
 	"aes/internal/testkit/giteaserver"
 	"aes/internal/testkit/githubserver"
@@ -117,7 +118,7 @@ func contract(t *testing.T, s server) {
 		c := f.open("").(*client)
 		for _, base := range []string{"a", "b", "c"} {
 			f.push(base)
-			pull, err := c.api.create(t.Context(), c.repo, Proposal{Head: branch, Base: base, Title: "Closed"})
+			pull, err := c.api.CreatePull(t.Context(), c.repo, Proposal{Head: branch, Base: base, Title: "Closed"})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -145,7 +146,7 @@ func contract(t *testing.T, s server) {
 			}
 			got := f.pulls(1)[0]
 			// Gitea cuts a title further, by its width on screen.
-			if length(got.Body) > maxBody || strings.ReplaceAll(got.Title, "題 ", "") != "…" {
+			if length(got.Body) > adapter.MaxBody || strings.ReplaceAll(got.Title, "題 ", "") != "…" {
 				t.Errorf("%d characters under the title %q", length(got.Body), got.Title)
 			}
 			if rest := strings.ReplaceAll(got.Body, line, ""); rest != block("Goal\n"+cutNotice+"Gaps") {

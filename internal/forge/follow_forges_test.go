@@ -11,6 +11,7 @@ import (
 
 	"code.gitea.io/sdk/gitea"
 
+	"aes/internal/forge/adapter"
 	"aes/internal/testkit"
 	"aes/internal/testkit/giteaserver"
 	"aes/internal/testkit/githubserver"
@@ -115,10 +116,10 @@ func giteaFollowing(t *testing.T, s *giteaserver.Server) {
 	t.Run("tells writers from readers without being an administrator", func(t *testing.T) {
 		p := propose(t, s, "access")
 		owner, writer := s.Client(t, s.Owner), s.Writer(t, p.repo)
-		want := func(r repository, writes map[string]bool) {
+		want := func(r adapter.Repository, writes map[string]bool) {
 			t.Helper()
 			for login, want := range writes {
-				if got, err := p.open("").(*client).api.canWrite(t.Context(), r, login); got != want || err != nil {
+				if got, err := p.open("").(*client).api.CanWrite(t.Context(), r, login); got != want || err != nil {
 					t.Errorf("%s in %s: %t, %v", login, r, got, err)
 				}
 			}
@@ -126,7 +127,7 @@ func giteaFollowing(t *testing.T, s *giteaserver.Server) {
 		_, err := owner.AddCollaborator(s.Owner.Name, p.repo, s.Other.Name, gitea.AddCollaboratorOption{Permission: new(gitea.AccessModeRead)})
 		check(t, err)
 		t.Setenv("GITEA_TOKEN", writer.Token)
-		want(repository{owner: s.Owner.Name, name: p.repo}, map[string]bool{"owner": true, "writer": true, "other": false, "nobody": false})
+		want(adapter.Repository{Owner: s.Owner.Name, Name: p.repo}, map[string]bool{"owner": true, "writer": true, "other": false, "nobody": false})
 
 		_, _, err = owner.CreateOrg(gitea.CreateOrgOption{Name: "firm"})
 		check(t, err)
@@ -144,11 +145,11 @@ func giteaFollowing(t *testing.T, s *giteaserver.Server) {
 		}
 		join("writers", gitea.AccessModeWrite, writer.Name)
 		join("readers", gitea.AccessModeRead, s.Other.Name)
-		want(repository{owner: "firm", name: "app"}, map[string]bool{"writer": true, "other": false})
+		want(adapter.Repository{Owner: "firm", Name: "app"}, map[string]bool{"writer": true, "other": false})
 		join("promoted", gitea.AccessModeWrite, s.Other.Name, writer.Name)
-		want(repository{owner: "firm", name: "app"}, map[string]bool{"other": true})
+		want(adapter.Repository{Owner: "firm", Name: "app"}, map[string]bool{"other": true})
 		t.Setenv("GITEA_TOKEN", s.Owner.Token)
-		want(repository{owner: "firm", name: "app"}, map[string]bool{"owner": true, "other": true, "nobody": false})
+		want(adapter.Repository{Owner: "firm", Name: "app"}, map[string]bool{"owner": true, "other": true, "nobody": false})
 	})
 	// No runner is at hand, so the proxy answers for Actions.
 	t.Run("finds a failed job's log", func(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"aes/internal/forge/adapter"
 	"aes/internal/testkit"
 )
 
@@ -56,7 +57,7 @@ func followContract(t *testing.T, s followed) {
 		wantError(t, p.open("").Merge(t.Context(), 1, p.pull.HeadSHA, "octopus"), "use merge, squash or rebase")
 		// The forge must refuse too, for a push that comes after the client has looked.
 		c := p.open("").(*client)
-		if err := c.api.merge(t.Context(), c.repo, 1, p.pull.HeadSHA, "merge"); statusOf(err) != http.StatusConflict || p.pulls(1)[0].State != StateOpen {
+		if err := c.api.Merge(t.Context(), c.repo, 1, p.pull.HeadSHA, "merge"); adapter.StatusOf(err) != http.StatusConflict || p.pulls(1)[0].State != StateOpen {
 			t.Errorf("got %v and %+v", err, p.pulls(1))
 		}
 	})
@@ -106,7 +107,7 @@ func followContract(t *testing.T, s followed) {
 		now, err := p.open("").Watch(t.Context(), 2)
 		check(t, err)
 		labels, body := s.Labels(t, p.repo, 2), p.pulls(2)[1].Body
-		if len(pull.Warnings) != 1 || again.Warnings != nil || !now.Draft || now.Awaiting != reviewAsked(writer) ||
+		if len(pull.Warnings) != 1 || again.Warnings != nil || !now.Draft || now.Awaiting != adapter.ReviewRequested(writer) ||
 			!slices.Equal(labels, proposal.Labels) || body != "## Why\n\n"+block("second") {
 			t.Errorf("got %+v, %+v, %q, %q", pull, now, labels, body)
 		}
@@ -120,9 +121,9 @@ func followContract(t *testing.T, s followed) {
 		}
 		want("")
 		s.Protect(t, p.repo)
-		want(missingReview)
+		want(adapter.MissingReview)
 		s.Decide(t, p.repo, 1, false, "Not so.")
-		want(changesAsked(""))
+		want(adapter.ChangesRequested(""))
 		p.wantRemarks("Not so.")
 		s.Decide(t, p.repo, 1, true, "Fine.")
 		want("")

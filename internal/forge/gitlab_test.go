@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"aes/internal/forge/adapter"
 	"aes/internal/testkit"
 	"aes/internal/testkit/gitlabserver"
 )
@@ -101,7 +102,7 @@ func TestRealGitLabPeculiarities(t *testing.T) {
 	run("sees a missing approval behind a draft", func(t *testing.T, p proposed) {
 		s.Edit(t, p.repo, 1, "Draft: Cancel", "")
 		s.RequireApproval(t, p.repo, 1)
-		if now := watch(p); !now.Draft || now.Awaiting != missingReview {
+		if now := watch(p); !now.Draft || now.Awaiting != adapter.MissingReview {
 			t.Errorf("got %+v", now)
 		}
 	})
@@ -138,7 +139,7 @@ func TestRealGitLabPeculiarities(t *testing.T) {
 	})
 	run("names the reviewer who is waited for", func(t *testing.T, p proposed) {
 		const who = gitlabserver.Developer
-		for state, want := range map[string]string{"unreviewed": reviewAsked(who), "requested_changes": changesAsked(who), "approved": ""} {
+		for state, want := range map[string]string{"unreviewed": adapter.ReviewRequested(who), "requested_changes": adapter.ChangesRequested(who), "approved": ""} {
 			s.SetReviewer(t, p.repo, 1, who, state)
 			if got := watch(p).Awaiting; got != want {
 				t.Errorf("%s: got %q, want %q", state, got, want)

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"aes/internal/forge/adapter"
 )
 
 func TestLimitOf(t *testing.T) {
@@ -61,11 +63,11 @@ func TestEndlessRateLimitIsGivenUp(t *testing.T) {
 
 func TestRetryAt(t *testing.T) {
 	for err, want := range map[error]bool{
-		&statusError{status: http.StatusBadGateway}:   true,
-		&statusError{status: http.StatusUnauthorized}: false,
-		&url.Error{Err: io.EOF}:                       true,
-		&url.Error{Err: context.Canceled}:             false,
-		errors.New("the reply names no account"):      false,
+		&adapter.StatusError{Status: http.StatusBadGateway}:   true,
+		&adapter.StatusError{Status: http.StatusUnauthorized}: false,
+		&url.Error{Err: io.EOF}:                               true,
+		&url.Error{Err: context.Canceled}:                     false,
+		errors.New("the reply names no account"):              false,
 	} {
 		if _, got := RetryAt(&explained{cause: err}); got != want {
 			t.Errorf("%v: got %t", err, got)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"aes/internal/forge/adapter"
 	"aes/internal/secret"
 	"aes/internal/text"
 )
@@ -26,11 +27,11 @@ func (c *client) Log(ctx context.Context, check Check) (string, error) {
 		return "", nil
 	}
 	var end tail
-	switch err := c.api.jobLog(ctx, c.repo, check.Job, &end); {
-	case withheld(err): // it has expired, or the token may not read it
+	switch err := c.api.JobLog(ctx, c.repo, check.Job, &end); {
+	case adapter.Withheld(err): // it has expired, or the token may not read it
 		return "", nil
 	case err != nil:
-		return "", c.explain("read the log of "+oneLine(check.Name, maxName)+" in", err)
+		return "", c.explain("read the log of "+adapter.OneLine(check.Name, maxName)+" in", err)
 	}
 	log := timestamp().ReplaceAllString(text.Valid(lastLines(string(end), logWindow)), "")
 	return lastLines(secret.Redact(strings.ReplaceAll(log, c.token.secret, "[token]")), maxLog), nil

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+
+	"aes/internal/forge/adapter"
 )
 
 func (c *client) Merge(ctx context.Context, number int, head, method string) error {
@@ -22,19 +24,22 @@ func (c *client) Merge(ctx context.Context, number int, head, method string) err
 	case pull.State != StateOpen:
 		return fmt.Errorf("cannot merge %s: it is closed; reopen it first", pull.URL)
 	}
-	repo, err := c.api.locate(ctx, c.repo)
+	repo, err := c.api.Locate(ctx, c.repo)
 	if err != nil {
 		return c.explain("read the repository", err)
 	}
-	if err = c.api.merge(ctx, repo, number, head, method); err == nil {
+	err = c.api.Merge(ctx, repo, number, head, method)
+	if err == nil {
 		return nil
 	}
 	// Only the reply may have been lost, or somebody else may have been quicker.
-	if now, readErr := c.api.change(ctx, repo, number); readErr == nil && now.State == StateMerged && now.HeadSHA == head {
+	now, readErr := c.api.Change(ctx, repo, number)
+	if readErr == nil && now.State == StateMerged && now.HeadSHA == head {
 		return nil
 	}
 	action := fmt.Sprintf("merge pull request #%d of", number)
-	if status := statusOf(err); status > http.StatusUnauthorized && !temporary(status) {
+	status := adapter.StatusOf(err)
+	if status > http.StatusUnauthorized && !adapter.Temporary(status) {
 		return c.explainWith(action, err, "see on its page what stands in the way, and check that the token from "+c.token.source+" may "+method)
 	}
 	return c.explain(action, err)

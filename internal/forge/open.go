@@ -11,6 +11,11 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"aes/internal/forge/adapter"
+	"aes/internal/forge/gitea"
+	"aes/internal/forge/github"
+	"aes/internal/forge/gitlab"
 )
 
 const (
@@ -27,7 +32,8 @@ const (
 // derived from the remote. The error wraps [ErrNoForge] or [ErrNoToken] where
 // one of those is missing. No token is sent until the forge is used.
 func Open(ctx context.Context, remoteURL, kind, apiURL string) (Forge, error) {
-	switch kind = strings.ToLower(strings.TrimSpace(kind)); kind {
+	kind = strings.ToLower(strings.TrimSpace(kind))
+	switch kind {
 	case "", kindGitHub, kindGitLab, kindGitea:
 	case kindNone:
 		return nil, fmt.Errorf("%w: forge.kind is none", ErrNoForge)
@@ -40,41 +46,45 @@ func Open(ctx context.Context, remoteURL, kind, apiURL string) (Forge, error) {
 	}
 	roots := r.gitlabSites()
 	if apiURL != "" {
-		if r.site, err = parseAPIURL(apiURL); err != nil {
+		r.site, err = parseAPIURL(apiURL)
+		if err != nil {
 			return nil, err
 		}
-		r.guessed, roots = false, []url.URL{r.site}
+		r.guessed = false
+		roots = []url.URL{r.site}
 	}
 	root := roots[0]
 	if kind == "" {
-		if kind, root, err = detect(ctx, r, roots); err != nil {
+		kind, root, err = detect(ctx, r, roots)
+		if err != nil {
 			return nil, err
 		}
 	}
 
 	c := &client{repo: r.repo, host: r.site.Host}
-	if kind == kindGitLab {
+	switch kind {
+	case kindGitLab:
 		c.repo = r.gitlabProject(root)
-		if c.token, err = gitlabToken(root); err != nil {
-			return nil, err
-		}
-		if c.api, err = newGitLabAPI(root, c.token.secret, newHTTPClient(requestTimeout)); err != nil {
-			return nil, err
-		}
-		return c, nil
+		c.token, err = gitlabToken(root)
+	case kindGitea:
+		c.token, err = giteaToken(c.host)
+	default:
+		c.token, err = githubToken(ctx, c.host)
 	}
-	if kind == kindGitea {
-		if c.token, err = giteaToken(c.host); err != nil {
-			return nil, err
-		}
-		c.api = newGiteaAPI(r.site, c.token.secret, newHTTPClient(requestTimeout))
-		return c, nil
-	}
-	if c.token, err = githubToken(ctx, c.host); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	if c.api, err = newGitHubAPI(r.site, c.token.secret, newHTTPClient(requestTimeout)); err != nil {
-		return nil, err
+	httpClient := newHTTPClient(requestTimeout)
+	switch kind {
+	case kindGitLab:
+		c.api, err = gitlab.New(root, c.token.secret, httpClient)
+	case kindGitea:
+		c.api = gitea.New(r.site, c.token.secret, httpClient)
+	default:
+		c.api, err = github.New(r.site, c.token.secret, httpClient)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a client for %s: %w", c.host, err)
 	}
 	return c, nil
 }
@@ -91,7 +101,7 @@ func Guess(remoteURL string) string {
 
 func knownKind(host string) string {
 	switch {
-	case hostedByGitHub(host), strings.EqualFold(host, os.Getenv("GH_HOST")):
+	case github.Hosted(host), strings.EqualFold(host, os.Getenv("GH_HOST")):
 		return kindGitHub
 	case host == gitlabCom:
 		return kindGitLab
@@ -105,13 +115,15 @@ func knownKind(host string) string {
 // GitLab it also says which of roots is the right one.
 func detect(ctx context.Context, r remote, roots []url.URL) (string, url.URL, error) {
 	host := r.site.Host
-	if kind := knownKind(host); kind != "" {
-		return kind, roots[0], nil
+	known := knownKind(host)
+	if known != "" {
+		return known, roots[0], nil
 	}
 	kind, err := probe(ctx, r.site)
 	for i := 0; kind == "" && err == nil && i < len(roots); i++ {
 		var found bool
-		if found, err = isGitLab(ctx, roots[i]); found {
+		found, err = isGitLab(ctx, roots[i])
+		if found {
 			return kindGitLab, roots[i], nil
 		}
 	}
@@ -130,7 +142,7 @@ func detect(ctx context.Context, r remote, roots []url.URL) (string, url.URL, er
 // probe sends no token, so it must also recognise a server that wants a login
 // for everything. It returns "" for any other server.
 func probe(ctx context.Context, site url.URL) (string, error) {
-	version, err := get(ctx, site.String()+giteaAPIPath+"/version")
+	version, err := get(ctx, site.String()+gitea.APIPath+"/version")
 	if err != nil {
 		return "", err
 	}
@@ -138,13 +150,13 @@ func probe(ctx context.Context, site url.URL) (string, error) {
 		version.status == http.StatusForbidden && strings.Contains(version.Message, "signed in user") {
 		return kindGitea, nil
 	}
-	meta, err := get(ctx, site.String()+githubAPIPath+"/meta")
+	meta, err := get(ctx, site.String()+github.APIPath+"/meta")
 	switch {
 	case err != nil:
 		return "", err
 	case meta.header.Get("X-GitHub-Enterprise-Version") != "", meta.header.Get("X-GitHub-Request-Id") != "":
 		return kindGitHub, nil
-	case temporary(version.status):
+	case adapter.Temporary(version.status):
 		return "", fmt.Errorf("it answered with status %d", version.status)
 	}
 	return "", nil
@@ -152,8 +164,8 @@ func probe(ctx context.Context, site url.URL) (string, error) {
 
 // isGitLab knows one by how it refuses to tell a stranger its version.
 func isGitLab(ctx context.Context, root url.URL) (bool, error) {
-	version, err := get(ctx, root.String()+gitlabAPIPath+"/version")
-	if err == nil && temporary(version.status) {
+	version, err := get(ctx, root.String()+gitlab.APIPath+"/version")
+	if err == nil && adapter.Temporary(version.status) {
 		err = fmt.Errorf("it answered with status %d", version.status)
 	}
 	return version.status == http.StatusUnauthorized && (version.header.Get("X-Gitlab-Meta") != "" || version.Message == "401 Unauthorized"), err

@@ -11,6 +11,11 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"aes/internal/forge/adapter"
+	"aes/internal/forge/gitea"
+	"aes/internal/forge/github"
+	"aes/internal/forge/gitlab"
 )
 
 const testToken = "s3cr3t"
@@ -58,13 +63,13 @@ func wantError(t *testing.T, err error, parts ...string) {
 // destination says where a forge would send which token.
 func destination(f Forge) string {
 	c := f.(*client)
-	if api, ok := c.api.(*gitlabAPI); ok {
-		return fmt.Sprint("gitlab ", api.sdk.BaseURL(), " ", c.repo, " ", c.token.secret)
+	switch api := c.api.(type) {
+	case *gitlab.API:
+		return fmt.Sprint("gitlab ", api.Address(), " ", c.repo, " ", c.token.secret)
+	case *gitea.API:
+		return "gitea " + api.Address() + " " + c.token.secret
 	}
-	if api, ok := c.api.(*giteaAPI); ok {
-		return "gitea " + api.site + " " + c.token.secret
-	}
-	return "github " + c.api.(*githubAPI).sdk.BaseURL() + " " + c.token.secret
+	return "github " + c.api.(*github.API).Address() + " " + c.token.secret
 }
 
 // None of these cases makes a request.
@@ -224,16 +229,16 @@ func TestPublishGivesUpOnASilentServer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	github, err := newGitHubAPI(site, testToken, newHTTPClient(time.Millisecond))
+	hub, err := github.New(site, testToken, newHTTPClient(time.Millisecond))
 	if err != nil {
 		t.Fatal(err)
 	}
-	gitlab, err := newGitLabAPI(site, testToken, newHTTPClient(time.Millisecond))
+	lab, err := gitlab.New(site, testToken, newHTTPClient(time.Millisecond))
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, api := range []adapter{github, gitlab, newGiteaAPI(site, testToken, newHTTPClient(time.Millisecond))} {
-		c := &client{api: api, repo: repository{owner: "o", name: "r"}, token: token{secret: testToken}}
+	for _, api := range []adapter.API{hub, lab, gitea.New(site, testToken, newHTTPClient(time.Millisecond))} {
+		c := &client{api: api, repo: adapter.Repository{Owner: "o", Name: "r"}, token: token{secret: testToken}}
 		_, err := c.Publish(t.Context(), Proposal{Head: "aes/x", Base: "main"})
 		wantError(t, err, "did not answer in time")
 	}

@@ -6,13 +6,18 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"aes/internal/forge/adapter"
+	"aes/internal/forge/gitea"
+	"aes/internal/forge/github"
+	"aes/internal/forge/gitlab"
 )
 
 // remote is what a git remote's URL says about its forge. It holds no user
 // name or password, and errors never quote the URL, so neither can leak.
 type remote struct {
 	site url.URL // the web root, such as https://example.com/git
-	repo repository
+	repo adapter.Repository
 	// guessed is set when git does not use HTTP, so the site may not exist.
 	guessed bool
 	// path is all of the URL's path. On GitLab, what precedes the owner may be groups.
@@ -30,22 +35,15 @@ func (r remote) gitlabSites() []url.URL {
 }
 
 // gitlabProject returns the repository, with all of its groups, on the GitLab at root.
-func (r remote) gitlabProject(root url.URL) repository {
-	if n := strings.Count(root.Path, "/"); r.overHTTP && n < len(r.path) && "/"+strings.Join(r.path[:n], "/") == root.Path {
-		if repo, ok := repositoryAt(r.path[n:]); ok {
+func (r remote) gitlabProject(root url.URL) adapter.Repository {
+	n := strings.Count(root.Path, "/")
+	if r.overHTTP && n < len(r.path) && "/"+strings.Join(r.path[:n], "/") == root.Path {
+		if repo, ok := adapter.RepositoryAt(r.path[n:]); ok {
 			return repo
 		}
 	}
-	repo, _ := repositoryAt(r.path)
+	repo, _ := adapter.RepositoryAt(r.path)
 	return repo
-}
-
-func repositoryAt(path []string) (repository, bool) {
-	n := len(path)
-	if n < 2 {
-		return repository{}, false
-	}
-	return repository{owner: strings.Join(path[:n-1], "/"), name: path[n-1]}, true
 }
 
 var errBadRemote = errors.New("the remote's URL is not valid; check `git remote -v`, and percent-encode any password in it")
@@ -59,8 +57,8 @@ func parseRemote(raw string) (remote, error) {
 		}
 		raw = "ssh://" + host + "/" + path
 	}
-	if scheme, _, _ := strings.Cut(strings.ToLower(raw), "://"); !slices.Contains(
-		[]string{"http", "https", "ssh", "git", "git+ssh", "ssh+git"}, scheme) {
+	scheme, _, _ := strings.Cut(strings.ToLower(raw), "://")
+	if !slices.Contains([]string{"http", "https", "ssh", "git", "git+ssh", "ssh+git"}, scheme) {
 		return remote{}, fmt.Errorf("%w: the remote uses neither HTTP nor SSH", ErrNoForge)
 	}
 	u, err := parseURL(raw)
@@ -74,7 +72,7 @@ func parseRemote(raw string) (remote, error) {
 		return remote{}, fmt.Errorf("%w: the remote's path does not end in OWNER/REPOSITORY", ErrNoForge)
 	}
 	segments[n-1] = strings.TrimSuffix(segments[n-1], ".git")
-	r := remote{repo: repository{owner: segments[n-2], name: segments[n-1]}, path: segments, overHTTP: u.Scheme == "http" || u.Scheme == "https"}
+	r := remote{repo: adapter.Repository{Owner: segments[n-2], Name: segments[n-1]}, path: segments, overHTTP: u.Scheme == "http" || u.Scheme == "https"}
 	if r.overHTTP {
 		r.site = site(u.Scheme, u.Host, strings.Join(segments[:n-2], "/"))
 	} else {
@@ -88,7 +86,8 @@ func parseRemote(raw string) (remote, error) {
 // cutSCP splits git's [user@]host:path form. As in git, a slash before the
 // colon or a drive letter makes a local path.
 func cutSCP(raw string) (host, path string, ok bool) {
-	if host, path, ok = strings.Cut(raw, "]:"); ok {
+	host, path, ok = strings.Cut(raw, "]:")
+	if ok {
 		host += "]"
 	} else {
 		host, path, ok = strings.Cut(raw, ":")
@@ -114,7 +113,7 @@ func parseAPIURL(raw string) (url.URL, error) {
 		return url.URL{}, errors.New("forge.url must be an http or https address with no user name or password, such as https://example.com/api/v3")
 	}
 	path := strings.TrimRight(u.Path, "/")
-	for _, api := range []string{githubAPIPath, giteaAPIPath, gitlabAPIPath} {
+	for _, api := range []string{github.APIPath, gitea.APIPath, gitlab.APIPath} {
 		path = strings.TrimSuffix(path, api)
 	}
 	return site(u.Scheme, u.Host, path), nil
@@ -127,14 +126,15 @@ func site(scheme, host, path string) url.URL {
 		host = strings.TrimSuffix(host, ":443")
 	}
 	for _, prefix := range []string{"api.", "ssh.", "altssh.", "www."} {
-		if rest, ok := strings.CutPrefix(host, prefix); ok && (hostedByGitHub(rest) || rest == gitlabCom) {
+		if rest, ok := strings.CutPrefix(host, prefix); ok && (github.Hosted(rest) || rest == gitlabCom) {
 			host = rest
 		}
 	}
-	if hostedByGitHub(host) || host == gitlabCom {
+	if github.Hosted(host) || host == gitlabCom {
 		return url.URL{Scheme: "https", Host: host}
 	}
-	if path = strings.Trim(path, "/"); path != "" {
+	path = strings.Trim(path, "/")
+	if path != "" {
 		path = "/" + path
 	}
 	return url.URL{Scheme: scheme, Host: host, Path: path}
@@ -147,7 +147,3 @@ const (
 	// maxSubPath is how many folders deep a GitLab is looked for.
 	maxSubPath = 2
 )
-
-func hostedByGitHub(host string) bool {
-	return host == githubCom || strings.HasSuffix(host, ".ghe.com")
-}

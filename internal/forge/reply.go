@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+
+	"aes/internal/forge/adapter"
 )
 
 // replyMarker escapes key, so that nothing in it can end the HTML comment.
@@ -15,7 +17,7 @@ func (c *client) Reply(ctx context.Context, number int, to Remark, key, text str
 	if key == "" || len(key) > maxName || strings.TrimSpace(text) == "" {
 		return fmt.Errorf("a reply needs a text, and a key of at most %d bytes", maxName)
 	}
-	s, err := c.begin(ctx)
+	s, err := c.account(ctx)
 	if err != nil {
 		return err
 	}
@@ -25,31 +27,32 @@ func (c *client) Reply(ctx context.Context, number int, to Remark, key, text str
 	return nil
 }
 
-func (s session) reply(ctx context.Context, number int, to Remark, marker, text string) error {
+func (s account) reply(ctx context.Context, number int, to Remark, marker, text string) error {
 	posted := func() (bool, error) {
-		all, err := s.api.remarks(ctx, s.repo, number)
+		all, err := s.api.Remarks(ctx, s.repo, number)
 		return s.markers(all)[marker], err
 	}
-	if done, err := posted(); done || err != nil {
+	done, err := posted()
+	if done || err != nil {
 		return err
 	}
-	err := errNoThread
+	err = adapter.ErrNoThread
 	if to.Thread != "" {
-		err = s.api.replyInThread(ctx, s.repo, number, to.Thread, fitted(marker+"\n\n", text))
+		err = s.api.ReplyInThread(ctx, s.repo, number, to.Thread, fitted(marker+"\n\n", text))
 	}
 	// A thread may have been deleted since it was read.
-	if _, mayPass := RetryAt(err); errors.Is(err, errNoThread) || statusOf(err) != 0 && !mayPass {
-		_, err = s.api.addComment(ctx, s.repo, number, fitted(marker+"\n\n"+linkTo(to), text))
+	_, mayPass := RetryAt(err)
+	if errors.Is(err, adapter.ErrNoThread) || adapter.StatusOf(err) != 0 && !mayPass {
+		_, err = s.api.AddComment(ctx, s.repo, number, fitted(marker+"\n\n"+linkTo(to), text))
 	}
-	if mayHaveWorked(err) {
-		if done, _ := posted(); done { // the first error is the one to report
+	if adapter.MayHaveWorked(err) {
+		done, _ := posted() // the first error is the one to report
+		if done {
 			return nil
 		}
 	}
 	return err
 }
-
-var errNoThread = errors.New("there is no thread to reply in")
 
 func linkTo(r Remark) string {
 	address, err := url.Parse(r.URL)

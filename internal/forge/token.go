@@ -16,7 +16,10 @@ import (
 const ghTimeout = 30 * time.Second
 
 // token is a secret and where it came from, which errors name in its place.
-type token struct{ secret, source string }
+type token struct {
+	secret string
+	source string
+}
 
 func giteaToken(host string) (token, error) {
 	if t, ok := fromEnv("GITEA_TOKEN", "FORGEJO_TOKEN"); ok {
@@ -33,7 +36,8 @@ func gitlabToken(to url.URL) (token, error) {
 		issuer = "https://" + issuer
 	}
 	server := site(to.Scheme, to.Host, "")
-	if u, err := url.Parse(issuer); err != nil || site(u.Scheme, u.Host, "") != server {
+	u, err := url.Parse(issuer)
+	if err != nil || site(u.Scheme, u.Host, "") != server {
 		return token{}, fmt.Errorf("%w for %s: set GITLAB_HOST to %s, and GITLAB_TOKEN to one of its tokens with the scope api", ErrNoToken, to.Host, &server)
 	}
 	if t, ok := fromEnv("GITLAB_TOKEN"); ok {
@@ -48,7 +52,8 @@ func githubToken(ctx context.Context, host string) (token, error) {
 	if t, ok := fromEnv(names...); ok {
 		return t, nil
 	}
-	if secret := ghLogin(ctx, host); secret != "" {
+	secret := ghLogin(ctx, host)
+	if secret != "" {
 		return token{secret, "`gh auth token`"}, nil
 	}
 	if err := ctx.Err(); err != nil {
@@ -65,7 +70,8 @@ func githubVariables(host string) []string {
 	}
 	// In Actions, GITHUB_TOKEN comes from the server that runs the job.
 	issuer := githubCom
-	if u, err := url.Parse(os.Getenv("GITHUB_SERVER_URL")); err == nil && u.Host != "" {
+	u, err := url.Parse(os.Getenv("GITHUB_SERVER_URL"))
+	if err == nil && u.Host != "" {
 		issuer = site(u.Scheme, u.Host, "").Host
 	}
 	if host == issuer {
@@ -96,7 +102,8 @@ func ghLogin(ctx context.Context, host string) string {
 
 func fromEnv(names ...string) (token, bool) {
 	for _, name := range names {
-		if secret := strings.TrimSpace(os.Getenv(name)); secret != "" {
+		secret := strings.TrimSpace(os.Getenv(name))
+		if secret != "" {
 			return token{secret, name}, true
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"aes/internal/retry"
 )
 
 const (
@@ -49,14 +51,11 @@ func (l *transport) Do(req *http.Request) (*http.Response, error) {
 
 // retryAfter reads a delay or a date, and returns zero if there is neither.
 func retryAfter(h http.Header) time.Time {
-	for _, delay := range []string{h.Get("Retry-After-Ms") + "ms", h.Get("Retry-After") + "s"} {
-		d, err := time.ParseDuration(delay)
-		if err == nil {
-			return time.Now().Add(d)
-		}
+	now := time.Now()
+	if delay, ok := retry.After(h, now); ok {
+		return now.Add(delay)
 	}
-	at, _ := http.ParseTime(h.Get("Retry-After"))
-	return at
+	return time.Time{}
 }
 
 type watchedBody struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/agent/cli/launch"
+	"aes/internal/retry"
 )
 
 // maxUnfinished is how many replies in a row may end without a reason. OpenCode
@@ -118,9 +120,12 @@ func (s *stream) failure(e event) *agent.Error {
 		kind = agent.Overflow
 	}
 	failure := s.call.Error(kind, cmp.Or(d.Message, e.Error.Name))
-	seconds, err := strconv.Atoi(d.ResponseHeaders["retry-after"])
-	if err == nil && kind == agent.RateLimit {
-		failure.RetryAt = time.Now().Add(time.Duration(seconds) * time.Second)
+	header := http.Header{}
+	for name, value := range d.ResponseHeaders {
+		header.Set(name, value)
+	}
+	if delay, ok := retry.After(header, time.Now()); ok && kind == agent.RateLimit {
+		failure.RetryAt = time.Now().Add(delay)
 	}
 	return failure
 }

@@ -1,0 +1,215 @@
+// Package github is the adapter for github.com and GitHub Enterprise.
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	sdk "github.com/google/go-github/v93/github"
+
+	"aes/internal/forge/adapter"
+)
+
+// APIPath is where the API is, below a server's web root.
+const APIPath = "/api/v3"
+
+// API is the adapter for github.com and GitHub Enterprise.
+type API struct {
+	client    *sdk.Client
+	graphQL   string       // that API's address
+	anonymous *http.Client // sends no token
+}
+
+// New returns the API of the server whose web root is site.
+func New(site url.URL, secret string, httpClient *http.Client) (*API, error) {
+	base := site.String() + APIPath + "/"
+	graphQL := site.String() + "/api/graphql"
+	if Hosted(site.Host) {
+		base = "https://api." + site.Host + "/"
+		graphQL = base + "graphql"
+	}
+	anonymous := *httpClient
+	client, err := sdk.NewClient(
+		sdk.WithHTTPClient(httpClient),
+		sdk.WithURLs(&base, &base),
+		sdk.WithAuthToken(secret),
+		sdk.WithUserAgent("aes"),
+		// The transport deals with rate limits.
+		sdk.WithDisableRateLimitCheck(),
+		sdk.WithRateLimitRedirectionalEndpoints(),
+	)
+	if err != nil {
+		return nil, err
+	}
+	return &API{client, graphQL, &anonymous}, nil
+}
+
+// Locate implements [adapter.API].
+func (g *API) Locate(ctx context.Context, r adapter.Repository) (adapter.Repository, error) {
+	found, _, err := g.client.Repositories.Get(ctx, r.Owner, r.Name)
+	if err != nil {
+		return adapter.Repository{}, statusError(err)
+	}
+	return adapter.Repository{Owner: found.GetOwner().GetLogin(), Name: found.GetName(), ReadOnly: found.Permissions != nil && !found.Permissions.GetPush()}, nil
+}
+
+// FindPull implements [adapter.API].
+func (g *API) FindPull(ctx context.Context, r adapter.Repository, head string) (*adapter.ExistingPull, error) {
+	opts := &sdk.PullRequestListOptions{
+		State: "all", Head: r.Owner + ":" + head, Sort: "created", Direction: "desc",
+		ListOptions: sdk.ListOptions{PerPage: 100},
+	}
+	var closed *adapter.ExistingPull
+	for range adapter.MaxPages {
+		page, resp, err := g.client.PullRequests.List(ctx, r.Owner, r.Name, opts)
+		if err != nil {
+			return nil, statusError(err)
+		}
+		for _, pr := range page {
+			// The filter names only an owner, who may also own a fork.
+			if pr.GetHead().GetRef() != head || pr.GetHead().GetRepo().GetID() != pr.GetBase().GetRepo().GetID() {
+				continue
+			}
+			found := &adapter.ExistingPull{Pull: pullOf(pr), Body: pr.GetBody()}
+			if found.State == adapter.StateOpen {
+				return found, nil
+			}
+			if closed == nil {
+				closed = found
+			}
+		}
+		if resp.NextPage == 0 {
+			return closed, nil
+		}
+		opts.Page = resp.NextPage
+	}
+	return nil, adapter.ErrEndlessList
+}
+
+// CreatePull implements [adapter.API].
+func (g *API) CreatePull(ctx context.Context, r adapter.Repository, p adapter.Proposal) (adapter.Pull, error) {
+	pr, _, err := g.client.PullRequests.Create(ctx, r.Owner, r.Name, sdk.CreatePullRequest{
+		Head: p.Head, Base: p.Base, Title: &p.Title, Body: &p.Body, Draft: &p.Draft,
+	})
+	if err != nil {
+		return adapter.Pull{}, statusError(err)
+	}
+	return pullOf(pr), nil
+}
+
+// SetPullBody implements [adapter.API].
+func (g *API) SetPullBody(ctx context.Context, r adapter.Repository, number int, body string) error {
+	_, _, err := g.client.PullRequests.Edit(ctx, r.Owner, r.Name, number, &sdk.PullRequest{Body: &body})
+	return statusError(err)
+}
+
+// AddLabels looks each name up, because GitHub would create a misspelt label.
+func (g *API) AddLabels(ctx context.Context, r adapter.Repository, number int, labels []string) error {
+	known, err := listAll(func(page sdk.ListOptions) ([]*sdk.Label, *sdk.Response, error) {
+		return g.client.Issues.ListLabels(ctx, r.Owner, r.Name, &page)
+	})
+	if err != nil {
+		return err
+	}
+	for _, name := range labels {
+		if !slices.ContainsFunc(known, func(l *sdk.Label) bool { return strings.EqualFold(l.GetName(), name) }) {
+			return adapter.ErrNoLabel
+		}
+	}
+	// The SDK sends a bare list, which GitHub's description does not allow.
+	return g.post(ctx, fmt.Sprintf("repos/%s/issues/%d/labels", r, number), map[string][]string{"labels": labels})
+}
+
+func (g *API) post(ctx context.Context, path string, body any) error {
+	req, err := g.client.NewRequest(ctx, http.MethodPost, path, body)
+	if err != nil {
+		return err
+	}
+	_, err = g.client.Do(req, nil)
+	return statusError(err)
+}
+
+// RequestReview implements [adapter.API].
+func (g *API) RequestReview(ctx context.Context, r adapter.Repository, number int, logins []string) error {
+	people, teams := adapter.SplitTeams(logins)
+	_, _, err := g.client.PullRequests.RequestReviewers(ctx, r.Owner, r.Name, number, sdk.ReviewersRequest{Reviewers: people, TeamReviewers: teams})
+	return statusError(err)
+}
+
+// Merge implements [adapter.API].
+func (g *API) Merge(ctx context.Context, r adapter.Repository, number int, head, method string) error {
+	result, _, err := g.client.PullRequests.Merge(ctx, r.Owner, r.Name, number, "", &sdk.PullRequestOptions{SHA: head, MergeMethod: method})
+	if err == nil && !result.GetMerged() {
+		return &adapter.StatusError{Status: http.StatusMethodNotAllowed, Message: result.GetMessage()}
+	}
+	return statusError(err)
+}
+
+// listAll reads every page of a list.
+func listAll[T any](list func(sdk.ListOptions) ([]T, *sdk.Response, error)) ([]T, error) {
+	var all []T
+	opts := sdk.ListOptions{PerPage: 100}
+	for range adapter.MaxPages {
+		page, resp, err := list(opts)
+		if err != nil {
+			return nil, statusError(err)
+		}
+		all = append(all, page...)
+		if resp.NextPage == 0 {
+			return all, nil
+		}
+		opts.Page = resp.NextPage
+	}
+	return nil, adapter.ErrEndlessList
+}
+
+func pullOf(pr *sdk.PullRequest) adapter.Pull {
+	pull := adapter.Pull{Number: pr.GetNumber(), URL: pr.GetHTMLURL(), State: pr.GetState()}
+	// Lists leave out the field "merged".
+	if pr.MergedAt != nil {
+		pull.State = adapter.StateMerged
+	}
+	return pull
+}
+
+func statusError(err error) error {
+	// GitHub reports both of its rate limits as 403, like a missing permission.
+	if limit, ok := errors.AsType[*sdk.RateLimitError](err); ok {
+		return &adapter.StatusError{Status: http.StatusTooManyRequests, Message: limit.Message}
+	}
+	if limit, ok := errors.AsType[*sdk.AbuseRateLimitError](err); ok {
+		return &adapter.StatusError{Status: http.StatusTooManyRequests, Message: limit.Message}
+	}
+	if moved, ok := errors.AsType[*sdk.RedirectionError](err); ok {
+		return &adapter.StatusError{Status: moved.StatusCode, Message: "moved"}
+	}
+	refusal, ok := errors.AsType[*sdk.ErrorResponse](err)
+	if !ok {
+		return err
+	}
+	message := refusal.Message
+	if message == "" {
+		message = http.StatusText(refusal.Response.StatusCode)
+	}
+	for _, detail := range refusal.Errors {
+		if detail.Message != "" {
+			message += ": " + detail.Message
+		} else {
+			message += ": " + detail.Field + " is " + detail.Code
+		}
+	}
+	return &adapter.StatusError{Status: refusal.Response.StatusCode, Message: message}
+}
+
+// Hosted reports whether GitHub itself runs a host, whose API is then on a host of its own.
+func Hosted(host string) bool {
+	return host == "github.com" || strings.HasSuffix(host, ".ghe.com")
+}
+
+// Address returns where requests go.
+func (g *API) Address() string { return g.client.BaseURL() }
