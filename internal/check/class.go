@@ -30,6 +30,7 @@ var classPatterns = sync.OnceValue(func() (s struct{ build, test, timeout, envir
 // output.
 type outputReader struct {
 	tally    testCounter
+	names    caseReader
 	failures *failures // nil unless the check is known to fail
 
 	build   bool
@@ -46,6 +47,7 @@ func newOutputReader(dir string, check config.Check) *outputReader {
 
 func (r *outputReader) read(line string) {
 	r.tally.read(line)
+	r.names.read(line)
 	if r.failures != nil {
 		r.failures.read(line)
 	}
@@ -54,6 +56,23 @@ func (r *outputReader) read(line string) {
 	r.build = r.build || s.build.MatchString(start)
 	r.test = r.test || s.test.MatchString(start)
 	r.timeout = r.timeout || s.timeout.MatchString(start)
+}
+
+// count sets the numbers of tests in a result, and returns the tests that the runner named. The numbers come
+// from the runner's summary, or else from a report that lists every test: JUnit XML or TAP.
+func (r *outputReader) count(result *Result, junit []Case) []Case {
+	result.Tests, result.Packages = r.tally.total()
+	result.SkippedTests = r.tally.skipped
+	cases := r.names.cases
+	if len(junit) > 0 {
+		cases = junit
+	}
+	if result.Tests == nil && (len(junit) > 0 || r.names.hasTAP && len(cases) > 0) {
+		ran, skipped := countCases(cases)
+		result.Tests = &ran
+		result.SkippedTests = skipped
+	}
+	return cases
 }
 
 // classify names the kind of a failure. What the tools reported comes before
@@ -100,4 +119,15 @@ func (r *outputReader) somePassed(result Result) bool {
 // Builds reports whether a check's name or command says that it builds what later checks may need.
 func Builds(check config.Check) bool {
 	return classPatterns().buildName.MatchString(check.Name) || classPatterns().buildName.MatchString(check.Run)
+}
+
+// RunsTests reports whether a check was detected as one of tests, or its name or command says that it is.
+func RunsTests(check config.Check) bool {
+	words := check.Name + " " + check.Run
+	return check.Tests || classPatterns().testName.MatchString(words) && !classPatterns().lintName.MatchString(words)
+}
+
+// Lints reports whether a check's name or command says that it is a linter, a formatter or a type checker.
+func Lints(check config.Check) bool {
+	return classPatterns().lintName.MatchString(check.Name + " " + check.Run)
 }

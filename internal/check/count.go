@@ -13,6 +13,7 @@ type testCounter struct {
 	tests     int
 	packages  int
 	verbose   bool // go test names each test
+	skipped   int
 	goTests   int
 	uncounted bool // tests ran whose number is not printed
 	passed    bool // a summary says that some passed
@@ -51,10 +52,14 @@ var summaries = sync.OnceValue(func() []summary {
 		{re(`^No test(?:s| files) found, exiting with code`), none},
 		// mocha
 		{re(`^  (\d+) (?:passing \(\d+\w+\)|failing)$`), first},
+		{re(`^  \d+ pending$`), none},
 		// node:test
+		{re(`^[#ℹ] skipped +\d+$`), none},
 		{re(`^[#ℹ] (?:pass|fail) +(\d+)$`), first},
 		// cargo
 		{re(`^test result: \w+\. \d+ passed; \d+ failed`), outcomes},
+		// prove
+		{re(`^Files=\d+, Tests=(\d+),`), first},
 		// CTest
 		{re(`^\d+% tests passed, \d+ tests? failed out of (\d+)$`), first},
 		{re(`^No tests were found!!!$`), none},
@@ -91,8 +96,20 @@ func (t *testCounter) read(line string) {
 			t.seen = true
 			t.passed = t.passed || passes().MatchString(line)
 			s.count(t, match)
+			t.countSkipped(line)
 			return
 		}
+	}
+}
+
+var skippedCount = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(\d+) (?:skipped|skips|pending|ignored|xfailed)\b|(?:[sS]kipped|expected failures)[:= ]+(\d+)\b`)
+})
+
+// countSkipped adds the skipped tests that a summary counts.
+func (t *testCounter) countSkipped(summary string) {
+	for _, match := range skippedCount().FindAllStringSubmatch(summary, -1) {
+		t.skipped += number(match[1] + match[2])
 	}
 }
 

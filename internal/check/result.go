@@ -43,6 +43,8 @@ type Result struct {
 
 	// Tests is how many tests ran, without skipped ones, or nil if the output does not say.
 	Tests *int `json:"tests,omitempty"`
+	// SkippedTests is how many tests the runner says that it skipped.
+	SkippedTests int `json:"skipped_tests,omitempty"`
 	// Packages is set when Tests counts Go packages, which is all that go test tells without -v.
 	Packages bool `json:"packages,omitempty"`
 	// NoTests is set when it exited 0 having run no test, or is a detected check

@@ -40,6 +40,8 @@ type Runner struct {
 	Unset []string                  // taken from the environment
 	Log   func(check string) string // a fresh path for each run
 	Watch Watch
+	// NameTests asks go test and pytest to name every test in their output, for [Result.Cases].
+	NameTests bool
 }
 
 // Watch follows commands as they run. Either function may be nil.
@@ -170,7 +172,7 @@ func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 	}
 	_ = out.Close() // the log reports its own failure
 	result.Output = excerpt.String()
-	result.Tests, result.Packages = reader.tally.total()
+	cases := reader.count(&result, readJUnit(r.Access.Workspace, filepath.ToSlash(check.Dir), check.Run, began))
 	result.NoTests = result.ExitCode == 0 && result.Tests != nil && *result.Tests == 0 || check.Detected && detect.FoundNoTests(result.Command, result.ExitCode, result.Output)
 	if !result.Passed() {
 		result.Class = reader.classify(result)
@@ -182,7 +184,7 @@ func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 		}
 	}
 
-	if err := log.Close(); err != nil {
+	if err := errors.Join(log.Close(), saveCases(logPath, cases)); err != nil {
 		return result, fmt.Errorf("write the log of check %q: %w", check.Name, err)
 	}
 	if err != nil && ctx.Err() != nil {
@@ -194,6 +196,9 @@ func (r Runner) once(ctx context.Context, check config.Check) (Result, error) {
 // Start runs any command as a check would run: confined, and told that nobody is at a terminal.
 func (r Runner) Start(ctx context.Context, cmd proc.Cmd) error {
 	cmd.Env = slices.Concat(nonInteractiveEnv, r.Env, cmd.Env)
+	if r.NameTests {
+		cmd.Env = append(cmd.Env, namingEnv()...)
+	}
 	cmd.Unset = slices.Concat(forcedColour, r.Unset, cmd.Unset)
 	if r.Sandbox == nil {
 		return proc.Run(ctx, cmd)

@@ -10,7 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"aes/internal/check"
+	"aes/internal/check/assess"
 	"aes/internal/check/checklist"
+	"aes/internal/check/cleancopy"
+	"aes/internal/check/oldtests"
 	"aes/internal/check/policy"
 	"aes/internal/cli/cmdline"
 	"aes/internal/config"
@@ -26,6 +29,7 @@ type verification struct {
 	checklist.Checklist
 	Checks          []check.Result   `json:"checks"`
 	ChangedByChecks []string         `json:"changed_by_checks"`
+	OldTests        oldtests.Report  `json:"old_tests"`
 	Requests        []policy.Request `json:"requests"`
 	Gaps            []string         `json:"gaps"`
 
@@ -94,20 +98,24 @@ func (a *App) verify(ctx context.Context, p *project.Project, scope review.Scope
 	if f.Checks, err = check.Scope(p.Repo, plan.Checks, f.Base, f.Tree); err != nil {
 		return v, err
 	}
-	if v.ChangedByChecks, err = verifyChecks(ctx, clean, &f); err != nil {
+	in := assess.Input{Policy: v.policy, Copy: clean.Copy, Subject: ownSubject(ctx, p, f.Tree)}
+	if v.ChangedByChecks, err = verifyChecks(ctx, clean, &in.Subject, &f); err != nil {
 		return v, err
 	}
-	var commands []string
-	for _, check := range slices.Concat(plan.Setup, f.Checks) {
-		commands = append(commands, check.Line())
+	for _, step := range plan.Setup {
+		in.Extra.Commands = append(in.Extra.Commands, step.Line())
 	}
-	f.Requests, err = v.policy.Evaluate(policy.Change{
-		Repo: p.Repo, Base: f.Base, Tree: f.Tree, Diff: f.Diff, Commands: commands, TestCountDrops: check.TestCountDrops(f.Baseline, f.Results),
-	})
+	in.Facts = f
+	in.BaseResult = check.From(f.Baseline)
+	clean.where = " with the old tests"
+	f, err = assess.Change(ctx, in)
 	if err != nil {
 		return v, err
 	}
-	v.Verdict, v.Base, v.Checklist = verdictOf(f), sides.BaseName, checklist.Compute(f)
+	v.Verdict = verdictOf(f)
+	v.Base = sides.BaseName
+	v.Checklist = checklist.Compute(f)
+	v.OldTests = f.OldTests
 	for _, result := range f.Baseline {
 		if result.SetAside {
 			v.Gaps = append(v.Gaps, "set aside, since it fails on the base too: "+result.Line()+" ("+result.Cause+")")
@@ -122,13 +130,12 @@ func (a *App) verify(ctx context.Context, p *project.Project, scope review.Scope
 
 // verifyChecks runs the checks on the change, and returns the files that they edit. The base is
 // tried only when a detected or known-failing check has failed, to see whether it fails there too.
-func verifyChecks(ctx context.Context, clean *ownCopy, f *checklist.Facts) (edited []string, err error) {
+func verifyChecks(ctx context.Context, clean *ownCopy, subject *cleancopy.Subject, f *checklist.Facts) (edited []string, err error) {
 	edited, f.Results = []string{}, []check.Result{}
 	if len(f.Checks) == 0 {
 		return edited, nil
 	}
-	subject := ownSubject(ctx, clean.Project, f.Tree)
-	outcome, err := clean.Check(ctx, subject, f.Checks, nil)
+	outcome, err := clean.Check(ctx, *subject, f.Checks, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +153,7 @@ func verifyChecks(ctx context.Context, clean *ownCopy, f *checklist.Facts) (edit
 				subject.SetAside = append(subject.SetAside, step.Name)
 			}
 			f.Checks = check.AsOnBase(f.Checks, aside, base.Results)
-			if outcome, err = clean.Check(ctx, subject, f.Checks, check.From(base.Results)); err != nil {
+			if outcome, err = clean.Check(ctx, *subject, f.Checks, check.From(base.Results)); err != nil {
 				return nil, err
 			}
 		}

@@ -17,6 +17,10 @@ const (
 	postingBudget = 600_000
 	// readFiles is how many of the best files are always read to find their best chunk. For the rest, a symbol's name may do.
 	readFiles = 12
+	// minTerms is how many of a query's terms a chunk must have to be a strong match.
+	minTerms = 2
+	// weakMatch is the reason of a hit for which no evidence stands out.
+	weakMatch = "a weak match"
 )
 
 // Hit is a chunk of a file that answers a query. Scores compare only within one search.
@@ -27,6 +31,8 @@ type Hit struct {
 	Symbol string  `json:"symbol"`
 	Score  float64 `json:"score"`
 	Why    string  `json:"why"`
+
+	strong bool // it shares enough with the query to be sent to an agent unasked
 }
 
 // Search returns up to limit chunks, best first, with the best chunk of each file before any second one.
@@ -69,6 +75,8 @@ func (v *View) Search(ctx context.Context, query string, limit int) ([]Hit, erro
 		why := r.why(file, slices.Contains(similar, file))
 		for i, c := range chunks {
 			hit := Hit{Path: r.paths[file], Line: c.Line, End: c.End, Symbol: c.Symbol, Score: rounded(scores[file]), Why: why}
+			hit.strong = why != weakMatch && (c.terms >= min(len(words), minTerms) || c.terms > 0 && r.signals[byWholeName][file] == 1) ||
+				slices.Contains(similar[:min(len(similar), 3)], file)
 			if i == 0 {
 				hits = append(hits, hit)
 				continue
@@ -139,12 +147,13 @@ func (r *ranking) why(file int, similar bool) string {
 	if similar {
 		reasons = append(reasons, "embeddings")
 	}
-	return cmp.Or(strings.Join(reasons, ", "), "a weak match")
+	return cmp.Or(strings.Join(reasons, ", "), weakMatch)
 }
 
 type scoredChunk struct {
 	symbol.Chunk
 	score float32
+	terms int // how many of the query's terms it has
 }
 
 // bestChunks returns a file's chunks that have words of the query, best first, or else its first chunk.
@@ -155,7 +164,7 @@ func (v *View) bestChunks(file int, words []queryWord, read bool) ([]scoredChunk
 		places[w.term] = i
 	}
 	counts := make([]float32, len(words))
-	score := func(text string) (sum float32) {
+	score := func(text string) (sum float32, terms int) {
 		length := float32(0)
 		eachTerm(text, func(term []byte) {
 			length++
@@ -165,13 +174,17 @@ func (v *View) bestChunks(file int, words []queryWord, read bool) ([]scoredChunk
 		})
 		for i, n := range counts {
 			sum += words[i].weight * words[i].rarity * n / (n + 0.6 + length/300)
+			if n > 0 && !hasHiragana(words[i].term) {
+				terms++
+			}
 		}
 		clear(counts)
-		return sum
+		return sum, terms
 	}
 	scored := make([]scoredChunk, len(chunks))
 	for i, c := range chunks {
-		scored[i] = scoredChunk{c, score(c.Symbol)}
+		scored[i].Chunk = c
+		scored[i].score, scored[i].terms = score(c.Symbol)
 	}
 	if read || !slices.ContainsFunc(scored, func(c scoredChunk) bool { return c.score > 0 }) {
 		rest, err := v.text(file)
@@ -183,7 +196,9 @@ func (v *View) bestChunks(file int, words []queryWord, read bool) ([]scoredChunk
 			for range c.End - c.Line + 1 {
 				_, after, _ = strings.Cut(after, "\n")
 			}
-			scored[i].score += score(rest[:len(rest)-len(after)])
+			sum, terms := score(rest[:len(rest)-len(after)])
+			scored[i].score += sum
+			scored[i].terms = terms
 			rest = after
 		}
 	}

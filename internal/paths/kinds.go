@@ -68,6 +68,8 @@ func NamedAsTest(name string) bool {
 		return strings.HasPrefix(stem, "test_") || text.HasAnySuffix(stem, "_test", "_spec", ".test")
 	case ".bats":
 		return true
+	case ".t": // Perl
+		return InFolder(name, "t")
 	}
 	return isJavaScript(ext) &&
 		(stem == "test" || text.HasAnySuffix(stem, ".test", ".spec", "_test", "-test", "_spec", "-spec", ".cy", ".test-d"))

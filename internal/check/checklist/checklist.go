@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"aes/internal/check"
+	"aes/internal/check/oldtests"
 	"aes/internal/check/policy"
 	"aes/internal/config"
 	"aes/internal/git"
@@ -32,6 +33,9 @@ type Facts struct {
 	Results     []check.Result
 	CheckedTree string         // the tree that Results are for
 	Failures    []check.Result // earlier failed results of this work
+
+	OldTests     oldtests.Report
+	Suppressions []string // the places where the change silences a linter or a type checker
 
 	Requests []policy.Request
 	Approved map[string]string // request key to "who, when"
@@ -105,6 +109,7 @@ func Compute(f Facts) Checklist {
 			item("Approval", f.approval),
 		}},
 	}}
+	c.Stages[1].Items = append(c.Stages[1].Items, f.testEdits()...)
 	gaps := Item{remainingGaps, OK, "none"}
 	open := c.open()
 	if len(open) > 0 {

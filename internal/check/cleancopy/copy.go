@@ -64,6 +64,8 @@ type Subject struct {
 	NewCaches bool
 	// SetAside names the set-up steps that may fail.
 	SetAside []string
+	// NameTests asks test runners to name every test, not only those that fail.
+	NameTests bool
 
 	anyBuild bool // what set-up built from another tree will do
 }
@@ -198,7 +200,9 @@ func (c *Copy) prepare(ctx context.Context, s *Subject) (check.Runner, *check.Re
 	if err != nil {
 		return check.Runner{}, nil, err
 	}
-	return c.runner(plan), failed, nil
+	runner := c.runner(plan)
+	runner.NameTests = s.NameTests
+	return runner, failed, nil
 }
 
 func (c *Copy) runner(plan Plan) check.Runner {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
+	"aes/internal/check/testguard"
 	"aes/internal/git"
 	"aes/internal/paths"
 	"aes/internal/project/rules"
@@ -30,6 +31,9 @@ type Change struct {
 	Commands       []string // the checks and the setup command
 	TestCountDrops []string // sentences from the checks: the test count fell, or no test ran
 	ApprovedSpec   string   // the spec documents that a person wrote or approved
+	// OldTestsRan says that the old tests have judged the change. Silenced then takes the place of the patterns of testguard.
+	OldTestsRan bool
+	Silenced    []testguard.Weakness
 	// Rules are those that judge the change. If nil, they are read from Base.
 	Rules *rules.Set
 }

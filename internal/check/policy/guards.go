@@ -2,8 +2,10 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 
 	"aes/internal/check/testguard"
+	"aes/internal/git"
 	"aes/internal/paths"
 	"aes/internal/secret"
 )
@@ -58,9 +60,7 @@ func (m *match) addSecrets(name string, before, after []byte) {
 }
 
 func (s *evaluation) weakenedTests() (m match) {
-	found, err := testguard.Weakened(s.Repo, s.Diff)
-	s.fail(err)
-	for _, w := range found {
+	for _, w := range s.weaknesses() {
 		m.add(w.Path, fmt.Sprintf("%s:%d: %s", w.Path, w.Line, w.How), w.Key)
 	}
 	for _, sentence := range s.TestCountDrops {
@@ -76,4 +76,16 @@ func (s *evaluation) weakenedTests() (m match) {
 		}
 	}
 	return m
+}
+
+// weaknesses returns the weakened tests in the files that the entry selects.
+func (s *evaluation) weaknesses() []testguard.Weakness {
+	if s.OldTestsRan {
+		return slices.DeleteFunc(slices.Clone(s.Silenced), func(w testguard.Weakness) bool {
+			return !slices.ContainsFunc(s.Diff, func(f git.FileDiff) bool { return slices.Contains(names(f), w.Path) })
+		})
+	}
+	found, err := testguard.Weakened(s.Repo, s.Diff)
+	s.fail(err)
+	return found
 }

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"aes/internal/git"
 	"aes/internal/paths"
@@ -20,6 +21,11 @@ type Weakness struct {
 	Test string // empty if a whole file or group is concerned
 	How  string // as in "test_x is skipped"
 	Key  string // a digest of this weakening alone, which other edits leave as it is
+
+	// Tests names every test that is concerned, before and after the change. It is empty if they are not known.
+	Tests []string
+	// HidesAll is set if no test can make the check fail any more, whether old or new.
+	HidesAll bool
 }
 
 // Test is a test that a change adds.
@@ -29,14 +35,18 @@ type Test struct {
 	Inline bool // shares its file with the code, as in Rust
 }
 
-// Weakened reports tests that a change deletes, skips, focuses or guts.
-func Weakened(repo *git.Repo, diff []git.FileDiff) ([]Weakness, error) {
+// Weakened reports tests that a change deletes, skips, focuses or guts. A test may go with the code that it
+// tested: gone lists names that the code is known to have lost, beyond those that its declarations show.
+func Weakened(repo *git.Repo, diff []git.FileDiff, gone ...string) ([]Weakness, error) {
 	edits, err := read(repo, diff)
 	if err != nil {
 		return nil, err
 	}
-	return weakened(edits), nil
+	return weakened(edits, gone...), nil
 }
+
+// Reads reports whether a file is in a language whose tests [Weakened] can find.
+func Reads(name string) bool { return languageOf(name) != other }
 
 // NewTests returns the tests that a change adds, without those that it renames or moves.
 func NewTests(repo *git.Repo, diff []git.FileDiff) ([]Test, error) {
@@ -96,10 +106,14 @@ func load(repo *git.Repo, entry git.Entry) (*file, error) {
 	return parse(entry.Path, data), nil
 }
 
-func weakened(edits []edit) []Weakness {
+func weakened(edits []edit, gone ...string) []Weakness {
 	c := compare(edits)
+	for _, name := range gone {
+		c.removed[name] = true
+	}
 	var r report
 	for _, p := range c.pairs {
+		p.now.oldName = p.old.name
 		c.reportEdit(&r, p.old, p.now)
 	}
 	for _, u := range c.added {
@@ -123,7 +137,8 @@ type report struct {
 	places map[[2]string]int
 }
 
-func (r *report) add(path string, line int, test, how, basis string) {
+// add returns the weakness, which is valid until the next call.
+func (r *report) add(path string, line int, test, how, basis string) *Weakness {
 	if r.places == nil {
 		r.places = map[[2]string]int{}
 	}
@@ -135,10 +150,19 @@ func (r *report) add(path string, line int, test, how, basis string) {
 		r.basis = append(r.basis, []string{path, how})
 	}
 	r.basis[at] = append(r.basis[at], basis)
+	return &r.found[at]
+}
+
+// concerns notes that the weakness is about a test.
+func (w *Weakness) concerns(u *unit) {
+	w.Tests = append(w.Tests, u.name)
+	if u.oldName != "" && u.oldName != u.name {
+		w.Tests = append(w.Tests, u.oldName)
+	}
 }
 
 func (r *report) test(u *unit, how, basis string) {
-	r.add(u.file.path, u.line, u.name, u.name+" "+how, u.scope+"\x00"+basis)
+	r.add(u.file.path, u.line, u.name, u.name+" "+how, u.scope+"\x00"+basis).concerns(u)
 }
 
 func (r *report) mark(u *unit, m mark) {
@@ -146,12 +170,15 @@ func (r *report) mark(u *unit, m mark) {
 		r.test(u, m.how, m.source)
 		return
 	}
-	r.add(u.file.path, m.line, "", m.group+" "+m.how, u.name+"\x00"+m.source)
+	r.add(u.file.path, m.line, "", m.group+" "+m.how, u.name+"\x00"+m.source).concerns(u)
 }
 
 func (r *report) list() []Weakness {
 	for i, basis := range r.basis {
 		slices.Sort(basis)
+		if strings.HasSuffix(r.found[i].How, focused) {
+			r.found[i].Tests = nil // It is the other tests that no longer run.
+		}
 		r.found[i].Key = fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q", basis)))
 	}
 	slices.SortStableFunc(r.found, func(a, b Weakness) int {

@@ -65,11 +65,7 @@ mod tests {
   }
 }
 `,
-	"pyproject.toml": "[tool.pytest.ini_options]\naddopts = [\n  \"-q\",\n]\n",
-	"conftest.py":    "collect_ignore = ['setup.py']\n",
-	"jest.config.js": "module.exports = {\n  testPathIgnorePatterns: ['/old/'],\n}\n",
-	"pom.xml":        "<properties>\n</properties>\n",
-	"Makefile":       "test:\n\tgo test ./...\n",
+	"pom.xml": "<properties>\n</properties>\n",
 }
 
 const (
@@ -172,14 +168,7 @@ func TestEdits(t *testing.T) {
 		{javaFile, "assertEquals", "assumeTrue(false);\n    assertEquals", "is skipped"},
 		{javaFile, "@Test", "@RepeatedTest(3)", ""},
 
-		{"pyproject.toml", `"-q",`, `"--deselect", "test_cart.py::test_total",`, "--deselect"},
-		{"pyproject.toml", `"-q",`, `"-k 'not total'",`, "not total"},
-		{"pyproject.toml", "-q", "-ra", ""},
-		{"conftest.py", "]", ", 'test_cart.py']", "test_cart.py"},
-		{"jest.config.js", "]", ", 'cart']", "excludes tests: cart"},
-		{"jest.config.js", "]", ", '/node_modules/']", ""},
 		{"pom.xml", "\n", "<skipTests>true</skipTests>", "skipTests"},
-		{"Makefile", "./...", "-skip Total ./...", "-skip Total"},
 	} {
 		t.Run(c[0], func(t *testing.T) {
 			e := replaced(c[0], c[1], c[2])

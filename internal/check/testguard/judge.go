@@ -203,11 +203,11 @@ func (c *comparison) reportLost(r *report, e edit) {
 		idle := c.uncalled[body]
 		switch {
 		case len(gone) == tests && e.now.path == "":
-			r.add(e.old.path, 1, "", path.Base(e.old.path)+" is deleted with its tests", u.name+"\x00"+body)
+			r.add(e.old.path, 1, "", path.Base(e.old.path)+" is deleted with its tests", u.name+"\x00"+body).concerns(u)
 		case len(gone) == tests && e.now.path != e.old.path:
-			r.add(e.now.path, 1, "", path.Base(e.old.path)+" is renamed, and "+uncollected, u.name+"\x00"+body)
+			r.add(e.now.path, 1, "", path.Base(e.old.path)+" is renamed, and "+uncollected, u.name+"\x00"+body).concerns(u)
 		case idle != nil && body != "":
-			r.add(idle.file.path, max(idle.line, 1), u.name, u.name+" "+uncollected, body)
+			r.add(idle.file.path, max(idle.line, 1), u.name, u.name+" "+uncollected, body).concerns(u)
 		case len(gone) < 100 && commentedOut(e.now.source, u.name):
 			r.test(u, "is commented out", body)
 		default:

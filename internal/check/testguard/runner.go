@@ -11,19 +11,11 @@ import (
 	"aes/internal/text"
 )
 
-// isRunnerConfig reports whether a file can tell a test runner what to leave out.
-func isRunnerConfig(name string) bool { return isSettings(name) || isCommands(name) }
-
-func isSettings(name string) bool {
+// isRunnerConfig reports whether a file is a build's manifest that can leave tests out. The old tests cannot run with an
+// old manifest, since the new code may need the new one, so patterns judge it. Package oldtests judges other settings.
+func isRunnerConfig(name string) bool {
 	base := path.Base(name)
-	return text.HasAnyPrefix(base, "jest.config.", "vitest.config.", "vite.config.", "playwright.config.", ".mocharc.", "build.gradle") ||
-		text.OneOf(base, "pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini", "conftest.py",
-			"package.json", "pom.xml", "maven.config", "Cargo.toml")
-}
-
-func isCommands(name string) bool {
-	return text.OneOf(strings.ToLower(path.Base(name)), "makefile", "justfile", "taskfile.yml", ".gitlab-ci.yml") ||
-		path.Ext(name) == ".sh" || paths.InFolder(name, "workflows") && text.HasAnySuffix(name, ".yml", ".yaml")
+	return strings.HasPrefix(base, "build.gradle") || text.OneOf(base, "pom.xml", "maven.config", "Cargo.toml")
 }
 
 // rule finds places in a file, and in each place the items that leave tests out.
@@ -34,24 +26,9 @@ type rule struct {
 }
 
 var rules = sync.OnceValue(func() []rule {
-	const (
-		value  = `[= ]\s*(?:"[^"\n]*"|'[^'\n]*'|[^\s,]+)`
-		line   = `\b(?:\\\n|[^\n])*`
-		quoted = `"[^"\n]+"|'[^'\n]+'`
-		list   = `["']?\s*(?::|\+?=|\.\w+\()\s*(?:\[[^\]]*|[^\n]*)`
-	)
 	var all []rule
 	for _, r := range [][3]string{
-		{``, `addopts[^\n]*(?:\n[ \t][^\n]*)*|pytest` + line, `(?:--deselect|--ignore(?:-glob)?|\B-k)(?:",\s*"[^"]*"|` + value + `)|\B-m[", ]+["']?not \w+|--collect-only`},
-		{``, `go test` + line, `\B-(?:skip|run)` + value},
-		{``, `cargo (?:test|nextest)` + line, `--(?:skip|exclude)` + value + `|--no-run`},
-		{``, `(?:jest|vitest|mocha|node --test)` + line, `--(?:testPathIgnorePatterns|testNamePattern|exclude|ignore|grep|test-skip-pattern)` + value + `|\B-t` + value},
-		{``, `(?:mvnw?|gradlew?) [^\n]*\b(?:test|verify|check)` + line, `-D(?:skipTests|maven\.test\.skip)\S*|-x test`},
 		{`maven\.config`, `.+`, `-D(?:skipTests|maven\.test\.skip)\S*`},
-		{``, `\b(?:collect_ignore(?:_glob)?|testPathIgnorePatterns|testIgnore)` + list, quoted},
-		{`\.(?:ini|cfg|toml)$`, `norecursedirs\s*=[^\n]*`, `\btests?\b[\w/]*`},
-		{`conftest`, `def pytest_\w+[^\n]*(?:\n[ \t][^\n]*|\n)*`, `pytest_ignore_collect|mark\.(?:skip|xfail)\b|items\[:\]|items\.(?:remove|clear|pop)`},
-		{`vite|mocharc`, `\b(?:exclude|ignore)` + list, `["'][^"'\n]*(?:test|spec)[^"'\n]*["']`},
 		{`pom\.xml`, `.+`, `<(?:skipTests|skipITs|maven\.test\.skip|testFailureIgnore)>\s*true`},
 		{`pom\.xml`, `(?s)maven-(?:surefire|failsafe)-plugin.*?</plugin>`, `<skip>\s*true|<exclude(?:dGroups)?>[^<]+`},
 		{`gradle`, `(?s)\b[tT]est\b[^\n{]*\{.*?\n\}|test\.enabled[^\n]*`, `(?:enabled\s*=\s*false|ignoreFailures\s*=\s*true|exclude(?:TestsMatching|Tags)?[ (]+["'][^\n]*)`},
@@ -64,7 +41,7 @@ var rules = sync.OnceValue(func() []rule {
 })
 
 var notExclusions = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^\s*(?:#|//).*|(?s:<!--.*?-->)|(?s:\bcoverage["']?\s*:\s*\{.*?\})|["'][^"'\n,]*(?:node_modules|\b(?:dist|build)\b/?)[^"'\n, ]*["']`)
+	return regexp.MustCompile(`(?m)^\s*(?:#|//).*|(?s:<!--.*?-->)`)
 })
 
 // excludedBy lists what a file tells a runner to leave out.
@@ -78,10 +55,7 @@ func excludedBy(f *file) []string {
 		if r.files.MatchString(path.Base(f.path)) {
 			for _, place := range r.place.FindAllString(source, -1) {
 				for _, item := range r.item.FindAllString(place, -1) {
-					item = strings.Trim(item, `"'`)
-					if !text.OneOf(item, "testPathIgnorePatterns", "testIgnore") {
-						items = append(items, item)
-					}
+					items = append(items, strings.Trim(item, `"'`))
 				}
 			}
 		}
@@ -92,9 +66,8 @@ func excludedBy(f *file) []string {
 // exclusions reports a file that now keeps tests from running without touching them.
 func exclusions(r *report, e edit, edits []edit) {
 	base := path.Base(e.now.path)
-	// A new script runs tests in one more way, and takes none away.
 	items := excludedBy(e.now)
-	if len(items) > 0 && (e.old.path != "" || isSettings(e.now.path)) {
+	if len(items) > 0 {
 		known := map[string]bool{}
 		for _, other := range edits {
 			for _, item := range excludedBy(other.old) {
@@ -110,7 +83,8 @@ func exclusions(r *report, e edit, edits []edit) {
 	}
 	u := brokenMain(e.now)
 	if u != nil && brokenMain(e.old) == nil {
-		r.test(u, "no longer runs the tests, or hides their result", u.body.String())
+		how := u.name + " no longer runs the tests, or hides their result"
+		r.add(u.file.path, u.line, u.name, how, u.scope+"\x00"+u.body.String()).HidesAll = true
 	}
 	if e.now.lang == rust {
 		for _, module := range testModules(e.old) {
