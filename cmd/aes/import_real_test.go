@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"aes/internal/review"
+	"aes/internal/review/scanner"
 	"aes/internal/testkit"
 	"aes/internal/testkit/giteaserver"
 )
@@ -45,7 +46,7 @@ func TestRealScannerOnGitea(t *testing.T) {
 	push("\nfunc New() { save() }\n")
 	number := gitea.OpenPull(t, "scan", "new", "Add New", "")
 	first := scan(review.Block)
-	if f := first.Findings; len(f) != 2 || f[0].Quote != "func New() { save() }" || f[0].Rule != "errcheck" || f[1].Demoted != review.Untouched {
+	if f := first.Findings; len(f) != 2 || f[0].Quote != "func New() { save() }" || f[0].Rule != "errcheck" || f[1].Demoted != scanner.Untouched {
 		t.Fatalf("want the new call to block and the old one as advice, got %+v", f)
 	}
 	if inline := wantPosted(t, gitea.Comments(t, "scan", number), first); inline.Line != 7 || !strings.Contains(inline.Body, "golangci-lint") {

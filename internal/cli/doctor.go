@@ -141,7 +141,7 @@ func (c *checkup) project(ctx context.Context, p *project.Project, cfg *config.C
 		c.add("files", failure, err.Error(), "see what `git status` says")
 		return
 	}
-	reviewers, err := reviewers.Load(slices.Concat(cfg.Review.Task, cfg.Review.Branch), files)
+	reviewers, err := reviewers.Load(slices.Concat(cfg.Review.TaskReviewers(), cfg.Review.BranchReviewers()), files)
 	c.judge("reviewers", err, text.Count(len(reviewers), "reviewer"), "correct review.task or review.branch in .aes/config.yaml")
 	languages := stack(files.Paths())
 	if lacking := slices.DeleteFunc(slices.Clone(symbol.Lacks()), func(l string) bool { return !slices.Contains(languages, l) }); len(lacking) > 0 {

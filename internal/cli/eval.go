@@ -99,19 +99,19 @@ func (a *App) eval(ctx context.Context, p *project.Project, cfg *config.Config, 
 	if err != nil {
 		return err
 	}
-	engine, err := review.New(p, cfg, "eval")
+	session, err := openReviewSession(p, cfg, "eval")
 	if err != nil {
 		return err
 	}
-	defer engine.Close()
-	if err := a.sandboxNotices(ctx, engine); err != nil {
+	defer session.Close()
+	if err := a.sandboxNotices(ctx, session); err != nil {
 		return err
 	}
 	if len(opts.reviewers) == 0 {
-		opts.reviewers = cfg.Review.Branch
+		opts.reviewers = cfg.Review.BranchReviewers()
 	}
 	// What is measured is the checkout's rules and reviewers, committed or not.
-	standards, err := engine.Standards(opts.reviewers, tree)
+	standards, err := review.StandardsAt(p.Repo, opts.reviewers, tree)
 	if err != nil {
 		return err
 	}
@@ -141,8 +141,10 @@ func (a *App) eval(ctx context.Context, p *project.Project, cfg *config.Config, 
 	}
 	fmt.Fprintf(a.Stderr, "%s, %s by %s.\n", text.Count(len(changes), "case"), text.Count(total, "review"), text.Line(strings.Join(opts.reviewers, ", "), 0))
 	summary := eval.Summary{Agreement: eval.Agree(resolutions)}
+	capped := session.agent()
 	measure := func(standards review.Standards, note string) eval.Result {
-		return eval.NewPanel(engine, standards).Measure(ctx, changes, opts.repeat, func(c eval.Case, status eval.Status) {
+		req := review.Request{Agent: capped, Index: session.index, Standards: standards}
+		return eval.NewPanel(session.Engine, req).Measure(ctx, changes, opts.repeat, func(c eval.Case, status eval.Status) {
 			done++
 			fmt.Fprintf(a.Stderr, "[%d/%d] %s: %s\n", done, total, text.Line(c.Name+note, 0), status)
 		})

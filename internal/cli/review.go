@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"aes/internal/project"
 	"aes/internal/review"
 	"aes/internal/review/reviewers"
+	"aes/internal/review/scanner"
 	"aes/internal/run"
 	"aes/internal/text"
 	"aes/internal/ui/report"
@@ -26,10 +28,15 @@ import (
 
 type reviewOptions struct {
 	review.Scope
-	pr                     int
-	reviewers, imports     []string
-	spec, format, provider string
-	post, fresh            bool
+	pr        int
+	reviewers []string
+	imports   []string
+	spec      string
+	format    string
+	provider  string
+	probes    string
+	post      bool
+	fresh     bool
 }
 
 // scannersOnly reports whether the review is to call no agent.
@@ -55,7 +62,8 @@ and untracked files included.`,
   aes review server/booking.py --format json`,
 		Args: cmdline.Takes(0, math.MaxInt),
 		RunE: inCheckout(func(ctx context.Context, p *project.Project, paths []string) error {
-			if opts.format = strings.ToLower(opts.format); a.json && !cmd.Flags().Changed("format") {
+			opts.format = strings.ToLower(opts.format)
+			if a.json && !cmd.Flags().Changed("format") {
 				opts.format = "json"
 			}
 			switch {
@@ -63,6 +71,8 @@ and untracked files included.`,
 				return errors.New("--json and --format cannot go together: keep one")
 			case !slices.Contains(reviewFormats, opts.format):
 				return fmt.Errorf("--format: want one of %s, not %q", strings.Join(reviewFormats, ", "), opts.format)
+			case !slices.Contains([]string{"", "auto", "always", "never"}, opts.probes):
+				return fmt.Errorf("--probes: want auto, always or never, not %q", opts.probes)
 			case len(paths) > 0 && (opts.Base != "" || opts.Staged || opts.pr != 0):
 				return errors.New("paths are reviewed whole, so they go without --base, --staged and --pr")
 			case opts.post && opts.pr == 0:
@@ -81,7 +91,8 @@ and untracked files included.`,
 	flags.StringVar(&opts.Base, "base", "", "review all from the merge base with this `ref` to the working tree")
 	flags.BoolVar(&opts.Staged, "staged", false, "review what is staged")
 	flags.IntVar(&opts.pr, "pr", 0, "review the pull request with this `number`, by its base's config")
-	flags.StringSliceVar(&opts.reviewers, "reviewers", nil, "use these `names` in place of review.branch; none calls no agent")
+	flags.StringSliceVar(&opts.reviewers, "reviewers", nil, "use these `names` in place of review.branch; auto lets aes choose, all calls every one, none calls no agent")
+	flags.StringVar(&opts.probes, "probes", "", "use this `mode` in place of review.probes: auto, always or never")
 	flags.StringArrayVar(&opts.imports, "import", nil, "add a scanner's findings from this SARIF `file`; may be repeated")
 	flags.StringVar(&opts.spec, "spec", "", "judge against the requirements of this `spec`")
 	flags.StringVar(&opts.format, "format", "text", strings.Join(reviewFormats, ", "))
@@ -103,34 +114,41 @@ func (a *App) review(ctx context.Context, p *project.Project, opts reviewOptions
 		return err
 	}
 	s.cfg.UseProvider(opts.provider)
-	engine, err := review.New(p, s.cfg, ".review")
-	if err != nil {
-		return err
-	}
-	defer engine.Close()
-	scans, err := engine.Import(opts.imports)
+	s.cfg.Review.Probes = cmp.Or(opts.probes, s.cfg.Review.Probes)
+	scans, logs, err := scanner.Import(p.Repo.Dir, opts.imports)
 	if err != nil {
 		return fmt.Errorf("--import: %w", err)
 	}
+	s.cfg.Review.Hide = append(s.cfg.Review.Hide, logs...)
+	session, err := openReviewSession(p, s.cfg, ".review")
+	if err != nil {
+		return err
+	}
+	defer session.Close()
 	req := review.Request{Phase: "review", Base: s.Base, Tree: s.Tree, Whole: s.whole, Fresh: opts.fresh, Scans: scans}
 	req.Work = project.Digest(append([]string{s.series}, s.whole...)...)
 	if !opts.scannersOnly() {
-		if req, err = a.withPanel(ctx, p, engine, s, opts, req); err != nil {
+		if err := a.addPanel(ctx, session, s, opts, &req); err != nil {
 			return err
 		}
+		copyOptions, tree, err := session.cleanCopy(ctx, s)
+		if err != nil {
+			return err
+		}
+		req.RunChecks = func(ctx context.Context) (string, error) { return runChecks(ctx, copyOptions, tree) }
+		req.Probes = a.probes(ctx, session, s, copyOptions, tree)
+		defer req.Probes.Runner.Close()
 	}
-	var names []string
-	for _, reviewer := range req.Panel {
-		names = append(names, reviewer.Name)
-	}
+	names := alwaysCalled(req.Panel)
 	if s.Base != s.Tree || len(paths) > 0 {
 		fmt.Fprintf(a.Stderr, "Reviewing %s, with %s\n", text.Line(s.HeadName, 200), text.Line(strings.Join(slices.Concat(names, opts.imports), ", "), 0))
 	}
-	result, incomplete := engine.ReviewAgain(ctx, project.Digest(slices.Concat([]string{s.series}, names, s.whole)...), req)
+	result, incomplete := session.ReviewAgain(ctx, project.Digest(slices.Concat([]string{s.series}, names, s.whole)...), req)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	result.Base, result.Head = s.BaseName, s.HeadName
+	result.Base = s.BaseName
+	result.Head = s.HeadName
 	if err := a.printReview(result, opts.format); err != nil {
 		return err
 	}
@@ -147,63 +165,73 @@ func (a *App) review(ctx context.Context, p *project.Project, opts reviewOptions
 	return incomplete
 }
 
-// withPanel adds to a request the reviewers and all that they judge by.
-func (a *App) withPanel(ctx context.Context, p *project.Project, engine *review.Engine, s subject, opts reviewOptions, req review.Request) (_ review.Request, err error) {
-	if err := a.sandboxNotices(ctx, engine); err != nil {
-		return req, err
+// alwaysCalled names the reviewers of a panel that read every change, and then mentions any that are on call.
+func alwaysCalled(panel []reviewers.Reviewer) []string {
+	var names []string
+	for _, reviewer := range panel {
+		if !reviewer.OnCall {
+			names = append(names, reviewer.Name)
+		}
+	}
+	if len(names) < len(panel) {
+		names = append(names, "and any specialist that it needs")
+	}
+	return names
+}
+
+// addPanel adds to a request the reviewers, their agent, and all that they judge by.
+func (a *App) addPanel(ctx context.Context, session *reviewSession, s subject, opts reviewOptions, req *review.Request) (err error) {
+	p := session.project
+	if err := a.sandboxNotices(ctx, session); err != nil {
+		return err
 	}
 	trees := []string{s.Base, s.Tree}
 	if s.rev != "" {
 		base, err := p.Repo.Commit(s.rev)
 		if err != nil {
-			return req, err
+			return err
 		}
 		trees = []string{base.Tree}
-		if err := engine.TakeAgentsFrom(base.Tree); err != nil {
-			return req, err
+		if err := session.takeAgentsFrom(base.Tree); err != nil {
+			return err
 		}
 	}
+	req.Agent = session.agent()
+	req.Index = session.index
 	if opts.reviewers == nil {
-		opts.reviewers = s.cfg.Review.Branch
+		opts.reviewers = s.cfg.Review.BranchReviewers()
 	}
 	if len(opts.reviewers) == 0 {
-		return req, errors.New("there are no reviewers: name some with --reviewers, or in review.branch")
+		return errors.New("there are no reviewers: name some with --reviewers, or in review.branch")
 	}
-	if req.Standards, err = engine.Standards(opts.reviewers, trees...); err != nil {
-		return req, err
+	req.Standards, err = review.StandardsAt(p.Repo, opts.reviewers, trees...)
+	if err != nil {
+		return err
 	}
 	allowed, err := policy.Load(p.Repo.Tree(trees[0]).Read)
 	if err != nil {
-		return req, fmt.Errorf("the base's policy: %w", err)
+		return fmt.Errorf("the base's policy: %w", err)
 	}
 	req.Permits = allowed.Permits()
 	for _, warning := range req.Rules.Warnings {
 		a.warn(warning)
 	}
 	withChecks := slices.ContainsFunc(req.Panel, func(r reviewers.Reviewer) bool { return r.Checks })
-	if err := a.vet(ctx, p, s.cfg.TrustedSettings(withChecks), s.rev); err != nil {
-		return req, err
+	if err := a.vet(ctx, p, s.cfg.TrustedSettings(withChecks), s.rev); err != nil || opts.spec == "" {
+		return err
 	}
-	req.Checks = func(ctx context.Context) (string, error) {
-		if s.rev != "" {
-			return engine.RunChecks(ctx, cleancopy.Subject{Tree: s.Tree, Parent: s.rev}, true)
-		}
-		return engine.RunChecks(ctx, ownSubject(ctx, p, s.Tree), false)
+	name, err := run.In(p).Name(opts.spec)
+	if err != nil {
+		return err
 	}
-	if opts.spec != "" {
-		name, err := run.In(p).Name(opts.spec)
-		if err != nil {
-			return req, err
-		}
-		// The base's requirements, unless the change brings the spec.
-		requirements, err := run.In(p).Requirements(name, trees[0])
-		if err != nil {
-			requirements, err = run.In(p).Requirements(name, s.Tree)
-		}
-		req.Brief.Requirements, req.SpecDir = []prompt.Section{requirements}, filepath.ToSlash(filepath.Dir(requirements.Name))
-		return req, err
+	// The base's requirements, unless the change brings the spec.
+	requirements, err := run.In(p).Requirements(name, trees[0])
+	if err != nil {
+		requirements, err = run.In(p).Requirements(name, s.Tree)
 	}
-	return req, nil
+	req.Brief.Requirements = []prompt.Section{requirements}
+	req.SpecDir = filepath.ToSlash(filepath.Dir(requirements.Name))
+	return err
 }
 
 func (a *App) printReview(result review.Report, format string) error {
@@ -216,16 +244,4 @@ func (a *App) printReview(result review.Report, format string) error {
 	}
 	a.json = format == "json"
 	return show(a, result, report.Text)
-}
-
-// sandboxNotices says how reviewers are confined, and fails if they must be and cannot.
-func (a *App) sandboxNotices(ctx context.Context, engine *review.Engine) error {
-	if err := a.askWithoutSandbox(ctx, engine.Sandbox()); err != nil {
-		return err
-	}
-	notices, err := engine.Notices(ctx)
-	for _, notice := range notices {
-		a.warn(notice)
-	}
-	return err
 }

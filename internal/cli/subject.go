@@ -21,6 +21,8 @@ type subject struct {
 	// rev is the commit that cfg and the standards come from; "" for the checkout and the merge base.
 	rev   string
 	whole []string
+	// foreign is set for a pull request, and for a branch with other people's commits.
+	foreign bool
 	// series names the reviews that are rounds of the same work.
 	series string
 	forge  forge.Forge
@@ -48,6 +50,12 @@ func (a *App) localSubject(ctx context.Context, p *project.Project, opts reviewO
 		}
 	}
 	s.series = p.Repo.Dir + s.HeadName
+	if s.BaseCommit != "" {
+		s.foreign, err = p.Repo.HasOthersCommits(ctx, s.BaseCommit+"..HEAD")
+		if err != nil {
+			return s, err
+		}
+	}
 	for _, arg := range paths {
 		name, err := repositoryPath(p, arg)
 		if err != nil {
@@ -59,7 +67,8 @@ func (a *App) localSubject(ctx context.Context, p *project.Project, opts reviewO
 		s.whole = append(s.whole, name)
 	}
 	if len(paths) > 0 {
-		s.BaseName, s.HeadName = "", "the whole of "+strings.Join(s.whole, ", ")
+		s.BaseName = ""
+		s.HeadName = "the whole of " + strings.Join(s.whole, ", ")
 	}
 	return s, a.useBaseGateways(ctx, p, s, opts)
 }
@@ -90,6 +99,7 @@ func (a *App) pullSubject(ctx context.Context, p *project.Project, opts reviewOp
 	if err := cmp.Or(baseErr, fromErr, headErr); err != nil {
 		return s, err
 	}
+	s.foreign = true
 	s.series = fmt.Sprint("pull request #", opts.pr)
 	s.Sides = review.Sides{Base: from.Tree, Tree: head.Tree, BaseName: fmt.Sprintf("%s (%.8s)", s.pull.Base, fork), HeadName: fmt.Sprintf("pull request %d (%.8s)", opts.pr, head.ID)}
 	if s.cfg, err = configIn(p, base.Tree); err != nil {

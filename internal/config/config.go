@@ -91,14 +91,29 @@ type Tasks struct {
 
 // Review names the reviewers, and what they must not see.
 type Review struct {
-	Task   []string `yaml:"task"`   // the reviewers of each task group; `[]` leaves it to the branch review
-	Branch []string `yaml:"branch"` // the [reviewers](reviewers.md) of the whole branch, and of `aes review`
+	Task   []string `yaml:"task"`   // the reviewers of each task group: unset, aes chooses them; `[]` leaves it to the branch review
+	Branch []string `yaml:"branch"` // the [reviewers](reviewers.md) of the whole branch, and of `aes review`: unset, aes chooses them
 	Hide   []string `yaml:"hide"`   // globs of paths that reviewers do not see
 
 	Parallel  int     `yaml:"parallel"`  // how many reviewers' calls run at once
 	Evaluator bool    `yaml:"evaluator"` // have each blocking finding challenged
 	Debate    bool    `yaml:"debate"`    // let a reviewer answer a refutation once
 	MinScore  float64 `yaml:"min_score"` // block below this score, out of 10
+
+	Probes string `yaml:"probes" oneof:"auto always never"` // run the evaluator's [probes](review.md#reproducing-findings): `auto` does so only in a sandbox, and on your own change
+}
+
+// TaskReviewers returns the names in review.task, or "auto" if it is unset.
+func (r Review) TaskReviewers() []string { return orAuto(r.Task) }
+
+// BranchReviewers returns the names in review.branch, or "auto" if it is unset.
+func (r Review) BranchReviewers() []string { return orAuto(r.Branch) }
+
+func orAuto(names []string) []string {
+	if names == nil {
+		return []string{"auto"}
+	}
+	return names
 }
 
 // Context holds the budget, in tokens, of each layer of a prompt that can be cut.
@@ -177,12 +192,9 @@ func Default() *Config {
 	return &Config{
 		Agents:   map[string]Agent{},
 		Workflow: "full",
-		Review: Review{
-			Task: []string{"rules"}, Branch: []string{"rules", "security", "performance", "style", "design", "root-cause", "ux"},
-			Parallel: 8, Evaluator: true,
-		},
-		MCP:     true,
-		Context: Context{Spec: 6000, Rules: 20000, Code: 4000, State: 500, Memory: 2000, Results: 10000},
+		Review:   Review{Parallel: 8, Evaluator: true, Probes: "auto"},
+		MCP:      true,
+		Context:  Context{Spec: 6000, Rules: 20000, Code: 4000, State: 500, Memory: 2000, Results: 10000},
 		Limits: Limits{
 			Attempts:      3,
 			CallTimeout:   30 * time.Minute,

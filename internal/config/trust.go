@@ -45,6 +45,9 @@ func (c *Config) TrustedSettings(withChecks bool) []TrustedSetting {
 	if own.Sandbox.Mode == "off" {
 		add("sandbox.mode", own.Sandbox.Mode)
 	}
+	if own.Review.Probes == "always" {
+		add("review.probes", own.Review.Probes)
+	}
 	if withChecks {
 		add("notify.command", own.Notify.Command...)
 		add("notify.webhook", own.Notify.Webhook)

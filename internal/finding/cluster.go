@@ -11,7 +11,8 @@ func cluster(affinity [][]float32) [][]int {
 	groups := make([][]int, len(affinity))
 	open := make([]int, len(affinity)) // the groups that may still grow
 	for i := range groups {
-		groups[i], open[i] = []int{i}, i
+		groups[i] = []int{i}
+		open[i] = i
 	}
 	// Following nearest neighbours until two choose each other gives the same
 	// groups as always joining the closest pair, in quadratic time.
@@ -21,7 +22,9 @@ func cluster(affinity [][]float32) [][]int {
 			chain = append(chain, open[0])
 		}
 		last := len(chain) - 1
-		tip, previous, best := chain[last], -1, float32(0)
+		tip := chain[last]
+		previous := -1
+		best := float32(0)
 		if last > 0 {
 			previous = chain[last-1]
 			best = *at(tip, previous)
@@ -29,7 +32,8 @@ func cluster(affinity [][]float32) [][]int {
 		nearest := previous
 		for _, other := range open {
 			if other != tip && *at(tip, other) > best {
-				nearest, best = other, *at(tip, other)
+				nearest = other
+				best = *at(tip, other)
 			}
 		}
 		if nearest != previous {
@@ -43,13 +47,15 @@ func cluster(affinity [][]float32) [][]int {
 			continue
 		}
 		kept := min(tip, nearest)
-		m, n := float64(len(groups[kept])), float64(len(groups[closed]))
+		m := float64(len(groups[kept]))
+		n := float64(len(groups[closed]))
 		for _, other := range open {
 			if other != kept {
 				*at(kept, other) = float32((m*float64(*at(kept, other)) + n*float64(*at(closed, other))) / (m + n))
 			}
 		}
-		groups[kept], groups[closed] = append(groups[kept], groups[closed]...), nil
+		groups[kept] = append(groups[kept], groups[closed]...)
+		groups[closed] = nil
 		slices.Sort(groups[kept])
 	}
 	return slices.DeleteFunc(groups, func(g []int) bool { return g == nil })

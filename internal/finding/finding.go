@@ -61,6 +61,8 @@ type Finding struct {
 	Consequence  string   `json:"consequence,omitempty"`
 	Fix          string   `json:"fix,omitempty"`
 	Irreversible bool     `json:"irreversible,omitempty"`
+	// Unconfirmed is set when the finding rests on something outside the repository that its reviewer could not check.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 	// Options are fixes that differ in what users get, among which a person must choose.
 	Options []string `json:"options,omitempty"`
 
@@ -73,14 +75,17 @@ type Finding struct {
 	Ambiguous bool `json:"ambiguous,omitempty"`
 	// Removed is set when the quote exists only before the change, to which Line then refers.
 	Removed bool `json:"removed,omitempty"`
-	// Output is what a failed program printed, perhaps cut, and Log the file that has it all.
+	// Output is what a failed program printed, perhaps cut.
 	Output string `json:"output,omitempty"`
-	Log    string `json:"log,omitempty"`
+	// Log is the file that has all of the output.
+	Log string `json:"log,omitempty"`
 	// Dismissed is how a person resolved it, while its code is unchanged: issue, wontfix or wrong.
 	Dismissed string `json:"dismissed,omitempty"`
 	// Demoted says why a block was taken away.
 	Demoted string   `json:"demoted"`
 	Reports []Report `json:"reports"`
+
+	Reproduction
 }
 
 // Report is one source's account of a finding.
@@ -129,7 +134,8 @@ func (f Finding) Place() string {
 // Demote takes the block away, and says why.
 func (f *Finding) Demote(reason string) {
 	if f.Blocking {
-		f.Blocking, f.Demoted = false, reason
+		f.Blocking = false
+		f.Demoted = reason
 	}
 }
 

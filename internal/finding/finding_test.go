@@ -130,3 +130,23 @@ func TestIDSurvivesAMoveButNotAnotherFile(t *testing.T) {
 		t.Errorf("ids: %s, %s, %s", all[0].ID, all[1].ID, all[2].ID)
 	}
 }
+
+func TestMergeJoinsOneFaultFromSeveralAngles(t *testing.T) {
+	report := func(reviewer string, line int, title string) Finding {
+		return Finding{Title: title, Blocking: true, Proved: true, Path: "a.go", Line: line, Quote: "x", Reports: []Report{{Reviewer: reviewer, Title: title}}}
+	}
+	merged := Merge([]Finding{
+		report("a", 5, "All sessions share one cart, kept in a global"),
+		report("b", 5, "Sessions share one cart, so buyers see strangers' items"),
+		report("c", 5, "Buyers see strangers' items in the cart of all sessions"),
+		report("d", 5, "An empty list panics"),
+		report("a", 7, "All sessions share one wish list, kept in a global"),
+	})
+	var sizes []int
+	for _, f := range merged {
+		sizes = append(sizes, len(f.Reports))
+	}
+	if fmt.Sprint(sizes) != "[3 1 1]" {
+		t.Errorf("the findings have %v reports", sizes)
+	}
+}

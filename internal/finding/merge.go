@@ -18,6 +18,9 @@ const (
 	// alikeToHide is for when a mistake would hide a fault: between two
 	// blockers on different lines, or behind an earlier review's finding.
 	alikeToHide = 0.36
+	// alikeFromAnotherAngle is the least for two blockers on the same lines, of which one may name a fault's
+	// cause and the other its effect. They are merged only if all the reports on average are alikeInPlace.
+	alikeFromAnotherAngle = 0.18
 	// alikeRepeated is for one reviewer, who seldom says a thing twice.
 	alikeRepeated = 0.6
 )
@@ -66,7 +69,8 @@ func sameTitle(a, b *Finding) bool { return a.Title != "" && strings.EqualFold(a
 // names the fault. The trigger and consequence can strengthen a likeness of
 // titles, but not create one: different faults often end the same way.
 func likeness(all []Finding) [][]float32 {
-	titles, accounts := make([]passage, len(all)), make([]passage, len(all))
+	titles := make([]passage, len(all))
+	accounts := make([]passage, len(all))
 	for i, f := range all {
 		subject := text.Words(f.Path + " " + f.Quote)
 		titles[i] = passage{text.Words(f.Title), subject}
@@ -101,9 +105,12 @@ func affinityOf(a, b *Finding, alike float64) float64 {
 	if a.Path != "" && b.Path != "" {
 		need = alikeInPlace
 	}
+	sameLines := false
 	// The lines of removed code count in another version of the file.
 	if a.Proved && b.Proved && a.Removed == b.Removed {
-		switch gap := max(a.Line-b.lastLine(), b.Line-a.lastLine()); {
+		gap := max(a.Line-b.lastLine(), b.Line-a.lastLine())
+		sameLines = gap <= 0
+		switch {
 		case gap > nearLines, gap > 0 && repeated:
 			return never
 		case gap > 0 && blockers:
@@ -113,13 +120,27 @@ func affinityOf(a, b *Finding, alike float64) float64 {
 	if repeated && a.Path != "" {
 		need = alikeRepeated
 	}
-	if blockers && alike <= need {
+	// A wrong merge of two blockers would hide a fault.
+	least := need
+	if sameLines && !repeated {
+		least = alikeFromAnotherAngle
+	}
+	if blockers && alike <= least {
 		return never
 	}
 	return alike - need
 }
 
 func (f *Finding) lastLine() int { return f.Line + strings.Count(strings.TrimSpace(f.Quote), "\n") }
+
+// Join makes one finding of several that are known to be one fault.
+func Join(members ...Finding) Finding {
+	indices := make([]int, len(members))
+	for i := range indices {
+		indices[i] = i
+	}
+	return join(members, indices)
+}
 
 // join makes one finding of the members of all.
 func join(all []Finding, members []int) Finding {
@@ -148,7 +169,7 @@ func join(all []Finding, members []int) Finding {
 // standing is higher for a finding that is fitter to speak for its duplicates.
 func (f *Finding) standing() int {
 	standing := 0
-	for _, has := range []bool{f.Blocking, f.Proved, strings.TrimSpace(f.Trigger) != "" && strings.TrimSpace(f.Consequence) != "", f.Path != ""} {
+	for _, has := range []bool{f.Blocking, f.Reproduced, f.Proved, strings.TrimSpace(f.Trigger) != "" && strings.TrimSpace(f.Consequence) != "", f.Path != ""} {
 		standing *= 2
 		if has {
 			standing++

@@ -28,7 +28,8 @@ func Absorb(all, scanned []Finding) []Finding {
 		at[spot{f.Path, f.Line}] = append(at[spot{f.Path, f.Line}], i)
 	}
 	for _, f := range scanned {
-		best, most := -1, 0.0
+		best := -1
+		most := 0.0
 		for line := f.Line - nearLines; f.Proved && line <= f.lastLine()+nearLines; line++ {
 			for _, i := range at[spot{f.Path, line}] {
 				other := &all[i]
@@ -37,8 +38,10 @@ func Absorb(all, scanned []Finding) []Finding {
 					slices.ContainsFunc(other.Reports, func(r Report) bool { return r.Scanner && r.Reviewer == f.Reports[0].Reviewer }) {
 					continue
 				}
-				if affinity := affinityOf(other, &f, float64(likeness([]Finding{*other, f})[1][0])); affinity > most {
-					best, most = i, affinity
+				affinity := affinityOf(other, &f, float64(likeness([]Finding{*other, f})[1][0]))
+				if affinity > most {
+					best = i
+					most = affinity
 				}
 			}
 		}
@@ -62,11 +65,15 @@ func reportsAt(scanned []Finding, f Finding, other *Finding) bool {
 func absorb(known, scanned Finding) Finding {
 	both := []Finding{known, scanned}
 	merged := join(both, []int{0, 1})
-	if merged.ID = scanned.ID; known.Scanned() {
+	merged.ID = scanned.ID
+	if known.Scanned() {
 		merged.ID = known.ID
 	}
-	merged.Trigger, merged.Consequence, merged.Fix = cmp.Or(merged.Trigger, known.Trigger), cmp.Or(merged.Consequence, known.Consequence), cmp.Or(merged.Fix, known.Fix)
-	if merged.Dismissed = cmp.Or(known.Dismissed, scanned.Dismissed); merged.Dismissed != "" {
+	merged.Trigger = cmp.Or(merged.Trigger, known.Trigger)
+	merged.Consequence = cmp.Or(merged.Consequence, known.Consequence)
+	merged.Fix = cmp.Or(merged.Fix, known.Fix)
+	merged.Dismissed = cmp.Or(known.Dismissed, scanned.Dismissed)
+	if merged.Dismissed != "" {
 		merged.Demote("a person resolved it as " + merged.Dismissed)
 	}
 	return merged

@@ -24,10 +24,12 @@ func cosines(passages []passage) [][]float32 {
 		for _, term := range p.terms {
 			id, known := ids[term]
 			if !known {
-				id, ids[term] = len(index), len(index)
+				id = len(index)
+				ids[term] = id
 				index = append(index, nil)
 			}
-			if n := len(index[id]); n == 0 || index[id][n-1].passage != i {
+			n := len(index[id])
+			if n == 0 || index[id][n-1].passage != i {
 				weight := 1.0
 				if slices.Contains(p.subject, term) {
 					weight = subjectWeight

@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"aes/internal/finding"
+	"aes/internal/secret"
+	"aes/internal/text"
 )
 
 // answer is a reviewer's reply.
@@ -18,6 +20,45 @@ type answer struct {
 	Scores    map[string]score `json:"scores,omitempty" jsonschema:"From 0 to 10, by criterion"`
 	Satisfied bool             `json:"satisfied,omitempty" jsonschema:"Only when there is no change: true if the code already does all that the task asks"`
 	Unread    []string         `json:"unread,omitempty" jsonschema:"Files of the change that you could not read"`
+
+	Consult     []string     `json:"consult,omitempty" jsonschema:"Only if offered: specialists to call"`
+	Outdated    []string     `json:"outdated,omitempty" jsonschema:"Ids of the earlier advice that no longer holds"`
+	Size        Size         `json:"size,omitempty" jsonschema:"Only if asked: bug, small or feature"`
+	PullRequest *PullRequest `json:"pull_request,omitempty" jsonschema:"Only if asked"`
+}
+
+// Size is how large a piece of work is. It is empty if nobody said.
+type Size string
+
+// The sizes.
+const (
+	SizeBug     Size = "bug"
+	SizeSmall   Size = "small"
+	SizeFeature Size = "feature"
+)
+
+// UnmarshalJSON reads a size in any letter case. Anything else is no size.
+func (s *Size) UnmarshalJSON(data []byte) error {
+	*s = Size(strings.ToLower(strings.Trim(string(data), `" `)))
+	if *s != SizeBug && *s != SizeSmall && *s != SizeFeature {
+		*s = ""
+	}
+	return nil
+}
+
+// PullRequest is a reviewer's account of a whole change. It is untrusted text.
+type PullRequest struct {
+	Title   string `json:"title,omitempty"`
+	Summary string `json:"summary,omitempty"`
+}
+
+// cleaned returns the text without secrets or terminal codes, or nil if it has no title.
+func (p *PullRequest) cleaned(mask *strings.Replacer) *PullRequest {
+	if p == nil || text.Line(p.Title, 0) == "" {
+		return nil
+	}
+	clean := func(s string) string { return strings.TrimSpace(text.Terminal(mask.Replace(secret.Redact(s)))) }
+	return &PullRequest{Title: text.Line(clean(p.Title), 0), Summary: clean(p.Summary)}
 }
 
 // admission matches a reviewer's own statement that it did not see the change.
@@ -31,7 +72,8 @@ var admission = sync.OnceValue(func() *regexp.Regexp {
 // that the reviewer said, and withheld the files that it was not shown.
 func (a answer) unread(reply string, withheld []string) string {
 	unread := slices.DeleteFunc(slices.Clone(a.Unread), func(name string) bool { return slices.Contains(withheld, strings.TrimPrefix(name, "./")) })
-	if files := strings.Trim(strings.Join(unread, ", "), ", "); files != "" {
+	files := strings.Trim(strings.Join(unread, ", "), ", ")
+	if files != "" {
 		return "it could not read " + files
 	}
 	if len(a.Findings) == 0 && admission().MatchString(a.Summary+"\n"+reply) {
@@ -45,10 +87,10 @@ type score float64
 
 func (s *score) UnmarshalJSON(data []byte) error {
 	number, _, _ := strings.Cut(strings.Trim(string(data), `" `), "/")
-	if *s = -1; number != "" {
-		if value, err := strconv.ParseFloat(number, 64); err == nil && value >= 0 && value <= 10 {
-			*s = score(value)
-		}
+	value, err := strconv.ParseFloat(number, 64)
+	*s = -1
+	if err == nil && value >= 0 && value <= 10 {
+		*s = score(value)
 	}
 	return nil
 }
@@ -67,6 +109,7 @@ type claim struct {
 	Consequence  string     `json:"consequence,omitempty"`
 	Fix          string     `json:"fix,omitempty"`
 	Irreversible bool       `json:"irreversible,omitempty"`
+	Unconfirmed  bool       `json:"unconfirmed,omitempty" jsonschema:"It rests on something outside the repository that you could not check"`
 	Cause        string     `json:"cause,omitempty" jsonschema:"Only if the work follows a wrong spec: requirements, design or tasks"`
 	Options      []string   `json:"options,omitempty" jsonschema:"Only if the possible fixes differ in what users get"`
 }
@@ -75,7 +118,8 @@ type claim struct {
 type lineNumber int
 
 func (n *lineNumber) UnmarshalJSON(data []byte) error {
-	if digits := bytes.FieldsFunc(data, func(r rune) bool { return r < '0' || r > '9' }); len(digits) > 0 {
+	digits := bytes.FieldsFunc(data, func(r rune) bool { return r < '0' || r > '9' })
+	if len(digits) > 0 {
 		first, _ := strconv.Atoi(string(digits[0][:min(len(digits[0]), 9)]))
 		*n = lineNumber(first)
 	}
@@ -86,7 +130,7 @@ func (c claim) finding(reviewer string) finding.Finding {
 	word := strings.NewReplacer("_", "-", " ", "-")
 	f := finding.Finding{
 		Title: c.Title, Blocking: c.Blocking, Rule: strings.TrimSpace(c.Rule), Path: c.Path, Line: int(c.Line), Quote: c.Quote,
-		Trigger: c.Trigger, Consequence: c.Consequence, Fix: c.Fix, Irreversible: c.Irreversible, Options: c.Options,
+		Trigger: c.Trigger, Consequence: c.Consequence, Fix: c.Fix, Irreversible: c.Irreversible, Unconfirmed: c.Unconfirmed, Options: c.Options,
 		Cause:    strings.TrimSuffix(strings.ToLower(strings.TrimSpace(c.Cause)), ".md"),
 		Severity: finding.Severity(strings.ToLower(strings.TrimSpace(c.Severity))),
 		Kind:     finding.Kind(word.Replace(strings.ToLower(strings.TrimSpace(c.Kind)))),

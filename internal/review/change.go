@@ -20,8 +20,12 @@ type Scope struct {
 
 // Sides is a change: two trees, with their names for a person.
 type Sides struct {
-	Base, Tree         string
-	BaseName, HeadName string
+	Base string
+	// BaseCommit is the commit whose tree is Base, or "" if there is none.
+	BaseCommit string
+	Tree       string
+	BaseName   string
+	HeadName   string
 }
 
 // Change returns the current change of a working tree.
@@ -35,13 +39,15 @@ func Change(ctx context.Context, p *project.Project, cfg *config.Config, scope S
 	if err != nil {
 		return sides, err
 	}
-	name, base := "HEAD", head
+	name := "HEAD"
+	base := head
 	if scope.Staged {
 		sides.HeadName = "the index"
 		sides.Tree, err = repo.StagedTree(ctx)
 	} else {
 		sides.HeadName = "the working tree of " + cmp.Or(branch, "a detached HEAD")
-		if sides.Tree, err = repo.WorkingTree(ctx); err == nil && (head != "" || scope.Base != "") {
+		sides.Tree, err = repo.WorkingTree(ctx)
+		if err == nil && (head != "" || scope.Base != "") {
 			name, base, err = mergeBase(ctx, repo, cfg, scope.Base, branch, head)
 		}
 	}
@@ -54,7 +60,9 @@ func Change(ctx context.Context, p *project.Project, cfg *config.Config, scope S
 		return sides, err
 	}
 	commit, err := repo.Commit(base)
-	sides.Base, sides.BaseName = commit.Tree, fmt.Sprintf("%s (%.8s)", name, base)
+	sides.Base = commit.Tree
+	sides.BaseCommit = base
+	sides.BaseName = fmt.Sprintf("%s (%.8s)", name, base)
 	return sides, err
 }
 
@@ -65,11 +73,13 @@ func mergeBase(ctx context.Context, repo *git.Repo, cfg *config.Config, name, br
 	}
 	if name == "" {
 		found, err := repo.DefaultBranch(ctx, remote)
-		if name = cmp.Or(cfg.Git.Base, found); err != nil || name == "" {
+		name = cmp.Or(cfg.Git.Base, found)
+		if err != nil || name == "" {
 			return "", "", cmp.Or(err, errors.New("cannot tell which branch this one is based on: name it with --base"))
 		}
 		// On the base branch itself, the change is what has not been pushed.
-		if pushed, _ := repo.Resolve("refs/remotes/" + remote + "/" + name); name == branch && pushed != "" {
+		pushed, _ := repo.Resolve("refs/remotes/" + remote + "/" + name)
+		if name == branch && pushed != "" {
 			name = remote + "/" + name
 		}
 	}

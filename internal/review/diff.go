@@ -6,9 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/bluekeyes/go-gitdiff/gitdiff"
-
 	"aes/internal/git"
+	"aes/internal/review/blind"
 )
 
 // partSize is the most diff that one call reads. It leaves a model room to open
@@ -30,7 +29,9 @@ func render(files []git.FileDiff) []string {
 		}
 	}
 	for _, file := range files {
-		title, lines, size := heading(file), numbered(file), 0
+		title := heading(file)
+		lines := numbered(file)
+		size := 0
 		for _, line := range lines {
 			size += len(line)
 		}
@@ -66,72 +67,34 @@ func heading(file git.FileDiff) string {
 	return "=== " + oneLine(file.Path) + " (" + status + ")"
 }
 
-func oneLine(name string) string { return strings.ReplaceAll(readable(name), "\n", `\n`) }
+func oneLine(name string) string { return strings.ReplaceAll(blind.Readable(name), "\n", `\n`) }
 
+// numbered returns a file's hunks as lines with their numbers. A very long line is folded.
 func numbered(file git.FileDiff) []string {
 	var lines []string
 	for _, hunk := range file.Hunks {
-		lines = append(lines, strings.TrimSpace("@@ "+readable(hunk.Comment))+"\n")
-		eachLine(hunk, func(line gitdiff.Line, number int) {
-			rest := readable(strings.TrimSuffix(line.Line, "\n"))
-			for label := strconv.Itoa(number); ; label = "" {
+		lines = append(lines, strings.TrimSpace("@@ "+blind.Readable(hunk.Comment))+"\n")
+		for line := range git.HunkLines(hunk) {
+			rest := blind.Readable(strings.TrimSuffix(line.Line.Line, "\n"))
+			for label := strconv.Itoa(line.Number()); label != "" || rest != ""; label = "" {
 				cut := min(len(rest), maxLine)
 				for cut < len(rest) && !utf8.RuneStart(rest[cut]) {
 					cut--
 				}
 				lines = append(lines, fmt.Sprintf("%s|%s%s\n", label, line.Op, rest[:cut]))
-				if rest = rest[cut:]; rest == "" {
-					break
-				}
+				rest = rest[cut:]
 			}
-		})
+		}
 	}
 	return lines
 }
 
-// eachLine visits a hunk's lines with their numbers: in the old file for a
-// removed line, otherwise in the new one.
-func eachLine(hunk *gitdiff.TextFragment, visit func(line gitdiff.Line, number int)) {
-	before, after := int(hunk.OldPosition), int(hunk.NewPosition)
-	for _, line := range hunk.Lines {
-		if line.New() {
-			visit(line, after)
-			after++
-		} else {
-			visit(line, before)
-		}
-		if line.Old() {
-			before++
-		}
+// changedLineCount counts the lines that some files gain and lose.
+func changedLineCount(files ...git.FileDiff) int {
+	count := 0
+	for _, file := range files {
+		added, deleted := file.Lines()
+		count += added + deleted
 	}
-}
-
-// removes reports whether the change removes a line of the old file.
-func removes(file git.FileDiff, oldLine int) bool {
-	found := false
-	for _, hunk := range file.Hunks {
-		eachLine(hunk, func(line gitdiff.Line, number int) { found = found || !line.New() && number == oldLine })
-	}
-	return found
-}
-
-// adds reports whether the change writes any line of the new file from first to last.
-func adds(file git.FileDiff, first, last int) bool {
-	found := false
-	for _, hunk := range file.Hunks {
-		if int64(last) >= hunk.NewPosition && int64(first) < hunk.NewPosition+hunk.NewLines {
-			eachLine(hunk, func(line gitdiff.Line, number int) { found = found || !line.Old() && first <= number && number <= last })
-		}
-	}
-	return found
-}
-
-// covers reports whether a line of the new file lies in one of the change's hunks.
-func covers(file git.FileDiff, line int) bool {
-	for _, hunk := range file.Hunks {
-		if n := int64(line); n >= hunk.NewPosition && n < hunk.NewPosition+hunk.NewLines {
-			return true
-		}
-	}
-	return false
+	return count
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"aes/internal/review/scanner"
 	"aes/internal/testkit"
 )
 
@@ -14,7 +15,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 	opensWhole[Sighting](t, s, "findings")
 	opensWhole[Resolution](t, s, "resolutions")
 	opensWhole[series](t, s, "rounds")
-	opensWhole[ledger](t, s, "scans")
+	opensWhole[scanner.Ledger](t, s, "scans")
 	if all, err := s.resolutions(); err != nil || len(all) != 3 {
 		t.Errorf("%d resolutions, want 3: %v", len(all), err)
 	}

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"math"
 	"path"
 	"strconv"
@@ -8,37 +9,38 @@ import (
 
 	"aes/internal/finding"
 	"aes/internal/git"
+	"aes/internal/review/blind"
 	"aes/internal/secret"
-	"aes/internal/text"
 )
 
 // evidence is the repository before and after a change, in which quotes are looked up.
 type evidence struct {
-	before, after git.Tree
-	files         []git.FileDiff
-	workspace     string
-	mask          *strings.Replacer
+	before    git.Tree
+	after     git.Tree
+	files     []git.FileDiff
+	workspace string
+	mask      *strings.Replacer
 }
 
 // prove looks for a finding's quote, and corrects its path and line from the match.
 func (e evidence) prove(f *finding.Finding) {
 	name, line := splitPlace(f.Path)
-	if f.Path = name; f.Line == 0 {
-		f.Line = line
-	}
-	f.Path = e.resolve(f.Path)
+	f.Path = e.resolve(name)
+	f.Line = cmp.Or(f.Line, line)
 	oldPath := f.Path
 	var change git.FileDiff
 	for _, file := range e.files {
 		if file.Path == f.Path && file.Old.Path != "" {
-			change, oldPath = file, file.Old.Path
+			change = file
+			oldPath = file.Old.Path
 		}
 	}
-	after := content(e.after, f.Path)
-	before := content(e.before, oldPath)
+	after := blind.FileText(e.after, f.Path)
+	before := blind.FileText(e.before, oldPath)
 	// The reviewer saw the change without its secrets, and other files with theirs.
 	redact := func(s string) string { return s }
-	if both := before + "\n" + after + "\n" + f.Path; secret.Redact(both) != both {
+	both := before + "\n" + after + "\n" + f.Path
+	if secret.Redact(both) != both {
 		redact = secret.Redactor(both)
 	}
 	for _, field := range []*string{&before, &after, &f.Quote, &f.Title, &f.Reports[0].Title, &f.Trigger, &f.Consequence, &f.Fix} {
@@ -47,11 +49,14 @@ func (e evidence) prove(f *finding.Finding) {
 	now := finding.Locate(after, f.Quote, f.Line)
 	then := finding.Locate(before, f.Quote, f.Line)
 	// A removed line may have a twin that stays. The nearer one is meant.
-	if then > 0 && (now == 0 || removes(change, then) && f.Line > 0 && max(then-f.Line, f.Line-then) < max(now-f.Line, f.Line-now)) {
-		f.Line, f.Proved, f.Removed = then, true, true
+	if then > 0 && (now == 0 || change.Removes(then) && f.Line > 0 && max(then-f.Line, f.Line-then) < max(now-f.Line, f.Line-now)) {
+		f.Line = then
+		f.Proved = true
+		f.Removed = true
 	} else if now > 0 {
 		f.Ambiguous = now != f.Line && finding.Locate(after, f.Quote, 0) != finding.Locate(after, f.Quote, math.MaxInt)
-		f.Line, f.Proved = now, true
+		f.Line = now
+		f.Proved = true
 	}
 }
 
@@ -59,7 +64,8 @@ func (e evidence) prove(f *finding.Finding) {
 func splitPlace(place string) (name string, line int) {
 	name = strings.Trim(place, "` \t\n")
 	for _, mark := range []string{"#L", ":"} {
-		if i := strings.LastIndex(name, mark); i > 0 {
+		i := strings.LastIndex(name, mark)
+		if i > 0 {
 			first, _, _ := strings.Cut(name[i+len(mark):], "-")
 			if n, err := strconv.Atoi(first); err == nil {
 				return name[:i], n
@@ -76,6 +82,7 @@ func (e evidence) resolve(name string) string {
 	}
 	slashed := strings.ReplaceAll(name, `\`, "/")
 	clean := path.Clean(strings.TrimPrefix(slashed, strings.ReplaceAll(e.workspace, `\`, "/")+"/"))
+	clean = strings.TrimPrefix(clean, blind.BeforeDir)
 	for _, candidate := range []string{name, clean, strings.TrimPrefix(clean, "b/"), strings.TrimPrefix(clean, "a/")} {
 		for _, tree := range []git.Tree{e.after, e.before} {
 			if _, err := tree.Find(candidate); err == nil {
@@ -85,18 +92,3 @@ func (e evidence) resolve(name string) string {
 	}
 	return clean
 }
-
-// content is a file as reviewers were shown it, or "" if it cannot be read.
-func content(tree git.Tree, name string) string {
-	data, err := tree.Read(name)
-	if err != nil {
-		return ""
-	}
-	if decoded, err := text.Decode(data); err == nil {
-		return readable(decoded)
-	}
-	return readable(string(data))
-}
-
-// readable makes file text fit for a prompt without changing its line numbers.
-func readable(s string) string { return text.Valid(strings.ReplaceAll(s, "\r", "")) }

@@ -25,24 +25,20 @@ const (
 	callerSpan = 8  // lines on each side of a use
 )
 
-// Index returns the repository's code index, or nil if it cannot be opened. It
-// is closed with the engine.
-func (e *Engine) Index() *index.Index {
-	e.opening.Do(func() { e.index, _ = index.Open(e.project) }) // a review can do without
-	return e.index
-}
-
 // touched is a symbol that a change edits or deletes.
 type touched struct{ name, path string }
 
-// related returns the callers and the tests of what the files change, most
+// relatedCode returns the callers and the tests of what the files change, most
 // relevant first, or nothing while the index is not ready.
-func (e *Engine) related(ctx context.Context, req Request, files []git.FileDiff, hidden func(string) bool) []prompt.Section {
-	symbols := e.touched(files)
-	if len(symbols) == 0 || e.Index() == nil {
+func (j *job) relatedCode(ctx context.Context, files []git.FileDiff, hidden func(string) bool) []prompt.Section {
+	if j.req.Index == nil {
 		return nil
 	}
-	view := e.Index().Ready(ctx, req.Tree, hidden)
+	symbols := j.touched(files)
+	if len(symbols) == 0 {
+		return nil
+	}
+	view := j.req.Index.Ready(ctx, j.req.Tree, hidden)
 	if view == nil {
 		return nil
 	}
@@ -52,7 +48,7 @@ func (e *Engine) related(ctx context.Context, req Request, files []git.FileDiff,
 	for _, s := range symbols {
 		counts := map[string]int{}
 		for _, use := range uses(view, s) {
-			if req.Permits.Name(use.Path, false) != nil {
+			if j.req.Permits.Name(use.Path, false) != nil {
 				continue
 			}
 			why := "which uses " + s.name
@@ -93,11 +89,7 @@ func uses(view *index.View, s touched) []index.Reference {
 
 // inDiff reports whether the reviewer already has a line.
 func inDiff(files []git.FileDiff, use index.Reference) bool {
-	return slices.ContainsFunc(files, func(f git.FileDiff) bool {
-		return f.Path == use.Path && slices.ContainsFunc(f.Hunks, func(h *gitdiff.TextFragment) bool {
-			return int(h.NewPosition) <= use.Line && use.Line < int(h.NewPosition+h.NewLines)
-		})
-	})
+	return slices.ContainsFunc(files, func(f git.FileDiff) bool { return f.Path == use.Path && f.Shows(use.Line) })
 }
 
 // touched returns the innermost symbols around the deleted and the added lines, outside tests.
@@ -128,7 +120,8 @@ func (e *Engine) touched(files []git.FileDiff) []touched {
 					}
 				}
 				if inner.Name != "" && !slices.ContainsFunc(list, func(t touched) bool { return t.name == inner.Name }) {
-					if list = append(list, touched{inner.Name, file.Path}); len(list) == maxNames {
+					list = append(list, touched{inner.Name, file.Path})
+					if len(list) == maxNames {
 						return list
 					}
 				}
@@ -140,18 +133,9 @@ func (e *Engine) touched(files []git.FileDiff) []touched {
 
 // changedLines numbers the lines that a change adds, or those that it deletes.
 func changedLines(file git.FileDiff, op gitdiff.LineOp) (lines []int) {
-	for _, hunk := range file.Hunks {
-		n := int(hunk.NewPosition)
-		if op == gitdiff.OpDelete {
-			n = int(hunk.OldPosition)
-		}
-		for _, line := range hunk.Lines {
-			if line.Op == op {
-				lines = append(lines, n)
-			}
-			if line.Op == op || line.Op == gitdiff.OpContext {
-				n++
-			}
+	for line := range git.HunkLines(file.Hunks...) {
+		if line.Op == op {
+			lines = append(lines, line.Number())
 		}
 	}
 	return lines

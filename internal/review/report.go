@@ -1,9 +1,14 @@
 package review
 
 import (
+	"fmt"
+	"strings"
+
 	"aes/internal/agent"
+	"aes/internal/agent/prompt"
 	"aes/internal/finding"
 	"aes/internal/git"
+	"aes/internal/review/scanner"
 )
 
 // Verdict is what aes concludes from a review.
@@ -20,8 +25,9 @@ const (
 // Report is the outcome of a review. Its lists are never nil.
 type Report struct {
 	Verdict Verdict `json:"verdict"`
-	// Base and Head name the two sides for a person, such as "main (1a2b3c4d)" and "the working tree".
+	// Base names the side before the change for a person, such as "main (1a2b3c4d)".
 	Base string `json:"base"`
+	// Head names the side after it, such as "the working tree".
 	Head string `json:"head"`
 	// Findings come blocking first, then by severity. Dismissed ones are among them.
 	Findings []finding.Finding `json:"findings"`
@@ -31,7 +37,7 @@ type Report struct {
 	// Reviewers has an entry for each reviewer that had something to read, then for the evaluator.
 	Reviewers []Outcome `json:"reviewers"`
 	// Scanners has an entry for each tool that was imported, and Closed holds what those no longer report.
-	Scanners []Scanner         `json:"scanners"`
+	Scanners []scanner.Tool    `json:"scanners"`
 	Closed   []finding.Finding `json:"closed"`
 	// Score is the weighted mean of Scores, from 0 to 10, and nil if nobody scored.
 	// Below MinScore, where that is set, the verdict is Block whatever the findings.
@@ -43,6 +49,12 @@ type Report struct {
 	// Lines is the size of what was read, and Seconds how long the review took.
 	Lines   int     `json:"lines"`
 	Seconds float64 `json:"seconds"`
+	// Outdated lists the ids of the earlier advice that no longer holds.
+	Outdated []string `json:"outdated"`
+	// Size is how large the work is, if the request asked and a reviewer said.
+	Size Size `json:"size,omitempty"`
+	// PullRequest is a title and a summary, if the request asked and a reviewer wrote them.
+	PullRequest *PullRequest `json:"pull_request,omitempty"`
 
 	// Satisfied is a reviewer's word that a task needed no change.
 	Satisfied bool `json:"-"`
@@ -52,7 +64,11 @@ type Report struct {
 
 // Outcome is one reviewer's part in a review.
 type Outcome struct {
-	Name    string `json:"name"`
+	Name string `json:"name"`
+	// Why says why it was called, or why it was skipped.
+	Why string `json:"why"`
+	// Skipped is set when it was not called, since it had read the change already.
+	Skipped bool   `json:"skipped,omitempty"`
 	Summary string `json:"summary"`
 	// Error says why it gave no usable answer.
 	Error string `json:"error,omitempty"`
@@ -63,15 +79,51 @@ type Outcome struct {
 	Seconds float64 `json:"seconds"`
 }
 
-// Scanner is one tool's part in a review.
-type Scanner struct {
-	Name     string `json:"name"`
-	Findings int    `json:"findings"`
-	// Clear counts its results that report no fault.
-	Clear int `json:"clear"`
-	// Error says why its findings may be only a part.
-	Error string `json:"error,omitempty"`
+func newReport(minScore float64) Report {
+	return Report{
+		Findings: []finding.Finding{}, Reasons: map[string]string{}, Reviewers: []Outcome{}, Scanners: []scanner.Tool{},
+		Closed: []finding.Finding{}, Scores: map[string]float64{}, MinScore: minScore, Outdated: []string{},
+	}
+}
+
+// Readers names the reviewers that have read the change, in this review or before it.
+func (r Report) Readers() []string {
+	var names []string
+	for _, outcome := range r.Reviewers {
+		if outcome.Name != evaluatorName && outcome.Error == "" {
+			names = append(names, outcome.Name)
+		}
+	}
+	return names
 }
 
 // BelowThreshold reports whether the score alone blocks.
 func (r Report) BelowThreshold() bool { return r.Score != nil && *r.Score < r.MinScore }
+
+// score averages each criterion over the answers that score it, and weighs the criteria.
+func (r *Report) score(criteria []prompt.Criterion, answers []answer) error {
+	var sum, weight float64
+	for _, criterion := range criteria {
+		var total, count float64
+		for _, reply := range answers {
+			for name, value := range reply.Scores {
+				name = strings.TrimSpace(name)
+				if value >= 0 && (strings.EqualFold(name, criterion.Name) || strings.EqualFold(name, criterion.Text)) {
+					total += float64(value)
+					count++
+				}
+			}
+		}
+		if count > 0 {
+			r.Scores[criterion.Name] = total / count
+			sum += criterion.Weight * total / count
+			weight += criterion.Weight
+		}
+	}
+	if weight > 0 {
+		r.Score = new(sum / weight)
+	} else if r.MinScore > 0 && len(criteria) > 0 && r.Lines > 0 && len(answers) > 0 {
+		return fmt.Errorf("review.min_score is %g, and no reviewer gave a score", r.MinScore)
+	}
+	return nil
+}

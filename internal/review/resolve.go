@@ -12,6 +12,7 @@ import (
 	"aes/internal/finding"
 	"aes/internal/git"
 	"aes/internal/project"
+	"aes/internal/review/blind"
 	"aes/internal/secret"
 )
 
@@ -23,7 +24,7 @@ const (
 	Wrong   = "wrong"
 )
 
-// Resolution is a person's word on a finding.
+// Resolution is a person's decision on a finding.
 type Resolution struct {
 	V       int             `json:"v"`
 	Finding finding.Finding `json:"finding"`
@@ -47,14 +48,18 @@ func Lookup(p *project.Project, id string) (Sighting, error) {
 	return seen, nil
 }
 
-// Resolve records a person's word on a finding, in place of any earlier one.
+// Resolve records a person's decision on a finding, in place of any earlier one.
 func Resolve(p *project.Project, seen Sighting, r Resolution) error {
-	r.V, r.Finding, r.Time = 1, seen.Finding, time.Now().UTC().Truncate(time.Second)
-	if f := seen.Finding; f.Proved {
+	f := seen.Finding
+	r.V = 1
+	r.Finding = f
+	r.Time = time.Now().UTC().Truncate(time.Second)
+	if f.Proved {
 		lines := slices.Collect(strings.Lines(quotedFile(p.Repo, f, seen.Base, seen.Tree)))
 		from := min(f.Line-1, len(lines))
 		to := min(len(lines), from+1+strings.Count(strings.TrimSpace(f.Quote), "\n"))
-		r.Code, r.Context = strings.Join(lines[from:to], ""), strings.Join(lines[max(0, from-neighbours):to], "")
+		r.Code = strings.Join(lines[from:to], "")
+		r.Context = strings.Join(lines[max(0, from-neighbours):to], "")
 	}
 	return storeOf(p).save("resolutions", seen.Finding.ID, r)
 }
@@ -67,7 +72,7 @@ func quotedFile(repo *git.Repo, f finding.Finding, base, tree string) string {
 	if f.Removed {
 		tree = base
 	}
-	return secret.Redact(content(repo.Tree(tree), f.Path))
+	return secret.Redact(blind.FileText(repo.Tree(tree), f.Path))
 }
 
 // Resolutions returns all that people have said of the repository's findings.
@@ -90,18 +95,18 @@ func (s store) resolutions() ([]Resolution, error) {
 
 // dismiss marks the findings that a person has dismissed, however they are worded
 // now and wherever their lines have moved, as long as those lines are unchanged.
-func (e *Engine) dismiss(req Request, found []finding.Finding) error {
+func (j *job) dismiss(found []finding.Finding) error {
 	if len(found) == 0 {
 		return nil
 	}
-	resolutions, err := e.store.resolutions()
+	resolutions, err := j.store.resolutions()
 	for i := range found {
 		f := &found[i]
 		for _, r := range resolutions {
 			if !r.dismisses(*f) {
 				continue
 			}
-			if !f.Proved || r.covers(quotedFile(e.repo, *f, req.Base, req.Tree), f.Line) {
+			if !f.Proved || r.covers(quotedFile(j.repo, *f, j.req.Base, j.req.Tree), f.Line) {
 				f.Dismissed = r.As
 				f.Demote("a person resolved it as " + r.As)
 			}
@@ -118,7 +123,9 @@ func (r Resolution) covers(content string, line int) bool {
 		}
 		return lines
 	}
-	have, code, context := squeeze(content), squeeze(r.Code), squeeze(r.Context)
+	have := squeeze(content)
+	code := squeeze(r.Code)
+	context := squeeze(r.Context)
 	var ends []int
 	for end := len(code); end <= len(have) && len(code) > 0; end++ {
 		if slices.Equal(have[end-len(code):end], code) {

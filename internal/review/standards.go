@@ -7,6 +7,7 @@ import (
 
 	"aes/internal/agent/prompt"
 	"aes/internal/finding"
+	"aes/internal/git"
 	"aes/internal/memory"
 	"aes/internal/project"
 	"aes/internal/project/rules"
@@ -23,13 +24,13 @@ type Standards struct {
 	Memory *memory.Memory
 }
 
-// Standards reads the standards from the first tree, which should be the change's
+// StandardsAt reads the standards from the first tree, which should be the change's
 // base, so that a change cannot weaken its own judge. Further trees only supply
 // reviewers that it lacks.
-func (e *Engine) Standards(names []string, trees ...string) (Standards, error) {
+func StandardsAt(repo *git.Repo, names []string, trees ...string) (Standards, error) {
 	sources := make([]rules.Source, len(trees))
 	for i, tree := range trees {
-		listing, err := e.repo.Tree(tree).List()
+		listing, err := repo.Tree(tree).List()
 		if err != nil {
 			return Standards{}, err
 		}
@@ -38,7 +39,7 @@ func (e *Engine) Standards(names []string, trees ...string) (Standards, error) {
 	return ReadStandards(names, sources...)
 }
 
-// ReadStandards is Engine.Standards for any sources of files.
+// ReadStandards is [StandardsAt] for any sources of files.
 func ReadStandards(names []string, sources ...rules.Source) (Standards, error) {
 	var s Standards
 	s.Rules = rules.Load(sources[0])
@@ -106,7 +107,8 @@ func (s Standards) Dormant(rule string) bool {
 // Without returns the standards less one rule or one of the project's lessons, and whether there was such a one.
 func (s Standards) Without(rule string) (Standards, bool) {
 	var found bool
-	if s.Rules, found = s.Rules.Without(rule); found || s.Memory == nil {
+	s.Rules, found = s.Rules.Without(rule)
+	if found || s.Memory == nil {
 		return s, found
 	}
 	// Forgetting the user's own knowledge would change it on disk.

@@ -60,7 +60,11 @@ func (s store) remember(findings []finding.Finding, base, tree string) error {
 
 // expire deletes old files, at most once a day.
 func (s store) expire() {
-	if info, err := os.Stat(s.file("", "expired")); err == nil && time.Since(info.ModTime()) < 24*time.Hour || s.save("", "expired", time.Now()) != nil {
+	last, err := os.Stat(s.file("", "expired"))
+	if err == nil && time.Since(last.ModTime()) < 24*time.Hour {
+		return
+	}
+	if err := s.save("", "expired", time.Now()); err != nil {
 		return
 	}
 	for _, kind := range []string{"answers", "findings", "rounds", "scans"} {

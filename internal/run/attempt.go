@@ -14,7 +14,6 @@ import (
 	"aes/internal/agent"
 	verify "aes/internal/check"
 	"aes/internal/finding"
-	"aes/internal/review"
 	"aes/internal/run/journal"
 	"aes/internal/text"
 )
@@ -102,7 +101,7 @@ func (r *Run) ownChecks(u *Unit, runner verify.Runner) (func(context.Context) (s
 		if err != nil {
 			return "", err
 		}
-		return review.CheckResults(results), nil
+		return verify.Describe(results), nil
 	}, err
 }
 

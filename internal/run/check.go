@@ -14,7 +14,7 @@ import (
 	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/git"
-	"aes/internal/review"
+	"aes/internal/review/blind"
 	"aes/internal/run/journal"
 	"aes/internal/run/workflow"
 )
@@ -56,11 +56,11 @@ func (r *Run) verify(ctx context.Context, u *Unit) error {
 // read. They meet any failure again. The function that it returns waits for it.
 func (r *Run) readAhead(ctx context.Context, u *Unit) func() {
 	var reading sync.WaitGroup
-	engine, err := r.engine(u.Key)
+	code := r.codeIndex()
 	reading.Go(func() {
 		_, _ = r.repo.Diff(ctx, u.Base, u.Tree)
-		if err == nil && engine.Index() != nil {
-			engine.Index().Ready(ctx, u.Tree, func(name string) bool { return review.Hidden(r.cfg.Review.Hide, name) })
+		if code != nil {
+			code.Ready(ctx, u.Tree, func(name string) bool { return blind.Hidden(r.cfg.Review.Hide, name) })
 		}
 	})
 	return reading.Wait

@@ -21,12 +21,16 @@ func (r *Run) cleanCopy(ctx context.Context) (*cleancopy.Copy, error) {
 	if r.copy != nil {
 		return r.copy, nil
 	}
-	opened, err := cleancopy.Open(ctx, cleancopy.Options{
-		Project: r.project, Name: r.name, GitDir: r.past.Worktree.GitDir, Planner: r.planner(), Sandbox: r.sandbox,
-		Log: r.checkLog, Watch: verify.Watch{Start: r.recordCommand, Line: r.opts.Output},
-	})
+	opened, err := cleancopy.Open(ctx, r.copyOptions())
 	r.copy = opened
 	return opened, err
+}
+
+func (r *Run) copyOptions() cleancopy.Options {
+	return cleancopy.Options{
+		Project: r.project, Name: r.name, GitDir: r.past.Worktree.GitDir, Planner: r.planner(), Sandbox: r.sandbox,
+		Log: r.checkLog, Watch: verify.Watch{Start: r.recordCommand, Line: r.opts.Output},
+	}
 }
 
 func (r *Run) planner() *cleancopy.Planner {

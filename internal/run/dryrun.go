@@ -75,7 +75,7 @@ func (p *Runs) DryRun(ctx context.Context, name string, cfg *config.Config, opts
 	if action.Verb == doStop {
 		o.Next = "stop, " + string(action.Stop.State) + ": " + action.Stop.Reason
 	}
-	task, branch := r.flow.Panels(cfg.Review.Task, cfg.Review.Branch)
+	task, branch := r.flow.Panels(cfg.Review.TaskReviewers(), cfg.Review.BranchReviewers())
 	o.Reviewers.Task, o.Reviewers.Branch = append([]string{}, task...), append([]string{}, branch...)
 	if err := r.foreseeCommands(ctx, &o); err != nil {
 		return o, err

@@ -27,8 +27,8 @@ func (r *Run) loadWorkflow() (known workflow.Workflow, err error) {
 		return nil, err
 	}
 	r.flow = known.Without(r.cfg.Skip)
-	task, branch := r.flow.Panels(r.cfg.Review.Task, r.cfg.Review.Branch)
-	if len(task)+len(branch) == 0 && len(r.cfg.Review.Task)+len(r.cfg.Review.Branch) > 0 {
+	task, branch := r.flow.Panels(r.cfg.Review.TaskReviewers(), r.cfg.Review.BranchReviewers())
+	if len(task)+len(branch) == 0 && len(r.cfg.Review.TaskReviewers())+len(r.cfg.Review.BranchReviewers()) > 0 {
 		return nil, fmt.Errorf("under the workflow %s nobody would review the code: name reviewers in it, or in review.task and review.branch", r.flowName)
 	}
 	for _, name := range slices.Compact([]string{r.cfg.Workflow, "full"}) {

@@ -7,6 +7,7 @@ import (
 
 	"aes/internal/finding"
 	"aes/internal/review"
+	"aes/internal/review/reviewers"
 	"aes/internal/run/journal"
 )
 
@@ -39,7 +40,7 @@ func (r *Run) standardsDigest(standards review.Standards, u *Unit, verdict *jour
 	for _, change := range changes {
 		paths = append(paths, change.Path)
 	}
-	standards.Panel = seated(standards.Panel, r.panelNames(u))
+	standards.Panel = reviewers.Select(standards.Panel, r.panelNames(u))
 	return standards.Digest(paths, verdict.Findings), nil
 }
 

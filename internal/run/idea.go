@@ -181,9 +181,6 @@ func (r *Run) readOnlyRequest(ctx context.Context, stage workflow.Stage) (agent.
 	if req.Prompt, err = r.render(ctx, &Unit{Maker: stage.Phase}, data); err != nil {
 		return req, err
 	}
-	engine, err := r.engine(stage.Name)
-	if err == nil {
-		req.Dir, err = engine.Workspace(r.committed.tree.ID)
-	}
+	req.Dir, err = r.blindCopy(r.committed.tree.ID)
 	return req, err
 }

@@ -94,8 +94,7 @@ func (r *Run) relevantCode(ctx context.Context, data *prompt.Data, u *Unit) []pr
 }
 
 func (r *Run) codeView(ctx context.Context, tree string) *index.View {
-	engine, err := r.engine(r.past.Unit)
-	if err != nil || engine.Index() == nil {
+	if r.codeIndex() == nil {
 		return nil
 	}
 	permits := r.policy.Permits()
@@ -105,10 +104,10 @@ func (r *Run) codeView(ctx context.Context, tree string) *index.View {
 			permits.Name(name, false) != nil
 	}
 	if r.looking() { // a preview can wait
-		view, _ := engine.Index().View(ctx, tree, closed)
+		view, _ := r.index.View(ctx, tree, closed)
 		return view
 	}
-	return engine.Index().Ready(ctx, tree, closed)
+	return r.index.Ready(ctx, tree, closed)
 }
 
 func list(lines []string, most int) string {

@@ -48,11 +48,7 @@ func (r *Run) askLearner(ctx context.Context, phase workflow.Phase, unit, tree s
 	if req.Prompt, err = r.prompts.Render(ctx, phase.Prompt, data); err != nil {
 		return answer, err
 	}
-	engine, err := r.engine(unit)
-	if err != nil {
-		return answer, err
-	}
-	if req.Dir, err = engine.Workspace(tree); err != nil {
+	if req.Dir, err = r.blindCopy(tree); err != nil {
 		return answer, err
 	}
 	return agent.Ask[lessonsAnswer](ctx, r.agent(unit), req)

@@ -9,23 +9,48 @@ import (
 	"strings"
 
 	"aes/internal/agent/prompt"
+	verify "aes/internal/check"
+	"aes/internal/check/probe"
 	"aes/internal/finding"
 	"aes/internal/git"
+	"aes/internal/index"
 	"aes/internal/review"
+	"aes/internal/review/blind"
 	"aes/internal/review/reviewers"
 	"aes/internal/run/journal"
 	"aes/internal/text"
 )
 
-// engine returns the review engine, with its calls booked to a unit.
-func (r *Run) engine(unit string) (_ *review.Engine, err error) {
-	if r.reviewer == nil {
-		if r.reviewer, err = review.New(r.project, r.cfg, r.name); err != nil {
-			return nil, err
-		}
+// blindCopies returns the copies that reviewers and other reading agents work in.
+func (r *Run) blindCopies() (_ *blind.Copies, err error) {
+	if r.copies == nil {
+		r.copies, err = blind.Open(r.project, r.name)
 	}
-	r.reviewer.Agent = r.agent(unit)
-	return r.reviewer, nil
+	return r.copies, err
+}
+
+// blindCopy returns a folder that holds a tree as reviewers see it.
+func (r *Run) blindCopy(tree string) (string, error) {
+	copies, err := r.blindCopies()
+	if err != nil {
+		return "", err
+	}
+	return copies.Tree(tree, r.cfg.Review.Hide)
+}
+
+// codeIndex returns the repository's code index, or nil if it cannot be opened.
+func (r *Run) codeIndex() *index.Index {
+	if r.index == nil {
+		r.index, _ = index.Open(r.project) // a prompt can do without
+	}
+	return r.index
+}
+
+// probesFor returns how the evaluator's probes are run on a tree. The caller closes the runner.
+func (r *Run) probesFor(tree string) (review.Probes, error) {
+	subject, err := r.subjectFor(tree)
+	refusal := probe.Refusal(r.cfg.Review.Probes, r.sandbox.Confines(), false)
+	return review.Probes{Runner: probe.NewRunner(r.copyOptions()), Subject: subject, Refusal: refusal}, err
 }
 
 // panelNames returns who reviews a unit.
@@ -36,11 +61,11 @@ func (r *Run) panelNames(u *Unit) []string {
 	case u.Kind == documentUnit:
 		return []string{u.Key}
 	case u.Kind == branchUnit:
-		return u.Judge.Panel(r.cfg.Review.Branch)
-	case len(u.Judge.Panel(r.cfg.Review.Task)) == 0 && u.Idle: // only a reviewer can say that nothing was needed
+		return u.Judge.Panel(r.cfg.Review.BranchReviewers())
+	case len(u.Judge.Panel(r.cfg.Review.TaskReviewers())) == 0 && u.Idle: // only a reviewer can say that nothing was needed
 		return []string{"rules"}
 	}
-	return u.Judge.Panel(r.cfg.Review.Task)
+	return u.Judge.Panel(r.cfg.Review.TaskReviewers())
 }
 
 // review has a unit's change judged, blind.
@@ -73,11 +98,18 @@ func (r *Run) review(ctx context.Context, u *Unit) error {
 	if len(req.Panel) == 0 || len(verdict.Findings) > 0 {
 		return record()
 	}
-	engine, err := r.engine(u.Key)
+	copies, err := r.blindCopies()
 	if err != nil {
 		return err
 	}
-	report, err := engine.Review(ctx, req)
+	req.Agent = r.agent(u.Key)
+	req.Index = r.codeIndex()
+	req.Probes, err = r.probesFor(u.Tree)
+	if err != nil {
+		return err
+	}
+	defer req.Probes.Runner.Close()
+	report, err := review.New(r.project, r.cfg, copies).Review(ctx, req)
 	// Also in a sandbox: a person may have edited a file that the commit or a rewind would write over.
 	if err := errors.Join(err, r.restore(context.WithoutCancel(ctx), u.Tree, "something during the review")); err != nil {
 		return err
@@ -115,7 +147,7 @@ func scoreSheet(report review.Report) string {
 }
 
 func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, err error) {
-	req = review.Request{Phase: u.Judge.Name, SpecDir: r.specDir(), Tasks: u.refs(), Base: u.Base, Tree: u.Tree, Always: u.assigned(), Wary: true}
+	req = review.Request{Phase: u.Judge.Name, SpecDir: r.specDir(), Tasks: u.refs(), Base: u.Base, Tree: u.Tree, Always: u.assigned(), ReviewNewGenerated: true}
 	if req.Brief, err = r.brief(ctx, u); err != nil {
 		return req, err
 	}
@@ -137,24 +169,16 @@ func (r *Run) reviewRequest(ctx context.Context, u *Unit) (req review.Request, e
 		req.Panel, req.Criteria = []reviewers.Reviewer{{Name: u.Key, Concern: concern}}, nil
 		return req, err
 	}
-	req.Panel = seated(req.Panel, names)
+	req.Panel = reviewers.Select(req.Panel, names)
 	// The spec is what code is judged by, and no part of the work.
 	req.Skip, req.Brief.LeftOut = r.bookkeeping, r.past.LeftOut
 	if u.assigned() { // aes commits its memory apart, so an edit of it here is the maker's
 		req.Skip = r.isSpecFile
 	}
-	req.Sealed = u.Kind == groupUnit && r.sandbox.EnforcesReadOnly()
-	req.Checks = func(context.Context) (string, error) {
-		return review.CheckResults(deref(r.past.Verdicts[r.checkDigest(baseUnit, u.Tree)]).Checks), nil
+	if checked, ok := r.past.Verdicts[r.checkDigest(baseUnit, u.Tree)]; ok {
+		req.Brief.CheckResults = verify.Describe(checked.Checks)
 	}
 	return req, nil
-}
-
-// seated returns the reviewers that have one of the names.
-func seated(all []reviewers.Reviewer, names []string) []reviewers.Reviewer {
-	return slices.DeleteFunc(slices.Clone(all), func(p reviewers.Reviewer) bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), p.Name) })
-	})
 }
 
 // changesCode reports whether two trees differ in more than bookkeeping: the
@@ -162,6 +186,6 @@ func seated(all []reviewers.Reviewer, names []string) []reviewers.Reviewer {
 func (r *Run) changesCode(from, to string) (bool, error) {
 	changes, err := r.repo.Changes(from, to)
 	return slices.ContainsFunc(changes, func(c git.Change) bool {
-		return !r.isSpecFile(c.Path) && !review.Hidden(r.cfg.Review.Hide, c.Path)
+		return !r.isSpecFile(c.Path) && !blind.Hidden(r.cfg.Review.Hide, c.Path)
 	}), err
 }

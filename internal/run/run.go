@@ -24,6 +24,7 @@ import (
 	"aes/internal/index"
 	"aes/internal/memory"
 	"aes/internal/review"
+	"aes/internal/review/blind"
 	"aes/internal/run/journal"
 	"aes/internal/run/workflow"
 	"aes/internal/sandbox"
@@ -139,7 +140,8 @@ type cached struct {
 	remotes     map[string]string // by base
 	host        forge.Forge
 	embedder    *index.Embedder
-	reviewer    *review.Engine
+	copies      *blind.Copies
+	index       *index.Index
 }
 
 func (r *Run) do(ctx context.Context, action Action, s State) error {
@@ -228,8 +230,11 @@ func (r *Run) lock() error {
 
 // Close releases the run's lock and its processes.
 func (r *Run) Close() {
-	if r.reviewer != nil {
-		r.reviewer.Close()
+	if r.copies != nil {
+		r.copies.Close()
+	}
+	if r.index != nil {
+		r.index.Close()
 	}
 	if r.copy != nil {
 		r.copy.Close()

@@ -17,7 +17,7 @@ func (r *Run) standards(ctx context.Context) (review.Standards, error) {
 	if err != nil || r.judge.at == base.ID {
 		return r.judge.Standards, err
 	}
-	task, branch := r.flow.Panels(r.cfg.Review.Task, r.cfg.Review.Branch)
+	task, branch := r.flow.Panels(r.cfg.Review.TaskReviewers(), r.cfg.Review.BranchReviewers())
 	names := slices.Concat(task, branch, []string{"rules"})
 	files, err := r.repo.Tree(base.Tree).List()
 	if err != nil {

@@ -104,7 +104,7 @@ func (r *Run) observeApproval(s *State, i int, docs *documents, tree string) boo
 // stepEvidence lists the commands that passed and the approvals that were given.
 func (r *Run) stepEvidence(w wording) string {
 	var out strings.Builder
-	if task, _ := r.flow.Panels(r.cfg.Review.Task, nil); len(task) == 0 {
+	if task, _ := r.flow.Panels(r.cfg.Review.TaskReviewers(), nil); len(task) == 0 {
 		fmt.Fprintf(&out, "- %s\n", w.of("Review of each task is switched off."))
 	}
 	for i, stage := range r.flow {

@@ -89,11 +89,6 @@ func (r *Run) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	if head, err := r.repo.Commit(r.past.Head); err == nil {
-		if engine, err := r.engine(r.past.Unit); err == nil {
-			engine.Warm(head.Tree)
-		}
-	}
 	gitDir, err := r.repo.AddWorktree(ctx, dir, r.branch())
 	if err != nil {
 		return err

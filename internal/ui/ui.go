@@ -92,6 +92,12 @@ func Finding(f finding.Finding) string {
 	if strings.TrimSpace(f.Output) != "" {
 		lines = append(lines, indent(check.KeyLines(f.Output, outputLines), "  | "))
 	}
+	if f.Probe != nil {
+		lines = append(lines, indent(head("$ "+f.Probe.Run, quoteLines), "  | "))
+	}
+	if strings.TrimSpace(f.ProbeOutput) != "" {
+		lines = append(lines, indent(check.KeyLines(f.ProbeOutput, outputLines), "  | "))
+	}
 	if f.Log != "" {
 		lines = append(lines, "  Log: "+text.Line(f.Log, 0))
 	}
@@ -108,7 +114,13 @@ func Explanation(f finding.Finding) [][2]string {
 	if f.Ambiguous {
 		fields = append(fields, [2]string{"Place", "the quoted code occurs more than once in the file, so the line may be another"})
 	}
-	fields = append(fields, [2]string{"Not blocking", f.Demoted})
+	if f.Unconfirmed {
+		fields = append(fields, [2]string{"Unconfirmed", "it rests on something outside the repository that its reviewer could not check"})
+	}
+	fields = append(fields, [2]string{"Not blocking", f.Demoted}, [2]string{"Not reproduced", f.NotReproduced})
+	if f.Reproduced {
+		fields = append(fields, [2]string{"Reproduced", "aes ran a probe, which showed the fault"})
+	}
 	return slices.DeleteFunc(fields, func(field [2]string) bool { return strings.TrimSpace(field[1]) == "" })
 }
 

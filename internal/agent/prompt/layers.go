@@ -90,7 +90,7 @@ func (d *Data) forget(layer Layer) {
 func (d *Data) FillFindings(budget config.Context, findings []finding.Finding) {
 	sections := make([]Section, len(findings))
 	for i, f := range findings {
-		sections[i] = Section{Name: text.Line(f.Title, 100), Text: f.Quote + f.Trigger + f.Consequence + f.Fix + f.Output, Why: "it stands against the work"}
+		sections[i] = Section{Name: text.Line(f.Title, 100), Text: f.Quote + f.Trigger + f.Consequence + f.Fix + f.Output + f.ProbeText(), Why: "it stands against the work"}
 	}
 	d.forget(Results)
 	d.Fill(Results, budget, sections)

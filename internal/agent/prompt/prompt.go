@@ -69,12 +69,31 @@ type Data struct {
 	ReadFirst    []string
 	CheckResults string
 	Reported     []finding.Finding // by this reviewer's earlier passes
+	OpenAdvice   []finding.Finding // from earlier reviews
+	OnlyNew      bool              // Diff is what changed since the reviewer's last round
+	BeforeDir    string            // the folder that holds the changed files as they were
+	Specialists  []string          // the reviewers that it may have called
+	AskSize      bool              // it says how large the work is
+	PullRequest  *PullRequest      // it writes the pull request's title and summary
 
 	// For a learner: what happened, from the journal.
 	Facts []string
 
 	// For the evaluator, and for a reviewer that answers it.
-	Cases []Case
+	Cases  []Case
+	MayRun bool // it works in a throw-away copy, and hands back probes
+}
+
+// PullRequest is what a reviewer needs to write a pull request's title and summary.
+type PullRequest struct {
+	// Title is the present one, if there is one. It is kept while it is true.
+	Title string
+	// Summary is the present one.
+	Summary string
+	// Language is the English name of the language to write them in, or "".
+	Language string
+	// Subjects are some of the project's commit subjects, as samples of its style.
+	Subjects []string
 }
 
 // Criterion is something that work is scored on.

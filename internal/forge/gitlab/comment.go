@@ -11,6 +11,7 @@ import (
 	sdk "gitlab.com/gitlab-org/api/client-go/v3"
 
 	"aes/internal/forge/adapter"
+	"aes/internal/git"
 )
 
 // Login implements [adapter.API].
@@ -179,28 +180,22 @@ func positionOf(v *sdk.MergeRequestDiffVersion, c adapter.Inline) *sdk.PositionO
 	if err != nil || len(files) == 0 {
 		return nil
 	}
-	for _, hunk := range files[0].TextFragments {
-		before := hunk.OldPosition
-		after := hunk.NewPosition
-		for _, line := range hunk.Lines {
-			var oldLine, newLine *int64
-			if line.Old() {
-				oldLine = new(before)
-				before++
-			}
-			if line.New() {
-				newLine = new(after)
-				after++
-			}
-			at := newLine
-			if c.Old {
-				at = oldLine
-			}
-			if at != nil && *at == int64(c.Line) {
-				return &sdk.PositionOptions{
-					PositionType: new("text"), BaseSHA: &v.BaseCommitSHA, StartSHA: &v.StartCommitSHA, HeadSHA: &v.HeadCommitSHA,
-					OldPath: &diff.OldPath, NewPath: &diff.NewPath, OldLine: oldLine, NewLine: newLine,
-				}
+	for line := range git.HunkLines(files[0].TextFragments...) {
+		var oldLine, newLine *int64
+		if line.Old() {
+			oldLine = new(int64(line.OldNumber))
+		}
+		if line.New() {
+			newLine = new(int64(line.NewNumber))
+		}
+		at := newLine
+		if c.Old {
+			at = oldLine
+		}
+		if at != nil && *at == int64(c.Line) {
+			return &sdk.PositionOptions{
+				PositionType: new("text"), BaseSHA: &v.BaseCommitSHA, StartSHA: &v.StartCommitSHA, HeadSHA: &v.HeadCommitSHA,
+				OldPath: &diff.OldPath, NewPath: &diff.NewPath, OldLine: oldLine, NewLine: newLine,
 			}
 		}
 	}

@@ -97,12 +97,16 @@ type Panel struct {
 	members []string // the evaluator is not one
 }
 
-// NewPanel returns the panel of the standards, whose reviews start afresh each time.
-func NewPanel(engine *review.Engine, standards review.Standards) Panel {
+// NewPanel returns the panel of a request, whose reviews start afresh each time. It sets the request's trees.
+func NewPanel(engine *review.Engine, req review.Request) Panel {
+	req.Phase = "review"
+	req.Trial = true
 	p := Panel{ask: func(ctx context.Context, c Change) (review.Report, error) {
-		return engine.Review(ctx, review.Request{Phase: "review", Base: c.Base, Tree: c.Tree, Standards: standards, Trial: true})
+		req.Base = c.Base
+		req.Tree = c.Tree
+		return engine.Review(ctx, req)
 	}}
-	for _, reviewer := range standards.Panel {
+	for _, reviewer := range req.Panel {
 		p.members = append(p.members, reviewer.Name)
 	}
 	return p

@@ -16,8 +16,9 @@ import (
 // Criterion is one thing by which a change is scored.
 type Criterion struct {
 	// Name is short ASCII, as providers ask of the keys of an answer's schema.
-	Name, Text string
-	Weight     float64
+	Name   string
+	Text   string
+	Weight float64
 }
 
 const maxName = 32
@@ -106,9 +107,11 @@ func slug(label string) (name string, whole bool) {
 }
 
 func freeName(all []Criterion, stem string) string {
-	name, n := stem, 1
+	name := stem
+	n := 1
 	if stem == "" {
-		stem, name = "criterion", "criterion-1"
+		stem = "criterion"
+		name = "criterion-1"
 	}
 	taken := make(map[string]bool, len(all))
 	for _, c := range all {
@@ -126,7 +129,7 @@ func listItems(content string) []string {
 	_, body := rules.SplitFrontMatter(content)
 	var items []string
 	margin := -1 // the open item's indentation
-	fenced, gap := false, false
+	var fenced, gap bool
 	for line := range strings.Lines(comment().ReplaceAllString(body, "")) {
 		inner := strings.TrimSpace(line)
 		indent := strings.Index(line, inner)
@@ -137,7 +140,8 @@ func listItems(content string) []string {
 			fenced = !fenced
 		case fenced || inner == "":
 		case marker != "" && (margin < 0 || indent <= margin):
-			items, margin = append(items, words), indent
+			items = append(items, words)
+			margin = indent
 		case margin >= 0 && (indent > margin || !gap && inner[0] != '#'):
 			items[len(items)-1] += " " + words
 		default:

@@ -19,11 +19,23 @@ const (
 	maxFile   = 128 << 10 // bytes of a definition, all of which goes into every prompt
 )
 
+// General names the reviewer that reads everything.
+const General = "rules"
+
+// These stand for several reviewers in a list of names, unless a project has a reviewer of that name.
+const (
+	// Auto is the general reviewer, with the other built-in ones on call.
+	Auto = "auto"
+	// All is every built-in reviewer, and every one in .aes/reviewers.
+	All = "all"
+)
+
 //go:embed builtin
 var builtins embed.FS
 
 // Load returns the reviewers with the given names, each once. A name is that of
-// a file in .aes/reviewers, else of a built-in reviewer, else of a Kiro agent.
+// a file in .aes/reviewers, else of a built-in reviewer, else of a Kiro agent;
+// or it is [Auto] or [All].
 //
 // The first source that has a name wins, and only the very first can replace a
 // built-in. Pass a change's base first, so that the change can add a reviewer
@@ -31,7 +43,7 @@ var builtins embed.FS
 func Load(names []string, sources ...rules.Source) ([]Reviewer, error) {
 	known := definitions(sources)
 	panel := []Reviewer{}
-	for _, name := range names {
+	for _, name := range expand(names, known) {
 		name = strings.TrimSpace(name)
 		i := slices.IndexFunc(known, func(d definition) bool { return strings.EqualFold(d.name, name) })
 		if i < 0 {
@@ -47,14 +59,57 @@ func Load(names []string, sources ...rules.Source) ([]Reviewer, error) {
 		r.Name = known[i].name
 		panel = append(panel, r)
 	}
-	return panel, nil
+	return Select(panel, names), nil
 }
+
+// expand replaces Auto and All with the names of the reviewers that they stand for.
+func expand(names []string, known []definition) []string {
+	var expanded []string
+	for _, name := range names {
+		defined := slices.ContainsFunc(known, func(d definition) bool { return isName(name, d.name) })
+		if defined || !isName(name, Auto) && !isName(name, All) {
+			expanded = append(expanded, name)
+			continue
+		}
+		expanded = append(expanded, General)
+		for _, d := range known {
+			if isBuiltin(d.name) || isName(name, All) && strings.HasPrefix(strings.ToLower(d.file), ownFolder) {
+				expanded = append(expanded, d.name)
+			}
+		}
+	}
+	return expanded
+}
+
+// Select returns those of some loaded reviewers that a list names. A specialist that only [Auto] brings in is on call.
+func Select(loaded []Reviewer, names []string) []Reviewer {
+	has := func(wanted string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return isName(name, wanted) })
+	}
+	hasGroup := func(group string) bool {
+		return has(group) && !slices.ContainsFunc(loaded, func(r Reviewer) bool { return isName(r.Name, group) })
+	}
+	panel := []Reviewer{}
+	for _, r := range loaded {
+		always := has(r.Name) || hasGroup(All) || hasGroup(Auto) && isName(r.Name, General)
+		if always || hasGroup(Auto) && isBuiltin(r.Name) {
+			r.OnCall = !always
+			panel = append(panel, r)
+		}
+	}
+	return panel
+}
+
+func isName(written, name string) bool { return strings.EqualFold(strings.TrimSpace(written), name) }
+
+func isBuiltin(name string) bool { return builtinConcern(name) != "" }
 
 // definition is a reviewer that is not loaded yet, so that a fault in a file
 // that nobody named stops no review.
 type definition struct {
-	name, file string
-	load       func() (Reviewer, error)
+	name string
+	file string
+	load func() (Reviewer, error)
 }
 
 // definitions lists every reviewer, in order of precedence.

@@ -22,7 +22,10 @@ const (
 
 // Reviewer is one member of a panel, with one concern.
 type Reviewer struct {
-	Name, Concern string
+	Name    string
+	Concern string
+	// OnCall is set for a specialist that reads a change only if the change or another reviewer calls for it.
+	OnCall bool
 	// Paths are globs of the changed files that it reads. None means all.
 	Paths []string
 	// Read are globs of the files that it reads first.
@@ -30,8 +33,10 @@ type Reviewer struct {
 	// Hide are globs of files kept from it, besides the project's. A Kiro
 	// agent's denials are not among them, so ask [Reviewer.Hides].
 	Hide []string
-	// Provider and Model replace those of the reviewer role, where set.
-	Provider, Model string
+	// Provider, if set, replaces that of the reviewer role.
+	Provider string
+	// Model, if set, replaces that of the reviewer role.
+	Model string
 	// Checks says that aes runs the project's checks for it.
 	Checks bool
 	// Passes is how many times it reads the change, from 1 to 5.
@@ -66,7 +71,8 @@ func (r Reviewer) ReadFirst(names []string) []string {
 		turn := paths.NewSet([]string{glob})
 		for _, p := range names {
 			if turn.Match(p) && wanted.Match(p) && !r.Hides(p) && !slices.Contains(first, p) {
-				if first = append(first, p); len(first) == maxReadFirst {
+				first = append(first, p)
+				if len(first) == maxReadFirst {
 					return first
 				}
 			}
@@ -117,19 +123,23 @@ func (r *Reviewer) set(head rules.FrontMatter, key string) (err error) {
 		r.Hide, err = validGlobs(head.List(key))
 	case "agent":
 		// A command here would let a reviewed repository run a program.
-		if r.Provider = word; !slices.Contains([]string{"claude", "codex", "command"}, word) {
+		r.Provider = word
+		if !slices.Contains([]string{"claude", "codex", "command"}, word) {
 			return fmt.Errorf("%q is not a provider: write claude, codex or command", value)
 		}
 	case "model":
-		if r.Model = value; strings.HasPrefix(value, "-") || len(strings.Fields(value)) != 1 {
+		r.Model = value
+		if strings.HasPrefix(value, "-") || len(strings.Fields(value)) != 1 {
 			return fmt.Errorf("%q is not a model's name: write it as the provider does", value)
 		}
 	case "checks":
-		if r.Checks = word == "true" || word == "yes"; !r.Checks && word != "false" && word != "no" {
+		r.Checks = word == "true" || word == "yes"
+		if !r.Checks && word != "false" && word != "no" {
 			return fmt.Errorf("write true or false, not %q", value)
 		}
 	case "passes":
-		if r.Passes, err = strconv.Atoi(word); err != nil || r.Passes < 1 || r.Passes > maxPasses {
+		r.Passes, err = strconv.Atoi(word)
+		if err != nil || r.Passes < 1 || r.Passes > maxPasses {
 			return fmt.Errorf("write a number from 1 to %d, not %q", maxPasses, value)
 		}
 	default:

@@ -2,6 +2,8 @@ package report
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"aes/internal/finding"
@@ -20,7 +22,7 @@ func Markdown(r review.Report) string {
 	if len(found) > 0 {
 		b.WriteString("| Id | Effect | Severity | Place | Finding | Reviewers |\n| --- | --- | --- | --- | --- | --- |\n")
 		for _, f := range found {
-			markdownRow(&b, f.ID, effect(f), string(f.Severity), place(f), text.Line(f.Title, 200), reviewers(f))
+			markdownRow(&b, f.ID, effect(f), string(f.Severity), place(f), text.Line(f.Title, 200), reporters(f))
 		}
 		b.WriteString("\n")
 	}
@@ -51,7 +53,7 @@ func Markdown(r review.Report) string {
 // Comment returns one finding as an inline comment or an issue's body.
 func Comment(f finding.Finding) string {
 	origin := "Finding " + text.Code(f.ID)
-	if names := reviewers(f); names != "" {
+	if names := reporters(f); names != "" {
 		origin += ", reported by " + text.Markdown(names)
 	}
 	return fmt.Sprintf("**%s, %s:** %s\n\n%s%s.\n", effect(f), text.Markdown(string(f.Severity)), text.Markdown(f.Title), markdownDetail(f), origin)
@@ -82,5 +84,24 @@ func markdownDetail(f finding.Finding) string {
 	if len(fields) > 0 {
 		b.WriteString("\n")
 	}
-	return b.String()
+	return b.String() + markdownProbe(f.Reproduction)
+}
+
+// maxProbeFiles is how much of a probe's files a comment shows, in bytes. JSON has them all.
+const maxProbeFiles = 6 << 10
+
+// markdownProbe returns the command of a probe that was run, its output and, folded, its files.
+func markdownProbe(r finding.Reproduction) string {
+	if r.Probe == nil {
+		return ""
+	}
+	run := text.Fence(text.Terminal(strings.TrimSpace("$ "+r.Probe.Run+"\n"+r.ProbeOutput)), "console") + "\n\n"
+	var files strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(r.Probe.Files)) {
+		fmt.Fprintf(&files, "%s\n\n%s\n\n", text.Code(name), text.Fence(text.Terminal(strings.TrimRight(r.Probe.Files[name], "\n")), ""))
+	}
+	if files.Len() == 0 || files.Len() > maxProbeFiles {
+		return run
+	}
+	return run + "<details><summary>The probe's files</summary>\n\n" + files.String() + "</details>\n\n"
 }

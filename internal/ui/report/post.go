@@ -9,6 +9,7 @@ import (
 	"aes/internal/forge"
 	"aes/internal/git"
 	"aes/internal/review"
+	"aes/internal/review/scanner"
 )
 
 // Posted says where a review's undismissed findings went.
@@ -39,7 +40,7 @@ func Post(ctx context.Context, f forge.Forge, pull forge.Change, r review.Report
 		switch {
 		case found.Dismissed != "":
 		// A scanner's remark on the old code around a change is no news to its author.
-		case !inside, found.Scanned() && !found.Reviewed() && found.Demoted == review.Untouched:
+		case !inside, found.Scanned() && !found.Reviewed() && found.Demoted == scanner.Untouched:
 			posted.Outside++
 		case slices.ContainsFunc(earlier, func(old finding.Finding) bool { return repeats(old, found, r.Files) }):
 			posted.Repeated++

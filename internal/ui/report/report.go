@@ -10,6 +10,7 @@ import (
 
 	"aes/internal/finding"
 	"aes/internal/review"
+	"aes/internal/review/reviewers"
 	"aes/internal/text"
 )
 
@@ -88,8 +89,8 @@ func silence(r review.Report) string {
 	return "no usable answer from " + strings.Join(names, ", ") + ", so run the review again"
 }
 
-// reviewers names those who reported f, each once.
-func reviewers(f finding.Finding) string {
+// reporters names those who reported f, each once.
+func reporters(f finding.Finding) string {
 	var names []string
 	for _, report := range f.Reports {
 		if !slices.Contains(names, report.Reviewer) {
@@ -119,11 +120,16 @@ func account(o review.Outcome) string {
 	if o.Error != "" {
 		return "FAILED: " + text.Line(o.Error, 600)
 	}
+	if o.Skipped {
+		return "Not called: " + o.Why + "."
+	}
 	return o.Summary
 }
 
 func cost(o review.Outcome) string {
 	switch {
+	case o.Skipped:
+		return "none"
 	case o.Calls == 0 && o.Reused > 0:
 		return "reused"
 	case o.CostUSD == nil:
@@ -134,6 +140,11 @@ func cost(o review.Outcome) string {
 
 // totals returns the review's figures as pairs of a label and a value.
 func totals(r review.Report) (rows [][2]string) {
+	for _, o := range r.Reviewers {
+		if o.Why != "" && o.Why != reviewers.Named && !o.Skipped {
+			rows = append(rows, [2]string{"Called", o.Name + ": " + o.Why})
+		}
+	}
 	if r.Score != nil {
 		score := fmt.Sprintf("%.1f of 10", *r.Score)
 		if r.MinScore > 0 {
@@ -204,7 +215,7 @@ func closed(r review.Report, prose func(string) string) (lines []string) {
 }
 
 func closure(f finding.Finding) string {
-	return fmt.Sprintf("%s %s (%s)", f.ID, f.Title, strings.TrimSuffix(reviewers(f)+", "+f.Path, ", "))
+	return fmt.Sprintf("%s %s (%s)", f.ID, f.Title, strings.TrimSuffix(reporters(f)+", "+f.Path, ", "))
 }
 
 // listedFiles is how many unread files, or closed findings, are named to a person. JSON and SARIF name them all.

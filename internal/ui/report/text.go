@@ -49,7 +49,7 @@ func printFindings(w io.Writer, found []finding.Finding) {
 	const idWidth, severityWidth, maxNamesWidth = 12, 8, 18
 	namesWidth := len("REVIEWERS")
 	for _, f := range found {
-		namesWidth = max(namesWidth, min(cells(plain(reviewers(f))), maxNamesWidth))
+		namesWidth = max(namesWidth, min(cells(plain(reporters(f))), maxNamesWidth))
 	}
 	titleWidth := screen - idWidth - severityWidth - namesWidth - 3*len(gutter)
 	t := table{w, []int{idWidth, severityWidth, titleWidth, namesWidth}}
@@ -58,7 +58,7 @@ func printFindings(w io.Writer, found []finding.Finding) {
 		if i == 0 || f.Blocking != found[i-1].Blocking {
 			fmt.Fprintln(w, effect(f))
 		}
-		title, names := wrap(text.Line(f.Title, 200), titleWidth), wrap(reviewers(f), namesWidth)
+		title, names := wrap(text.Line(f.Title, 200), titleWidth), wrap(reporters(f), namesWidth)
 		if where := plain(place(f)); where != "" {
 			for cells(where) > titleWidth && len(title) < len(names) {
 				title = append(title, "")

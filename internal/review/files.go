@@ -11,35 +11,44 @@ import (
 	"aes/internal/review/reviewers"
 )
 
-// survey reads the change, and returns the files that a reviewer can read. The
+// selectFiles reads the change, and keeps the files that a reviewer can read. The
 // report gets the reason for each of the others.
-func (e *Engine) survey(ctx context.Context, req Request, report *Report) (readable []git.FileDiff, err error) {
-	report.Reasons = map[string]string{}
-	from := req.Base
-	if len(req.Whole) > 0 {
-		if from, err = e.repo.EmptyTree(ctx); err != nil {
-			return nil, err
+func (j *job) selectFiles(ctx context.Context) (err error) {
+	from := j.req.Base
+	if len(j.req.Whole) > 0 {
+		from, err = j.repo.EmptyTree(ctx)
+		if err != nil {
+			return err
 		}
 	}
-	if report.Files, err = e.repo.Diff(ctx, from, req.Tree, req.Whole...); err != nil {
-		return nil, err
-	}
-	files, err := e.splitRenames(ctx, req, from, report.Files)
+	j.report.Files, err = j.repo.Diff(ctx, from, j.req.Tree, j.req.Whole...)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	attributes, _ := e.repo.Tree(req.Base).Read(".gitattributes") // most projects have none
+	files, err := j.splitRenames(ctx, j.req, from, j.report.Files)
+	if err != nil {
+		return err
+	}
+	attributes, _ := j.repo.Tree(j.req.Base).Read(".gitattributes") // most projects have none
 	for _, file := range files {
-		if req.Skip != nil && req.Skip(file.Path) {
+		if j.req.Skip != nil && j.req.Skip(file.Path) {
 			continue
 		}
-		if reason := e.unreadable(file, string(attributes), req.Wary); reason != "" {
-			report.Reasons[file.Path] = reason
+		reason := j.unreadable(file, string(attributes), j.req.ReviewNewGenerated)
+		shown := file
+		if reason == "" {
+			shown = withoutEmbeddedData(j.repo, file)
+		}
+		if len(shown.Hunks) == 0 && len(file.Hunks) > 0 && file.Old.Path == file.Path {
+			reason = "only its outputs changed"
+		}
+		if reason != "" {
+			j.report.Reasons[file.Path] = reason
 		} else {
-			readable = append(readable, file)
+			j.readable = append(j.readable, shown)
 		}
 	}
-	return readable, nil
+	return nil
 }
 
 // splitRenames turns a move into or out of hiding into a deletion and an
@@ -68,7 +77,8 @@ const (
 	lfsReason    = "stored in Git LFS"
 )
 
-func (e *Engine) unreadable(file git.FileDiff, attributes string, wary bool) string {
+// unreadable returns why reviewers are not shown a file, or "".
+func (e *Engine) unreadable(file git.FileDiff, attributes string, readGenerated bool) string {
 	switch {
 	case e.hidden(file.Path):
 		return hiddenReason
@@ -76,7 +86,7 @@ func (e *Engine) unreadable(file git.FileDiff, attributes string, wary bool) str
 		return "binary"
 	case paths.IsLockFile(file.Path):
 		return "lock file"
-	case wary && (file.Old.ID == "" || e.machineMade(file.New) != lfsReason):
+	case readGenerated && (file.Old.ID == "" || e.machineMade(file.New) != lfsReason):
 		return ""
 	case paths.MarkedGenerated(attributes, file.Path):
 		return "generated"
@@ -94,6 +104,7 @@ func (e *Engine) unreadable(file git.FileDiff, attributes string, wary bool) str
 	return reason
 }
 
+// machineMade returns why a version of a file is no person's work, or "".
 func (e *Engine) machineMade(file git.Entry) string {
 	data, _ := e.repo.Blob(file) // a submodule has no content
 	switch {

@@ -1,5 +1,5 @@
-// Package sarif reads what scanners report in SARIF 2.1.0. It opens no file that
-// a log names, and decides nothing.
+// Package sarif reads and writes SARIF 2.1.0, in which scanners report. It opens no
+// file that a log names, and decides nothing.
 package sarif
 
 import (
@@ -33,19 +33,30 @@ type Run struct {
 
 // Result is one fault, as a scanner words it.
 type Result struct {
-	Rule, Message, Fix string
-	// Summary and Description are the rule's, and so hold nothing of the code.
-	Summary, Description string
-	// Level is error, warning, note or none. Score is the security-severity, 0 without one.
+	Rule    string
+	Message string
+	Fix     string
+	// Summary is the rule's short description, and so holds nothing of the code.
+	Summary string
+	// Description is the rule's full description.
+	Description string
+	// Level is error, warning, note or none.
 	Level string
+	// Score is the security-severity, or 0.
 	Score float64
 	Tags  []string
-	// Path has forward slashes, and may be absolute. Relative is the same without its base, if it has one.
-	Path, Relative        string
-	Line, EndLine, Column int
-	Snippet               string
-	Suppressed            bool
-	Justification         string
+	// Path has forward slashes, and may be absolute.
+	Path string
+	// Relative is Path without its base, if it has one.
+	Relative      string
+	Line          int
+	EndLine       int
+	Column        int
+	Snippet       string
+	Suppressed    bool
+	Justification string
+	// Fingerprint identifies the result from one log to the next. It is only written.
+	Fingerprint string
 }
 
 // ReadFile reads the runs of a log.
@@ -84,7 +95,7 @@ func Parse(data []byte) ([]Run, error) {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fmt.Errorf("line %d is not JSON (%w): have the scanner write only SARIF to this file", lineAt(syntax.Offset), err)
 	}
-	if l.Version != "2.1.0" {
+	if l.Version != version {
 		return nil, fmt.Errorf("its version is %q: have the scanner write SARIF 2.1.0", text.Line(l.Version, 20))
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -95,9 +106,11 @@ func Parse(data []byte) ([]Run, error) {
 	if len(l.Runs) == 0 {
 		return nil, errors.New("it has no runs, so nothing was scanned: see whether the scanner finished")
 	}
-	runs, total := make([]Run, len(l.Runs)), 0
+	runs := make([]Run, len(l.Runs))
+	total := 0
 	for i := range l.Runs {
-		if total += len(l.Runs[i].Results); total > MaxResults {
+		total += len(l.Runs[i].Results)
+		if total > MaxResults {
 			return nil, fmt.Errorf("it has over %d results: scan fewer files or rules", MaxResults)
 		}
 		runs[i] = l.Runs[i].read()
@@ -125,7 +138,8 @@ func (r *run) read() Run {
 			out.Clear++
 			continue
 		}
-		res.Rule.ID, res.Rule.Index = cmp.Or(res.RuleID, res.Rule.ID), cmp.Or(res.Rule.Index, res.RuleIndex)
+		res.Rule.ID = cmp.Or(res.RuleID, res.Rule.ID)
+		res.Rule.Index = cmp.Or(res.Rule.Index, res.RuleIndex)
 		owner, described := r.rule(res.Rule)
 		found := Result{
 			Rule: cmp.Or(res.Rule.ID, described.ID), Message: res.Message.render(described.MessageStrings, owner.GlobalMessageStrings),
@@ -135,7 +149,8 @@ func (r *run) read() Run {
 			Tags:  append(res.Properties.Tags, described.Properties.Tags[:min(len(described.Properties.Tags), maxTags)]...),
 		}
 		if kind != "" && kind != "fail" {
-			found.Level, found.Score = "none", 0
+			found.Level = "none"
+			found.Score = 0
 		}
 		if len(res.Fixes) > 0 {
 			found.Fix = res.Fixes[0].Description.render()
@@ -144,7 +159,8 @@ func (r *run) read() Run {
 		// One suppression that is rejected or under review leaves the result standing.
 		for _, s := range res.Suppressions {
 			found.Suppressed = s.Status == "" || strings.EqualFold(s.Status, "accepted")
-			if found.Justification = cmp.Or(found.Justification, s.Justification); !found.Suppressed {
+			found.Justification = cmp.Or(found.Justification, s.Justification)
+			if !found.Suppressed {
 				break
 			}
 		}
@@ -156,12 +172,13 @@ func (r *run) read() Run {
 const maxTags = 50
 
 func (r *run) failure() string {
-	vouched := false
+	succeeded := false
 	for _, in := range r.Invocations {
 		if in.ExecutionSuccessful == nil {
 			continue
 		}
-		if vouched = *in.ExecutionSuccessful; vouched {
+		succeeded = *in.ExecutionSuccessful
+		if succeeded {
 			continue
 		}
 		for _, note := range append(in.ToolExecutionNotifications, in.ToolConfigurationNotifications...) {
@@ -172,7 +189,7 @@ func (r *run) failure() string {
 		return "its log says that it failed"
 	}
 	// A clean run has an empty list.
-	if r.Results == nil && !vouched {
+	if r.Results == nil && !succeeded {
 		return "its log has no list of results"
 	}
 	return ""

@@ -14,9 +14,12 @@ const maxBases = 8
 func (r *run) locate(res result, found *Result) {
 	for _, location := range res.Locations {
 		physical := location.PhysicalLocation
-		if found.Path, found.Relative = r.resolve(physical.ArtifactLocation); found.Path != "" {
+		found.Path, found.Relative = r.resolve(physical.ArtifactLocation)
+		if found.Path != "" {
 			region := physical.Region
-			found.Line, found.Column, found.Snippet = min(max(region.StartLine, 0), math.MaxInt32>>1), region.StartColumn, region.Snippet.Text
+			found.Line = min(max(region.StartLine, 0), math.MaxInt32>>1)
+			found.Column = region.StartColumn
+			found.Snippet = region.Snippet.Text
 			found.EndLine = min(max(found.Line, region.EndLine), math.MaxInt32>>1)
 			return
 		}
@@ -26,13 +29,15 @@ func (r *run) locate(res result, found *Result) {
 
 func (r *run) resolve(l artifactLocation) (full, relative string) {
 	// An index beside an address may be a scanner's unset 0.
-	if artifact := at(r.Artifacts, l.Index); l.URI == "" && artifact != nil {
+	artifact := at(r.Artifacts, l.Index)
+	if l.URI == "" && artifact != nil {
 		l = artifact.Location
 	}
 	if l.URI == "" {
 		return "", ""
 	}
-	if full = filePath(l.URI); Absolute(full) {
+	full = filePath(l.URI)
+	if Absolute(full) {
 		for _, in := range r.Invocations {
 			if rest, ok := strings.CutPrefix(full, filePath(in.WorkingDirectory.URI)+"/"); ok {
 				return full, rest
@@ -42,7 +47,8 @@ func (r *run) resolve(l artifactLocation) (full, relative string) {
 	}
 	relative = full
 	for range maxBases {
-		if l = r.OriginalURIBaseIDs[l.URIBaseID]; l.URI != "" && !Absolute(full) {
+		l = r.OriginalURIBaseIDs[l.URIBaseID]
+		if l.URI != "" && !Absolute(full) {
 			full = path.Join(filePath(l.URI), full)
 		}
 	}
@@ -58,7 +64,8 @@ func filePath(uri string) string {
 	name = strings.ReplaceAll(name, `\`, "/")
 	if scheme, rest, _ := strings.Cut(name, ":"); strings.EqualFold(scheme, "file") {
 		// Some scanners put a relative path where the host belongs.
-		if name = strings.TrimPrefix(rest, "//"); strings.HasPrefix(name, "localhost/") {
+		name = strings.TrimPrefix(rest, "//")
+		if strings.HasPrefix(name, "localhost/") {
 			name = name[len("localhost"):]
 		}
 	}

@@ -1,4 +1,4 @@
-package review
+package scanner
 
 import (
 	"errors"
@@ -11,7 +11,8 @@ import (
 
 	"aes/internal/finding"
 	"aes/internal/git"
-	"aes/internal/review/sarif"
+	"aes/internal/review/blind"
+	"aes/internal/review/scanner/sarif"
 	"aes/internal/secret"
 )
 
@@ -26,8 +27,9 @@ type placed struct {
 
 // source is a file's lines, with its secrets and without.
 type source struct {
-	lines, redacted []string
-	redact          func(string) string
+	lines    []string
+	redacted []string
+	redact   func(string) string
 }
 
 // sources reads the files that scanners name, each once and only from git.
@@ -59,14 +61,18 @@ func (s sources) place(scan Scan, result sarif.Result) placed {
 		p.flaw = "its file is not in the repository, or git ignores it"
 		return p
 	}
-	p.Path, p.file = names[i], s.read(names[i])
+	p.Path = names[i]
+	p.file = s.read(p.Path)
 	lines := p.file.lines
-	if snippet := strings.TrimSpace(readable(p.Snippet)); snippet != "" {
+	snippet := strings.TrimSpace(blind.Readable(p.Snippet))
+	if snippet != "" {
 		reach := strings.Count(snippet, "\n")
 		near := lines[min(max(p.Line-1-reach, 0), len(lines)):min(p.Line+reach, len(lines))]
 		if p.Line == 0 || finding.Locate(strings.Join(near, ""), snippet, 0) == 0 {
-			if line := finding.Locate(strings.Join(lines, ""), snippet, p.Line); line > 0 {
-				p.Line, p.EndLine = line, line+reach
+			line := finding.Locate(strings.Join(lines, ""), snippet, p.Line)
+			if line > 0 {
+				p.Line = line
+				p.EndLine = line + reach
 			} else if !p.isSecret() { // whose snippet the scanner may have masked
 				p.flaw = "its snippet is not in " + p.Path + ", so the scan is of another version"
 				return p
@@ -105,8 +111,9 @@ func (s sources) read(name string) *source {
 	if s.files[name] == nil {
 		var data string
 		// A link may lead to a hidden file.
-		if entry, _ := s.tree.Find(name); entry.Mode != git.ModeSymlink {
-			data = content(s.tree, name)
+		entry, _ := s.tree.Find(name)
+		if entry.Mode != git.ModeSymlink {
+			data = blind.FileText(s.tree, name)
 		}
 		s.files[name] = &source{slices.Collect(strings.Lines(data)), slices.Collect(strings.Lines(secret.Redact(data))), secret.Redactor(data)}
 	}
@@ -115,13 +122,15 @@ func (s sources) read(name string) *source {
 
 // within returns an absolute path as one from root, if it lies there.
 func within(root, full string) (string, bool) {
-	if full = filepath.FromSlash(full); !filepath.IsAbs(full) {
+	full = filepath.FromSlash(full)
+	if !filepath.IsAbs(full) {
 		return "", false
 	}
 	name, err := filepath.Rel(root, full)
 	if err != nil || !filepath.IsLocal(name) {
 		var dir string
-		if dir, err = filepath.EvalSymlinks(filepath.Dir(full)); err == nil {
+		dir, err = filepath.EvalSymlinks(filepath.Dir(full))
+		if err == nil {
 			name, err = filepath.Rel(root, filepath.Join(dir, filepath.Base(full)))
 		}
 	}

@@ -1,4 +1,4 @@
-package review
+package blind
 
 import (
 	"errors"
@@ -15,7 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"aes/internal/config"
+	"github.com/gofrs/flock"
+
 	"aes/internal/git"
 	"aes/internal/testkit"
 )
@@ -52,9 +53,9 @@ func TestAWorkspaceFollowsAnyTrees(t *testing.T) {
 	}
 	repo, tree := committed(t, project)
 	blobs, _ := repo.Tree(tree).Files()
-	w := &workspace{dir: filepath.Join(t.TempDir(), sharedView)}
+	w := &workspace{dir: filepath.Join(t.TempDir(), Shared)}
 	random, names := rand.New(rand.NewPCG(1, 2)), []string{"a", "a.b", "a/b", "a/b/c", "a/d", "e", "f/g"}
-	held, quick := map[string]git.Entry{}, 0
+	held := map[string]git.Entry{}
 	for step := range 300 {
 		name, blob := names[random.IntN(len(names))], blobs[random.IntN(len(blobs))]
 		maps.DeleteFunc(held, func(old string, _ git.Entry) bool {
@@ -70,7 +71,7 @@ func TestAWorkspaceFollowsAnyTrees(t *testing.T) {
 			}
 		case 4:
 			half := []git.Entry{{Path: "e", Mode: blob.Mode, ID: blob.ID}, {Path: "z", Mode: blob.Mode, ID: strings.Repeat("0", len(blob.ID))}}
-			if w.sync(repo, half, func(string) bool { return false }) == nil {
+			if w.sync(repo, half, nil) == nil {
 				t.Fatal("a missing blob was copied")
 			}
 		case 2:
@@ -87,10 +88,7 @@ func TestAWorkspaceFollowsAnyTrees(t *testing.T) {
 			file.Path = name
 			files = append(files, file)
 		}
-		if _, known := w.additions(files); known {
-			quick++
-		}
-		err := errors.Join(w.sync(repo, files, func(string) bool { return false }), fs.WalkDir(os.DirFS(w.dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		err := errors.Join(w.sync(repo, files, nil), fs.WalkDir(os.DirFS(w.dir), ".", func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() {
 				data, _ := os.ReadFile(filepath.Join(w.dir, name))
 				info, _ := entry.Info()
@@ -101,9 +99,6 @@ func TestAWorkspaceFollowsAnyTrees(t *testing.T) {
 		if err != nil || !maps.Equal(got, want) {
 			t.Fatalf("after step %d the workspace holds %q, want %q: %v", step, got, want, err)
 		}
-	}
-	if quick == 0 {
-		t.Error("every step took a scan")
 	}
 }
 
@@ -118,7 +113,7 @@ func TestBlindWorkspace(t *testing.T) {
 		name = filepath.Join(dir, name)
 		return errors.Join(os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, []byte(content), 0o666))
 	}
-	project, dir := t.TempDir(), filepath.Join(t.TempDir(), sharedView)
+	project, dir := t.TempDir(), filepath.Join(t.TempDir(), Shared)
 	want := map[string]string{"a.go": "aaa", "b.go": "b", "c.go": "c", "src/予約.go": "d", "notes.go": "e"}
 	for name, content := range want {
 		must(write(project, name, content))
@@ -131,12 +126,12 @@ func TestBlindWorkspace(t *testing.T) {
 	}
 	repo, tree := committed(t, project)
 
-	// A new engine each time, as after a restart.
+	// A new set of copies each time, as after a restart.
 	check := func(when string, hide ...string) {
 		t.Helper()
-		engine := &Engine{repo: repo, cfg: &config.Config{Review: config.Review{Hide: append(hide, "./notes/", "**/*.log")}}, dir: filepath.Dir(dir)}
-		defer engine.Close()
-		_, err := engine.Workspace(tree)
+		copies := &Copies{repo: repo, dir: filepath.Dir(dir), lock: flock.New(dir + ".lock"), workspaces: map[string]*workspace{}}
+		defer copies.Close()
+		_, err := copies.Tree(tree, append(hide, "./notes/", "**/*.log"))
 		got := map[string]string{}
 		must(err, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 			if err != nil || name == "." || name == "src" {
@@ -165,4 +160,33 @@ func TestBlindWorkspace(t *testing.T) {
 	check("after meddling")
 	delete(want, "a.go")
 	check("with more hidden", "a.go")
+}
+
+func TestEarlierVersionsAreAsBlindAsTheTree(t *testing.T) {
+	project := t.TempDir()
+	if err := os.Mkdir(filepath.Join(project, BeforeDir), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"a", "key", "notes", BeforeDir + "planted"} {
+		if err := os.WriteFile(filepath.Join(project, name), []byte(name), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	repo, tree := committed(t, project)
+	files, _ := repo.Tree(tree).Files()
+	key, _ := repo.Tree(tree).Find("key")
+	contents := Contents{Tree: tree, Before: files, Hidden: func(name string) bool { return name == "notes" }, Redacted: map[string]string{key.ID: "none"}}
+	written, err := contents.WriteTree(t.Context(), repo)
+	if err != nil {
+		t.Fatal(err)
+	}
+	files, _ = repo.Tree(written).Files()
+	got := map[string]string{}
+	for _, file := range files {
+		got[file.Path] = FileText(repo.Tree(written), file.Path)
+	}
+	want := map[string]string{"a": "a", "key": "none", BeforeDir + "a": "a", BeforeDir + "key": "none"}
+	if !maps.Equal(got, want) {
+		t.Errorf("the tree holds %q, want %q", got, want)
+	}
 }

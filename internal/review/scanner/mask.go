@@ -1,4 +1,4 @@
-package review
+package scanner
 
 import (
 	"cmp"
@@ -51,7 +51,8 @@ func maskOf(all []placed) *strings.Replacer {
 // word and the strings, else what is assigned, else all of it.
 func secretsIn(line, snippet string) (values []string) {
 	keep := func(value string) {
-		if value = strings.TrimSpace(value); len(value) >= minSecret && !strings.Contains(value, "[redacted: ") {
+		value = strings.TrimSpace(value)
+		if len(value) >= minSecret && !strings.Contains(value, "[redacted: ") {
 			values = append(values, value)
 		}
 	}
@@ -60,12 +61,14 @@ func secretsIn(line, snippet string) (values []string) {
 	}
 	short := false
 	for _, match := range literal().FindAllStringSubmatch(line, -1) {
-		if value := match[1][1 : len(match[1])-1]; match[2] == "" {
+		if match[2] == "" {
+			value := match[1][1 : len(match[1])-1]
 			keep(value)
 			short = short || len(value) < minSecret
 		}
 	}
-	if i := strings.IndexAny(line, "=:"); len(values) == 0 && i >= 0 {
+	i := strings.IndexAny(line, "=:")
+	if len(values) == 0 && i >= 0 {
 		keep(line[i+1:])
 	}
 	if len(values) == 0 || short {

@@ -1,8 +1,7 @@
-package review
+package blind
 
 import (
 	"bytes"
-	"context"
 	"encoding/gob"
 	"errors"
 	"io"
@@ -14,73 +13,49 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"aes/internal/git"
+	"aes/internal/project"
 )
 
-// workspace is the blind copy that reviewers read: a tree's files less the
-// hidden ones, and no git history. It is kept between reviews, and only what
-// differs is written again, whether the tree changed or a reviewer meddled.
+// workspace is the folder of one blind copy. It is kept between reviews, and only
+// what differs is written again, whether the tree changed or a reviewer edited a file.
 type workspace struct {
 	dir    string
-	stamps map[string]stamp
-	// held is what the last sync left in the folder top. The next one builds on it, unless it is cleared.
-	held []git.Entry
-	top  fs.FileInfo
-	// texts holds, by id, the content of the files that are not written as git has them.
-	texts map[string]string
-	// abandoned ends a sync that nobody will wait for.
-	abandoned atomic.Bool
+	stamps map[string]stamp // by path
 }
 
 // stamp is what a file looked like when it was written.
 type stamp struct {
-	ID, Mode      string
-	Perm          fs.FileMode
-	Size, ModTime int64
+	ID      string
+	Mode    string
+	Perm    fs.FileMode
+	Size    int64
+	ModTime int64
 }
 
 func (w *workspace) manifest() string { return w.dir + ".manifest" }
 
-// sync makes the workspace hold exactly those of the files that are not hidden.
-func (w *workspace) sync(repo *git.Repo, files []git.Entry, hidden func(string) bool) error {
-	files = slices.DeleteFunc(slices.Clone(files), func(file git.Entry) bool { return file.Mode == git.ModeSubmodule || hidden(file.Path) })
-	missing, known := w.additions(files)
-	w.held = nil
-	var err error
-	if !known {
-		if missing, err = w.scan(files); err != nil {
-			return err
+// sync makes the workspace hold exactly some files, which are sorted by path.
+// A file whose id is in redacted gets that text in place of git's.
+func (w *workspace) sync(repo *git.Repo, files []git.Entry, redacted map[string]string) error {
+	files = slices.DeleteFunc(slices.Clone(files), func(file git.Entry) bool { return file.Mode == git.ModeSubmodule })
+	texts := map[string]string{}
+	for i, file := range files {
+		if clean, found := redacted[file.ID]; found {
+			// An id of its own tells the file from the original.
+			files[i].ID = "redacted:" + project.Digest(clean)
+			texts[files[i].ID] = clean
 		}
 	}
-	missing = slices.DeleteFunc(missing, func(file git.Entry) bool { return strings.Contains(strings.ToLower("/"+file.Path+"/"), "/.git/") })
-	if err := w.write(repo, missing); err != nil {
+	missing, err := w.scan(files)
+	if err != nil {
 		return err
 	}
-	w.held = files
-	w.top, err = os.Stat(w.dir)
-	return err
-}
-
-// additions returns the files to write, if that is known without a scan and nothing must be deleted.
-func (w *workspace) additions(files []git.Entry) (missing []git.Entry, known bool) {
-	if top, err := os.Stat(w.dir); err != nil || w.held == nil || !os.SameFile(top, w.top) || !top.ModTime().Equal(w.top.ModTime()) {
-		return nil, false
-	}
-	held := w.held
-	for _, file := range files {
-		var old git.Entry
-		if len(held) > 0 && held[0].Path == file.Path && held[0].Mode == file.Mode {
-			old, held = held[0], held[1:]
-		}
-		if old.ID != file.ID {
-			missing = append(missing, file)
-		}
-	}
-	return missing, len(held) == 0
+	missing = slices.DeleteFunc(missing, func(file git.Entry) bool { return strings.Contains(strings.ToLower("/"+file.Path+"/"), "/.git/") })
+	return w.write(repo, missing, texts)
 }
 
 // scan deletes all that is not among the files or not as it was written, and returns the files to write.
@@ -161,15 +136,16 @@ func stampOf(file git.Entry, info fs.FileInfo) stamp {
 	return stamp{ID: file.ID, Mode: file.Mode, Perm: info.Mode(), Size: info.Size(), ModTime: info.ModTime().UnixNano()}
 }
 
-// write copies files. A link becomes a file that names its target, since a
+// write copies files, from texts where that has their id. A link becomes a file that names its target, since a
 // real one could lead to the history or to a hidden path.
-func (w *workspace) write(repo *git.Repo, files []git.Entry) error {
+func (w *workspace) write(repo *git.Repo, files []git.Entry, texts map[string]string) error {
 	root, err := os.OpenRoot(w.dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	folder, at := root, "."
+	folder := root
+	at := "."
 	leave := func() {
 		if folder != root {
 			_ = folder.Close() // it was only a way to its files
@@ -178,7 +154,8 @@ func (w *workspace) write(repo *git.Repo, files []git.Entry) error {
 	defer leave()
 	buffer := make([]byte, 32<<10)
 	one := func(file git.Entry, content io.Reader) error {
-		if dir := filepath.Dir(filepath.FromSlash(file.Path)); dir != at {
+		dir := filepath.Dir(filepath.FromSlash(file.Path))
+		if dir != at {
 			if err := root.MkdirAll(dir, 0o755); err != nil {
 				return err
 			}
@@ -187,7 +164,8 @@ func (w *workspace) write(repo *git.Repo, files []git.Entry) error {
 				return err
 			}
 			leave()
-			folder, at = next, dir
+			folder = next
+			at = dir
 		}
 		mode := os.FileMode(0o644)
 		if file.Mode == git.ModeExecutable {
@@ -207,16 +185,13 @@ func (w *workspace) write(repo *git.Repo, files []git.Entry) error {
 	}
 	var stored []git.Entry
 	for _, file := range files {
-		if content, own := w.texts[file.ID]; !own {
+		if content, own := texts[file.ID]; !own {
 			stored = append(stored, file)
 		} else if err := one(file, strings.NewReader(content)); err != nil {
 			return err
 		}
 	}
 	for batch := range slices.Chunk(stored, 256) { // others read the repository in between
-		if w.abandoned.Load() {
-			return context.Canceled
-		}
 		if err := repo.CopyEach(batch, one); err != nil {
 			return err
 		}
