@@ -42,7 +42,7 @@ func (e *extraFields) add(fields map[string]any, known ...string) {
 			*e = extraFields{}
 		}
 		if earlier, ok := (*e)[name].([]any); ok && isList {
-			value = append(earlier, list...)
+			value = slices.Concat(earlier, list)
 		}
 		(*e)[name] = value
 	}

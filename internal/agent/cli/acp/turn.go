@@ -137,8 +137,8 @@ func (t *turn) recordTokens(n tokens) {
 	rest := n.TotalTokens - n.InputTokens - n.OutputTokens
 	cached := n.CachedReadTokens + n.CachedWriteTokens
 	if rest == cached || rest == cached+n.ThoughtTokens {
-		n.InputTokens = n.InputTokens + cached
-		rest = rest - cached
+		n.InputTokens += cached
+		rest -= cached
 	}
 	t.usage.InputTokens = n.InputTokens
 	t.usage.OutputTokens = n.OutputTokens + max(0, min(rest, n.ThoughtTokens))
