@@ -129,7 +129,7 @@ func (n *lineNumber) UnmarshalJSON(data []byte) error {
 func (c claim) finding(reviewer string) finding.Finding {
 	word := strings.NewReplacer("_", "-", " ", "-")
 	f := finding.Finding{
-		Title: c.Title, Blocking: c.Blocking, Rule: strings.TrimSpace(c.Rule), Path: c.Path, Line: int(c.Line), Quote: c.Quote,
+		Title: c.Title, Blocking: c.Blocking, Rule: strings.TrimSpace(c.Rule), Path: c.Path, Line: int(c.Line), Quote: withoutOmissions(c.Quote),
 		Trigger: c.Trigger, Consequence: c.Consequence, Fix: c.Fix, Irreversible: c.Irreversible, Unconfirmed: c.Unconfirmed, Options: c.Options,
 		Cause:    strings.TrimSuffix(strings.ToLower(strings.TrimSpace(c.Cause)), ".md"),
 		Severity: finding.Severity(strings.ToLower(strings.TrimSpace(c.Severity))),

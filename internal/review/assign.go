@@ -54,18 +54,18 @@ func (j *job) runPanel(ctx context.Context) (incomplete, err error) {
 	if len(j.readable) == 0 && !j.req.Always || len(j.req.Panel) == 0 {
 		return nil, nil
 	}
-	desk, err := newAssigner(ctx, j)
+	shares, err := newAssigner(ctx, j)
 	if err != nil {
 		return nil, err
 	}
-	j.assignments, err = desk.assign(j.choose())
+	j.assignments, err = shares.assign(j.choose())
 	if err != nil {
 		return nil, err
 	}
 	j.giveQuestions()
 	incomplete = j.runReviewers(ctx, j.assignments)
 
-	consulted, err := desk.assign(j.consulted())
+	consulted, err := shares.assign(j.consulted())
 	if err != nil {
 		return nil, err
 	}
@@ -281,9 +281,14 @@ func (s *assigner) equip(a *assignment, own []git.FileDiff) error {
 // briefFor returns all of a reviewer's prompt but the diff and the related code.
 func (s *assigner) briefFor(reviewer reviewers.Reviewer, files []string) prompt.Data {
 	visible := func(findings []finding.Finding) []finding.Finding {
-		return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
-			return f.Path != "" && (s.hidden(f.Path) || reviewer.Hides(f.Path))
-		})
+		var shown []finding.Finding
+		for _, f := range findings {
+			f.Reproduction = finding.Reproduction{} // a probe is for the author, and its output may quote a hidden file
+			if f.Path == "" || !s.hidden(f.Path) && !reviewer.Hides(f.Path) {
+				shown = append(shown, f)
+			}
+		}
+		return shown
 	}
 	brief := s.baseBrief()
 	brief.Concern = reviewer.Concern

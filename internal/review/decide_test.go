@@ -102,6 +102,7 @@ func TestProve(t *testing.T) {
 		{".aes-before/src/a.go", 2, "guard()", "src/a.go:2 removed"},
 		{"src/a.go", 3, "twice()", "src/a.go:3 removed"},
 		{"src/a.go", 5, "twice()", "src/a.go:5"},
+		{"src/a.go", 3, "five[2000 characters of encoded data, not shown])", "src/a.go:3"},
 		{"src/a.go", 3, "invented()", "src/a.go:3 unproved"},
 		{"src/b.go", 3, "five", "src/b.go:3 unproved"},
 	} {
@@ -201,7 +202,7 @@ func TestEmbeddedDataIsNotShown(t *testing.T) {
 		files[i] = withoutEmbeddedData(repo, file)
 	}
 	shown := render(files)[0]
-	for _, want := range []string{`10|-   "source": ["old()"]`, `10|+   "source": ["new()"]`, "flat()", `not shown]" alt="kept">`, "2|+[30 lines", "32|+last"} {
+	for _, want := range []string{`10|-   "source": ["old()"]`, `10|+   "source": ["new()"]`, "flat()", `not shown]" alt="kept">`, "[30 lines", "32|+last"} {
 		if !strings.Contains(shown, want) {
 			t.Errorf("%q is missing from:\n%s", want, shown)
 		}

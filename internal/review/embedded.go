@@ -25,7 +25,14 @@ var (
 	encodedLine = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^\s*["']?[A-Za-z0-9+/]{60,}={0,2}(\\n)?["']?\s*[+\\]?\s*$`)
 	})
+	// omissionNote matches what stands for such data in a diff.
+	omissionNote = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[\d+ \w+ of encoded data, not shown\]`) })
 )
+
+// withoutOmissions returns the longest part of a quote that has no note in place of data, and so is in the file.
+func withoutOmissions(quote string) string {
+	return slices.MaxFunc(omissionNote().Split(quote, -1), func(a, b string) int { return len(a) - len(b) })
+}
 
 // withoutEmbeddedData returns a file's change without a notebook's outputs, and with a short
 // note in place of each stretch of encoded data. The lines that stay keep their numbers.
@@ -76,7 +83,7 @@ func shortenEncoded(lines []git.DiffLine) map[int]bool {
 			end++
 		}
 		if end-start >= minEncodedLines {
-			lines[start].Line.Line = fmt.Sprintf("[%d lines of encoded data, not shown]\n", end-start)
+			lines[start].Line.Line = fmt.Sprintf("%.32s[%d lines of encoded data, not shown]\n", strings.TrimSpace(lines[start].Line.Line), end-start)
 			for i := start + 1; i < end; i++ {
 				omitted[i] = true
 			}
