@@ -55,7 +55,8 @@ func (s *callState) loop(ctx context.Context) (string, error) {
 		case r.stop == refused:
 			return "", s.errs.Error(agent.Failed, "the model or a content filter refused the request: "+r.text)
 		case r.stop == finished && len(r.calls) == 0 && strings.TrimSpace(r.text) != "":
-			if notice := s.errs.Notice(r.text); notice != nil { // a gateway may pass one on as a reply
+			notice := s.errs.Notice(r.text)
+			if notice != nil { // a gateway may pass one on as a reply
 				return "", notice
 			}
 			return r.text, nil

@@ -85,7 +85,8 @@ func (r Router) Run(ctx context.Context, req agent.Request) (agent.Result, error
 func (r Router) Notices(ctx context.Context, roles ...string) ([]string, error) {
 	var needs []sandbox.Needs
 	for _, role := range roles {
-		if p, err := findProvider(r.Choose(agent.Request{Role: role})); err == nil { // a call reports the error
+		p, err := findProvider(r.Choose(agent.Request{Role: role}))
+		if err == nil { // a call reports the error
 			needs = append(needs, p.needs())
 		}
 	}

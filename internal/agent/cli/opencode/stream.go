@@ -96,7 +96,8 @@ func (s *stream) finishStep(p *launch.Progress, e event) {
 	if s.stopped || e.Part.Reason == "tool-calls" {
 		s.unfinished = 0
 	}
-	switch cost := p.Usage.CostUSD; {
+	cost := p.Usage.CostUSD
+	switch {
 	case s.unfinished >= maxUnfinished:
 		p.GiveUp(s.call.Error(agent.Failed, fmt.Sprintf("%d replies in a row broke off (%s)", s.unfinished, e.Part.Reason)))
 	case !s.stopped && s.budget > 0 && cost != nil && *cost >= s.budget:
