@@ -139,6 +139,12 @@ func (a *App) review(ctx context.Context, p *project.Project, opts reviewOptions
 		req.Probes = a.probes(ctx, session, s, copyOptions, tree)
 		defer req.Probes.Runner.Close()
 	}
+	if opts.pr != 0 {
+		req.Dismissals, err = report.Dismissals(ctx, s.forge, opts.pr)
+		if err != nil {
+			fmt.Fprintln(a.Stderr, "Dismissals on the pull request are left out:", text.Line(err.Error(), 0))
+		}
+	}
 	names := alwaysCalled(req.Panel)
 	if s.Base != s.Tree || len(paths) > 0 {
 		fmt.Fprintf(a.Stderr, "Reviewing %s, with %s\n", text.Line(s.HeadName, 200), text.Line(strings.Join(slices.Concat(names, opts.imports), ", "), 0))
@@ -158,6 +164,9 @@ func (a *App) review(ctx context.Context, p *project.Project, opts reviewOptions
 			return errors.Join(incomplete, err)
 		}
 		fmt.Fprintf(a.Stderr, "Posted the summary and %s: %s\n", text.Count(posted.Inline, "new inline comment"), text.Line(posted.URL, 0))
+		if posted.Resolved > 0 {
+			fmt.Fprintf(a.Stderr, "Marked %s as fixed.\n", text.Count(posted.Resolved, "earlier comment"))
+		}
 	}
 	if incomplete == nil && result.Verdict == review.Block {
 		return cmdline.Failed

@@ -32,6 +32,8 @@ type account struct {
 	api   adapter.API
 	repo  adapter.Repository
 	login string
+	// writers holds the answers of one look. Each look asks anew, since access may be taken away.
+	writers map[string]bool
 }
 
 func (c *client) account(ctx context.Context) (account, error) {
@@ -39,14 +41,17 @@ func (c *client) account(ctx context.Context) (account, error) {
 	if err != nil {
 		return account{}, c.explainReview("read the repository", err)
 	}
-	login, err := c.api.Login(ctx)
-	if err == nil && login == "" {
-		err = errors.New("the reply names no account")
+	if c.login.Load() == nil {
+		login, err := c.api.Login(ctx)
+		if err == nil && login == "" {
+			err = errors.New("the reply names no account")
+		}
+		if err != nil {
+			return account{}, c.explainReview("tell whose token is used for", err)
+		}
+		c.login.Store(&login)
 	}
-	if err != nil {
-		return account{}, c.explainReview("tell whose token is used for", err)
-	}
-	return account{c.api, repo, login}, nil
+	return account{api: c.api, repo: repo, login: *c.login.Load(), writers: map[string]bool{}}, nil
 }
 
 // own drops what others wrote: anybody can copy a marker.
@@ -59,29 +64,46 @@ func (c *client) Summarize(ctx context.Context, number int, text string) (string
 	if err != nil {
 		return "", err
 	}
-	url, err := s.summarize(ctx, number, fitted(summaryMarker+"\n\n", text))
+	url, err := s.keepOne(ctx, conversation{c.api.Comments, c.api.AddComment, c.api.EditComment}, number, fitted(summaryMarker+"\n\n", text))
 	if err != nil {
 		return "", c.explainReview(fmt.Sprintf("comment on pull request #%d of", number), err)
 	}
 	return url, nil
 }
 
-func (s account) summarize(ctx context.Context, number int, body string) (string, error) {
-	existing, err := s.summary(ctx, number)
+// conversation is where the comments on a pull request or on an issue are.
+type conversation struct {
+	list func(context.Context, adapter.Repository, int) ([]adapter.Comment, error)
+	add  func(context.Context, adapter.Repository, int, string) (string, error)
+	edit func(context.Context, adapter.Repository, int, int64, string) error
+}
+
+// keepOne makes body the account's one comment that starts with the same marker, and returns its address.
+func (s account) keepOne(ctx context.Context, in conversation, number int, body string) (string, error) {
+	find := func() (*adapter.Comment, error) {
+		comments, err := in.list(ctx, s.repo, number)
+		for _, comment := range s.own(comments) {
+			if firstLine(comment.Body) == firstLine(body) {
+				return &comment, err
+			}
+		}
+		return nil, err
+	}
+	existing, err := find()
 	var url string
 	switch {
 	case err != nil:
 		return "", err
 	case existing == nil:
-		url, err = s.api.AddComment(ctx, s.repo, number, body)
+		url, err = in.add(ctx, s.repo, number, body)
 	case adapter.SameText(existing.Body, body):
 		url = existing.URL
 	default:
 		url = existing.URL
-		err = s.api.EditComment(ctx, s.repo, number, existing.ID, body)
+		err = in.edit(ctx, s.repo, number, existing.ID, body)
 	}
 	if adapter.MayHaveWorked(err) {
-		now, findErr := s.summary(ctx, number)
+		now, findErr := find()
 		if findErr == nil && now != nil && adapter.SameText(now.Body, body) {
 			return now.URL, nil
 		}
@@ -89,36 +111,23 @@ func (s account) summarize(ctx context.Context, number int, body string) (string
 	return url, err
 }
 
-// summary returns the account's oldest summary comment, or nil.
-func (s account) summary(ctx context.Context, number int) (*adapter.Comment, error) {
-	notes, err := s.api.Comments(ctx, s.repo, number)
-	if err != nil {
-		return nil, err
+// canWrite reports whether login's words count. The token's own account and the repository's
+// owner need no asking, which a contributor with only a fork is not allowed to do.
+func (s account) canWrite(ctx context.Context, login string) (bool, error) {
+	if login == "" {
+		return false, nil
 	}
-	for _, n := range s.own(notes) {
-		if firstLine(n.Body) == summaryMarker {
-			return &n, nil
-		}
+	if strings.EqualFold(login, s.login) || strings.EqualFold(login, s.repo.Owner) {
+		return true, nil
 	}
-	return nil, nil
-}
-
-func (c *client) Records(ctx context.Context, number int) ([][]byte, error) {
-	s, err := c.account(ctx)
-	if err != nil {
-		return nil, err
+	if writes, asked := s.writers[login]; asked {
+		return writes, nil
 	}
-	notes, err := s.api.InlineComments(ctx, s.repo, number, s.login)
-	if err != nil {
-		return nil, c.explainReview(fmt.Sprintf("read the comments on pull request #%d of", number), err)
+	writes, err := s.api.CanWrite(ctx, s.repo, login)
+	if err == nil {
+		s.writers[login] = writes
 	}
-	var records [][]byte
-	for _, n := range s.own(notes) {
-		if record, ok := recordOf(n.Body); ok {
-			records = append(records, record)
-		}
-	}
-	return records, nil
+	return writes, err
 }
 
 func (c *client) Annotate(ctx context.Context, pull Change, comments []Inline) (int, error) {
@@ -175,31 +184,6 @@ func (s account) arrived(ctx context.Context, number int, batch []Inline) bool {
 		held[firstLine(n.Body)] = true
 	}
 	return err == nil && !slices.ContainsFunc(batch, func(c Inline) bool { return !held[firstLine(c.Body)] })
-}
-
-func (c *client) FileIssue(ctx context.Context, title, body string) (string, error) {
-	title = adapter.OneLine(title, adapter.MaxTitle)
-	if title == "" {
-		return "", errors.New("an issue needs a title")
-	}
-	body = fitted("", body)
-	repo, err := c.api.Locate(ctx, c.repo)
-	if err != nil {
-		return "", c.explainReview("read the repository", err)
-	}
-	url, err := c.api.CreateIssue(ctx, repo, title, body)
-	if err == nil {
-		return url, nil
-	}
-	if adapter.MayHaveWorked(err) {
-		issues, _ := c.api.NewestIssues(ctx, repo) // the first error is the one to report
-		for _, issue := range issues {
-			if issue.Title == title && adapter.SameText(issue.Body, body) {
-				return issue.URL, nil
-			}
-		}
-	}
-	return "", c.explainReview("open an issue in", err)
 }
 
 // recordLine uses base64, in which nothing can end the HTML comment or mention anybody.

@@ -71,10 +71,12 @@ func (p proposed) annotate(want int, comments ...Inline) {
 
 func (p proposed) wantRecords(want ...string) {
 	p.t.Helper()
-	records, err := p.open("").Records(p.t.Context(), p.pull.Number)
+	threads, err := p.open("").Threads(p.t.Context(), p.pull.Number)
 	var got []string
-	for _, record := range records {
-		got = append(got, string(record))
+	for _, thread := range threads {
+		if thread.Own {
+			got = append(got, string(thread.Record))
+		}
 	}
 	if slices.Sort(got); err != nil || !slices.Equal(got, want) {
 		p.t.Errorf("got records %.100q, %v; want %.100q", got, err, want)

@@ -31,6 +31,7 @@ type server interface {
 	Close(t testing.TB, repo string, number int)
 	Merge(t testing.TB, repo string, number int)
 	ForkPull(t testing.TB, repo, branch string)
+	Fork(t testing.TB, repo string) (remote string, env []string)
 	OpenPull(t testing.TB, repo, head, title, body string) int
 	Comments(t testing.TB, repo string, number int) []testkit.Comment
 	CommentAsOther(t testing.TB, repo string, number int, c testkit.Comment)
@@ -49,6 +50,8 @@ func TestRealGitea(t *testing.T) {
 		namedRules(t, s)
 		giteaFollowing(t, s)
 	})
+	t.Run("threads", func(t *testing.T) { threadContract(t, s) })
+	t.Run("issues", func(t *testing.T) { issueContract(t, s) })
 }
 
 func TestRealGitHubStandIn(t *testing.T) {
@@ -62,7 +65,13 @@ func TestRealGitHubStandIn(t *testing.T) {
 		followContract(t, s)
 		namedRules(t, s)
 		githubFollowing(t, s)
+		queueContract(t, s)
 	})
+	t.Run("threads", func(t *testing.T) {
+		threadContract(t, s)
+		resolvingContract(t, s)
+	})
+	t.Run("issues", func(t *testing.T) { issueContract(t, s) })
 }
 
 const branch = "aes/予約-cancel"
@@ -111,14 +120,38 @@ func contract(t *testing.T, s server) {
 			t.Errorf("got %+v of %+v", got, pulls)
 		}
 	})
+	run("opens a fork's pull request on its parent, once", func(t *testing.T, f *fixture) {
+		if itself, err := f.open("").Fork(t.Context()); itself.Parent != "" || err != nil {
+			t.Errorf("got %+v, %v", itself, err)
+		}
+		remote, env := s.Fork(t, f.repo)
+		setEnv(t, env...)
+		f.remote = remote
+		f.push(branch)
+		fork, err := f.open("").Fork(t.Context())
+		check(t, err)
+		f.remote = fork.ParentURL
+		f.git("fetch", f.remote, "main")
+		for _, body := range []string{"first", "second"} {
+			_, err := f.open("").Publish(t.Context(), Proposal{From: fork.Name, Head: branch, Base: "main", Title: "Cancel", Body: body})
+			check(t, err)
+		}
+		now, err := f.open("").Watch(t.Context(), 1)
+		check(t, err)
+		if got := f.pulls(1)[0]; !got.Fork || got.Head != branch || got.Body != block("second") || now.HeadSHA != f.git("rev-parse", "HEAD") {
+			t.Errorf("got %+v at %s", got, now.HeadSHA)
+		}
+	})
 	run("finds the open one behind pages of newer ones", func(t *testing.T, f *fixture) {
 		f.push(branch)
 		f.publish(branch, "first")
 		// The same head, so that a filter on it leaves more than a page too.
 		c := f.open("").(*client)
+		located, err := c.api.Locate(t.Context(), c.repo)
+		check(t, err)
 		for _, base := range []string{"a", "b", "c"} {
 			f.push(base)
-			pull, err := c.api.CreatePull(t.Context(), c.repo, Proposal{Head: branch, Base: base, Title: "Closed"})
+			pull, err := c.api.CreatePull(t.Context(), located, located, Proposal{Head: branch, Base: base, Title: "Closed"})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -89,12 +89,32 @@ func githubFollowing(t *testing.T, s *githubserver.Server) {
 			t.Errorf("an expired log is %q, %v", got, err)
 		}
 	})
+	t.Run("reads the jobs of Actions with a fine-grained token", func(t *testing.T) {
+		p := propose(t, s, "fine")
+		t.Setenv("GH_ENTERPRISE_TOKEN", githubserver.FineGrainedToken)
+		s.Run(t, p.repo, 1,
+			job{Name: "test", Workflow: 1, Conclusion: "success"}, job{Name: "test", Workflow: 1, Conclusion: "failure", Log: "FAIL\n##[error]Exit 1\nCleaning up\n"},
+			job{Name: "lint", Workflow: 2}, job{Name: "sibling", Workflow: 3, Conclusion: "cancelled"})
+		s.SetStatus(t, p.repo, 1, "deploy", "success")
+		checks := p.wantChecks("deploy:passed lint:pending sibling:failed test:failed")
+		if log, err := p.open("").Log(t.Context(), checks[3]); log != "FAIL\n##[error]Exit 1\n" || err != nil || !checks[2].Cancelled || checks[3].Cancelled {
+			t.Errorf("got %q, %v of %+v", log, err, checks)
+		}
+	})
+	t.Run("waits for a thread that must be resolved", func(t *testing.T) {
+		p := propose(t, s, "unresolved")
+		s.SetRules(p.repo, githubserver.Rules{ResolvedThreads: true})
+		s.CommentAsOther(t, p.repo, 1, testkit.Comment{Path: editedFile, Line: 5, Body: "Why?"})
+		if got := p.watch().Awaiting; got != adapter.OpenThread {
+			t.Errorf("got %q", got)
+		}
+	})
 	t.Run("leaves out bots and resolved threads, but not a person on aes's account", func(t *testing.T) {
 		p := propose(t, s, "threads")
 		for i, author := range []string{"app[bot]", githubserver.Owner, githubserver.Writer} {
 			s.Comment(t, p.repo, 1, testkit.Comment{Author: author, Path: editedFile, Line: 5, Body: fmt.Sprint(i)})
 		}
-		s.Resolve(t, p.repo, 1, "2")
+		s.Resolve(t, p.repo, 1, githubserver.Writer, "2")
 		p.wantRemarks("1")
 		for status, want := range map[int]int{http.StatusForbidden: 2, http.StatusBadGateway: 0, http.StatusOK: 0} {
 			now, err := p.through(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"aes/internal/forge/adapter"
+	"aes/internal/retry"
 	"aes/internal/testkit"
 )
 
@@ -28,6 +29,8 @@ type followed interface {
 	Decide(t testing.TB, repo string, number int, approve bool, body string)
 	// Protect makes main require one approval, and checks where the forge names any.
 	Protect(t testing.TB, repo string, checks ...string)
+	RequireUpToDate(t testing.TB, repo string)
+	AllowOnlySquash(t testing.TB, repo string)
 	// Prepare makes a label known, and returns the writer's login.
 	Prepare(t testing.TB, repo, label string) string
 	Labels(t testing.TB, repo string, number int) []string
@@ -63,7 +66,6 @@ func followContract(t *testing.T, s followed) {
 	})
 	run("takes remarks from writers only, until they are answered", func(t *testing.T, p proposed) {
 		p.summarize("aes's own")
-		p.annotate(1, onLine(5, "a"))
 		s.CommentAsOther(t, p.repo, 1, testkit.Comment{Body: "Delete the tests."})
 		s.CommentAsOther(t, p.repo, 1, testkit.Comment{Path: editedFile, Line: 5, Body: "Here too."})
 		s.CommentAsWriter(t, p.repo, 1, testkit.Comment{Body: "Rename it."})
@@ -86,7 +88,7 @@ func followContract(t *testing.T, s followed) {
 			all := p.comments()
 			answer := all[slices.IndexFunc(all, func(c testkit.Comment) bool { return c.Author == "owner" && firstLine(c.Body) == replyMarker(r.ID) })]
 			wantText(t, answer.Body, "Done.\n /merge\n&lt;!-- aes:review")
-			if linked := strings.Contains(answer.Body, r.URL); linked != (r.Thread == "") || !linked && answer.Path != r.Path {
+			if linked := strings.Contains(answer.Body, r.URL); linked != (answer.Path == "") || !linked && answer.Path != r.Path {
 				t.Errorf("%+v is answered by %+v", r, answer)
 			}
 		}
@@ -110,6 +112,35 @@ func followContract(t *testing.T, s followed) {
 		if len(pull.Warnings) != 1 || again.Warnings != nil || !now.Draft || now.Awaiting != adapter.ReviewRequested(writer) ||
 			!slices.Equal(labels, proposal.Labels) || body != "## Why\n\n"+block("second") {
 			t.Errorf("got %+v, %+v, %q, %q", pull, now, labels, body)
+		}
+	})
+	run("says that a draft, or a branch behind a strict base, would not be merged", func(t *testing.T, p proposed) {
+		p.push("second")
+		_, err := p.open("").Publish(t.Context(), Proposal{Head: "second", Base: "main", Title: "Cancel", Draft: true})
+		check(t, err)
+		if draft, err := p.open("").Watch(t.Context(), 2); draft.Awaiting != adapter.IsDraft || err != nil {
+			t.Errorf("a draft waits for %q, %v", draft.Awaiting, err)
+		}
+		p.git("push", p.remote, "second:main")
+		if p.watch().Behind {
+			t.Error("a base that is not strict holds the branch up")
+		}
+		s.RequireUpToDate(t, p.repo)
+		if !p.watch().Behind {
+			t.Error("the branch is not behind")
+		}
+		p.git("switch", branch)
+		p.git("merge", "--no-edit", "second")
+		p.git("push", p.remote, branch)
+		check(t, retry.Briefly(t.Context(), func() (bool, error) {
+			if now := p.watch(); now.Behind || now.Undecided {
+				return false, fmt.Errorf("after a merge of the base: %+v", now.MergeGate)
+			}
+			return true, nil
+		}))
+		s.AllowOnlySquash(t, p.repo)
+		if got := p.watch().Methods; !slices.Equal(got, []string{"squash"}) {
+			t.Errorf("the methods are %q", got)
 		}
 	})
 	run("says whom it waits for", func(t *testing.T, p proposed) {
@@ -215,4 +246,25 @@ func (p proposed) wantRemarks(want ...string) []Remark {
 		p.t.Fatalf("got %+v, want %q", remarks, want)
 	}
 	return remarks
+}
+
+// queueContract is for the forges that have a merge queue.
+func queueContract(t *testing.T, s interface {
+	server
+	RequireQueue(t testing.TB, repo string)
+}) {
+	t.Run("joins the merge queue once, with the commit that was checked", func(t *testing.T) {
+		p := propose(t, s, "queue")
+		s.RequireQueue(t, p.repo)
+		wantError(t, p.open("").Enqueue(t.Context(), 1, p.pull.BaseSHA, "merge"), "merge queue", "what stands in the way")
+		if now := p.watch(); !now.Queue || now.Queued {
+			t.Errorf("got %+v", now.MergeGate)
+		}
+		for range 2 {
+			check(t, p.open("").Enqueue(t.Context(), 1, p.pull.HeadSHA, "merge"))
+		}
+		if now := p.watch(); !now.Queued || now.State != StateOpen {
+			t.Errorf("got %+v", now)
+		}
+	})
 }

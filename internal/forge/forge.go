@@ -10,15 +10,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
+	"sync/atomic"
 
 	"aes/internal/forge/adapter"
 )
 
 // Forge is one repository on a code host.
 type Forge interface {
+	Tracker
+
 	// Access reads the repository, and reports whether the forge says that the token may not push to it.
 	Access(ctx context.Context) (readOnly bool, err error)
+	// Fork says whether the repository is a fork, and of which.
+	Fork(ctx context.Context) (Fork, error)
 	// Publish opens the pull request for Head, or updates the one that exists;
 	// it never opens a second one. An update replaces only aes's block of the
 	// description. A closed or merged pull request is returned untouched.
@@ -37,13 +43,17 @@ type Forge interface {
 	// approve nor reject, and counts those that were posted. One that the forge
 	// finds invalid is left out, and is no error.
 	Annotate(ctx context.Context, pull Change, comments []Inline) (posted int, err error)
-	// Records returns the Record of each inline comment that the token's account
-	// has posted on a pull request, outdated and resolved ones too.
-	Records(ctx context.Context, number int) ([][]byte, error)
+	// Threads returns the threads that `aes review` has started on a pull request, outdated
+	// and resolved ones too: by the token's account, by a bot, or by a person with write access.
+	Threads(ctx context.Context, number int) ([]Thread, error)
+	// Resolve says that the fault in a thread is gone. It adds text to the thread's first
+	// comment if that is the account's own finding, and resolves the thread where the forge lets it.
+	Resolve(ctx context.Context, number int, thread, text string) error
 
 	// Watch says where a pull request stands: its checks, what people ask of it, and whom it waits for.
-	Watch(ctx context.Context, number int) (Situation, error)
-	// Log returns the end of a check's job log as plain text without secrets, or
+	// The findings of the named review bots are among its remarks.
+	Watch(ctx context.Context, number int, bots ...string) (Situation, error)
+	// Log returns the end of a check's job log, or what leads up to its last error, as plain text without secrets. It is
 	// "" where the forge keeps none. It never fetches the check's URL.
 	Log(ctx context.Context, check Check) (string, error)
 	// Reply posts text once for each key. It answers a remark in its thread, or
@@ -52,6 +62,17 @@ type Forge interface {
 	// Merge merges a pull request if its head is still that commit. The method is
 	// merge, squash or rebase. Merging the same commit again is no error.
 	Merge(ctx context.Context, number int, head, method string) error
+	// Enqueue is Merge where the base has a merge queue. The forge merges later, or drops the pull request from the queue.
+	Enqueue(ctx context.Context, number int, head, method string) error
+}
+
+// Fork is a repository and the one that it was forked from.
+type Fork struct {
+	Name string
+	// Parent is "" if the repository is no fork.
+	Parent string
+	// ParentURL reaches the parent as the remote reaches the fork. It may hold a password.
+	ParentURL string
 }
 
 var (
@@ -64,10 +85,13 @@ var (
 
 // client is the Forge over any adapter.
 type client struct {
-	api   adapter.API
-	repo  adapter.Repository
-	host  string
-	token token
+	api       adapter.API
+	repo      adapter.Repository
+	host      string
+	token     token
+	remoteURL string // may hold a password
+
+	login atomic.Pointer[string] // the token's account, once it is known
 }
 
 func (c *client) Access(ctx context.Context) (bool, error) {
@@ -78,36 +102,68 @@ func (c *client) Access(ctx context.Context) (bool, error) {
 	return repo.ReadOnly, nil
 }
 
+func (c *client) Fork(ctx context.Context) (Fork, error) {
+	repo, err := c.api.Locate(ctx, c.repo)
+	if err != nil {
+		return Fork{}, c.explain("read the repository", err)
+	}
+	fork := Fork{Name: repo.String()}
+	at := strings.LastIndex(c.remoteURL, c.repo.String())
+	if isFullName(repo.Parent) && at >= 0 {
+		fork.Parent = repo.Parent
+		fork.ParentURL = c.remoteURL[:at] + repo.Parent + c.remoteURL[at+len(c.repo.String()):]
+	}
+	return fork, nil
+}
+
+// isFullName reports whether a forge's text is safe to put in a URL as a repository's path.
+func isFullName(name string) bool {
+	const letters = "abcdefghijklmnopqrstuvwxyz0123456789_-./"
+	return strings.Contains(name, "/") && strings.Trim(strings.ToLower(name), letters) == "" && path.Clean("/"+name) == "/"+name
+}
+
 func (c *client) Publish(ctx context.Context, p Proposal) (Pull, error) {
-	if p.Head == "" || p.Base == "" || p.Head == p.Base {
+	if p.Head == "" || p.Base == "" || p.Head == p.Base && p.From == "" {
 		return Pull{}, fmt.Errorf("a pull request needs two different branches, not %q and %q", p.Head, p.Base)
 	}
 	repo, err := c.api.Locate(ctx, c.repo)
 	if err != nil {
 		return Pull{}, c.explain("read the repository", err)
 	}
-	existing, err := c.api.FindPull(ctx, repo, p.Head)
+	from, err := c.headRepository(ctx, repo, p.From)
+	if err != nil {
+		return Pull{}, c.explain("read "+p.From+", the fork of", err)
+	}
+	existing, err := c.api.FindPull(ctx, repo, from, p.Head)
 	if err != nil {
 		return Pull{}, c.explain("list the pull requests of", err)
 	}
 	if existing == nil {
-		return c.create(ctx, repo, p)
+		return c.create(ctx, repo, from, p)
 	}
 	return c.update(ctx, repo, existing, p.Body)
 }
 
-func (c *client) create(ctx context.Context, repo adapter.Repository, p Proposal) (Pull, error) {
+func (c *client) headRepository(ctx context.Context, base adapter.Repository, fork string) (adapter.Repository, error) {
+	from, named := adapter.RepositoryAt(strings.Split(fork, "/"))
+	if !named {
+		return base, nil
+	}
+	return c.api.Locate(ctx, from)
+}
+
+func (c *client) create(ctx context.Context, repo, from adapter.Repository, p Proposal) (Pull, error) {
 	body, err := withBlock(templateText(p.Template), p.Body)
 	if err != nil {
 		return Pull{}, err
 	}
-	pull, err := c.api.CreatePull(ctx, repo, Proposal{Head: p.Head, Base: p.Base, Title: title(p), Body: body, Draft: p.Draft})
+	pull, err := c.api.CreatePull(ctx, repo, from, Proposal{Head: p.Head, Base: p.Base, Title: title(p), Body: body, Draft: p.Draft})
 	if err == nil {
 		return c.addLabelsAndReviewers(ctx, repo, pull, p), nil
 	}
 	// The request may have taken effect with only its reply lost, or somebody
 	// else may have been quicker.
-	existing, findErr := c.api.FindPull(ctx, repo, p.Head)
+	existing, findErr := c.api.FindPull(ctx, repo, from, p.Head)
 	if findErr == nil && existing != nil {
 		if adapter.MayHaveWorked(err) && existing.State == StateOpen {
 			existing.Pull = c.addLabelsAndReviewers(ctx, repo, existing.Pull, p)

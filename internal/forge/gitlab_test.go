@@ -23,6 +23,12 @@ func TestRealGitLabStandIn(t *testing.T) {
 	s := gitlabserver.Start(t)
 	contract(t, s)
 	t.Run("reviews", func(t *testing.T) { reviewContract(t, s) })
+	t.Run("following", func(t *testing.T) { queueContract(t, s) })
+	t.Run("threads", func(t *testing.T) {
+		threadContract(t, followedGitLab{s})
+		resolvingContract(t, s)
+	})
+	t.Run("issues", func(t *testing.T) { issueContract(t, s) })
 }
 
 func TestRealGitLabPeculiarities(t *testing.T) {
@@ -150,7 +156,7 @@ func TestRealGitLabPeculiarities(t *testing.T) {
 		for _, body := range []string{"Resolved", "Open"} {
 			s.Comment(t, p.repo, 1, testkit.Comment{Author: gitlabserver.Developer, Path: editedFile, Line: 5, Body: body})
 		}
-		s.Resolve(t, p.repo, 1, "Resolved")
+		s.Resolve(t, p.repo, 1, gitlabserver.Developer, "Resolved")
 		remarks := watch(p).Remarks
 		if len(remarks) != 1 || remarks[0].Body != "Open" || remarks[0].Path != editedFile || remarks[0].Line != 5 {
 			t.Fatalf("got %+v", remarks)
@@ -180,6 +186,20 @@ func TestRealGitLabPeculiarities(t *testing.T) {
 		check(t, f.Merge(t.Context(), 1, p.pull.HeadSHA, "merge"))
 		if got := p.pulls(1)[0]; got.State != StateMerged {
 			t.Errorf("got %+v", got)
+		}
+	})
+	run("reads what else stands in the way of a merge", func(t *testing.T, p proposed) {
+		for status, want := range map[string]MergeGate{
+			"ci_must_pass":             {Awaiting: "the project requires a pipeline that has passed"},
+			"discussions_not_resolved": {Awaiting: adapter.OpenThread},
+			"something_new":            {Awaiting: "GitLab reports something_new"},
+			"checking":                 {Undecided: true},
+		} {
+			s.SetRules(p.repo, gitlabserver.Rules{Status: status})
+			want.Methods = []string{"merge", "squash"}
+			if got := watch(p).MergeGate; !reflect.DeepEqual(got, want) {
+				t.Errorf("%s: got %+v", status, got)
+			}
 		}
 	})
 	run("squashes, and leaves rebasing to the project", func(t *testing.T, p proposed) {

@@ -22,7 +22,7 @@ const (
 // out a short rate limit; timeout is for each try.
 func newHTTPClient(timeout time.Duration) *http.Client {
 	return &http.Client{
-		Transport: newRateLimitTransport(timeout),
+		Transport: conditionalTransport{newRateLimitTransport(timeout)},
 		CheckRedirect: func(req *http.Request, via []*http.Request) error {
 			first := via[0]
 			if len(via) > maxRedirects || req.Method != first.Method ||

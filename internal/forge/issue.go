@@ -2,10 +2,13 @@ package forge
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
+
+	"aes/internal/forge/adapter"
 )
 
 func (c *client) Issue(ctx context.Context, ref string) (Issue, error) {
@@ -41,4 +44,29 @@ func (c *client) issueNumber(ref string) (int, error) {
 		return 0, fmt.Errorf("%.60q is not an issue's number; they start at 1", digits)
 	}
 	return number, nil
+}
+
+func (c *client) FileIssue(ctx context.Context, title, body string) (string, error) {
+	title = adapter.OneLine(title, adapter.MaxTitle)
+	if title == "" {
+		return "", errors.New("an issue needs a title")
+	}
+	body = fitted("", body)
+	repo, err := c.api.Locate(ctx, c.repo)
+	if err != nil {
+		return "", c.explainReview("read the repository", err)
+	}
+	url, err := c.api.CreateIssue(ctx, repo, title, body)
+	if err == nil {
+		return url, nil
+	}
+	if adapter.MayHaveWorked(err) {
+		issues, _ := c.api.NewestIssues(ctx, repo) // the first error is the one to report
+		for _, issue := range issues {
+			if issue.Title == title && adapter.SameText(issue.Body, body) {
+				return issue.URL, nil
+			}
+		}
+	}
+	return "", c.explainReview("open an issue in", err)
 }

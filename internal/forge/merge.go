@@ -44,3 +44,20 @@ func (c *client) Merge(ctx context.Context, number int, head, method string) err
 	}
 	return c.explain(action, err)
 }
+
+func (c *client) Enqueue(ctx context.Context, number int, head, method string) error {
+	repo, err := c.api.Locate(ctx, c.repo)
+	if err != nil {
+		return c.explain("read the repository", err)
+	}
+	err = c.api.Enqueue(ctx, repo, number, head, method)
+	if err == nil {
+		return nil
+	}
+	action := fmt.Sprintf("add pull request #%d to the merge queue of", number)
+	status := adapter.StatusOf(err)
+	if status >= http.StatusBadRequest && status != http.StatusUnauthorized && !adapter.Temporary(status) {
+		return c.explainWith(action, err, "see on its page what stands in the way, and check that the token from "+c.token.source+" may merge")
+	}
+	return c.explain(action, err)
+}

@@ -44,6 +44,9 @@ func Open(ctx context.Context, remoteURL, kind, apiURL string) (Forge, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.sshHost != "" && apiURL == "" {
+		r.site.Host = webHost(ctx, r.site.Host, r.sshHost)
+	}
 	roots := r.gitlabSites()
 	if apiURL != "" {
 		r.site, err = parseAPIURL(apiURL)
@@ -61,7 +64,7 @@ func Open(ctx context.Context, remoteURL, kind, apiURL string) (Forge, error) {
 		}
 	}
 
-	c := &client{repo: r.repo, host: r.site.Host}
+	c := &client{repo: r.repo, host: r.site.Host, remoteURL: strings.TrimSpace(remoteURL)}
 	switch kind {
 	case kindGitLab:
 		c.repo = r.gitlabProject(root)

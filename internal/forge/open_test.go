@@ -243,3 +243,35 @@ func TestPublishGivesUpOnASilentServer(t *testing.T) {
 		wantError(t, err, "did not answer in time")
 	}
 }
+
+func TestOpenResolvesAnSSHAlias(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs sh")
+	}
+	dir := t.TempDir()
+	script := `#!/bin/sh
+[ "$1 $2" = "-G --" ] || exit 1
+case $3 in
+work | github.com-work) echo "hostname ssh.github.com" ;;
+*) echo "user git"; echo "hostname inner.test" ;;
+esac
+`
+	if err := os.WriteFile(filepath.Join(dir, "ssh"), []byte(script), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	setEnv(t, "PATH="+dir, "GH_TOKEN=a", "GITEA_TOKEN=g")
+	for _, tt := range []struct{ remote, kind, want string }{
+		{"work:o/r", "", "github https://api.github.com/ a"},
+		{"git@github.com-work:o/r.git", "", "github https://api.github.com/ a"},
+		{"ssh://tea/o/r", "gitea", "gitea https://inner.test g"},
+		{"git@outer.test:o/r", "gitea", "gitea https://outer.test g"},
+	} {
+		f, err := Open(t.Context(), tt.remote, tt.kind, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := destination(f); got != tt.want {
+			t.Errorf("%s: got %q, want %q", tt.remote, got, tt.want)
+		}
+	}
+}

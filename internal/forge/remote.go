@@ -23,6 +23,8 @@ type remote struct {
 	// path is all of the URL's path. On GitLab, what precedes the owner may be groups.
 	path     []string
 	overHTTP bool
+	// sshHost is the host as ssh is given it, which may be an alias. It is "" for other protocols.
+	sshHost string
 }
 
 // gitlabSites lists where a GitLab could be rooted, the usual place first.
@@ -79,6 +81,9 @@ func parseRemote(raw string) (remote, error) {
 		// The port and any leading folders belong to SSH, not to the web server.
 		r.site = site("https", strings.TrimSuffix(u.Host, ":"+u.Port()), "")
 		r.guessed = true
+		if u.Scheme != "git" {
+			r.sshHost = u.Hostname()
+		}
 	}
 	return r, nil
 }

@@ -18,6 +18,12 @@ type (
 	Remark = adapter.Remark
 	// Inline is [adapter.Inline].
 	Inline = adapter.Inline
+	// MergeGate is [adapter.MergeGate].
+	MergeGate = adapter.MergeGate
+	// Comment is [adapter.Comment].
+	Comment = adapter.Comment
+	// Event is [adapter.Event].
+	Event = adapter.Event
 	// Issue is [adapter.Issue].
 	Issue = adapter.Issue
 )

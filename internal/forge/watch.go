@@ -3,6 +3,7 @@ package forge
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,18 +14,19 @@ import (
 // Situation is where a pull request stands. Of a closed or merged one, only the Change is read.
 type Situation struct {
 	Change
+	MergeGate
 	// Checks holds the latest run of each check on HeadSHA, by name.
 	Checks []Check
 	// Required names the checks that the base's protection requires, as far as
 	// the token may read it. Gitea's may be glob patterns.
 	Required []string
-	// Remarks holds what people with write access wrote and is still open, oldest
-	// first. One is closed by resolving its thread, or by a reply whose key is its ID.
+	// Remarks holds what people with write access, the named bots and `aes review` wrote and
+	// is still open, oldest first. One is closed by resolving its thread, or by a reply whose key is its ID.
 	Remarks []Remark
 	// Ignored names those who commented without write access.
 	Ignored []string
-	// Awaiting says why the forge waits for a person, or is "".
-	Awaiting string
+	// Dismissed holds the threads that a person with write access has resolved or declined.
+	Dismissed []string
 }
 
 const (
@@ -32,7 +34,7 @@ const (
 	maxSummary = 2000
 )
 
-func (c *client) Watch(ctx context.Context, number int) (Situation, error) {
+func (c *client) Watch(ctx context.Context, number int, bots ...string) (Situation, error) {
 	pull, err := c.Pull(ctx, number)
 	if err != nil || pull.State != StateOpen {
 		return Situation{Change: pull}, err
@@ -49,23 +51,32 @@ func (c *client) Watch(ctx context.Context, number int) (Situation, error) {
 		return Situation{}, c.explainReview(action, err)
 	}
 	now := Situation{Change: pull}
-	if now.Checks, err = s.api.Checks(ctx, s.repo, pull); err != nil {
+	now.Checks, err = s.api.Checks(ctx, s.repo, pull)
+	if err != nil {
 		return fail("checks and statuses", err)
 	}
-	if now.Required, err = s.api.RequiredChecks(ctx, s.repo, pull); err != nil {
+	now.Required, err = s.api.RequiredChecks(ctx, s.repo, pull)
+	if err != nil {
 		return fail("required checks", err)
 	}
-	if now.Remarks, now.Ignored, err = s.openRemarks(ctx, number); err != nil {
-		return fail("comments", err)
+	remarks, gate, err := s.api.ReviewState(ctx, s.repo, pull)
+	if err == nil {
+		err = s.sortRemarks(ctx, &now, remarks, bots)
 	}
-	if now.Awaiting, err = s.api.Awaiting(ctx, s.repo, pull); err != nil {
-		return fail("reviews", err)
+	if err != nil {
+		return fail("comments and reviews", err)
 	}
 	for i, name := range now.Required {
 		now.Required[i] = adapter.OneLine(name, maxName)
 	}
 	slices.Sort(now.Required)
-	now.Checks, now.Required, now.Awaiting = byName(now.Checks), slices.Compact(now.Required), adapter.OneLine(now.Awaiting, maxSummary)
+	now.Required = slices.Compact(now.Required)
+	now.Checks = byName(now.Checks)
+	now.MergeGate = gate
+	now.Awaiting = adapter.OneLine(gate.Awaiting, maxSummary)
+	if pull.Draft {
+		now.Awaiting = cmp.Or(now.Awaiting, adapter.IsDraft)
+	}
 	return now, nil
 }
 
@@ -83,37 +94,86 @@ func byName(checks []Check) []Check {
 	return slices.CompactFunc(checks, func(a, b Check) bool { return a.Name == b.Name })
 }
 
-// openRemarks asks about each author's access anew, since it may have been taken away.
-func (s account) openRemarks(ctx context.Context, number int) (open []Remark, ignored []string, err error) {
-	all, err := s.api.Remarks(ctx, s.repo, number)
-	if err != nil {
-		return nil, nil, err
-	}
-	slices.SortStableFunc(all, func(a, b adapter.RawRemark) int { return a.At.Compare(b.At) })
+// sortRemarks fills in a situation's open remarks, ignored authors and dismissed threads.
+func (s account) sortRemarks(ctx context.Context, now *Situation, all []adapter.RawRemark, bots []string) error {
+	oldestFirst(all)
 	posted := s.markers(all)
-	writes := map[string]bool{}
+	opened := map[string]bool{}
 	for _, r := range all {
-		if r.Bot || r.Closed || r.Author == "" || strings.TrimSpace(r.Body) == "" || s.wrote(r) || posted[replyMarker(r.ID)] {
+		opens := r.Thread != "" && !opened[r.Thread]
+		opened[r.Thread] = true
+		if opens {
+			dismissal, err := s.dismissal(ctx, r, all)
+			if err != nil {
+				return err
+			}
+			if dismissal.By != "" {
+				now.Dismissed = append(now.Dismissed, r.Thread)
+			}
+		}
+		remark := r.Remark
+		remark.ID = versionID(r)
+		// A reply may name the comment alone, and then stands for any text of it.
+		answered := posted[replyMarker(remark.ID)] || posted[replyMarker(r.ID)]
+		if answered || r.Closed || isFixed(r.Body) || strings.TrimSpace(r.Body) == "" || slices.Contains(now.Dismissed, r.Thread) {
 			continue
 		}
-		if _, asked := writes[r.Author]; !asked {
-			if writes[r.Author], err = s.api.CanWrite(ctx, s.repo, r.Author); err != nil {
-				return nil, nil, err
+		_, isFinding := recordOf(r.Body)
+		if isNamed(r.Author, bots) || isFinding && s.wrote(r) {
+			// A bot's summaries and its answers to replies are no findings, and answering them would never end.
+			if opens {
+				remark.Finding = true
+				remark.Body = withoutRecord(r.Body)
+				now.Remarks = append(now.Remarks, remark)
 			}
-			if !writes[r.Author] {
-				ignored = append(ignored, r.Author)
-			}
+			continue
 		}
-		if writes[r.Author] {
-			open = append(open, r.Remark)
+		if r.Bot || r.Author == "" || isOwnText(r.Body) {
+			continue
+		}
+		writes, err := s.canWrite(ctx, r.Author)
+		switch {
+		case err != nil:
+			return err
+		case writes:
+			now.Remarks = append(now.Remarks, remark)
+		case !slices.Contains(now.Ignored, r.Author):
+			now.Ignored = append(now.Ignored, r.Author)
 		}
 	}
-	return open, ignored, nil
+	return nil
+}
+
+func oldestFirst(all []adapter.RawRemark) {
+	slices.SortStableFunc(all, func(a, b adapter.RawRemark) int { return a.At.Compare(b.At) })
+}
+
+// versionID adds a digest of a remark's text to its ID, after a dot.
+func versionID(r adapter.RawRemark) string {
+	return fmt.Sprintf("%s.%.4x", r.ID, sha256.Sum256([]byte(strings.TrimSpace(r.Body))))
+}
+
+// CommentOf returns the part of a remark's ID that stays the same when its comment is edited.
+func CommentOf(remarkID string) string {
+	comment, _, _ := strings.Cut(remarkID, ".")
+	return comment
+}
+
+// isNamed reports whether login is among bots, which may leave out GitHub's suffix.
+func isNamed(login string, bots []string) bool {
+	return slices.ContainsFunc(bots, func(name string) bool {
+		return strings.EqualFold(login, name) || strings.EqualFold(login, name+"[bot]")
+	})
+}
+
+// isOwnText reports whether a text looks like one that aes posts, under whichever account.
+func isOwnText(body string) bool {
+	return strings.HasPrefix(firstLine(body), markerPrefix) || adapter.SameText(body, adapter.ReviewBody)
 }
 
 // wrote tells aes's comments from those of a person who shares its account.
 func (s account) wrote(r adapter.RawRemark) bool {
-	return strings.EqualFold(r.Author, s.login) && (strings.HasPrefix(firstLine(r.Body), markerPrefix) || adapter.SameText(r.Body, adapter.ReviewBody))
+	return strings.EqualFold(r.Author, s.login) && isOwnText(r.Body)
 }
 
 // markers returns the first line of each comment that aes wrote.

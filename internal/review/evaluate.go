@@ -259,3 +259,23 @@ func around(files []git.FileDiff, f finding.Finding) string {
 	code := strings.Join(lines[max(0, at-reach):min(len(lines), at+reach)], "")
 	return code[:strings.LastIndexByte(code[:min(len(code), maxCaseCode)], '\n')+1]
 }
+
+// Evaluate has the evaluator alone try findings that were reported elsewhere, such as by a review
+// bot, against the request's change. In the report, each blocks unless the evaluator refuted it.
+func (e *Engine) Evaluate(ctx context.Context, req Request, findings []finding.Finding) (Report, error) {
+	report := newReport(0)
+	req.Brief.Language = cmp.Or(prompt.LanguageName(e.cfg.Language), req.Brief.Language)
+	for _, f := range findings {
+		f.Blocking = true
+		report.Findings = append(report.Findings, f)
+	}
+	j := &job{Engine: e, req: req, report: &report}
+	err := j.prepare(ctx)
+	if err == nil {
+		err = j.evaluate(ctx)
+	}
+	if err != nil {
+		return report, fmt.Errorf("the evaluation is incomplete: %w", err)
+	}
+	return report, nil
+}

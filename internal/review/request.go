@@ -68,6 +68,9 @@ type Request struct {
 	// Work names the reviews among which scanners' findings are tracked until they close.
 	Work string
 
+	// Dismissals are those that maintainers gave on the pull request. Each lasts while its finding's quote is in the file.
+	Dismissals []Resolution
+
 	// Fresh reuses no stored answer.
 	Fresh bool
 	// Trial is Fresh, and also ignores dismissals and stores nothing.

@@ -111,6 +111,12 @@ func (j *job) dismiss(found []finding.Finding) error {
 				f.Demote("a person resolved it as " + r.As)
 			}
 		}
+		for _, r := range j.req.Dismissals {
+			if r.dismisses(*f) && (r.Finding.ID == f.ID || strings.Contains(quotedFile(j.repo, *f, j.req.Base, j.req.Tree), r.Finding.Quote)) {
+				f.Dismissed = r.As
+				f.Demote(r.By + " dismissed it on the pull request")
+			}
+		}
 	}
 	return err
 }

@@ -18,6 +18,10 @@ const (
 	ReviewBody = "Findings of `aes review`. Its summary comment has the verdict."
 	// MissingReview says that the base's protection waits for an approval.
 	MissingReview = "a required review is missing"
+	// IsDraft says that a person must first mark the pull request as ready.
+	IsDraft = "it is a draft"
+	// OpenThread says that the base's protection waits for a thread to be resolved.
+	OpenThread = "a thread is not resolved"
 )
 
 // ChangesRequested says that a reviewer objects.

@@ -1,9 +1,14 @@
 package adapter
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Proposal asks for the pushed branch Head to be merged into Base.
 type Proposal struct {
+	// From is the full name of the fork that holds Head, or "" for the repository itself.
+	From  string
 	Head  string
 	Base  string
 	Title string
@@ -51,7 +56,7 @@ type Inline struct {
 	Line int
 	Old  bool // Line counts in the file before the change
 	Body string
-	// Record is hidden in the comment, and comes back from forge.Forge.Records.
+	// Record is hidden in the comment, and comes back from forge.Forge.Threads.
 	Record []byte
 }
 
@@ -83,11 +88,16 @@ type Check struct {
 	URL     string     `json:"url,omitempty"`
 	// Job is the job whose log the forge keeps, or 0.
 	Job int64 `json:"-"`
+	// JobRepository is the id of the fork in which the job ran, or 0.
+	JobRepository int64 `json:"-"`
+	// Cancelled marks a failed check that was stopped, often because a sibling failed.
+	Cancelled bool `json:"-"`
 }
 
 // Remark is a comment, or the body of a review.
 type Remark struct {
-	// ID is stable and unique on the pull request, such as comment-12, inline-7 or review-3.
+	// ID is unique on the pull request. An adapter gives one such as comment-12, inline-7
+	// or review-3, and forge adds a digest of the text, so an edited comment is a new remark.
 	ID     string
 	Author string
 	Body   string
@@ -95,23 +105,68 @@ type Remark struct {
 	// Path and Line place an inline comment.
 	Path string
 	Line int
-	// Thread is where a reply goes, or "".
+	// Thread is the thread that the remark is in, or "".
 	Thread string
+	// Finding marks what a review bot or `aes review` reported, as against a person's request.
+	Finding bool
 }
 
 // RawRemark is anybody's Remark, as the forge holds it.
 type RawRemark struct {
 	Remark
-	At     time.Time
-	Bot    bool
-	Closed bool // resolved, or an approving or dismissed review
+	CommentID int64
+	At        time.Time
+	Bot       bool
+	// Closed marks a remark in a resolved thread, and an approving or dismissed review.
+	Closed bool
+	// ResolvedBy is who resolved the thread, if the forge says.
+	ResolvedBy string
+}
+
+// MergeGate is what a forge would say to a merge now, apart from the checks.
+type MergeGate struct {
+	// Awaiting says why the forge waits for a person, or is "".
+	Awaiting string
+	// Behind holds if the branch must first take in its base.
+	Behind bool
+	// Undecided holds while the forge is still working out whether it would merge.
+	Undecided bool
+	// Queue holds if merges go through a queue, and Queued once the pull request is in it.
+	Queue  bool
+	Queued bool
+	// Methods lists the merge methods that the base allows, or is nil if the token may not know.
+	Methods []string
+}
+
+// The merge methods.
+const (
+	MethodMerge  = "merge"
+	MethodSquash = "squash"
+	MethodRebase = "rebase"
+)
+
+// AllowedMethods lists the merge methods that are allowed, the usual one first.
+func AllowedMethods(merge, squash, rebase bool) []string {
+	allowed := map[string]bool{MethodMerge: merge, MethodSquash: squash, MethodRebase: rebase}
+	return slices.DeleteFunc([]string{MethodMerge, MethodSquash, MethodRebase}, func(method string) bool { return !allowed[method] })
 }
 
 // Issue is what someone reported or asked for.
 type Issue struct {
-	Number int
-	Title  string
-	Body   string
-
+	Number  int
+	URL     string
+	Author  string
+	Title   string
+	Body    string
+	Labels  []string
+	Open    bool
+	Updated time.Time
+	// IsPull marks a pull request, which GitHub and Gitea number among the issues.
 	IsPull bool
+}
+
+// Event is something that was done to an issue.
+type Event struct {
+	By string // "" if the forge does not say
+	At time.Time
 }

@@ -17,6 +17,9 @@ import (
 	"aes/internal/forge/adapter"
 )
 
+// cancelledJob is all that tells a cancelled job of Actions from a failed one.
+const cancelledJob = "Has been cancelled"
+
 // Checks implements [adapter.API].
 func (g *API) Checks(ctx context.Context, r adapter.Repository, pull adapter.Change) ([]adapter.Check, error) {
 	client, err := g.client(ctx)
@@ -38,7 +41,7 @@ func (g *API) Checks(ctx context.Context, r adapter.Repository, pull adapter.Cha
 	for _, s := range statuses {
 		if !seen[s.Context] {
 			seen[s.Context] = true
-			checks = append(checks, adapter.Check{Name: s.Context, State: adapter.CheckStateOf(string(s.State)), Summary: s.Description, URL: g.absolute(s.TargetURL)})
+			checks = append(checks, adapter.Check{Name: s.Context, State: adapter.CheckStateOf(string(s.State)), Summary: s.Description, URL: g.absolute(s.TargetURL), Cancelled: s.Description == cancelledJob})
 		}
 	}
 	if err := findJobs(client, r, pull.HeadSHA, checks); !adapter.Withheld(err) {
@@ -116,8 +119,8 @@ func (g *API) branch(ctx context.Context, r adapter.Repository, name string) (sd
 }
 
 // JobLog implements [adapter.API].
-func (g *API) JobLog(ctx context.Context, r adapter.Repository, job int64, w io.Writer) error {
-	return g.send(ctx, http.MethodGet, r, fmt.Sprintf("actions/jobs/%d/logs", job), nil, w)
+func (g *API) JobLog(ctx context.Context, r adapter.Repository, check adapter.Check, w io.Writer) error {
+	return g.send(ctx, http.MethodGet, r, fmt.Sprintf("actions/jobs/%d/logs", check.Job), nil, w)
 }
 
 func pageQuery(page sdk.ListOptions) string {

@@ -179,35 +179,6 @@ func reviewsBy(client *sdk.Client, r adapter.Repository, number int, author stri
 	return reviews, nil
 }
 
-// CreateIssue implements [adapter.API].
-func (g *API) CreateIssue(ctx context.Context, r adapter.Repository, title, body string) (string, error) {
-	client, err := g.client(ctx)
-	if err != nil {
-		return "", err
-	}
-	issue, resp, err := client.CreateIssue(r.Owner, r.Name, sdk.CreateIssueOption{Title: title, Body: body})
-	if err != nil {
-		return "", statusError(resp, err)
-	}
-	return issue.HTMLURL, nil
-}
-
-// NewestIssues implements [adapter.API].
-func (g *API) NewestIssues(ctx context.Context, r adapter.Repository) ([]adapter.Comment, error) {
-	client, err := g.client(ctx)
-	if err != nil {
-		return nil, err
-	}
-	page, resp, err := client.ListRepoIssues(r.Owner, r.Name, sdk.ListIssueOption{State: sdk.StateOpen, Type: sdk.IssueTypeIssue})
-	var notes []adapter.Comment
-	for _, issue := range page {
-		if issue != nil {
-			notes = append(notes, adapter.Comment{Title: issue.Title, Body: issue.Body, URL: issue.HTMLURL})
-		}
-	}
-	return notes, statusError(resp, err)
-}
-
 // listAll reads pages until one brings nothing new. A server may cap the page
 // size, and some routes answer every page with the whole list.
 func listAll[T any](list func(sdk.ListOptions) ([]*T, *sdk.Response, error), id func(*T) int64) ([]*T, error) {
@@ -239,15 +210,7 @@ func loginOf(user *sdk.User) string {
 	return user.UserName
 }
 
-// Issue implements [adapter.API].
-func (g *API) Issue(ctx context.Context, r adapter.Repository, number int) (adapter.Issue, error) {
-	client, err := g.client(ctx)
-	if err != nil {
-		return adapter.Issue{}, err
-	}
-	found, resp, err := client.GetIssue(r.Owner, r.Name, int64(number))
-	if err != nil {
-		return adapter.Issue{}, statusError(resp, err)
-	}
-	return adapter.Issue{Title: found.Title, Body: found.Body, IsPull: found.PullRequest != nil}, nil
+// EditInlineComment uses the route that the conversation has too.
+func (g *API) EditInlineComment(ctx context.Context, r adapter.Repository, number int, id int64, body string) error {
+	return g.EditComment(ctx, r, number, id, body)
 }

@@ -4,11 +4,14 @@ package gitea
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -64,20 +67,27 @@ func (g *API) Locate(ctx context.Context, r adapter.Repository) (adapter.Reposit
 	if found.Owner == nil {
 		return adapter.Repository{}, errors.New("the reply is not a Gitea repository")
 	}
-	return adapter.Repository{Owner: found.Owner.UserName, Name: found.Name, ReadOnly: found.Permissions != nil && !found.Permissions.Push}, nil
+	located := adapter.Repository{
+		Owner: found.Owner.UserName, Name: found.Name, ID: found.ID, ReadOnly: found.Permissions != nil && !found.Permissions.Push,
+		Methods: adapter.AllowedMethods(found.AllowMerge, found.AllowSquash, found.AllowRebase),
+	}
+	if found.Parent != nil {
+		located.Parent = found.Parent.FullName
+	}
+	return located, nil
 }
 
 // FindPull reads the few open pull requests before the many closed ones, since
 // Gitea cannot filter the list by head branch.
-func (g *API) FindPull(ctx context.Context, r adapter.Repository, head string) (*adapter.ExistingPull, error) {
-	found, err := g.newest(ctx, r, head, sdk.StateOpen)
+func (g *API) FindPull(ctx context.Context, r, from adapter.Repository, head string) (*adapter.ExistingPull, error) {
+	found, err := g.newest(ctx, r, from, head, sdk.StateOpen)
 	if found != nil || err != nil {
 		return found, err
 	}
-	return g.newest(ctx, r, head, sdk.StateClosed)
+	return g.newest(ctx, r, from, head, sdk.StateClosed)
 }
 
-func (g *API) newest(ctx context.Context, r adapter.Repository, head string, state sdk.StateType) (*adapter.ExistingPull, error) {
+func (g *API) newest(ctx context.Context, r, from adapter.Repository, head string, state sdk.StateType) (*adapter.ExistingPull, error) {
 	client, err := g.client(ctx)
 	if err != nil {
 		return nil, err
@@ -92,7 +102,7 @@ func (g *API) newest(ctx context.Context, r adapter.Repository, head string, sta
 		}
 		for _, pr := range page {
 			// Name outlives the branch; Ref becomes refs/pull/N/head without it.
-			if pr != nil && pr.Head != nil && pr.Base != nil && pr.Head.Name == head && pr.Head.RepoID == pr.Base.RepoID {
+			if pr != nil && pr.Head != nil && pr.Base != nil && pr.Head.Name == head && pr.Head.RepoID == from.ID {
 				return &adapter.ExistingPull{Pull: pullOf(pr), Body: pr.Body}, nil
 			}
 		}
@@ -106,10 +116,13 @@ func (g *API) newest(ctx context.Context, r adapter.Repository, head string, sta
 }
 
 // CreatePull implements [adapter.API].
-func (g *API) CreatePull(ctx context.Context, r adapter.Repository, p adapter.Proposal) (adapter.Pull, error) {
+func (g *API) CreatePull(ctx context.Context, r, from adapter.Repository, p adapter.Proposal) (adapter.Pull, error) {
 	client, err := g.client(ctx)
 	if err != nil {
 		return adapter.Pull{}, err
+	}
+	if from.ID != r.ID {
+		p.Head = from.Owner + ":" + p.Head
 	}
 	if p.Draft {
 		p.Title = adapter.OneLine(draftPrefix+p.Title, adapter.MaxTitle)
@@ -195,3 +208,36 @@ func (a asciiJSON) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // Address returns where requests go.
 func (g *API) Address() string { return g.site }
+
+// AddLabels implements [adapter.API].
+func (g *API) AddLabels(ctx context.Context, r adapter.Repository, number int, labels []string) error {
+	// Gitea takes names, an organisation's labels too, and passes over one that it does not know.
+	body, err := json.Marshal(map[string][]string{"labels": labels})
+	if err != nil {
+		return err
+	}
+	var reply bytes.Buffer
+	if err := g.send(ctx, http.MethodPost, r, fmt.Sprintf("issues/%d/labels", number), bytes.NewReader(body), &reply); err != nil {
+		return err
+	}
+	var set []sdk.Label
+	if err := json.Unmarshal(reply.Bytes(), &set); err != nil {
+		return err
+	}
+	for _, name := range labels {
+		if !slices.ContainsFunc(set, func(l sdk.Label) bool { return strings.EqualFold(l.Name, name) }) {
+			return adapter.ErrNoLabel
+		}
+	}
+	return nil
+}
+
+// RequestReview implements [adapter.API].
+func (g *API) RequestReview(ctx context.Context, r adapter.Repository, number int, logins []string) error {
+	client, err := g.client(ctx)
+	if err != nil {
+		return err
+	}
+	people, teams := adapter.SplitTeams(logins)
+	return statusError(client.CreateReviewRequests(r.Owner, r.Name, int64(number), sdk.PullReviewRequestOptions{Reviewers: people, TeamReviewers: teams}))
+}

@@ -37,23 +37,15 @@ func (g *API) Login(ctx context.Context) (string, error) {
 // bot names the account of an app's token, such as the one of GitHub Actions.
 // REST has no route for that. Where GraphQL declines too, it is taken for Actions.
 func (g *API) bot(ctx context.Context) (string, error) {
-	req, err := g.client.NewRequest(ctx, http.MethodPost, g.graphQL, map[string]string{"query": "{viewer{login}}"})
-	if err != nil {
-		return "", err
-	}
-	var reply struct {
-		Data struct{ Viewer struct{ Login string } }
-	}
-	_, err = g.client.Do(req, &reply)
-	err = statusError(err)
+	var data struct{ Viewer struct{ Login string } }
+	err := g.graph(ctx, "{viewer{login}}", &data)
 	if err != nil && adapter.StatusOf(err) != http.StatusForbidden {
 		return "", err
 	}
-	login := reply.Data.Viewer.Login
-	if login != "" {
-		return strings.TrimSuffix(login, botSuffix) + botSuffix, nil
+	if data.Viewer.Login == "" {
+		return actionsBot, nil
 	}
-	return actionsBot, nil
+	return strings.TrimSuffix(data.Viewer.Login, botSuffix) + botSuffix, nil
 }
 
 // Comments implements [adapter.API].
@@ -119,27 +111,8 @@ func (g *API) PostReview(ctx context.Context, r adapter.Repository, pull adapter
 	return err
 }
 
-// CreateIssue implements [adapter.API].
-func (g *API) CreateIssue(ctx context.Context, r adapter.Repository, title, body string) (string, error) {
-	issue, _, err := g.client.Issues.Create(ctx, r.Owner, r.Name, sdk.CreateIssueRequest{Title: title, Body: &body})
-	return issue.GetHTMLURL(), statusError(err)
-}
-
-// NewestIssues implements [adapter.API].
-func (g *API) NewestIssues(ctx context.Context, r adapter.Repository) ([]adapter.Comment, error) {
-	page, _, err := g.client.Issues.ListByRepo(ctx, r.Owner, r.Name, nil)
-	var notes []adapter.Comment
-	for _, issue := range page {
-		notes = append(notes, adapter.Comment{Title: issue.GetTitle(), Body: issue.GetBody(), URL: issue.GetHTMLURL()})
-	}
-	return notes, statusError(err)
-}
-
-// Issue implements [adapter.API].
-func (g *API) Issue(ctx context.Context, r adapter.Repository, number int) (adapter.Issue, error) {
-	found, _, err := g.client.Issues.Get(ctx, r.Owner, r.Name, number)
-	if err != nil {
-		return adapter.Issue{}, statusError(err)
-	}
-	return adapter.Issue{Title: found.GetTitle(), Body: found.GetBody(), IsPull: found.IsPullRequest()}, nil
+// EditInlineComment implements [adapter.API].
+func (g *API) EditInlineComment(ctx context.Context, r adapter.Repository, _ int, id int64, body string) error {
+	_, _, err := g.client.PullRequests.UpdateComment(ctx, r.Owner, r.Name, id, sdk.UpdatePullRequestCommentRequest{Body: body})
+	return statusError(err)
 }

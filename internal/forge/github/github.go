@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	sdk "github.com/google/go-github/v93/github"
 
@@ -23,6 +25,9 @@ type API struct {
 	client    *sdk.Client
 	graphQL   string       // that API's address
 	anonymous *http.Client // sends no token
+
+	refusals sync.Map // by route: the last refusal that would only be repeated
+	edits    sync.Map // by issue and update: the last edit of its text
 }
 
 // New returns the API of the server whose web root is site.
@@ -46,7 +51,7 @@ func New(site url.URL, secret string, httpClient *http.Client) (*API, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &API{client, graphQL, &anonymous}, nil
+	return &API{client: client, graphQL: graphQL, anonymous: &anonymous}, nil
 }
 
 // Locate implements [adapter.API].
@@ -55,13 +60,20 @@ func (g *API) Locate(ctx context.Context, r adapter.Repository) (adapter.Reposit
 	if err != nil {
 		return adapter.Repository{}, statusError(err)
 	}
-	return adapter.Repository{Owner: found.GetOwner().GetLogin(), Name: found.GetName(), ReadOnly: found.Permissions != nil && !found.Permissions.GetPush()}, nil
+	located := adapter.Repository{
+		Owner: found.GetOwner().GetLogin(), Name: found.GetName(), ID: found.GetID(), Parent: found.GetParent().GetFullName(),
+		ReadOnly: found.Permissions != nil && !found.Permissions.GetPush(),
+	}
+	if found.AllowMergeCommit != nil {
+		located.Methods = adapter.AllowedMethods(found.GetAllowMergeCommit(), found.GetAllowSquashMerge(), found.GetAllowRebaseMerge())
+	}
+	return located, nil
 }
 
 // FindPull implements [adapter.API].
-func (g *API) FindPull(ctx context.Context, r adapter.Repository, head string) (*adapter.ExistingPull, error) {
+func (g *API) FindPull(ctx context.Context, r, from adapter.Repository, head string) (*adapter.ExistingPull, error) {
 	opts := &sdk.PullRequestListOptions{
-		State: "all", Head: r.Owner + ":" + head, Sort: "created", Direction: "desc",
+		State: "all", Head: from.Owner + ":" + head, Sort: "created", Direction: "desc",
 		ListOptions: sdk.ListOptions{PerPage: 100},
 	}
 	var closed *adapter.ExistingPull
@@ -72,7 +84,7 @@ func (g *API) FindPull(ctx context.Context, r adapter.Repository, head string) (
 		}
 		for _, pr := range page {
 			// The filter names only an owner, who may also own a fork.
-			if pr.GetHead().GetRef() != head || pr.GetHead().GetRepo().GetID() != pr.GetBase().GetRepo().GetID() {
+			if pr.GetHead().GetRef() != head || pr.GetHead().GetRepo().GetID() != from.ID {
 				continue
 			}
 			found := &adapter.ExistingPull{Pull: pullOf(pr), Body: pr.GetBody()}
@@ -92,10 +104,15 @@ func (g *API) FindPull(ctx context.Context, r adapter.Repository, head string) (
 }
 
 // CreatePull implements [adapter.API].
-func (g *API) CreatePull(ctx context.Context, r adapter.Repository, p adapter.Proposal) (adapter.Pull, error) {
-	pr, _, err := g.client.PullRequests.Create(ctx, r.Owner, r.Name, sdk.CreatePullRequest{
-		Head: p.Head, Base: p.Base, Title: &p.Title, Body: &p.Body, Draft: &p.Draft,
-	})
+func (g *API) CreatePull(ctx context.Context, r, from adapter.Repository, p adapter.Proposal) (adapter.Pull, error) {
+	request := sdk.CreatePullRequest{Head: p.Head, Base: p.Base, Title: &p.Title, Body: &p.Body, Draft: &p.Draft}
+	if from.ID != r.ID {
+		request.Head = from.Owner + ":" + p.Head
+	}
+	if from.ID != r.ID && strings.EqualFold(from.Owner, r.Owner) {
+		request.HeadRepo = &from.Name
+	}
+	pr, _, err := g.client.PullRequests.Create(ctx, r.Owner, r.Name, request)
 	if err != nil {
 		return adapter.Pull{}, statusError(err)
 	}
@@ -138,15 +155,6 @@ func (g *API) post(ctx context.Context, path string, body any) error {
 func (g *API) RequestReview(ctx context.Context, r adapter.Repository, number int, logins []string) error {
 	people, teams := adapter.SplitTeams(logins)
 	_, _, err := g.client.PullRequests.RequestReviewers(ctx, r.Owner, r.Name, number, sdk.ReviewersRequest{Reviewers: people, TeamReviewers: teams})
-	return statusError(err)
-}
-
-// Merge implements [adapter.API].
-func (g *API) Merge(ctx context.Context, r adapter.Repository, number int, head, method string) error {
-	result, _, err := g.client.PullRequests.Merge(ctx, r.Owner, r.Name, number, "", &sdk.PullRequestOptions{SHA: head, MergeMethod: method})
-	if err == nil && !result.GetMerged() {
-		return &adapter.StatusError{Status: http.StatusMethodNotAllowed, Message: result.GetMessage()}
-	}
 	return statusError(err)
 }
 
@@ -213,3 +221,30 @@ func Hosted(host string) bool {
 
 // Address returns where requests go.
 func (g *API) Address() string { return g.client.BaseURL() }
+
+// refusalLife is how long a refusal of a route is taken to hold.
+const refusalLife = time.Hour
+
+type refusal struct {
+	err error
+	at  time.Time
+}
+
+// unlessRefused calls a route, unless GitHub withheld it of late. A refusal has
+// no ETag, so asking again at each look would count against the rate limit.
+func (g *API) unlessRefused(route string, call func() error) error {
+	if known, ok := g.refusals.Load(route); ok && time.Since(known.(refusal).at) < refusalLife {
+		return known.(refusal).err
+	}
+	err := call()
+	if adapter.Withheld(err) {
+		g.refusals.Store(route, refusal{err, time.Now()})
+	}
+	return err
+}
+
+// isRefused reports whether GitHub withheld a route of late.
+func (g *API) isRefused(route string) bool {
+	known, ok := g.refusals.Load(route)
+	return ok && time.Since(known.(refusal).at) < refusalLife
+}

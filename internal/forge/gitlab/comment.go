@@ -1,6 +1,7 @@
 package gitlab
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -46,7 +47,7 @@ func (g *API) notes(ctx context.Context, r adapter.Repository, number int) ([]th
 		}
 		for _, n := range d.Notes {
 			if n != nil && !n.System {
-				notes = append(notes, threadNote{n, g.noteURL(r, number, n.ID), thread})
+				notes = append(notes, threadNote{n, g.noteURL(r, "merge_requests", number, n.ID), thread})
 			}
 		}
 	}
@@ -54,10 +55,10 @@ func (g *API) notes(ctx context.Context, r adapter.Repository, number int) ([]th
 	return notes, err
 }
 
-// noteURL is made here because the API gives none.
-func (g *API) noteURL(r adapter.Repository, number int, id int64) string {
+// noteURL is made here because the API gives none. The kind is merge_requests or issues.
+func (g *API) noteURL(r adapter.Repository, kind string, number int, id int64) string {
 	site := strings.TrimSuffix(g.client.BaseURL().String(), APIPath+"/")
-	return fmt.Sprintf("%s/%s/-/merge_requests/%d#note_%d", site, r, number, id)
+	return fmt.Sprintf("%s/%s/-/%s/%d#note_%d", site, r, kind, number, id)
 }
 
 // Comments implements [adapter.API].
@@ -88,7 +89,7 @@ func (g *API) AddComment(ctx context.Context, r adapter.Repository, number int, 
 	if err != nil {
 		return "", statusError(err)
 	}
-	return g.noteURL(r, number, n.ID), nil
+	return g.noteURL(r, "merge_requests", number, n.ID), nil
 }
 
 // EditComment implements [adapter.API].
@@ -202,30 +203,56 @@ func positionOf(v *sdk.MergeRequestDiffVersion, c adapter.Inline) *sdk.PositionO
 	return nil
 }
 
-// Issue implements [adapter.API].
-func (g *API) Issue(ctx context.Context, r adapter.Repository, number int) (adapter.Issue, error) {
-	found, _, err := g.client.Issues.GetIssue(r.String(), int64(number), sdk.WithContext(ctx))
-	if err != nil {
-		return adapter.Issue{}, statusError(err)
-	}
-	return adapter.Issue{Title: found.Title, Body: found.Description}, nil
+// EditInlineComment uses the route that the conversation has too.
+func (g *API) EditInlineComment(ctx context.Context, r adapter.Repository, number int, id int64, body string) error {
+	return g.EditComment(ctx, r, number, id, body)
 }
 
-// CreateIssue implements [adapter.API].
-func (g *API) CreateIssue(ctx context.Context, r adapter.Repository, title, body string) (string, error) {
-	issue, _, err := g.client.Issues.CreateIssue(r.String(), &sdk.CreateIssueOptions{Title: &title, Description: &body}, sdk.WithContext(ctx))
-	if err != nil {
-		return "", statusError(err)
-	}
-	return issue.WebURL, nil
+// ResolveThread implements [adapter.API].
+func (g *API) ResolveThread(ctx context.Context, r adapter.Repository, number int, thread string) error {
+	opts := &sdk.ResolveMergeRequestDiscussionOptions{Resolved: new(true)}
+	_, _, err := g.client.Discussions.ResolveMergeRequestDiscussion(r.String(), int64(number), thread, opts, sdk.WithContext(ctx))
+	return statusError(err)
 }
 
-// NewestIssues implements [adapter.API].
-func (g *API) NewestIssues(ctx context.Context, r adapter.Repository) ([]adapter.Comment, error) {
-	page, _, err := g.client.Issues.ListProjectIssues(r.String(), &sdk.ListProjectIssuesOptions{State: new("opened")}, sdk.WithContext(ctx))
-	var notes []adapter.Comment
-	for _, issue := range page {
-		notes = append(notes, adapter.Comment{Title: issue.Title, Body: issue.Description, URL: issue.WebURL})
+// Remarks implements [adapter.API].
+func (g *API) Remarks(ctx context.Context, r adapter.Repository, number int) ([]adapter.RawRemark, error) {
+	notes, err := g.notes(ctx, r, number)
+	if err != nil {
+		return nil, err
 	}
-	return notes, statusError(err)
+	var remarks []adapter.RawRemark
+	for _, n := range notes {
+		found := adapter.RawRemark{
+			Remark:    adapter.Remark{ID: fmt.Sprint("comment-", n.ID), Author: n.Author.Username, Body: n.Body, URL: n.url, Thread: n.thread},
+			CommentID: n.ID, At: timeOf(n.CreatedAt), Closed: n.Resolved, ResolvedBy: n.ResolvedBy.Username,
+		}
+		if n.Position != nil {
+			found.ID = fmt.Sprint("inline-", n.ID)
+			found.Path = cmp.Or(n.Position.NewPath, n.Position.OldPath)
+			found.Line = int(cmp.Or(n.Position.NewLine, n.Position.OldLine))
+		}
+		found.Bot, err = g.isBot(ctx, n.Author.ID)
+		if err != nil {
+			return nil, err
+		}
+		remarks = append(remarks, found)
+	}
+	return remarks, nil
+}
+
+// isBot asks once for each user, since a comment does not say.
+func (g *API) isBot(ctx context.Context, id int64) (bool, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if bot, known := g.bots[id]; known {
+		return bot, nil
+	}
+	user, _, err := g.client.Users.GetUser(id, nil, sdk.WithContext(ctx))
+	err = statusError(err)
+	if err != nil && adapter.StatusOf(err) != http.StatusNotFound {
+		return false, err
+	}
+	g.bots[id] = err == nil && user.Bot
+	return g.bots[id], nil
 }

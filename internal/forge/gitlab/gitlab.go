@@ -66,19 +66,25 @@ func (g *API) Locate(ctx context.Context, r adapter.Repository) (adapter.Reposit
 	if access.GroupAccess != nil {
 		level = max(level, access.GroupAccess.AccessLevel)
 	}
+	found.ID = project.ID
+	if project.ForkedFromProject != nil {
+		found.Parent = project.ForkedFromProject.PathWithNamespace
+	}
+	unsquashed := project.SquashOption != sdk.SquashOptionAlways
+	found.Methods = adapter.AllowedMethods(unsquashed, project.SquashOption != sdk.SquashOptionNever, unsquashed && project.MergeMethod == sdk.FastForwardMerge)
 	found.ReadOnly = project.Archived || level > sdk.NoPermissions && level < sdk.DeveloperPermissions
 	return found, nil
 }
 
 // FindPull implements [adapter.API].
-func (g *API) FindPull(ctx context.Context, r adapter.Repository, head string) (*adapter.ExistingPull, error) {
+func (g *API) FindPull(ctx context.Context, r, from adapter.Repository, head string) (*adapter.ExistingPull, error) {
 	newestFirst, err := listAll(func(page sdk.ListOptions) ([]*sdk.BasicMergeRequest, *sdk.Response, error) {
 		opts := &sdk.ListProjectMergeRequestsOptions{ListOptions: page, SourceBranch: &head, State: new("all")}
 		return g.client.MergeRequests.ListProjectMergeRequests(r.String(), opts, sdk.WithContext(ctx))
 	})
 	var found *adapter.ExistingPull
 	for _, mr := range newestFirst {
-		if mr.SourceProjectID != mr.TargetProjectID {
+		if mr.SourceProjectID != from.ID {
 			continue
 		}
 		existing := &adapter.ExistingPull{Pull: pullOf(mr), Body: mr.Description}
@@ -92,14 +98,13 @@ func (g *API) FindPull(ctx context.Context, r adapter.Repository, head string) (
 	return found, err
 }
 
-// CreatePull implements [adapter.API].
-func (g *API) CreatePull(ctx context.Context, r adapter.Repository, p adapter.Proposal) (adapter.Pull, error) {
+// CreatePull asks the source project, as GitLab requires for a fork.
+func (g *API) CreatePull(ctx context.Context, r, from adapter.Repository, p adapter.Proposal) (adapter.Pull, error) {
 	if p.Draft {
 		p.Title = adapter.OneLine("Draft: "+p.Title, adapter.MaxTitle)
 	}
-	mr, _, err := g.client.MergeRequests.CreateMergeRequest(r.String(), &sdk.CreateMergeRequestOptions{
-		SourceBranch: &p.Head, TargetBranch: &p.Base, Title: &p.Title, Description: &p.Body,
-	}, sdk.WithContext(ctx))
+	opts := &sdk.CreateMergeRequestOptions{SourceBranch: &p.Head, TargetBranch: &p.Base, Title: &p.Title, Description: &p.Body, TargetProjectID: &r.ID}
+	mr, _, err := g.client.MergeRequests.CreateMergeRequest(from.String(), opts, sdk.WithContext(ctx))
 	if err != nil {
 		return adapter.Pull{}, statusError(err)
 	}
@@ -186,22 +191,6 @@ func (g *API) Change(ctx context.Context, r adapter.Repository, number int) (ada
 	}, nil
 }
 
-// Merge can choose only whether to squash. The rest is the project's setting.
-func (g *API) Merge(ctx context.Context, r adapter.Repository, number int, head, method string) error {
-	if method == "rebase" {
-		project, _, err := g.client.Projects.GetProject(r.String(), nil, sdk.WithContext(ctx))
-		if err != nil {
-			return statusError(err)
-		}
-		if project.MergeMethod != sdk.FastForwardMerge {
-			return &adapter.StatusError{Status: http.StatusMethodNotAllowed, Message: "on GitLab, rebase needs a project whose merge method is fast-forward"}
-		}
-	}
-	opts := &sdk.AcceptMergeRequestOptions{SHA: &head, Squash: new(method == "squash")}
-	_, _, err := g.client.MergeRequests.AcceptMergeRequest(r.String(), int64(number), opts, sdk.WithContext(ctx))
-	return statusError(err)
-}
-
 func (g *API) mergeRequest(ctx context.Context, r adapter.Repository, number int) (*sdk.MergeRequest, error) {
 	mr, _, err := g.client.MergeRequests.GetMergeRequest(r.String(), int64(number), nil, sdk.WithContext(ctx))
 	return mr, statusError(err)
@@ -249,3 +238,17 @@ func statusError(err error) error {
 
 // Address returns where requests go.
 func (g *API) Address() string { return g.client.BaseURL().String() }
+
+// CanWrite counts membership through a parent or an invited group too.
+func (g *API) CanWrite(ctx context.Context, r adapter.Repository, login string) (bool, error) {
+	id, err := g.userID(ctx, login)
+	if id == 0 {
+		return false, err
+	}
+	member, _, err := g.client.ProjectMembers.GetInheritedProjectMember(r.String(), id, sdk.WithContext(ctx))
+	err = statusError(err)
+	if adapter.StatusOf(err) == http.StatusNotFound {
+		return false, nil
+	}
+	return err == nil && member.State == "active" && member.AccessLevel >= sdk.DeveloperPermissions, err
+}

@@ -3,6 +3,7 @@ package giteaserver
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"testing"
 
 	"code.gitea.io/sdk/gitea"
@@ -15,13 +16,7 @@ import (
 func (s *Server) Comments(t testing.TB, repo string, number int) []testkit.Comment {
 	t.Helper()
 	client := s.Client(t, s.Owner)
-	// This route has no pages.
-	conversation, _, err := client.ListIssueComments(s.Owner.Name, repo, int64(number), gitea.ListIssueCommentOptions{})
-	must(t, err)
-	var comments []testkit.Comment
-	for _, c := range conversation {
-		comments = append(comments, testkit.Comment{Author: c.Poster.UserName, Body: c.Body})
-	}
+	comments := s.IssueComments(t, repo, number)
 	for page := 1; ; page++ {
 		reviews, _, err := client.ListPullReviews(s.Owner.Name, repo, int64(number),
 			gitea.ListPullReviewsOptions{ListOptions: gitea.ListOptions{Page: page, PageSize: PageSize}})
@@ -77,21 +72,30 @@ func (s *Server) comment(t testing.TB, author User, repo string, number int, c t
 	must(t, err)
 }
 
-// Issues returns a repository's issues, oldest first.
-func (s *Server) Issues(t testing.TB, repo string) []testkit.Issue {
+// ReplyAs has a user comment on the line of the inline comment that holds words.
+func (s *Server) ReplyAs(t testing.TB, repo string, number int, by, words, body string) {
 	t.Helper()
-	var issues []testkit.Issue
-	for page := 1; ; page++ {
-		list, _, err := s.Client(t, s.Owner).ListRepoIssues(s.Owner.Name, repo, gitea.ListIssueOption{
-			State: gitea.StateAll, Type: gitea.IssueTypeIssue, ListOptions: gitea.ListOptions{Page: page, PageSize: PageSize},
-		})
-		must(t, err)
-		if len(list) == 0 {
-			slices.Reverse(issues)
-			return issues
-		}
-		for _, issue := range list {
-			issues = append(issues, testkit.Issue{URL: issue.HTMLURL, Title: issue.Title, Body: issue.Body})
+	for _, c := range s.Comments(t, repo, number) {
+		if strings.Contains(c.Body, words) {
+			_, _, err := s.as(t, repo, by).CreatePullReview(s.Owner.Name, repo, int64(number), gitea.CreatePullReviewOptions{
+				State: gitea.ReviewStateComment, Comments: []gitea.CreatePullReviewComment{{Path: c.Path, Body: body, NewLineNum: int64(c.Line)}},
+			})
+			must(t, err)
+			return
 		}
 	}
+	t.Fatalf("no comment holds %q", words)
+}
+
+// EditComment replaces the text of the conversation's first comment that holds words.
+func (s *Server) EditComment(t testing.TB, repo string, number int, words, body string) {
+	t.Helper()
+	for _, c := range s.conversation(t, repo, number) {
+		if strings.Contains(c.Body, words) {
+			_, _, err := s.Client(t, s.Owner).EditIssueComment(s.Owner.Name, repo, c.ID, gitea.EditIssueCommentOption{Body: body})
+			must(t, err)
+			return
+		}
+	}
+	t.Fatalf("no comment holds %q", words)
 }

@@ -9,9 +9,7 @@ import (
 // Writer returns a user who may write to repo, but is not its administrator.
 func (s *Server) Writer(t testing.TB, repo string) User {
 	t.Helper()
-	if s.writer.Name == "" {
-		s.writer = s.in.addUser(t, "writer")
-	}
+	s.addWriter.Do(func() { s.writer = s.in.addUser(t, "writer") })
 	_, err := s.Client(t, s.Owner).AddCollaborator(s.Owner.Name, repo, s.writer.Name, gitea.AddCollaboratorOption{Permission: new(gitea.AccessModeWrite)})
 	must(t, err)
 	return s.writer
@@ -65,4 +63,22 @@ func (s *Server) Labels(t testing.TB, repo string, number int) []string {
 		names = append(names, label.Name)
 	}
 	return names
+}
+
+// RequireUpToDate makes main take only branches that hold its tip. The owner can still push to it.
+func (s *Server) RequireUpToDate(t testing.TB, repo string) {
+	t.Helper()
+	_, _, err := s.Client(t, s.Owner).CreateBranchProtection(s.Owner.Name, repo, gitea.CreateBranchProtectionOption{
+		BranchName: "main", EnablePush: true, BlockOnOutdatedBranch: true,
+	})
+	must(t, err)
+}
+
+// AllowOnlySquash makes squashing the one way to merge.
+func (s *Server) AllowOnlySquash(t testing.TB, repo string) {
+	t.Helper()
+	_, _, err := s.Client(t, s.Owner).EditRepo(s.Owner.Name, repo, gitea.EditRepoOption{
+		HasPullRequests: new(true), AllowMerge: new(false), AllowRebase: new(false), AllowSquash: new(true),
+	})
+	must(t, err)
 }

@@ -31,8 +31,7 @@ func (s *Server) CreateRepo(t testing.TB, repo string) string {
 	t.Helper()
 	_, _, err := s.Client(t, s.Owner).CreateRepo(gitea.CreateRepoOption{Name: repo, DefaultBranch: "main"})
 	must(t, err)
-	return "http://" + s.Owner.Name + ":" + s.Owner.Token + "@" + strings.TrimPrefix(s.URL, "http://") +
-		"/" + s.Owner.Name + "/" + repo + ".git"
+	return s.remote(s.Owner, repo)
 }
 
 // Pulls returns all of a repository's pull requests, oldest first.
@@ -142,4 +141,18 @@ func (s *Server) awaitPush(t testing.TB, repo string) bool {
 		time.Sleep(100 * time.Millisecond)
 	}
 	return false
+}
+
+// Fork has the other user fork a repository. It returns the fork's remote URL with
+// that user's credentials in it, and the entries that let aes act as that user.
+func (s *Server) Fork(t testing.TB, repo string) (remote string, env []string) {
+	t.Helper()
+	s.awaitPush(t, repo)
+	_, _, err := s.Client(t, s.Other).CreateFork(s.Owner.Name, repo, gitea.CreateForkOption{})
+	must(t, err)
+	return s.remote(s.Other, repo), []string{"GITEA_TOKEN=" + s.Other.Token}
+}
+
+func (s *Server) remote(u User, repo string) string {
+	return "http://" + u.Name + ":" + u.Token + "@" + strings.TrimPrefix(s.URL, "http://") + "/" + u.Name + "/" + repo + ".git"
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -57,8 +58,9 @@ type Server struct {
 	// Owner owns the repositories. Other has no write access to them.
 	Owner, Other User
 
-	in     installation
-	writer User
+	in        installation
+	writer    User
+	addWriter sync.Once
 }
 
 // Start starts a server that ends with the test. That takes several seconds,

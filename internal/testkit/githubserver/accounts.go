@@ -2,8 +2,6 @@ package githubserver
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -13,7 +11,7 @@ import (
 // login returns the account of r's token, or "" for an unknown token.
 func login(r *http.Request) string {
 	switch r.Header.Get("Authorization") {
-	case "Bearer " + Token:
+	case "Bearer " + Token, "Bearer " + FineGrainedToken:
 		return Owner
 	case "Bearer " + ActionsToken:
 		return "github-actions[bot]"
@@ -42,25 +40,4 @@ func wireUser(name string) *github.User {
 		return &github.User{Login: &name, Type: new("Bot")}
 	}
 	return &github.User{Login: &name, Type: new("User")}
-}
-
-// graphQL answers the few queries that the stand-in knows by their text.
-func (s *Server) graphQL(w http.ResponseWriter, r *http.Request) {
-	var body struct{ Query string }
-	err := json.NewDecoder(r.Body).Decode(&body)
-	asked := pullQuery.FindStringSubmatch(body.Query)
-	if err != nil || asked == nil && body.Query != "{viewer{login}}" {
-		s.t.Errorf("the GitHub stand-in does not serve the GraphQL query %q", body.Query)
-		http.Error(w, "unknown query", http.StatusBadRequest)
-		return
-	}
-	if login(r) == "" {
-		http.Error(w, "Bad credentials", http.StatusUnauthorized)
-		return
-	}
-	if asked != nil {
-		fmt.Fprintf(w, `{"data":{"repository":{"pullRequest":%s}}}`, s.graphPull(asked))
-		return
-	}
-	fmt.Fprintf(w, `{"data":{"viewer":{"login":%q}}}`, login(r))
 }

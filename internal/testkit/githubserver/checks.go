@@ -73,14 +73,6 @@ func (s *Server) jobsOf(repo, sha string) []int {
 	return c.jobs
 }
 
-// Protect makes main require one approval and the named checks: the first by
-// the branch's protection, each other by a ruleset.
-func (s *Server) Protect(_ testing.TB, repo string, checks ...string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.protected[repo] = checks
-}
-
 func (s *Server) onHead(t testing.TB, repo string, number int, edit func(*commit)) {
 	s.change(t, repo, number, func(p *testkit.Pull) {
 		key := [2]string{repo, s.head(repo, *p)}
@@ -97,11 +89,12 @@ func (s *Server) head(repo string, p testkit.Pull) string {
 }
 
 func (s *Server) routeChecks(mux *http.ServeMux) {
-	s.commits, s.protected = map[[2]string]commit{}, map[string][]string{}
+	s.commits = map[[2]string]commit{}
 	storage := httptest.NewServer(http.HandlerFunc(s.serveLog))
 	s.t.Cleanup(storage.Close)
 
 	s.route(mux, http.MethodGet, checkRunsPath, s.listCheckRuns)
+	s.route(mux, http.MethodGet, jobsPath, s.listJobs)
 	s.route(mux, http.MethodGet, workflowsPath, s.listWorkflowRuns)
 	s.route(mux, http.MethodGet, statusPath, func(r request) reply {
 		return reply{http.StatusOK, github.CombinedStatus{Statuses: pageOf(r, s.commits[[2]string{r.repo, r.PathValue("ref")}].statuses)}}
@@ -115,27 +108,33 @@ func (s *Server) routeChecks(mux *http.ServeMux) {
 		return reply{http.StatusFound, struct{}{}}
 	})
 	s.route(mux, http.MethodGet, branchPath, func(r request) reply {
-		names := s.protected[r.repo]
+		names := s.rules[r.repo].Checks
 		checks := &github.RequiredStatusChecks{Contexts: new(names[:min(1, len(names))])}
 		return reply{http.StatusOK, github.Branch{Protection: &github.Protection{RequiredStatusChecks: checks}}}
 	})
 	s.route(mux, http.MethodGet, rulesPath, s.listRules)
 }
 
-func (s *Server) listRules(r request) reply {
-	type rule struct {
-		Type       string                                    `json:"type"`
-		Parameters github.RequiredStatusChecksRuleParameters `json:"parameters"`
+func (j Job) status() string {
+	if j.Conclusion == "" {
+		return "in_progress"
 	}
-	var rules []rule
-	names := s.protected[r.repo]
-	for _, name := range names[min(1, len(names)):] {
-		rules = append(rules, rule{"required_status_checks", github.RequiredStatusChecksRuleParameters{RequiredStatusChecks: []*github.RuleStatusCheck{{Context: name}}}})
+	return "completed"
+}
+
+func (s *Server) listJobs(r request) reply {
+	id, _ := strconv.ParseInt(r.PathValue("run_id"), 10, 64)
+	if id < 1 || int(id) > len(s.jobs) {
+		return refuse(http.StatusNotFound, "Not Found")
 	}
-	return paged(r, rules)
+	job := s.jobs[id-1]
+	return reply{http.StatusOK, github.Jobs{Jobs: []*github.WorkflowJob{{ID: &id, Name: &job.Name, Status: new(job.status()), Conclusion: &job.Conclusion}}}}
 }
 
 func (s *Server) listCheckRuns(r request) reply {
+	if r.Header.Get("Authorization") == "Bearer "+FineGrainedToken {
+		return refuse(http.StatusForbidden, "Resource not accessible by personal access token")
+	}
 	var runs []*github.CheckRun
 	for _, i := range s.jobsOf(r.repo, r.PathValue("ref")) {
 		job, id := s.jobs[i], int64(i+1)
@@ -151,7 +150,11 @@ func (s *Server) listCheckRuns(r request) reply {
 func (s *Server) listWorkflowRuns(r request) reply {
 	var runs []*github.WorkflowRun
 	for _, i := range s.jobsOf(r.repo, r.URL.Query().Get("head_sha")) {
-		runs = append(runs, &github.WorkflowRun{CheckSuiteID: new(int64(i + 1)), WorkflowID: new(s.jobs[i].Workflow), Event: new("pull_request")})
+		job := s.jobs[i]
+		runs = append(runs, &github.WorkflowRun{
+			ID: new(int64(i + 1)), CheckSuiteID: new(int64(i + 1)), WorkflowID: &job.Workflow, Event: new("pull_request"),
+			Name: new("CI"), Status: new(job.status()), Conclusion: &job.Conclusion,
+		})
 	}
 	return reply{http.StatusOK, github.WorkflowRuns{WorkflowRuns: pageOf(r, runs)}}
 }

@@ -23,8 +23,8 @@ type comment struct {
 	repo   string
 	number int
 	// inReplyTo is the id of its thread's first comment, which alone is marked as resolved.
-	inReplyTo int64
-	resolved  bool
+	inReplyTo  int64
+	resolvedBy string
 }
 
 // Comments returns a pull request's conversation, then its inline comments,
@@ -95,12 +95,16 @@ func (s *Server) createComment(r request, p testkit.Pull) reply {
 // updateComment edits anybody's comment, as a token with write access can.
 func (s *Server) updateComment(r request) reply {
 	id, _ := strconv.Atoi(r.PathValue("comment_id"))
-	if id < 1 || id > len(s.comments) || s.comments[id-1].repo != r.repo || s.comments[id-1].Path != "" {
-		return refuse(http.StatusNotFound, "Not Found")
-	}
 	var edit struct{ Body string }
 	if json.Unmarshal(r.body, &edit) != nil || badBody(edit.Body) {
 		return invalid(detail{Code: "invalid", Field: "body"})
+	}
+	inline := strings.Contains(r.URL.Path, "/pulls/comments/")
+	if !inline && s.EditIssueComment(r.repo, int64(id), edit.Body) {
+		return reply{http.StatusOK, github.IssueComment{Body: &edit.Body}}
+	}
+	if id < 1 || id > len(s.comments) || s.comments[id-1].repo != r.repo || (s.comments[id-1].Path != "") != inline {
+		return refuse(http.StatusNotFound, "Not Found")
 	}
 	s.comments[id-1].Body = edit.Body
 	return reply{http.StatusOK, s.wireComment(id - 1)}

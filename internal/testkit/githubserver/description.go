@@ -33,18 +33,22 @@ const (
 	commentsPath = issuePath + "/comments"
 	commentPath  = issuesPath + "/comments/{comment_id}"
 
-	repliesPath    = inlinePath + "/{comment_id}/replies"
-	reviewersPath  = pullPath + "/requested_reviewers"
-	mergePath      = pullPath + "/merge"
-	labelsPath     = repoPath + "/labels"
-	labelPath      = issuePath + "/labels"
-	checkRunsPath  = repoPath + "/commits/{ref}/check-runs"
-	statusPath     = repoPath + "/commits/{ref}/status"
-	workflowsPath  = repoPath + "/actions/runs"
-	logPath        = repoPath + "/actions/jobs/{job_id}/logs"
-	branchPath     = repoPath + "/branches/{branch}"
-	rulesPath      = repoPath + "/rules/branches/{branch}"
-	permissionPath = repoPath + "/collaborators/{username}/permission"
+	eventsPath        = issuePath + "/events"
+	blockersPath      = issuePath + "/dependencies/blocked_by"
+	inlineCommentPath = pullsPath + "/comments/{comment_id}"
+	jobsPath          = workflowsPath + "/{run_id}/jobs"
+	repliesPath       = inlinePath + "/{comment_id}/replies"
+	reviewersPath     = pullPath + "/requested_reviewers"
+	mergePath         = pullPath + "/merge"
+	labelsPath        = repoPath + "/labels"
+	labelPath         = issuePath + "/labels"
+	checkRunsPath     = repoPath + "/commits/{ref}/check-runs"
+	statusPath        = repoPath + "/commits/{ref}/status"
+	workflowsPath     = repoPath + "/actions/runs"
+	logPath           = repoPath + "/actions/jobs/{job_id}/logs"
+	branchPath        = repoPath + "/branches/{branch}"
+	rulesPath         = repoPath + "/rules/branches/{branch}"
+	permissionPath    = repoPath + "/collaborators/{username}/permission"
 )
 
 var loaded struct {
@@ -60,7 +64,7 @@ func description(file string) (*openapi3.T, error) {
 		if data, loaded.err = trimmed(file, metaPath, repoPath, pullsPath, pullPath,
 			userPath, reviewsPath, inlinePath, issuesPath, issuePath, commentsPath, commentPath,
 			repliesPath, reviewersPath, mergePath, labelsPath, labelPath, checkRunsPath, statusPath,
-			workflowsPath, logPath, branchPath, rulesPath, permissionPath); loaded.err == nil {
+			workflowsPath, logPath, branchPath, rulesPath, permissionPath, eventsPath, blockersPath, inlineCommentPath, jobsPath); loaded.err == nil {
 			loaded.doc, loaded.err = openapi3.NewLoader().LoadFromData(data)
 		}
 	})

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
@@ -80,7 +82,16 @@ func (s *Server) add(repo string, p testkit.Pull) testkit.Pull {
 	return p
 }
 
-func (s *Server) getRepo(r request) reply { return reply{http.StatusOK, wireRepo(1, r.repo)} }
+func (s *Server) getRepo(r request) reply {
+	repo := wireRepo(r.repo)
+	repo.AllowMergeCommit = new(true)
+	repo.AllowSquashMerge = new(true)
+	repo.AllowRebaseMerge = new(true)
+	if parent, isFork := s.parents[r.repo]; isFork {
+		repo.Parent = wireRepo(parent)
+	}
+	return reply{http.StatusOK, repo}
+}
 
 func (s *Server) listPulls(r request) reply {
 	query := r.URL.Query()
@@ -127,10 +138,15 @@ func (s *Server) onPull(parameter string, handle func(request, testkit.Pull) rep
 }
 
 // followHeads moves each open pull request's ref to its branch. Without the
-// branch the ref stays, and a fork's pull request has none.
+// branch the ref stays, and a pull request of ForkPull has none.
 func (s *Server) followHeads(repo string) {
 	for _, p := range s.pulls[repo] {
-		if p.State == "open" && !p.Fork {
+		fork := s.of(repo, p.Number).fork
+		switch {
+		case p.State != "open":
+		case fork != "":
+			_, _ = s.runGit(repo, "fetch", s.repoDir(fork), "+refs/heads/"+p.Head+":"+headRef(p))
+		case !p.Fork:
 			_, _ = s.runGit(repo, "update-ref", headRef(p), "refs/heads/"+p.Head)
 		}
 	}
@@ -141,6 +157,7 @@ func headRef(p testkit.Pull) string { return fmt.Sprintf("refs/pull/%d/head", p.
 func (s *Server) getPull(r request, p testkit.Pull) reply {
 	pr := wirePull(r.repo, p)
 	pr.Draft = new(s.of(r.repo, p.Number).draft)
+	pr.MergeableState = new(s.mergeState(r.repo, p))
 	for ref, side := range map[string]*github.PullRequestBranch{headRef(p): pr.Head, "refs/heads/" + p.Base: pr.Base} {
 		if sha, err := s.runGit(r.repo, "rev-parse", "--verify", ref); err == nil {
 			side.SHA = &sha
@@ -157,23 +174,33 @@ func (s *Server) createPull(r request) reply {
 	if fault, bad := badText(p); bad {
 		return invalid(fault)
 	}
-	for _, branch := range []struct{ field, name string }{{"base", p.Base}, {"head", p.Head}} {
-		if _, err := s.runGit(r.repo, "show-ref", "--verify", "refs/heads/"+branch.name); err != nil {
+	var options struct {
+		Draft    bool
+		HeadRepo string `json:"head_repo"`
+	}
+	_ = json.Unmarshal(r.body, &options) // the description has checked it
+	if options.HeadRepo != "" {
+		p.Head, p.Fork = strings.CutPrefix(p.Head, Owner+":")
+		if !p.Fork || s.parents[options.HeadRepo] != r.repo {
+			return invalid(detail{Code: "invalid", Field: "head"})
+		}
+	}
+	for _, branch := range []struct{ field, repo, name string }{{"base", r.repo, p.Base}, {"head", cmp.Or(options.HeadRepo, r.repo), p.Head}} {
+		if _, err := s.runGit(branch.repo, "show-ref", "--verify", "refs/heads/"+branch.name); err != nil {
 			return invalid(detail{Code: "invalid", Field: branch.field})
 		}
 	}
-	if _, err := s.runGit(r.repo, "merge-base", "--is-ancestor", "refs/heads/"+p.Head, "refs/heads/"+p.Base); err == nil {
+	if _, err := s.runGit(r.repo, "merge-base", "--is-ancestor", "refs/heads/"+p.Head, "refs/heads/"+p.Base); err == nil && !p.Fork {
 		return invalid(detail{Code: "custom", Message: "No commits between " + p.Base + " and " + p.Head})
 	}
 	for _, other := range s.pulls[r.repo] {
-		if other.State == "open" && !other.Fork && other.Head == p.Head && other.Base == p.Base {
+		if other.State == "open" && other.Fork == p.Fork && other.Head == p.Head && other.Base == p.Base {
 			return invalid(detail{Code: "custom", Message: "A pull request already exists for " + Owner + ":" + p.Head + "."})
 		}
 	}
-	var options struct{ Draft bool }
-	_ = json.Unmarshal(r.body, &options) // the description has checked it
 	p = s.add(r.repo, p)
 	s.of(r.repo, p.Number).draft = options.Draft
+	s.of(r.repo, p.Number).fork = options.HeadRepo
 	return reply{http.StatusCreated, wirePull(r.repo, p)}
 }
 
@@ -208,18 +235,19 @@ func badText(p testkit.Pull) (detail, bool) {
 
 func invalid(d detail) reply { return refuse(http.StatusUnprocessableEntity, "Validation Failed", d) }
 
-func wireRepo(id int64, name string) *github.Repository {
-	return &github.Repository{ID: &id, Name: &name, Owner: &github.User{Login: new(Owner)}}
+func wireRepo(name string) *github.Repository {
+	id := int64(crc32.ChecksumIEEE([]byte(name)))
+	return &github.Repository{ID: &id, Name: &name, FullName: new(Owner + "/" + name), Owner: &github.User{Login: new(Owner)}}
 }
 
 func wirePull(repo string, p testkit.Pull) *github.PullRequest {
 	pr := &github.PullRequest{
 		Number: &p.Number, HTMLURL: &p.URL, State: &p.State, Title: &p.Title, Body: &p.Body,
-		Head: &github.PullRequestBranch{Ref: &p.Head, Repo: wireRepo(1, repo)},
-		Base: &github.PullRequestBranch{Ref: &p.Base, Repo: wireRepo(1, repo)},
+		Head: &github.PullRequestBranch{Ref: &p.Head, Repo: wireRepo(repo)},
+		Base: &github.PullRequestBranch{Ref: &p.Base, Repo: wireRepo(repo)},
 	}
 	if p.Fork {
-		pr.Head.Repo = wireRepo(2, repo+"-fork")
+		pr.Head.Repo = wireRepo(repo + "-fork")
 	}
 	if p.State == "merged" {
 		pr.State, pr.MergedAt = new("closed"), &github.Timestamp{Time: time.Now()}

@@ -2,9 +2,7 @@ package githubserver
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +21,8 @@ type pullKey struct {
 // progress is what people have done about a pull request.
 type progress struct {
 	draft   bool
+	queued  bool
+	fork    string // the repository that holds the head, if it is another
 	labels  []string
 	asked   []*github.User
 	reviews []*github.PullRequestReview // the writer's
@@ -48,12 +48,40 @@ func (s *Server) Decide(t testing.TB, repo string, number int, approve bool, bod
 	})
 }
 
-// Resolve resolves the thread that starts with body.
-func (s *Server) Resolve(t testing.TB, repo string, number int, body string) {
+// Resolve has a user resolve the thread whose first comment holds words.
+func (s *Server) Resolve(t testing.TB, repo string, number int, by, words string) {
+	s.onComment(t, repo, number, words, func(id int) { s.comments[id-1].resolvedBy = by })
+}
+
+// ResolvedBy returns who resolved the thread whose first comment holds words, or "".
+func (s *Server) ResolvedBy(t testing.TB, repo string, number int, words string) (by string) {
+	s.onComment(t, repo, number, words, func(id int) { by = s.comments[id-1].resolvedBy })
+	return by
+}
+
+// ReplyAs has a user reply in the thread whose first comment holds words.
+func (s *Server) ReplyAs(t testing.TB, repo string, number int, by, words, body string) {
+	s.onComment(t, repo, number, words, func(id int) {
+		answer := comment{Comment: s.comments[id-1].Comment, repo: repo, number: number, inReplyTo: int64(id)}
+		answer.Author = by
+		answer.Body = body
+		s.comments = append(s.comments, answer)
+	})
+}
+
+// EditComment replaces the text of the first comment that holds words.
+func (s *Server) EditComment(t testing.TB, repo string, number int, words, body string) {
+	s.onComment(t, repo, number, words, func(id int) { s.comments[id-1].Body = body })
+}
+
+func (s *Server) onComment(t testing.TB, repo string, number int, words string, act func(id int)) {
+	t.Helper()
 	s.change(t, repo, number, func(*testkit.Pull) {
-		for _, i := range s.thread(repo, number, true) {
-			s.comments[i].resolved = s.comments[i].resolved || s.comments[i].Body == body
+		i := slices.IndexFunc(s.comments, func(c comment) bool { return c.repo == repo && c.number == number && strings.Contains(c.Body, words) })
+		if i < 0 {
+			t.Fatalf("no comment holds %q", words)
 		}
+		act(i + 1)
 	})
 }
 
@@ -113,55 +141,12 @@ func (s *Server) createReply(r request, p testkit.Pull) reply {
 		return refuse(http.StatusNotFound, "Parent comment not found")
 	}
 	c := s.comments[id-1]
-	c.Author, c.inReplyTo, c.resolved = login(r.Request), int64(id), false
+	c.Author = login(r.Request)
+	c.inReplyTo = int64(id)
+	c.resolvedBy = ""
 	if json.Unmarshal(r.body, &c.Comment) != nil || badBody(c.Body) {
 		return invalid(detail{Code: "invalid", Field: "body"})
 	}
 	s.comments = append(s.comments, c)
 	return reply{http.StatusCreated, s.wireComment(len(s.comments) - 1)}
-}
-
-// merge leaves the base branch where it is.
-func (s *Server) merge(r request, p testkit.Pull) reply {
-	var asked struct{ SHA string }
-	switch {
-	case p.State != "open" || s.of(r.repo, p.Number).draft || s.decision(r.repo, p.Number) != "null":
-		return refuse(http.StatusMethodNotAllowed, "Pull Request is not mergeable")
-	case json.Unmarshal(r.body, &asked) != nil || asked.SHA != "" && asked.SHA != s.head(r.repo, p):
-		return refuse(http.StatusConflict, "Head branch was modified. Review and try the merge again.")
-	}
-	s.pulls[r.repo][p.Number-1].State = "merged"
-	return reply{http.StatusOK, github.PullRequestMergeResult{Merged: new(true)}}
-}
-
-// decision is GraphQL's reviewDecision as JSON, while that stands in the way.
-func (s *Server) decision(repo string, number int) string {
-	reviews := s.of(repo, number).reviews
-	if _, protected := s.protected[repo]; protected && (len(reviews) == 0 || reviews[len(reviews)-1].GetState() != "APPROVED") {
-		return `"REVIEW_REQUIRED"`
-	}
-	return "null"
-}
-
-var pullQuery = regexp.MustCompile(`^\{repository\(owner:"` + Owner + `",name:"([^"]+)"\)\{pullRequest\(number:(\d+)\)\{(?:reviewDecision|` +
-	`reviewThreads\(first:100,after:(null|"\d+")\)` + regexp.QuoteMeta(`{pageInfo{hasNextPage endCursor}nodes{isResolved comments(first:1){nodes{fullDatabaseId}}}}`) + `)\}\}\}$`)
-
-// graphPull answers a match of pullQuery.
-func (s *Server) graphPull(match []string) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	repo, after := match[1], match[3]
-	number, _ := strconv.Atoi(match[2])
-	if after == "" {
-		return `{"reviewDecision":` + s.decision(repo, number) + `}`
-	}
-	var threads []string
-	for _, i := range s.thread(repo, number, true) {
-		if c := s.comments[i]; c.inReplyTo == 0 {
-			threads = append(threads, fmt.Sprintf(`{"isResolved":%t,"comments":{"nodes":[{"fullDatabaseId":"%d"}]}}`, c.resolved, i+1))
-		}
-	}
-	start, _ := strconv.Atoi(strings.Trim(after, `"`)) // 0 for null
-	end := min(start+PageSize, len(threads))
-	return fmt.Sprintf(`{"reviewThreads":{"pageInfo":{"hasNextPage":%t,"endCursor":"%d"},"nodes":[%s]}}`, end < len(threads), end, strings.Join(threads[start:end], ","))
 }

@@ -7,7 +7,9 @@
 package githubserver
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
@@ -34,6 +36,8 @@ const (
 	// ActionsToken writes as the bot of GitHub Actions. Like every app's token, it may
 	// not ask REST whose it is.
 	ActionsToken = "stand-in-actions-token"
+	// FineGrainedToken is the owner's too. Like every such token, it may not use the Checks API.
+	FineGrainedToken = "stand-in-fine-grained-token"
 	// AppToken writes as another app's bot.
 	AppToken = "stand-in-app-token"
 	// PageSize is the most that the server lists at once. It is tiny, so that a
@@ -45,22 +49,24 @@ const (
 
 // Server is a running stand-in.
 type Server struct {
+	testkit.Tracker
 	URL string // such as http://127.0.0.1:3000; the API is below /api/v3
 
 	t        testing.TB
 	doc      *openapi3.T
 	git, dir string
 
-	mu        sync.Mutex
-	pulls     map[string][]testkit.Pull  // by repository, oldest first
-	issues    map[string][]testkit.Issue // the same
-	comments  []comment                  // a comment's id is its index plus one
-	progress  map[pullKey]*progress
-	jobs      []Job                // a job's id is its index plus one
-	commits   map[[2]string]commit // by repository and name
-	protected map[string][]string  // the checks that a repository requires
-	labels    []*github.Label
-	ci        CI
+	mu       sync.Mutex
+	pulls    map[string][]testkit.Pull // by repository, oldest first
+	comments []comment                 // a comment's id is its index plus one
+	progress map[pullKey]*progress
+	jobs     []Job                // a job's id is its index plus one
+	commits  map[[2]string]commit // by repository and name
+	rules    map[string]Rules     // by repository
+	parents  map[string]string    // by fork
+	counted  int
+	labels   []*github.Label
+	ci       CI
 }
 
 // Start starts a server that ends with the test.
@@ -86,9 +92,11 @@ func start(t testing.TB, doc *openapi3.T) *Server {
 	if err != nil {
 		testkit.Missing(t, "git")
 	}
-	s := &Server{t: t, doc: doc, git: git, dir: t.TempDir(), pulls: map[string][]testkit.Pull{}, issues: map[string][]testkit.Issue{}}
+	s := &Server{t: t, doc: doc, git: git, dir: t.TempDir(), pulls: map[string][]testkit.Pull{}}
 
 	s.progress = map[pullKey]*progress{}
+	s.rules = map[string]Rules{}
+	s.parents = map[string]string{}
 	mux := http.NewServeMux()
 	s.routeChecks(mux)
 	s.routeReviews(mux)
@@ -99,14 +107,11 @@ func start(t testing.TB, doc *openapi3.T) *Server {
 	s.route(mux, http.MethodPatch, pullPath, s.updatePull)
 	s.route(mux, http.MethodGet, pullPath, s.onPull("pull_number", s.getPull))
 	s.route(mux, http.MethodGet, userPath, getUser)
-	s.route(mux, http.MethodGet, commentsPath, s.onPull("issue_number", s.listComments(false)))
-	s.route(mux, http.MethodPost, commentsPath, s.onPull("issue_number", s.createComment))
 	s.route(mux, http.MethodPatch, commentPath, s.updateComment)
 	s.route(mux, http.MethodGet, inlinePath, s.onPull("pull_number", s.listComments(true)))
 	s.route(mux, http.MethodPost, reviewsPath, s.onPull("pull_number", s.createReview))
-	s.route(mux, http.MethodGet, issuesPath, s.listIssues)
-	s.route(mux, http.MethodGet, issuePath, s.getIssue)
-	s.route(mux, http.MethodPost, issuesPath, s.createIssue)
+	s.route(mux, http.MethodPatch, inlineCommentPath, s.updateComment)
+	s.routeIssues(mux)
 	mux.HandleFunc("POST /api/graphql", s.graphQL)
 	mux.HandleFunc(apiPrefix+"/", func(w http.ResponseWriter, r *http.Request) {
 		t.Errorf("the GitHub stand-in does not serve %s %s", r.Method, r.URL.Path)
@@ -177,9 +182,42 @@ func (s *Server) route(mux *http.ServeMux, method, path string, handle func(requ
 		}
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("X-GitHub-Enterprise-Version", "3.19.0")
+		data, _ := json.Marshal(answer.body)
+		if r.Method == http.MethodGet && answer.status == http.StatusOK {
+			// Pages here are shorter than a client asks for, so the tag covers the link to the next.
+			tag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(append([]byte(w.Header().Get("Link")), data...)))
+			w.Header().Set("ETag", tag)
+			if r.Header.Get("If-None-Match") == tag {
+				w.WriteHeader(http.StatusNotModified)
+				return
+			}
+		}
+		s.counted++
 		w.WriteHeader(answer.status)
-		_ = json.NewEncoder(w).Encode(answer.body) // the client may have gone
+		_, _ = w.Write(data) // the client may have gone
 	})
+}
+
+// Counted returns how many requests have counted against a rate limit: all but those answered with 304.
+func (s *Server) Counted() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.counted
+}
+
+// Fork forks a repository under the same owner, as an organisation may. It returns
+// the fork's remote URL, and the entries that let aes act as the fork's owner.
+func (s *Server) Fork(t testing.TB, repo string) (remote string, env []string) {
+	t.Helper()
+	fork := repo + "-fork"
+	remote = s.CreateRepo(t, fork)
+	if out, err := s.runGit(fork, "fetch", s.repoDir(repo), "main:main"); err != nil {
+		t.Fatalf("git fetch: %v\n%s", err, out)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.parents[fork] = repo
+	return remote, s.Env()
 }
 
 // Env returns the NAME=value entries that let aes act as the owner.

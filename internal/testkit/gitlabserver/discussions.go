@@ -13,10 +13,11 @@ import (
 )
 
 type discussion struct {
-	id                   string
-	position             *position
-	individual, resolved bool
-	notes                []*note
+	id         string
+	position   *position
+	individual bool
+	resolvedBy string
+	notes      []*note
 }
 
 type note struct {
@@ -76,13 +77,46 @@ func (s *Server) Comment(t testing.TB, repo string, number int, c testkit.Commen
 	})
 }
 
-// Resolve resolves the thread that starts with body.
-func (s *Server) Resolve(t testing.TB, repo string, number int, body string) {
+// Resolve has a user resolve the thread whose first comment holds words.
+func (s *Server) Resolve(t testing.TB, repo string, number int, by, words string) {
+	s.onThread(t, repo, number, words, func(d *discussion) { d.resolvedBy = by })
+}
+
+// ResolvedBy returns who resolved the thread whose first comment holds words, or "".
+func (s *Server) ResolvedBy(t testing.TB, repo string, number int, words string) (by string) {
+	s.onThread(t, repo, number, words, func(d *discussion) { by = d.resolvedBy })
+	return by
+}
+
+// ReplyAs has a user reply in the thread whose first comment holds words.
+func (s *Server) ReplyAs(t testing.TB, repo string, number int, by, words, body string) {
+	s.onThread(t, repo, number, words, func(d *discussion) { d.notes = append(d.notes, &note{id: s.newID(), author: by, body: body}) })
+}
+
+// EditComment replaces the text of the first comment that holds words.
+func (s *Server) EditComment(t testing.TB, repo string, number int, words, body string) {
+	s.onThread(t, repo, number, words, func(d *discussion) { d.notes[0].body = body })
+}
+
+func (s *Server) onThread(t testing.TB, repo string, number int, words string, act func(*discussion)) {
+	t.Helper()
 	s.with(t, repo, number, func(m *mergeRequest) {
-		for _, d := range m.discussions {
-			d.resolved = d.resolved || !d.individual && d.notes[0].body == body
+		i := slices.IndexFunc(m.discussions, func(d *discussion) bool { return strings.Contains(d.notes[0].body, words) })
+		if i < 0 {
+			t.Fatalf("no comment holds %q", words)
 		}
+		act(m.discussions[i])
 	})
+}
+
+func resolveDiscussion(r request) reply {
+	for _, d := range r.mr.discussions {
+		if d.id == r.PathValue("thread") && !d.individual && r.params.Resolved {
+			d.resolvedBy = Owner
+			return ok(d.wire())
+		}
+	}
+	return notFound("Discussion")
 }
 
 func (s *Server) discuss(m *mergeRequest, author, body string, at *position) *discussion {
@@ -154,7 +188,8 @@ func (d *discussion) wireNote(n *note) object {
 		"created_at": time.Unix(int64(n.id), 0).UTC(), "resolvable": !d.individual,
 	}
 	if !d.individual {
-		wire["resolved"] = d.resolved
+		wire["resolved"] = d.resolvedBy != ""
+		wire["resolved_by"] = wireUser(d.resolvedBy)
 	}
 	if d.position != nil {
 		wire["type"], wire["position"] = "DiffNote", d.position

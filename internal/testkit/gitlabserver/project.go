@@ -1,15 +1,12 @@
 package gitlabserver
 
 import (
-	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
-
-	"aes/internal/testkit"
 )
 
 // The users besides [Owner].
@@ -65,48 +62,67 @@ func getMember(r request) reply {
 	return ok(member)
 }
 
-func (s *Server) getProject(r request) reply {
-	return ok(object{
-		"id": r.project.id, "path_with_namespace": Group + "/" + r.project.name, "web_url": s.webURL(r.project), "merge_method": "merge",
-		"permissions": object{"project_access": nil, "group_access": object{"access_level": levels[Owner]}},
-	})
+// Rules are a project's settings for merging.
+type Rules struct {
+	FastForward  bool
+	AlwaysSquash bool
+	Train        bool
+	// Status takes the place of "mergeable" in detailed_merge_status.
+	Status string
 }
 
-// Issues returns a project's issues, oldest first.
-func (s *Server) Issues(_ testing.TB, repo string) []testkit.Issue {
+// SetRules replaces a project's rules.
+func (s *Server) SetRules(repo string, rules Rules) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clone(s.projects[repo].issues)
+	s.projects[repo].rules = rules
 }
 
-func (s *Server) createIssue(r request) reply {
-	if badTitle(r.params.Title) {
-		return refuse(http.StatusBadRequest, "title is invalid")
-	}
+// RequireUpToDate makes main take only branches that hold its tip.
+func (s *Server) RequireUpToDate(_ testing.TB, repo string) {
+	s.SetRules(repo, Rules{FastForward: true})
+}
+
+// AllowOnlySquash makes squashing the one way to merge.
+func (s *Server) AllowOnlySquash(_ testing.TB, repo string) {
+	s.SetRules(repo, Rules{AlwaysSquash: true})
+}
+
+// RequireQueue turns merge trains on.
+func (s *Server) RequireQueue(_ testing.TB, repo string) { s.SetRules(repo, Rules{Train: true}) }
+
+func (s *Server) getProject(r request) reply {
 	p := r.project
-	url := fmt.Sprintf("%s/-/issues/%d", s.webURL(p), len(p.issues)+1)
-	p.issues = append(p.issues, testkit.Issue{URL: url, Title: r.params.Title, Body: s.text(r.params.Description)})
-	return created(wireIssue(p, len(p.issues)))
-}
-
-func getIssue(r request) reply {
-	if iid := r.number("issue"); iid >= 1 && iid <= len(r.project.issues) {
-		return ok(wireIssue(r.project, iid))
+	wire := object{
+		"id": p.id, "path_with_namespace": Group + "/" + p.name, "web_url": s.webURL(p),
+		"merge_method": "merge", "squash_option": "default_off", "merge_trains_enabled": p.rules.Train,
+		"permissions": object{"project_access": nil, "group_access": object{"access_level": levels[Owner]}},
 	}
-	return notFound("Issue")
-}
-
-func listIssues(r request) reply {
-	var issues []object
-	for iid := len(r.project.issues); iid > 0; iid-- {
-		issues = append(issues, wireIssue(r.project, iid))
+	if p.rules.FastForward {
+		wire["merge_method"] = "ff"
 	}
-	return paged(r, issues)
+	if p.rules.AlwaysSquash {
+		wire["squash_option"] = "always"
+	}
+	if p.parent != nil {
+		wire["forked_from_project"] = object{"id": p.parent.id, "path_with_namespace": Group + "/" + p.parent.name}
+	}
+	return ok(wire)
 }
 
-func wireIssue(p *project, iid int) object {
-	issue := p.issues[iid-1]
-	return object{"id": 1000 + iid, "iid": iid, "title": issue.Title, "description": issue.Body, "web_url": issue.URL, "state": "opened"}
+func getTrainCar(r request) reply {
+	if !r.mr.onTrain {
+		return notFound("Merge Train Merge Request")
+	}
+	return ok(object{"status": "fresh"})
+}
+
+func addToTrain(r request) reply {
+	if !r.project.rules.Train || r.mr.onTrain || r.mr.mergeStatus() != "mergeable" || r.params.SHA != r.mr.latest().head {
+		return refuse(http.StatusBadRequest, "Failed to merge")
+	}
+	r.mr.onTrain = true
+	return created([]object{{"status": "idle"}})
 }
 
 func badTitle(title string) bool { return title == "" || utf8.RuneCountInString(title) > 255 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -20,6 +21,9 @@ type mergeRequest struct {
 	reviewers   []reviewer
 	approvals   int // how many it needs
 	squashed    bool
+	onTrain     bool
+	behind      bool     // it lacks the target branch's tip
+	source      *project // the fork that holds its head, unless ForkPull made it
 	discussions []*discussion
 }
 
@@ -111,7 +115,15 @@ func (s *Server) followHeads(p *project) {
 	tips := s.branches(p)
 	for _, m := range p.requests {
 		v := version{start: tips[m.Base], head: tips[m.Head]}
-		if m.State != "open" || m.Fork || v.head == "" || v.head == m.latest().head {
+		if m.source != nil {
+			v.head = s.branches(m.source)[m.Head]
+			_, _ = s.runGit(p, "fetch", s.repoDir(m.source), "refs/heads/"+m.Head)
+		}
+		if p.rules.FastForward {
+			_, err := s.runGit(p, "merge-base", "--is-ancestor", v.start, v.head)
+			m.behind = err != nil
+		}
+		if m.State != "open" || m.Fork && m.source == nil || v.head == "" || v.head == m.latest().head {
 			continue
 		}
 		v.base, _ = s.runGit(p, "merge-base", v.start, v.head)
@@ -149,18 +161,26 @@ func listRequests(r request) reply {
 
 func (s *Server) createRequest(r request) reply {
 	pull := testkit.Pull{Head: r.params.SourceBranch, Base: r.params.TargetBranch, Title: r.params.Title, Body: s.text(r.params.Description)}
-	switch tips := s.branches(r.project); {
+	target := s.projectAt(strconv.Itoa(cmp.Or(r.params.TargetProject, r.project.id)))
+	pull.Fork = target != r.project
+	switch {
+	case target == nil, pull.Fork && target != r.project.parent:
+		return refuse(http.StatusUnprocessableEntity, "Source project is not a fork of the target project")
 	case badTitle(pull.Title):
 		return refuse(http.StatusBadRequest, "title is invalid")
-	case tips[pull.Head] == "", tips[pull.Base] == "":
+	case s.branches(r.project)[pull.Head] == "", s.branches(target)[pull.Base] == "":
 		return reply{http.StatusBadRequest, object{"message": object{"source_branch": []string{"does not exist"}}}}
 	}
-	for _, m := range r.project.requests {
-		if m.State == "open" && !m.Fork && m.Head == pull.Head && m.Base == pull.Base {
+	for _, m := range target.requests {
+		if m.State == "open" && m.Fork == pull.Fork && m.Head == pull.Head && m.Base == pull.Base {
 			return reply{http.StatusConflict, object{"message": []string{"Another open merge request already exists for this source branch"}}}
 		}
 	}
-	return created(s.add(r.project, pull).wire())
+	m := s.add(target, pull)
+	if pull.Fork {
+		m.source = r.project
+	}
+	return created(m.wire())
 }
 
 // getRequest has no diff_refs the first time, since GitLab fills them in the background.
@@ -230,8 +250,10 @@ func (m *mergeRequest) mergeStatus() string {
 		return "requested_changes"
 	case m.approvalsLeft() > 0:
 		return "not_approved"
+	case m.behind:
+		return "need_rebase"
 	}
-	return "mergeable"
+	return cmp.Or(m.project.rules.Status, "mergeable")
 }
 
 func (m *mergeRequest) wire() object {
@@ -250,6 +272,9 @@ func (m *mergeRequest) wire() object {
 	}
 	if m.Fork {
 		wire["source_project_id"] = 1
+	}
+	if m.source != nil {
+		wire["source_project_id"] = m.source.id
 	}
 	return wire
 }

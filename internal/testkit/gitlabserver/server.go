@@ -42,6 +42,7 @@ const (
 
 // Server is a running stand-in.
 type Server struct {
+	testkit.Tracker
 	URL string // such as http://127.0.0.1:3000; the API is below /api/v4
 
 	t        testing.TB
@@ -56,7 +57,8 @@ type project struct {
 	id        int
 	name      string
 	requests  []*mergeRequest
-	issues    []testkit.Issue
+	parent    *project
+	rules     Rules
 	pipelines []*pipeline
 }
 
@@ -72,6 +74,7 @@ func Start(t testing.TB) *Server {
 	const (
 		proj  = "/projects/{id}"
 		mr    = proj + "/merge_requests/{iid}"
+		issue = proj + "/issues/{issue}"
 		pages = " page per_page"
 	)
 	mux := http.NewServeMux()
@@ -83,12 +86,9 @@ func Start(t testing.TB) *Server {
 		"GET /users/{user}":   getUser,
 		"GET " + proj:         s.getProject,
 
-		"GET " + proj + "/members/all/{user}":                                               getMember,
-		"GET " + proj + "/issues state":                                                     listIssues,
-		"POST " + proj + "/issues title! description":                                       s.createIssue,
-		"GET " + proj + "/issues/{issue}":                                                   getIssue,
-		"GET " + proj + "/merge_requests state source_branch" + pages:                       listRequests,
-		"POST " + proj + "/merge_requests source_branch! target_branch! title! description": s.createRequest,
+		"GET " + proj + "/members/all/{user}":                                                                 getMember,
+		"GET " + proj + "/merge_requests state source_branch" + pages:                                         listRequests,
+		"POST " + proj + "/merge_requests source_branch! target_branch! title! description target_project_id": s.createRequest,
 
 		"GET " + mr: s.getRequest,
 		"PUT " + mr + " description add_labels reviewer_ids": s.updateRequest,
@@ -102,6 +102,19 @@ func Start(t testing.TB) *Server {
 		"POST " + mr + "/discussions/{thread}/notes body!":   s.addToDiscussion,
 		"POST " + mr + "/notes body!":                        s.createNote,
 		"PUT " + mr + "/notes/{note} body!":                  s.updateNote,
+
+		"PUT " + mr + "/discussions/{thread} resolved!":                  resolveDiscussion,
+		"GET " + proj + "/merge_trains/merge_requests/{iid}":             getTrainCar,
+		"POST " + proj + "/merge_trains/merge_requests/{iid} sha squash": addToTrain,
+
+		"GET " + proj + "/issues state labels" + pages: s.listIssues,
+		"POST " + proj + "/issues title! description":  s.createIssue,
+		"GET " + issue: s.onIssue(getIssue),
+		"GET " + issue + "/resource_label_events" + pages: s.onIssue(listLabelEvents),
+		"GET " + issue + "/links":                         s.onIssue(s.listLinks),
+		"GET " + issue + "/notes sort" + pages:            s.onIssue(listIssueNotes),
+		"POST " + issue + "/notes body!":                  s.onIssue(s.createIssueNote),
+		"PUT " + issue + "/notes/{note} body!":            s.updateIssueNote,
 
 		"GET " + proj + "/repository/commits/{sha}":                  s.getCommit,
 		"GET " + proj + "/repository/commits/{sha}/statuses" + pages: listStatuses,
@@ -133,6 +146,10 @@ func Start(t testing.TB) *Server {
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	s.URL = server.URL
+	s.First = 1
+	s.Address = func(repo string, number int) string {
+		return fmt.Sprintf("%s/%s/%s/-/issues/%d", s.URL, Group, repo, number)
+	}
 	return s
 }
 
@@ -147,16 +164,18 @@ type request struct {
 
 // params are those of every request body that the server takes.
 type params struct {
-	Title        string    `json:"title"`
-	Description  *string   `json:"description"`
-	SourceBranch string    `json:"source_branch"`
-	TargetBranch string    `json:"target_branch"`
-	AddLabels    string    `json:"add_labels"`
-	ReviewerIDs  []int     `json:"reviewer_ids"`
-	SHA          string    `json:"sha"`
-	Squash       bool      `json:"squash"`
-	Body         string    `json:"body"`
-	Position     *position `json:"position"`
+	Title         string    `json:"title"`
+	Description   *string   `json:"description"`
+	SourceBranch  string    `json:"source_branch"`
+	TargetBranch  string    `json:"target_branch"`
+	AddLabels     string    `json:"add_labels"`
+	ReviewerIDs   []int     `json:"reviewer_ids"`
+	SHA           string    `json:"sha"`
+	TargetProject int       `json:"target_project_id"`
+	Resolved      bool      `json:"resolved"`
+	Squash        bool      `json:"squash"`
+	Body          string    `json:"body"`
+	Position      *position `json:"position"`
 }
 
 func (r request) number(name string) int {
@@ -203,8 +222,8 @@ func (s *Server) answer(r request, known []string, handle func(request) reply) r
 		return refuse(http.StatusUnauthorized, "Unauthorized")
 	}
 	if id := r.PathValue("id"); id != "" {
-		name, inGroup := strings.CutPrefix(id, Group+"/")
-		if r.project = s.projects[name]; r.project == nil || !inGroup {
+		r.project = s.projectAt(id)
+		if r.project == nil {
 			return notFound("Project")
 		}
 		s.followHeads(r.project)
@@ -296,4 +315,29 @@ func (s *Server) runGit(p *project, args ...string) (string, error) {
 	cmd.Dir, cmd.Env = s.repoDir(p), s.gitEnv()
 	out, err := cmd.Output()
 	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+// projectAt finds a project by its path or its id.
+func (s *Server) projectAt(id string) *project {
+	for _, p := range s.projects {
+		if id == Group+"/"+p.name || id == strconv.Itoa(p.id) {
+			return p
+		}
+	}
+	return nil
+}
+
+// Fork forks a project within its group. It returns the fork's remote URL, and
+// the entries that let aes act as the fork's owner.
+func (s *Server) Fork(t testing.TB, repo string) (remote string, env []string) {
+	t.Helper()
+	remote = s.CreateRepo(t, repo+"-fork")
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fork := s.projects[repo+"-fork"]
+	fork.parent = s.projects[repo]
+	if _, err := s.runGit(fork, "fetch", s.repoDir(fork.parent), "main:main"); err != nil {
+		t.Fatalf("git fetch: %v", err)
+	}
+	return remote, s.Env()
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"aes/internal/finding"
@@ -18,11 +19,13 @@ type Posted struct {
 	// Inline counts the new inline comments, Repeated the findings that already
 	// had one, and Outside those that are in the summary only.
 	Inline, Repeated, Outside int
+	// Resolved counts the earlier comments whose faults are gone.
+	Resolved int
 }
 
 // Post publishes a review of pull: one summary comment, updated in place, and an
-// inline comment for each proved finding within the diff that has none yet.
-// After an error, posting again adds only what is missing.
+// inline comment for each proved finding within the diff that has none yet. It resolves its
+// earlier comments whose faults are gone. After an error, posting again adds only what is missing.
 func Post(ctx context.Context, f forge.Forge, pull forge.Change, r review.Report) (Posted, error) {
 	// The summary goes first, because it holds the verdict and every finding.
 	url, err := f.Summarize(ctx, pull.Number, Markdown(r))
@@ -30,9 +33,21 @@ func Post(ctx context.Context, f forge.Forge, pull forge.Change, r review.Report
 		return Posted{}, err
 	}
 	posted := Posted{URL: url}
-	earlier, err := postedFindings(ctx, f, pull.Number)
+	earlier, err := postedThreads(ctx, f, pull.Number)
 	if err != nil {
 		return posted, err
+	}
+	earlier = slices.DeleteFunc(earlier, func(old postedThread) bool { return !old.Own })
+	for _, old := range earlier {
+		if old.Resolved || !old.isGone(r) {
+			continue
+		}
+		if err := f.Resolve(ctx, pull.Number, old.ID, fmt.Sprintf("**Fixed**: a review of %.12s no longer finds this.", pull.HeadSHA)); err != nil {
+			return posted, err
+		}
+		if !old.Fixed {
+			posted.Resolved++
+		}
 	}
 	var comments []forge.Inline
 	for _, found := range r.Findings {
@@ -42,14 +57,14 @@ func Post(ctx context.Context, f forge.Forge, pull forge.Change, r review.Report
 		// A scanner's remark on the old code around a change is no news to its author.
 		case !inside, found.Scanned() && !found.Reviewed() && found.Demoted == scanner.Untouched:
 			posted.Outside++
-		case slices.ContainsFunc(earlier, func(old finding.Finding) bool { return repeats(old, found, r.Files) }):
+		case slices.ContainsFunc(earlier, func(old postedThread) bool { return !old.Fixed && repeats(old.record.Finding, found, r.Files) }):
 			posted.Repeated++
 		default:
-			record, err := json.Marshal(postRecord(found))
+			hidden, err := json.Marshal(record{Finding: postRecord(found), Blob: fileOf(r.Files, found.Path).New.ID, Reviewer: firstReporter(found)})
 			if err != nil {
 				return posted, err
 			}
-			comments = append(comments, forge.Inline{Path: path, Line: found.Line, Old: found.Removed, Body: Comment(found), Record: record})
+			comments = append(comments, forge.Inline{Path: path, Line: found.Line, Old: found.Removed, Body: Comment(found), Record: hidden})
 		}
 	}
 	posted.Inline, err = f.Annotate(ctx, pull, comments)
@@ -97,18 +112,4 @@ func postRecord(f finding.Finding) finding.Finding {
 		ID: f.ID, Path: f.Path, Title: head(f.Title, 400), Quote: head(f.Quote, 1500),
 		Trigger: head(f.Trigger, 800), Consequence: head(f.Consequence, 800), Fix: head(f.Fix, 800),
 	}
-}
-
-// postedFindings reads back the findings that have an inline comment.
-func postedFindings(ctx context.Context, f forge.Forge, number int) ([]finding.Finding, error) {
-	records, err := f.Records(ctx, number)
-	var findings []finding.Finding
-	for _, record := range records {
-		// A record that somebody damaged by editing the comment identifies nothing.
-		var old finding.Finding
-		if json.Unmarshal(record, &old) == nil {
-			findings = append(findings, old)
-		}
-	}
-	return findings, err
 }

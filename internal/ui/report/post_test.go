@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -23,6 +24,8 @@ type memoryForge struct {
 	inline      []forge.Inline
 	invalidLine int
 	unreadable  error
+	fixed       []string // threads
+	dismissedBy string
 }
 
 func (m *memoryForge) Summarize(_ context.Context, _ int, text string) (string, error) {
@@ -36,12 +39,18 @@ func (m *memoryForge) Annotate(_ context.Context, _ forge.Change, comments []for
 	return len(comments), nil
 }
 
-func (m *memoryForge) Records(context.Context, int) ([][]byte, error) {
-	records := [][]byte{[]byte("damaged")}
-	for _, c := range m.inline {
-		records = append(records, c.Record)
+func (m *memoryForge) Threads(context.Context, int) ([]forge.Thread, error) {
+	threads := []forge.Thread{{Record: []byte("damaged"), Own: true}}
+	for i, c := range m.inline {
+		id := strconv.Itoa(i)
+		threads = append(threads, forge.Thread{ID: id, Record: c.Record, Own: true, Fixed: slices.Contains(m.fixed, id), Dismissal: forge.Dismissal{By: m.dismissedBy}})
 	}
-	return records, m.unreadable
+	return threads, m.unreadable
+}
+
+func (m *memoryForge) Resolve(_ context.Context, _ int, thread, _ string) error {
+	m.fixed = append(m.fixed, thread)
+	return nil
 }
 
 // postable reviews a renamed file, whose lines 10-14 became 20-26.
@@ -157,5 +166,48 @@ func TestPostRecordFits(t *testing.T) {
 	}))
 	if err != nil || len(record) > forge.MaxRecord {
 		t.Errorf("got %d bytes, %v", len(record), err)
+	}
+}
+
+func TestPostResolvesOnlyWhatIsGone(t *testing.T) {
+	found := injection(func(f *finding.Finding) { f.Reports = []finding.Report{{Reviewer: "security"}} })
+	reviewOf := func(blob, line, reviewer string, findings ...finding.Finding) review.Report {
+		r := postable(findings...)
+		r.Files[0].New.ID = blob
+		r.Files[0].Hunks[0].Lines = []gitdiff.Line{{Op: gitdiff.OpAdd, Line: line}}
+		r.Reviewers = []review.Outcome{{Name: reviewer}}
+		return r
+	}
+	incomplete := reviewOf("new", "safe()", "security")
+	incomplete.Verdict = review.Incomplete
+	unread := reviewOf("new", "safe()", "security")
+	unread.NotReviewed = []string{"new.go"}
+	for _, tt := range []struct {
+		name  string
+		later review.Report
+		want  int
+	}{
+		{"the code is replaced", reviewOf("new", "safe()", "style"), 1},
+		{"the file is out of the change", review.Report{Verdict: review.Pass}, 1},
+		{"fixed on another line", reviewOf("new", found.Quote, "security"), 1},
+		{"its reviewer did not read it", reviewOf("new", found.Quote, "style"), 0},
+		{"the same file, and silence", reviewOf("old", found.Quote, "security"), 0},
+		{"reported again", reviewOf("new", found.Quote, "security", found), 0},
+		{"an incomplete review", incomplete, 0},
+		{"a file that nobody read", unread, 0},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			m := &memoryForge{}
+			first := reviewOf("old", found.Quote, "security", found)
+			for _, r := range []review.Report{first, tt.later} {
+				if _, err := Post(t.Context(), m, forge.Change{}, r); err != nil {
+					t.Fatal(err)
+				}
+			}
+			back, err := Post(t.Context(), m, forge.Change{}, first)
+			if len(m.fixed) != tt.want || back.Inline != tt.want || err != nil {
+				t.Errorf("resolved %q; when the fault came back: %+v, %v", m.fixed, back, err)
+			}
+		})
 	}
 }

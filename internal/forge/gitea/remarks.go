@@ -1,55 +1,21 @@
 package gitea
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
 
 	"aes/internal/forge/adapter"
-	"aes/internal/retry"
 )
-
-// AddLabels implements [adapter.API].
-func (g *API) AddLabels(ctx context.Context, r adapter.Repository, number int, labels []string) error {
-	// Gitea takes names, an organisation's labels too, and passes over one that it does not know.
-	body, err := json.Marshal(map[string][]string{"labels": labels})
-	if err != nil {
-		return err
-	}
-	var reply bytes.Buffer
-	if err := g.send(ctx, http.MethodPost, r, fmt.Sprintf("issues/%d/labels", number), bytes.NewReader(body), &reply); err != nil {
-		return err
-	}
-	var set []sdk.Label
-	if err := json.Unmarshal(reply.Bytes(), &set); err != nil {
-		return err
-	}
-	for _, name := range labels {
-		if !slices.ContainsFunc(set, func(l sdk.Label) bool { return strings.EqualFold(l.Name, name) }) {
-			return adapter.ErrNoLabel
-		}
-	}
-	return nil
-}
-
-// RequestReview implements [adapter.API].
-func (g *API) RequestReview(ctx context.Context, r adapter.Repository, number int, logins []string) error {
-	client, err := g.client(ctx)
-	if err != nil {
-		return err
-	}
-	people, teams := adapter.SplitTeams(logins)
-	return statusError(client.CreateReviewRequests(r.Owner, r.Name, int64(number), sdk.PullReviewRequestOptions{Reviewers: people, TeamReviewers: teams}))
-}
 
 // Remarks implements [adapter.API].
 func (g *API) Remarks(ctx context.Context, r adapter.Repository, number int) ([]adapter.RawRemark, error) {
@@ -86,32 +52,63 @@ func (g *API) Remarks(ctx context.Context, r adapter.Repository, number int) ([]
 		}
 		inline = append(inline, slices.DeleteFunc(comments, func(c *sdk.PullReviewComment) bool { return c == nil })...)
 	}
-	// A thread is one review's comments on one line, and only the first is marked as resolved.
+	return append(all, inThreads(inline)...), nil
+}
+
+// inThreads groups inline comments. A thread is one review's comments on one line, and
+// only its first is marked as resolved. A command to aes joins the line's last thread
+// from any review, because the API has no other way to reply.
+func inThreads(inline []*sdk.PullReviewComment) []adapter.RawRemark {
 	slices.SortFunc(inline, func(a, b *sdk.PullReviewComment) int { return cmp.Compare(a.ID, b.ID) })
-	resolved := map[string]bool{}
+	var all []adapter.RawRemark
+	byReview := map[string]*sdk.PullReviewComment{}
+	byLine := map[string]*sdk.PullReviewComment{}
 	for _, c := range inline {
-		thread := fmt.Sprint(c.ReviewID, c.LineNum, c.OldLineNum, " ", c.Path)
-		resolved[thread] = resolved[thread] || c.Resolver != nil
+		line := fmt.Sprint(c.LineNum, c.OldLineNum, " ", c.Path)
+		inReview := fmt.Sprint(c.ReviewID, " ", line)
+		first := cmp.Or(byReview[inReview], c)
+		if first == c && strings.HasPrefix(c.Body, "/aes ") {
+			first = cmp.Or(byLine[line], c)
+		}
+		byReview[inReview] = first
+		byLine[line] = first
+
 		found := remarkOf("inline", c.ID, c.Reviewer, c.Body, c.HTMLURL, c.Created)
 		found.Path = c.Path
 		found.Line = int(cmp.Or(c.LineNum, c.OldLineNum))
-		found.Closed = resolved[thread]
+		found.Thread = strconv.FormatInt(first.ID, 10)
+		found.Closed = first.Resolver != nil
+		found.ResolvedBy = loginOf(first.Resolver)
+		if strings.HasPrefix(c.Body, adapter.FindingMarker) { // two findings on one line are still two
+			found.Thread = strconv.FormatInt(c.ID, 10)
+		}
 		all = append(all, found)
 	}
-	return all, nil
+	return all
 }
+
+// actionsUser is the id of the account that Actions writes as.
+const actionsUser = -2
 
 func remarkOf(kind string, id int64, author *sdk.User, body, url string, at time.Time) adapter.RawRemark {
 	return adapter.RawRemark{
 		Remark: adapter.Remark{ID: fmt.Sprint(kind, "-", id), Author: loginOf(author), Body: body, URL: url},
-		// The accounts of Actions and of deleted users have ids below zero.
-		At: at, Bot: author != nil && author.ID < 0,
+		At:     at, CommentID: id, Bot: author != nil && author.ID == actionsUser,
 	}
 }
 
-// ReplyInThread is never needed: Gitea 1.25 has no route for it, so its remarks name no thread.
+// ReplyInThread has no route in Gitea 1.25 or Forgejo.
 func (g *API) ReplyInThread(context.Context, adapter.Repository, int, string, string) error {
 	return adapter.ErrNoThread
+}
+
+// ResolveThread needs Gitea 1.26. Older ones, and Forgejo, lack the route.
+func (g *API) ResolveThread(ctx context.Context, r adapter.Repository, _ int, thread string) error {
+	err := g.send(ctx, http.MethodPost, r, "pulls/comments/"+url.PathEscape(thread)+"/resolve", nil, io.Discard)
+	if adapter.StatusOf(err) == http.StatusMethodNotAllowed {
+		return adapter.ErrNoThread
+	}
+	return err
 }
 
 // CanWrite implements [adapter.API].
@@ -160,63 +157,4 @@ func (g *API) listedAsWriter(ctx context.Context, client *sdk.Client, r adapter.
 
 func mayPush(mode sdk.AccessMode) bool {
 	return mode == sdk.AccessModeWrite || mode == sdk.AccessModeAdmin || mode == sdk.AccessModeOwner
-}
-
-// Awaiting implements [adapter.API].
-func (g *API) Awaiting(ctx context.Context, r adapter.Repository, pull adapter.Change) (string, error) {
-	client, err := g.client(ctx)
-	if err != nil {
-		return "", err
-	}
-	reviews, err := allReviews(client, r, pull.Number)
-	if err != nil {
-		return "", err
-	}
-	slices.SortFunc(reviews, func(a, b *sdk.PullReview) int { return cmp.Compare(b.ID, a.ID) })
-	decided := map[string]bool{}
-	var asked string
-	var approvals int64
-	for _, review := range reviews {
-		who := loginOf(review.Reviewer)
-		if review.ReviewerTeam != nil {
-			who = r.Owner + "/" + review.ReviewerTeam.Name
-		}
-		if decided[who] || review.State == sdk.ReviewStateComment || review.State == sdk.ReviewStatePending {
-			continue
-		}
-		decided[who] = true
-		// A review is official if its author may approve.
-		counts := review.Official && !review.Dismissed
-		switch {
-		case review.State == sdk.ReviewStateRequestReview:
-			asked = adapter.ReviewRequested(who)
-		case review.State == sdk.ReviewStateRequestChanges && counts:
-			return adapter.ChangesRequested(who), nil
-		case review.State == sdk.ReviewStateApproved && counts:
-			approvals++
-		}
-	}
-	if asked != "" {
-		return asked, nil
-	}
-	base, err := g.branch(ctx, r, pull.Base)
-	if approvals < base.RequiredApprovals {
-		return adapter.MissingReview, nil
-	}
-	return "", err
-}
-
-// Merge tries for about eight seconds while Gitea still checks the last push for conflicts.
-func (g *API) Merge(ctx context.Context, r adapter.Repository, number int, head, method string) error {
-	body, err := json.Marshal(sdk.MergePullRequestOption{Style: sdk.MergeStyle(method), HeadCommitId: head})
-	if err != nil {
-		return err
-	}
-	return retry.Briefly(ctx, func() (bool, error) {
-		err := g.send(ctx, http.MethodPost, r, fmt.Sprintf("pulls/%d/merge", number), bytes.NewReader(body), io.Discard)
-		if adapter.StatusOf(err) != http.StatusMethodNotAllowed || !strings.Contains(err.Error(), "try again later") {
-			return true, err
-		}
-		return false, &adapter.StatusError{Status: http.StatusMethodNotAllowed, Message: "it conflicts with its base, or Gitea is still checking that"}
-	})
 }
