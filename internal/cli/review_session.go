@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -31,6 +32,8 @@ type reviewSession struct {
 	copies  *blind.Copies
 	router  provider.Router
 	index   *index.Index
+	// logs is the folder for the output of checks and probes, if one was made.
+	logs string
 }
 
 // openReviewSession keeps its blind copies under the given name.
@@ -48,6 +51,9 @@ func openReviewSession(p *project.Project, cfg *config.Config, name string) (*re
 func (s *reviewSession) Close() {
 	if s.index != nil {
 		s.index.Close()
+	}
+	if s.logs != "" {
+		_ = os.Remove(s.logs) // which succeeds only if nothing was run
 	}
 	s.copies.Close()
 }
@@ -90,6 +96,7 @@ func (s *reviewSession) cleanCopy(ctx context.Context, change subject) (cleancop
 	if err != nil {
 		return cleancopy.Options{}, cleancopy.Subject{}, err
 	}
+	s.logs = logs
 	count := 0
 	opts := cleancopy.Options{
 		Project: s.project, Name: cleancopy.Own, Planner: cleancopy.NewPlanner(s.project.Repo, s.cfg), Sandbox: s.router.Sandbox,

@@ -298,7 +298,7 @@ func (s *assigner) briefFor(reviewer reviewers.Reviewer, files []string) prompt.
 	brief.OpenAdvice = visible(s.req.Advice)
 	brief.Files = files
 	if len(files) > maxListed {
-		brief.Files = append(files[:maxListed:maxListed], fmt.Sprintf("and %d more", len(files)-maxListed))
+		brief.Files = slices.Concat(files[:maxListed], []string{fmt.Sprintf("and %d more", len(files)-maxListed)})
 	}
 	rules := slices.DeleteFunc(s.req.RuleSections(files), func(rule prompt.Section) bool { return reviewer.Hides(rule.Name) })
 	brief.FillRules(s.cfg.Context, rules)

@@ -108,12 +108,13 @@ func TestProve(t *testing.T) {
 	} {
 		f := claim{Path: tc.path, Line: tc.line, Quote: tc.quote}.finding("rules")
 		proof.prove(&f)
-		got := f.Place()
+		words := []string{f.Place()}
 		for word, applies := range map[string]bool{" removed": f.Removed, " ambiguous": f.Ambiguous, " unproved": !f.Proved} {
 			if applies {
-				got += word
+				words = append(words, word)
 			}
 		}
+		got := strings.Join(words, "")
 		if got != tc.want {
 			t.Errorf("%+v: got %s", tc, got)
 		}
@@ -146,14 +147,14 @@ func TestRulings(t *testing.T) {
 		demoteRefuted(findings, rulings)
 		var got []string
 		for _, f := range joinRepeats(findings, rulings) {
-			word := ""
+			var word strings.Builder
 			for _, report := range f.Reports {
-				word += report.Reviewer
+				word.WriteString(report.Reviewer)
 			}
 			if !f.Blocking {
-				word += "-"
+				word.WriteString("-")
 			}
-			got = append(got, word)
+			got = append(got, word.String())
 		}
 		if strings.Join(got, " ") != tc.want {
 			t.Errorf("%s: got %q, want %q", name, got, tc.want)
