@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/gofrs/flock"
 
@@ -104,11 +105,14 @@ func (c Contents) WriteTree(ctx context.Context, repo *git.Repo) (string, error)
 	return tree, nil
 }
 
-// Copies is a set of blind copies that no other process is using. It serves one caller at a time.
+// Copies is a set of blind copies that no other process is using. Its methods may be called
+// concurrently, but a copy holds what was last asked of it.
 type Copies struct {
-	repo       *git.Repo
-	dir        string
-	lock       *flock.Flock
+	repo *git.Repo
+	dir  string
+	lock *flock.Flock
+
+	mu         sync.Mutex
 	workspaces map[string]*workspace
 }
 
@@ -136,6 +140,8 @@ func Open(p *project.Project, name string) (*Copies, error) {
 
 // Close keeps the copies ready for the next process.
 func (c *Copies) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, w := range c.workspaces {
 		w.save()
 	}
@@ -144,6 +150,8 @@ func (c *Copies) Close() {
 
 // Hold makes the copy with a name hold exactly some contents, and returns its folder.
 func (c *Copies) Hold(name string, contents Contents) (string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if c.workspaces[name] == nil {
 		c.workspaces[name] = &workspace{dir: filepath.Join(c.dir, name)}
 	}
