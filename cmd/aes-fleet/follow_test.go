@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/testkit"
 	"aes/internal/testkit/giteaserver"
 	"aes/internal/testkit/temporalserver"
@@ -20,8 +20,8 @@ func followingHoldsNoWorker(t *testing.T, forge *giteaserver.Server, server *tem
 	m.workerEnv = append(m.workerEnv, "AES_SANDBOX_MODE=off", "AES_FOLLOW_POLL=2s")
 	first := m.worker("a", "--runs", "1")
 	m.says(0, "submit", "f", "--follow")
-	if status := m.reaches("f", run.Waiting); status.Readiness.Verdict != run.Pending {
-		t.Errorf("with no check yet, the run is %+v", status)
+	if st := m.reaches("f", status.Waiting); st.Readiness.Verdict != status.Pending {
+		t.Errorf("with no check yet, the run is %+v", st)
 	}
 	m.asks(0, "submit", "g", "--wait")
 	first.end(syscall.SIGTERM)
@@ -29,7 +29,7 @@ func followingHoldsNoWorker(t *testing.T, forge *giteaserver.Server, server *tem
 	forge.CommentAsWriter(t, repo, 1, testkit.Comment{Body: "Add a farewell"})
 	m.worker("b")
 	m.until("the comment is answered", func() bool {
-		m.reaches("f", run.Waiting)
+		m.reaches("f", status.Waiting)
 		return len(forge.Comments(t, repo, 1)) > 1
 	})
 	m.git("fetch", "origin")
@@ -40,10 +40,10 @@ func followingHoldsNoWorker(t *testing.T, forge *giteaserver.Server, server *tem
 		return pull.Head.Sha == head
 	})
 	forge.SetStatus(t, repo, 1, "ci", "success")
-	m.reaches("f", run.Done)
+	m.reaches("f", status.Done)
 
-	if status := m.asks(0, "status", "f"); status.Worker != "b" || status.Readiness.Verdict != run.Ready || status.Readiness.Head != head {
-		t.Errorf("the run ended as %+v, want ready on %s", status, head)
+	if st := m.asks(0, "status", "f"); st.Worker != "b" || st.Readiness.Verdict != status.Ready || st.Readiness.Head != head {
+		t.Errorf("the run ended as %+v, want ready on %s", st, head)
 	}
 	if comments := forge.Comments(t, repo, 1); len(comments) != 2 || !strings.Contains(comments[1].Body, "farewell.txt") {
 		t.Errorf("the comments are %+v, want one reply", comments)
@@ -62,11 +62,11 @@ func anOutageEndsAndAMergeFollows(t *testing.T, forge *giteaserver.Server, serve
 	m.git("push", "origin", "main")
 	m.worker("a")
 	m.says(0, "submit", "f", "--merge")
-	if status := m.reaches("f", run.Interrupted); !strings.Contains(status.Reason, "merge pull request") {
-		t.Errorf("the run ended because %s", status.Reason)
+	if st := m.reaches("f", status.Interrupted); !strings.Contains(st.Reason, "merge pull request") {
+		t.Errorf("the run ended because %s", st.Reason)
 	}
 	mend()
-	if status := m.asks(0, "submit", "f", "--wait"); status.Readiness.Verdict != run.Merged || forge.Pulls(t, repo)[0].State == "open" {
-		t.Errorf("once the forge answers, the run is %+v", status)
+	if st := m.asks(0, "submit", "f", "--wait"); st.Readiness.Verdict != status.Merged || forge.Pulls(t, repo)[0].State == "open" {
+		t.Errorf("once the forge answers, the run is %+v", st)
 	}
 }

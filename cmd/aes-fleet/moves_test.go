@@ -15,7 +15,7 @@ import (
 	"go.temporal.io/api/enums/v1"
 
 	"aes/internal/fleet"
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/testkit"
 	"aes/internal/testkit/temporalserver"
 )
@@ -60,7 +60,7 @@ func approvalIsHonouredElsewhere(m *team) {
 	first := m.worker("a")
 	m.submit("g")
 	m.asks(3, "submit", "f", "-m", "Greet people, and log in with "+token, "--wait")
-	m.reaches("g", run.NeedsApproval)
+	m.reaches("g", status.NeedsApproval)
 	first.end(syscall.SIGTERM)
 
 	if out := m.says(0, "status", "f"); !strings.Contains(out, "f: needs-approval") || !strings.Contains(out, "Files: .github/workflows/ci.yml") {
@@ -77,10 +77,10 @@ func approvalIsHonouredElsewhere(m *team) {
 	m.unset("g.ci")
 	m.says(0, "reject", "g", "Leave CI alone, and forget "+token)
 	m.worker("b")
-	if status := m.reaches("f", run.Done); status.Worker != "b" {
-		m.Errorf("%s finished the run", status.Worker)
+	if st := m.reaches("f", status.Done); st.Worker != "b" {
+		m.Errorf("%s finished the run", st.Worker)
 	}
-	m.reaches("g", run.Done)
+	m.reaches("g", status.Done)
 	m.wantCalls("f", "a 1\n")
 	m.wantCalls("g", "a 1\nb 1\n")
 	m.git("fetch", "origin")
@@ -110,18 +110,18 @@ func attemptsAndSpendSurviveAMove(m *team) {
 	first.end(syscall.SIGTERM)
 	m.worker("b")
 	// One attempt on a, one call cut short there, and the two attempts that are left.
-	status := m.asks(1, "submit", "f", "--wait")
+	st := m.asks(1, "submit", "f", "--wait")
 	m.wantCalls("f", "a 1\na 1\nb 1\nb 1\n")
-	if got := fmt.Sprint(status.State, " ", status.Spend()); got != "escalated-to-human 4 agent calls, $0.75 and 1 of unknown cost" {
+	if got := fmt.Sprint(st.State, " ", st.Spend()); got != "escalated-to-human 4 agent calls, $0.75 and 1 of unknown cost" {
 		m.Errorf("the run is %s", got)
 	}
 	m.unset("f.broken")
-	if !strings.Contains(status.Next, `aes-fleet answer f "…" --question `+status.QuestionKey[:6]) {
-		m.Errorf("the next step is %s", status.Next)
+	if !strings.Contains(st.Next, `aes-fleet answer f "…" --question `+st.QuestionKey[:6]) {
+		m.Errorf("the next step is %s", st.Next)
 	}
 	m.says(2, "answer", "f", "Meant for another question", "--question", "0000000")
-	m.says(0, "answer", "f", "Delete the file", "--question", status.QuestionKey[:6])
-	m.reaches("f", run.Done)
+	m.says(0, "answer", "f", "Delete the file", "--question", st.QuestionKey[:6])
+	m.reaches("f", status.Done)
 	m.says(2, "answer", "f", "Too late")
 }
 
@@ -143,7 +143,7 @@ func largeFilesMoveWithTheWork(m *team) {
 	first.end(syscall.SIGTERM)
 	m.says(0, "approve", "f")
 	m.worker("b")
-	m.reaches("f", run.Done)
+	m.reaches("f", status.Done)
 	m.wantCalls("f", "a 1\n")
 	if objects, _ := filepath.Glob(filepath.Join(m.url, "lfs", "objects", "*", "*", "*")); len(objects) != 1 {
 		m.Errorf("the remote has the LFS objects %q", objects)
@@ -154,7 +154,7 @@ func limitsHoldNoSlot(m *team) {
 	m.set("f.limited", "")
 	first := m.worker("a", "--runs", "1")
 	m.submit("f")
-	m.reaches("f", run.Waiting)
+	m.reaches("f", status.Waiting)
 	m.asks(0, "submit", "g", "--wait")
 	first.end(syscall.SIGTERM)
 
@@ -163,8 +163,8 @@ func limitsHoldNoSlot(m *team) {
 	m.set("h.alone", "")
 	m.submit("f", "h")
 	m.worker("b", "--calls", "Command=1")
-	m.reaches("f", run.Done)
-	m.reaches("h", run.Done)
+	m.reaches("f", status.Done)
+	m.reaches("h", status.Done)
 	if _, overlap := m.read("overlap"); overlap {
 		m.Error("two calls ran at once")
 	}
@@ -173,8 +173,8 @@ func limitsHoldNoSlot(m *team) {
 func cancelKeepsTheWork(m *team) {
 	m.set("f.hold", "1")
 	for range 2 {
-		if status := m.asks(0, "submit", "f"); status.State != "queued" {
-			m.Errorf("with no worker, the run is %s", status.State)
+		if st := m.asks(0, "submit", "f"); st.State != "queued" {
+			m.Errorf("with no worker, the run is %s", st.State)
 		}
 	}
 	m.submit("g")
@@ -184,12 +184,12 @@ func cancelKeepsTheWork(m *team) {
 	m.submit("f")
 	m.says(0, "stop", "f")
 	for _, spec := range []string{"f", "g"} {
-		if status := m.reaches(spec, run.Interrupted); !strings.Contains(status.Reason, "cancelled") {
-			m.Errorf("%s ended as %+v", spec, status)
+		if st := m.reaches(spec, status.Interrupted); !strings.Contains(st.Reason, "cancelled") {
+			m.Errorf("%s ended as %+v", spec, st)
 		}
 	}
-	if status := m.asks(0, "submit", "f", "--wait"); status.Calls != 3 {
-		m.Errorf("the run counts %d calls, want the cancelled one, the maker's and the reviewer's", status.Calls)
+	if st := m.asks(0, "submit", "f", "--wait"); st.Calls != 3 {
+		m.Errorf("the run counts %d calls, want the cancelled one, the maker's and the reviewer's", st.Calls)
 	}
 	m.asks(0, "submit", "f", "--wait")
 	m.wantCalls("f", "a 1\na 1\n")
@@ -209,24 +209,24 @@ func cancelKeepsWordsButNoApproval(m *team) {
 	m.says(0, "cancel", "g")
 	m.says(0, "submit", "f") // before any worker has seen the cancel, unlike g
 	m.worker("b")
-	m.reaches("f", run.NeedsApproval)
-	m.reaches("g", run.Interrupted)
+	m.reaches("f", status.NeedsApproval)
+	m.reaches("g", status.Interrupted)
 
 	for spec, c := range map[string]struct {
 		code int
 		said string
 	}{"f": {3, "Keep it short"}, "g": {0, "Greet the night shift"}} {
-		status := m.asks(c.code, "submit", spec, "--wait")
-		if log := m.journal(status); strings.Count(log, `"text":"`+c.said+`"`) != 1 {
+		st := m.asks(c.code, "submit", spec, "--wait")
+		if log := m.journal(st); strings.Count(log, `"text":"`+c.said+`"`) != 1 {
 			m.Errorf("the journal of %s should hold %q once:\n%s", spec, c.said, log)
 		}
 	}
 }
 
 // journal returns a run's journal as its last worker has it.
-func (m *team) journal(status fleet.Status) string {
+func (m *team) journal(st fleet.Status) string {
 	m.Helper()
-	data, err := os.ReadFile(filepath.Join(m.git("-C", status.Worktree, "rev-parse", "--git-common-dir"), "aes", "runs", status.Spec, "journal.jsonl"))
+	data, err := os.ReadFile(filepath.Join(m.git("-C", st.Worktree, "rev-parse", "--git-common-dir"), "aes", "runs", st.Spec, "journal.jsonl"))
 	must(m, err)
 	return string(data)
 }

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"aes/internal/fleet"
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/testkit/giteaserver"
 	"aes/internal/testkit/temporalserver"
 )
@@ -65,10 +65,10 @@ func thirtySpecsOutliveTheirWorkers(t *testing.T, forge *giteaserver.Server, ser
 			w.start()
 		}
 	}
-	m.reaches(asking, run.NeedsApproval)
+	m.reaches(asking, status.NeedsApproval)
 	m.says(0, "approve", asking)
 
-	if status := m.reaches(paused, run.Done); status.Worker == sleeper.name {
+	if st := m.reaches(paused, status.Done); st.Worker == sleeper.name {
 		t.Fatalf("%s finished %s while it was stopped", sleeper.name, paused)
 	}
 	movedOn := m.stateRef(paused)
@@ -81,7 +81,7 @@ func thirtySpecsOutliveTheirWorkers(t *testing.T, forge *giteaserver.Server, ser
 	}
 
 	for _, spec := range specs {
-		m.reaches(spec, run.Done)
+		m.reaches(spec, status.Done)
 	}
 	pulls := map[string][]string{}
 	for _, pull := range forge.Pulls(t, "app") {
@@ -93,16 +93,16 @@ func thirtySpecsOutliveTheirWorkers(t *testing.T, forge *giteaserver.Server, ser
 		t.Fatalf("there are %d runs, and pull requests for %d branches", len(list.Runs), len(pulls))
 	}
 	m.git("fetch", "origin")
-	for _, status := range list.Runs {
-		if urls := pulls[status.Branch]; len(urls) != 1 || urls[0] != status.PullRequest {
-			t.Errorf("%s has the pull requests %q, and reports %q", status.Spec, urls, status.PullRequest)
+	for _, st := range list.Runs {
+		if urls := pulls[st.Branch]; len(urls) != 1 || urls[0] != st.PullRequest {
+			t.Errorf("%s has the pull requests %q, and reports %q", st.Spec, urls, st.PullRequest)
 		}
 		want := "1"
-		if slices.Contains(long, status.Spec) {
+		if slices.Contains(long, st.Spec) {
 			want = "2\n1"
 		}
-		if tasks := m.git("log", "--format=%(trailers:key=Aes-Task,valueonly,separator=+)", "main..origin/"+status.Branch); tasks != want {
-			t.Errorf("the commits of %s hold the tasks %q, want one each", status.Spec, tasks)
+		if tasks := m.git("log", "--format=%(trailers:key=Aes-Task,valueonly,separator=+)", "main..origin/"+st.Branch); tasks != want {
+			t.Errorf("the commits of %s hold the tasks %q, want one each", st.Spec, tasks)
 		}
 	}
 	m.git("cat-file", "-e", "origin/aes/"+asking+":.github/workflows/ci.yml")
@@ -127,7 +127,7 @@ func BenchmarkWorkers(b *testing.B) {
 			start := time.Now()
 			m.submit(numbered(specs)...)
 			for _, spec := range numbered(specs) {
-				m.reaches(spec, run.Done)
+				m.reaches(spec, status.Done)
 			}
 			took[n] += time.Since(start)
 			for _, w := range workers {

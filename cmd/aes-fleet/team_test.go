@@ -16,7 +16,7 @@ import (
 
 	"aes/internal/fleet"
 	"aes/internal/project"
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/testkit/temporalserver"
 )
 
@@ -124,10 +124,10 @@ func (m *team) says(want int, args ...string) string {
 	return out
 }
 
-func (m *team) asks(want int, args ...string) (status fleet.Status) {
+func (m *team) asks(want int, args ...string) (st fleet.Status) {
 	m.Helper()
-	must(m, json.Unmarshal([]byte(m.says(want, append(args, "--json")...)), &status))
-	return status
+	must(m, json.Unmarshal([]byte(m.says(want, append(args, "--json")...)), &st))
+	return st
 }
 
 func (m *team) submit(specs ...string) {
@@ -150,24 +150,24 @@ func (m *team) until(what string, holds func() bool) {
 func (m *team) status(spec string) fleet.Status {
 	m.Helper()
 	for try := 1; ; try++ {
-		status, err := m.client.Status(m.Context(), m.repo, spec)
+		st, err := m.client.Status(m.Context(), m.repo, spec)
 		if err == nil || try == 5 {
 			must(m, err)
-			return status
+			return st
 		}
 	}
 }
 
 // reaches waits for a state, and fails if the run comes to rest in another.
-func (m *team) reaches(spec string, state run.Standing) (status fleet.Status) {
+func (m *team) reaches(spec string, state status.State) (st fleet.Status) {
 	m.Helper()
 	m.until(spec+" is "+string(state), func() bool {
-		if status = m.status(spec); status.State != state && !status.Active() {
-			m.Fatalf("%s should be %s, but is %+v", spec, state, status)
+		if st = m.status(spec); st.State != state && !st.Active() {
+			m.Fatalf("%s should be %s, but is %+v", spec, state, st)
 		}
-		return status.State == state
+		return st.State == state
 	})
-	return status
+	return st
 }
 
 // set, unset and read work on the agent's switches and notes.
@@ -184,13 +184,13 @@ func (m *team) read(name string) (string, bool) {
 func (m *team) held(spec string) string {
 	m.Helper()
 	m.until(spec+" is held", func() bool {
-		if status := m.status(spec); !status.Active() {
-			m.Fatalf("%s should be held, but is %+v", spec, status)
+		if st := m.status(spec); !st.Active() {
+			m.Fatalf("%s should be held, but is %+v", spec, st)
 		}
 		_, ok := m.read(spec + ".held")
 		return ok
 	})
-	return m.reaches(spec, run.Running).Worker
+	return m.reaches(spec, status.Running).Worker
 }
 
 func (m *team) wantCalls(spec, want string) {

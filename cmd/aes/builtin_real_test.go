@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"aes/internal/cli/demo"
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/testkit/agentcli"
 	"aes/internal/testkit/githubserver"
 	"aes/internal/testkit/modelserver"
@@ -35,17 +35,17 @@ func TestBuiltinAgentBuildsTheDemo(t *testing.T) {
 			u.git("remote", "add", "origin", forge.CreateRepo(t, "app"))
 			u.git("push", "origin", "main")
 
-			status := ask[run.Status](u, "run", demo.Spec, "-m", demo.Idea)
+			st := ask[status.Status](u, "run", demo.Spec, "-m", demo.Idea)
 			pulls := forge.Pulls(t, "app")
-			if status.State != run.Done || len(pulls) != 1 || status.PullRequest != pulls[0].URL {
-				t.Fatalf("the run ended as %+v, with the pull requests %v", status, pulls)
+			if st.State != status.Done || len(pulls) != 1 || st.PullRequest != pulls[0].URL {
+				t.Fatalf("the run ended as %+v, with the pull requests %v", st, pulls)
 			}
 			wantSections(t, pulls[0].Body)
 			if code := u.git("show", "origin/"+pulls[0].Head+":web/cancel.go"); !strings.Contains(code, ".Owner") {
 				t.Errorf("the branch lacks the fix for the reviewer's finding:\n%s", code)
 			}
-			if want := int64(len(server.Requests())) * modelserver.InputTokens; status.InputTokens != want {
-				t.Errorf("the run counted %d input tokens, want %d", status.InputTokens, want)
+			if want := int64(len(server.Requests())) * modelserver.InputTokens; st.InputTokens != want {
+				t.Errorf("the run counted %d input tokens, want %d", st.InputTokens, want)
 			}
 		})
 	}

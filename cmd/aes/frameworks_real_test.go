@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/testkit"
 )
 
@@ -61,10 +61,10 @@ func TestRealCCSDD(t *testing.T) {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
 			u := frameworkUser(t, "agent.sh", "", "cc-sdd", "--"+mode, "--yes")
-			status := ask[run.Status](u, "run", specName, "-m", idea)
+			st := ask[status.Status](u, "run", specName, "-m", idea)
 			u.wantBuilt()
 			u.wantPrompts(c.prompts...)
-			if _, err := os.Stat(filepath.Join(status.Worktree, c.lent)); err != nil {
+			if _, err := os.Stat(filepath.Join(st.Worktree, c.lent)); err != nil {
 				t.Errorf("the command cannot reach its rules: %v", err)
 			}
 			if stray := u.git("diff", "--name-only", "main", branch, "--", ":!messages", ":!"+specDir); stray != "" {
@@ -83,10 +83,10 @@ func TestRealOpenSpec(t *testing.T) {
 	}
 	u.wantPrompts("Propose a new change", "Create the proposal document", "The desk is open at night", "Name the file",
 		`openspec validate --strict: Task "2.1" is under group 1`)
-	built := ask[run.Status](u, "status", specName)
+	built := ask[status.Status](u, "status", specName)
 	u.must("sh", "-c", `cd "$0" && openspec validate greetings --strict --no-interactive`, built.Worktree)
 
-	built = ask[run.Status](u, "run", specName)
+	built = ask[status.Status](u, "run", specName)
 	head := u.git("rev-parse", branch)
 	files := u.git("ls-tree", "-r", "--name-only", head, "openspec")
 	if !strings.Contains(files, "-greetings/tasks.md") || !strings.Contains(files, "openspec/specs/desk/spec.md") ||
@@ -94,7 +94,7 @@ func TestRealOpenSpec(t *testing.T) {
 		t.Errorf("after the archive the branch holds:\n%s", files)
 	}
 	for _, command := range []string{"status", "run"} {
-		if s := ask[run.Status](u, command, specName); s.State != run.Done || s.Calls != built.Calls || u.git("rev-parse", branch) != head {
+		if s := ask[status.Status](u, command, specName); s.State != status.Done || s.Calls != built.Calls || u.git("rev-parse", branch) != head {
 			t.Errorf("after the archive, %s says %s with %d calls, want done with %d and no new commit", command, s.State, s.Calls, built.Calls)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/testkit"
 	"aes/internal/testkit/agentcli"
 	"aes/internal/testkit/giteaserver"
@@ -27,8 +27,8 @@ func TestRealAgentsToGitea(t *testing.T) {
 			u := newUser(t, binary(t), agentcli.TempDir(t))
 			u.env = append(u.env, cli.Env(t, u.home, modelserver.Start(t, scriptedModel(t, cli)).URL)...)
 			u.startProject(config)
-			if status := u.ideaToPullRequest(gitea, cli.Name); status.InputTokens < int64(status.Calls)*modelserver.InputTokens {
-				t.Errorf("%d calls used only %d input tokens", status.Calls, status.InputTokens)
+			if st := u.ideaToPullRequest(gitea, cli.Name); st.InputTokens < int64(st.Calls)*modelserver.InputTokens {
+				t.Errorf("%d calls used only %d input tokens", st.Calls, st.InputTokens)
 			}
 		})
 	}
@@ -49,24 +49,24 @@ type host interface {
 
 // ideaToPullRequest pushes the project to a new repository, and runs the story
 // twice. aes has to find out for itself which forge it is.
-func (u *user) ideaToPullRequest(forge host, repo string) run.Status {
+func (u *user) ideaToPullRequest(forge host, repo string) status.Status {
 	u.Helper()
 	u.env = append(u.env, forge.Env()...)
 	u.git("remote", "add", "origin", forge.CreateRepo(u.T, repo))
 	u.git("push", "origin", "main")
 	base := u.git("rev-parse", "main")
 
-	first := ask[run.Status](u, "run", specName, "-m", idea)
+	first := ask[status.Status](u, "run", specName, "-m", idea)
 	u.wantBuilt()
 	u.wantMistakesCaught()
 	pulls := forge.Pulls(u.T, repo)
 	u.wantPublished(base, pulls)
-	if first.State != run.Done || first.PullRequest != pulls[0].URL {
+	if first.State != status.Done || first.PullRequest != pulls[0].URL {
 		u.Errorf("the run is %s with the pull request %q, want done with %q", first.State, first.PullRequest, pulls[0].URL)
 	}
 
 	head := u.git("rev-parse", branch)
-	second := ask[run.Status](u, "run", specName)
+	second := ask[status.Status](u, "run", specName)
 	u.wantPublished(base, forge.Pulls(u.T, repo))
 	if second.Calls != first.Calls || u.git("rev-parse", branch) != head {
 		u.Errorf("running again did more work: %d calls, then %d", first.Calls, second.Calls)

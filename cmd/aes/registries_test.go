@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/testkit"
 )
 
@@ -81,8 +81,8 @@ func (u *user) startStack(stack stackCase) {
 // wantPriceChanged runs the spec. The agent's first draft is wrong, and it mends that only when shown the failing test.
 func (u *user) wantPriceChanged() {
 	u.Helper()
-	if status := ask[run.Status](u, "run", "price"); status.State != "done" {
-		u.Fatalf("the run is %s: %s", status.State, status.Reason)
+	if st := ask[status.Status](u, "run", "price"); st.State != "done" {
+		u.Fatalf("the run is %s: %s", st.State, st.Reason)
 	}
 	if diff := u.git("diff", "main", "aes/price"); !strings.Contains(diff, "hours * 50 * 2") {
 		u.Errorf("the wrong draft was not failed and mended:\n%s", diff)

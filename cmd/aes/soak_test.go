@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/testkit"
 )
 
@@ -128,21 +128,21 @@ func (s *soak) drive() {
 		if kills--; kills >= 0 {
 			failpoint = 1 + s.dice.IntN(70)
 		}
-		status, killed := s.session(failpoint)
-		s.Logf("failpoint %d, killed %t: %s: %s", failpoint, killed, status.State, status.Reason)
-		if made := len(s.evidence("call")); status.Calls < max(calls, made) {
-			s.Errorf("aes counts %d calls, after counting %d; the agent has had %d", status.Calls, calls, made)
+		st, killed := s.session(failpoint)
+		s.Logf("failpoint %d, killed %t: %s: %s", failpoint, killed, st.State, st.Reason)
+		if made := len(s.evidence("call")); st.Calls < max(calls, made) {
+			s.Errorf("aes counts %d calls, after counting %d; the agent has had %d", st.Calls, calls, made)
 		}
-		calls = status.Calls
+		calls = st.Calls
 		switch {
 		case killed:
-		case status.State == run.Done:
+		case st.State == status.Done:
 			return
-		case len(status.Requests) > 0 && s.dice.IntN(3) > 0:
-			s.approve(status)
-		case status.State == run.NeedsApproval:
+		case len(st.Requests) > 0 && s.dice.IntN(3) > 0:
+			s.approve(st)
+		case st.State == status.NeedsApproval:
 			s.aes("reject", specName, "Not that")
-		case status.State == run.NeedsInput || status.State == run.Escalated || status.State == run.Blocked:
+		case st.State == status.NeedsInput || st.State == status.Escalated || st.State == status.Blocked:
 			s.aes("answer", specName, "Try again")
 		}
 	}
@@ -150,7 +150,7 @@ func (s *soak) drive() {
 }
 
 // session runs aes until it stops, dies at the failpoint, or a script asks for its death.
-func (s *soak) session(failpoint int) (status run.Status, killed bool) {
+func (s *soak) session(failpoint int) (st status.Status, killed bool) {
 	var stdout, stderr strings.Builder
 	endless, cancel := context.WithTimeout(s.Context(), 5*time.Minute)
 	defer cancel()
@@ -176,19 +176,19 @@ func (s *soak) session(failpoint int) (status run.Status, killed bool) {
 		s.Fatal("aes does not stop")
 	}
 	if !cmd.ProcessState.Exited() {
-		return ask[run.Status](s.user, "status", specName), true
+		return ask[status.Status](s.user, "status", specName), true
 	}
-	if err := json.Unmarshal([]byte(stdout.String()), &status); err != nil || status.State == "" {
+	if err := json.Unmarshal([]byte(stdout.String()), &st); err != nil || st.State == "" {
 		s.Fatalf("aes ended with no status (%s):\n%s%s", cmd.ProcessState, &stderr, &stdout)
 	}
-	return status, false
+	return st, false
 }
 
 // approve allows what the run asks about, and notes those files as they are now.
-func (s *soak) approve(status run.Status) {
-	for _, request := range status.Requests {
+func (s *soak) approve(st status.Status) {
+	for _, request := range st.Requests {
 		for _, name := range request.Files {
-			content, _ := os.ReadFile(filepath.Join(status.Worktree, name)) // a deletion leaves none
+			content, _ := os.ReadFile(filepath.Join(st.Worktree, name)) // a deletion leaves none
 			s.approved[[2]string{name, string(content)}] = true
 		}
 	}

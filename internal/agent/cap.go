@@ -50,7 +50,7 @@ func (c *Cap) Wrap(a Agent) Agent {
 		}
 		began := time.Now()
 		result, err := a.Run(ctx, req)
-		reached := c.charge(result.Usage, time.Since(began))
+		reached := c.charge(result.Usage, time.Since(began), KindOf(err) == RateLimit)
 		if reached && KindOf(err) == Budget {
 			return result, fmt.Errorf("%w (%s)", ErrCapReached, err.Error())
 		}
@@ -70,11 +70,14 @@ func (c *Cap) admit() bool {
 	return true
 }
 
-// charge adds what a call used, and reports whether the cap is now reached.
-func (c *Cap) charge(usage Usage, took time.Duration) bool {
+// charge adds what a call used, and reports whether the cap is now reached. A refusal at a usage limit counts as no call.
+func (c *Cap) charge(usage Usage, took time.Duration, refused bool) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.spent.Time += took
+	if refused {
+		c.spent.Calls--
+	}
 	if usage.CostUSD != nil {
 		c.spent.CostUSD += c.limits.Counted(*usage.CostUSD, usage.EstimatedUSD)
 	}

@@ -47,3 +47,9 @@ func KindOf(err error) Kind {
 	}
 	return ""
 }
+
+// AtFault reports whether a call failed through the agent's own fault, and so uses up an attempt.
+func AtFault(err error) bool {
+	kind := KindOf(err)
+	return kind == Timeout || kind == Overflow || kind == Unusable || kind == Failed
+}

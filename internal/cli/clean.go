@@ -10,12 +10,14 @@ import (
 
 	"aes/internal/cli/cmdline"
 	"aes/internal/project"
-	"aes/internal/run"
+	"aes/internal/run/cleanup"
+	"aes/internal/run/status"
+	"aes/internal/run/store"
 	"aes/internal/text"
 )
 
 type cleanList struct {
-	Runs []run.Cleaned `json:"runs"`
+	Runs []status.Cleaned `json:"runs"`
 }
 
 func (a *App) cleanCommand() *cobra.Command {
@@ -27,9 +29,9 @@ func (a *App) cleanCommand() *cobra.Command {
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, _ []string) error {
 			names := []string{name}
 			if name == "" {
-				names = run.In(p).Names()
+				names = store.In(p).Names()
 			}
-			list := cleanList{Runs: []run.Cleaned{}}
+			list := cleanList{Runs: []status.Cleaned{}}
 			var failures error
 			for _, name := range names {
 				if result, err := cleanRun(ctx, p, name); err != nil {
@@ -55,14 +57,14 @@ func (a *App) cleanCommand() *cobra.Command {
 }
 
 // cleanRun cleans a run under its own settings.
-func cleanRun(ctx context.Context, p *project.Project, name string) (run.Cleaned, error) {
-	origin, err := run.In(p).Origin(ctx, name)
+func cleanRun(ctx context.Context, p *project.Project, name string) (status.Cleaned, error) {
+	origin, err := store.In(p).Origin(ctx, name)
 	if err != nil {
-		return run.Cleaned{}, err
+		return status.Cleaned{}, err
 	}
 	cfg, err := origin.Config()
 	if err != nil {
-		return run.Cleaned{}, err
+		return status.Cleaned{}, err
 	}
-	return run.In(origin).Clean(ctx, name, cfg)
+	return cleanup.Clean(ctx, origin, name, cfg)
 }

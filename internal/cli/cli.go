@@ -12,7 +12,7 @@ import (
 
 	"aes/internal/cli/cmdline"
 	"aes/internal/project"
-	"aes/internal/run"
+	"aes/internal/run/store"
 	"aes/internal/secret"
 	"aes/internal/text"
 )
@@ -115,11 +115,11 @@ func onSpec(do func(ctx context.Context, p *project.Project, name string, args [
 		if len(args) == 0 {
 			return do(ctx, p, "", nil)
 		}
-		name, err := run.In(p).Name(args[0])
+		name, err := store.In(p).Name(args[0])
 		if err != nil {
 			return err
 		}
-		origin, err := run.In(p).Origin(ctx, name)
+		origin, err := store.In(p).Origin(ctx, name)
 		if err != nil {
 			return err
 		}

@@ -14,7 +14,7 @@ import (
 	"aes/internal/config"
 	"aes/internal/project"
 	"aes/internal/review/reviewers"
-	"aes/internal/run"
+	"aes/internal/run/store"
 	"aes/internal/run/workflow"
 	"aes/internal/spec/framework"
 )
@@ -91,11 +91,11 @@ func specNames(c completer) []string {
 	if cfg, err := c.p.Config(); err == nil {
 		search.Packages = cfg.Packages
 	}
-	return append(run.In(c.p).Names(), search.Specs()...)
+	return append(store.In(c.p).Names(), search.Specs()...)
 }
 
 func taskIDs(c completer) (ids []string) {
-	if plan, err := run.In(c.p).Plan(path.Base(c.args[0])); err == nil {
+	if plan, err := store.In(c.p).Plan(path.Base(c.args[0])); err == nil {
 		for _, task := range plan.Tasks {
 			ids = append(ids, task.ID)
 		}

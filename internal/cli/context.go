@@ -10,7 +10,8 @@ import (
 
 	"aes/internal/cli/cmdline"
 	"aes/internal/project"
-	"aes/internal/run"
+	"aes/internal/run/inspect"
+	"aes/internal/run/status"
 	"aes/internal/text"
 )
 
@@ -26,12 +27,12 @@ func (a *App) contextCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			preview, err := run.In(p).Context(ctx, name, args[0], cfg)
+			preview, err := inspect.Preview(ctx, p, name, args[0], cfg)
 			if err != nil {
 				return err
 			}
 			if whole {
-				return show(a, preview, func(w io.Writer, v run.Preview) { fmt.Fprint(w, text.Terminal(v.Prompt)) })
+				return show(a, preview, func(w io.Writer, v status.Preview) { fmt.Fprint(w, text.Terminal(v.Prompt)) })
 			}
 			return show(a, preview, printPieces)
 		}),
@@ -40,7 +41,7 @@ func (a *App) contextCommand() *cobra.Command {
 	return a.reports(a.trusts(cmd))
 }
 
-func printPieces(w io.Writer, v run.Preview) {
+func printPieces(w io.Writer, v status.Preview) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "Layer\tTokens\tPiece\tReason")
 	for _, piece := range v.Pieces {

@@ -17,6 +17,8 @@ import (
 	"aes/internal/git"
 	"aes/internal/project"
 	"aes/internal/run"
+	"aes/internal/run/settings"
+	"aes/internal/run/status"
 	"aes/internal/sandbox"
 	"aes/internal/text"
 )
@@ -62,14 +64,14 @@ func (a *App) demo(ctx context.Context) error {
 	fmt.Fprintf(a.Stderr, "A meeting-room booking app is in %s.\n", dir)
 	fmt.Fprint(a.Stderr, "The agent is a script, not a model, and makes two mistakes on purpose. The checks and the rest are real.\n\n")
 	fmt.Fprintf(a.Stderr, "$ aes run %s -m %q\n", demo.Spec, demo.Idea)
-	status, err := a.execute(ctx, p, demo.Spec, cfg, run.Options{Description: demo.Idea})
+	st, err := a.execute(ctx, p, demo.Spec, cfg, run.Options{Request: settings.Request{Description: demo.Idea}})
 	if err != nil {
 		return err
 	}
-	if status.State != run.Done || a.json {
-		return a.conclude(status)
+	if st.State != status.Done || a.json {
+		return a.conclude(st)
 	}
-	return a.showDemo(ctx, dir, status)
+	return a.showDemo(ctx, dir, st)
 }
 
 // createDemo makes the sample repository. Its config is read alone, so that the
@@ -102,25 +104,25 @@ func createDemo(ctx context.Context) (string, *config.Config, error) {
 	return dir, cfg, err
 }
 
-func (a *App) showDemo(ctx context.Context, dir string, status run.Status) error {
+func (a *App) showDemo(ctx context.Context, dir string, st status.Status) error {
 	repo, err := git.Open(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer repo.Close()
-	commits, err := repo.Log(ctx, status.Base+".."+status.Branch, 20)
+	commits, err := repo.Log(ctx, st.Base+".."+st.Branch, 20)
 	if err != nil {
 		return err
 	}
-	proposal, err := os.ReadFile(status.PullRequestFile)
+	proposal, err := os.ReadFile(st.PullRequestFile)
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(a.Stdout, "\nThe branch %s:\n\n", status.Branch)
+	fmt.Fprintf(a.Stdout, "\nThe branch %s:\n\n", st.Branch)
 	for _, commit := range slices.Backward(commits) {
 		fmt.Fprintf(a.Stdout, "  %.8s %s\n", commit.ID, text.Line(commit.Subject(), 0))
 	}
 	fmt.Fprintf(a.Stdout, "\nThe pull request's text:\n\n%s\n", text.Terminal(string(proposal)))
-	fmt.Fprintf(a.Stdout, "See the code: git -C %s log -p %s\nIn your own project: aes run <name> -m \"what to build\"\n", dir, status.Branch)
+	fmt.Fprintf(a.Stdout, "See the code: git -C %s log -p %s\nIn your own project: aes run <name> -m \"what to build\"\n", dir, st.Branch)
 	return nil
 }

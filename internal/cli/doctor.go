@@ -24,7 +24,7 @@ import (
 	"aes/internal/index/symbol"
 	"aes/internal/project"
 	"aes/internal/review/reviewers"
-	"aes/internal/run"
+	"aes/internal/run/settings"
 	"aes/internal/sandbox"
 	"aes/internal/secret"
 	"aes/internal/text"
@@ -116,7 +116,7 @@ func (a *App) examine(ctx context.Context, c *checkup, call, checks bool) {
 	if !c.judge("config", err, "valid", "correct that setting; the other tests need it. `aes schema` lists every key") {
 		return
 	}
-	powers, err := run.In(p).Powers("-", cfg, run.Options{}) // no run has that name
+	powers, err := settings.WorkflowCommands(p, cfg, "")
 	c.judge("workflow", err, cfg.Workflow, "correct the workflow, or choose full, quick or bugfix in .aes/config.yaml")
 	c.project(ctx, p, cfg)
 	err = cmp.Or(a.vet(ctx, p, cfg.TrustedSettings(true), ""), a.vet(ctx, p, powers, ""), a.useGateways(ctx, p, cfg, p.ReadFile, ""))

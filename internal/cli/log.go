@@ -8,8 +8,8 @@ import (
 
 	"aes/internal/cli/cmdline"
 	"aes/internal/project"
-	"aes/internal/run"
 	"aes/internal/run/journal"
+	"aes/internal/run/store"
 	"aes/internal/ui"
 )
 
@@ -24,7 +24,7 @@ func (a *App) logCommand() *cobra.Command {
 		Example: "  aes log cancel-booking",
 		Args:    cmdline.Takes(1, 1),
 		RunE: onSpec(func(_ context.Context, p *project.Project, name string, _ []string) error {
-			records, err := run.In(p).Log(name)
+			records, err := store.In(p).Log(name)
 			if err != nil {
 				return err
 			}

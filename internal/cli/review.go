@@ -21,7 +21,7 @@ import (
 	"aes/internal/review"
 	"aes/internal/review/reviewers"
 	"aes/internal/review/scanner"
-	"aes/internal/run"
+	"aes/internal/run/store"
 	"aes/internal/text"
 	"aes/internal/ui/report"
 )
@@ -229,14 +229,14 @@ func (a *App) addPanel(ctx context.Context, session *reviewSession, s subject, o
 	if err := a.vet(ctx, p, s.cfg.TrustedSettings(withChecks), s.rev); err != nil || opts.spec == "" {
 		return err
 	}
-	name, err := run.In(p).Name(opts.spec)
+	name, err := store.In(p).Name(opts.spec)
 	if err != nil {
 		return err
 	}
 	// The base's requirements, unless the change brings the spec.
-	requirements, err := run.In(p).Requirements(name, trees[0])
+	requirements, err := store.In(p).Requirements(name, trees[0])
 	if err != nil {
-		requirements, err = run.In(p).Requirements(name, s.Tree)
+		requirements, err = store.In(p).Requirements(name, s.Tree)
 	}
 	req.Brief.Requirements = []prompt.Section{requirements}
 	req.SpecDir = filepath.ToSlash(filepath.Dir(requirements.Name))

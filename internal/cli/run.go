@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,7 +14,11 @@ import (
 	"aes/internal/config"
 	"aes/internal/project"
 	"aes/internal/run"
+	"aes/internal/run/inspect"
 	"aes/internal/run/journal"
+	"aes/internal/run/settings"
+	"aes/internal/run/status"
+	"aes/internal/run/store"
 	"aes/internal/sandbox"
 	"aes/internal/text"
 	"aes/internal/ui"
@@ -63,13 +68,13 @@ branch aes/<spec>, in a worktree of its own. Running it again resumes.`,
 				}
 				defer file.Close()
 				// The journal has every record, so a copy that fails stops nothing.
-				opts.Watch = func(r journal.Record) { _ = json.NewEncoder(file).Encode(r) }
+				opts.OnRecord = func(r journal.Record) { _ = json.NewEncoder(file).Encode(r) }
 			}
-			status, err := a.execute(ctx, p, name, cfg, opts)
+			st, err := a.execute(ctx, p, name, cfg, opts)
 			if err != nil {
 				return err
 			}
-			return a.conclude(status)
+			return a.conclude(st)
 		}),
 	}
 	flags := cmd.Flags()
@@ -100,7 +105,7 @@ func (a *App) dryRun(ctx context.Context, p *project.Project, name, from, provid
 	if opts.Description, err = cmdline.Description(opts.Description, from, a.Stdin); err != nil {
 		return err
 	}
-	outlook, err := run.In(p).DryRun(ctx, name, cfg, opts)
+	outlook, err := inspect.DryRun(ctx, p, name, cfg, opts.Request)
 	if err != nil {
 		return err
 	}
@@ -128,8 +133,12 @@ func (a *App) issue(ctx context.Context, p *project.Project, ref string) (string
 }
 
 // execute runs a spec with its progress on stderr.
-func (a *App) execute(ctx context.Context, p *project.Project, name string, cfg *config.Config, opts run.Options) (run.Status, error) {
-	powers, err := run.In(p).Powers(name, cfg, opts)
+func (a *App) execute(ctx context.Context, p *project.Project, name string, cfg *config.Config, opts run.Options) (status.Status, error) {
+	h, err := store.In(p).History(name)
+	if err != nil {
+		return status.Status{}, err
+	}
+	powers, err := settings.WorkflowCommands(p, cfg, cmp.Or(opts.Workflow, h.Spec.Workflow))
 	if err == nil {
 		err = a.vet(ctx, p, powers, "")
 	}
@@ -137,24 +146,24 @@ func (a *App) execute(ctx context.Context, p *project.Project, name string, cfg 
 		err = a.askWithoutSandbox(ctx, sandbox.New(cfg.Sandbox, p))
 	}
 	if err != nil {
-		return run.Status{}, err
+		return status.Status{}, err
 	}
 	opts.Failpoint = a.Failpoint
-	status, err := a.attend(ctx, p, name, cfg, opts)
-	if err != nil && status.State != "" {
+	st, err := a.runInteractive(ctx, p, name, cfg, opts)
+	if err != nil && st.State != "" {
 		if a.json {
-			_ = show(a, status, ui.Status) // the run's own error matters more
+			_ = show(a, st, ui.Status) // the run's own error matters more
 		}
 		err = fmt.Errorf("%w\nThe work so far is kept. To go on: aes run %s", err, name)
 	}
-	return status, err
+	return st, err
 }
 
 // conclude reports how a run ended, and turns that into the exit code.
-func (a *App) conclude(status run.Status) error {
+func (a *App) conclude(st status.Status) error {
 	fmt.Fprintln(a.Stderr)
-	if err := show(a, status, ui.Status); err != nil {
+	if err := show(a, st, ui.Status); err != nil {
 		return err
 	}
-	return cmdline.ExitFor(status.State)
+	return cmdline.ExitFor(st.State)
 }

@@ -10,13 +10,15 @@ import (
 
 	"aes/internal/cli/cmdline"
 	"aes/internal/project"
-	"aes/internal/run"
+	"aes/internal/run/inspect"
+	"aes/internal/run/status"
+	"aes/internal/run/store"
 	"aes/internal/text"
 	"aes/internal/ui"
 )
 
 type runList struct {
-	Runs []run.Status `json:"runs"`
+	Runs []status.Status `json:"runs"`
 }
 
 func (a *App) statusCommand() *cobra.Command {
@@ -31,21 +33,21 @@ func (a *App) statusCommand() *cobra.Command {
 				a.warn(err.Error())
 			}
 			if name != "" {
-				status, err := run.In(p).Status(ctx, name, cfg)
+				st, err := inspect.Status(ctx, p, name, cfg)
 				if err != nil {
 					return err
 				}
-				return show(a, status, func(w io.Writer, s run.Status) {
+				return show(a, st, func(w io.Writer, s status.Status) {
 					ui.Status(w, s)
 					ui.Shares(w, s.Shares)
 				})
 			}
-			list := runList{Runs: []run.Status{}}
-			for _, name := range run.In(p).Names() {
-				if status, err := run.In(p).OwnStatus(ctx, name); err != nil {
+			list := runList{Runs: []status.Status{}}
+			for _, name := range store.In(p).Names() {
+				if st, err := inspect.OwnStatus(ctx, p, name); err != nil {
 					a.warn(err.Error())
 				} else {
-					list.Runs = append(list.Runs, status)
+					list.Runs = append(list.Runs, st)
 				}
 			}
 			return show(a, list, printRuns)

@@ -11,7 +11,7 @@ import (
 
 	"aes/internal/cli/cmdline"
 	"aes/internal/project"
-	"aes/internal/run"
+	"aes/internal/run/store"
 	"aes/internal/spec"
 	"aes/internal/text"
 )
@@ -23,7 +23,7 @@ type taskList struct {
 
 func (a *App) tasksCommand() *cobra.Command {
 	ofSpec := onSpec(func(_ context.Context, p *project.Project, name string, _ []string) error {
-		plan, err := run.In(p).Plan(name)
+		plan, err := store.In(p).Plan(name)
 		if err != nil {
 			return err
 		}

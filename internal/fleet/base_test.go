@@ -17,8 +17,8 @@ func TestStateBuildsOnTheBaseAsItIsNow(t *testing.T) {
 	s, err := key.open("f", sealed)
 	must(t, err)
 	p, git := sampleBase(t, t.TempDir())
-	must(t, run.In(p).Unpack(t.Context(), "f", s.Parcel))
-	r, err := run.In(p).Open(t.Context(), "f", config.Default(), run.Options{})
+	must(t, run.Unpack(t.Context(), p, "f", s.Parcel))
+	r, err := run.Open(t.Context(), p, "f", config.Default(), run.Options{})
 	must(t, err)
 	defer r.Close()
 

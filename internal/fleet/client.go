@@ -18,7 +18,8 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 
-	"aes/internal/run"
+	"aes/internal/run/history"
+	"aes/internal/run/status"
 	"aes/internal/secret"
 )
 
@@ -66,57 +67,57 @@ func (c Client) left(ctx context.Context, id string) (left order, err error) {
 // covers that status's requests and no others, and an answer only its question.
 // If the key of the question that the person was shown is given, the run must still ask that one.
 func (c Client) Say(ctx context.Context, repo Address, spec string, kind Kind, by, text string, shown ...string) (Status, error) {
-	status, err := c.Status(ctx, repo, spec)
+	st, err := c.Status(ctx, repo, spec)
 	if err != nil {
-		return status, err
+		return st, err
 	}
-	if err := run.SameQuestion(status.QuestionKey, shown...); err != nil {
-		return status, err
+	if err := history.SameQuestion(st.QuestionKey, shown...); err != nil {
+		return st, err
 	}
 	said := word{Kind: kind, ID: rand.Text(), By: brief(by), Text: secret.Redact(text)}
-	if kind == Answer && !status.Asks() {
+	if kind == Answer && !st.Asks() {
 		said.Kind = Note
-	} else if kind == Answer && status.QuestionKey != "" {
-		said.Keys = []string{status.QuestionKey}
+	} else if kind == Answer && st.QuestionKey != "" {
+		said.Keys = []string{st.QuestionKey}
 	}
 	if kind == Approve || kind == Reject {
-		if status.State != run.NeedsApproval {
-			return status, fmt.Errorf("nothing in %s waits for approval: see `aes-fleet status %[1]s`", spec)
+		if st.State != status.NeedsApproval {
+			return st, fmt.Errorf("nothing in %s waits for approval: see `aes-fleet status %[1]s`", spec)
 		}
-		for _, request := range status.Requests {
+		for _, request := range st.Requests {
 			said.Keys = append(said.Keys, request.Key)
 		}
 	}
 	err = c.Temporal.SignalWorkflow(ctx, repo.workflowID(spec), "", signalName, said)
 	if _, ended := errors.AsType[*serviceerror.NotFound](err); ended && kind == Cancel {
-		return status, nil
+		return st, nil
 	} else if ended {
-		return status, fmt.Errorf("the run of %s has ended: take it up again with `aes-fleet submit %[1]s`", spec)
+		return st, fmt.Errorf("the run of %s has ended: take it up again with `aes-fleet submit %[1]s`", spec)
 	}
-	return status, err
+	return st, err
 }
 
 // Status says where a run stands. It asks no worker.
 func (c Client) Status(ctx context.Context, repo Address, spec string) (Status, error) {
-	status, err := c.describe(ctx, repo.workflowID(spec))
+	st, err := c.describe(ctx, repo.workflowID(spec))
 	if _, ok := errors.AsType[*serviceerror.NotFound](err); ok {
-		return status, fmt.Errorf("the fleet has no run of %s in %s: start one with `aes-fleet submit %[1]s`", spec, repo)
+		return st, fmt.Errorf("the fleet has no run of %s in %s: start one with `aes-fleet submit %[1]s`", spec, repo)
 	}
-	return status, err
+	return st, err
 }
 
 // Wait returns a run's status once it has ended or needs a person.
 func (c Client) Wait(ctx context.Context, repo Address, spec string, watch func(Status)) (Status, error) {
 	for pause := 100 * time.Millisecond; ; pause = min(pause+pause/4, 5*time.Second) {
-		status, err := c.Status(ctx, repo, spec)
-		if err != nil || !status.Active() {
-			return status, err
+		st, err := c.Status(ctx, repo, spec)
+		if err != nil || !st.Active() {
+			return st, err
 		}
-		watch(status)
+		watch(st)
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
-			return status, errors.New("no longer waiting; the run goes on")
+			return st, errors.New("no longer waiting; the run goes on")
 		}
 	}
 }
@@ -143,26 +144,26 @@ func (c Client) List(ctx context.Context, only Address) ([]Status, error) {
 		if only != (Address{}) && !strings.HasPrefix(id, only.workflowID("")) {
 			continue
 		}
-		status, err := fromMemo(latest[id])
+		st, err := fromMemo(latest[id])
 		if latest[id].Status != enums.WORKFLOW_EXECUTION_STATUS_COMPLETED { // the list lags, and knows no activities
-			status, err = c.describe(ctx, id)
+			st, err = c.describe(ctx, id)
 		}
 		if _, expired := errors.AsType[*serviceerror.NotFound](err); expired {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		all = append(all, status)
+		all = append(all, st)
 	}
 	return all, nil
 }
 
-func fromMemo(info *workflowpb.WorkflowExecutionInfo) (status Status, err error) {
+func fromMemo(info *workflowpb.WorkflowExecutionInfo) (st Status, err error) {
 	memo := info.GetMemo().GetFields()[memoName]
-	if memo == nil || converter.GetDefaultDataConverter().FromPayload(memo, &status) != nil {
-		return status, fmt.Errorf("aes-fleet did not start the workflow %s: delete it, or use another namespace", info.Execution.WorkflowId)
+	if memo == nil || converter.GetDefaultDataConverter().FromPayload(memo, &st) != nil {
+		return st, fmt.Errorf("aes-fleet did not start the workflow %s: delete it, or use another namespace", info.Execution.WorkflowId)
 	}
-	return status, nil
+	return st, nil
 }
 
 func (c Client) describe(ctx context.Context, id string) (Status, error) {
@@ -171,17 +172,17 @@ func (c Client) describe(ctx context.Context, id string) (Status, error) {
 		return Status{}, err
 	}
 	found := described.RawResponse
-	status, err := fromMemo(found.WorkflowExecutionInfo)
+	st, err := fromMemo(found.WorkflowExecutionInfo)
 	switch stands := found.WorkflowExecutionInfo.Status; {
 	case stands == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED:
 	case stands != enums.WORKFLOW_EXECUTION_STATUS_RUNNING:
-		status = status.as(run.Interrupted, "its workflow was ended from outside", "aes-fleet submit "+status.Spec)
+		st = st.as(status.Interrupted, "its workflow was ended from outside", "aes-fleet submit "+st.Spec)
 	case len(found.PendingActivities) > 0:
-		status = status.during(found.PendingActivities[0])
+		st = st.during(found.PendingActivities[0])
 	case found.PendingWorkflowTask != nil: // the memo has yet to hear the news
-		status = status.queued()
+		st = st.queued()
 	}
-	return status, err
+	return st, err
 }
 
 // during adds what the server knows of the session in hand.
@@ -192,7 +193,7 @@ func (s Status) during(session *workflowpb.PendingActivityInfo) Status {
 	}
 	if session.State != enums.PENDING_ACTIVITY_STATE_SCHEDULED {
 		s.Worker, s.Worktree, s.Phase = session.LastWorkerIdentity, "", ""
-		return s.as(run.Running, "now: "+cmp.Or(p.Doing, "fetch the run"), "wait, or end it with: aes-fleet cancel "+s.Spec)
+		return s.as(status.Running, "now: "+cmp.Or(p.Doing, "fetch the run"), "wait, or end it with: aes-fleet cancel "+s.Spec)
 	}
 	if session.LastFailure != nil {
 		s.Reason = fmt.Sprintf("waiting for try %d of %d, after: %s", session.Attempt, tries, session.LastFailure.Message)

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/secret"
 	"aes/internal/text"
 )
@@ -24,7 +24,7 @@ const (
 )
 
 // Queued is the standing of a run that waits for a worker.
-const Queued run.Standing = "queued"
+const Queued status.State = "queued"
 
 // Job is what was submitted.
 type Job struct {
@@ -65,7 +65,7 @@ type word struct {
 type Status struct {
 	Repo        string       `json:"repo"`
 	Spec        string       `json:"spec"`
-	State       run.Standing `json:"state"`
+	State       status.State `json:"state"`
 	Phase       string       `json:"phase"`
 	Reason      string       `json:"reason"`
 	Next        string       `json:"next"`
@@ -80,13 +80,13 @@ type Status struct {
 	// Worker has the run or had it last, and keeps its files in Worktree.
 	Worker   string `json:"worker"`
 	Worktree string `json:"worktree"`
-	run.Spending
+	status.Spending
 }
 
 // Readiness is the verdict on the pull request, and the commit that it is about.
 type Readiness struct {
-	Verdict run.Verdict `json:"verdict"`
-	Head    string      `json:"head"`
+	Verdict status.PullVerdict `json:"verdict"`
+	Head    string             `json:"head"`
 }
 
 // Finding is the part of a finding that quotes no code.
@@ -104,19 +104,19 @@ type Request struct {
 
 // Active reports whether the run goes on without a person.
 func (s Status) Active() bool {
-	return s.State == Queued || s.State == run.Running || s.State == run.Waiting
+	return s.State == Queued || s.State == status.Running || s.State == status.Waiting
 }
 
 // Asks reports whether the status shows where the run has stopped, so that an answer can be meant for that.
 func (s Status) Asks() bool {
-	return !s.Active() && (s.State != run.Interrupted || s.QuestionKey != "")
+	return !s.Active() && (s.State != status.Interrupted || s.QuestionKey != "")
 }
 
 // as returns s in another state, with nothing left of why it stood in the last.
-func (s Status) as(state run.Standing, reason, next string) Status {
+func (s Status) as(state status.State, reason, next string) Status {
 	s.State, s.Reason, s.Next, s.Until = state, reason, next, time.Time{}
 	s.Questions, s.Findings, s.Requests = []string{}, []Finding{}, []Request{}
-	s.Readiness = Readiness{Verdict: run.Unknown}
+	s.Readiness = Readiness{Verdict: status.Unknown}
 	s.QuestionKey = ""
 	return s
 }
@@ -124,7 +124,7 @@ func (s Status) as(state run.Standing, reason, next string) Status {
 func (s Status) queued() Status { return s.as(Queued, "waiting for a free worker", "wait") }
 
 func (s Status) interrupted(reason string) Status {
-	return s.as(run.Interrupted, reason, "put that right, then: aes-fleet submit "+s.Spec)
+	return s.as(status.Interrupted, reason, "put that right, then: aes-fleet submit "+s.Spec)
 }
 
 // Bounds on a status: the runes of one text, and the items of a list.
@@ -147,7 +147,7 @@ func briefs(list []string) []string {
 }
 
 // with returns s brought up to date from a run's own status.
-func (s Status) with(full run.Status) Status {
+func (s Status) with(full status.Status) Status {
 	var commands []string
 	for own, fleet := range map[string]Kind{"run": Submit, "answer": Answer, "approve": Approve, "reject": Reject, "status": "status"} {
 		commands = append(commands, "aes "+own+" "+s.Spec, "aes-fleet "+string(fleet)+" "+s.Spec)
@@ -169,7 +169,7 @@ func (s Status) with(full run.Status) Status {
 	for _, q := range full.Requests {
 		s.Requests = append(s.Requests, Request{brief(q.Change), brief(q.Reason), briefs(q.Files), q.Key})
 	}
-	if s.State == run.NeedsApproval {
+	if s.State == status.NeedsApproval {
 		s.Next = "aes-fleet approve " + s.Spec + ", or: aes-fleet reject " + s.Spec + ` "why"`
 	}
 	return s

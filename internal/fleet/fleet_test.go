@@ -18,7 +18,7 @@ import (
 	"go.temporal.io/sdk/testsuite"
 	"go.temporal.io/sdk/workflow"
 
-	"aes/internal/run"
+	"aes/internal/run/status"
 )
 
 func address(t *testing.T, given string) Address {
@@ -112,7 +112,7 @@ func TestFailuresAreBoundedAndKeepTheWords(t *testing.T) {
 		if sessions, last = sessions+1, o; sessions <= tries {
 			return outcome{}, errors.New("the remote is down")
 		}
-		return outcome{Status: Status{State: run.Done}}, nil
+		return outcome{Status: Status{State: status.Done}}, nil
 	})
 	env.RegisterDelayedCallback(func() {
 		beforeSubmit = sessions
@@ -128,7 +128,7 @@ func TestWaitsGrowAndTheHistoryIsCut(t *testing.T) {
 	var env *testsuite.TestWorkflowEnvironment
 	var starts []time.Time
 	env = simulate(func(order) (outcome, error) {
-		out := outcome{Status: Status{State: run.Waiting}, Serial: 7}
+		out := outcome{Status: Status{State: status.Waiting}, Serial: 7}
 		if starts = append(starts, env.Now()); len(starts) == 4 {
 			out.Status.Until = env.Now().Add(time.Hour)
 		}

@@ -8,6 +8,8 @@ import (
 
 	"aes/internal/project"
 	"aes/internal/run"
+	"aes/internal/run/inspect"
+	"aes/internal/run/status"
 )
 
 // The sample is the sealed state of a scripted agent's run, with one task committed and
@@ -24,12 +26,11 @@ func TestFormat1OpensWhole(t *testing.T) {
 	}
 
 	p, git := sampleBase(t, t.TempDir())
-	runs := run.In(p)
-	must(t, runs.Unpack(t.Context(), "f", s.Parcel))
-	status, err := runs.Status(t.Context(), "f", nil)
+	must(t, run.Unpack(t.Context(), p, "f", s.Parcel))
+	st, err := inspect.Status(t.Context(), p, "f", nil)
 	must(t, err)
-	if status.State != run.NeedsApproval || status.Calls != 4 {
-		t.Errorf("the run is %s after %d calls", status.State, status.Calls)
+	if st.State != status.NeedsApproval || st.Calls != 4 {
+		t.Errorf("the run is %s after %d calls", st.State, st.Calls)
 	}
 	if got := git("show", "aes/f:part-1.txt"); got != "part 1" {
 		t.Errorf("the branch holds %q", got)

@@ -17,7 +17,11 @@ import (
 	"aes/internal/git"
 	"aes/internal/project"
 	"aes/internal/run"
+	"aes/internal/run/history"
 	"aes/internal/run/journal"
+	"aes/internal/run/pr"
+	"aes/internal/run/settings"
+	"aes/internal/run/status"
 	"aes/internal/ui"
 	"aes/internal/ui/notify"
 )
@@ -45,7 +49,7 @@ type session struct {
 // progress is what a heartbeat carries.
 type progress struct {
 	Doing string `json:"doing"`
-	run.Spending
+	status.Spending
 }
 
 func (s *session) folder() string {
@@ -106,7 +110,7 @@ func (s *session) fetch(ctx context.Context, checkout string) (cfg *config.Confi
 		return nil, err
 	}
 	cfg.Git.Base, cfg.Git.Remote = s.base, git.Origin
-	return cfg, run.In(s.project).Unpack(ctx, s.Job.Spec, s.state.Parcel)
+	return cfg, run.Unpack(ctx, s.project, s.Job.Spec, s.state.Parcel)
 }
 
 // fetchState also returns the remote's default branch.
@@ -157,11 +161,11 @@ func (s *session) work(ctx context.Context, cfg *config.Config) error {
 		return err
 	}
 	var r *run.Run
-	r, err = run.In(s.project).Open(ctx, s.Job.Spec, cfg, run.Options{
-		Description: s.Job.Description, Workflow: s.Job.Workflow, Follow: s.Job.Follow, Merge: s.Job.Merge,
-		Yield: true, Admit: s.admit, Checkpoint: func(ctx context.Context) error { return s.save(ctx, r) },
-		Glance: func(g run.Glance) { s.progress.Store(&progress{brief(g.Doing), g.Spending}) },
-		Watch: func(rec journal.Record) {
+	r, err = run.Open(ctx, s.project, s.Job.Spec, cfg, run.Options{
+		Request: settings.Request{Description: s.Job.Description, Workflow: s.Job.Workflow, Follow: s.Job.Follow, Merge: s.Job.Merge},
+		Yield:   true, Admit: s.admit, Checkpoint: func(ctx context.Context) error { return s.save(ctx, r) },
+		OnProgress: func(g status.Progress) { s.progress.Store(&progress{brief(g.Doing), g.Spending}) },
+		OnRecord: func(rec journal.Record) {
 			if step := ui.Step(rec); step != "" {
 				s.log.Info(brief(step))
 			}
@@ -171,15 +175,15 @@ func (s *session) work(ctx context.Context, cfg *config.Config) error {
 		return refusal{err}
 	}
 	defer r.Close()
-	var stop *run.Stop
+	var stop *status.Stop
 	for stop == nil && err == nil {
 		stop, err = r.Advance(ctx)
 	}
 	if errors.Is(err, git.ErrMoved) {
 		return fmt.Errorf("another worker has taken the run: %w", err)
 	}
-	if errors.Is(err, run.ErrOutage) { // as an error it would go to another worker, to wait all over again
-		stop, err = &run.Stop{State: run.Interrupted, Reason: err.Error(), Next: "once it answers: aes-fleet submit " + s.Job.Spec}, nil
+	if errors.Is(err, pr.ErrOutage) { // as an error it would go to another worker, to wait all over again
+		stop, err = &status.Stop{State: status.Interrupted, Reason: err.Error(), Next: "once it answers: aes-fleet submit " + s.Job.Spec}, nil
 	}
 	s.cut = stop == nil
 	full, err := r.End(ctx, stop, err)
@@ -205,30 +209,29 @@ func (s *session) work(ctx context.Context, cfg *config.Config) error {
 // hear records the words that the state has not taken in. A word on what the
 // run no longer asks is dropped, and returned as unheard.
 func (s *session) hear(ctx context.Context) (unheard, err error) {
-	runs := run.In(s.project)
 	last := slices.IndexFunc(s.Words, func(said word) bool { return said.ID == s.state.Word })
 	for _, said := range s.Words[last+1:] {
-		ctx := run.WithAuthor(ctx, said.By)
+		person := run.Person{Project: s.project, Name: said.By}
 		var refused error
 		switch {
 		case said.Kind == Cancel: // what stood here was withdrawn
 		case s.commit == "":
 			refused = errors.New("the run had not begun")
 		case said.Kind == Note:
-			if err := runs.Steer(ctx, s.Job.Spec, said.Text); err != nil {
+			if err := person.Note(ctx, s.Job.Spec, said.Text); err != nil {
 				return nil, err
 			}
 		case said.Kind == Answer:
-			refused = runs.Answer(ctx, s.Job.Spec, said.Text, said.Keys...)
-			if refused != nil && !errors.Is(refused, run.ErrAnswerRefused) {
+			refused = person.Answer(ctx, s.Job.Spec, said.Text, said.Keys...)
+			if refused != nil && !errors.Is(refused, history.ErrAnswerRefused) {
 				return nil, refused
 			}
 		case len(said.Keys) == 0:
 			refused = errors.New("it names no request")
 		case said.Kind == Approve:
-			_, refused = runs.Approve(ctx, s.Job.Spec, said.Keys...)
+			_, refused = person.Approve(ctx, s.Job.Spec, said.Keys...)
 		default:
-			_, refused = runs.Reject(ctx, s.Job.Spec, said.Text, said.Keys...)
+			_, refused = person.Reject(ctx, s.Job.Spec, said.Text, said.Keys...)
 		}
 		unheard, s.state.Word, s.unsaved = cmp.Or(refused, unheard), said.ID, true
 	}

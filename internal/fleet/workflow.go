@@ -8,7 +8,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"aes/internal/run"
+	"aes/internal/run/status"
 )
 
 const (
@@ -56,9 +56,9 @@ func (w *Worker) conduct(ctx workflow.Context, c course) (order, error) {
 		c.drain(ctx)
 		switch {
 		case c.cancelled || ctx.Err() != nil:
-			c.Status = c.Status.as(run.Interrupted, "cancelled; the work so far is kept", "aes-fleet submit "+c.Job.Spec)
+			c.Status = c.Status.as(status.Interrupted, "cancelled; the work so far is kept", "aes-fleet submit "+c.Job.Spec)
 			return order{Job: c.Job, Words: c.Words}, cmp.Or(c.publish(ctx), ctx.Err())
-		case c.Status.State == run.Done && !c.news:
+		case c.Status.State == status.Done && !c.news:
 			return order{}, c.publish(ctx)
 		case c.due && workflow.GetInfo(ctx).GetCurrentHistoryLength() > longestHistory:
 			c.Status = c.Status.queued()
@@ -145,7 +145,7 @@ func (c *course) work(ctx workflow.Context, heartbeat time.Duration) {
 		c.Status = c.Status.interrupted(cause(err))
 		return
 	}
-	if out.Status.State != run.Waiting || out.Status.Calls != c.Status.Calls {
+	if out.Status.State != status.Waiting || out.Status.Calls != c.Status.Calls {
 		c.Pause = 0
 	}
 	c.Status, c.Serial, c.Words = out.Status, out.Serial, c.Words[given:]
@@ -167,7 +167,7 @@ func (c *course) rest(ctx workflow.Context) {
 	timed, cancel := workflow.WithCancel(ctx)
 	defer cancel()
 	var timer workflow.Future
-	if c.Status.State == run.Waiting {
+	if c.Status.State == status.Waiting {
 		wait := max(c.Status.Until.Sub(workflow.Now(ctx)), firstPause)
 		if !c.Status.Until.After(workflow.Now(ctx)) { // unknown, or past by this clock: neither may become a busy loop
 			c.Pause = min(max(2*c.Pause, firstPause), longestPause)

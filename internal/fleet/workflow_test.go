@@ -11,7 +11,7 @@ import (
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/testsuite"
 
-	"aes/internal/run"
+	"aes/internal/run/status"
 )
 
 // cancelBetweenTries sends words in one batch while a session that may merge waits for its
@@ -26,7 +26,7 @@ func cancelBetweenTries(t *testing.T, words ...word) (orders []order, left order
 		if given <- o; o.Job.Merge {
 			return outcome{}, errors.New("the worker was lost")
 		}
-		return outcome{Status: Status{}.as(run.Done, "", "")}, nil
+		return outcome{Status: Status{}.as(status.Done, "", "")}, nil
 	}, activity.RegisterOptions{Name: activityName})
 	env.RegisterDelayedCallback(func() {
 		for _, said := range words[:len(words)-1] {

@@ -1,156 +1,172 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
-	"time"
 
-	"aes/internal/config"
 	"aes/internal/proc"
+	"aes/internal/project"
+	"aes/internal/run/bundle"
+	"aes/internal/run/event"
+	"aes/internal/run/history"
+	"aes/internal/run/inbox"
+	"aes/internal/run/inspect"
 	"aes/internal/run/journal"
+	"aes/internal/run/observe"
+	"aes/internal/run/status"
+	"aes/internal/run/store"
+	"aes/internal/run/worktree"
+	"aes/internal/spec/folder"
 )
 
-// Execute works on a spec until it is done or must stop. An error means that
-// aes could not do its job; what was finished is kept either way.
-func (p *Runs) Execute(ctx context.Context, name string, cfg *config.Config, opts Options) (Status, error) {
-	r, err := p.Open(ctx, name, cfg, opts)
-	if err != nil {
-		return Status{}, err
+// startSession ends what a killed run left running, and records that a session began, with its idea.
+func (r *Run) startSession(ctx context.Context) error {
+	h := r.History
+	if _, stopped := h.Last.(event.Stopped); !stopped && h.Records > 0 {
+		proc.Sweep(string(r.Dir))
 	}
-	defer r.Close()
-	ctx, cancel := r.watchInbox(ctx)
-	defer cancel()
+	notices, err := r.Router().Notices(ctx, "planner", "implementer", "reviewer", "evaluator")
+	if err != nil {
+		return err
+	}
+	r.resumed = h.Head != ""
+	r.chores = observe.Chores{ImportSpec: true, ProbeBase: r.resumed && !r.Request.Follow, MergeBase: true}
+	described := h.Description
+	if err := r.log.recordAll(r.OpeningEvents()); err != nil {
+		return err
+	}
+	if r.Project.OtherBranch() != "" {
+		notices = append(notices, "another branch is checked out, so the settings and the spec are those of "+r.Project.OtherBranch()+": edit them there")
+	} else if err := r.Project.SaveEdits(ctx, r.Dir.EditsFile()); err != nil {
+		return err
+	}
+	for _, notice := range notices {
+		r.log.tell("%s", notice)
+	}
+	docs := r.Specs.Latest()
+	if h.Description != described && docs.Written(folder.Requirements) {
+		r.log.tell("the spec already has its requirements, so the description changes nothing: edit %s instead", docs.Path(folder.Requirements))
+	}
+	if !r.Worktree.Exists() || h.Interrupted() {
+		return nil
+	}
+	// Changes to git's settings between sessions are the user's, unless an agent's call was under way.
+	changed, now, err := r.Worktree.ChangedGitSettings(ctx)
+	if err != nil || h.Tampered == (len(changed) > 0) {
+		return err
+	}
+	return r.log.record(event.GitSettingsRead{Digests: now})
+}
 
-	var stop *Stop
-	for stop == nil && err == nil {
-		if stop, err = r.Advance(ctx); stop != nil && stop.State == Waiting {
-			stop, err = nil, r.sleep(ctx, stop.Until)
+// End records why this process stops working, given what Advance last returned.
+func (r *Run) End(ctx context.Context, stop *status.Stop, err error) (status.Status, error) {
+	r.Authors.RemoveSides(context.WithoutCancel(ctx))
+	switch {
+	case ctx.Err() != nil && stop == nil:
+		stop = &status.Stop{State: status.Interrupted, Reason: context.Cause(ctx).Error(), Next: r.Hints.Run()}
+		err = nil
+	case err != nil:
+		stop = &status.Stop{State: status.Interrupted, Reason: err.Error(), Next: "put that right, then: " + r.Hints.Run()}
+	case stop == nil:
+		stop = &status.Stop{State: status.Paused, Reason: "ready to go on", Next: r.Hints.Run()}
+	}
+	if stop.State == status.Done && r.drainInbox() == nil && len(r.History.UnreadNotes) > 0 {
+		r.log.tell("no maker was called after this note: %s", strings.Join(r.History.UnreadNotes, "; "))
+	}
+	err = errors.Join(err, r.log.record(event.Stopped{
+		Phase:     cmp.Or(stop.Phase, r.History.Phase),
+		Unit:      stop.Unit,
+		State:     stop.State,
+		Reason:    stop.Reason,
+		Next:      stop.Next,
+		Questions: stop.Questions,
+		Findings:  stop.Findings,
+		Requests:  stop.Requests,
+	}))
+	result := inspect.Describe(r.Parts, *stop)
+	if r.opts.OnProgress != nil && stop.State == status.NeedsApproval {
+		diff, unread := inspect.RequestedDiff(ctx, r.Parts, stop.Requests)
+		result.Diff = diff
+		if unread != nil {
+			result.Analysis = "The diff cannot be shown: " + unread.Error()
 		}
 	}
-	return r.End(ctx, stop, err)
+	return result, err
 }
 
-// Open locks a run for work, and starts nothing. Call Advance, then End and Close.
-func (p *Runs) Open(ctx context.Context, name string, cfg *config.Config, opts Options) (*Run, error) {
-	opts.Follow = opts.Follow || opts.Merge
-	// Before the lock, so that a name that is refused leaves no run behind.
-	r, err := p.load(ctx, name, cfg, opts)
-	if err != nil {
-		return nil, err
-	}
-	return r, r.lock()
-}
+// drainInbox records what people said while the run was working.
+func (r *Run) drainInbox() error { return inbox.Drain(r.Dir, r.History, r.log.record) }
 
-// Advance works until the next commit, or until it returns a Stop. One whose
-// state is Waiting needs no person: call Advance again when its time has come.
-func (r *Run) Advance(ctx context.Context) (stop *Stop, err error) {
-	ctx = proc.WithOwner(ctx, r.dir)
-	if !r.started {
-		r.started, err = true, r.start(ctx)
-	}
-	for head := r.past.Head; err == nil && r.past.Head == head; {
-		calls := r.past.LastCall
-		if err = r.step(ctx); err == nil && (r.past.LastCall != calls || r.past.Head != head) {
-			err = r.checkpoint(ctx)
-		}
-	}
-	if stop, ok := errors.AsType[*Stop](err); ok {
-		return stop, nil
-	}
-	return nil, err
-}
-
-// step takes one step. Its error is a Stop when there is none to take.
-func (r *Run) step(ctx context.Context) error {
-	if err := errors.Join(ctx.Err(), r.drainInbox()); err != nil {
-		return err
-	}
-	state, err := r.observe(ctx)
-	if err != nil {
-		return err
-	}
-	action := next(state)
-	if action.Verb == doStop {
-		return &action.Stop
-	}
-	if r.opts.Glance != nil && state.Stage.Name != "" {
-		r.opts.Glance(r.glance(state, action))
-	}
-	head := r.past.Head
-	r.limited = nil
-	switch err = r.do(ctx, action, state); {
-	case err == nil && action.Verb == doCommit && r.past.Head != head && r.pauseAsked():
-		return &Stop{State: Paused, Reason: "finished " + state.Unit.Key + ", as asked", Next: r.again()}
-	case ctx.Err() != nil:
-		return err
-	case errors.Is(err, errSpent):
-		return nil // the next step says which cap was reached
-	case err != nil && r.limited != nil:
-		return &Stop{State: Waiting, Reason: r.limited.Message, Next: "wait for the rate limit to pass", Until: r.limited.RetryAt}
-	case action.Verb == doPublish || action.Verb == doWatch || action.Verb == doReply:
-		return r.outlast(err)
-	}
-	return err
-}
-
+// checkpoint has the caller hand the run over, if it does that and there is anything new.
 func (r *Run) checkpoint(ctx context.Context) error {
-	if r.opts.Checkpoint == nil || !r.changed {
+	if r.opts.Checkpoint == nil || !r.log.changed {
 		return nil
 	}
 	return r.opts.Checkpoint(ctx)
 }
 
-func (r *Run) sleep(ctx context.Context, until time.Time) error {
-	r.tree = "" // a person may edit the worktree meanwhile
-	select {
-	case <-time.After(time.Until(until)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
+// Changed reports whether there is anything to hand over since Open or the last Pack.
+func (r *Run) Changed() bool { return r.log.changed }
 
-// again is the command that goes on with the run.
-func (r *Run) again() string { return "aes run " + r.name + r.flags() }
-
-func (r *Run) flags() string {
-	switch {
-	case r.opts.Merge:
-		return " --merge"
-	case r.opts.Follow:
-		return " --follow"
-	}
-	return ""
-}
-
-// End records why this process stops working, given what Advance last returned.
-func (r *Run) End(ctx context.Context, stop *Stop, err error) (Status, error) {
-	r.removeSides(context.WithoutCancel(ctx))
-	switch {
-	case ctx.Err() != nil && stop == nil:
-		stop, err = &Stop{State: Interrupted, Reason: context.Cause(ctx).Error(), Next: r.again()}, nil
-	case err != nil:
-		stop = &Stop{State: Interrupted, Reason: err.Error(), Next: "put that right, then: " + r.again()}
-	case stop == nil:
-		stop = &Stop{State: Paused, Reason: "ready to go on", Next: r.again()}
-	}
-	if stop.Phase == "" {
-		stop.Phase = r.past.Phase
-	}
-	if stop.State == Done && r.drainInbox() == nil && len(r.past.Steers) > 0 {
-		err = r.note("no maker was called after this note: %s", strings.Join(r.past.Steers, "; "))
-	}
-	recorded := r.record(journal.Record{
-		Type: journal.Stop, Phase: stop.Phase, Unit: stop.unit, State: string(stop.State), Text: stop.Reason, Next: stop.Next,
-		Questions: stop.Questions, Findings: stop.Findings, Requests: stop.Requests,
-	})
-	status := r.status(*stop)
-	if r.opts.Glance != nil && stop.State == NeedsApproval {
-		var unread error
-		if status.Diff, unread = r.askedDiff(ctx, stop.Requests); unread != nil {
-			status.Analysis = "The diff cannot be shown: " + unread.Error()
+// Pack returns the run as a bundle, and the commit that its receiver must have: the run's base or,
+// if that has been rewritten, the base as it is now, so that handing over never pushes the old one.
+func (r *Run) Pack(ctx context.Context) (packed []byte, baseCommit string, err error) {
+	baseCommit = r.History.BaseCommit
+	if r.History.Head != "" {
+		now, err := r.readBase(ctx)
+		if err != nil {
+			return nil, "", err
+		}
+		if now.Rewritten {
+			baseCommit = now.Newest
 		}
 	}
-	return status, errors.Join(err, recorded)
+	exported, err := r.log.journal.Export()
+	if err != nil {
+		return nil, "", err
+	}
+	packed, err = bundle.Pack(ctx, r.Worktree.Refs, r.Dir, exported, baseCommit)
+	if err == nil {
+		r.log.changed = false
+	}
+	return packed, baseCommit, err
+}
+
+// Unpack makes a run equal to a bundle, or to no run if that is nil. Whatever
+// was done here and not handed over is given up, with the worktree.
+func Unpack(ctx context.Context, p *project.Project, name string, packed []byte) error {
+	theirs, err := bundle.Read(packed)
+	if err != nil {
+		return fmt.Errorf("the state of %s is damaged: %w", name, err)
+	}
+	records, err := journal.Parse(theirs.Journal())
+	if err != nil {
+		return err
+	}
+	runs := store.In(p)
+	log, err := lock(runs, name)
+	if err != nil {
+		return err
+	}
+	defer log.close()
+	ours, err := log.journal.Export()
+	if err != nil || theirs.Covers(ours) {
+		return err
+	}
+	proc.Sweep(string(runs.Dir(name)))
+	work := worktree.New(p, name, runs.Branch(ctx, name, log.history, nil), log.history, log.tell)
+	if err := work.Remove(ctx); err != nil {
+		return err
+	}
+	// The journal comes last, so that a crash on the way never passes for a finished job.
+	if err := log.journal.Replace(nil); err != nil {
+		return err
+	}
+	if err := theirs.Restore(ctx, work.Refs, runs.Dir(name), history.Fold(records)); err != nil {
+		return err
+	}
+	return log.journal.Replace(theirs.Journal())
 }

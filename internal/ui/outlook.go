@@ -7,12 +7,12 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/text"
 )
 
 // Outlook prints what remains of a run.
-func Outlook(w io.Writer, o run.Outlook) {
+func Outlook(w io.Writer, o status.DryRun) {
 	base := text.Line(o.Base, 0)
 	if o.BaseCommit != "" {
 		base += fmt.Sprintf(" at %.8s", o.BaseCommit)

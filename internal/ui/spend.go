@@ -7,7 +7,7 @@ import (
 	"slices"
 	"text/tabwriter"
 
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/text"
 )
 
@@ -15,11 +15,11 @@ import (
 const maxShares = 12
 
 // Shares prints a run's spending by phase, task, role and agent.
-func Shares(w io.Writer, s run.Shares) {
+func Shares(w io.Writer, s status.Shares) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, part := range []struct {
 		name   string
-		shares []run.Share
+		shares []status.Share
 	}{{"Phase", s.ByPhase}, {"Task", s.ByTask}, {"Role", s.ByRole}, {"Agent", s.ByAgent}} {
 		shares := part.shares
 		if len(shares) == 0 {
@@ -27,7 +27,7 @@ func Shares(w io.Writer, s run.Shares) {
 		}
 		if len(shares) > maxShares {
 			part.name += fmt.Sprintf(" (the largest of %d)", len(shares))
-			shares = slices.SortedStableFunc(slices.Values(shares), func(a, b run.Share) int {
+			shares = slices.SortedStableFunc(slices.Values(shares), func(a, b status.Share) int {
 				return cmp.Or(cmp.Compare(b.InputTokens, a.InputTokens), b.Calls-a.Calls)
 			})[:maxShares]
 		}

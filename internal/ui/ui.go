@@ -10,7 +10,7 @@ import (
 
 	"aes/internal/check"
 	"aes/internal/finding"
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/text"
 )
 
@@ -21,7 +21,7 @@ const (
 )
 
 // Status prints where a run stands and what to do next.
-func Status(w io.Writer, s run.Status) {
+func Status(w io.Writer, s status.Status) {
 	fmt.Fprintf(w, "%s: %s\n%s\n", text.Line(s.Spec, 0), s.State, indent(s.Reason, "  "))
 	for _, question := range s.Questions {
 		fmt.Fprintf(w, "  ? %s\n", text.Line(question, 0))
@@ -44,11 +44,11 @@ func Status(w io.Writer, s run.Status) {
 			fmt.Fprintf(w, "%-9s %s\n", name, text.Line(value, 0))
 		}
 	}
-	if s.State != run.Done {
+	if s.State != status.Done {
 		field("Phase", s.Phase)
 		field("Worktree", s.Worktree)
 		field("Plan", strings.Join(s.Plan, ", "))
-		field("Tasks", tasks(s.Packet))
+		field("Tasks", tasks(s.ResumeInfo))
 		field("Progress", s.Progress)
 		for _, check := range s.Evidence.Checks {
 			field("Evidence", fmt.Sprintf("%s: %s; exit code %d after %s on tree %.8s; log %s",
@@ -57,7 +57,7 @@ func Status(w io.Writer, s run.Status) {
 	}
 	if s.Base != "" {
 		field("Branch", s.Branch+", from "+s.Base)
-		if s.Readiness.Verdict != run.Unknown {
+		if s.Readiness.Verdict != status.Unknown {
 			field("Verdict", fmt.Sprintf("%s, at %.8s", s.Readiness.Verdict, s.Readiness.Head))
 		}
 		field("Spent", s.Spend())
@@ -66,7 +66,7 @@ func Status(w io.Writer, s run.Status) {
 }
 
 // tasks counts the tasks, and names the next few that are open.
-func tasks(p run.Packet) string {
+func tasks(p status.ResumeInfo) string {
 	const most = 3
 	if len(p.Tasks) == 0 {
 		return ""
@@ -77,7 +77,7 @@ func tasks(p run.Packet) string {
 			open = append(open, strings.TrimSpace(task.ID+" "+text.Line(task.Title, 40)))
 		}
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%d of %d done; next: %s", p.Done(), len(p.Tasks), strings.Join(open, "; ")), "; next: ")
+	return strings.TrimSuffix(fmt.Sprintf("%d of %d done; next: %s", p.TasksDone(), len(p.Tasks), strings.Join(open, "; ")), "; next: ")
 }
 
 // Finding words one finding in full, on several lines.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/secret"
 	"aes/internal/text"
 )
@@ -33,13 +33,13 @@ const (
 func (e Exit) Error() string { return fmt.Sprint("exit code ", int(e)) }
 
 // ExitFor returns the exit code of a run that has ended.
-func ExitFor(state run.Standing) Exit {
+func ExitFor(state status.State) Exit {
 	switch state {
-	case run.Done, run.Paused:
+	case status.Done, status.Paused:
 		return OK
-	case run.Blocked, run.Escalated:
+	case status.Blocked, status.Escalated:
 		return Failed
-	case run.NeedsInput, run.NeedsApproval:
+	case status.NeedsInput, status.NeedsApproval:
 		return Waiting
 	default:
 		return Unable

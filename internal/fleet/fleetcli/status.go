@@ -13,7 +13,7 @@ import (
 
 	"aes/internal/cli/cmdline"
 	"aes/internal/fleet"
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/text"
 )
 
@@ -52,11 +52,11 @@ func (a *App) statusCommand() *cobra.Command {
 }
 
 func (a *App) showStatus(ctx context.Context, t target) error {
-	status, err := t.Status(ctx, t.repo, t.spec)
+	st, err := t.Status(ctx, t.repo, t.spec)
 	if err != nil {
 		return err
 	}
-	return show(a, status, printStatus)
+	return show(a, st, printStatus)
 }
 
 func printListing(w io.Writer, l listing) {
@@ -93,7 +93,7 @@ func printStatus(w io.Writer, s fleet.Status) {
 	line("Worker    ", s.Worker)
 	line("Worktree  ", s.Worktree)
 	line("Branch    ", s.Branch)
-	if s.Readiness.Verdict != run.Unknown {
+	if s.Readiness.Verdict != status.Unknown {
 		line("Verdict   ", string(s.Readiness.Verdict))
 	}
 	line("Spent     ", s.Spend())

@@ -12,7 +12,7 @@ import (
 	"aes/internal/cli/cmdline"
 	"aes/internal/fleet"
 	"aes/internal/git"
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/text"
 )
 
@@ -65,17 +65,17 @@ func (a *App) wordCommand(c word, aliases ...string) *cobra.Command {
 					return err
 				}
 			}
-			status, err := t.Say(ctx, t.repo, t.spec, c.kind, author(ctx), said, *shown...)
+			st, err := t.Say(ctx, t.repo, t.spec, c.kind, author(ctx), said, *shown...)
 			if err != nil {
 				return err
 			}
 			done := receipt{t.spec, c.news, []fleet.Request{}}
 			switch {
 			case c.verb != "":
-				done.Requests = status.Requests
-			case status.State == run.Done:
+				done.Requests = st.Requests
+			case st.State == status.Done:
 				done.Message = "The run was already done."
-			case c.kind == fleet.Answer && !status.Asks():
+			case c.kind == fleet.Answer && !st.Asks():
 				done.Message = "The run shows no question now, so this was sent as a note for its next maker."
 			}
 			return show(a, done, func(w io.Writer, r receipt) {

@@ -95,15 +95,8 @@ func (j *Journal) Append(r *Record) error {
 	return nil
 }
 
-// Export returns the journal as it is stored, and its records.
-func (j *Journal) Export() ([]byte, []Record, error) {
-	data, err := os.ReadFile(j.file.Name())
-	if err != nil {
-		return nil, nil, err
-	}
-	records, err := parse(j.file.Name(), data)
-	return data, records, err
-}
+// Export returns the journal as it is stored.
+func (j *Journal) Export() ([]byte, error) { return os.ReadFile(j.file.Name()) }
 
 // Parse returns the records of an exported journal.
 func Parse(data []byte) ([]Record, error) {

@@ -170,3 +170,25 @@ func (w Workflow) Subject(i int) int {
 	}
 	return i
 }
+
+// Position returns the position of the first stage of a kind, or -1.
+func (w Workflow) Position(kind Kind) int {
+	return slices.IndexFunc(w, func(stage Stage) bool { return stage.Kind == kind })
+}
+
+// Stage returns the first stage of a kind, which is zero if there is none.
+func (w Workflow) Stage(kind Kind) Stage {
+	stage, _ := w.Next(0, kind)
+	return stage
+}
+
+// TaskStep returns the phase that verifies, judges, commits or heals each task group. It is zero if there is none.
+func (w Workflow) TaskStep(kind Kind) Phase {
+	phase, _ := w.Stage(Implement).Step(kind)
+	return phase
+}
+
+// Writes reports whether a stage writes a document.
+func (w Workflow) Writes(doc string) bool {
+	return slices.ContainsFunc(w, func(stage Stage) bool { return stage.Makes == doc })
+}

@@ -15,7 +15,7 @@ import (
 
 	"aes/internal/config"
 	"aes/internal/proc"
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/secret"
 	"aes/internal/text"
 )
@@ -24,12 +24,12 @@ const timeLimit = 10 * time.Second
 
 // Send gives the status to the command, which runs in dir, and to the webhook.
 // It also reports a run that was interrupted, so ctx's end does not stop it.
-func Send(ctx context.Context, to config.Notify, dir string, status run.Status) error {
+func Send(ctx context.Context, to config.Notify, dir string, st status.Status) error {
 	if len(to.Command) == 0 && to.Webhook == "" {
 		return nil
 	}
 	ctx = context.WithoutCancel(ctx)
-	body, err := message(status)
+	body, err := message(st)
 	if err != nil {
 		return err
 	}
@@ -47,15 +47,15 @@ func Send(ctx context.Context, to config.Notify, dir string, status run.Status) 
 	return errors.Join(errs...)
 }
 
-func message(status run.Status) ([]byte, error) {
-	summary := fmt.Sprintf("aes %s: %s: %s", status.Spec, status.State, strings.Join(append([]string{status.Reason}, status.Questions...), " "))
-	summary = text.Line(secret.Redact(summary), 1000) + "\nNext: " + text.Line(status.Next, 0)
+func message(st status.Status) ([]byte, error) {
+	summary := fmt.Sprintf("aes %s: %s: %s", st.Spec, st.State, strings.Join(append([]string{st.Reason}, st.Questions...), " "))
+	summary = text.Line(secret.Redact(summary), 1000) + "\nNext: " + text.Line(st.Next, 0)
 	// Chat tools read <…> and @… as links and mentions, which a model must not make.
 	summary = strings.NewReplacer("<", "‹", ">", "›", "@", "＠").Replace(summary)
 	body, err := json.Marshal(struct {
 		Text string `json:"text"`
-		run.Status
-	}{summary, status})
+		status.Status
+	}{summary, st})
 	// String by string, since quoting hides a secret from the patterns.
 	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`).ReplaceAllFunc(append(body, '\n'), func(quoted []byte) []byte {
 		var s string

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"aes/internal/config"
-	"aes/internal/run"
+	"aes/internal/run/status"
 )
 
 func TestWebhook(t *testing.T) {
@@ -26,11 +26,11 @@ func TestWebhook(t *testing.T) {
 	}))
 	defer server.Close()
 	token := "ghp_" + "u8Kq2LmX9vB4nR7tY1cW5zE3aS6dF0gHjP2o"
-	status := run.Status{Spec: "f", Stop: run.Stop{State: run.NeedsInput, Reason: "<!channel> use\n" + token}}
+	st := status.Status{Spec: "f", Stop: status.Stop{State: status.NeedsInput, Reason: "<!channel> use\n" + token}}
 	interrupted, cancel := context.WithCancel(t.Context())
 	cancel()
 	send := func(path string) error {
-		return Send(interrupted, config.Notify{Webhook: server.URL + path}, "", status)
+		return Send(interrupted, config.Notify{Webhook: server.URL + path}, "", st)
 	}
 
 	if err := send("/hook"); err != nil {

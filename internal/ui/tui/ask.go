@@ -9,7 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/secret"
 	"aes/internal/text"
 )
@@ -30,11 +30,11 @@ const maxTyped = 25_000
 
 // Ask shows what a run waits for, and returns the person's choice and words.
 // It asks nothing if no word of theirs would let the run go on.
-func (t *Terminal) Ask(ctx context.Context, s run.Status) (Choice, string, error) {
+func (t *Terminal) Ask(ctx context.Context, s status.Status) (Choice, string, error) {
 	m := &prompt{palette: t.palette, width: t.width()}
 	switch {
-	case s.State == run.NeedsApproval && len(s.Requests) > 0:
-	case (s.State == run.NeedsInput || s.State == run.Escalated) && strings.Contains(s.Next, "aes answer"):
+	case s.State == status.NeedsApproval && len(s.Requests) > 0:
+	case (s.State == status.NeedsInput || s.State == status.Escalated) && strings.Contains(s.Next, "aes answer"):
 		m.choice, m.typing = Answer, true
 	default:
 		return Later, "", nil
@@ -49,7 +49,7 @@ func (t *Terminal) Ask(ctx context.Context, s run.Status) (Choice, string, error
 }
 
 // matter is all that a person needs for the decision.
-func (p palette) matter(width int, s run.Status) []string {
+func (p palette) matter(width int, s status.Status) []string {
 	var lines []string
 	say := func(first string, tone style, words string) {
 		if words != "" {

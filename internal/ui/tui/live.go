@@ -15,6 +15,7 @@ import (
 
 	"aes/internal/run"
 	"aes/internal/run/journal"
+	"aes/internal/run/status"
 	"aes/internal/text"
 	"aes/internal/ui"
 )
@@ -40,8 +41,8 @@ func (t *Terminal) Follow(ctx context.Context, spec string, began time.Time, opt
 		program.Send(finished{})
 		<-closed
 	}()
-	also := opts.Watch
-	opts.Watch = func(r journal.Record) {
+	also := opts.OnRecord
+	opts.OnRecord = func(r journal.Record) {
 		if also != nil {
 			also(r)
 		}
@@ -60,9 +61,9 @@ func (t *Terminal) Follow(ctx context.Context, spec string, began time.Time, opt
 			}
 		}
 	}
-	opts.Glance = func(g run.Glance) { program.Send(g) }
-	opts.Acting = func(call int, action string) { program.Send(acting{call, action}) }
-	opts.Output = func(line string) { output.Store(&line) }
+	opts.OnProgress = func(g status.Progress) { program.Send(g) }
+	opts.OnToolCall = func(call int, action string) { program.Send(acting{call, action}) }
+	opts.OnOutput = func(line string) { output.Store(&line) }
 	execute(ctx, opts)
 }
 
@@ -84,7 +85,7 @@ type worker struct {
 // live is the part of the screen that is redrawn.
 type live struct {
 	palette
-	run.Glance
+	status.Progress
 	spec           string
 	began, now     time.Time
 	width, height  int
@@ -115,8 +116,8 @@ func (m *live) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		case "ctrl+z":
 			return m, tea.Suspend
 		}
-	case run.Glance:
-		m.Glance = msg
+	case status.Progress:
+		m.Progress = msg
 		m.command = nil
 	case journal.Record:
 		m.note(msg)

@@ -8,8 +8,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"aes/internal/finding"
-	"aes/internal/run"
 	"aes/internal/run/journal"
+	"aes/internal/run/status"
 )
 
 func TestTextFitsAndStaysText(t *testing.T) {
@@ -18,11 +18,11 @@ func TestTextFitsAndStaysText(t *testing.T) {
 	for _, width := range []int{12, 31, 59, 60, 80} {
 		for _, p := range []palette{{}, {colored: true}} {
 			view := &live{palette: p, spec: hostile, width: width, height: 24}
-			view.Update(run.Glance{Milestones: []string{hostile, "build"}, Tasks: 3, TasksDone: 1})
+			view.Update(status.Progress{Milestones: []string{hostile, "build"}, Tasks: 3, TasksDone: 1})
 			view.Update(journal.Record{Type: journal.CallStart, Call: &journal.Call{N: 1, Reviewer: hostile}})
 			view.Update(acting{1, hostile})
 			lines := p.step(width, journal.Record{Type: journal.Reviewed, Unit: hostile, Findings: findings})
-			lines = append(lines, p.matter(width, run.Status{Stop: run.Stop{Reason: hostile, Findings: findings}, Diff: "@@ \n+" + hostile})...)
+			lines = append(lines, p.matter(width, status.Status{Stop: status.Stop{Reason: hostile, Findings: findings}, Diff: "@@ \n+" + hostile})...)
 			for _, line := range append(lines, strings.Split(view.View().Content, "\n")...) {
 				if ansi.StringWidth(line) > width || strings.ContainsAny(line, "\a\t\u202e") || strings.Contains(line, "\x1b[2J") || strings.Contains(line, "\x1b]") || !p.colored && strings.Contains(line, "\x1b") {
 					t.Errorf("at %d columns: %q", width, line)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"aes/internal/run"
+	"aes/internal/run/status"
 )
 
 func browser(t *testing.T) context.Context {
@@ -66,7 +66,7 @@ func TestPageInChromium(t *testing.T) {
 	sees("main", "No runs yet")
 	await("!location.href.includes('token')")
 
-	execute(run.NeedsApproval)
+	execute(status.NeedsApproval)
 	sees(".needs", "requirements.txt")
 	do(chromedp.Reload())
 	press("#approve")
@@ -74,7 +74,7 @@ func TestPageInChromium(t *testing.T) {
 
 	press(".timeline .fold")
 	sees("pre", hostile)
-	execute(run.Done)
+	execute(status.Done)
 	sees("header", "done")
 	await("document.activeElement.matches('.fold[aria-expanded=true]')")
 

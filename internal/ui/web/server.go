@@ -17,6 +17,7 @@ import (
 
 	"aes/internal/project"
 	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/secret"
 	"aes/internal/text"
 )
@@ -38,7 +39,7 @@ type Server struct {
 type summary struct {
 	Spec  string       `json:"spec"`
 	Stamp string       `json:"stamp"`
-	State run.Standing `json:"state"`
+	State status.State `json:"state"`
 	Done  int          `json:"done"`
 	Tasks int          `json:"tasks"`
 }
@@ -144,11 +145,11 @@ func (s *Server) list(ctx context.Context) []summary {
 	all := []summary{}
 	for _, name := range s.runs.Names() {
 		if stamp := s.runs.Stamp(name); s.known[name].Stamp != stamp {
-			status, err := s.status(context.WithoutCancel(ctx), name)
+			st, err := s.status(context.WithoutCancel(ctx), name)
 			if err != nil {
-				status.State = "unreadable" // its own page says why
+				st.State = "unreadable" // its own page says why
 			}
-			s.known[name] = summary{name, stamp, status.State, status.Done(), len(status.Tasks)}
+			s.known[name] = summary{name, stamp, st.State, st.TasksDone(), len(st.Tasks)}
 		}
 		all = append(all, s.known[name])
 	}
@@ -170,13 +171,13 @@ func (s *Server) hear(r *http.Request, name string) (string, error) {
 	case verb != "approve" && (typed == "" || len(typed) > maxWord):
 		err = errors.New("this needs some text, and at most 100 KB of it")
 	case verb == "answer":
-		err = s.runs.Answer(ctx, name, typed, word.Shown...)
+		err = run.Person{Project: s.runs.Project}.Answer(ctx, name, typed, word.Shown...)
 	case len(word.Shown) == 0:
 		err = errors.New("a decision must name the requests that it is for")
 	case verb == "approve":
-		_, err = s.runs.Approve(ctx, name, word.Shown...)
+		_, err = run.Person{Project: s.runs.Project}.Approve(ctx, name, word.Shown...)
 	case verb == "reject":
-		_, err = s.runs.Reject(ctx, name, typed, word.Shown...)
+		_, err = run.Person{Project: s.runs.Project}.Reject(ctx, name, typed, word.Shown...)
 	default:
 		err = errors.New("a run can be approved, rejected or answered")
 	}

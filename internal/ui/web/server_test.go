@@ -18,6 +18,7 @@ import (
 	"aes/internal/project"
 	"aes/internal/review/eval"
 	"aes/internal/run"
+	"aes/internal/run/status"
 	"aes/internal/spec"
 )
 
@@ -42,7 +43,7 @@ func must[T any](value T, err error) func(*testing.T) T {
 }
 
 // serve returns a server for a new repository, and a function that runs its spec "f".
-func serve(t *testing.T) (*Server, func(want run.Standing)) {
+func serve(t *testing.T) (*Server, func(want status.State)) {
 	t.Helper()
 	if runtime.GOOS == "windows" {
 		t.Skip("needs a POSIX shell")
@@ -70,10 +71,10 @@ func serve(t *testing.T) (*Server, func(want run.Standing)) {
 	}
 	s := must(Listen(t.Context(), open(), 0))(t)
 	t.Cleanup(func() { _ = s.listener.Close() })
-	return s, func(want run.Standing) {
+	return s, func(want status.State) {
 		t.Helper()
 		cfg := must(config.Parse("config.yaml", []byte(settings)))(t)
-		if got := must(run.In(open()).Execute(t.Context(), "f", cfg, run.Options{}))(t); got.State != want {
+		if got := must(run.Execute(t.Context(), open(), "f", cfg, run.Options{}))(t); got.State != want {
 			t.Fatalf("the run is %s (%s), want %s", got.State, got.Reason, want)
 		}
 	}
@@ -81,7 +82,7 @@ func serve(t *testing.T) (*Server, func(want run.Standing)) {
 
 func TestRequests(t *testing.T) {
 	s, execute := serve(t)
-	execute(run.NeedsApproval)
+	execute(status.NeedsApproval)
 	key := must(s.status(t.Context(), "f"))(t).Requests[0].Key
 	if err := KeepEval(s.project, eval.Result{Total: eval.Tally{Misses: eval.Rate{Count: 1, Of: 4}}}); err != nil {
 		t.Fatal(err)

@@ -13,8 +13,10 @@ import (
 
 	"aes/internal/finding"
 	"aes/internal/project"
-	"aes/internal/run"
+	"aes/internal/run/inspect"
 	"aes/internal/run/journal"
+	"aes/internal/run/status"
+	"aes/internal/run/store"
 	"aes/internal/secret"
 	"aes/internal/spec"
 	"aes/internal/text"
@@ -29,17 +31,17 @@ const (
 // source reads what the page shows. It is not safe for concurrent use.
 type source struct {
 	project *project.Project
-	runs    *run.Runs
+	runs    store.Store
 }
 
 // view is one run, without the parts that load on demand.
 type view struct {
-	Status run.Status `json:"status"`
-	Events []event    `json:"events"`
+	Status status.Status `json:"status"`
+	Events []event       `json:"events"`
 	// Earlier counts the events that were left out.
-	Earlier int          `json:"earlier"`
-	Groups  []group      `json:"groups"`
-	Trace   []run.Traced `json:"trace"`
+	Earlier int            `json:"earlier"`
+	Groups  []group        `json:"groups"`
+	Trace   []status.Trace `json:"trace"`
 }
 
 // event is a line of the timeline.
@@ -66,13 +68,13 @@ type group struct {
 }
 
 func newSource(p *project.Project) source {
-	runs := run.In(p)
+	runs := store.In(p)
 	runs.RedactCarried()
 	return source{p, runs}
 }
 
-func (s source) status(ctx context.Context, name string) (run.Status, error) {
-	return s.runs.OwnStatus(ctx, name)
+func (s source) status(ctx context.Context, name string) (status.Status, error) {
+	return inspect.OwnStatus(ctx, s.runs.Project, name)
 }
 
 func (s source) view(ctx context.Context, name string) (view, error) {
@@ -80,7 +82,7 @@ func (s source) view(ctx context.Context, name string) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	v := view{Events: timeline(records), Groups: []group{}, Trace: s.runs.Trace(name)}
+	v := view{Events: timeline(records), Groups: []group{}, Trace: inspect.Trace(s.runs.Project, name)}
 	v.Earlier = max(0, len(v.Events)-maxEvents)
 	v.Events = v.Events[v.Earlier:]
 	if plan, err := s.runs.Plan(name); err == nil { // a young run has none

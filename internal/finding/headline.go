@@ -1,0 +1,29 @@
+package finding
+
+import (
+	"fmt"
+
+	"aes/internal/text"
+)
+
+// Headline names the first of some findings, and counts the others.
+func Headline(findings []Finding) string {
+	title := text.Line(findings[0].Title, 200)
+	if len(findings) > 1 {
+		title += fmt.Sprintf(" (and %d more)", len(findings)-1)
+	}
+	return title
+}
+
+// WithoutRepeats drops the findings that repeat an earlier one word for word.
+func WithoutRepeats(findings []Finding) []Finding {
+	seen := map[string]bool{}
+	var distinct []Finding
+	for _, f := range findings {
+		if !seen[f.ID+f.Output] {
+			distinct = append(distinct, f)
+		}
+		seen[f.ID+f.Output] = true
+	}
+	return distinct
+}

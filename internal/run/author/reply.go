@@ -1,0 +1,102 @@
+package author
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"aes/internal/agent"
+	"aes/internal/finding"
+	"aes/internal/run/event"
+	"aes/internal/run/journal"
+	"aes/internal/spec/folder"
+	"aes/internal/text"
+)
+
+// Reply is how an author's call ended, as far as its words say.
+type Reply struct {
+	event.Result
+	// closingQuestions are the questions that a reply in plain prose ends with.
+	closingQuestions []string
+}
+
+// Interrupted is the reply of a call that never ended.
+var Interrupted = Reply{Result: event.Result{Outcome: journal.Interrupted}}
+
+// stopAnswer is how an author asks for a person.
+type stopAnswer struct {
+	Stop struct {
+		Reason    string   `json:"reason,omitempty"`
+		Questions []string `json:"questions,omitempty"`
+	} `json:"stop"`
+}
+
+// revisionAnswer is how an implementer says that the plan is wrong.
+type revisionAnswer struct {
+	Revise struct {
+		Document string `json:"document"`
+		Reason   string `json:"reason"`
+	} `json:"revise"`
+}
+
+// ReadReply reads how a call for a unit ended. revisable names the documents that the author may
+// send back. The error is the call's, if that was not the agent's fault.
+func ReadReply(key string, revisable []string, said string, callErr error) (Reply, error) {
+	if agent.AtFault(callErr) {
+		failure := finding.Fault("aes", "the agent's call failed: "+text.Line(callErr.Error(), 300), "")
+		return Reply{Result: event.Result{Outcome: journal.Failed, Findings: []finding.Finding{failure}}}, nil
+	} else if callErr != nil {
+		return Interrupted, callErr
+	}
+	if answer, err := agent.Extract[stopAnswer](said); err == nil {
+		questions := slices.DeleteFunc(answer.Stop.Questions, func(q string) bool { return strings.TrimSpace(q) == "" })
+		if answer.Stop.Reason != "" || len(questions) > 0 {
+			return Reply{Result: event.Result{Outcome: journal.Asked, Text: answer.Stop.Reason, Questions: questions}}, nil
+		}
+	}
+	if answer, err := agent.Extract[revisionAnswer](said); err == nil && strings.TrimSpace(answer.Revise.Reason) != "" {
+		return Reply{Result: proposal(key, revisable, answer)}, nil
+	}
+	return Reply{Result: event.Result{Outcome: journal.Finished}, closingQuestions: closingQuestions(said)}, nil
+}
+
+// proposal turns an implementer's wish to revise a document into the end of its attempt. One that cannot be followed goes to a person.
+func proposal(key string, revisable []string, answer revisionAnswer) event.Result {
+	doc := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(answer.Revise.Document)), ".md")
+	reason := text.Line(answer.Revise.Reason, 2000)
+	if !slices.Contains(revisable, doc) {
+		return event.Result{Outcome: journal.Asked, Text: "the agent finds the plan wrong", Questions: []string{reason}}
+	}
+	fault := finding.Fault("implementer", fmt.Sprintf("the implementer of %s finds the %s wrong", key, doc), reason)
+	fault.Fix = "Check the claim against the code first. " + folder.ReviseInPlace
+	return event.Result{Outcome: journal.Proposed, Reopens: []string{doc}, Findings: []finding.Finding{fault}}
+}
+
+func closingQuestions(said string) []string {
+	const closingLines = 12
+	lines := strings.Split(strings.TrimSpace(said), "\n")
+	var questions []string
+	for _, line := range lines[max(0, len(lines)-closingLines):] {
+		line = strings.Trim(line, " \t\r*_-")
+		if strings.HasSuffix(line, "?") || strings.HasSuffix(line, "？") || strings.HasSuffix(line, "か。") {
+			questions = append(questions, text.Line(line, 500))
+		}
+	}
+	return questions
+}
+
+// noteNoWork makes a question of a call that did no work and ended by asking.
+func (r *Reply) noteNoWork() {
+	if r.Outcome == journal.Finished && len(r.closingQuestions) > 0 {
+		r.Outcome = journal.Asked
+		r.Questions = r.closingQuestions
+	}
+}
+
+// noteLeftBranch fails a call that reset or left the branch. refs keep its work.
+func (r *Reply) noteLeftBranch(refs []string) {
+	if r.Outcome != journal.Interrupted {
+		fault := finding.Fault("aes", "the agent reset or left the branch, so its work was set aside at "+strings.Join(refs, ", "), "")
+		r.Result = event.Result{Outcome: journal.Failed, Findings: []finding.Finding{fault}}
+	}
+}

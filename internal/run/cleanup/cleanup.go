@@ -1,0 +1,181 @@
+// Package cleanup removes what a finished run has left, and never work that its base lacks.
+package cleanup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"aes/internal/check/cleancopy"
+	"aes/internal/config"
+	"aes/internal/git"
+	"aes/internal/project"
+	"aes/internal/run/history"
+	"aes/internal/run/journal"
+	"aes/internal/run/status"
+	"aes/internal/run/store"
+	"aes/internal/run/worktree"
+	"aes/internal/text"
+)
+
+// ignoredDir, in a run's folder, holds the files that no commit or ref can: those that git ignores.
+const ignoredDir = "ignored"
+
+// Clean removes a run's worktree and branch if its base holds all of its work, and
+// archives its journal. Attempts stay under refs/aes/.
+func Clean(ctx context.Context, p *project.Project, name string, cfg *config.Config) (status.Cleaned, error) {
+	result := status.Cleaned{Spec: name}
+	runs := store.In(p)
+	dir := runs.Dir(name)
+	if _, err := os.Stat(string(dir)); err != nil {
+		return result, runs.NoRunError(name)
+	}
+	lock, records, err := journal.Open(string(dir))
+	if errors.Is(err, journal.ErrLocked) {
+		result.Reason = "it is running"
+		return result, nil
+	} else if err != nil {
+		return result, err
+	}
+	unlock := sync.OnceFunc(lock.Close)
+	defer unlock()
+	h := history.Fold(records)
+	work := worktree.New(p, name, runs.Branch(ctx, name, h, nil), h, nil)
+	defer work.Close()
+	result.Reason, err = whyKeep(ctx, work, cfg)
+	if result.Reason != "" || err != nil {
+		return result, err
+	}
+	ignored, err := remove(ctx, work, dir)
+	if err != nil {
+		return result, err
+	}
+	archive := p.DataDir("archive", name+time.Now().Format("-20060102-150405.000"))
+	if err := os.MkdirAll(filepath.Dir(archive), 0o700); err != nil {
+		return result, err
+	}
+	unlock() // Windows renames no folder that has open files
+	if err := os.Rename(string(dir), archive); err != nil {
+		return result, err
+	}
+	result.Removed = true
+	result.Reason = "it holds no unmerged work"
+	if len(ignored) > 0 {
+		result.Kept = filepath.Join(archive, ignoredDir)
+		result.Reason += fmt.Sprintf("; the files that git ignores (%s) are kept in %s", text.Few(ignored), result.Kept)
+	}
+	return result, nil
+}
+
+// remove deletes a run's worktree, branch and copies. It keeps the worktree's ignored files in the run's folder, and returns their names.
+func remove(ctx context.Context, work *worktree.Worktree, dir store.Dir) ([]string, error) {
+	var ignored []string
+	if work.Exists() {
+		opened, err := work.Git(ctx)
+		if err != nil {
+			return nil, err
+		}
+		ignored, err = worktree.SaveIgnored(ctx, opened, dir.File(ignoredDir), work.Repo.Dir)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := work.Remove(ctx); err != nil {
+		return nil, err
+	}
+	blindCopies, err := work.Project.ScratchDir("reviews", work.Name)
+	if err != nil {
+		return nil, err
+	}
+	cleanCopy, err := cleancopy.Folder(work.Project, work.Name)
+	if err != nil {
+		return nil, err
+	}
+	for _, copied := range []string{blindCopies, cleanCopy} {
+		if _, missing := os.Stat(copied); missing == nil {
+			err = errors.Join(err, git.RemoveAll(copied))
+		}
+	}
+	return ignored, err
+}
+
+// whyKeep says what would be lost with a run, or returns "".
+func whyKeep(ctx context.Context, work *worktree.Worktree, cfg *config.Config) (string, error) {
+	h := work.History
+	if h.Published.Head == "" && len(h.Commits) == 0 && (h.Description != "" || h.Pending.Unit != "") {
+		return "it has not finished", nil
+	}
+	tip, err := work.Repo.Resolve(git.BranchRef(work.Branch))
+	if err != nil || h.Head == "" {
+		return "", err
+	}
+	commits := []string{h.Head, tip}
+	if work.Exists() {
+		head, why, err := uncommitted(ctx, work)
+		if why != "" || err != nil {
+			return why, err
+		}
+		commits = append(commits, head)
+	}
+	for _, id := range commits {
+		if merged, err := isMerged(ctx, work, cfg, id); !merged || err != nil {
+			return fmt.Sprintf("%s is not merged into %s (if it was merged on the remote, fetch first)", work.Branch, h.Branch.Base), err
+		}
+	}
+	return "", nil
+}
+
+// uncommitted returns the commit that a worktree is at, and says if it holds work that this commit lacks.
+func uncommitted(ctx context.Context, work *worktree.Worktree) (head, why string, err error) {
+	opened, err := work.Git(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	at, err := opened.Position(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	tree, err := work.Snapshot(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	committed, _ := work.Repo.TreeAt(at.Head) // with no HEAD, all of it is uncommitted
+	if committed.ID != tree {
+		return at.Head, "its worktree has uncommitted work: " + work.Dir(), nil
+	}
+	dirty, err := opened.DirtySubmodules(ctx)
+	if len(dirty) > 0 {
+		why = "its worktree has uncommitted work in " + text.Few(dirty)
+	}
+	return at.Head, why, err
+}
+
+// isMerged reports whether the run's base, here or as it was last fetched, holds all of a commit's work.
+func isMerged(ctx context.Context, work *worktree.Worktree, cfg *config.Config, id string) (bool, error) {
+	if id == "" {
+		return true, nil
+	}
+	name := work.History.Branch.Base
+	remote := cfg.Git.Remote
+	if remote == "" {
+		var err error
+		remote, err = work.Repo.Remote(ctx, name)
+		if err != nil {
+			return false, err
+		}
+	}
+	for _, ref := range []string{git.BranchRef(name), "refs/remotes/" + remote + "/" + name} {
+		tip, _ := work.Repo.Resolve(ref)
+		if tip == "" {
+			continue
+		}
+		if merged, err := work.Repo.Contains(ctx, tip, id); merged || err != nil {
+			return merged, err
+		}
+	}
+	return false, nil
+}

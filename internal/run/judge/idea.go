@@ -1,0 +1,93 @@
+package judge
+
+import (
+	"context"
+	"strings"
+
+	"aes/internal/agent"
+	"aes/internal/proc"
+	"aes/internal/run/event"
+	"aes/internal/run/unit"
+	"aes/internal/run/workflow"
+	"aes/internal/text"
+)
+
+// maxStudy bounds the report that a study hands to the next phase, in bytes.
+const maxStudy = 16 << 10
+
+// ideaAnswer is a reviewer's answer on whether an idea is enough to build from.
+type ideaAnswer struct {
+	Findings []struct {
+		Title    string `json:"title" jsonschema:"A question for the person, with its options"`
+		Blocking bool   `json:"blocking,omitempty"`
+	} `json:"findings"`
+}
+
+// Idea has the description judged. It returns a passed review, or the questions for a person if the description is too thin.
+func (j *Judge) Idea(ctx context.Context, reviewer agent.Agent, stage workflow.Stage) (event.Event, error) {
+	req, err := j.readOnlyRequest(ctx, stage)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := agent.Ask[ideaAnswer](ctx, reviewer, req)
+	if err != nil {
+		return nil, err
+	}
+	var questions []string
+	for _, f := range answer.Findings {
+		if f.Blocking {
+			questions = append(questions, f.Title)
+		}
+	}
+	if len(questions) > 0 {
+		return event.Asked{Phase: stage.Name, Unit: stage.Name, Digest: j.IdeaDigest(), Reason: "the description is too thin to build from", Questions: questions}, nil
+	}
+	return event.Reviewed{Phase: stage.Name, Unit: stage.Name, Digest: j.IdeaDigest()}, nil
+}
+
+// Study has the codebase compared with the requirements. It only informs the design, so an agent's failure here stops nothing.
+func (j *Judge) Study(ctx context.Context, planner agent.Agent, stage workflow.Stage) (event.Studied, error) {
+	done := event.Studied{Phase: stage.Name, Unit: stage.Name}
+	req, err := j.readOnlyRequest(ctx, stage)
+	if err != nil {
+		return done, err
+	}
+	result, err := planner.Run(ctx, req)
+	if agent.AtFault(err) {
+		j.Tell("going on without %s: %v", stage.Name, err)
+		return done, nil
+	}
+	report := proc.NewClip(maxStudy/2, maxStudy/2)
+	_, _ = report.Write([]byte(text.Valid(result.Text)))
+	done.Report = strings.TrimSpace(report.String())
+	return done, err
+}
+
+// readOnlyRequest builds the call of a phase that looks at the branch and changes nothing.
+func (j *Judge) readOnlyRequest(ctx context.Context, stage workflow.Stage) (agent.Request, error) {
+	req := agent.Request{Role: stage.Role, Phase: stage.Name, SpecDir: j.Layout.Dir()}
+	docs, err := j.Specs.Committed()
+	if err != nil {
+		return req, err
+	}
+	u := &unit.Unit{Author: stage.Phase, Spec: docs}
+	data, err := j.Brief.ForAuthor(ctx, u)
+	if err != nil {
+		return req, err
+	}
+	req.Prompt, err = j.Framework.Render(ctx, u, data)
+	if err != nil {
+		return req, err
+	}
+	req.Dir, err = j.BlindCopy(docs.Tree.ID)
+	return req, err
+}
+
+// BlindCopy returns a folder that holds a tree without what is hidden from reviewers.
+func (j *Judge) BlindCopy(tree string) (string, error) {
+	copies, err := j.blindCopies()
+	if err != nil {
+		return "", err
+	}
+	return copies.Tree(tree, j.Config.Review.Hide)
+}

@@ -1,0 +1,125 @@
+package judge
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"aes/internal/check"
+	"aes/internal/check/checklist"
+	"aes/internal/check/testguard"
+	"aes/internal/config"
+	"aes/internal/finding"
+	"aes/internal/git"
+	"aes/internal/paths"
+	"aes/internal/run/history"
+	"aes/internal/run/unit"
+	"aes/internal/text"
+)
+
+// changesCode reports whether a diff has a file that may change what the tests find.
+func (j *Judge) changesCode(diff []git.FileDiff) bool {
+	return slices.ContainsFunc(diff, func(f git.FileDiff) bool {
+		return !paths.IsTest(f.Path) && !j.Layout.Contains(f.Path) && !strings.EqualFold(path.Ext(f.Path), ".md")
+	})
+}
+
+// tryNewTests runs a unit's tests against the code before it. It returns nil if the unit has no new tests.
+func (j *Judge) tryNewTests(ctx context.Context, u *unit.Unit, facts checklist.Facts) (*checklist.Proof, error) {
+	last := j.History.Unit(u.Key).Screen
+	if last.Tree == u.Tree && last.Head == j.History.Head && last.Proof != nil {
+		return last.Proof, nil
+	}
+	tests, err := testguard.NewTests(j.Repo, facts.Diff)
+	if err != nil {
+		return nil, err
+	}
+	proof := &checklist.Proof{}
+	inOwnFiles := false
+	for _, test := range tests {
+		proof.Tests = append(proof.Tests, test.Name)
+		inOwnFiles = inOwnFiles || !test.Inline
+	}
+	for _, file := range facts.Diff {
+		// A new row in a table, or a test in a language that aes cannot read.
+		if len(tests) == 0 && paths.IsTest(file.Path) && file.New.ID != "" && (file.Old.ID == "" || facts.Bugfix) {
+			proof.Tests = append(proof.Tests, file.Path)
+			inOwnFiles = true
+		}
+	}
+	checks := testChecks(facts.Checks, facts.Results)
+	switch {
+	case len(proof.Tests) == 0:
+		return nil, nil
+	case !inOwnFiles:
+		proof.Skipped = "they share their files with the code"
+	case len(checks) == 0:
+		proof.Skipped = "no check runs them"
+	case j.changesCode(facts.Diff):
+		err = j.runOnOldCode(ctx, u, checks, facts.Checks, proof)
+	}
+	return proof, err
+}
+
+// runOnOldCode runs some of all the checks on the last commit's code with a unit's tests.
+func (j *Judge) runOnOldCode(ctx context.Context, u *unit.Unit, checks, all []config.Check, proof *checklist.Proof) error {
+	tree, err := j.Repo.PickChanges(ctx, u.Spec.Tree.ID, u.Tree, func(c git.Change) bool { return paths.IsTest(c.Path) })
+	if err != nil {
+		return err
+	}
+	for _, c := range checks {
+		result, err := j.Verify.RunOne(ctx, tree, c, all, check.From(j.History.HeadChecks))
+		if err != nil {
+			return err
+		}
+		result.Output = ""
+		proof.Checks = append(proof.Checks, result)
+		setupFailed := result.Name != c.Name && result.Class != check.Build
+		if result.Class == check.Environment || setupFailed {
+			proof.Skipped = fmt.Sprintf("the check %q could not run there", c.Name)
+		} else if !result.Passed() {
+			proof.Failed = true
+			proof.Skipped = ""
+			break
+		}
+	}
+	return nil
+}
+
+// testChecks returns the checks that are known to run tests, or else all of them.
+func testChecks(checks []config.Check, results []check.Result) []config.Check {
+	checks = slices.DeleteFunc(slices.Clone(checks), func(c config.Check) bool {
+		return slices.ContainsFunc(results, func(r check.Result) bool { return r.Name == c.Name && r.Skipped })
+	})
+	known := slices.DeleteFunc(slices.Clone(checks), func(c config.Check) bool {
+		counted := slices.ContainsFunc(results, func(r check.Result) bool { return r.Name == c.Name && r.Tests != nil })
+		return !counted && !c.Tests && !strings.Contains(strings.ToLower(c.Name), "test")
+	})
+	if len(known) == 0 {
+		return checks
+	}
+	return known
+}
+
+// needsProof reports whether a unit is the first to change code for a bug, with no test yet seen to fail.
+func (j *Judge) needsProof(u *unit.Unit, facts checklist.Facts) bool {
+	provedEarlier := j.History.HasCommit(func(c history.Commit) bool { return c.Progress.Screen.Proof != nil && c.Progress.Screen.Proof.Failed })
+	return facts.Bugfix && u.Kind == unit.Group && j.changesCode(facts.Diff) && !provedEarlier && !j.History.ProofWaived()
+}
+
+// missingProof holds a bug fix back until some test has been seen to fail without it.
+func (j *Judge) missingProof(u *unit.Unit, facts checklist.Facts) []finding.Finding {
+	proof := facts.Proof
+	if !j.needsProof(u, facts) || len(facts.Checks) == 0 || proof != nil && (proof.Failed || proof.Skipped != "") {
+		return nil
+	}
+	title := "a bug fix needs a test that fails without it, and this change has no new test"
+	if proof != nil {
+		title = "a bug fix needs a test that fails without it, and these pass on the old code: " + text.Few(proof.Tests)
+	}
+	fault := finding.Fault("proof", title, "")
+	fault.Fix = "Add that test. If no test can show the bug, only a person can let it pass: " + j.Hints.Answer(history.ProofWaiver+": why")
+	return []finding.Finding{fault}
+}

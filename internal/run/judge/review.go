@@ -1,0 +1,199 @@
+// Package judge gives the verdicts on verified work: the policy's and the blind reviewers'.
+// It also has the description judged, and the codebase studied. It returns events, and records nothing.
+package judge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"aes/internal/agent"
+	"aes/internal/agent/prompt"
+	"aes/internal/check"
+	"aes/internal/finding"
+	"aes/internal/review"
+	"aes/internal/review/blind"
+	"aes/internal/review/reviewers"
+	"aes/internal/run/brief"
+	"aes/internal/run/event"
+	"aes/internal/run/installed"
+	"aes/internal/run/specs"
+	"aes/internal/run/standards"
+	"aes/internal/run/status"
+	"aes/internal/run/unit"
+	"aes/internal/run/verify"
+	"aes/internal/run/worktree"
+	"aes/internal/text"
+)
+
+// Judge judges one run's work.
+type Judge struct {
+	unit.Finder
+	Specs     *specs.Reader
+	Worktree  *worktree.Worktree
+	Verify    *verify.Runner
+	Standards *standards.Reader
+	Brief     brief.Writer
+	Framework installed.Framework
+	Tell      status.Tell
+
+	copies *blind.Copies
+}
+
+// Close releases the reviewers' copies.
+func (j *Judge) Close() {
+	if j.copies != nil {
+		j.copies.Close()
+	}
+}
+
+// blindCopies returns the copies in which reviewers and other reading agents work.
+func (j *Judge) blindCopies() (*blind.Copies, error) {
+	if j.copies != nil {
+		return j.copies, nil
+	}
+	var err error
+	j.copies, err = blind.Open(j.Project, j.Name)
+	return j.copies, err
+}
+
+// Review has a unit's change judged, blind.
+func (j *Judge) Review(ctx context.Context, reviewer agent.Agent, u *unit.Unit) (event.Reviewed, error) {
+	verdict := event.Reviewed{Phase: u.Judge.Name, Unit: u.Key, Tree: u.Tree, Digest: j.ReviewDigest(u)}
+	// The grounds are read first, so that an edit made during the review counts as new.
+	verdict.Grounds = map[string]string{instructionsGround: j.instructionsDigest(u)}
+	held, err := j.Standards.Read(ctx)
+	if err != nil {
+		return verdict, err
+	}
+	resolutions, err := review.Resolutions(j.Project)
+	if err != nil {
+		return verdict, err
+	}
+	// Whoever reviews, a fix that a person chose is not undone without them.
+	verdict.Findings, err = j.reversals(ctx, u)
+	if err == nil && len(verdict.Findings) == 0 && len(j.Panel(u)) > 0 {
+		err = j.askReviewers(ctx, reviewer, u, held, &verdict)
+	}
+	if err != nil {
+		return verdict, err
+	}
+	verdict.Grounds[dismissalsGround] = review.DismissalsDigest(resolutions, verdict.Findings)
+	verdict.Grounds[standardsGround], err = j.standardsDigest(held, u, verdict)
+	return verdict, err
+}
+
+func (j *Judge) askReviewers(ctx context.Context, reviewer agent.Agent, u *unit.Unit, held review.Standards, verdict *event.Reviewed) error {
+	req, err := j.reviewRequest(ctx, u, held)
+	if err != nil {
+		return err
+	}
+	copies, err := j.blindCopies()
+	if err != nil {
+		return err
+	}
+	req.Agent = reviewer
+	req.Probes, err = j.Verify.Probes(u.Tree)
+	if err != nil {
+		return err
+	}
+	defer req.Probes.Runner.Close()
+	report, err := review.New(j.Project, j.Config, copies).Review(ctx, req)
+	// Also in a sandbox: a person may have edited a file that the commit or a rewind would write over.
+	if err := errors.Join(err, j.Worktree.UndoChangesBy(context.WithoutCancel(ctx), "something during the review", u.Tree)); err != nil {
+		return err
+	}
+	if u.HasTask() && u.NoCodeChange && !report.Satisfied {
+		verdict.Findings = append(verdict.Findings, finding.Fault("aes", "nothing was changed, and no reviewer found the task already done", ""))
+	}
+	if report.BelowThreshold() {
+		title := fmt.Sprintf("the reviewers' score of %.1f is below review.min_score, which is %g", *report.Score, report.MinScore)
+		verdict.Findings = append(verdict.Findings, finding.Fault("aes", title, scoreSheet(report)))
+	}
+	for _, outcome := range report.Reviewers {
+		if !slices.Contains(report.Readers(), outcome.Name) {
+			continue
+		}
+		verdict.Reviewers = append(verdict.Reviewers, outcome.Name)
+		if u.Kind == unit.Feedback && u.NoCodeChange { // the reply gives it as the reason
+			verdict.Summary = cmp.Or(verdict.Summary, text.Line(outcome.Summary, 1000))
+		}
+	}
+	verdict.Findings = append(verdict.Findings, report.Findings...)
+	verdict.NotReviewed = report.NotReviewed
+	verdict.Lines = report.Lines
+	for _, f := range finding.Blockers(verdict.Findings) {
+		if slices.Contains(j.Revisable(u), f.Cause) && !slices.Contains(verdict.Reopens, f.Cause) {
+			verdict.Reopens = append(verdict.Reopens, f.Cause)
+		}
+	}
+	return nil
+}
+
+func scoreSheet(report review.Report) string {
+	var lines []string
+	for name, score := range report.Scores {
+		lines = append(lines, fmt.Sprintf("%s: %.1f", name, score))
+	}
+	slices.Sort(lines)
+	for _, outcome := range report.Reviewers {
+		lines = append(lines, outcome.Name+": "+outcome.Summary)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (j *Judge) reviewRequest(ctx context.Context, u *unit.Unit, held review.Standards) (review.Request, error) {
+	req := review.Request{
+		Standards:          held,
+		Index:              j.Brief.Code.Index(),
+		Phase:              u.Judge.Name,
+		SpecDir:            j.Layout.Dir(),
+		Tasks:              u.TaskRefs(),
+		Base:               u.Base,
+		Tree:               u.Tree,
+		Always:             u.HasTask(),
+		ReviewNewGenerated: true,
+		Earlier:            j.earlierRound(u),
+	}
+	var err error
+	req.Brief, err = j.Brief.Shared(ctx, u)
+	if err != nil {
+		return req, err
+	}
+	req.Memory, err = j.Standards.MemoryForReview(ctx, u.Spec.Tree)
+	if err != nil {
+		return req, err
+	}
+	if u.Kind == unit.Document {
+		concern, err := j.Prompts.Render(ctx, u.Judge.Prompt, prompt.Data{Target: u.File, Inputs: req.Brief.Inputs})
+		req.Panel = []reviewers.Reviewer{{Name: u.Key, Concern: concern}}
+		req.Criteria = nil
+		return req, err
+	}
+	req.Panel = reviewers.Select(req.Panel, j.Panel(u))
+	req.Brief.LeftOut = j.History.LeftOut
+	// The spec is what code is judged by, and no part of the work.
+	req.Skip = u.Spec.IsSpecOrMemory
+	if u.HasTask() { // aes commits its memory apart, so an edit of it here is the author's
+		req.Skip = u.Spec.IsSpecFile
+	}
+	req.Brief.CheckResults = check.Describe(j.ChecksOn(u.Tree).Checks)
+	return req, nil
+}
+
+// earlierRound returns the last review that blocked an earlier tree of a unit, other than one that is being replaced.
+func (j *Judge) earlierRound(u *unit.Unit) review.Round {
+	for _, round := range slices.Backward(j.History.Unit(u.Key).Rounds) {
+		if round.Digest == j.ReviewDigest(u) {
+			continue
+		}
+		if round.Lines == 0 { // a round that read no change passed no lines
+			break
+		}
+		return review.Round{Tree: round.Tree, Findings: finding.Blockers(round.Findings)}
+	}
+	return review.Round{}
+}

@@ -1,0 +1,87 @@
+package next
+
+import (
+	"slices"
+
+	"aes/internal/run/event"
+	"aes/internal/run/history"
+	"aes/internal/run/status"
+	"aes/internal/run/unit"
+	"aes/internal/run/workflow"
+)
+
+// Verb is a kind of action, in the words that a status shows.
+type Verb string
+
+// The actions that put a run in order.
+const (
+	Scaffold       Verb = "write the scaffold"
+	CreateWorktree Verb = "make the worktree"
+	Recover        Verb = "finish what was cut short"
+	AcceptHead     Verb = "take over the branch"
+	ProbeBase      Verb = "compare the branch with its base"
+	SetUp          Verb = "set the worktree up"
+	ImportSpec     Verb = "take in the edited spec"
+	ProveBase      Verb = "check the base"
+	MergeBase      Verb = "merge the base"
+	Stop           Verb = "stop"
+)
+
+// The actions of a stage.
+const (
+	JudgeIdea     Verb = "judge the description"
+	Study         Verb = "study the codebase"
+	WriteBugTask  Verb = "make the description a task"
+	RunCommand    Verb = "run the workflow's command"
+	Reflect       Verb = "reflect"
+	CommitLessons Verb = "commit the lessons"
+	Publish       Verb = "open the pull request"
+	Watch         Verb = "watch the pull request"
+	Reply         Verb = "reply on the pull request"
+)
+
+// The actions on a unit.
+const (
+	Attempt      Verb = "work on"
+	AttemptWave  Verb = "work side by side, from"
+	Adopt        Verb = "take up the draft of"
+	Shelve       Verb = "make way for"
+	LayConflicts Verb = "merge the base, for"
+	Verify       Verb = "check"
+	CheckPolicy  Verb = "screen"
+	Review       Verb = "review"
+	Heal         Verb = "find the root cause for"
+	Rewind       Verb = "go back to the best round of"
+	Decline      Verb = "give up on"
+	Commit       Verb = "commit"
+)
+
+// CallsAgent reports whether an action calls an agent.
+func (v Verb) CallsAgent() bool {
+	return slices.Contains([]Verb{JudgeIdea, Study, Reflect, Attempt, AttemptWave, Review, Heal}, v)
+}
+
+// Action is what to do next, with what it is done to.
+type Action struct {
+	Verb Verb
+	// Stop is why the run goes no further, for the verb Stop.
+	Stop *status.Stop
+
+	// Stage is the first stage that is not finished. It has no name while the run is being put in order.
+	Stage workflow.Stage
+	// Position is that stage's place in the workflow.
+	Position int
+
+	Unit       *unit.Unit
+	Command    *event.CommandRan
+	Reflection string
+	Feedback   *history.Feedback
+}
+
+// String words the action.
+func (a Action) String() string {
+	if a.Unit != nil && a.Verb != ProveBase && a.Verb != SetUp {
+		return string(a.Verb) + " " + a.Unit.Key
+	}
+	return string(a.Verb)
+}

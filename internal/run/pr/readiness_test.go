@@ -1,0 +1,112 @@
+package pr
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"aes/internal/config"
+	"aes/internal/finding"
+	"aes/internal/forge"
+	"aes/internal/run/event"
+	"aes/internal/run/history"
+	"aes/internal/run/journal"
+	"aes/internal/run/status"
+)
+
+func TestJudgeChecks(t *testing.T) {
+	const early, late, long = 0, 10 * time.Minute, 2 * time.Hour
+	for name, c := range map[string]struct {
+		checks     string // name=state
+		required   []string
+		configured []string
+		waited     time.Duration
+		steady     bool
+		want       status.PullVerdict
+	}{
+		"none yet":                     {"", nil, nil, early, true, status.Pending},
+		"none ever":                    {"", nil, nil, late, true, status.NoChecks},
+		"none expected":                {"", nil, []string{}, early, false, status.Ready},
+		"none expected, one required":  {"", []string{"a"}, []string{}, late, true, status.ChecksLate},
+		"none expected, one failed":    {"a=failed", nil, []string{}, early, true, status.ChecksFailed},
+		"only skipped":                 {"a=skipped", nil, nil, late, true, status.NoChecks},
+		"expected one skipped":         {"a=skipped b=passed", nil, []string{"a"}, late, true, status.ChecksLate},
+		"other one skipped":            {"a=skipped b=passed", nil, nil, early, true, status.Ready},
+		"first look at green":          {"a=passed", nil, nil, early, false, status.Pending},
+		"all that are named are green": {"CI/Test(1)=passed", nil, []string{"ci*"}, early, false, status.Ready},
+		"a name that is no glob":       {"test[3.12]=passed", []string{"test[3.12]"}, nil, early, true, status.Ready},
+		"expected one not there yet":   {"a=passed", []string{"b"}, nil, early, true, status.Pending},
+		"running":                      {"a=passed b=pending", nil, nil, late, true, status.Pending},
+		"running for ever":             {"a=passed b=pending", nil, nil, long, true, status.ChecksStuck},
+		"failed while another runs":    {"a=failed b=pending", nil, nil, early, true, status.Pending},
+		"failed while another runs on": {"a=failed b=pending", nil, nil, late, true, status.ChecksFailed},
+	} {
+		var checks []forge.Check
+		for check := range strings.FieldsSeq(c.checks) {
+			name, state, _ := strings.Cut(check, "=")
+			checks = append(checks, forge.Check{Name: name, State: forge.CheckState(state)})
+		}
+		cfg := config.Default().Follow
+		cfg.Checks = c.configured
+		if got, why := judgeChecks(checks, c.required, cfg, c.waited, c.steady); got != c.want {
+			t.Errorf("%s: %s (%s), want %s", name, got, why, c.want)
+		}
+	}
+}
+
+func TestDecide(t *testing.T) {
+	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	green := []forge.Check{{Name: "ci", State: forge.CheckPassed}}
+	red := []forge.Check{{Name: "ci", State: forge.CheckFailed}}
+	seenGreen := event.Watched{Time: start, Head: "head", Verdict: status.Pending, Statuses: statuses(green)}
+	failedOn := func(head string) event.Event {
+		return event.FeedbackRaised{Unit: "ci " + head, Head: head, FailedChecks: statuses(red)}
+	}
+	unapproved := Look{Situation: forge.Situation{Checks: green}}
+	unapproved.Awaiting = "one approval"
+	comment := event.FeedbackRaised{Unit: "c1", Remark: &journal.Remark{ID: "c1"}, Findings: []finding.Finding{{Title: "rename it"}}}
+	for name, c := range map[string]struct {
+		before      []event.Event
+		look        Look
+		waited      time.Duration
+		want        status.PullVerdict
+		final       bool
+		newFailures int
+	}{
+		"green at the first look":   {look: Look{Situation: forge.Situation{Checks: green}}, want: status.Pending},
+		"green twice":               {before: []event.Event{seenGreen}, look: Look{Situation: forge.Situation{Checks: green}}, want: status.Ready, final: true},
+		"a conflict outranks green": {before: []event.Event{seenGreen}, look: Look{Situation: forge.Situation{Checks: green}, Conflicts: []string{"a.go"}}, want: status.Conflict, final: true},
+		"a new failure":             {look: Look{Situation: forge.Situation{Checks: red}}, want: status.ChecksFailed, final: true, newFailures: 1},
+		"a failure that was raised": {before: []event.Event{failedOn("head")}, look: Look{Situation: forge.Situation{Checks: red}}, want: status.ChecksFailed, final: true},
+		"out of repairs": {
+			before: []event.Event{failedOn("a"), failedOn("b"), failedOn("c")},
+			look:   Look{Situation: forge.Situation{Checks: red}}, want: status.ChecksFailed, final: true,
+		},
+		"a check that failed before must come back": {
+			before: []event.Event{failedOn("old"), event.Watched{Time: start, Head: "head"}},
+			waited: time.Hour, want: status.ChecksLate, final: true,
+		},
+		"a declined comment stands": {
+			before: []event.Event{comment, event.FeedbackDeclined{Unit: "c1"}, seenGreen},
+			look:   Look{Situation: forge.Situation{Checks: green}}, want: status.FindingsOpen, final: true,
+		},
+		"a review is waited for": {
+			before: []event.Event{seenGreen},
+			look:   unapproved, want: status.AwaitsReview,
+		},
+		"but not for ever": {
+			before: []event.Event{seenGreen},
+			look:   unapproved, waited: 100 * time.Hour, want: status.AwaitsReview, final: true,
+		},
+	} {
+		h := history.New()
+		for _, e := range append([]event.Event{event.BranchBegun{Head: "head"}}, c.before...) {
+			h.Apply(event.Encode(e))
+		}
+		c.look.At = start.Add(c.waited)
+		got, newFailures := Decide(h, c.look, config.Default())
+		if got.Verdict != c.want || got.Final != c.final || len(newFailures) != c.newFailures {
+			t.Errorf("%s: got %s (%s), final %t, with %d new failures", name, got.Verdict, got.Reason, got.Final, len(newFailures))
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package pr
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"aes/internal/check/checklist"
+	"aes/internal/git"
+	"aes/internal/run/history"
+	"aes/internal/run/status"
+	"aes/internal/spec"
+	"aes/internal/text"
+)
+
+// traceTable leads from each requirement to its tasks, commits, tests and reviews.
+func (f Facts) traceTable() string {
+	cell := func(items []string) string { return cmp.Or(nameList(items), f.Say("none")) }
+	var lines []string
+	for _, t := range f.Trace() {
+		lines = append(lines, tableRow(text.Markdown(t.Requirement), cell(t.Tasks), cell(t.Commits), cell(t.Tests), cell(t.Reviewers)))
+	}
+	if len(lines) == 0 {
+		return ""
+	}
+	return f.Say("| Requirement | Tasks | Commits | New tests | Passed review by |") + "\n| --- | --- | --- | --- | --- |\n" + rows(f.Book, lines)
+}
+
+// Trace follows each requirement to the work and the evidence for it. It needs only History and Spec.
+func (f Facts) Trace() []status.Trace {
+	all := []status.Trace{}
+	plan, err := f.Spec.Plan()
+	if err != nil {
+		return all
+	}
+	tasks := map[string][]spec.Task{}
+	for _, task := range plan.Tasks {
+		for _, requirement := range spec.Cited(f.Spec.Requirements(), []spec.Task{task}) {
+			tasks[requirement.ID] = append(tasks[requirement.ID], task)
+		}
+	}
+	commits := map[string]*history.Commit{}
+	for i, c := range f.History.Commits {
+		for _, ref := range c.Tasks {
+			commits[ref] = &f.History.Commits[i]
+		}
+	}
+	for _, requirement := range f.Spec.Traceable(plan) {
+		all = append(all, f.traceOne(requirement, tasks[requirement.ID], commits))
+	}
+	return all
+}
+
+func (f Facts) traceOne(requirement spec.Requirement, tasks []spec.Task, commits map[string]*history.Commit) status.Trace {
+	name := strings.TrimSpace(requirement.ID + " " + text.Line(requirement.Title, 60))
+	t := status.Trace{Requirement: name, Tasks: []string{}, Commits: []string{}, Tests: []string{}, Reviewers: []string{}}
+	for _, task := range tasks {
+		id := cmp.Or(task.ID, task.Title)
+		c := commits[task.Ref]
+		switch {
+		case !task.Done:
+			id = f.Say("%s (open)", id)
+		case c == nil:
+			id = f.Say("%s (done before)", id)
+		case !slices.Contains(t.Commits, git.Short(c.Head)):
+			t.Commits = append(t.Commits, git.Short(c.Head))
+			t.Tests = append(t.Tests, f.newTests(c.Progress.Screen.Proof)...)
+			t.Reviewers = append(t.Reviewers, slices.Concat(c.Progress.Review.Reviewers, f.Review.Reviewers)...)
+		}
+		t.Tasks = append(t.Tasks, id)
+	}
+	slices.Sort(t.Reviewers)
+	t.Reviewers = slices.Compact(t.Reviewers)
+	return t
+}
+
+// newTests names a commit's new tests, and says what they did on the code before it.
+func (f Facts) newTests(proof *checklist.Proof) []string {
+	if proof == nil {
+		return nil
+	}
+	outcome := f.Say("passed before too")
+	if proof.Failed {
+		outcome = f.Say("failed before")
+	} else if proof.Skipped != "" {
+		outcome = f.Say("not run before")
+	}
+	return []string{text.Few(proof.Tests) + " (" + outcome + ")"}
+}
