@@ -28,7 +28,7 @@ func (r *Run) startSession(ctx context.Context) error {
 	if _, stopped := h.Last.(event.Stopped); !stopped && h.Records > 0 {
 		proc.Sweep(string(r.Dir))
 	}
-	notices, err := r.Router().Notices(ctx, "planner", "implementer", "reviewer", "evaluator")
+	notices, err := r.Router().Notices(ctx, "planner", "implementer", "reviewer", "evaluator", "tester")
 	if err != nil {
 		return err
 	}

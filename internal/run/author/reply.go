@@ -39,6 +39,25 @@ type revisionAnswer struct {
 	} `json:"revise"`
 }
 
+// commitAnswer is how an author proposes its commit's message.
+type commitAnswer struct {
+	Commit struct {
+		Subject string `json:"subject"`
+		Body    string `json:"body,omitempty"`
+	} `json:"commit"`
+}
+
+// frictionAnswer is how an author reports what it had to dig for.
+type frictionAnswer struct {
+	Friction []string `json:"friction"`
+}
+
+// How much of an author's account is kept: bytes of a commit's body, and items of friction.
+const (
+	maxBody     = 4 << 10
+	maxFriction = 5
+)
+
 // ReadReply reads how a call for a unit ended. revisable names the documents that the author may
 // send back. The error is the call's, if that was not the agent's fault.
 func ReadReply(key string, revisable []string, said string, callErr error) (Reply, error) {
@@ -57,7 +76,18 @@ func ReadReply(key string, revisable []string, said string, callErr error) (Repl
 	if answer, err := agent.Extract[revisionAnswer](said); err == nil && strings.TrimSpace(answer.Revise.Reason) != "" {
 		return Reply{Result: proposal(key, revisable, answer)}, nil
 	}
-	return Reply{Result: event.Result{Outcome: journal.Finished}, closingQuestions: closingQuestions(said)}, nil
+	reply := Reply{Result: event.Result{Outcome: journal.Finished}, closingQuestions: closingQuestions(said)}
+	if answer, err := agent.Extract[commitAnswer](said); err == nil && strings.TrimSpace(answer.Commit.Subject) != "" {
+		reply.Message = &journal.Message{Subject: text.Line(answer.Commit.Subject, 200), Body: text.Excerpt([]byte(answer.Commit.Body), maxBody)}
+	}
+	if answer, err := agent.Extract[frictionAnswer](said); err == nil {
+		for _, item := range answer.Friction {
+			if strings.TrimSpace(item) != "" && len(reply.Friction) < maxFriction {
+				reply.Friction = append(reply.Friction, text.Line(item, 500))
+			}
+		}
+	}
+	return reply, nil
 }
 
 // proposal turns an implementer's wish to revise a document into the end of its attempt. One that cannot be followed goes to a person.

@@ -36,6 +36,8 @@ type Result struct {
 	Questions []string
 	Findings  []finding.Finding // why it failed, or why a document is wrong
 	Reopens   []string          // the documents that must be revised
+	Message   *journal.Message  // what it proposes for the commit
+	Friction  []string          // what it had to dig for
 }
 
 // AttemptStarted says that an author is about to work in the worktree, which holds Tree.

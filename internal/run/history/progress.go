@@ -6,6 +6,7 @@ import (
 	"aes/internal/check"
 	"aes/internal/finding"
 	"aes/internal/run/event"
+	"aes/internal/run/journal"
 )
 
 // Progress is the history of one unit since its last commit.
@@ -39,6 +40,10 @@ type Progress struct {
 	Answer string
 	// Notices are for the next attempt.
 	Notices []string
+	// Message is the commit message that its author last proposed, or nil.
+	Message *journal.Message
+	// Friction is what its authors had to dig for.
+	Friction []string
 
 	// Findings are what last stood against the work.
 	Findings []finding.Finding

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"strings"
 
 	"aes/internal/finding"
@@ -95,6 +96,8 @@ func (h *History) attempted(e event.Attempted) {
 	if e.Outcome == journal.Finished {
 		h.noteChancesUsed(u, start.Tree, e.Tree)
 	}
+	u.Message = cmp.Or(e.Message, u.Message)
+	u.Friction = append(u.Friction, e.Friction...)
 	u.TaskDigest = start.TaskDigest
 	u.Interrupted = e.Outcome == journal.Interrupted
 	u.NeedsAttempt = e.Outcome != journal.Finished && e.Outcome != journal.Failed

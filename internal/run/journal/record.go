@@ -138,6 +138,10 @@ type Record struct {
 	Reviewers []string          `json:"reviewers,omitempty"`
 	Findings  []finding.Finding `json:"findings,omitempty"`
 	Lessons   []memory.Lesson   `json:"lessons,omitempty"`
+	// Message is the commit message that an author proposes. No reviewer sees it.
+	Message *Message `json:"message,omitempty"`
+	// Friction is what an author had to dig for. No reviewer sees it.
+	Friction []string `json:"friction,omitempty"`
 	// Proposals are changes to commands, prompts and docs, for a person to consider.
 	Proposals []string `json:"proposals,omitempty"`
 	// Installed lists all that a set-up left, whether or not git ignores it.
@@ -186,6 +190,12 @@ type Branch struct {
 	Base string `json:"base"`
 	// From is the branch that was checked out when the run began, or "HEAD" for none.
 	From string `json:"from,omitempty"`
+}
+
+// Message is a commit's message, before aes fits it to the repository's conventions.
+type Message struct {
+	Subject string `json:"subject"`
+	Body    string `json:"body,omitempty"`
 }
 
 // Location is where a run's worktree is.
