@@ -32,6 +32,7 @@ type History struct {
 	WorktreeState
 	WorkInHand
 	Verdicts
+	Acceptance
 	Decisions
 	Learning
 	PullRequest
@@ -99,6 +100,7 @@ func (h *History) Apply(record journal.Record) {
 	h.WorktreeState.apply(e)
 	h.Costs.apply(e)
 	h.applyToDecisions(e)
+	h.applyToAcceptance(e)
 	h.applyToWork(e)
 	h.applyToVerdicts(e)
 	h.applyToBranch(e)

@@ -66,6 +66,7 @@ type Progress struct {
 	Review event.Reviewed
 
 	Healing
+	Reproductions
 
 	passed []event.Event // every verdict with nothing against it
 }

@@ -52,6 +52,10 @@ const (
 	Approved     Type = "approved"      // a person allowed Requests: By
 	Rejected     Type = "rejected"      // a person refused Requests: Text, By
 	Reviewed     Type = "review"        // Findings, for Digest
+	Probed       Type = "probe"         // the probes of Unit's reproduced findings ran on Tree: the Findings that they still show
+	Tested       Type = "scenarios"     // a tester's Scenarios, for Digest; or Text, why there are none
+	Replayed     Type = "replay"        // the scenarios ran on Tree: Runs, and Findings for those that fail
+	Ruled        Type = "ruling"        // the evaluator's ruling on the scenarios that fail: Findings
 	Healed       Type = "heal"          // why Unit is stuck: Text; new Lessons buy it fresh attempts
 	Reflected    Type = "reflect"       // what Unit, a part of the run, taught: Lessons, Proposals
 	Remembered   Type = "remembered"    // what was learned is committed, or could not be
@@ -156,6 +160,8 @@ type Record struct {
 	Requests  []policy.Request     `json:"requests,omitempty"`
 	Proof     *checklist.Proof     `json:"proof,omitempty"`
 	Checklist *checklist.Checklist `json:"checklist,omitempty"`
+	Scenarios []Scenario           `json:"scenarios,omitempty"`
+	Runs      []ScenarioRun        `json:"runs,omitempty"`
 	// Lines is the size of the reviewed change.
 	Lines     int      `json:"lines,omitempty"`
 	Questions []string `json:"questions,omitempty"`

@@ -54,6 +54,9 @@ func (f Facts) Trace() []status.Trace {
 func (f Facts) traceOne(requirement spec.Requirement, tasks []spec.Task, commits map[string]*history.Commit) status.Trace {
 	name := strings.TrimSpace(requirement.ID + " " + text.Line(requirement.Title, 60))
 	t := status.Trace{Requirement: name, Tasks: []string{}, Commits: []string{}, Tests: []string{}, Reviewers: []string{}}
+	t.Scenarios = slices.DeleteFunc(f.History.ScenariosOn(f.Spec.Tree.ID), func(s status.Scenario) bool {
+		return s.Criterion != requirement.ID && !slices.ContainsFunc(requirement.Criteria, func(c spec.Criterion) bool { return c.ID == s.Criterion })
+	})
 	for _, task := range tasks {
 		id := cmp.Or(task.ID, task.Title)
 		c := commits[task.Ref]

@@ -102,6 +102,8 @@ type Trace struct {
 	Commits     []string `json:"commits"`
 	Tests       []string `json:"tests"`
 	Reviewers   []string `json:"reviewers"`
+	// Scenarios are the tester's trials of its criteria, as they ran on the head of the branch.
+	Scenarios []Scenario `json:"scenarios"`
 }
 
 // Cleaned says what `aes clean` did with one run.
