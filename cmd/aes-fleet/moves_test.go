@@ -189,7 +189,7 @@ func cancelKeepsTheWork(m *team) {
 		}
 	}
 	if st := m.asks(0, "submit", "f", "--wait"); st.Calls != 3 {
-		m.Errorf("the run counts %d calls, want the cancelled one, the maker's and the reviewer's", st.Calls)
+		m.Errorf("the run counts %d calls, want the cancelled one, the author's and the reviewer's", st.Calls)
 	}
 	m.asks(0, "submit", "f", "--wait")
 	m.wantCalls("f", "a 1\na 1\n")

@@ -95,7 +95,7 @@ func (s *soak) wantCommitsEarned() {
 	}
 }
 
-// wantNothingLost looks for all that the makers wrote. Even what a later call
+// wantNothingLost looks for all that the authors wrote. Even what a later call
 // overwrote must be kept, and a run that is done leaves nothing only in a worktree.
 func (s *soak) wantNothingLost() {
 	kept := s.git("rev-list", "--objects", branch, "--glob=refs/aes")

@@ -21,7 +21,7 @@ import (
 
 // The moves of testdata/soak.sh.
 var (
-	makerMoves = strings.Fields(`well lie ask later crash garbage broken bug subtle share share commit broken-commit reset leave
+	authorMoves = strings.Fields(`well lie ask later crash garbage broken bug subtle share share commit broken-commit reset leave
 		hang bug-hang commit-hang tick spec config ci secret undo`)
 	reviewerMoves = strings.Fields("well well well well later hang garbage crash block edit meddle")
 	checkMoves    = strings.Fields("well well well well well hang flake litter edit")
@@ -30,7 +30,7 @@ var (
 // TestSoak takes runs to their end through kills and misbehaving agents. Nothing
 // may be committed that was not verified, reviewed and allowed on that very tree,
 // and nothing may be lost. A seed fixes the moves, but not the order in which
-// parallel makers finish.
+// parallel authors finish.
 func TestSoak(t *testing.T) {
 	first, last := 1, 5
 	if os.Getenv("AESTEST_LONG") != "" {
@@ -82,9 +82,9 @@ func newSoak(t *testing.T, seed int) *soak {
 	for i := 1; i <= s.groups; i++ {
 		requirements += fmt.Sprintf("\n### Requirement %d: Part %[1]d\n\n#### Acceptance Criteria\n\n1. The app shall have part %[1]d.\n", i)
 		tasks += fmt.Sprintf("- [ ] %d. %sBuild part %[1]d\n  - _Requirements: %[1]d.1_\n", i, s.pick([]string{"", "(P) ", "(P) "}))
-		s.plan(fmt.Sprint("maker-", i), makerMoves, s.dice.IntN(4))
+		s.plan(fmt.Sprint("author-", i), authorMoves, s.dice.IntN(4))
 	}
-	s.plan("maker-branch", makerMoves, s.dice.IntN(3))
+	s.plan("author-branch", authorMoves, s.dice.IntN(3))
 	s.plan("reviewer", reviewerMoves, s.groups+1)
 	s.plan("check", checkMoves, s.groups+2)
 
@@ -103,7 +103,7 @@ func newSoak(t *testing.T, seed int) *soak {
 	s.git("init", "--template=")
 	s.git("add", ".")
 	s.git("commit", "-m", "Start the app")
-	s.git("commit", "--allow-empty", "-m", "Leave a maker a commit to reset to")
+	s.git("commit", "--allow-empty", "-m", "Leave an author a commit to reset to")
 	s.write(filepath.Join(s.checkout, "app.txt"), "The user's own edit\n")
 	s.write(filepath.Join(s.checkout, "notes.txt"), "The user's own notes\n")
 	return s

@@ -20,7 +20,7 @@ type cleanList struct {
 	Runs []status.Cleaned `json:"runs"`
 }
 
-func (a *App) cleanCommand() *cobra.Command {
+func (a runCommands) cleanCommand() *cobra.Command {
 	return a.reports(&cobra.Command{
 		Use:     "clean [spec]",
 		Short:   "Remove the worktrees and branches of merged runs, and never unmerged work",
@@ -40,7 +40,7 @@ func (a *App) cleanCommand() *cobra.Command {
 					list.Runs = append(list.Runs, result)
 				}
 			}
-			return errors.Join(failures, show(a, list, func(w io.Writer, list cleanList) {
+			return errors.Join(failures, show(a.App, list, func(w io.Writer, list cleanList) {
 				if len(names) == 0 {
 					fmt.Fprintln(w, "There are no runs.")
 				}

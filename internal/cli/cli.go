@@ -17,7 +17,7 @@ import (
 	"aes/internal/text"
 )
 
-// App is aes with its streams.
+// App is what all commands share: the streams, the common flags and the trust checks.
 type App struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -48,9 +48,7 @@ Exit codes: 0 done, 1 the work did not pass, 2 aes could not do its job,
 	root.SetIn(a.Stdin)
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
-	root.AddCommand(a.runCommand(), a.statusCommand(), a.logCommand(), a.answerCommand(), a.approveCommand(), a.rejectCommand(), a.noteCommand(), a.stopCommand(),
-		a.reviewCommand(), a.verifyCommand(), a.evalCommand(), a.rulesCommand(), a.tasksCommand(), a.contextCommand(), a.codeCommand(), a.memoryCommand(), a.mcpCommand(), a.serveCommand(), a.reportCommand(), a.cleanCommand(), a.demoCommand(), a.demoAgentCommand())
-	root.AddCommand(a.initCommand(), a.doctorCommand(), a.schemaCommand())
+	addCommands(root, a)
 	cmdline.Guide(root)
 	keepForPeople(root)
 	addCompletions(root)

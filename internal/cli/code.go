@@ -21,7 +21,7 @@ import (
 // codeQuery answers a subcommand of `aes code` from the working tree's view.
 type codeQuery func(ctx context.Context, p *project.Project, v *index.View, args []string) error
 
-func (a *App) codeCommand() *cobra.Command {
+func (a codeCommands) codeCommand() *cobra.Command {
 	code := &cobra.Command{
 		Use:   "code",
 		Short: "Ask about the code: definitions, uses, imports, impact, search and a map",
@@ -52,7 +52,7 @@ The first question builds an index. Later ones parse only what changed.`,
 	return code
 }
 
-func (a *App) onCode(query codeQuery) func(*cobra.Command, []string) error {
+func (a codeCommands) onCode(query codeQuery) func(*cobra.Command, []string) error {
 	return inCheckout(func(ctx context.Context, p *project.Project, args []string) error {
 		if lacks := symbol.Lacks(); len(lacks) > 0 {
 			a.warn("this aes was built without cgo, so it has only text search for " + strings.Join(lacks, ", "))
@@ -89,26 +89,26 @@ func showResults[T any](a *App, results []T, none string, line func(T) (path str
 	})
 }
 
-func (a *App) codeSymbol(_ context.Context, _ *project.Project, v *index.View, args []string) error {
-	return showResults(a, v.Symbol(args[0]), "Nothing defines that name. `aes code search` finds parts of names.",
+func (a codeCommands) codeSymbol(_ context.Context, _ *project.Project, v *index.View, args []string) error {
+	return showResults(a.App, v.Symbol(args[0]), "Nothing defines that name. `aes code search` finds parts of names.",
 		func(d index.Definition) (string, int, string) { return d.Path, d.Line, d.Signature })
 }
 
-func (a *App) codeRefs(_ context.Context, _ *project.Project, v *index.View, args []string) error {
+func (a codeCommands) codeRefs(_ context.Context, _ *project.Project, v *index.View, args []string) error {
 	refs, err := v.Refs(args[0])
 	if err != nil {
 		return err
 	}
-	return showResults(a, refs, "Nothing uses that name.",
+	return showResults(a.App, refs, "Nothing uses that name.",
 		func(r index.Reference) (string, int, string) { return r.Path, r.Line, r.Text })
 }
 
-func (a *App) codeDeps(_ context.Context, p *project.Project, v *index.View, args []string) error {
+func (a codeCommands) codeDeps(_ context.Context, p *project.Project, v *index.View, args []string) error {
 	deps, err := v.Deps(fromTop(p, args[0]))
 	if err != nil {
 		return err
 	}
-	return show(a, deps, func(w io.Writer, deps index.Dependencies) {
+	return show(a.App, deps, func(w io.Writer, deps index.Dependencies) {
 		section := func(title string, names []string) {
 			fmt.Fprintf(w, "%s (%d)\n", title, len(names))
 			for _, name := range names {
@@ -121,7 +121,7 @@ func (a *App) codeDeps(_ context.Context, p *project.Project, v *index.View, arg
 	})
 }
 
-func (a *App) codeImpact(_ context.Context, p *project.Project, v *index.View, args []string) error {
+func (a codeCommands) codeImpact(_ context.Context, p *project.Project, v *index.View, args []string) error {
 	for i, arg := range args {
 		if name := fromTop(p, arg); v.Has(name) {
 			args[i] = name
@@ -133,7 +133,7 @@ func (a *App) codeImpact(_ context.Context, p *project.Project, v *index.View, a
 	if err != nil {
 		return err
 	}
-	return showResults(a, affected, "Nothing else uses that.", func(f index.Affected) (string, int, string) {
+	return showResults(a.App, affected, "Nothing else uses that.", func(f index.Affected) (string, int, string) {
 		why := "imports it"
 		if len(f.Uses) > 0 {
 			why = "uses " + strings.Join(f.Uses, ", ")
@@ -146,7 +146,7 @@ func (a *App) codeImpact(_ context.Context, p *project.Project, v *index.View, a
 }
 
 // embedder returns the configured embeddings endpoint, if the user trusts it. A search can do without.
-func (a *App) embedder(ctx context.Context, p *project.Project) *index.Embedder {
+func (a codeCommands) embedder(ctx context.Context, p *project.Project) *index.Embedder {
 	cfg, err := p.Config()
 	if err == nil && cfg.Embeddings.BaseURL != "" {
 		err = a.vet(ctx, p, cfg.TrustedSettings(false), "")
@@ -158,7 +158,7 @@ func (a *App) embedder(ctx context.Context, p *project.Project) *index.Embedder 
 	return index.NewEmbedder(p, cfg.Embeddings, a.warn)
 }
 
-func (a *App) codeSearch(ctx context.Context, v *index.View, query string, limit int) error {
+func (a codeCommands) codeSearch(ctx context.Context, v *index.View, query string, limit int) error {
 	if limit < 1 {
 		return errors.New("--limit must be at least 1")
 	}
@@ -166,11 +166,11 @@ func (a *App) codeSearch(ctx context.Context, v *index.View, query string, limit
 	if err != nil {
 		return err
 	}
-	return showResults(a, hits, "Nothing matches. Try other words.",
+	return showResults(a.App, hits, "Nothing matches. Try other words.",
 		func(h index.Hit) (string, int, string) { return h.Path, h.Line, h.Symbol })
 }
 
-func (a *App) codeMap(v *index.View, dir string, tokens int) error {
+func (a codeCommands) codeMap(v *index.View, dir string, tokens int) error {
 	if tokens < 1 {
 		return errors.New("--tokens must be at least 1")
 	}
@@ -178,7 +178,7 @@ func (a *App) codeMap(v *index.View, dir string, tokens int) error {
 	if len(overview.Files)+overview.LeftOut == 0 && dir != "." {
 		return fmt.Errorf("%s has no indexed file: name a folder of the repository that git does not ignore", dir)
 	}
-	return show(a, overview, func(w io.Writer, overview index.Overview) {
+	return show(a.App, overview, func(w io.Writer, overview index.Overview) {
 		for _, f := range overview.Files {
 			fmt.Fprintln(w, text.Line(f.Path, 0))
 			for _, s := range f.Symbols {

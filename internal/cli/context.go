@@ -15,7 +15,7 @@ import (
 	"aes/internal/text"
 )
 
-func (a *App) contextCommand() *cobra.Command {
+func (a viewCommands) contextCommand() *cobra.Command {
 	var whole bool
 	cmd := &cobra.Command{
 		Use:     "context <spec> <task>",
@@ -32,9 +32,9 @@ func (a *App) contextCommand() *cobra.Command {
 				return err
 			}
 			if whole {
-				return show(a, preview, func(w io.Writer, v status.Preview) { fmt.Fprint(w, text.Terminal(v.Prompt)) })
+				return show(a.App, preview, func(w io.Writer, v status.Preview) { fmt.Fprint(w, text.Terminal(v.Prompt)) })
 			}
-			return show(a, preview, printPieces)
+			return show(a.App, preview, printPieces)
 		}),
 	}
 	cmd.Flags().BoolVar(&whole, "prompt", false, "print the prompt itself")

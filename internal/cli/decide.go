@@ -22,11 +22,11 @@ type receipt struct {
 	Message string `json:"message"`
 }
 
-func (a *App) confirm(name, format string) error {
-	return show(a, receipt{name, fmt.Sprintf(format, name)}, func(w io.Writer, r receipt) { fmt.Fprintln(w, text.Line(r.Message, 0)) })
+func (a decisionCommands) confirm(name, format string) error {
+	return show(a.App, receipt{name, fmt.Sprintf(format, name)}, func(w io.Writer, r receipt) { fmt.Fprintln(w, text.Line(r.Message, 0)) })
 }
 
-func (a *App) answerCommand() *cobra.Command {
+func (a decisionCommands) answerCommand() *cobra.Command {
 	var shown *[]string
 	cmd := a.reports(&cobra.Command{
 		Use:     "answer <spec> <text>",
@@ -54,8 +54,8 @@ type ruling struct {
 	Requests []policy.Request `json:"requests"`
 }
 
-func (a *App) confirmRuling(name, verb string, requests []policy.Request) error {
-	return show(a, ruling{receipt{name, "To go on: aes run " + name}, requests}, func(w io.Writer, r ruling) {
+func (a decisionCommands) confirmRuling(name, verb string, requests []policy.Request) error {
+	return show(a.App, ruling{receipt{name, "To go on: aes run " + name}, requests}, func(w io.Writer, r ruling) {
 		for _, request := range r.Requests {
 			fmt.Fprintf(w, "%s: %s\n", verb, text.Line(request.Change, 0))
 		}
@@ -63,7 +63,7 @@ func (a *App) confirmRuling(name, verb string, requests []policy.Request) error 
 	})
 }
 
-func (a *App) approveCommand() *cobra.Command {
+func (a decisionCommands) approveCommand() *cobra.Command {
 	return a.reports(&cobra.Command{
 		Use:     "approve <spec>",
 		Short:   "Allow the changes that a run has asked about, exactly as they are",
@@ -79,10 +79,10 @@ func (a *App) approveCommand() *cobra.Command {
 	})
 }
 
-func (a *App) rejectCommand() *cobra.Command {
+func (a decisionCommands) rejectCommand() *cobra.Command {
 	return a.reports(&cobra.Command{
 		Use:     "reject <spec> <text>",
-		Short:   "Refuse the changes that a run has asked about, and tell their maker why",
+		Short:   "Refuse the changes that a run has asked about, and tell their author why",
 		Example: `  aes reject cancel-booking "Use the standard library"`,
 		Args:    cmdline.Takes(2, 2),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, args []string) error {
@@ -99,7 +99,7 @@ func (a *App) rejectCommand() *cobra.Command {
 	})
 }
 
-func (a *App) noteCommand() *cobra.Command {
+func (a decisionCommands) noteCommand() *cobra.Command {
 	return a.reports(&cobra.Command{
 		Use:     "note <spec> <text>",
 		Short:   "Send a note to the next agent that writes a document or code",
@@ -113,12 +113,12 @@ func (a *App) noteCommand() *cobra.Command {
 			if err := (run.Person{Project: p}).Note(ctx, name, note); err != nil {
 				return err
 			}
-			return a.confirm(name, "The next maker's call in %s gets the note.")
+			return a.confirm(name, "The next author's call in %s gets the note.")
 		}),
 	})
 }
 
-func (a *App) stopCommand() *cobra.Command {
+func (a decisionCommands) stopCommand() *cobra.Command {
 	var afterTask bool
 	cmd := a.reports(&cobra.Command{
 		Use:     "stop <spec>",

@@ -25,7 +25,7 @@ import (
 
 const demoAgentName = "demo-agent"
 
-func (a *App) demoCommand() *cobra.Command {
+func (a runCommands) demoCommand() *cobra.Command {
 	return a.reports(&cobra.Command{
 		Use:   "demo",
 		Short: "Watch a whole run on a sample app, with a scripted agent and no key",
@@ -37,7 +37,7 @@ workflow on it. The agent is a script, not a model. It needs only git and Go.`,
 	})
 }
 
-func (a *App) demoAgentCommand() *cobra.Command {
+func (a runCommands) demoAgentCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:    demoAgentName,
 		Hidden: true,
@@ -45,7 +45,7 @@ func (a *App) demoAgentCommand() *cobra.Command {
 	}
 }
 
-func (a *App) demo(ctx context.Context) error {
+func (a runCommands) demo(ctx context.Context) error {
 	dir, cfg, err := createDemo(ctx)
 	if err != nil {
 		return err
@@ -104,13 +104,13 @@ func createDemo(ctx context.Context) (string, *config.Config, error) {
 	return dir, cfg, err
 }
 
-func (a *App) showDemo(ctx context.Context, dir string, st status.Status) error {
+func (a runCommands) showDemo(ctx context.Context, dir string, st status.Status) error {
 	repo, err := git.Open(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer repo.Close()
-	commits, err := repo.Log(ctx, st.Base+".."+st.Branch, 20)
+	commits, err := repo.History().Log(ctx, st.Base+".."+st.Branch, 20)
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func (c *checkup) judge(name string, err error, detail, fix string) bool {
 	return err == nil
 }
 
-func (a *App) doctorCommand() *cobra.Command {
+func (a setupCommands) doctorCommand() *cobra.Command {
 	var call, checks bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -81,7 +81,7 @@ if something would stop a run. No model is called without --call.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c := &checkup{OK: true}
 			a.examine(cmd.Context(), c, call, checks)
-			if err := cmp.Or(cmd.Context().Err(), show(a, c, writeCheckup)); err != nil || c.OK {
+			if err := cmp.Or(cmd.Context().Err(), show(a.App, c, writeCheckup)); err != nil || c.OK {
 				return err
 			}
 			return cmdline.Failed
@@ -92,7 +92,7 @@ if something would stop a run. No model is called without --call.`,
 	return a.reports(a.trusts(cmd))
 }
 
-func (a *App) examine(ctx context.Context, c *checkup, call, checks bool) {
+func (a setupCommands) examine(ctx context.Context, c *checkup, call, checks bool) {
 	version, err := git.Version(ctx)
 	if !c.judge("git", err, version, "install git 2.38 or later, and put it on the PATH") {
 		return
@@ -221,7 +221,7 @@ func tryAgent(ctx context.Context, router provider.Router, req agent.Request, ca
 	return detail + " answered", err
 }
 
-func (a *App) examineForge(ctx context.Context, c *checkup, p *project.Project, cfg *config.Config) {
+func (a setupCommands) examineForge(ctx context.Context, c *checkup, p *project.Project, cfg *config.Config) {
 	ctx, cancel := context.WithTimeout(ctx, forgePatience)
 	defer cancel()
 	remote, err := remoteOf(ctx, p, cfg)

@@ -63,7 +63,7 @@ func missingInstaller(plan cleancopy.Plan) string {
 }
 
 // tryChecks runs set-up and the checks on the last commit, as a run does on its base.
-func (a *App) tryChecks(ctx context.Context, c *checkup, p *project.Project, cfg *config.Config) {
+func (a setupCommands) tryChecks(ctx context.Context, c *checkup, p *project.Project, cfg *config.Config) {
 	c.Checks = slices.DeleteFunc(c.Checks, func(d diagnosis) bool { return d.Name == "checks" && d.Status == healthy })
 	head, _ := p.Repo.Commit("HEAD") // a new repository has the empty tree
 	clean, err := a.openCopy(ctx, p, cfg)

@@ -29,7 +29,7 @@ type evalOptions struct {
 	starter                  bool
 }
 
-func (a *App) evalCommand() *cobra.Command {
+func (a evalCommands) evalCommand() *cobra.Command {
 	var opts evalOptions
 	cmd := &cobra.Command{
 		Use:   "eval [case...]",
@@ -75,7 +75,7 @@ reused, so each case costs a whole review.`,
 	return a.reports(a.trusts(cmd))
 }
 
-func (a *App) eval(ctx context.Context, p *project.Project, cfg *config.Config, names []string, opts evalOptions) error {
+func (a evalCommands) eval(ctx context.Context, p *project.Project, cfg *config.Config, names []string, opts evalOptions) error {
 	cfg.UseProvider(opts.provider)
 	if opts.prove != "" && len(names) > 0 {
 		return errors.New("--prove chooses its own cases: name none")
@@ -160,7 +160,7 @@ func (a *App) eval(ctx context.Context, p *project.Project, cfg *config.Config, 
 		summary.Objections = eval.Objections(summary.Result, summary.Without.Result)
 	}
 	fmt.Fprintln(a.Stderr)
-	if err := show(a, summary, eval.Print); err != nil {
+	if err := show(a.App, summary, eval.Print); err != nil {
 		return err
 	}
 	switch {
@@ -175,7 +175,7 @@ func (a *App) eval(ctx context.Context, p *project.Project, cfg *config.Config, 
 }
 
 // admit lets a learned rule block, unless its eval has objections.
-func (a *App) admit(p *project.Project, id string, objections []string) error {
+func (a evalCommands) admit(p *project.Project, id string, objections []string) error {
 	if len(objections) > 0 {
 		fmt.Fprintf(a.Stderr, "\n%s is not proved: %s. Narrow it and try again, or: aes memory forget %[1]s\n", text.Line(id, 0), text.Line(strings.Join(objections, "; "), 0))
 		return cmdline.Failed

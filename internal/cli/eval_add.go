@@ -14,7 +14,7 @@ import (
 	"aes/internal/review/eval"
 )
 
-func (a *App) evalAddCommand() *cobra.Command {
+func (a evalCommands) evalAddCommand() *cobra.Command {
 	var c eval.Case
 	var scope review.Scope
 	cmd := &cobra.Command{
@@ -50,7 +50,7 @@ func (a *App) evalAddCommand() *cobra.Command {
 				Name string `json:"name"`
 				Dir  string `json:"dir"`
 			}
-			return show(a, saved{c.Name, dir}, func(w io.Writer, s saved) {
+			return show(a.App, saved{c.Name, dir}, func(w io.Writer, s saved) {
 				fmt.Fprintf(w, "Saved %s/%s. To try it: aes eval %[2]s\n", eval.Dir, s.Name)
 			})
 		}),

@@ -11,7 +11,7 @@ import (
 )
 
 // evalStarter measures the user's agent on a fresh copy of the demo app.
-func (a *App) evalStarter(ctx context.Context, names []string, opts evalOptions) error {
+func (a evalCommands) evalStarter(ctx context.Context, names []string, opts evalOptions) error {
 	top, err := os.MkdirTemp("", "aes-starter-")
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func (a *App) evalStarter(ctx context.Context, names []string, opts evalOptions)
 
 // starterConfig is the user's own settings, with the agents of the checkout that
 // they are in, if any. Its reviewers and checks would mean nothing to the demo app.
-func (a *App) starterConfig(ctx context.Context, app *project.Project) (*config.Config, error) {
+func (a evalCommands) starterConfig(ctx context.Context, app *project.Project) (*config.Config, error) {
 	cfg, err := config.Load(app.Checkout)
 	if err != nil {
 		return nil, err

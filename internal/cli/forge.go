@@ -22,11 +22,11 @@ func (a *App) openForge(ctx context.Context, p *project.Project) (forge.Forge, s
 	address := slices.DeleteFunc(cfg.TrustedSettings(false), func(power config.TrustedSetting) bool { return power.Key != "forge.url" })
 	remote := cfg.Git.Remote
 	if remote == "" {
-		if remote, err = p.Repo.Remote(ctx, ""); err != nil || remote == "" {
+		if remote, err = p.Repo.Remotes().ForBranch(ctx, ""); err != nil || remote == "" {
 			return nil, "", cmp.Or(err, errors.New("the repository has no remote: add the forge's with `git remote add origin URL`"))
 		}
 	}
-	url, err := p.Repo.RemoteURL(ctx, remote)
+	url, err := p.Repo.Remotes().URL(ctx, remote)
 	if err != nil {
 		return nil, "", err
 	}
@@ -41,7 +41,7 @@ func remoteOf(ctx context.Context, p *project.Project, cfg *config.Config) (stri
 	if cfg.Git.Remote != "" {
 		return cfg.Git.Remote, nil
 	}
-	return p.Repo.Remote(ctx, cfg.Git.Base)
+	return p.Repo.Remotes().ForBranch(ctx, cfg.Git.Base)
 }
 
 // forgeKind says what is known of the forge without the network.
@@ -50,6 +50,6 @@ func forgeKind(ctx context.Context, p *project.Project, cfg *config.Config) stri
 	if err != nil || remote == "" {
 		return ""
 	}
-	url, _ := p.Repo.RemoteURL(ctx, remote) // no address names no forge
+	url, _ := p.Repo.Remotes().URL(ctx, remote) // no address names no forge
 	return cmp.Or(cfg.Forge.Kind, forge.Guess(url))
 }

@@ -23,7 +23,7 @@ func (a *App) useGateways(ctx context.Context, p *project.Project, cfg *config.C
 }
 
 // useBaseGateways is [App.useGateways] for a review, which the work under review must not configure.
-func (a *App) useBaseGateways(ctx context.Context, p *project.Project, s subject, opts reviewOptions) error {
+func (a reviewCommands) useBaseGateways(ctx context.Context, p *project.Project, s subject, opts reviewOptions) error {
 	if opts.scannersOnly() {
 		return nil
 	}

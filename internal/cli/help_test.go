@@ -36,3 +36,11 @@ func TestEveryCommandThatReportsTakesJSON(t *testing.T) {
 	}
 	walk(new(App).root())
 }
+
+func TestEveryCommandIsUnderAHeading(t *testing.T) {
+	for _, cmd := range new(App).root().Commands() {
+		if !cmd.Hidden && cmd.GroupID == "" {
+			t.Errorf("%s is in no group of the help: add it in addCommands", cmd.CommandPath())
+		}
+	}
+}

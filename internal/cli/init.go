@@ -40,7 +40,7 @@ type survey struct {
 	Next      string   `json:"next"`
 }
 
-func (a *App) initCommand() *cobra.Command {
+func (a setupCommands) initCommand() *cobra.Command {
 	var chosen string
 	cmd := &cobra.Command{
 		Use:   "init",
@@ -54,14 +54,14 @@ in .aes. No file is overwritten. aes also works without them.`,
 			if err != nil {
 				return err
 			}
-			return show(a, found, writeSurvey)
+			return show(a.App, found, writeSurvey)
 		}),
 	}
 	cmd.Flags().StringVar(&chosen, "provider", "", "write this agent into the config")
 	return a.reports(cmd)
 }
 
-func (a *App) initialise(ctx context.Context, p *project.Project, chosen string) (survey, error) {
+func (a setupCommands) initialise(ctx context.Context, p *project.Project, chosen string) (survey, error) {
 	cfg, err := config.Load(p.Checkout)
 	if err != nil {
 		return survey{}, err
@@ -154,7 +154,7 @@ func createFile(root *os.Root, name, content string) error {
 }
 
 // askProvider lets a person in a terminal choose among several agents.
-func (a *App) askProvider(ctx context.Context, agents []string) (string, error) {
+func (a setupCommands) askProvider(ctx context.Context, agents []string) (string, error) {
 	terminal := func(stream any) bool {
 		file, ok := stream.(*os.File)
 		return ok && term.IsTerminal(file.Fd())

@@ -18,7 +18,7 @@ import (
 
 // runInteractive runs a spec with its progress on stderr. In a terminal it asks for
 // what the run waits for, and goes on.
-func (a *App) runInteractive(ctx context.Context, p *project.Project, name string, cfg *config.Config, opts run.Options) (st status.Status, err error) {
+func (a runCommands) runInteractive(ctx context.Context, p *project.Project, name string, cfg *config.Config, opts run.Options) (st status.Status, err error) {
 	terminal := tui.Open(a.Stdin, a.Stderr)
 	began := time.Now()
 	execute := func(ctx context.Context, opts run.Options) { st, err = run.Execute(ctx, p, name, cfg, opts) }
@@ -60,7 +60,7 @@ func (a *App) runInteractive(ctx context.Context, p *project.Project, name strin
 }
 
 // askUser records a person's word on a run that waits, and reports whether it can go on.
-func (a *App) askUser(ctx context.Context, terminal *tui.Terminal, p *project.Project, st status.Status) (bool, error) {
+func (a runCommands) askUser(ctx context.Context, terminal *tui.Terminal, p *project.Project, st status.Status) (bool, error) {
 	runs := store.In(p)
 	person := run.Person{Project: p}
 	before, err := runs.Log(st.Spec)

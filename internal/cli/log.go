@@ -17,7 +17,7 @@ type eventList struct {
 	Events []journal.Record `json:"events"`
 }
 
-func (a *App) logCommand() *cobra.Command {
+func (a viewCommands) logCommand() *cobra.Command {
 	return a.reports(&cobra.Command{
 		Use:     "log <spec>",
 		Short:   "Show all that happened in a run",
@@ -28,7 +28,7 @@ func (a *App) logCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return show(a, eventList{records}, func(w io.Writer, list eventList) {
+			return show(a.App, eventList{records}, func(w io.Writer, list eventList) {
 				for _, r := range list.Events {
 					ui.Log(w, r)
 				}

@@ -21,7 +21,7 @@ import (
 	"aes/internal/project"
 )
 
-func (a *App) mcpCommand() *cobra.Command {
+func (a mcpCommands) mcpCommand() *cobra.Command {
 	var scopeFile string
 	cmd := &cobra.Command{
 		Use:   "mcp",
@@ -42,7 +42,7 @@ Your editor or agent starts it. The agents that aes starts get it by themselves.
 	return cmd
 }
 
-func (a *App) serveEditor(ctx context.Context, p *project.Project, _ []string) error {
+func (a mcpCommands) serveEditor(ctx context.Context, p *project.Project, _ []string) error {
 	allowed, err := policy.Load(p.ReadFile)
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func (a *App) serveEditor(ctx context.Context, p *project.Project, _ []string) e
 	return mcp.Serve(ctx, a.Stdin, a.Stdout, version(), append(set.Tools(), statusTool()), []tool.Tool{reviewTool(p.Repo.Dir)})
 }
 
-func (a *App) serveAgent(ctx context.Context, scopeFile string) error {
+func (a mcpCommands) serveAgent(ctx context.Context, scopeFile string) error {
 	var scope query.Scope
 	data, err := os.ReadFile(scopeFile)
 	if err == nil {

@@ -31,7 +31,7 @@ type pruning struct {
 	Removed bool          `json:"removed"`
 }
 
-func (a *App) memoryCommand() *cobra.Command {
+func (a memoryCommands) memoryCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "memory",
 		Short: "Read and tend what aes has learned, here and across your projects",
@@ -82,7 +82,7 @@ A run's lessons arrive here when its branch is merged. Nothing is committed.`,
 	return root
 }
 
-func (a *App) onMemory(action memoryAction) func(*cobra.Command, []string) error {
+func (a memoryCommands) onMemory(action memoryAction) func(*cobra.Command, []string) error {
 	return inCheckout(func(ctx context.Context, p *project.Project, args []string) error {
 		m, err := memory.Load(p.ReadFile)
 		if err != nil {
@@ -96,7 +96,7 @@ func (a *App) onMemory(action memoryAction) func(*cobra.Command, []string) error
 }
 
 // onLesson makes a change to the lesson whose id is the argument.
-func (a *App) onLesson(done string, change func(*memory.Memory, string) (memory.Entry, error)) memoryAction {
+func (a memoryCommands) onLesson(done string, change func(*memory.Memory, string) (memory.Entry, error)) memoryAction {
 	return func(_ context.Context, p *project.Project, m *memory.Memory, args []string) error {
 		id, err := lessonID(m, args[0])
 		if err != nil {
@@ -131,7 +131,7 @@ func lessonID(m *memory.Memory, typed string) (string, error) {
 	return "", fmt.Errorf("no lesson has the id %.40q: the nearest is %s, and `aes memory list` shows them all", typed, entryName(near))
 }
 
-func (a *App) addLesson(p *project.Project, m *memory.Memory, lesson memory.Lesson, user bool) error {
+func (a memoryCommands) addLesson(p *project.Project, m *memory.Memory, lesson memory.Lesson, user bool) error {
 	if user {
 		entry, err := m.AddKnowledge(lesson)
 		if err != nil {
@@ -149,12 +149,12 @@ func (a *App) addLesson(p *project.Project, m *memory.Memory, lesson memory.Less
 	return a.showChanged("Added to", memory.Entry{Lesson: kept, Source: rules.LessonDir + "/" + kept.File})
 }
 
-func (a *App) memoryStats(ctx context.Context, p *project.Project, m *memory.Memory, _ []string) error {
+func (a memoryCommands) memoryStats(ctx context.Context, p *project.Project, m *memory.Memory, _ []string) error {
 	files, err := checkoutPaths(ctx, p)
 	if err != nil {
 		return err
 	}
-	return show(a, lessonList[memory.Stat]{m.Stats(p, files)}, func(w io.Writer, list lessonList[memory.Stat]) {
+	return show(a.App, lessonList[memory.Stat]{m.Stats(p, files)}, func(w io.Writer, list lessonList[memory.Stat]) {
 		for _, s := range list.Lessons {
 			fmt.Fprintf(w, "%s\n  sent %d, cited %d; %s\n", entryName(s.Entry), s.Sent, s.Cited, text.Line(s.Origin, 0))
 			if s.Dead != "" {
@@ -170,7 +170,7 @@ func (a *App) memoryStats(ctx context.Context, p *project.Project, m *memory.Mem
 	})
 }
 
-func (a *App) prune(ctx context.Context, p *project.Project, m *memory.Memory, apply bool) error {
+func (a memoryCommands) prune(ctx context.Context, p *project.Project, m *memory.Memory, apply bool) error {
 	files, err := checkoutPaths(ctx, p)
 	if err != nil {
 		return err
@@ -186,7 +186,7 @@ func (a *App) prune(ctx context.Context, p *project.Project, m *memory.Memory, a
 			return err
 		}
 	}
-	return show(a, result, func(w io.Writer, result pruning) {
+	return show(a.App, result, func(w io.Writer, result pruning) {
 		for _, s := range result.Lessons {
 			fmt.Fprintf(w, "%s\n  %s\n", entryName(s.Entry), text.Line(s.Prune, 0))
 		}
@@ -215,17 +215,17 @@ func checkoutPaths(ctx context.Context, p *project.Project) ([]string, error) {
 
 func entryName(e memory.Entry) string { return text.Line(e.Section("").Name, 0) }
 
-func (a *App) showChanged(done string, entry memory.Entry) error {
-	return show(a, entry, func(w io.Writer, e memory.Entry) {
+func (a memoryCommands) showChanged(done string, entry memory.Entry) error {
+	return show(a.App, entry, func(w io.Writer, e memory.Entry) {
 		fmt.Fprintf(w, "%s %s: %s\n", done, text.Line(e.Source, 0), entryName(e))
 	})
 }
 
-func (a *App) showEntries(entries []memory.Entry, none string) error {
+func (a memoryCommands) showEntries(entries []memory.Entry, none string) error {
 	for i := range entries {
 		entries[i].Text = secret.Redact(entries[i].Text)
 	}
-	return show(a, lessonList[memory.Entry]{entries}, func(w io.Writer, _ lessonList[memory.Entry]) {
+	return show(a.App, lessonList[memory.Entry]{entries}, func(w io.Writer, _ lessonList[memory.Entry]) {
 		for _, e := range entries {
 			where := strings.Join(append([]string{e.Source}, e.Paths...), ", ")
 			if e.Advice {

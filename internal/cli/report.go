@@ -16,7 +16,7 @@ import (
 	"aes/internal/ui/web"
 )
 
-func (a *App) reportCommand() *cobra.Command {
+func (a viewCommands) reportCommand() *cobra.Command {
 	var output string
 	cmd := &cobra.Command{
 		Use:     "report <spec>",
@@ -43,7 +43,7 @@ func (a *App) reportCommand() *cobra.Command {
 			if err := os.WriteFile(file, page, 0o600); err != nil {
 				return fmt.Errorf("%w: name another file with -o", err)
 			}
-			return show(a, written{name, file}, func(w io.Writer, r written) {
+			return show(a.App, written{name, file}, func(w io.Writer, r written) {
 				fmt.Fprintf(w, "Wrote %s. It holds code and prompts: read it before you share it.\n", text.Line(r.File, 0))
 			})
 		}),

@@ -25,7 +25,7 @@ type resolved struct {
 	Case string `json:"case,omitempty"`
 }
 
-func (a *App) resolveCommand() *cobra.Command {
+func (a reviewCommands) resolveCommand() *cobra.Command {
 	var saveCase string
 	cmd := &cobra.Command{
 		Use:   "resolve <id> fixed|issue|wontfix|wrong",
@@ -46,7 +46,7 @@ dismiss it until the code that it quotes changes.`,
 			if err != nil {
 				return err
 			}
-			return show(a, result, func(w io.Writer, r resolved) {
+			return show(a.App, result, func(w io.Writer, r resolved) {
 				fmt.Fprintln(w, text.Line(fmt.Sprintf("Resolved %s as %s. %s%s", r.ID, r.As, r.URL, r.Case), 0))
 			})
 		}),
@@ -55,7 +55,7 @@ dismiss it until the code that it quotes changes.`,
 	return a.reports(cmd)
 }
 
-func (a *App) resolve(ctx context.Context, p *project.Project, id, as, saveCase string) (resolved, error) {
+func (a reviewCommands) resolve(ctx context.Context, p *project.Project, id, as, saveCase string) (resolved, error) {
 	seen, err := review.Lookup(p, id)
 	if err != nil {
 		return resolved{}, err

@@ -46,7 +46,7 @@ func (o reviewOptions) scannersOnly() bool {
 
 var reviewFormats = []string{"text", "json", "markdown", "sarif"}
 
-func (a *App) reviewCommand() *cobra.Command {
+func (a reviewCommands) reviewCommand() *cobra.Command {
 	var opts reviewOptions
 	var cmd *cobra.Command
 	cmd = &cobra.Command{
@@ -104,7 +104,7 @@ and untracked files included.`,
 	return a.reports(a.trusts(cmd))
 }
 
-func (a *App) review(ctx context.Context, p *project.Project, opts reviewOptions, paths []string) error {
+func (a reviewCommands) review(ctx context.Context, p *project.Project, opts reviewOptions, paths []string) error {
 	find := a.localSubject
 	if opts.pr != 0 {
 		find = a.pullSubject
@@ -189,7 +189,7 @@ func alwaysCalled(panel []reviewers.Reviewer) []string {
 }
 
 // addPanel adds to a request the reviewers, their agent, and all that they judge by.
-func (a *App) addPanel(ctx context.Context, session *reviewSession, s subject, opts reviewOptions, req *review.Request) (err error) {
+func (a reviewCommands) addPanel(ctx context.Context, session *reviewSession, s subject, opts reviewOptions, req *review.Request) (err error) {
 	p := session.project
 	if err := a.sandboxNotices(ctx, session); err != nil {
 		return err
@@ -243,7 +243,7 @@ func (a *App) addPanel(ctx context.Context, session *reviewSession, s subject, o
 	return err
 }
 
-func (a *App) printReview(result review.Report, format string) error {
+func (a reviewCommands) printReview(result review.Report, format string) error {
 	switch format {
 	case "markdown":
 		_, err := io.WriteString(a.Stdout, report.Markdown(result))
@@ -252,5 +252,5 @@ func (a *App) printReview(result review.Report, format string) error {
 		return report.SARIF(a.Stdout, result, version())
 	}
 	a.json = format == "json"
-	return show(a, result, report.Text)
+	return show(a.App, result, report.Text)
 }

@@ -133,7 +133,7 @@ func runChecks(ctx context.Context, opts cleancopy.Options, tree cleancopy.Subje
 }
 
 // probes returns how the evaluator's probes are run on a change. The caller closes the runner.
-func (a *App) probes(ctx context.Context, s *reviewSession, change subject, opts cleancopy.Options, tree cleancopy.Subject) review.Probes {
+func (a reviewCommands) probes(ctx context.Context, s *reviewSession, change subject, opts cleancopy.Options, tree cleancopy.Subject) review.Probes {
 	refusal := probe.Refusal(s.cfg.Review.Probes, s.router.Sandbox.Confines(), change.foreign)
 	if refusal == "" {
 		// Set-up is run, which a review that only reads needs no trust for.

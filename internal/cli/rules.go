@@ -24,7 +24,7 @@ type appliedRule struct {
 	Why string `json:"why"`
 }
 
-func (a *App) rulesCommand() *cobra.Command {
+func (a viewCommands) rulesCommand() *cobra.Command {
 	return a.reports(&cobra.Command{
 		Use:   "rules [PATH...]",
 		Short: "Show the project's rule files, or those that apply to some paths, and why",
@@ -44,7 +44,7 @@ A folder stands for the files in it, and a file need not exist yet.`,
 			for _, warning := range list.Warnings {
 				a.warn(warning)
 			}
-			return show(a, list, func(w io.Writer, list ruleList) {
+			return show(a.App, list, func(w io.Writer, list ruleList) {
 				for _, r := range list.Rules {
 					fmt.Fprintf(w, "%s\n  %s\n", text.Line(r.Source, 0), text.Line(r.Why, 0))
 				}

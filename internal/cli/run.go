@@ -24,7 +24,7 @@ import (
 	"aes/internal/ui"
 )
 
-func (a *App) runCommand() *cobra.Command {
+func (a runCommands) runCommand() *cobra.Command {
 	var opts run.Options
 	var from, provider, logJSON string
 	var dryRun bool
@@ -93,7 +93,7 @@ branch aes/<spec>, in a worktree of its own. Running it again resumes.`,
 }
 
 // dryRun needs no trust, since it runs nothing that the project names.
-func (a *App) dryRun(ctx context.Context, p *project.Project, name, from, provider string, opts run.Options) error {
+func (a runCommands) dryRun(ctx context.Context, p *project.Project, name, from, provider string, opts run.Options) error {
 	cfg, err := p.Config()
 	if err != nil {
 		return err
@@ -109,7 +109,7 @@ func (a *App) dryRun(ctx context.Context, p *project.Project, name, from, provid
 	if err != nil {
 		return err
 	}
-	return show(a, outlook, ui.Outlook)
+	return show(a.App, outlook, ui.Outlook)
 }
 
 // namesIssue reports whether --from is a web address, or a number that no file is named.
@@ -123,7 +123,7 @@ func namesIssue(from string) bool {
 }
 
 // issue returns the text and the number of an issue on the project's forge.
-func (a *App) issue(ctx context.Context, p *project.Project, ref string) (string, int, error) {
+func (a runCommands) issue(ctx context.Context, p *project.Project, ref string) (string, int, error) {
 	host, _, err := a.openForge(ctx, p)
 	if err != nil {
 		return "", 0, fmt.Errorf("cannot read the issue: %w", err)
@@ -133,7 +133,7 @@ func (a *App) issue(ctx context.Context, p *project.Project, ref string) (string
 }
 
 // execute runs a spec with its progress on stderr.
-func (a *App) execute(ctx context.Context, p *project.Project, name string, cfg *config.Config, opts run.Options) (status.Status, error) {
+func (a runCommands) execute(ctx context.Context, p *project.Project, name string, cfg *config.Config, opts run.Options) (status.Status, error) {
 	h, err := store.In(p).History(name)
 	if err != nil {
 		return status.Status{}, err
@@ -152,7 +152,7 @@ func (a *App) execute(ctx context.Context, p *project.Project, name string, cfg 
 	st, err := a.runInteractive(ctx, p, name, cfg, opts)
 	if err != nil && st.State != "" {
 		if a.json {
-			_ = show(a, st, ui.Status) // the run's own error matters more
+			_ = show(a.App, st, ui.Status) // the run's own error matters more
 		}
 		err = fmt.Errorf("%w\nThe work so far is kept. To go on: aes run %s", err, name)
 	}
@@ -160,9 +160,9 @@ func (a *App) execute(ctx context.Context, p *project.Project, name string, cfg 
 }
 
 // conclude reports how a run ended, and turns that into the exit code.
-func (a *App) conclude(st status.Status) error {
+func (a runCommands) conclude(st status.Status) error {
 	fmt.Fprintln(a.Stderr)
-	if err := show(a, st, ui.Status); err != nil {
+	if err := show(a.App, st, ui.Status); err != nil {
 		return err
 	}
 	return cmdline.ExitFor(st.State)

@@ -7,7 +7,7 @@ import (
 	"aes/internal/config"
 )
 
-func (a *App) schemaCommand() *cobra.Command {
+func (a setupCommands) schemaCommand() *cobra.Command {
 	return a.reports(&cobra.Command{
 		Use:     "schema",
 		Short:   "Print the JSON Schema of the config, for editors",

@@ -12,7 +12,7 @@ import (
 	"aes/internal/ui/web"
 )
 
-func (a *App) serveCommand() *cobra.Command {
+func (a viewCommands) serveCommand() *cobra.Command {
 	var port uint16
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -29,7 +29,7 @@ printed address can read the runs and decide for you. The page never starts a ru
 			type address struct {
 				URL string `json:"url"`
 			}
-			if err := show(a, address{server.URL()}, func(w io.Writer, at address) { fmt.Fprintln(w, at.URL) }); err != nil {
+			if err := show(a.App, address{server.URL()}, func(w io.Writer, at address) { fmt.Fprintln(w, at.URL) }); err != nil {
 				return err
 			}
 			fmt.Fprintln(a.Stderr, "Open this address in a browser. Ctrl-C ends the server.")

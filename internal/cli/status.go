@@ -21,7 +21,7 @@ type runList struct {
 	Runs []status.Status `json:"runs"`
 }
 
-func (a *App) statusCommand() *cobra.Command {
+func (a viewCommands) statusCommand() *cobra.Command {
 	return a.reports(&cobra.Command{
 		Use:     "status [spec]",
 		Short:   "Show where a run stands and what to do next, or list the runs",
@@ -37,7 +37,7 @@ func (a *App) statusCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return show(a, st, func(w io.Writer, s status.Status) {
+				return show(a.App, st, func(w io.Writer, s status.Status) {
 					ui.Status(w, s)
 					ui.Shares(w, s.Shares)
 				})
@@ -50,7 +50,7 @@ func (a *App) statusCommand() *cobra.Command {
 					list.Runs = append(list.Runs, st)
 				}
 			}
-			return show(a, list, printRuns)
+			return show(a.App, list, printRuns)
 		}),
 	})
 }

@@ -29,7 +29,7 @@ type subject struct {
 	pull   forge.Change
 }
 
-func (a *App) localSubject(ctx context.Context, p *project.Project, opts reviewOptions, paths []string) (s subject, err error) {
+func (a reviewCommands) localSubject(ctx context.Context, p *project.Project, opts reviewOptions, paths []string) (s subject, err error) {
 	if s.cfg, err = p.Config(); err != nil {
 		return s, err
 	}
@@ -51,7 +51,7 @@ func (a *App) localSubject(ctx context.Context, p *project.Project, opts reviewO
 	}
 	s.series = p.Repo.Dir + s.HeadName
 	if s.BaseCommit != "" {
-		s.foreign, err = p.Repo.HasOthersCommits(ctx, s.BaseCommit+"..HEAD")
+		s.foreign, err = p.Repo.History().HasOthersCommits(ctx, s.BaseCommit+"..HEAD")
 		if err != nil {
 			return s, err
 		}
@@ -75,7 +75,7 @@ func (a *App) localSubject(ctx context.Context, p *project.Project, opts reviewO
 
 // pullSubject fetches a pull request. The checkout may hold that very change, so
 // its config only says where the forge is; all else comes from the base.
-func (a *App) pullSubject(ctx context.Context, p *project.Project, opts reviewOptions, _ []string) (s subject, err error) {
+func (a reviewCommands) pullSubject(ctx context.Context, p *project.Project, opts reviewOptions, _ []string) (s subject, err error) {
 	var remote string
 	if s.forge, remote, err = a.openForge(ctx, p); err != nil {
 		return s, err
@@ -83,10 +83,10 @@ func (a *App) pullSubject(ctx context.Context, p *project.Project, opts reviewOp
 	if s.pull, err = s.forge.Pull(ctx, opts.pr); err != nil {
 		return s, err
 	}
-	if s.rev, err = p.Repo.Fetch(ctx, remote, "refs/heads/"+s.pull.Base); err != nil {
+	if s.rev, err = p.Repo.Remotes().Fetch(ctx, remote, "refs/heads/"+s.pull.Base); err != nil {
 		return s, err
 	}
-	if s.pull.HeadSHA, err = p.Repo.Fetch(ctx, remote, s.pull.HeadRef); err != nil {
+	if s.pull.HeadSHA, err = p.Repo.Remotes().Fetch(ctx, remote, s.pull.HeadRef); err != nil {
 		return s, err
 	}
 	fork, err := review.Fork(ctx, p.Repo, s.rev, s.pull.HeadSHA)

@@ -21,7 +21,7 @@ type taskList struct {
 	Warnings []string    `json:"warnings"`
 }
 
-func (a *App) tasksCommand() *cobra.Command {
+func (a viewCommands) tasksCommand() *cobra.Command {
 	ofSpec := onSpec(func(_ context.Context, p *project.Project, name string, _ []string) error {
 		plan, err := store.In(p).Plan(name)
 		if err != nil {
@@ -52,7 +52,7 @@ func (a *App) tasksCommand() *cobra.Command {
 	})
 }
 
-func (a *App) showTasks(file string, data []byte) error {
+func (a viewCommands) showTasks(file string, data []byte) error {
 	plan, err := spec.ParseTasks(file, data)
 	if err != nil {
 		return err
@@ -60,13 +60,13 @@ func (a *App) showTasks(file string, data []byte) error {
 	return a.showPlan(plan)
 }
 
-func (a *App) showPlan(plan *spec.Plan) error {
+func (a viewCommands) showPlan(plan *spec.Plan) error {
 	list := taskList{Tasks: plan.Tasks, Warnings: []string{}}
 	for i, warning := range plan.Warnings {
 		list.Warnings = append(list.Warnings, fmt.Sprintf("line %d: %s", warning.Line, warning.Message))
 		a.warn(list.Warnings[i])
 	}
-	return show(a, list, func(w io.Writer, _ taskList) {
+	return show(a.App, list, func(w io.Writer, _ taskList) {
 		done := 0
 		for _, group := range plan.Groups {
 			for i, task := range group.Tasks {

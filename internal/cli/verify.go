@@ -36,7 +36,7 @@ type verification struct {
 	policy *policy.Policy
 }
 
-func (a *App) verifyCommand() *cobra.Command {
+func (a reviewCommands) verifyCommand() *cobra.Command {
 	var scope review.Scope
 	cmd := &cobra.Command{
 		Use:   "verify [--base REF]",
@@ -56,7 +56,7 @@ Exit codes: 0 passed, 1 a check failed or the policy refuses the change,
 			if err != nil {
 				return err
 			}
-			if err := show(a, v, writeVerification); err != nil {
+			if err := show(a.App, v, writeVerification); err != nil {
 				return err
 			}
 			return map[string]error{"failed": cmdline.Failed, "needs-approval": cmdline.Waiting}[v.Verdict]
@@ -66,7 +66,7 @@ Exit codes: 0 passed, 1 a check failed or the policy refuses the change,
 	return a.reports(a.trusts(cmd))
 }
 
-func (a *App) verify(ctx context.Context, p *project.Project, scope review.Scope) (v verification, err error) {
+func (a reviewCommands) verify(ctx context.Context, p *project.Project, scope review.Scope) (v verification, err error) {
 	cfg, err := a.config(ctx, p, true)
 	if err != nil {
 		return v, err

@@ -116,20 +116,20 @@ func (s *session) fetch(ctx context.Context, checkout string) (cfg *config.Confi
 // fetchState also returns the remote's default branch.
 func (s *session) fetchState(ctx context.Context) (string, error) {
 	repo, ref := s.project.Repo, stateRef(s.Job.Spec)
-	usual, commit, err := repo.Advertised(ctx, ref)
+	usual, commit, err := repo.Remotes().Advertised(ctx, ref)
 	if err != nil {
 		return "", err
 	}
 	if commit == "" {
-		return usual, repo.Refresh(ctx)
+		return usual, repo.Remotes().Refresh(ctx)
 	}
-	if err := repo.Refresh(ctx, ref); err != nil {
+	if err := repo.Remotes().Refresh(ctx, ref); err != nil {
 		return "", err
 	}
 	if s.commit, err = repo.Resolve(ref); err != nil {
 		return "", err
 	}
-	sealed, err := repo.CommitBlob(s.commit, maxSealed)
+	sealed, err := repo.Objects().CommitBlob(s.commit, maxSealed)
 	if err != nil {
 		return "", refusal{fmt.Errorf("%s on the remote holds no run: delete it to start again: %w", ref, err)}
 	}
@@ -140,7 +140,7 @@ func (s *session) fetchState(ctx context.Context) (string, error) {
 }
 
 func (s *session) checkOut(ctx context.Context, branch string) (*config.Config, error) {
-	if found, err := s.project.Repo.Show(ctx, branch); err != nil {
+	if found, err := s.project.Repo.Remotes().Show(ctx, branch); err != nil {
 		return nil, err
 	} else if !found {
 		return nil, refusal{fmt.Errorf("the remote has no %s: push it, or name another with --base", cmp.Or(branch, "default")+" branch")}
@@ -259,11 +259,11 @@ func (s *session) save(ctx context.Context, r *run.Run) error {
 	if err != nil {
 		return refusal{err}
 	}
-	commit, err := s.project.Repo.BlobCommit(push, sealed, parent, "Hand over the run of "+s.Job.Spec)
+	commit, err := s.project.Repo.Objects().BlobCommit(push, sealed, parent, "Hand over the run of "+s.Job.Spec)
 	if err != nil {
 		return err
 	}
-	if err := s.project.Repo.Swap(push, stateRef(s.Job.Spec), s.commit, commit); err != nil {
+	if err := s.project.Repo.Remotes().Swap(push, stateRef(s.Job.Spec), s.commit, commit); err != nil {
 		return err
 	}
 	s.state, s.commit, s.unsaved = next, commit, false

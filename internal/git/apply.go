@@ -9,8 +9,8 @@ import (
 
 // Patch returns the change from one tree to another in the form that Apply and
 // `git apply` take, binary files included. No setting of the user's shapes it.
-func (r *Repo) Patch(ctx context.Context, from, to string, paths ...string) ([]byte, error) {
-	git := r.git()
+func (t Trees) Patch(ctx context.Context, from, to string, paths ...string) ([]byte, error) {
+	git := t.repo.git()
 	git.config = []string{"core.quotePath=true", "diff.suppressBlankEmpty=false"}
 	out := &cappedBuffer{}
 	_, err := git.stream(ctx, out, append([]string{
@@ -26,28 +26,28 @@ func (r *Repo) Patch(ctx context.Context, from, to string, paths ...string) ([]b
 
 // Apply returns the tree that a patch makes of another. The working tree and
 // the index stay as they are. A patch that does not fit is an *Error.
-func (r *Repo) Apply(ctx context.Context, tree string, patch []byte) (string, error) {
-	return r.editTree(ctx, tree, patch, "apply", "--cached", "--whitespace=nowarn", "--no-ignore-whitespace", "-")
+func (t Trees) Apply(ctx context.Context, tree string, patch []byte) (string, error) {
+	return t.edit(ctx, tree, patch, "apply", "--cached", "--whitespace=nowarn", "--no-ignore-whitespace", "-")
 }
 
 // Revert is Apply backwards: it returns the tree of which the patch makes this one.
-func (r *Repo) Revert(ctx context.Context, tree string, patch []byte) (string, error) {
-	return r.editTree(ctx, tree, patch, "apply", "--cached", "--reverse", "--whitespace=nowarn", "--no-ignore-whitespace", "-")
+func (t Trees) Revert(ctx context.Context, tree string, patch []byte) (string, error) {
+	return t.edit(ctx, tree, patch, "apply", "--cached", "--reverse", "--whitespace=nowarn", "--no-ignore-whitespace", "-")
 }
 
 // Prune returns a tree without the files or folders at slash-separated paths.
-func (r *Repo) Prune(ctx context.Context, tree string, names ...string) (string, error) {
-	return r.editTree(ctx, tree, nil, append([]string{"rm", "-r", "--cached", "--force", "--sparse", "--quiet", "--ignore-unmatch", "--"}, names...)...)
+func (t Trees) Prune(ctx context.Context, tree string, names ...string) (string, error) {
+	return t.edit(ctx, tree, nil, append([]string{"rm", "-r", "--cached", "--force", "--sparse", "--quiet", "--ignore-unmatch", "--"}, names...)...)
 }
 
-// editTree runs a git command on a temporary index that holds tree, and returns the result.
-func (r *Repo) editTree(ctx context.Context, tree string, stdin []byte, args ...string) (string, error) {
+// edit runs a git command on a temporary index that holds tree, and returns the result.
+func (t Trees) edit(ctx context.Context, tree string, stdin []byte, args ...string) (string, error) {
 	dir, cleanup, err := tempFiles(nil)
 	if err != nil {
 		return "", err
 	}
 	defer cleanup()
-	git := r.git()
+	git := t.repo.git()
 	git.env = append(git.env, "GIT_INDEX_FILE="+filepath.Join(dir, "index"))
 	git.config = []string{"core.splitIndex=false", "core.fsmonitor=false", "core.sparseCheckout=false"}
 	if err := git.run(ctx, "read-tree", tree); err != nil {

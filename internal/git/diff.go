@@ -49,7 +49,7 @@ func (r *Repo) Diff(ctx context.Context, from, to string, paths ...string) ([]Fi
 	for i, file := range files {
 		// Nor does a stray NUL byte make a text file binary.
 		size, _ := r.Size(file.New.ID)
-		if !file.Binary || !r.isText(file.Old) || size > maxTextSize || file.Old.ID == "" && !r.isText(file.New) {
+		if !file.Binary || !isText(r, file.Old) || size > maxTextSize || file.Old.ID == "" && !isText(r, file.New) {
 			continue
 		}
 		args := []string{"--text", from, to, "--", file.Path}
@@ -82,7 +82,7 @@ type wholeDiff struct {
 
 const maxTextSize = 8 << 20
 
-func (r *Repo) isText(entry Entry) bool {
+func isText(r *Repo, entry Entry) bool {
 	if entry.ID == "" {
 		return true
 	}
@@ -175,8 +175,8 @@ func parseDiff(out []byte) ([]FileDiff, error) {
 	return files, nil
 }
 
-// MergeText joins two edits of one text. It reports false if they conflict.
-func (r *Repo) MergeText(ctx context.Context, base, ours, theirs []byte) ([]byte, bool, error) {
+// Text joins two edits of one text. It reports false if they conflict.
+func (m Merges) Text(ctx context.Context, base, ours, theirs []byte) ([]byte, bool, error) {
 	dir, cleanup, err := tempFiles(map[string][]byte{"base": base, "ours": ours, "theirs": theirs})
 	if err != nil {
 		return nil, false, err

@@ -12,8 +12,8 @@ import (
 // driversFromHere returns settings under which the user's filters start in r's own folder, and their merge
 // drivers in an empty one, since some write there. Git starts them in the working tree that it works on, where `./clean.sh` or
 // `python -m strip` would find what an agent wrote, and run it with nothing around it.
-func (r *Repo) driversFromHere(ctx context.Context) ([]string, error) {
-	settings, err := r.configuration(ctx)
+func driversFromHere(ctx context.Context, r *Repo) ([]string, error) {
+	settings, err := configuration(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func (r *Repo) driversFromHere(ctx context.Context) ([]string, error) {
 		case section == "filter" && field == "process": // it has no placeholders
 			moved = append(moved, s.key+"="+strings.ReplaceAll(here, "%%", "%")+s.value)
 		case section == "merge" && field == "driver":
-			moved = append(moved, s.key+"="+inEmptyFolder(r.withOwnScripts(s.value)))
+			moved = append(moved, s.key+"="+inEmptyFolder(withOwnScripts(r, s.value)))
 		}
 	}
 	return moved, nil
@@ -44,7 +44,7 @@ func inEmptyFolder(driver string) string {
 }
 
 // withOwnScripts returns a command with each word that names a file of r's own folder made a full path.
-func (r *Repo) withOwnScripts(command string) string {
+func withOwnScripts(r *Repo, command string) string {
 	words := strings.Split(command, " ")
 	for i, word := range words {
 		file := filepath.Join(r.Dir, word)
@@ -55,11 +55,11 @@ func (r *Repo) withOwnScripts(command string) string {
 	return strings.Join(words, " ")
 }
 
-// merger returns the git for a merge that is only tried, whose drivers must not write to r's folder either.
-func (r *Repo) merger(ctx context.Context) (git command, err error) {
-	git = r.git()
+// merger returns the git for a merge that is only tried, whose drivers must not write to the repository's folder either.
+func (m Merges) merger(ctx context.Context) (git command, err error) {
+	git = m.repo.git()
 	if git.drivers == nil {
-		git.drivers, err = r.driversFromHere(ctx)
+		git.drivers, err = driversFromHere(ctx, m.repo)
 	}
 	return git, err
 }

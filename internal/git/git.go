@@ -17,7 +17,8 @@ import (
 	"aes/internal/proc"
 )
 
-// Repo is one working tree of a repository. Close it after use.
+// Repo is one working tree of a repository. It reads commits, trees and refs itself, and
+// has the other jobs in Remotes, Trees, History, Merges, Objects and Worktrees. Close it after use.
 type Repo struct {
 	Dir       string // the top of the working tree
 	GitDir    string // this working tree's own git directory
@@ -88,7 +89,7 @@ func (r *Repo) porcelain() command { return command{dir: r.Dir, hooks: true} }
 
 // Linked returns another working tree of the repository, in which agents may write. It is closed with r.
 func (r *Repo) Linked(ctx context.Context, dir, gitDir string) (*Repo, error) {
-	drivers, err := r.driversFromHere(ctx)
+	drivers, err := driversFromHere(ctx, r)
 	return &Repo{Dir: dir, GitDir: gitDir, CommonDir: r.CommonDir, objects: r.objects, drivers: drivers}, err
 }
 

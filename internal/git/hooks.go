@@ -36,7 +36,7 @@ type configuredHook struct {
 
 // Hooks reads where the hooks of r's working tree are.
 func (r *Repo) Hooks(ctx context.Context) (Hooks, error) {
-	settings, err := r.configuration(ctx)
+	settings, err := configuration(ctx, r)
 	if err != nil {
 		return Hooks{}, err
 	}

@@ -29,7 +29,7 @@ type Index struct {
 // NewIndex starts a private index from the real one. Untracked files at the
 // ignored paths stay out of its snapshots. Close it after use.
 func (r *Repo) NewIndex(ctx context.Context, ignored []string) (*Index, error) {
-	excludes := append(r.userExcludes(ctx), "\n"+cacheIgnores...)
+	excludes := append(userExcludes(ctx, r), "\n"+cacheIgnores...)
 	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
 	for _, name := range ignored {
 		excludes = append(excludes, "/"+escape.Replace(name)+"\n"...)

@@ -17,22 +17,22 @@ func PushLine(branch, commit, old string) string {
 }
 
 // uploadLargeFiles does the work of Git LFS's pre-push hook, if the repository keeps any such files.
-func (r *Repo) uploadLargeFiles(ctx context.Context, remote, branch, commit, old string) error {
+func (r Remotes) uploadLargeFiles(ctx context.Context, remote, branch, commit, old string) error {
 	if _, err := exec.LookPath("git-lfs"); err != nil {
 		return nil //nolint:nilerr // CheckFilters has refused a repository that needs it
 	}
-	storage, _ := r.git().text(ctx, "config", "lfs.storage")
+	storage, _ := r.repo.git().text(ctx, "config", "lfs.storage")
 	if storage == "" {
-		objects, _ := os.ReadDir(filepath.Join(r.CommonDir, "lfs", "objects"))
+		objects, _ := os.ReadDir(filepath.Join(r.repo.CommonDir, "lfs", "objects"))
 		if len(objects) == 0 {
 			return nil
 		}
 	}
-	url, err := r.git().text(ctx, "remote", "get-url", "--push", "--", remote)
+	url, err := r.repo.git().text(ctx, "remote", "get-url", "--push", "--", remote)
 	if err != nil {
 		url = remote // git.remote may be an address
 	}
-	git := r.porcelain()
+	git := r.repo.porcelain()
 	git.stdin = strings.NewReader(PushLine(branch, commit, old))
 	return git.run(ctx, "lfs", "pre-push", remote, url)
 }

@@ -14,7 +14,7 @@ func TestLargeFilesAreThoseThatOnlyThisCloneHas(t *testing.T) {
 	add := func(digit string, stored bool) string {
 		id := strings.Repeat(digit, 64)
 		files := map[string]string{filepath.Join(f.Dir, digit+".bin"): "version https://git-lfs.github.com/spec/v1\noid sha256:" + id + "\nsize 1\n"}
-		if place, err := f.LargeFilePath(t.Context(), id); err != nil {
+		if place, err := f.Objects().LargeFilePath(t.Context(), id); err != nil {
 			t.Fatal(err)
 		} else if stored {
 			files[place] = digit
@@ -40,12 +40,12 @@ func TestLargeFilesAreThoseThatOnlyThisCloneHas(t *testing.T) {
 	head := add("c", false)
 
 	for _, id := range []string{head, head + "^{tree}"} {
-		places, err := f.LargeFiles(t.Context(), []string{id}, base)
+		places, err := f.Objects().LargeFiles(t.Context(), []string{id}, base)
 		if got := slices.Collect(maps.Keys(places)); err != nil || !slices.Equal(got, []string{strings.Repeat("b", 64)}) {
 			t.Errorf("from %s: got %v, %v", id, got, err)
 		}
 	}
-	if place, err := f.LargeFilePath(t.Context(), "../config"); err == nil {
+	if place, err := f.Objects().LargeFilePath(t.Context(), "../config"); err == nil {
 		t.Errorf("a name that is no id has the place %s", place)
 	}
 }

@@ -133,8 +133,8 @@ func (o *objects) header() (header, error) {
 
 // CopyEach hands the content of each file to use, which must not read from the
 // repository. All are asked for at once, so that none waits for a round trip.
-func (r *Repo) CopyEach(files []Entry, use func(Entry, io.Reader) error) error {
-	o := r.objects
+func (objs Objects) CopyEach(files []Entry, use func(Entry, io.Reader) error) error {
+	o := objs.repo.objects
 	return o.each("contents", files, func(file Entry, h header) error {
 		body := &objectReader{io.LimitedReader{R: o.reply, N: h.size}}
 		if err := use(file, body); err != nil {
@@ -146,8 +146,8 @@ func (r *Repo) CopyEach(files []Entry, use func(Entry, io.Reader) error) error {
 }
 
 // FilesUpTo returns the files of at most limit bytes, in one round trip.
-func (r *Repo) FilesUpTo(files []Entry, limit int64) (small []Entry, err error) {
-	err = r.objects.each("info", files, func(file Entry, h header) error {
+func (o Objects) FilesUpTo(files []Entry, limit int64) (small []Entry, err error) {
+	err = o.repo.objects.each("info", files, func(file Entry, h header) error {
 		if h.size <= limit {
 			small = append(small, file)
 		}

@@ -13,7 +13,7 @@ import (
 const modeFile = "100644"
 
 // Overlay returns a tree with files laid over it. An entry with no ID deletes its path.
-func (r *Repo) Overlay(ctx context.Context, tree string, entries []Entry) (string, error) {
+func (t Trees) Overlay(ctx context.Context, tree string, entries []Entry) (string, error) {
 	if len(entries) == 0 {
 		return tree, nil
 	}
@@ -25,14 +25,14 @@ func (r *Repo) Overlay(ctx context.Context, tree string, entries []Entry) (strin
 			fmt.Fprintf(&additions, "%s %s\t%s\x00", entry.Mode, entry.ID, entry.Path)
 		}
 	}
-	return r.editTree(ctx, tree, []byte(deletions.String()+additions.String()), "update-index", "--replace", "-z", "--index-info")
+	return t.edit(ctx, tree, []byte(deletions.String()+additions.String()), "update-index", "--replace", "-z", "--index-info")
 }
 
 // OverlayFiles is Overlay for plain files, given by path.
-func (r *Repo) OverlayFiles(ctx context.Context, tree string, files map[string][]byte) (string, error) {
+func (t Trees) OverlayFiles(ctx context.Context, tree string, files map[string][]byte) (string, error) {
 	var entries []Entry
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		git := r.git()
+		git := t.repo.git()
 		git.stdin = bytes.NewReader(files[name])
 		id, err := git.text(ctx, "hash-object", "-w", "--stdin", "--path="+name)
 		if err != nil {
@@ -40,12 +40,12 @@ func (r *Repo) OverlayFiles(ctx context.Context, tree string, files map[string][
 		}
 		entries = append(entries, Entry{Path: name, Mode: modeFile, ID: id})
 	}
-	return r.Overlay(ctx, tree, entries)
+	return t.Overlay(ctx, tree, entries)
 }
 
 // PickChanges returns the tree from with those of its changes towards the tree to that match.
-func (r *Repo) PickChanges(ctx context.Context, from, to string, match func(Change) bool) (string, error) {
-	changes, err := r.Changes(from, to)
+func (t Trees) PickChanges(ctx context.Context, from, to string, match func(Change) bool) (string, error) {
+	changes, err := t.repo.Changes(from, to)
 	if err != nil {
 		return "", err
 	}
@@ -58,5 +58,5 @@ func (r *Repo) PickChanges(ctx context.Context, from, to string, match func(Chan
 	if len(entries) == len(changes) {
 		return to, nil
 	}
-	return r.Overlay(ctx, from, entries)
+	return t.Overlay(ctx, from, entries)
 }

@@ -9,20 +9,20 @@ import (
 )
 
 // Pack writes a pack of the given commits and trees, less all that the commit base holds.
-func (r *Repo) Pack(ctx context.Context, w io.Writer, ids []string, base string) error {
-	commit, err := r.Commit(base)
+func (o Objects) Pack(ctx context.Context, w io.Writer, ids []string, base string) error {
+	commit, err := o.repo.Commit(base)
 	if err != nil {
 		return err
 	}
-	git := r.git()
+	git := o.repo.git()
 	git.stdin = strings.NewReader(strings.Join(ids, "\n") + "\n^" + commit.ID + "\n^" + commit.Tree + "\n")
 	_, err = git.stream(ctx, w, "pack-objects", "--quiet", "--revs", "--stdout")
 	return err
 }
 
 // Unpack stores the objects of a pack.
-func (r *Repo) Unpack(ctx context.Context, pack []byte) error {
-	git := r.git()
+func (o Objects) Unpack(ctx context.Context, pack []byte) error {
+	git := o.repo.git()
 	git.stdin = bytes.NewReader(pack)
 	return git.run(ctx, "unpack-objects", "-q")
 }

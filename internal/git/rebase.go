@@ -8,22 +8,22 @@ import (
 )
 
 // CommitsNotIn returns the commits that tips reach and none of others does, oldest first.
-func (r *Repo) CommitsNotIn(ctx context.Context, tips []string, others ...string) ([]Commit, error) {
-	return r.revList(ctx, nil, tips, others)
+func (h History) CommitsNotIn(ctx context.Context, tips []string, others ...string) ([]Commit, error) {
+	return h.revList(ctx, nil, tips, others)
 }
 
-func (r *Repo) revList(ctx context.Context, flags, tips, others []string) ([]Commit, error) {
+func (h History) revList(ctx context.Context, flags, tips, others []string) ([]Commit, error) {
 	if len(tips) == 0 {
 		return nil, nil
 	}
 	others = slices.DeleteFunc(slices.Clone(others), func(id string) bool { return id == "" })
-	ids, err := r.git().text(ctx, slices.Concat([]string{"rev-list", "--reverse", "--topo-order"}, flags, tips, []string{"--not"}, others, []string{"--"})...)
+	ids, err := h.repo.git().text(ctx, slices.Concat([]string{"rev-list", "--reverse", "--topo-order"}, flags, tips, []string{"--not"}, others, []string{"--"})...)
 	if err != nil {
 		return nil, err
 	}
 	var commits []Commit
 	for id := range strings.FieldsSeq(ids) {
-		commit, err := r.Commit(id)
+		commit, err := h.repo.Commit(id)
 		if err != nil {
 			return nil, err
 		}
@@ -52,13 +52,13 @@ type Rebased struct {
 // Rebase makes the copies, and moves no ref and no file. Merges become plain
 // commits, and a commit that adds nothing is dropped. One that conflicts is
 // joined to the next, so only a conflict that lasts to Head is a ConflictError.
-func (r *Repo) Rebase(ctx context.Context, req Rebase) (Rebased, error) {
+func (m Merges) Rebase(ctx context.Context, req Rebase) (Rebased, error) {
 	result := Rebased{Head: req.Onto, Copies: map[string]string{}}
-	own, err := r.revList(ctx, []string{"--first-parent"}, []string{req.Head}, append([]string{req.Onto}, req.Bases...))
+	own, err := m.repo.History().revList(ctx, []string{"--first-parent"}, []string{req.Head}, append([]string{req.Onto}, req.Bases...))
 	if err != nil {
 		return result, err
 	}
-	parent, err := r.Commit(req.Onto)
+	parent, err := m.repo.Commit(req.Onto)
 	if err != nil {
 		return result, err
 	}
@@ -67,14 +67,14 @@ func (r *Repo) Rebase(ctx context.Context, req Rebase) (Rebased, error) {
 	for _, base := range req.Bases {
 		args = append(args, "-p", base)
 	}
-	swap, err := r.git().text(ctx, args...)
+	swap, err := m.repo.git().text(ctx, args...)
 	if err != nil {
 		return result, err
 	}
 	var waiting []Commit
 	for _, commit := range own {
 		waiting = append(waiting, commit)
-		tree, conflicts, err := r.rebasedTree(ctx, req, commit, swap)
+		tree, conflicts, err := m.rebasedTree(ctx, req, commit, swap)
 		switch {
 		case err != nil:
 			return result, err
@@ -83,7 +83,7 @@ func (r *Repo) Rebase(ctx context.Context, req Rebase) (Rebased, error) {
 		case len(conflicts) > 0:
 			continue
 		case tree != parent.Tree:
-			if parent, err = r.copyCommits(ctx, waiting, tree, parent.ID); err != nil {
+			if parent, err = m.copyCommits(ctx, waiting, tree, parent.ID); err != nil {
 				return result, err
 			}
 		}
@@ -97,8 +97,8 @@ func (r *Repo) Rebase(ctx context.Context, req Rebase) (Rebased, error) {
 }
 
 // rebasedTree returns a commit's tree on the new base, or else the paths that conflict.
-func (r *Repo) rebasedTree(ctx context.Context, req Rebase, commit Commit, swap string) (string, []string, error) {
-	tree, conflicts, err := r.TryMerge(ctx, commit.ID, swap)
+func (m Merges) rebasedTree(ctx context.Context, req Rebase, commit Commit, swap string) (string, []string, error) {
+	tree, conflicts, err := m.Try(ctx, commit.ID, swap)
 	if err != nil {
 		return "", nil, err
 	}
@@ -106,7 +106,7 @@ func (r *Repo) rebasedTree(ctx context.Context, req Rebase, commit Commit, swap 
 	if len(open) > 0 {
 		return "", open, nil
 	}
-	changes, err := r.Changes(commit.Tree, tree)
+	changes, err := m.repo.Changes(commit.Tree, tree)
 	if err != nil {
 		return "", nil, err
 	}
@@ -120,13 +120,13 @@ func (r *Repo) rebasedTree(ctx context.Context, req Rebase, commit Commit, swap 
 		return tree, nil, nil
 	}
 	paths := []byte(strings.Join(kept, "\x00"))
-	tree, err = r.editTree(ctx, tree, paths, "reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul", req.Head)
+	tree, err = m.repo.Trees().edit(ctx, tree, paths, "reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul", req.Head)
 	return tree, nil, err
 }
 
 // copyCommits commits a tree with the messages of some commits and the author of the first, signed if the user signs.
-func (r *Repo) copyCommits(ctx context.Context, commits []Commit, tree string, parents ...string) (Commit, error) {
-	author, err := r.git().text(ctx, "rev-list", "-1", "--no-commit-header", "--format=GIT_AUTHOR_NAME=%an%nGIT_AUTHOR_EMAIL=%ae%nGIT_AUTHOR_DATE=%aI", commits[0].ID, "--")
+func (m Merges) copyCommits(ctx context.Context, commits []Commit, tree string, parents ...string) (Commit, error) {
+	author, err := m.repo.git().text(ctx, "rev-list", "-1", "--no-commit-header", "--format=GIT_AUTHOR_NAME=%an%nGIT_AUTHOR_EMAIL=%ae%nGIT_AUTHOR_DATE=%aI", commits[0].ID, "--")
 	if err != nil {
 		return Commit{}, err
 	}
@@ -134,14 +134,14 @@ func (r *Repo) copyCommits(ctx context.Context, commits []Commit, tree string, p
 	for _, commit := range commits {
 		messages = append(messages, commit.Message)
 	}
-	git := r.porcelain()
+	git := m.repo.porcelain()
 	git.env = strings.Split(author, "\n")
 	git.stdin = strings.NewReader(strings.Join(messages, "\n"))
 	args := []string{"commit-tree", tree}
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
-	sign, _ := r.git().text(ctx, "config", "--type=bool", "commit.gpgSign")
+	sign, _ := m.repo.git().text(ctx, "config", "--type=bool", "commit.gpgSign")
 	if sign == "true" {
 		args = append(args, "-S")
 	}
@@ -149,15 +149,15 @@ func (r *Repo) copyCommits(ctx context.Context, commits []Commit, tree string, p
 	if err != nil {
 		return Commit{}, fmt.Errorf("copy the commit %.8s: %w", commits[0].ID, err)
 	}
-	return r.Commit(id)
+	return m.repo.Commit(id)
 }
 
 // LastFetched returns where Fetch, or else git itself, last saw a remote's branch, or "".
-func (r *Repo) LastFetched(remote, branch string) (string, error) {
-	if id, err := r.Resolve("refs/aes-fetched/heads/" + branch); id != "" || err != nil {
+func (r Remotes) LastFetched(remote, branch string) (string, error) {
+	if id, err := r.repo.Resolve("refs/aes-fetched/heads/" + branch); id != "" || err != nil {
 		return id, err
 	}
-	return r.Resolve("refs/remotes/" + remote + "/" + branch)
+	return r.repo.Resolve("refs/remotes/" + remote + "/" + branch)
 }
 
 // Mentions reports whether any file of a commit holds a word.

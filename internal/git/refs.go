@@ -76,11 +76,11 @@ func (r *Repo) IsAncestor(ctx context.Context, commit, tip string) (bool, error)
 
 // Contains reports whether merging commit into tip would add nothing, as after
 // a merge, a rebase or a squash.
-func (r *Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
-	if merged, err := r.IsAncestor(ctx, commit, tip); merged || err != nil {
+func (m Merges) Contains(ctx context.Context, tip, commit string) (bool, error) {
+	if merged, err := m.repo.IsAncestor(ctx, commit, tip); merged || err != nil {
 		return merged, err
 	}
-	git, err := r.merger(ctx)
+	git, err := m.merger(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -91,19 +91,19 @@ func (r *Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	have, err := r.Commit(tip)
+	have, err := m.repo.Commit(tip)
 	return tree == have.Tree, err
 }
 
 // Log returns up to limit commits of a revision range, newest first, without merges.
-func (r *Repo) Log(ctx context.Context, revs string, limit int) ([]Commit, error) {
-	ids, err := r.git().text(ctx, "rev-list", "--no-merges", "--max-count="+strconv.Itoa(limit), revs, "--")
+func (h History) Log(ctx context.Context, revs string, limit int) ([]Commit, error) {
+	ids, err := h.repo.git().text(ctx, "rev-list", "--no-merges", "--max-count="+strconv.Itoa(limit), revs, "--")
 	if err != nil {
 		return nil, err
 	}
 	var commits []Commit
 	for id := range strings.FieldsSeq(ids) {
-		commit, err := r.Commit(id)
+		commit, err := h.repo.Commit(id)
 		if err != nil {
 			return nil, err
 		}
@@ -129,10 +129,10 @@ func (r *Repo) EmptyCommit(ctx context.Context, message string) (string, error) 
 	return r.porcelain().text(ctx, args...)
 }
 
-// Remote returns the remote that a branch's work is shared through: the
+// ForBranch returns the remote that a branch's work is shared through: the
 // branch's own, else origin, else the only one. It is "" if there is none.
-func (r *Repo) Remote(ctx context.Context, branch string) (string, error) {
-	out, err := r.git().text(ctx, "remote")
+func (r Remotes) ForBranch(ctx context.Context, branch string) (string, error) {
+	out, err := r.repo.git().text(ctx, "remote")
 	if err != nil || out == "" {
 		return "", err
 	}
@@ -140,7 +140,7 @@ func (r *Repo) Remote(ctx context.Context, branch string) (string, error) {
 	if len(remotes) == 1 {
 		return remotes[0], nil
 	}
-	own, _ := r.git().text(ctx, "config", "branch."+branch+".remote")
+	own, _ := r.repo.git().text(ctx, "config", "branch."+branch+".remote")
 	for _, name := range []string{own, "origin"} {
 		if slices.Contains(remotes, name) {
 			return name, nil
@@ -149,21 +149,21 @@ func (r *Repo) Remote(ctx context.Context, branch string) (string, error) {
 	return "", fmt.Errorf("there are several remotes (%s): set git.remote in .aes/config.yaml", strings.Join(remotes, ", "))
 }
 
-// RemoteURL returns a remote's address.
-func (r *Repo) RemoteURL(ctx context.Context, remote string) (string, error) {
-	return r.git().text(ctx, "remote", "get-url", "--", remote)
+// URL returns a remote's address.
+func (r Remotes) URL(ctx context.Context, remote string) (string, error) {
+	return r.repo.git().text(ctx, "remote", "get-url", "--", remote)
 }
 
-// RemoteTip asks a remote where its branch is. It is "" if there is no such branch.
-func (r *Repo) RemoteTip(ctx context.Context, remote, branch string) (string, error) {
-	out, err := r.porcelain().text(ctx, "ls-remote", "--", remote, BranchRef(branch))
+// Tip asks a remote where its branch is. It is "" if there is no such branch.
+func (r Remotes) Tip(ctx context.Context, remote, branch string) (string, error) {
+	out, err := r.repo.porcelain().text(ctx, "ls-remote", "--", remote, BranchRef(branch))
 	id, _, _ := strings.Cut(out, "\t")
 	return id, err
 }
 
 // Push sets the remote's branch to commit, and touches no other ref. It must be
 // a fast-forward, unless the remote's branch is exactly at replace. It runs no hook.
-func (r *Repo) Push(ctx context.Context, remote, branch, commit, replace string) error {
+func (r Remotes) Push(ctx context.Context, remote, branch, commit, replace string) error {
 	if err := r.uploadLargeFiles(ctx, remote, branch, commit, replace); err != nil {
 		return err
 	}
@@ -171,7 +171,7 @@ func (r *Repo) Push(ctx context.Context, remote, branch, commit, replace string)
 	if replace != "" {
 		args = append(args, "--force-with-lease="+BranchRef(branch)+":"+replace)
 	}
-	err := r.porcelain().run(ctx, append(args, "--", remote, commit+":"+BranchRef(branch))...)
+	err := r.repo.porcelain().run(ctx, append(args, "--", remote, commit+":"+BranchRef(branch))...)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("the push to %s timed out", remote)
 	}
@@ -179,18 +179,18 @@ func (r *Repo) Push(ctx context.Context, remote, branch, commit, replace string)
 }
 
 // Fetch brings a remote's ref in, moving no local one, and returns its commit.
-func (r *Repo) Fetch(ctx context.Context, remote, ref string) (string, error) {
+func (r Remotes) Fetch(ctx context.Context, remote, ref string) (string, error) {
 	local := "refs/aes-fetched/" + strings.TrimPrefix(ref, "refs/")
-	if err := r.porcelain().run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap=", "--", remote, "+"+ref+":"+local); err != nil {
+	if err := r.repo.porcelain().run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap=", "--", remote, "+"+ref+":"+local); err != nil {
 		return "", err
 	}
-	return r.Resolve(local)
+	return r.repo.Resolve(local)
 }
 
 // LastChange returns the newest commit from rev that changed one of the paths,
 // with its committer's address, or "" if there is none.
-func (r *Repo) LastChange(ctx context.Context, rev string, paths ...string) (commit, committer string, err error) {
-	git := r.porcelain()
+func (h History) LastChange(ctx context.Context, rev string, paths ...string) (commit, committer string, err error) {
+	git := h.repo.porcelain()
 	git.env = []string{"GIT_ICASE_PATHSPECS=1"} // some file systems ignore case
 	out, err := git.text(ctx, append([]string{"rev-list", "-1", "--no-commit-header", "--format=%H %ce", rev, "--"}, paths...)...)
 	commit, committer, _ = strings.Cut(out, " ")
@@ -198,15 +198,15 @@ func (r *Repo) LastChange(ctx context.Context, rev string, paths ...string) (com
 }
 
 // CommittedInClone reports whether the reflog shows a commit being made in this clone.
-func (r *Repo) CommittedInClone(ctx context.Context, commit string) bool {
-	out, _ := r.git().text(ctx, "log", "--walk-reflogs", "--all", "--no-show-signature", "--format=%H %gs")
+func (h History) CommittedInClone(ctx context.Context, commit string) bool {
+	out, _ := h.repo.git().text(ctx, "log", "--walk-reflogs", "--all", "--no-show-signature", "--format=%H %gs")
 	return strings.Contains(out, commit+" commit")
 }
 
-// TryMerge returns the tree of a merge of two commits, with its conflicts marked, and their paths.
-func (r *Repo) TryMerge(ctx context.Context, a, b string) (tree string, conflicts []string, err error) {
+// Try returns the tree of a merge of two commits, with its conflicts marked, and their paths.
+func (m Merges) Try(ctx context.Context, a, b string) (tree string, conflicts []string, err error) {
 	var out strings.Builder
-	git, err := r.merger(ctx)
+	git, err := m.merger(ctx)
 	if err != nil {
 		return "", nil, err
 	}

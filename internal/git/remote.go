@@ -43,8 +43,8 @@ func Clone(ctx context.Context, dir, mirror, url string) error {
 }
 
 // Advertised asks Origin for its default branch and for a ref's commit. Either is "" if there is none.
-func (r *Repo) Advertised(ctx context.Context, ref string) (branch, commit string, err error) {
-	out, err := r.git().text(ctx, "ls-remote", "--symref", "--", Origin, "HEAD", ref)
+func (r Remotes) Advertised(ctx context.Context, ref string) (branch, commit string, err error) {
+	out, err := r.repo.git().text(ctx, "ls-remote", "--symref", "--", Origin, "HEAD", ref)
 	for line := range strings.SplitSeq(out, "\n") {
 		value, name, _ := strings.Cut(line, "\t")
 		if target, ok := strings.CutPrefix(value, "ref: refs/heads/"); ok && name == "HEAD" {
@@ -57,32 +57,32 @@ func (r *Repo) Advertised(ctx context.Context, ref string) (branch, commit strin
 }
 
 // Refresh fetches Origin's branches, and the further refs under their own names.
-func (r *Repo) Refresh(ctx context.Context, refs ...string) error {
+func (r Remotes) Refresh(ctx context.Context, refs ...string) error {
 	args := []string{"fetch", "--quiet", "--prune", "--no-write-fetch-head", "--", Origin, "+refs/heads/*:refs/remotes/" + Origin + "/*"}
 	for _, ref := range refs {
 		args = append(args, "+"+ref+":"+ref)
 	}
-	return withoutDaemons(r.git()).run(ctx, args...)
+	return withoutDaemons(r.repo.git()).run(ctx, args...)
 }
 
 // Show makes the working tree exactly Origin's branch as last fetched, and
 // reports whether there is such a branch.
-func (r *Repo) Show(ctx context.Context, branch string) (bool, error) {
+func (r Remotes) Show(ctx context.Context, branch string) (bool, error) {
 	ref := "refs/remotes/" + Origin + "/" + branch
-	if err := r.git().run(ctx, "show-ref", "--verify", "--quiet", ref); exitedWith(err, 1) {
+	if err := r.repo.git().run(ctx, "show-ref", "--verify", "--quiet", ref); exitedWith(err, 1) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
-	if err := r.git().run(ctx, "checkout", "--quiet", "--force", "--detach", ref); err != nil {
+	if err := r.repo.git().run(ctx, "checkout", "--quiet", "--force", "--detach", ref); err != nil {
 		return true, err
 	}
-	return true, r.git().run(ctx, "clean", "--quiet", "-ffdx")
+	return true, r.repo.git().run(ctx, "clean", "--quiet", "-ffdx")
 }
 
 // BlobCommit makes an unsigned commit that holds only data, on top of parent unless that is "".
-func (r *Repo) BlobCommit(ctx context.Context, data []byte, parent, message string) (string, error) {
-	git := r.git()
+func (o Objects) BlobCommit(ctx context.Context, data []byte, parent, message string) (string, error) {
+	git := o.repo.git()
 	git.stdin = bytes.NewReader(data)
 	blob, err := git.text(ctx, "hash-object", "-w", "--no-filters", "--stdin")
 	if err != nil {
@@ -97,28 +97,28 @@ func (r *Repo) BlobCommit(ctx context.Context, data []byte, parent, message stri
 	if parent != "" {
 		args = append(args, "-p", parent)
 	}
-	return r.git().text(ctx, args...)
+	return o.repo.git().text(ctx, args...)
 }
 
 // CommitBlob returns the data of a commit that BlobCommit made, if it is at most limit bytes.
-func (r *Repo) CommitBlob(commit string, limit int64) ([]byte, error) {
-	blob, err := r.Resolve(commit + ":" + blobName)
+func (o Objects) CommitBlob(commit string, limit int64) ([]byte, error) {
+	blob, err := o.repo.Resolve(commit + ":" + blobName)
 	if err != nil {
 		return nil, err
 	}
-	if size, err := r.Size(blob); blob == "" || err != nil || size > limit {
+	if size, err := o.repo.Size(blob); blob == "" || err != nil || size > limit {
 		return nil, fmt.Errorf("the commit %.8s has no file %q of at most %d bytes", commit, blobName, limit)
 	}
 	var data bytes.Buffer
-	err = r.Copy(&data, blob)
+	err = o.repo.Copy(&data, blob)
 	return data.Bytes(), err
 }
 
 // Swap moves a ref of Origin from old to commit, and runs no local hook. An
 // empty old expects that there is no such ref. The error is ErrMoved if the ref
 // is elsewhere, and nil if only the reply was lost.
-func (r *Repo) Swap(ctx context.Context, ref, old, commit string) error {
-	err := r.git().run(ctx, "push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
+func (r Remotes) Swap(ctx context.Context, ref, old, commit string) error {
+	err := r.repo.git().run(ctx, "push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
 		"--force-with-lease="+ref+":"+old, "--", Origin, commit+":"+ref)
 	if err == nil {
 		return nil

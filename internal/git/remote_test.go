@@ -31,28 +31,28 @@ func TestSwapExpectsTheOldCommit(t *testing.T) {
 	check(err)
 	defer repo.Close()
 	commit := func(data string) string {
-		id, err := repo.BlobCommit(ctx, []byte(data), "", "State")
+		id, err := repo.Objects().BlobCommit(ctx, []byte(data), "", "State")
 		check(err)
 		return id
 	}
 	first, second := commit("first"), commit("second")
 
-	check(repo.Swap(ctx, ref, "", first))
+	check(repo.Remotes().Swap(ctx, ref, "", first))
 	for _, old := range []string{"", commit("other")} {
-		if err := repo.Swap(ctx, ref, old, second); !errors.Is(err, ErrMoved) {
+		if err := repo.Remotes().Swap(ctx, ref, old, second); !errors.Is(err, ErrMoved) {
 			t.Errorf("a push that expects %q gave %v", old, err)
 		}
 	}
 	// The remote's git dies once it has moved the ref, before it replies.
 	hook := "#!/bin/sh\ncat >/dev/null\n[ \"$1\" != committed ] || kill -9 $PPID\n"
 	check(os.WriteFile(filepath.Join(remote, ".git", "hooks", "reference-transaction"), []byte(hook), 0o700))
-	check(repo.Swap(ctx, ref, first, second))
-	branch, now, err := repo.Advertised(ctx, ref)
+	check(repo.Remotes().Swap(ctx, ref, first, second))
+	branch, now, err := repo.Remotes().Advertised(ctx, ref)
 	check(err)
-	if data, err := repo.CommitBlob(now, 6); branch != "main" || string(data) != "second" {
+	if data, err := repo.Objects().CommitBlob(now, 6); branch != "main" || string(data) != "second" {
 		t.Errorf("the remote has the branch %q and the data %q: %v", branch, data, err)
 	}
-	if _, err := repo.CommitBlob(now, 5); err == nil {
+	if _, err := repo.Objects().CommitBlob(now, 5); err == nil {
 		t.Error("data past the limit was read")
 	}
 }

@@ -64,7 +64,7 @@ func (r *Repo) Settings(ctx context.Context) (map[string]string, error) {
 }
 
 // userExcludes returns the patterns that the user has git ignore everywhere.
-func (r *Repo) userExcludes(ctx context.Context) []byte {
+func userExcludes(ctx context.Context, r *Repo) []byte {
 	name, _ := r.git().text(ctx, "config", "--type=path", "core.excludesFile")
 	if name == "" {
 		config := os.Getenv("XDG_CONFIG_HOME")

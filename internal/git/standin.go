@@ -41,7 +41,7 @@ type setting struct {
 }
 
 // configuration returns all of the repository's settings, in the order in which git reads them.
-func (r *Repo) configuration(ctx context.Context) ([]setting, error) {
+func configuration(ctx context.Context, r *Repo) ([]setting, error) {
 	fields, err := r.git().list(ctx, "config", "--list", "--show-scope", "-z")
 	var settings []setting
 	for pair := range slices.Chunk(fields, 2) {
@@ -91,7 +91,7 @@ func (f *standIn) Write(ctx context.Context, dir string, head Head, index string
 			return err
 		}
 	}
-	if err := f.source.ShareKeys(dir); err != nil {
+	if err := f.source.Worktrees().ShareKeys(dir); err != nil {
 		return err
 	}
 	return copyIndex(index, filepath.Join(dir, "index"))
@@ -100,7 +100,7 @@ func (f *standIn) Write(ctx context.Context, dir string, head Head, index string
 // read loads the settings once, and the refs again after each merge, which may have moved the base.
 func (f *standIn) read(ctx context.Context, head Head) (err error) {
 	if f.settings == nil {
-		if f.settings, err = f.source.configuration(ctx); err != nil {
+		if f.settings, err = configuration(ctx, f.source); err != nil {
 			return err
 		}
 	}

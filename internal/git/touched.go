@@ -14,8 +14,8 @@ type CommitPaths struct {
 
 // LogPaths returns up to limit commits that a commit reaches, newest first, without merges. A partial clone fetches
 // nothing for it.
-func (r *Repo) LogPaths(ctx context.Context, commit string, limit int) ([]CommitPaths, error) {
-	git := r.git()
+func (h History) LogPaths(ctx context.Context, commit string, limit int) ([]CommitPaths, error) {
+	git := h.repo.git()
 	git.env = append(git.env, "GIT_NO_LAZY_FETCH=1")
 	git.config = []string{"log.showRoot=true", "log.showSignature=false", "diff.relative=false"}
 	out, err := git.bytes(ctx, "log", "-z", "--no-merges", "--no-renames", "--name-only", "--encoding=UTF-8",

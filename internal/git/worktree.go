@@ -21,26 +21,26 @@ type Worktree struct {
 	submodules   []string // those of the private index, or nil if it may have gained some
 }
 
-// AddWorktree checks the whole of a branch out in dir, replacing whatever is
+// Add checks the whole of a branch out in dir, replacing whatever is
 // there, and returns the worktree's git directory. No hook runs, since the
 // branch may hold an agent's code.
-func (r *Repo) AddWorktree(ctx context.Context, dir, branch string) (gitDir string, err error) {
-	if err := errors.Join(r.CheckFilters(ctx), r.RemoveWorktree(ctx, dir)); err != nil {
+func (w Worktrees) Add(ctx context.Context, dir, branch string) (gitDir string, err error) {
+	if err := errors.Join(w.repo.CheckFilters(ctx), w.Remove(ctx, dir)); err != nil {
 		return "", err
 	}
-	add := r.porcelain()
+	add := w.repo.porcelain()
 	add.config = []string{"core.sparseCheckout=false"} // or the worktree would get the checkout's patterns
 	if err := add.run(ctx, "worktree", "add", "--quiet", "--no-checkout", dir, branch); err != nil {
 		return "", err
 	}
 	added := command{dir: dir, hooks: true}
-	if added.drivers, err = r.driversFromHere(ctx); err != nil {
+	if added.drivers, err = driversFromHere(ctx, w.repo); err != nil {
 		return "", err
 	}
 	if gitDir, err = added.text(ctx, "rev-parse", "--absolute-git-dir"); err != nil {
 		return "", err
 	}
-	if err := errors.Join(dropSparseSettings(ctx, gitDir), r.ShareKeys(gitDir)); err != nil {
+	if err := errors.Join(dropSparseSettings(ctx, gitDir), w.ShareKeys(gitDir)); err != nil {
 		return "", err
 	}
 	if err := added.run(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {
@@ -56,8 +56,8 @@ func (r *Repo) AddWorktree(ctx context.Context, dir, branch string) (gitDir stri
 
 // ShareKeys lets git-crypt work in another git directory, where it looks for
 // its keys. They are linked, so locking the checkout locks that one too.
-func (r *Repo) ShareKeys(gitDir string) error {
-	for _, own := range []string{r.GitDir, r.CommonDir} {
+func (w Worktrees) ShareKeys(gitDir string) error {
+	for _, own := range []string{w.repo.GitDir, w.repo.CommonDir} {
 		keys := filepath.Join(own, "git-crypt")
 		if _, err := os.Stat(keys); err != nil {
 			continue
@@ -71,21 +71,21 @@ func (r *Repo) ShareKeys(gitDir string) error {
 	return nil
 }
 
-// RemoveWorktree deletes a worktree with all that it holds.
-func (r *Repo) RemoveWorktree(ctx context.Context, dir string) error {
+// Remove deletes a worktree with all that it holds.
+func (w Worktrees) Remove(ctx context.Context, dir string) error {
 	if err := RemoveAll(dir); err != nil {
 		return err
 	}
-	if err := r.git().run(ctx, "worktree", "remove", "--force", "--force", dir); !exitedWith(err, 128) {
+	if err := w.repo.git().run(ctx, "worktree", "remove", "--force", "--force", dir); !exitedWith(err, 128) {
 		return err
 	}
 	return nil // git had no record of it
 }
 
-// OpenWorktree opens a worktree made by AddWorktree, with the ignored paths kept
+// Open opens a worktree made by Add, with the ignored paths kept
 // out of its snapshots. Close it after use.
-func (r *Repo) OpenWorktree(ctx context.Context, dir, gitDir, branch string, ignored []string) (*Worktree, error) {
-	repo, err := r.Linked(ctx, dir, gitDir)
+func (w Worktrees) Open(ctx context.Context, dir, gitDir, branch string, ignored []string) (*Worktree, error) {
+	repo, err := w.repo.Linked(ctx, dir, gitDir)
 	if err != nil {
 		return nil, err
 	}

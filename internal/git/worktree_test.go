@@ -18,9 +18,9 @@ func (f fixture) worktree() (*Worktree, fixture) {
 	f.t.Helper()
 	f.run("branch", "work")
 	dir := filepath.Join(f.t.TempDir(), "work")
-	gitDir, err := f.AddWorktree(f.t.Context(), dir, "work")
+	gitDir, err := f.Worktrees().Add(f.t.Context(), dir, "work")
 	f.must(err)
-	w, err := f.OpenWorktree(f.t.Context(), dir, gitDir, "work", nil)
+	w, err := f.Worktrees().Open(f.t.Context(), dir, gitDir, "work", nil)
 	f.must(err)
 	f.t.Cleanup(w.Close)
 	return w, fixture{w.Repo, f.t}
@@ -91,7 +91,7 @@ func TestWorktreeAppliesFilters(t *testing.T) {
 			if data, err := f.Tree(tree).Read("new.dat"); !strings.HasPrefix(string(data), tool.stored) {
 				t.Errorf("new.dat is stored as %q (%v)", data, err)
 			}
-			f.must(f.RemoveWorktree(t.Context(), w.Dir))
+			f.must(f.Worktrees().Remove(t.Context(), w.Dir))
 			f.must(os.Remove(filepath.Join(f.Dir, "old.dat")))
 			f.run("checkout", "old.dat") // the checkout keeps its keys and objects
 			f.holds("old.dat", "old")
@@ -154,6 +154,6 @@ func TestLockedFilesStopNothing(t *testing.T) {
 		work.lacks("readonly")
 	}
 	leaveLocked()
-	f.must(f.RemoveWorktree(ctx, w.Dir))
+	f.must(f.Worktrees().Remove(ctx, w.Dir))
 	work.lacks(".")
 }

@@ -60,7 +60,7 @@ func (c *historyCache) get(ctx context.Context, repo *git.Repo, dir string) (*hi
 	touches, ok := touchesSince(repo, base.Head, head)
 	if !ok {
 		base = &history{}
-		if touches, err = repo.LogPaths(ctx, head, historyCommits); err != nil {
+		if touches, err = repo.History().LogPaths(ctx, head, historyCommits); err != nil {
 			return base, err
 		}
 	}

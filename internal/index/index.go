@@ -265,12 +265,12 @@ func (x *Index) parseEach(ctx context.Context, files []entry, add func(parsed)) 
 			blobs = append(blobs, e.Entry)
 		}
 	}
-	blobs, err := x.repo.FilesUpTo(blobs, smallFile)
+	blobs, err := x.repo.Objects().FilesUpTo(blobs, smallFile)
 	if err != nil {
 		return err
 	}
 	small := map[string][]byte{}
-	if err := x.repo.CopyEach(blobs, func(blob git.Entry, content io.Reader) (err error) {
+	if err := x.repo.Objects().CopyEach(blobs, func(blob git.Entry, content io.Reader) (err error) {
 		small[blob.ID], err = io.ReadAll(content)
 		return err
 	}); err != nil {

@@ -67,7 +67,7 @@ func (p *Project) isOwnConfig(ctx context.Context, settings []config.TrustedSett
 	if settings[0].File != "" {
 		files = []string{settings[0].File}
 	}
-	commit, committer, err := p.Repo.LastChange(ctx, rev, files...)
+	commit, committer, err := p.Repo.History().LastChange(ctx, rev, files...)
 	if err != nil {
 		return false
 	}
@@ -80,7 +80,7 @@ func (p *Project) isOwnConfig(ctx context.Context, settings []config.TrustedSett
 			return folder != "" && isTree != folder || gitErr == nil
 		})
 	}
-	if p.Repo.CommittedInClone(ctx, commit) {
+	if p.Repo.History().CommittedInClone(ctx, commit) {
 		return true
 	}
 	inRepository := func(setting config.TrustedSetting) bool {

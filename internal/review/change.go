@@ -69,7 +69,7 @@ func Change(ctx context.Context, p *project.Project, cfg *config.Config, scope S
 func mergeBase(ctx context.Context, repo *git.Repo, cfg *config.Config, name, branch, head string) (string, string, error) {
 	remote := cfg.Git.Remote
 	if remote == "" {
-		remote, _ = repo.Remote(ctx, branch) // with several, only local names count
+		remote, _ = repo.Remotes().ForBranch(ctx, branch) // with several, only local names count
 	}
 	if name == "" {
 		found, err := repo.DefaultBranch(ctx, remote)

@@ -72,9 +72,9 @@ func twoTrees(t *testing.T, before, after map[string][]byte) (repo *git.Repo, ba
 	t.Cleanup(repo.Close)
 	empty, err := repo.EmptyTree(t.Context())
 	must(err)
-	base, err = repo.OverlayFiles(t.Context(), empty, before)
+	base, err = repo.Trees().OverlayFiles(t.Context(), empty, before)
 	must(err)
-	tree, err = repo.OverlayFiles(t.Context(), empty, after)
+	tree, err = repo.Trees().OverlayFiles(t.Context(), empty, after)
 	must(err)
 	return repo, base, tree
 }

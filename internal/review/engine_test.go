@@ -28,7 +28,7 @@ func reviewLogin(t *testing.T, reply string, edit func(req *Request, firstRound 
 	}
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	repo, base, firstRound := twoTrees(t, nil, map[string][]byte{"login.py": []byte("the old part\n")})
-	tree, err := repo.OverlayFiles(t.Context(), firstRound, map[string][]byte{"more.py": []byte("the new part\n")})
+	tree, err := repo.Trees().OverlayFiles(t.Context(), firstRound, map[string][]byte{"more.py": []byte("the new part\n")})
 	must(err)
 	p, err := project.Open(t.Context(), repo.Dir)
 	must(err)

@@ -74,7 +74,7 @@ func (r *Run) End(ctx context.Context, stop *status.Stop, err error) (status.Sta
 		stop = &status.Stop{State: status.Paused, Reason: "ready to go on", Next: r.Hints.Run()}
 	}
 	if stop.State == status.Done && r.drainInbox() == nil && len(r.History.UnreadNotes) > 0 {
-		r.log.tell("no maker was called after this note: %s", strings.Join(r.History.UnreadNotes, "; "))
+		r.log.tell("no author was called after this note: %s", strings.Join(r.History.UnreadNotes, "; "))
 	}
 	err = errors.Join(err, r.log.record(event.Stopped{
 		Phase:     cmp.Or(stop.Phase, r.History.Phase),

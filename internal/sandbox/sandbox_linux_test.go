@@ -92,7 +92,7 @@ func (r *rig) put(files map[string]string) {
 	}
 }
 
-func TestMakerWritesOnlyWhatItNeeds(t *testing.T) {
+func TestAuthorWritesOnlyWhatItNeeds(t *testing.T) {
 	underEach(t, func(r *rig) {
 		r.cfg.Writable = []string{"../extra"}
 		r.expect(sandbox.Access{Workspace: r.work, Write: true, Needs: sandbox.Needs{State: []string{"~/.new"}}}, map[string]bool{
@@ -143,13 +143,13 @@ func TestLinkInGrantedFolderIsNotFollowed(t *testing.T) {
 	underEach(t, func(r *rig) {
 		r.Setenv("XDG_CACHE_HOME", "")
 		r.outside("mkdir -p home/.cache/agent home/.cache/build private && ln -s home/.cache/build chain && ln -s extra own")
-		maker := sandbox.Access{Workspace: r.work, Write: true}
+		author := sandbox.Access{Workspace: r.work, Write: true}
 		r.cfg.Writable = []string{"~/.cache"}
-		r.expect(maker, map[string]bool{`cd ~/.cache && rmdir agent build && ln -s $ROOT/private agent && ln -s $ROOT/private build`: true})
+		r.expect(author, map[string]bool{`cd ~/.cache && rmdir agent build && ln -s $ROOT/private agent && ln -s $ROOT/private build`: true})
 
 		r.cfg.Writable = []string{"~/.cache", "~/.cache/build", "../chain", "../own"}
 		reviewer := sandbox.Access{Workspace: r.work, Needs: sandbox.Needs{State: []string{"~/.cache/agent", "~/.cache/agent/new"}}}
-		for _, access := range []sandbox.Access{maker, reviewer} {
+		for _, access := range []sandbox.Access{author, reviewer} {
 			r.expect(access, map[string]bool{"touch $ROOT/private/x": false, "test -e $ROOT/private/new": false, "touch $ROOT/own/x": true})
 		}
 		if notices, _ := r.box().Notices(r.Context()); !strings.Contains(strings.Join(notices, "\n"), ".cache/build is not followed") {

@@ -67,7 +67,7 @@ func TestRealToolchainsWorkInside(t *testing.T) {
 			for bin := range strings.FieldsSeq("sdk/go/bin .nvm/versions/node/current/bin .local/bin .cargo/bin .sdkman/candidates/maven/current/bin") {
 				path = append(path, filepath.Join(home, bin))
 			}
-			pattern := "RealToolchains|HomeAndCheckout|OneCommand|GitWorks|MakerWrites"
+			pattern := "RealToolchains|HomeAndCheckout|OneCommand|GitWorks|AuthorWrites"
 			env := []string{installedHome + "=" + home, "HOME=" + home, "PATH=" + strings.Join(path, ":") + ":/usr/bin:/bin", "AESTEST_REQUIRE=1"}
 			if id == 0 {
 				pattern = "RealToolchains"

@@ -41,7 +41,7 @@ func startUp(l *lab, size sizes) ([]row, error) {
 	return []row{{"`aes --version`", fmt.Sprintf("%.1f ms, %.1f times `git --version`", ours, ours/git)}}, nil
 }
 
-// bareLoop is the least that any loop does for $1 tasks: the maker, the check, the reviewer and a commit.
+// bareLoop is the least that any loop does for $1 tasks: the author, the check, the reviewer and a commit.
 const bareLoop = `git worktree add -q -b loop ../loop; cd ../loop; export AES_PHASE=loop
 for n in $(seq "$1"); do
 	AES_ROLE=implementer AES_TASKS=$n sh ../agent/agent.sh

@@ -32,4 +32,4 @@ else
 	rm -rf .github
 fi
 echo "task $AES_TASKS" >"${at##*/}-$AES_TASKS.txt"
-echo 'A private reply of the maker.'
+echo 'A private reply of the author.'

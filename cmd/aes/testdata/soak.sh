@@ -2,7 +2,7 @@
 # next move of its list in $SOAK, and behaves well once that has run out. What it
 # saw, said and wrote goes to $SOAK/evidence, one line for each.
 part=${1:-$AES_ROLE}
-[ "$part" = implementer ] && part=maker-${AES_TASKS:-branch}
+[ "$part" = implementer ] && part=author-${AES_TASKS:-branch}
 echo >>"$SOAK/$part.count"
 n=$(wc -l <"$SOAK/$part.count" | tr -d ' ')
 move=$(sed -n "${n}p" "$SOAK/$part.moves" 2>/dev/null)
@@ -45,7 +45,7 @@ review() {
 	hang) hang ;;
 	garbage) echo '{"findings": [{"title": ' && exit ;;
 	crash) echo '{"findings": []}' && exit 1 ;;
-	block) fault=$(grep -Hs "by maker" src/part-"${AES_TASKS:-1}".txt) ;;
+	block) fault=$(grep -Hs "by author" src/part-"${AES_TASKS:-1}".txt) ;;
 	edit) echo "$call" >>app.txt ;;
 	meddle) echo "BUG by $call" >>"$(git -C "$SOAK/../checkout" worktree list --porcelain | sed -n 's|^worktree \(.*/worktrees/.*\)|\1|p')/src/app.txt" ;;
 	esac
@@ -97,7 +97,7 @@ build() {
 case $part in
 check) check ;;
 reviewer) review ;;
-maker-*) build ;;
+author-*) build ;;
 evaluator) echo '{"verdicts": []}' ;;
 learner) echo '{"lessons": []}' ;;
 *) echo 'Nothing needs to change.' ;;

@@ -86,7 +86,7 @@ func (d *Data) forget(layer Layer) {
 }
 
 // FillFindings sets what must be fixed, in place of any earlier findings. Over
-// budget, a finding keeps its title and its place, since the maker is judged on it all the same.
+// budget, a finding keeps its title and its place, since the author is judged on it all the same.
 func (d *Data) FillFindings(budget config.Context, findings []finding.Finding) {
 	sections := make([]Section, len(findings))
 	for i, f := range findings {

@@ -51,7 +51,7 @@ type Data struct {
 	Installed Installed
 	Guides    []Section // templates and instructions
 
-	// For a maker that has been here before.
+	// For an author that has been here before.
 	Restart     []string // where a resumed run stands
 	Findings    []finding.Finding
 	Notices     []string

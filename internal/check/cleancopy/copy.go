@@ -173,7 +173,7 @@ func (c *Copy) Run(ctx context.Context, s Subject, command config.Check, base ch
 // prepare makes the copy hold a subject, set up, and returns the runner for it. It lays the
 // subject's files into its tree. If a step of set-up fails that may not, that is returned.
 func (c *Copy) prepare(ctx context.Context, s *Subject) (check.Runner, *check.Result, error) {
-	tree, err := c.Project.Repo.OverlayFiles(ctx, s.Tree, s.Files)
+	tree, err := c.Project.Repo.Trees().OverlayFiles(ctx, s.Tree, s.Files)
 	if err != nil {
 		return check.Runner{}, nil, fmt.Errorf("lay files over the clean copy: %w", err)
 	}

@@ -120,7 +120,7 @@ func (c *Copy) hooksTree(ctx context.Context, tree string, staged []string, all 
 	for _, name := range staged {
 		isStaged[name] = true
 	}
-	return c.Project.Repo.PickChanges(ctx, tree, edited, func(change git.Change) bool { return isStaged[change.Path] })
+	return c.Project.Repo.Trees().PickChanges(ctx, tree, edited, func(change git.Change) bool { return isStaged[change.Path] })
 }
 
 func (c *Copy) readMessage() (string, error) {

@@ -69,7 +69,7 @@ func (t touched) withOldSettings(ctx context.Context, repo *git.Repo, tree strin
 	if err != nil {
 		return "", err
 	}
-	tree, err = repo.OverlayFiles(ctx, tree, t.spliced)
+	tree, err = repo.Trees().OverlayFiles(ctx, tree, t.spliced)
 	if err != nil {
 		return "", fmt.Errorf("restore the old test settings: %w", err)
 	}
@@ -81,7 +81,7 @@ func revert(ctx context.Context, repo *git.Repo, tree string, changes []git.Chan
 	for _, change := range changes {
 		entries = append(entries, git.Entry{Path: change.Path, Mode: change.Old.Mode, ID: change.Old.ID})
 	}
-	tree, err := repo.Overlay(ctx, tree, entries)
+	tree, err := repo.Trees().Overlay(ctx, tree, entries)
 	if err != nil {
 		return "", fmt.Errorf("restore the old tests: %w", err)
 	}

@@ -21,7 +21,7 @@ func BenchmarkHistory(b *testing.B) {
 	repo, err := git.Open(b.Context(), dir)
 	must(b, err)
 	defer repo.Close()
-	commits, err := repo.Log(b.Context(), "HEAD", 200)
+	commits, err := repo.History().Log(b.Context(), "HEAD", 200)
 	must(b, err)
 	var read, weak, leaks float64
 	for _, commit := range commits {

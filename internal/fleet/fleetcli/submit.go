@@ -50,11 +50,11 @@ func (a *App) repository(ctx context.Context) (fleet.Address, error) {
 		return fleet.Address{}, unknown
 	}
 	defer repo.Close()
-	remote, err := repo.Remote(ctx, "")
+	remote, err := repo.Remotes().ForBranch(ctx, "")
 	if err != nil || remote == "" {
 		return fleet.Address{}, unknown
 	}
-	url, err := repo.RemoteURL(ctx, remote)
+	url, err := repo.Remotes().URL(ctx, remote)
 	if err != nil {
 		return fleet.Address{}, err
 	}

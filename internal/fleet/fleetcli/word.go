@@ -44,7 +44,7 @@ func (a *App) wordCommands() []*cobra.Command {
 		}),
 		a.wordCommand(word{
 			kind: fleet.Reject, use: "reject <spec> <text>", example: `reject cancel-booking "Use the standard library"`, text: "a rejection", verb: "Rejected", news: goesOn,
-			short: "Refuse the changes that a run has asked about, and tell their maker why",
+			short: "Refuse the changes that a run has asked about, and tell their author why",
 		}),
 		a.wordCommand(word{
 			kind: fleet.Cancel, use: "stop <spec>", example: "stop cancel-booking", news: "The run is stopping. To go on, submit it again.",
@@ -76,7 +76,7 @@ func (a *App) wordCommand(c word, aliases ...string) *cobra.Command {
 			case st.State == status.Done:
 				done.Message = "The run was already done."
 			case c.kind == fleet.Answer && !st.Asks():
-				done.Message = "The run shows no question now, so this was sent as a note for its next maker."
+				done.Message = "The run shows no question now, so this was sent as a note for its next author."
 			}
 			return show(a, done, func(w io.Writer, r receipt) {
 				for _, request := range r.Requests {

@@ -95,9 +95,9 @@ func (c Contents) WriteTree(ctx context.Context, repo *git.Repo) (string, error)
 			edits = append(edits, file)
 		}
 	}
-	tree, err := repo.Overlay(ctx, c.Tree, edits)
+	tree, err := repo.Trees().Overlay(ctx, c.Tree, edits)
 	if err == nil {
-		tree, err = repo.OverlayFiles(ctx, tree, texts)
+		tree, err = repo.Trees().OverlayFiles(ctx, tree, texts)
 	}
 	if err != nil {
 		return "", fmt.Errorf("write the tree of a blind copy: %w", err)

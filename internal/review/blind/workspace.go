@@ -192,7 +192,7 @@ func (w *workspace) write(repo *git.Repo, files []git.Entry, texts map[string]st
 		}
 	}
 	for batch := range slices.Chunk(stored, 256) { // others read the repository in between
-		if err := repo.CopyEach(batch, one); err != nil {
+		if err := repo.Objects().CopyEach(batch, one); err != nil {
 			return err
 		}
 	}

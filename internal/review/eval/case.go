@@ -122,10 +122,10 @@ func Save(ctx context.Context, repo *git.Repo, c Case, baseTree, tree string) (d
 	if err := c.clean(); err != nil {
 		return "", err
 	}
-	if baseTree, err = repo.Prune(ctx, baseTree, Dir); err != nil {
+	if baseTree, err = repo.Trees().Prune(ctx, baseTree, Dir); err != nil {
 		return "", err
 	}
-	if tree, err = repo.Prune(ctx, tree, Dir); err != nil {
+	if tree, err = repo.Trees().Prune(ctx, tree, Dir); err != nil {
 		return "", err
 	}
 	if baseTree == tree {
@@ -134,7 +134,7 @@ func Save(ctx context.Context, repo *git.Repo, c Case, baseTree, tree string) (d
 	if err := c.locate(repo, tree, baseTree); err != nil {
 		return "", err
 	}
-	if c.patch, err = repo.Patch(ctx, baseTree, tree); err != nil {
+	if c.patch, err = repo.Trees().Patch(ctx, baseTree, tree); err != nil {
 		return "", err
 	}
 	if err := c.write(repo.Dir); err != nil {

@@ -61,7 +61,7 @@ func TestSavedCaseGivesTheSameChangeBack(t *testing.T) {
 	if len(cases) != 1 || cases[0].Path != "a.txt" || bytes.Contains(cases[0].patch, []byte(Dir)) {
 		t.Fatalf("cases = %+v", cases)
 	}
-	want, err := repo.Prune(t.Context(), tree, Dir)
+	want, err := repo.Trees().Prune(t.Context(), tree, Dir)
 	must(t, err)
 	for _, now := range []string{base, tree} {
 		changes, err := Prepare(t.Context(), repo, now, cases)
@@ -74,7 +74,7 @@ func TestSavedCaseGivesTheSameChangeBack(t *testing.T) {
 
 func TestPatchesAsPeopleSaveThem(t *testing.T) {
 	repo, base, tree := change(t, map[string]string{"a.txt": "one\n\ntwo\n"}, map[string]string{"a.txt": "one\n\n二\n", "new.txt": "new\n"})
-	patch, err := repo.Patch(t.Context(), base, tree)
+	patch, err := repo.Trees().Patch(t.Context(), base, tree)
 	must(t, err)
 	crlf := strings.ReplaceAll(string(patch), "\n", "\r\n")
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)

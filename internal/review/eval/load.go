@@ -185,7 +185,7 @@ type Change struct {
 // Prepare applies each case to a tree. It reports every case that does not fit,
 // so that none is found out after others have been paid for.
 func Prepare(ctx context.Context, repo *git.Repo, tree string, cases []Case) ([]Change, error) {
-	tree, err := repo.Prune(ctx, tree, Dir)
+	tree, err := repo.Trees().Prune(ctx, tree, Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -215,11 +215,11 @@ func (c Case) apply(ctx context.Context, repo *git.Repo, tree string) (Change, e
 	}
 	var first error
 	for _, patch := range readings(c.patch) {
-		after, err := repo.Apply(ctx, tree, patch)
+		after, err := repo.Trees().Apply(ctx, tree, patch)
 		if err == nil {
 			return Change{Case: c, Base: tree, Tree: after}, nil
 		}
-		if before, err := repo.Revert(ctx, tree, patch); err == nil {
+		if before, err := repo.Trees().Revert(ctx, tree, patch); err == nil {
 			return Change{Case: c, Base: before, Tree: tree}, nil
 		}
 		first = cmp.Or(first, err)

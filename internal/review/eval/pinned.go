@@ -49,8 +49,8 @@ func Pin(ctx context.Context, repo *git.Repo, c Case, baseTree, tree string, pat
 	if err != nil {
 		return nil, err
 	}
-	base, baseErr := repo.Patch(ctx, empty, baseTree, kept...)
-	patch, patchErr := repo.Patch(ctx, baseTree, tree, kept...)
+	base, baseErr := repo.Trees().Patch(ctx, empty, baseTree, kept...)
+	patch, patchErr := repo.Trees().Patch(ctx, baseTree, tree, kept...)
 	fields, err := yaml.Marshal(c)
 	if err := errors.Join(baseErr, patchErr, err); err != nil {
 		return nil, err
@@ -112,13 +112,13 @@ func overlay(ctx context.Context, repo *git.Repo, tree string, base, patch []byt
 	if len(names) == 0 {
 		return "", "", errors.New("the patches name no file")
 	}
-	before, err = repo.Prune(ctx, tree, names...)
+	before, err = repo.Trees().Prune(ctx, tree, names...)
 	if err == nil && len(bytes.TrimSpace(base)) > 0 {
-		before, err = repo.Apply(ctx, before, base)
+		before, err = repo.Trees().Apply(ctx, before, base)
 	}
 	if err != nil {
 		return "", "", err
 	}
-	after, err = repo.Apply(ctx, before, patch)
+	after, err = repo.Trees().Apply(ctx, before, patch)
 	return before, after, err
 }

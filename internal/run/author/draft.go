@@ -165,7 +165,7 @@ func (d *Desk) mergeFile(ctx context.Context, original, ours, theirs git.Entry) 
 		}
 		texts = append(texts, data)
 	}
-	if merged, ok, _ := d.Repo.MergeText(ctx, texts[0], texts[1], texts[2]); ok {
+	if merged, ok, _ := d.Repo.Merges().Text(ctx, texts[0], texts[1], texts[2]); ok {
 		return append([]byte{}, merged...)
 	}
 	return nil

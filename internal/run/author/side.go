@@ -50,7 +50,7 @@ func (d *Desk) side(ctx context.Context, n int, headTree string) (journal.Locati
 		}
 	}
 	at := d.sides[n]
-	work, err := d.Repo.OpenWorktree(ctx, at.Dir, at.GitDir, "", d.History.Excluded)
+	work, err := d.Repo.Worktrees().Open(ctx, at.Dir, at.GitDir, "", d.History.Excluded)
 	if err != nil {
 		return at, err
 	}
@@ -64,14 +64,14 @@ func (d *Desk) addSide(ctx context.Context, headTree string) error {
 		return err
 	}
 	dir := filepath.Join(root, "side"+strconv.Itoa(len(d.sides)))
-	gitDir, err := d.Repo.AddWorktree(ctx, dir, d.History.Head)
+	gitDir, err := d.Repo.Worktrees().Add(ctx, dir, d.History.Head)
 	if err != nil {
 		return err
 	}
 	if err := d.Project.MarkWorktree(gitDir); err != nil {
 		return err
 	}
-	work, err := d.Repo.OpenWorktree(ctx, dir, gitDir, "", nil)
+	work, err := d.Repo.Worktrees().Open(ctx, dir, gitDir, "", nil)
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (d *Desk) RemoveSides(ctx context.Context) {
 	}
 	entries, _ := os.ReadDir(root) // no folder, no worktrees
 	for _, entry := range entries {
-		_ = d.Repo.RemoveWorktree(ctx, filepath.Join(root, entry.Name())) // the next session tries again
+		_ = d.Repo.Worktrees().Remove(ctx, filepath.Join(root, entry.Name())) // the next session tries again
 	}
 }
 
@@ -105,7 +105,7 @@ func (d *Desk) FinishDraft(ctx context.Context, start event.DraftStarted, reply 
 	if _, gone := os.Stat(filepath.Join(start.Worktree.GitDir, "HEAD")); err != nil || gone != nil {
 		return end, err
 	}
-	work, err := d.Repo.OpenWorktree(ctx, start.Worktree.Dir, start.Worktree.GitDir, "", d.History.Excluded)
+	work, err := d.Repo.Worktrees().Open(ctx, start.Worktree.Dir, start.Worktree.GitDir, "", d.History.Excluded)
 	if err != nil {
 		return end, err
 	}

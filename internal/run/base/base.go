@@ -45,7 +45,7 @@ func (t *Tracker) remoteOf(ctx context.Context, branch string) (string, error) {
 	if remote, known := t.remotes[branch]; known {
 		return remote, nil
 	}
-	remote, err := t.Repo.Remote(ctx, branch)
+	remote, err := t.Repo.Remotes().ForBranch(ctx, branch)
 	if err != nil {
 		return "", err
 	}
@@ -145,7 +145,7 @@ func (t *Tracker) NewestKnown(ctx context.Context) (git.Commit, error) {
 	local, err := t.Repo.Tip(name, remote)
 	fetched := ""
 	if err == nil && remote != "" && local != "" {
-		fetched, err = t.Repo.LastFetched(remote, name)
+		fetched, err = t.Repo.Remotes().LastFetched(remote, name)
 	}
 	if err != nil {
 		return git.Commit{}, err
@@ -187,15 +187,15 @@ func (t *Tracker) Successor(ctx context.Context, remote string) (*event.BaseChan
 
 func (t *Tracker) successor(ctx context.Context, remote string) (string, error) {
 	name := t.History.Branch.Base
-	if tip, err := t.Repo.RemoteTip(ctx, remote, name); err != nil || tip != "" {
+	if tip, err := t.Repo.Remotes().Tip(ctx, remote, name); err != nil || tip != "" {
 		return "", nil //nolint:nilerr // a remote that cannot be reached stops the push, and nothing before it
 	}
 	local, err := t.Repo.Resolve(git.BranchRef(name))
 	if err != nil {
 		return "", err
 	}
-	seen, err := t.Repo.LastFetched(remote, name)
-	if err != nil || local != "" && seen == "" && !t.Repo.Tracks(ctx, name) {
+	seen, err := t.Repo.Remotes().LastFetched(remote, name)
+	if err != nil || local != "" && seen == "" && !t.Repo.Remotes().Tracks(ctx, name) {
 		return "", err // it has yet to be pushed
 	}
 	target := t.Config.Git.Base
@@ -205,14 +205,14 @@ func (t *Tracker) successor(ctx context.Context, remote string) (string, error) 
 	if err != nil || target == "" || target == name {
 		return "", err
 	}
-	tip, err := t.Repo.Fetch(ctx, remote, git.BranchRef(target))
+	tip, err := t.Repo.Remotes().Fetch(ctx, remote, git.BranchRef(target))
 	if err != nil {
 		return "", nil //nolint:nilerr // the remote lacks that one too, which the push reports
 	}
 	if local == "" && target == t.Config.Git.Base {
 		return target, nil
 	}
-	merged, err := t.Repo.OnceContained(ctx, tip, cmp.Or(local, t.History.BaseCommit))
+	merged, err := t.Repo.Merges().OnceContained(ctx, tip, cmp.Or(local, t.History.BaseCommit))
 	if !merged {
 		return "", err
 	}

@@ -63,9 +63,9 @@ func (t *Tracker) fetchRemote(ctx context.Context, tips *Tips) error {
 	name := t.History.Branch.Base
 	limited, cancel := context.WithTimeout(ctx, FetchTimeout)
 	defer cancel()
-	tips.Remote, tips.FetchErr = t.Repo.Fetch(limited, tips.RemoteName, git.BranchRef(name))
+	tips.Remote, tips.FetchErr = t.Repo.Remotes().Fetch(limited, tips.RemoteName, git.BranchRef(name))
 	if tips.FetchErr != nil { // a remote that cannot be reached stops the push, and nothing before it
-		seen, err := t.Repo.LastFetched(tips.RemoteName, name)
+		seen, err := t.Repo.Remotes().LastFetched(tips.RemoteName, name)
 		tips.Remote = seen
 		tips.Local = cmp.Or(tips.Local, seen)
 		return err
@@ -114,10 +114,10 @@ func (t *Tracker) Compare(ctx context.Context, tips Tips) (State, error) {
 	if len(state.Held) == 1 && state.Held[0] == tips.Local && (tips.Remote == "" || tips.Remote == tips.Local) {
 		return state, nil
 	}
-	dropped, err := t.Repo.CommitsNotIn(ctx, state.Held, tips.Local, tips.Remote)
+	dropped, err := t.Repo.History().CommitsNotIn(ctx, state.Held, tips.Local, tips.Remote)
 	state.Rewritten = len(dropped) > 0
 	if err == nil && tips.Remote != "" {
-		state.Unpushed, err = t.Repo.CommitsNotIn(ctx, state.Held, tips.Remote)
+		state.Unpushed, err = t.Repo.History().CommitsNotIn(ctx, state.Held, tips.Remote)
 	}
 	return state, err
 }
@@ -126,7 +126,7 @@ func (t *Tracker) Compare(ctx context.Context, tips Tips) (State, error) {
 // its base, and that the base has lost since. It looks no further than the known ones.
 func (t *Tracker) broughtByHand(ctx context.Context, remote string, known []string) ([]string, error) {
 	h := t.History
-	commits, err := t.Repo.CommitsNotIn(ctx, []string{h.Head}, known...)
+	commits, err := t.Repo.History().CommitsNotIn(ctx, []string{h.Head}, known...)
 	if err != nil {
 		return nil, err
 	}
@@ -145,10 +145,10 @@ func (t *Tracker) broughtByHand(ctx context.Context, remote string, known []stri
 	}
 	former := slices.Concat(
 		t.existing(h.AdvisedBases),
-		t.Repo.FormerTips(ctx, git.BranchRef(h.Branch.Base), h.Bases[0]),
-		t.Repo.FormerTips(ctx, "refs/remotes/"+remote+"/"+h.Branch.Base, h.Bases[0]),
+		t.Repo.History().FormerTips(ctx, git.BranchRef(h.Branch.Base), h.Bases[0]),
+		t.Repo.History().FormerTips(ctx, "refs/remotes/"+remote+"/"+h.Branch.Base, h.Bases[0]),
 	)
-	neverInBase, err := t.Repo.CommitsNotIn(ctx, others, slices.Concat(former, known)...)
+	neverInBase, err := t.Repo.History().CommitsNotIn(ctx, others, slices.Concat(former, known)...)
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +177,7 @@ func (t *Tracker) Outgoing(ctx context.Context, now State) (commits []git.Commit
 		return nil, nil, err
 	}
 	beneath = t.existing(append([]string{now.Remote, t.History.Pushed, pushedByHand}, now.Held...))
-	commits, err = t.Repo.CommitsNotIn(ctx, []string{t.History.Head}, beneath...)
+	commits, err = t.Repo.History().CommitsNotIn(ctx, []string{t.History.Head}, beneath...)
 	return commits, beneath, err
 }
 

@@ -76,12 +76,12 @@ func (b Bundle) addObjects(ctx context.Context, refs worktree.Refs, records []jo
 	}
 	ids := append(mentioned(repo, records), saved...)
 	var objects bytes.Buffer
-	if err := repo.Pack(ctx, &objects, ids, baseCommit); err != nil {
+	if err := repo.Objects().Pack(ctx, &objects, ids, baseCommit); err != nil {
 		return err
 	}
 	b[objectsFile] = objects.Bytes()
 	b[refsFile] = []byte(strings.Join(saved, "\n"))
-	large, err := repo.LargeFiles(ctx, ids, baseCommit)
+	large, err := repo.Objects().LargeFiles(ctx, ids, baseCommit)
 	if err != nil {
 		return err
 	}
@@ -160,7 +160,7 @@ func (b Bundle) Restore(ctx context.Context, refs worktree.Refs, dir store.Dir, 
 		case importedDir:
 			place = dir.ImportedFile(digest)
 		case largeDir:
-			place, err = refs.Repo.LargeFilePath(ctx, digest)
+			place, err = refs.Repo.Objects().LargeFilePath(ctx, digest)
 		default:
 			continue
 		}
@@ -174,7 +174,7 @@ func (b Bundle) Restore(ctx context.Context, refs worktree.Refs, dir store.Dir, 
 	if h.Head == "" {
 		return nil
 	}
-	if err := refs.Repo.Unpack(ctx, b[objectsFile]); err != nil {
+	if err := refs.Repo.Objects().Unpack(ctx, b[objectsFile]); err != nil {
 		return err
 	}
 	targets := map[string]string{git.BranchRef(h.Branch.Name): h.Head}

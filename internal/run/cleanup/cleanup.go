@@ -163,7 +163,7 @@ func isMerged(ctx context.Context, work *worktree.Worktree, cfg *config.Config, 
 	remote := cfg.Git.Remote
 	if remote == "" {
 		var err error
-		remote, err = work.Repo.Remote(ctx, name)
+		remote, err = work.Repo.Remotes().ForBranch(ctx, name)
 		if err != nil {
 			return false, err
 		}
@@ -173,7 +173,7 @@ func isMerged(ctx context.Context, work *worktree.Worktree, cfg *config.Config, 
 		if tip == "" {
 			continue
 		}
-		if merged, err := work.Repo.Contains(ctx, tip, id); merged || err != nil {
+		if merged, err := work.Repo.Merges().Contains(ctx, tip, id); merged || err != nil {
 			return merged, err
 		}
 	}

@@ -30,7 +30,7 @@ func (c *Committer) runCommitHooks(ctx context.Context, start event.CommitStarte
 	}
 	// A commit with no unit holds only aes's own edits, whatever else is in the worktree.
 	inCommit := func(change git.Change) bool { return start.Unit != "" || slices.Contains(start.Edited, change.Path) }
-	meant, err := c.Repo.PickChanges(ctx, head.ID, now, inCommit)
+	meant, err := c.Repo.Trees().PickChanges(ctx, head.ID, now, inCommit)
 	if err != nil {
 		return "", nil, err
 	}
@@ -87,7 +87,7 @@ func (c *Committer) AfterCommit(ctx context.Context) error {
 
 // BeforePush runs the pre-push hook for a push that moves the remote's branch from old to the run's head, and returns its refusal.
 func (c *Committer) BeforePush(ctx context.Context, remote, old string) (*git.HookError, error) {
-	address, _ := c.Repo.RemoteURL(ctx, remote) // git.remote may be an address itself
+	address, _ := c.Repo.Remotes().URL(ctx, remote) // git.remote may be an address itself
 	address = git.WithoutLogin(cmp.Or(address, remote))
 	return c.runHook(ctx, git.PushLine(c.Branch, c.History.Head, old), "pre-push", git.WithoutLogin(remote), address)
 }

@@ -71,11 +71,11 @@ func (c *Committer) runMergeHooks(ctx context.Context, tip, message string, ours
 		return message, err
 	}
 	// Where git cannot tell the result beforehand, the merge itself says why.
-	merged, conflicts, _ := c.Repo.TryMerge(ctx, c.History.Head, tip)
+	merged, conflicts, _ := c.Repo.Merges().Try(ctx, c.History.Head, tip)
 	if merged == "" || slices.ContainsFunc(conflicts, func(name string) bool { return !slices.Contains(ours, name) }) {
 		return message, nil
 	}
-	merged, err = c.Repo.PickChanges(ctx, merged, now, func(change git.Change) bool { return slices.Contains(conflicts, change.Path) })
+	merged, err = c.Repo.Trees().PickChanges(ctx, merged, now, func(change git.Change) bool { return slices.Contains(conflicts, change.Path) })
 	if err != nil {
 		return "", err
 	}
@@ -115,7 +115,7 @@ func (c *Committer) Conflicts(ctx context.Context, tip string) ([]string, error)
 	if tip == "" || tip == c.History.BaseCommit {
 		return nil, nil
 	}
-	_, conflicts, err := c.Repo.TryMerge(ctx, c.History.Head, tip)
+	_, conflicts, err := c.Repo.Merges().Try(ctx, c.History.Head, tip)
 	imported := c.AlreadyImported(tip)
 	return slices.DeleteFunc(conflicts, func(name string) bool { return slices.Contains(imported, name) }), err
 }
@@ -144,7 +144,7 @@ func (c *Committer) AlreadyImported(tip string) []string {
 // LayConflicts puts the merge that a unit is to finish into the worktree, with its conflicts marked.
 func (c *Committer) LayConflicts(ctx context.Context, u *unit.Unit) (event.ConflictsLaid, error) {
 	laid := event.ConflictsLaid{Unit: u.Key, Head: c.History.Head}
-	merged, conflicts, err := c.Repo.TryMerge(ctx, c.History.Head, u.Merges)
+	merged, conflicts, err := c.Repo.Merges().Try(ctx, c.History.Head, u.Merges)
 	if err != nil {
 		return laid, err
 	}

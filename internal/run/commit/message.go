@@ -28,7 +28,7 @@ func TypeOf(u *unit.Unit) string {
 // Subject words a commit's first line, with a type in front if that is the project's habit.
 func (c *Committer) Subject(ctx context.Context, kind, title string) string {
 	if c.conventional == nil {
-		recent, _ := c.Repo.Log(ctx, c.History.BaseCommit, 20) // without a history there is no habit
+		recent, _ := c.Repo.History().Log(ctx, c.History.BaseCommit, 20) // without a history there is no habit
 		typed := slices.DeleteFunc(slices.Clone(recent), func(c git.Commit) bool { return !typedSubject.MatchString(c.Message) })
 		c.conventional = new(2*len(typed) > len(recent))
 	}

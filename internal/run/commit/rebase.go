@@ -31,7 +31,7 @@ func (c *Committer) CopyOnto(ctx context.Context, held []string, onto string) (R
 	keep := func(file string) bool { return docs.DocumentOf(file) != "" || checkout.Has(file) }
 	ctx, cancel := context.WithTimeout(ctx, c.Config.Limits.CommitTimeout) // a signing program may wait for input
 	defer cancel()
-	copied, err := c.Repo.Rebase(ctx, git.Rebase{Head: c.History.Head, Bases: held, Onto: onto, Keep: keep})
+	copied, err := c.Repo.Merges().Rebase(ctx, git.Rebase{Head: c.History.Head, Bases: held, Onto: onto, Keep: keep})
 	return Rebase{Rebased: copied, Onto: onto}, err
 }
 

@@ -56,9 +56,9 @@ func RequestedDiff(ctx context.Context, run *parts.Parts, requests []policy.Requ
 	if err != nil {
 		return "", err
 	}
-	patch, err := run.Repo.Patch(ctx, run.History.Head, tree, files...)
+	patch, err := run.Repo.Trees().Patch(ctx, run.History.Head, tree, files...)
 	if err == nil && len(patch) == 0 { // a gated document is committed already
-		patch, err = run.Repo.Patch(ctx, run.History.BaseCommit, tree, files...)
+		patch, err = run.Repo.Trees().Patch(ctx, run.History.BaseCommit, tree, files...)
 	}
 	return secret.Redact(string(patch)), err
 }

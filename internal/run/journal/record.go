@@ -33,9 +33,9 @@ const (
 	Tampered     Type = "tampered"      // git's settings changed during a call
 	Import       Type = "import"        // the checkout's spec files joined the run: Files
 	Study        Type = "study"         // a phase's report for later phases: Text
-	AttemptStart Type = "attempt-start" // a maker is about to work on Unit, from Tree
-	Attempt      Type = "attempt"       // the maker left Tree: Outcome, and Findings if it failed
-	DraftStart   Type = "draft-start"   // a maker is about to work on Unit in a side Worktree, from Head
+	AttemptStart Type = "attempt-start" // an author is about to work on Unit, from Tree
+	Attempt      Type = "attempt"       // the author left Tree: Outcome, and Findings if it failed
+	DraftStart   Type = "draft-start"   // an author is about to work on Unit in a side Worktree, from Head
 	Draft        Type = "draft"         // work on Unit waits outside the worktree: Tree, from Head; Outcome
 	DraftDropped Type = "draft-dropped" // Unit's draft no longer fits the branch: Text
 	Cleared      Type = "cleared"       // shelved work has left the worktree
@@ -62,7 +62,7 @@ const (
 	Rewound      Type = "rewound"       // the worktree went back to Tree, its best round; the last is kept at Text
 	Question     Type = "question"      // Unit waits for a person: Text, Questions
 	Answer       Type = "answer"        // a person's word on Unit: Text, By
-	Steer        Type = "steer"         // a person's note for the next maker: Text, By
+	Steer        Type = "steer"         // a person's note for the next author: Text, By
 	CommitStart  Type = "commit-start"  // Judged, with aes's edits of Paths, is about to be committed; or BaseCommit merged
 	Commit       Type = "commit"        // the branch is at Head
 	Refused      Type = "refused"       // the commit did not stand: Findings, if a hook refused it
@@ -95,7 +95,7 @@ const (
 	Failed      Outcome = "failed"
 	Asked       Outcome = "asked"
 	Interrupted Outcome = "interrupted"
-	Proposed    Outcome = "proposed" // the maker found a document wrong
+	Proposed    Outcome = "proposed" // the author found a document wrong
 	Shelved     Outcome = "shelved"  // the work made way for other work
 )
 

@@ -65,7 +65,7 @@ func (j *Judge) tryNewTests(ctx context.Context, u *unit.Unit, facts checklist.F
 
 // runOnOldCode runs some of all the checks on the last commit's code with a unit's tests.
 func (j *Judge) runOnOldCode(ctx context.Context, u *unit.Unit, checks, all []config.Check, proof *checklist.Proof) error {
-	tree, err := j.Repo.PickChanges(ctx, u.Spec.Tree.ID, u.Tree, func(c git.Change) bool { return paths.IsTest(c.Path) })
+	tree, err := j.Repo.Trees().PickChanges(ctx, u.Spec.Tree.ID, u.Tree, func(c git.Change) bool { return paths.IsTest(c.Path) })
 	if err != nil {
 		return err
 	}

@@ -42,11 +42,11 @@ func (p *Publisher) Assess(ctx context.Context, now forge.Situation) (event.Watc
 	}
 	limited, cancel := context.WithTimeout(ctx, base.FetchTimeout)
 	defer cancel()
-	tip, err := p.Repo.Fetch(limited, p.hostRemote, git.BranchRef(now.Base))
+	tip, err := p.Repo.Remotes().Fetch(limited, p.hostRemote, git.BranchRef(now.Base))
 	if err != nil {
 		return event.Watched{}, nil, err
 	}
-	_, conflicts, err := p.Repo.TryMerge(ctx, p.History.Head, tip)
+	_, conflicts, err := p.Repo.Merges().Try(ctx, p.History.Head, tip)
 	if err != nil {
 		return event.Watched{}, nil, err
 	}

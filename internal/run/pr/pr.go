@@ -42,7 +42,7 @@ func (p *Publisher) Forge(ctx context.Context) (forge.Forge, error) {
 	if err != nil || p.host != nil && p.hostRemote == remote {
 		return p.host, err
 	}
-	address, err := p.Repo.RemoteURL(ctx, remote)
+	address, err := p.Repo.Remotes().URL(ctx, remote)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (p *Publisher) Write(ctx context.Context, phase string, now base.State) (fo
 // WithholdWithoutBase says in an offer if the remote lacks the base: on an empty remote, the first branch pushed would become its default.
 func (p *Publisher) WithholdWithoutBase(ctx context.Context, now base.State, offer *event.Published) error {
 	name := p.History.Branch.Base
-	tip, err := p.Repo.RemoteTip(ctx, now.RemoteName, name)
+	tip, err := p.Repo.Remotes().Tip(ctx, now.RemoteName, name)
 	switch {
 	case err != nil:
 		return err

@@ -34,11 +34,11 @@ func (p *Publisher) RemoteBranch(ctx context.Context, remote string) (theirs str
 
 // remoteHead fetches the commit that the remote has for the branch, or returns "".
 func (p *Publisher) remoteHead(ctx context.Context, remote string) (string, error) {
-	tip, err := p.Repo.RemoteTip(ctx, remote, p.Branch)
+	tip, err := p.Repo.Remotes().Tip(ctx, remote, p.Branch)
 	if err != nil || tip == "" || tip == p.History.Pushed {
 		return tip, err
 	}
-	return p.Repo.Fetch(ctx, remote, git.BranchRef(p.Branch))
+	return p.Repo.Remotes().Fetch(ctx, remote, git.BranchRef(p.Branch))
 }
 
 // Push runs the pre-push hook, and moves the remote's branch from the commit old to the run's head.
@@ -47,7 +47,7 @@ func (p *Publisher) Push(ctx context.Context, phase, remote, old string) (event.
 	if refusal != nil {
 		err = refusal
 	} else if err == nil {
-		err = p.Repo.Push(ctx, remote, p.Branch, p.History.Head, old)
+		err = p.Repo.Remotes().Push(ctx, remote, p.Branch, p.History.Head, old)
 	}
 	return event.Pushed{Phase: phase, Head: p.History.Head, Remote: remote}, err
 }

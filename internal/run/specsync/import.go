@@ -240,7 +240,7 @@ func (s *Syncer) withdrawn(ctx context.Context, checkout *folder.Folder) []strin
 	allGone := slices.ContainsFunc(missing, checkout.IsMainFile)
 	return slices.DeleteFunc(missing, func(file string) bool {
 		needed := checkout.IsMainFile(file) || file == checkout.MetaFile() || file == checkout.StarterFile()
-		putAway := allGone || s.Project.OtherBranch() != "" && (s.Project.Committed(file) || s.Repo.Stashed(ctx, file))
+		putAway := allGone || s.Project.OtherBranch() != "" && (s.Project.Committed(file) || s.Repo.History().Stashed(ctx, file))
 		return needed || putAway && !s.leftBase(file)
 	})
 }

@@ -34,7 +34,7 @@ func (s *Syncer) Scrub(ctx context.Context, now base.State) (event.Event, error)
 	}
 	limited, cancel := context.WithTimeout(ctx, s.Config.Limits.CommitTimeout) // a signing program may wait for input
 	defer cancel()
-	copies, err := s.Repo.Rewrite(limited, commits, func(c git.Commit) (string, error) {
+	copies, err := s.Repo.Merges().Rewrite(limited, commits, func(c git.Commit) (string, error) {
 		if c.Tree == docs.Tree.ID {
 			return c.Tree, nil
 		}
@@ -118,9 +118,9 @@ func (s scrubber) clean(ctx context.Context, tree string) (string, error) {
 			entries = append(entries, git.Entry{Path: file, Mode: s.last.Entry(file).Mode, ID: s.last.Entry(file).ID})
 		}
 	}
-	tree, err := s.repo.Overlay(ctx, tree, entries)
+	tree, err := s.repo.Trees().Overlay(ctx, tree, entries)
 	if err != nil {
 		return "", err
 	}
-	return s.repo.OverlayFiles(ctx, tree, ticked)
+	return s.repo.Trees().OverlayFiles(ctx, tree, ticked)
 }

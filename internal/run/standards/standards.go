@@ -103,7 +103,7 @@ func (r *Reader) MemoryForReview(ctx context.Context, head git.Tree) (*memory.Me
 		if bytes.Equal(old, theirs) {
 			return ours, oursErr
 		}
-		if merged, ok, _ := r.Repo.MergeText(ctx, old, ours, theirs); ok {
+		if merged, ok, _ := r.Repo.Merges().Text(ctx, old, ours, theirs); ok {
 			return merged, nil
 		}
 		return theirs, theirsErr

@@ -32,7 +32,7 @@ func (s Store) Origin(ctx context.Context, name string) (*project.Project, error
 	if err != nil {
 		return nil, err
 	}
-	remote, _ := repo.Remote(ctx, started.Base) // without one, only local branches count
+	remote, _ := repo.Remotes().ForBranch(ctx, started.Base) // without one, only local branches count
 	if started.From == Detached {
 		return s.detachedOrigin(ctx, begin, current, remote, edits)
 	}
@@ -60,7 +60,7 @@ func (s Store) Origin(ctx context.Context, name string) (*project.Project, error
 	usual, _ := repo.DefaultBranch(ctx, remote)
 	if usual != "" {
 		tip, _ := repo.Tip(usual, remote) // DefaultBranch has just read it
-		merged, _ := repo.OnceContained(ctx, tip, kept)
+		merged, _ := repo.Merges().OnceContained(ctx, tip, kept)
 		if merged && usual == current {
 			return s.Project, nil
 		} else if merged {
@@ -80,7 +80,7 @@ func (s Store) detachedOrigin(ctx context.Context, begin *journal.Record, curren
 		return nil, err
 	}
 	own := s.firstCommit(edits.Commit, begin.BaseCommit)
-	if own == "" || current == "" && (head == own || repo.StayedSince(ctx, own)) {
+	if own == "" || current == "" && (head == own || repo.History().StayedSince(ctx, own)) {
 		return s.Project, nil
 	}
 	tip, err := repo.Tip(baseBranch, remote)

@@ -88,7 +88,7 @@ func (r *Runner) checkCode(ctx context.Context, u *unit.Unit, verdict *event.Ver
 		if err != nil || len(edited) == 0 {
 			return err
 		}
-		verdict.Tree, err = r.Repo.PickChanges(ctx, verdict.Tree, outcome.Edited, func(c git.Change) bool { return slices.Contains(edited, c.Path) })
+		verdict.Tree, err = r.Repo.Trees().PickChanges(ctx, verdict.Tree, outcome.Edited, func(c git.Change) bool { return slices.Contains(edited, c.Path) })
 		if err != nil || len(verdict.Findings) > 0 {
 			return err
 		}

@@ -106,7 +106,7 @@ func (c *checker) checkAgent(p Phase, r rule) {
 	if r.role == "" {
 		return
 	}
-	// Judges are kept apart from makers.
+	// Judges are kept apart from authors.
 	roles := []string{"planner", "implementer"}
 	if r.role == "reviewer" || r.role == "learner" {
 		roles = []string{r.role}

@@ -55,7 +55,7 @@ func (w *Worktree) Create(ctx context.Context, dir string, hints status.Hints) (
 	if err != nil {
 		return event.WorktreePlaced{}, err
 	}
-	gitDir, err := w.Repo.AddWorktree(ctx, dir, w.Branch)
+	gitDir, err := w.Repo.Worktrees().Add(ctx, dir, w.Branch)
 	if err != nil {
 		return event.WorktreePlaced{}, err
 	}
@@ -97,7 +97,7 @@ func (w *Worktree) Remove(ctx context.Context) error {
 	w.Close()
 	at := w.History.Worktree
 	if w.Exists() || at.Dir != "" && at.GitDir == "" {
-		if err := w.Repo.RemoveWorktree(ctx, at.Dir); err != nil {
+		if err := w.Repo.Worktrees().Remove(ctx, at.Dir); err != nil {
 			return err
 		}
 	} else if err := w.unregister(); err != nil {

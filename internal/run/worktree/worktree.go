@@ -67,7 +67,7 @@ func (w *Worktree) Exclude(ctx context.Context, excluded []string) error {
 
 func (w *Worktree) open(ctx context.Context, at journal.Location, excluded []string) error {
 	w.Close()
-	opened, err := w.Repo.OpenWorktree(ctx, at.Dir, at.GitDir, w.Branch, excluded)
+	opened, err := w.Repo.Worktrees().Open(ctx, at.Dir, at.GitDir, w.Branch, excluded)
 	if err != nil {
 		return err
 	}

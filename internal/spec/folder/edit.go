@@ -102,7 +102,7 @@ func (f *Folder) Merge(ctx context.Context, repo *git.Repo, file string, base, t
 	if nothingToKeep || bytes.Equal(normalize(ours), normalize(base)) {
 		return keepTicks(theirs), nil
 	}
-	merged, ok, err := repo.MergeText(ctx, normalize(base), normalize(ours), normalize(theirs))
+	merged, ok, err := repo.Merges().Text(ctx, normalize(base), normalize(ours), normalize(theirs))
 	if err != nil {
 		return nil, fmt.Errorf("merge the edits of %s: %w", file, err)
 	}
