@@ -166,6 +166,8 @@ type Git struct {
 	Base   string `yaml:"base"`   // the branch that work starts from and the pull request targets; detected if left out
 	Remote string `yaml:"remote"` // the remote to push to; detected if left out
 	Branch string `yaml:"branch"` // a new run's branch, with `{spec}` and maybe `{user}`; `aes/{spec}` if left out
+
+	CommitTemplate string `yaml:"commit_template"` // a [commit's first line and footers](commits.md#a-template), with `{subject}`; from the history if left out
 }
 
 // Forge says where pull requests are opened. Empty fields are detected.

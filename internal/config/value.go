@@ -130,6 +130,9 @@ func (c *Config) validate() error {
 	if c.Git.Branch != "" && !isBranchTemplate(c.Git.Branch) {
 		return fmt.Errorf("git.branch: want a branch's name with {spec} in it, and maybe {user}, not %.60q", c.Git.Branch)
 	}
+	if c.Git.CommitTemplate != "" && !isCommitTemplate(c.Git.CommitTemplate) {
+		return fmt.Errorf("git.commit_template: want {subject} in the first line, and maybe {type}, {scope}, {ticket}, {spec} and {user}, not %.60q", c.Git.CommitTemplate)
+	}
 	if c.Review.MinScore > 10 {
 		return errors.New("review.min_score: want a score of at most 10")
 	}
@@ -163,4 +166,10 @@ func isBranchTemplate(template string) bool {
 	}
 	return strings.Contains(template, "{spec}") && name[0] != '-' && !slices.ContainsFunc(strings.Split(name, "/"), badPart) &&
 		!strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || strings.ContainsRune("{}~^:?*[\\\x7f", r) })
+}
+
+func isCommitTemplate(template string) bool {
+	first, _, _ := strings.Cut(strings.TrimSpace(template), "\n")
+	known := strings.NewReplacer("{subject}", "", "{type}", "", "{scope}", "", "{ticket}", "", "{spec}", "", "{user}", "")
+	return strings.Count(first, "{subject}") == 1 && !strings.ContainsAny(known.Replace(template), "{}\x00")
 }

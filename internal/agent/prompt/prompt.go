@@ -46,6 +46,7 @@ type Data struct {
 	Checks       []string
 	Criteria     []Criterion
 	Policy       string // the permission policy, in words
+	CommitStyle  string // how the repository words its commits: a sentence, and a list of sample subjects
 
 	// From the project's spec framework.
 	Installed Installed

@@ -50,6 +50,8 @@ type Commit struct {
 	Merging string
 	// CleanMerge is set for a merge with no conflict, which git shows to pre-merge-commit in place of pre-commit.
 	CleanMerge bool
+	// MessageOnly leaves out the hook that judges the files.
+	MessageOnly bool
 }
 
 // HookOutcome is what hooks made of a commit.
@@ -86,7 +88,11 @@ func (c *Copy) BeforeCommit(ctx context.Context, s Subject, hooks git.Hooks, com
 	}
 	runner.Env = append(runner.Env, "GIT_INDEX_FILE=.git/index", "GIT_EDITOR=:")
 	var outcome HookOutcome
-	for _, call := range [][]string{{first}, {"prepare-commit-msg", messageFile, source}, {"commit-msg", messageFile}} {
+	calls := [][]string{{first}, {"prepare-commit-msg", messageFile, source}, {"commit-msg", messageFile}}
+	if commit.MessageOnly {
+		calls = calls[1:]
+	}
+	for _, call := range calls {
 		if outcome.Refusal, err = runner.run(ctx, "", call[0], call[1:]...); err != nil {
 			return HookOutcome{}, err
 		} else if outcome.Refusal != nil {

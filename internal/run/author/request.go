@@ -29,6 +29,8 @@ type Desk struct {
 	Brief     brief.Writer
 	Framework installed.Framework
 	Tell      status.Tell
+	// CommitStyle says how the repository words its commits.
+	CommitStyle func(context.Context) string
 
 	sides []journal.Location // the side worktrees that are set up
 }
@@ -62,6 +64,7 @@ func (d *Desk) Request(ctx context.Context, u *unit.Unit, dir string, resumed bo
 		notes = append(notes, "The person who runs this work left you a note: "+note)
 	}
 	data.Notices = append(notes, data.Notices...)
+	data.CommitStyle = d.CommitStyle(ctx)
 	if resumed {
 		data.Restart = d.Brief.Restart(u.Spec)
 	}

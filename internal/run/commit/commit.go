@@ -14,6 +14,7 @@ import (
 	"aes/internal/finding"
 	"aes/internal/git"
 	"aes/internal/run/event"
+	"aes/internal/run/history"
 	"aes/internal/run/status"
 	"aes/internal/text"
 )
@@ -29,6 +30,7 @@ func (c *Committer) Start(ctx context.Context, plan Plan) (event.CommitStarted, 
 }
 
 // Run makes the commit that has been started. It returns the refusal of a hook, if there is one.
+// Its error is a Stop if a hook refuses the message however it is mended.
 func (c *Committer) Run(ctx context.Context, plan Plan) (*git.HookError, error) {
 	start := *c.History.OpenCommit
 	if err := c.Worktree.Edit(ctx, func(work *git.Worktree) error { return writeEdits(ctx, work, plan) }); err != nil {
@@ -37,9 +39,13 @@ func (c *Committer) Run(ctx context.Context, plan Plan) (*git.HookError, error) 
 	limit := c.Config.Limits.CommitTimeout
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	message, refusal, err := c.runCommitHooks(limited, start)
+	message, refusal, err := c.runCommitHooks(limited, start, c.draftOf(plan))
 	if refusal != nil && c.onlyOwnEditsChanged(ctx, start, plan) { // a formatter that touched only those needs no new verdict
-		message, refusal, err = c.runCommitHooks(limited, start)
+		message, refusal, err = c.runCommitHooks(limited, start, c.draftOf(plan))
+	}
+	optional := plan.Memory || plan.Unit == history.ArchiveUnit
+	if refusesMessage(refusal) && !optional {
+		return nil, c.messageStop(plan.Title, refusal)
 	}
 	if err == nil && refusal == nil {
 		err = c.Worktree.Edit(ctx, func(work *git.Worktree) error { return commitSnapshot(limited, work, start, message) })
@@ -109,6 +115,7 @@ func (c *Committer) Finish(ctx context.Context, refusal *git.HookError) (event.E
 			return nil, err
 		}
 		if len(stray) == 0 && (len(start.Tasks) == 0 || tip.Tree != start.Judged) {
+			start.Title = text.Line(tip.Subject(), 0) // it may have been mended
 			return event.Committed{Content: start.Content, Head: tip.ID, Tree: tip.Tree}, nil
 		}
 	}

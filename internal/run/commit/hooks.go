@@ -9,13 +9,14 @@ import (
 
 	"aes/internal/check/cleancopy"
 	"aes/internal/git"
+	"aes/internal/run/convention"
 	"aes/internal/run/event"
 )
 
 // runCommitHooks runs the user's hooks on the commit that start describes, confined in the clean copy,
 // and makes their edits in the worktree. It returns the message as they left it, or their refusal.
-func (c *Committer) runCommitHooks(ctx context.Context, start event.CommitStarted) (string, *git.HookError, error) {
-	message := c.message(start.Content)
+func (c *Committer) runCommitHooks(ctx context.Context, start event.CommitStarted, draft convention.Draft) (string, *git.HookError, error) {
+	message := c.Conventions(ctx).Message(draft)
 	hooks, err := c.Verify.Hooks(ctx)
 	if err != nil || !hooks.Any(c.Repo.Tree(start.Judged), cleancopy.CommitEvents...) {
 		return message, nil, err
@@ -36,7 +37,10 @@ func (c *Committer) runCommitHooks(ctx context.Context, start event.CommitStarte
 	}
 	var outcome cleancopy.HookOutcome
 	err = c.Verify.InCopy(ctx, meant, func(clean *cleancopy.Copy, s cleancopy.Subject) (err error) {
-		outcome, err = clean.BeforeCommit(ctx, s, hooks, cleancopy.Commit{Message: message, Merging: start.Merges})
+		run := func(commit cleancopy.Commit) (cleancopy.HookOutcome, error) {
+			return clean.BeforeCommit(ctx, s, hooks, commit)
+		}
+		outcome, err = c.runMending(ctx, draft, cleancopy.Commit{Merging: start.Merges}, run)
 		if err != nil || outcome.Refusal == nil || outcome.Refusal.Lacks == "" {
 			return err
 		}

@@ -16,7 +16,7 @@ import (
 
 // MergeTitle words the subject of a merge into the run's branch.
 func (c *Committer) MergeTitle(branch string) string {
-	return c.Specs.Phrases(c.Specs.Latest()).Say("Merge branch '%s' into %s", branch, c.Branch)
+	return c.Phrases().Say("Merge branch '%s' into %s", branch, c.Branch)
 }
 
 // IsClean reports whether the worktree holds just the last commit, and returns its tree.
@@ -50,7 +50,7 @@ func (c *Committer) StartMerge(ctx context.Context, tip string) (*event.MergeSta
 func (c *Committer) Merge(ctx context.Context, tip, title string, ours ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, c.Config.Limits.CommitTimeout)
 	defer cancel()
-	message, err := c.runMergeHooks(ctx, tip, title+"\n\n"+c.Trailer(), ours)
+	message, err := c.runMergeHooks(ctx, tip, title, ours)
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,9 @@ func (c *Committer) Merge(ctx context.Context, tip, title string, ours ...string
 }
 
 // runMergeHooks runs the user's hooks on the commit that a merge would make, and returns its message as they left it.
-func (c *Committer) runMergeHooks(ctx context.Context, tip, message string, ours []string) (string, error) {
+func (c *Committer) runMergeHooks(ctx context.Context, tip, title string, ours []string) (string, error) {
+	draft := c.draftOf(Plan{draft: mergeDraft(title)})
+	message := c.Conventions(ctx).Message(draft)
 	now, err := c.Worktree.Snapshot(ctx)
 	if err != nil {
 		return "", err
@@ -81,9 +83,15 @@ func (c *Committer) runMergeHooks(ctx context.Context, tip, message string, ours
 	}
 	var outcome cleancopy.HookOutcome
 	err = c.Verify.InCopy(ctx, merged, func(clean *cleancopy.Copy, s cleancopy.Subject) (err error) {
-		outcome, err = clean.BeforeCommit(ctx, s, hooks, cleancopy.Commit{Message: message + "\n", Merging: tip, CleanMerge: true})
+		run := func(commit cleancopy.Commit) (cleancopy.HookOutcome, error) {
+			return clean.BeforeCommit(ctx, s, hooks, commit)
+		}
+		outcome, err = c.runMending(ctx, draft, cleancopy.Commit{Merging: tip, CleanMerge: true}, run)
 		return err
 	})
+	if err == nil && refusesMessage(outcome.Refusal) {
+		return "", c.messageStop(title, outcome.Refusal)
+	}
 	if err == nil && outcome.Refusal != nil {
 		err = fmt.Errorf("merge %s: %w", git.Short(tip), outcome.Refusal)
 	}

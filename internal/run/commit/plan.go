@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"aes/internal/finding"
+	"aes/internal/run/convention"
 	"aes/internal/run/event"
 	"aes/internal/run/history"
 	"aes/internal/run/settings"
@@ -35,7 +36,8 @@ type Committer struct {
 	Verify   *verify.Runner
 	Tell     status.Tell
 
-	conventional *bool // whether the project's commit subjects start with a type, once that is known
+	style *convention.Style // the base's, once that is known
+	user  string            // who commits, once that is known
 }
 
 // Plan is a commit that is about to be made: the judged tree, with aes's own edits on top.
@@ -43,6 +45,8 @@ type Plan struct {
 	event.Content
 	Write  map[string][]byte
 	Remove []string
+
+	draft convention.Draft // the message before it is fitted; without one, it is Title
 }
 
 // ForUnit plans the commit of a unit that has passed, with its ticks or its spec.json.
@@ -62,27 +66,27 @@ func (c *Committer) ForUnit(ctx context.Context, u *unit.Unit) (Plan, error) {
 		}
 		tasks := slices.DeleteFunc(slices.Clone(list.Tasks), func(t spec.Task) bool { return !slices.Contains(plan.Tasks, t.Ref) })
 		plan.Write[docs.Path(folder.Tasks)] = spec.Tick(docs.Read(folder.Tasks), tasks)
-		plan.Title = c.Subject(ctx, TypeOf(u), u.Title)
+		c.word(ctx, &plan, c.unitDraft(u, TypeOf(u), u.Title))
 	case u.Kind == unit.Branch:
-		plan.Title = c.Subject(ctx, "fix", c.Specs.Phrases(docs).Say("Address the review of %s", c.Name))
+		c.word(ctx, &plan, c.unitDraft(u, "fix", c.Phrases().Say("Address the review of %s", c.Name)))
 	case u.Merges != "":
-		plan.Title = u.Title
+		c.word(ctx, &plan, mergeDraft(u.Title))
 	default:
-		plan.Title = c.Subject(ctx, "fix", u.Title)
+		c.word(ctx, &plan, c.unitDraft(u, "fix", u.Title))
 	}
 	return plan, nil
 }
 
 func (c *Committer) planDocument(ctx context.Context, u *unit.Unit, docs *folder.Folder, plan *Plan) {
 	before := u.Spec
-	phrases := c.Specs.Phrases(docs)
+	phrases := c.phrasesWith(docs)
 	title := phrases.Say("Write the %s for %s", phrases.Lookup(u.Key), c.Name)
 	if before.Written(u.Key) {
 		title = phrases.Say("Revise the %s for %s", phrases.Lookup(u.Key), c.Name)
 		c.reopenDependents(before, docs, plan)
 	}
 	plan.Phase = u.Author.Name
-	plan.Title = c.Subject(ctx, "docs", title)
+	c.word(ctx, plan, c.unitDraft(u, "docs", title))
 	starter := docs.StarterFile()
 	if starter != "" && !docs.Has(starter) && !before.Started() {
 		plan.Write[starter] = []byte(strings.ReplaceAll(docs.Framework.Starter.Text, "{date}", time.Now().Format(time.DateOnly)))
@@ -132,9 +136,9 @@ func (c *Committer) ForSpec(ctx context.Context, edit specsync.Edit) (Plan, erro
 			return after.Written(doc) && (before.Written(doc) || plan.Write[after.Path(doc)] != nil)
 		}, &plan)
 	}
-	title := c.Specs.Phrases(after).Say("Add the spec for %s", c.Name)
+	title := c.phrasesWith(after).Say("Add the spec for %s", c.Name)
 	if before.Started() {
-		title = c.Specs.Phrases(after).Say("Update the spec for %s", c.Name)
+		title = c.phrasesWith(after).Say("Update the spec for %s", c.Name)
 	}
 	plan.Title = c.Subject(ctx, "docs", title)
 	if len(c.History.Imported) > 0 || len(c.History.Commits) > 0 { // a spec is first taken as it stands
@@ -168,13 +172,13 @@ func (c *Committer) warnOfTaskList(docs *folder.Folder) error {
 
 // ForLessons plans a commit of what the run has taught.
 func (c *Committer) ForLessons(ctx context.Context, docs *folder.Folder, files map[string][]byte) Plan {
-	title := c.Subject(ctx, "docs", c.Specs.Phrases(docs).Say("Record what %s taught", c.Name))
+	title := c.Subject(ctx, "docs", c.Phrases().Say("Record what %s taught", c.Name))
 	return Plan{Content: event.Content{Phase: c.History.Phase, Title: title, Judged: docs.Tree.ID, Memory: true}, Write: files}
 }
 
 // ForArchive plans the commit that archives an OpenSpec change.
 func (c *Committer) ForArchive(ctx context.Context, docs *folder.Folder, write map[string][]byte, remove []string) Plan {
-	title := c.Subject(ctx, "docs", c.Specs.Phrases(docs).Say("Archive the change %s", c.Name))
+	title := c.Subject(ctx, "docs", c.Phrases().Say("Archive the change %s", c.Name))
 	content := event.Content{Phase: c.Workflow.Stage(workflow.Publish).Name, Unit: history.ArchiveUnit, Title: title, Judged: docs.Tree.ID}
 	return Plan{Content: content, Write: write, Remove: remove}
 }

@@ -78,7 +78,7 @@ func (c *Committer) StartMove(ctx context.Context, to Rebase) (event.MergeStarte
 	if err == nil {
 		_, err = c.Worktree.SaveRef(ctx, c.History.Head)
 	}
-	title := c.Specs.Phrases(c.Specs.Latest()).Say("Rebase onto %s at %s", c.History.Branch.Base, git.Short(to.Onto))
+	title := c.Phrases().Say("Rebase onto %s at %s", c.History.Branch.Base, git.Short(to.Onto))
 	return event.MergeStarted{Title: title, Head: c.History.Head, Tree: tree, BaseCommit: to.Onto}, err
 }
 

@@ -48,7 +48,7 @@ func (p *Publisher) commentFeedback(remark forge.Remark) event.FeedbackRaised {
 	fault.Line = remark.Line
 	return event.FeedbackRaised{
 		Unit:     remark.ID,
-		Title:    p.phrases().Say("Address a comment by %s", remark.Author),
+		Title:    p.Commits.Phrases().Say("Address a comment by %s", remark.Author),
 		Findings: []finding.Finding{fault},
 		Remark:   &journal.Remark{ID: remark.ID, Author: remark.Author, URL: remark.URL, Thread: remark.Thread},
 		Task: "Make the change that this comment on " + cmp.Or(fault.Place(), "the pull request") + " asks for. " +
@@ -70,7 +70,7 @@ func (p *Publisher) checksFeedback(ctx context.Context, failed []forge.Check) ev
 	first := "ci " + git.Short(p.History.Head)
 	raised := event.FeedbackRaised{
 		Unit:         first,
-		Title:        p.phrases().Say("Make the check %s pass", failed[0].Name),
+		Title:        p.Commits.Phrases().Say("Make the check %s pass", failed[0].Name),
 		Findings:     checkFaults(failed),
 		FailedChecks: statuses(failed),
 		Task: "Remove the cause of these failures in the pull request's CI. " +

@@ -1,0 +1,69 @@
+package convention
+
+import (
+	"regexp"
+	"strings"
+
+	"aes/internal/secret"
+	"aes/internal/text"
+)
+
+const (
+	// trailerNames are the trailers that programs act on.
+	trailerNames = `aes-\w+|(?:\w+-)+by|change-id|skip-checks|release-as`
+	closingWords = `clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?|reopen(?:s|ed)?`
+	issuePattern = `(?:issues?\s+)?(?:[\w./-]*[#!]\d+|gh-\d+|https?://\S+/(?:issues|pulls?|work_items)/\d+)`
+)
+
+var (
+	// trailerLine also matches the lines at which git takes a message to end.
+	trailerLine     = regexp.MustCompile(`(?im)^(?:[ \t]*(?:` + trailerNames + `)[ \t]*:|---|.* >8 ).*\n?`)
+	trailerInLine   = regexp.MustCompile(`(?i)\b(` + trailerNames + `)[\s:]*:`)
+	closingWord     = regexp.MustCompile(`(?i)^(?:` + closingWords + `)$`)
+	closesIssue     = regexp.MustCompile(`(?i)\b(` + closingWords + `)(?::\s*|\s+)(` + issuePattern + `|` + keyPattern + `)`)
+	startsWithIssue = regexp.MustCompile(`(?i)^` + issuePattern)
+	skipsCI         = regexp.MustCompile(`(?i)\[\s*((?:skip|no)[\s_-]+\w+|\w+[\s_-]+skip)\s*\]`)
+	skipsAzure      = regexp.MustCompile(`(?i)\*+(NO_CI)\*+`)
+	autosquash      = regexp.MustCompile(`^((fixup|squash|amend)! *)+`)
+	blankLines      = regexp.MustCompile(`\n{3,}`)
+)
+
+// defuseSubject returns a subject as one line that no program acts on.
+func (s Style) defuseSubject(subject string) string {
+	line := text.Line(strings.ReplaceAll(secret.Redact(subject), "**", ""), 0)
+	return s.defuse(autosquash.ReplaceAllString(line, ""))
+}
+
+// defuseBody returns a body without its trailers, and with nothing else that a program acts on.
+func (s Style) defuseBody(body string) string {
+	body = text.Terminal(strings.ReplaceAll(secret.Redact(body), "\r", ""))
+	return blankLines.ReplaceAllString(s.defuse(trailerLine.ReplaceAllString(body, "")), "\n\n")
+}
+
+// defuse removes secrets, and rewords what would be a trailer at the start of a line, skip CI or close an issue.
+func (s Style) defuse(words string) string {
+	words = trailerInLine.ReplaceAllString(secret.Redact(words), "$1")
+	words = skipsCI.ReplaceAllString(words, "($1)")
+	words = skipsAzure.ReplaceAllString(words, "$1")
+	return closesIssue.ReplaceAllStringFunc(words, func(phrase string) string {
+		m := closesIssue.FindStringSubmatch(phrase)
+		if !startsWithIssue.MatchString(m[2]) && !s.isTicket(m[2]) {
+			return phrase
+		}
+		return addressing(m[1]) + " " + m[2]
+	})
+}
+
+// addressing returns the form of "address" that can stand for a verb.
+func addressing(verb string) string {
+	word := "address"
+	if verb[0] < 'a' {
+		word = "Address"
+	}
+	for _, ending := range [][2]string{{"s", "es"}, {"ed", "ed"}, {"ing", "ing"}} {
+		if strings.HasSuffix(strings.ToLower(verb), ending[0]) {
+			return word + ending[1]
+		}
+	}
+	return word
+}
