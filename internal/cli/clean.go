@@ -34,7 +34,8 @@ func (a runCommands) cleanCommand() *cobra.Command {
 			list := cleanList{Runs: []status.Cleaned{}}
 			var failures error
 			for _, name := range names {
-				if result, err := cleanRun(ctx, p, name); err != nil {
+				result, err := cleanRun(ctx, p, name)
+				if err != nil {
 					failures = errors.Join(failures, err)
 				} else {
 					list.Runs = append(list.Runs, result)

@@ -77,9 +77,9 @@ func (a *App) reports(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// show prints a result: as JSON if asked, otherwise in words.
-func show[T any](a *App, result T, words func(io.Writer, T)) error {
-	return cmdline.Show(a.Stdout, a.json, result, words)
+// show prints a result: as JSON if asked, otherwise as text.
+func show[T any](a *App, result T, asText func(io.Writer, T)) error {
+	return cmdline.Show(a.Stdout, a.json, result, asText)
 }
 
 // warn reports something that does not stop the command.

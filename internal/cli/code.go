@@ -54,7 +54,8 @@ The first question builds an index. Later ones parse only what changed.`,
 
 func (a codeCommands) onCode(query codeQuery) func(*cobra.Command, []string) error {
 	return inCheckout(func(ctx context.Context, p *project.Project, args []string) error {
-		if lacks := symbol.Lacks(); len(lacks) > 0 {
+		lacks := symbol.Lacks()
+		if len(lacks) > 0 {
 			a.warn("this aes was built without cgo, so it has only text search for " + strings.Join(lacks, ", "))
 		}
 		debug.SetGCPercent(-1) // a query ends before a collection would pay, and a first build has the limit
@@ -123,7 +124,8 @@ func (a codeCommands) codeDeps(_ context.Context, p *project.Project, v *index.V
 
 func (a codeCommands) codeImpact(_ context.Context, p *project.Project, v *index.View, args []string) error {
 	for i, arg := range args {
-		if name := fromTop(p, arg); v.Has(name) {
+		name := fromTop(p, arg)
+		if v.Has(name) {
 			args[i] = name
 		} else if len(v.Symbol(arg)) == 0 {
 			return fmt.Errorf("%q is neither an indexed file nor a symbol: `aes code search` finds both", arg)
@@ -149,7 +151,7 @@ func (a codeCommands) codeImpact(_ context.Context, p *project.Project, v *index
 func (a codeCommands) embedder(ctx context.Context, p *project.Project) *index.Embedder {
 	cfg, err := p.Config()
 	if err == nil && cfg.Embeddings.BaseURL != "" {
-		err = a.vet(ctx, p, cfg.TrustedSettings(false), "")
+		err = a.checkTrust(ctx, p, cfg.TrustedSettings(false), "")
 	}
 	if err != nil {
 		a.warn("searching without embeddings: " + err.Error())

@@ -33,7 +33,8 @@ func addCompletions(cmd *cobra.Command) {
 		}
 	}
 	// The usage line says what the arguments are.
-	if words := strings.Fields(cmd.Use); len(words) > 1 && strings.HasPrefix(words[1][1:], "spec") && cmd.ValidArgsFunction == nil {
+	words := strings.Fields(cmd.Use)
+	if len(words) > 1 && strings.HasPrefix(words[1][1:], "spec") && cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = completing(func(c completer) []string {
 			if len(c.args) == 0 {
 				return specNames(c)
@@ -88,14 +89,16 @@ func (c completer) folders() framework.List { return c.p.List }
 
 func specNames(c completer) []string {
 	search := framework.Search{List: c.folders()}
-	if cfg, err := c.p.Config(); err == nil {
+	cfg, err := c.p.Config()
+	if err == nil {
 		search.Packages = cfg.Packages
 	}
 	return append(store.In(c.p).Names(), search.Specs()...)
 }
 
 func taskIDs(c completer) (ids []string) {
-	if plan, err := store.In(c.p).Plan(path.Base(c.args[0])); err == nil {
+	plan, err := store.In(c.p).Plan(path.Base(c.args[0]))
+	if err == nil {
 		for _, task := range plan.Tasks {
 			ids = append(ids, task.ID)
 		}

@@ -93,7 +93,8 @@ func checkLogDir(p *project.Project) (string, error) {
 	}
 	old, _ := os.ReadDir(root) // what cannot be removed now is tried the next time
 	for _, entry := range old {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > checkLogAge {
+		info, err := entry.Info()
+		if err == nil && time.Since(info.ModTime()) > checkLogAge {
 			_ = os.RemoveAll(filepath.Join(root, entry.Name()))
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"aes/internal/text"
 )
 
-// receipt confirms that a person's word was taken.
+// receipt confirms that a person's decision was taken.
 type receipt struct {
 	Spec    string `json:"spec"`
 	Message string `json:"message"`
@@ -34,7 +34,7 @@ func (a decisionCommands) answerCommand() *cobra.Command {
 		Example: `  aes answer cancel-booking "Keep the row, and mark it as cancelled"`,
 		Args:    cmdline.Takes(2, 2),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, args []string) error {
-			answer, err := cmdline.Words("an answer", args[0])
+			answer, err := cmdline.Text("an answer", args[0])
 			if err != nil {
 				return err
 			}
@@ -86,7 +86,7 @@ func (a decisionCommands) rejectCommand() *cobra.Command {
 		Example: `  aes reject cancel-booking "Use the standard library"`,
 		Args:    cmdline.Takes(2, 2),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, args []string) error {
-			why, err := cmdline.Words("a rejection", args[0])
+			why, err := cmdline.Text("a rejection", args[0])
 			if err != nil {
 				return err
 			}
@@ -106,7 +106,7 @@ func (a decisionCommands) noteCommand() *cobra.Command {
 		Example: `  aes note cancel-booking "Reuse the helper in store.go"`,
 		Args:    cmdline.Takes(2, 2),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, args []string) error {
-			note, err := cmdline.Words("a note", args[0])
+			note, err := cmdline.Text("a note", args[0])
 			if err != nil {
 				return err
 			}

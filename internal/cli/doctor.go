@@ -105,7 +105,8 @@ func (a setupCommands) examine(ctx context.Context, c *checkup, call, checks boo
 	}
 	defer p.Close()
 	c.judge("repository", cmp.Or(p.Home(ctx), p.Repo.CheckFilters(ctx)), p.Checkout, "mend that, and run aes doctor again")
-	if user := p.Repo.User(ctx); user == "" {
+	user := p.Repo.User(ctx)
+	if user == "" {
 		c.add("identity", failure, "git does not know who you are, so it cannot commit", "git config --global user.name NAME; git config --global user.email ADDRESS")
 	} else {
 		c.add("identity", healthy, user, "")
@@ -116,10 +117,10 @@ func (a setupCommands) examine(ctx context.Context, c *checkup, call, checks boo
 	if !c.judge("config", err, "valid", "correct that setting; the other tests need it. `aes schema` lists every key") {
 		return
 	}
-	powers, err := settings.WorkflowCommands(p, cfg, "")
+	trusted, err := settings.WorkflowCommands(p, cfg, "")
 	c.judge("workflow", err, cfg.Workflow, "correct the workflow, or choose full, quick or bugfix in .aes/config.yaml")
 	c.project(ctx, p, cfg)
-	err = cmp.Or(a.vet(ctx, p, cfg.TrustedSettings(true), ""), a.vet(ctx, p, powers, ""), a.useGateways(ctx, p, cfg, p.ReadFile, ""))
+	err = cmp.Or(a.checkTrust(ctx, p, cfg.TrustedSettings(true), ""), a.checkTrust(ctx, p, trusted, ""), a.useGateways(ctx, p, cfg, p.ReadFile, ""))
 	if !c.judge("trust", err, "nothing waits for --trust", "read those settings, then: aes doctor --trust") {
 		return // the other tests would run what they name
 	}
@@ -144,7 +145,8 @@ func (c *checkup) project(ctx context.Context, p *project.Project, cfg *config.C
 	reviewers, err := reviewers.Load(slices.Concat(cfg.Review.TaskReviewers(), cfg.Review.BranchReviewers()), files)
 	c.judge("reviewers", err, text.Count(len(reviewers), "reviewer"), "correct review.task or review.branch in .aes/config.yaml")
 	languages := stack(files.Paths())
-	if lacking := slices.DeleteFunc(slices.Clone(symbol.Lacks()), func(l string) bool { return !slices.Contains(languages, l) }); len(lacking) > 0 {
+	lacking := slices.DeleteFunc(slices.Clone(symbol.Lacks()), func(l string) bool { return !slices.Contains(languages, l) })
+	if len(lacking) > 0 {
 		c.add("index", warning, "this build cannot parse "+strings.Join(lacking, ", "), "install a build of aes that was made with CGO_ENABLED=1")
 	} else {
 		c.add("index", healthy, cmp.Or(strings.Join(languages, ", "), "no file in a language that it parses"), "")
@@ -183,9 +185,11 @@ func (c *checkup) agents(ctx context.Context, router provider.Router, call bool)
 					continue
 				}
 				seen[key] = true
-				name, status := "agent", failure
+				name := "agent"
+				status := failure
 				if fallbacks {
-					name, status = "fallback", warning
+					name = "fallback"
+					status = warning
 				}
 				detail, err := tryAgent(ctx, router, req, call)
 				if known, ok := errors.AsType[*agent.Error](err); ok && known.Remedy != "" {
@@ -210,13 +214,15 @@ func tryAgent(ctx context.Context, router provider.Router, req agent.Request, ca
 	if err != nil || !call {
 		return detail + " (login not tested: --call does that)", err
 	}
-	if req.Dir, err = os.MkdirTemp("", "aes-doctor-"); err != nil {
+	req.Dir, err = os.MkdirTemp("", "aes-doctor-")
+	if err != nil {
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(req.Dir) }()
 	ctx, cancel := context.WithTimeout(ctx, callPatience)
 	defer cancel()
-	req.Phase, req.Prompt = "doctor", "Reply with the one word: ready"
+	req.Phase = "doctor"
+	req.Prompt = "Reply with the one word: ready"
 	_, err = router.Run(ctx, req)
 	return detail + " answered", err
 }

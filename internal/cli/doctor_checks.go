@@ -23,7 +23,8 @@ func (c *checkup) commands(p *project.Project, cfg *config.Config) {
 		c.add("checks", failure, err.Error(), "see what `git status` says")
 		return
 	}
-	if missing := missingInstaller(plan); missing != "" {
+	missing := missingInstaller(plan)
+	if missing != "" {
 		c.add("setup", warning, commandLines(plan.Setup)+": "+missing+" is not on the PATH", "install "+missing+", or "+setChecks)
 	} else if len(plan.Setup) > 0 {
 		c.add("setup", healthy, commandLines(plan.Setup), "")

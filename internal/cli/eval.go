@@ -135,7 +135,8 @@ func (a evalCommands) eval(ctx context.Context, p *project.Project, cfg *config.
 		return fmt.Errorf("--without: no rule is named %q: give the name that starts its heading or list item, a lesson's id, or a file that `aes rules` lists", opts.without)
 	}
 
-	done, total := 0, len(changes)*opts.repeat
+	done := 0
+	total := len(changes) * opts.repeat
 	if found {
 		total *= 2
 	}

@@ -30,7 +30,8 @@ func (a evalCommands) evalAddCommand() *cobra.Command {
   aes eval add lost-booking --kind bug --path booking/store.go --staged`,
 		Args: cmdline.Takes(1, 1),
 		RunE: inCheckout(func(ctx context.Context, p *project.Project, args []string) error {
-			if c.Name = args[0]; c.Kind == "" {
+			c.Name = args[0]
+			if c.Kind == "" {
 				return errors.New("--kind is missing: make it violation, safe, unrelated or bug")
 			}
 			// No configured program is started, so nothing needs trust.

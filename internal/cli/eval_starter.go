@@ -53,7 +53,9 @@ func (a evalCommands) starterConfig(ctx context.Context, app *project.Project) (
 	if err != nil {
 		return nil, err
 	}
-	cfg.Agents, cfg.Limits, cfg.Sandbox = own.Agents, own.Limits, own.Sandbox
+	cfg.Agents = own.Agents
+	cfg.Limits = own.Limits
+	cfg.Sandbox = own.Sandbox
 	app.Checkout = here.Checkout // where a command such as ./my-agent is
 	return cfg, nil
 }

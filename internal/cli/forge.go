@@ -19,10 +19,11 @@ func (a *App) openForge(ctx context.Context, p *project.Project) (forge.Forge, s
 		return nil, "", err
 	}
 	// --trust vouches for the base's config, never for an address that the change may have brought.
-	address := slices.DeleteFunc(cfg.TrustedSettings(false), func(power config.TrustedSetting) bool { return power.Key != "forge.url" })
+	address := slices.DeleteFunc(cfg.TrustedSettings(false), func(setting config.TrustedSetting) bool { return setting.Key != "forge.url" })
 	remote := cfg.Git.Remote
 	if remote == "" {
-		if remote, err = p.Repo.Remotes().ForBranch(ctx, ""); err != nil || remote == "" {
+		remote, err = p.Repo.Remotes().ForBranch(ctx, "")
+		if err != nil || remote == "" {
 			return nil, "", cmp.Or(err, errors.New("the repository has no remote: add the forge's with `git remote add origin URL`"))
 		}
 	}

@@ -12,10 +12,10 @@ import (
 )
 
 // useGateways has cfg pass on where the project's own agent settings put the model,
-// once the user trusts that. rev is as for [App.vet].
+// once the user trusts that. rev is as for [App.checkTrust].
 func (a *App) useGateways(ctx context.Context, p *project.Project, cfg *config.Config, read func(string) ([]byte, error), rev string) error {
-	for _, powers := range provider.LoadGateways(cfg, read) {
-		if err := a.vet(ctx, p, powers, rev); err != nil {
+	for _, trusted := range provider.LoadGateways(cfg, read) {
+		if err := a.checkTrust(ctx, p, trusted, rev); err != nil {
 			return err
 		}
 	}
@@ -35,14 +35,16 @@ func (a reviewCommands) useBaseGateways(ctx context.Context, p *project.Project,
 		}
 		base = commit.Tree
 	} else if len(s.whole) > 0 { // whole files are compared with the branch's own head
-		if sides, err := review.Change(ctx, p, s.cfg, review.Scope{}); err == nil {
+		sides, err := review.Change(ctx, p, s.cfg, review.Scope{})
+		if err == nil {
 			base = sides.Base
 		}
 	}
 	s.cfg.UseProvider(opts.provider)
 	return a.useGateways(ctx, p, s.cfg, func(name string) ([]byte, error) {
 		data, err := p.Repo.Tree(base).Read(name)
-		if _, absent := p.Repo.Tree(s.Tree).Find(name); errors.Is(err, fs.ErrNotExist) && absent != nil && s.rev == "" {
+		_, absent := p.Repo.Tree(s.Tree).Find(name)
+		if errors.Is(err, fs.ErrNotExist) && absent != nil && s.rev == "" {
 			return p.ReadFile(name) // it is no part of the work, as when git ignores it
 		}
 		return data, err

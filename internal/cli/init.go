@@ -77,7 +77,8 @@ func (a setupCommands) initialise(ctx context.Context, p *project.Project, chose
 	plan := detect.Find(files, cfg)
 	found.Setup = listCommands(plan.Setup)
 	found.Checks = listCommands(plan.Checks)
-	if f, err := newSpecFramework(p, cfg); err == nil { // aes doctor explains it
+	f, err := newSpecFramework(p, cfg)
+	if err == nil { // aes doctor explains it
 		found.Framework = f.Name
 	}
 	root, err := os.OpenRoot(p.Checkout) // so that no link leads out of the project
@@ -94,10 +95,13 @@ func (a setupCommands) initialise(ctx context.Context, p *project.Project, chose
 		return ""
 	}
 	configs := []string{".aes/config.yaml", ".aes/config.yml"}
-	if name := existing(configs...); name != "" && chosen != "" {
-		return found, fmt.Errorf("%s exists, and aes init overwrites nothing: set agents.default.provider there, or leave out --provider", name)
-	} else if name == "" && chosen == "" && cfg.Agent("default").Provider == "" {
-		if chosen, err = a.askProvider(ctx, found.Agents); err != nil {
+	configFile := existing(configs...)
+	if configFile != "" && chosen != "" {
+		return found, fmt.Errorf("%s exists, and aes init overwrites nothing: set agents.default.provider there, or leave out --provider", configFile)
+	}
+	if configFile == "" && chosen == "" && cfg.Agent("default").Provider == "" {
+		chosen, err = a.askProvider(ctx, found.Agents)
+		if err != nil {
 			return found, err
 		}
 	}
@@ -118,7 +122,8 @@ func (a setupCommands) initialise(ctx context.Context, p *project.Project, chose
 		{[]string{".aes/policy.yaml"}, starterPolicy},
 		{[]string{".aes/criteria.md", ".kiro/steering/criteria.md"}, starterCriteria(files)},
 	} {
-		if name := existing(file.names...); name != "" {
+		name := existing(file.names...)
+		if name != "" {
 			found.Kept = append(found.Kept, name)
 			continue
 		}
@@ -162,7 +167,8 @@ func (a setupCommands) askProvider(ctx context.Context, agents []string) (string
 	if len(agents) < 2 || a.json || !terminal(a.Stdin) || !terminal(a.Stderr) {
 		return "", nil
 	}
-	lines, answered := bufio.NewScanner(a.Stdin), make(chan bool, 1)
+	lines := bufio.NewScanner(a.Stdin)
+	answered := make(chan bool, 1)
 	for {
 		fmt.Fprintf(a.Stderr, "Which agent should aes use: %s? [%s] ", strings.Join(agents, ", "), agents[0])
 		go func() { answered <- lines.Scan() }()

@@ -59,7 +59,7 @@ func (a runCommands) runInteractive(ctx context.Context, p *project.Project, nam
 	return st, err
 }
 
-// askUser records a person's word on a run that waits, and reports whether it can go on.
+// askUser records a person's decision on a run that waits, and reports whether it can go on.
 func (a runCommands) askUser(ctx context.Context, terminal *tui.Terminal, p *project.Project, st status.Status) (bool, error) {
 	runs := store.In(p)
 	person := run.Person{Project: p}
@@ -67,7 +67,7 @@ func (a runCommands) askUser(ctx context.Context, terminal *tui.Terminal, p *pro
 	if err != nil {
 		return false, err
 	}
-	choice, words, err := terminal.Ask(ctx, st)
+	choice, reply, err := terminal.Ask(ctx, st)
 	if err != nil || choice == tui.Later {
 		return false, err
 	}
@@ -78,20 +78,21 @@ func (a runCommands) askUser(ctx context.Context, terminal *tui.Terminal, p *pro
 	after, err := runs.Log(st.Spec)
 	switch {
 	case err != nil:
-	case len(after) != len(before): // the word would land on something that was not shown
-		fmt.Fprintln(a.Stderr, "The run has moved on from elsewhere, so this reply was not recorded.", words)
+	case len(after) != len(before): // the decision would land on something that was not shown
+		fmt.Fprintln(a.Stderr, "The run has moved on from elsewhere, so this reply was not recorded.", reply)
 		return false, nil
 	case choice == tui.Approve:
 		_, err = person.Approve(ctx, st.Spec, shown...)
 	case choice == tui.Reject:
-		_, err = person.Reject(ctx, st.Spec, words, shown...)
+		_, err = person.Reject(ctx, st.Spec, reply, shown...)
 	default:
-		err = person.Answer(ctx, st.Spec, words, st.QuestionKey)
+		err = person.Answer(ctx, st.Spec, reply, st.QuestionKey)
 	}
 	if err != nil {
 		return false, err
 	}
-	if after, err = runs.Log(st.Spec); err == nil {
+	after, err = runs.Log(st.Spec)
+	if err == nil {
 		terminal.Print(after[len(after)-1])
 	}
 	return err == nil, err

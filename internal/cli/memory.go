@@ -190,7 +190,8 @@ func (a memoryCommands) prune(ctx context.Context, p *project.Project, m *memory
 		for _, s := range result.Lessons {
 			fmt.Fprintf(w, "%s\n  %s\n", entryName(s.Entry), text.Line(s.Prune, 0))
 		}
-		switch n := len(result.Lessons); {
+		n := len(result.Lessons)
+		switch {
 		case n == 0:
 			fmt.Fprintln(w, "Nothing to prune.")
 		case apply:

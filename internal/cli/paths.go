@@ -29,10 +29,12 @@ func repositoryPath(p *project.Project, arg string) (string, error) {
 // fromTop is repositoryPath for an argument that names something on disk. Any other stays as it is.
 func fromTop(p *project.Project, arg string) string {
 	full, err := filepath.Abs(arg)
-	if _, missing := os.Lstat(arg); err != nil || missing != nil {
+	_, missing := os.Lstat(arg)
+	if err != nil || missing != nil {
 		return arg
 	}
-	if name, err := repositoryPath(p, physicalPath(full)); err == nil {
+	name, err := repositoryPath(p, physicalPath(full))
+	if err == nil {
 		return name
 	}
 	return arg
@@ -40,10 +42,12 @@ func fromTop(p *project.Project, arg string) string {
 
 // physicalPath resolves the links in as much of an absolute path as exists.
 func physicalPath(name string) string {
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+	resolved, err := filepath.EvalSymlinks(name)
+	if err == nil {
 		return resolved
 	}
-	if parent := filepath.Dir(name); parent != name {
+	parent := filepath.Dir(name)
+	if parent != name {
 		return filepath.Join(physicalPath(parent), filepath.Base(name))
 	}
 	return name

@@ -14,9 +14,9 @@ import (
 type reach int
 
 const (
-	nobodys  reach = iota // it reads or checks, so an agent may give it
-	projects              // the word of a person, in one repository
-	users                 // that too, or what all of a user's projects share
+	reachesNothing reach = iota // it reads or checks, so an agent may give it
+	reachesProject              // a person's decision, in one repository
+	reachesUser                 // that too, or what all of a user's projects share
 )
 
 // reachOf classifies a command line. A command that it does not list is for people only.
@@ -26,18 +26,19 @@ func reachOf(cmd *cobra.Command) reach {
 		return flag != nil && flag.Value.String() == "true"
 	}
 	words := strings.Fields(cmd.CommandPath())[1:]
-	switch name := strings.Join(words, " "); {
+	name := strings.Join(words, " ")
+	switch {
 	case on("user"), on("apply"), name == "memory promote", name == "memory forget":
-		return users
+		return reachesUser
 	case on("trust"):
-		return projects
+		return reachesProject
 	case name == "", on("dry-run"), slices.Contains([]string{"code", "completion", cobra.ShellCompRequestCmd}, words[0]), slices.Contains([]string{
 		"status", "log", "report", "tasks", "rules", "context", "mcp", "verify", "review", "eval", "doctor", "schema", "help", "demo", demoAgentName,
 		"memory", "memory list", "memory search", "memory stats", "memory prune",
 	}, name):
-		return nobodys
+		return reachesNothing
 	}
-	return projects
+	return reachesProject
 }
 
 // keepForPeople has a finished command tree refuse a person's commands to the agents,
@@ -54,10 +55,10 @@ func keepForPeople(root *cobra.Command) {
 
 func requirePerson(cmd *cobra.Command) error {
 	reach := reachOf(cmd)
-	if reach == nobodys {
+	if reach == reachesNothing {
 		return nil
 	}
-	if reach == users {
+	if reach == reachesUser {
 		if err := sandbox.RequireUser(); err != nil {
 			return err
 		}

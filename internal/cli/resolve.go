@@ -66,7 +66,8 @@ func (a reviewCommands) resolve(ctx context.Context, p *project.Project, id, as,
 	if err != nil {
 		return result, err
 	}
-	if i := slices.IndexFunc(earlier, func(r review.Resolution) bool { return r.Finding.ID == f.ID }); i >= 0 {
+	i := slices.IndexFunc(earlier, func(r review.Resolution) bool { return r.Finding.ID == f.ID })
+	if i >= 0 {
 		result.URL = earlier[i].URL
 	}
 	if as == review.Issue && result.URL == "" {
@@ -74,7 +75,8 @@ func (a reviewCommands) resolve(ctx context.Context, p *project.Project, id, as,
 		if err != nil {
 			return result, err
 		}
-		if result.URL, err = host.FileIssue(ctx, f.Title, report.Comment(f)); err != nil {
+		result.URL, err = host.FileIssue(ctx, f.Title, report.Comment(f))
+		if err != nil {
 			return result, err
 		}
 	}
@@ -85,7 +87,8 @@ func (a reviewCommands) resolve(ctx context.Context, p *project.Project, id, as,
 		} else if f.Rule != "" {
 			c.Kind = "safe"
 		}
-		if result.Case, err = eval.Save(ctx, p.Repo, c, seen.Base, seen.Tree); err != nil {
+		result.Case, err = eval.Save(ctx, p.Repo, c, seen.Base, seen.Tree)
+		if err != nil {
 			return result, err
 		}
 	}

@@ -226,7 +226,7 @@ func (a reviewCommands) addPanel(ctx context.Context, session *reviewSession, s 
 		a.warn(warning)
 	}
 	withChecks := slices.ContainsFunc(req.Panel, func(r reviewers.Reviewer) bool { return r.Checks })
-	if err := a.vet(ctx, p, s.cfg.TrustedSettings(withChecks), s.rev); err != nil || opts.spec == "" {
+	if err := a.checkTrust(ctx, p, s.cfg.TrustedSettings(withChecks), s.rev); err != nil || opts.spec == "" {
 		return err
 	}
 	name, err := store.In(p).Name(opts.spec)

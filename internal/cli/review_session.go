@@ -114,7 +114,7 @@ func (s *reviewSession) cleanCopy(ctx context.Context, change subject) (cleancop
 	return opts, cleancopy.Subject{Tree: change.Tree, Parent: cmp.Or(change.rev, change.BaseCommit)}, nil
 }
 
-// runChecks runs all of the project's checks on a subject, and words the results for a reviewer.
+// runChecks runs all of the project's checks on a subject, and describes the results for a reviewer.
 func runChecks(ctx context.Context, opts cleancopy.Options, tree cleancopy.Subject) (string, error) {
 	plan, err := opts.Planner.Plan(tree.Tree)
 	if err != nil || len(plan.Checks) == 0 {
@@ -138,7 +138,7 @@ func (a reviewCommands) probes(ctx context.Context, s *reviewSession, change sub
 	if refusal == "" {
 		// Set-up is run, which a review that only reads needs no trust for.
 		setUp := slices.DeleteFunc(s.cfg.TrustedSettings(true), func(t config.TrustedSetting) bool { return t.Key != "setup" && t.Key != "carry" })
-		if err := a.vet(ctx, s.project, setUp, change.rev); err != nil {
+		if err := a.checkTrust(ctx, s.project, setUp, change.rev); err != nil {
 			refusal = "someone else wrote the project's set-up, and --trust was not given"
 		}
 	}

@@ -53,12 +53,14 @@ branch aes/<spec>, in a worktree of its own. Running it again resumes.`,
 				return err
 			}
 			if namesIssue(from) {
-				if opts.Description, opts.Issue, err = a.issue(ctx, p, from); err != nil {
+				opts.Description, opts.Issue, err = a.issue(ctx, p, from)
+				if err != nil {
 					return fmt.Errorf("--from: %w", err)
 				}
 				from = ""
 			}
-			if opts.Description, err = cmdline.Description(opts.Description, from, a.Stdin); err != nil {
+			opts.Description, err = cmdline.Description(opts.Description, from, a.Stdin)
+			if err != nil {
 				return err
 			}
 			if logJSON != "" {
@@ -100,16 +102,18 @@ func (a runCommands) dryRun(ctx context.Context, p *project.Project, name, from,
 	}
 	cfg.UseProvider(provider)
 	if namesIssue(from) {
-		opts.Description, from = "The issue "+from, ""
+		opts.Description = "The issue " + from
+		from = ""
 	}
-	if opts.Description, err = cmdline.Description(opts.Description, from, a.Stdin); err != nil {
-		return err
-	}
-	outlook, err := inspect.DryRun(ctx, p, name, cfg, opts.Request)
+	opts.Description, err = cmdline.Description(opts.Description, from, a.Stdin)
 	if err != nil {
 		return err
 	}
-	return show(a.App, outlook, ui.Outlook)
+	remaining, err := inspect.DryRun(ctx, p, name, cfg, opts.Request)
+	if err != nil {
+		return err
+	}
+	return show(a.App, remaining, ui.DryRun)
 }
 
 // namesIssue reports whether --from is a web address, or a number that no file is named.
@@ -138,9 +142,9 @@ func (a runCommands) execute(ctx context.Context, p *project.Project, name strin
 	if err != nil {
 		return status.Status{}, err
 	}
-	powers, err := settings.WorkflowCommands(p, cfg, cmp.Or(opts.Workflow, h.Spec.Workflow))
+	trusted, err := settings.WorkflowCommands(p, cfg, cmp.Or(opts.Workflow, h.Spec.Workflow))
 	if err == nil {
-		err = a.vet(ctx, p, powers, "")
+		err = a.checkTrust(ctx, p, trusted, "")
 	}
 	if err == nil {
 		err = a.askWithoutSandbox(ctx, sandbox.New(cfg.Sandbox, p))

@@ -44,7 +44,8 @@ func (a viewCommands) statusCommand() *cobra.Command {
 			}
 			list := runList{Runs: []status.Status{}}
 			for _, name := range store.In(p).Names() {
-				if st, err := inspect.OwnStatus(ctx, p, name); err != nil {
+				st, err := inspect.OwnStatus(ctx, p, name)
+				if err != nil {
 					a.warn(err.Error())
 				} else {
 					list.Runs = append(list.Runs, st)

@@ -30,17 +30,21 @@ type subject struct {
 }
 
 func (a reviewCommands) localSubject(ctx context.Context, p *project.Project, opts reviewOptions, paths []string) (s subject, err error) {
-	if s.cfg, err = p.Config(); err != nil {
+	s.cfg, err = p.Config()
+	if err != nil {
 		return s, err
 	}
-	if head, _ := p.Repo.Resolve("HEAD"); len(paths) > 0 && head != "" {
+	headID, _ := p.Repo.Resolve("HEAD")
+	if len(paths) > 0 && headID != "" {
 		opts.Base = "HEAD"
 	}
-	if s.Sides, err = review.Change(ctx, p, s.cfg, opts.Scope); err != nil {
+	s.Sides, err = review.Change(ctx, p, s.cfg, opts.Scope)
+	if err != nil {
 		return s, err
 	}
 	// A branch cannot hide itself: what its commits add to review.hide does not count.
-	if head, err := p.Repo.Commit("HEAD"); err == nil {
+	head, headErr := p.Repo.Commit("HEAD")
+	if headErr == nil {
 		before, beforeErr := configIn(p, s.Base)
 		after, afterErr := configIn(p, head.Tree)
 		if beforeErr == nil && afterErr == nil {
@@ -77,16 +81,20 @@ func (a reviewCommands) localSubject(ctx context.Context, p *project.Project, op
 // its config only says where the forge is; all else comes from the base.
 func (a reviewCommands) pullSubject(ctx context.Context, p *project.Project, opts reviewOptions, _ []string) (s subject, err error) {
 	var remote string
-	if s.forge, remote, err = a.openForge(ctx, p); err != nil {
+	s.forge, remote, err = a.openForge(ctx, p)
+	if err != nil {
 		return s, err
 	}
-	if s.pull, err = s.forge.Pull(ctx, opts.pr); err != nil {
+	s.pull, err = s.forge.Pull(ctx, opts.pr)
+	if err != nil {
 		return s, err
 	}
-	if s.rev, err = p.Repo.Remotes().Fetch(ctx, remote, "refs/heads/"+s.pull.Base); err != nil {
+	s.rev, err = p.Repo.Remotes().Fetch(ctx, remote, "refs/heads/"+s.pull.Base)
+	if err != nil {
 		return s, err
 	}
-	if s.pull.HeadSHA, err = p.Repo.Remotes().Fetch(ctx, remote, s.pull.HeadRef); err != nil {
+	s.pull.HeadSHA, err = p.Repo.Remotes().Fetch(ctx, remote, s.pull.HeadRef)
+	if err != nil {
 		return s, err
 	}
 	fork, err := review.Fork(ctx, p.Repo, s.rev, s.pull.HeadSHA)
@@ -102,7 +110,8 @@ func (a reviewCommands) pullSubject(ctx context.Context, p *project.Project, opt
 	s.foreign = true
 	s.series = fmt.Sprint("pull request #", opts.pr)
 	s.Sides = review.Sides{Base: from.Tree, Tree: head.Tree, BaseName: fmt.Sprintf("%s (%.8s)", s.pull.Base, fork), HeadName: fmt.Sprintf("pull request %d (%.8s)", opts.pr, head.ID)}
-	if s.cfg, err = configIn(p, base.Tree); err != nil {
+	s.cfg, err = configIn(p, base.Tree)
+	if err != nil {
 		return s, err
 	}
 	return s, a.useBaseGateways(ctx, p, s, opts)

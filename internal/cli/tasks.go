@@ -35,7 +35,8 @@ func (a viewCommands) tasksCommand() *cobra.Command {
 		Example: "  aes tasks cancel-booking\n  aes tasks plan.md --json",
 		Args:    cmdline.Takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if info, err := os.Stat(args[0]); err == nil && info.IsDir() || err != nil && !strings.HasSuffix(strings.ToLower(args[0]), ".md") {
+			info, err := os.Stat(args[0])
+			if err == nil && info.IsDir() || err != nil && !strings.HasSuffix(strings.ToLower(args[0]), ".md") {
 				return ofSpec(cmd, args)
 			}
 			file, err := os.Open(args[0])
@@ -70,9 +71,11 @@ func (a viewCommands) showPlan(plan *spec.Plan) error {
 		done := 0
 		for _, group := range plan.Groups {
 			for i, task := range group.Tasks {
-				box, note := "[ ]", ""
+				box := "[ ]"
+				note := ""
 				if task.Done {
-					box, done = "[x]", done+1
+					box = "[x]"
+					done = done + 1
 				}
 				if task.Optional {
 					note = " (optional)"

@@ -23,12 +23,14 @@ func (a *App) config(ctx context.Context, p *project.Project, withChecks bool) (
 		return nil, err
 	}
 	secret.AddCarried(p.Repo.Dir, cfg.Carry)
-	return cfg, a.vet(ctx, p, cfg.TrustedSettings(withChecks), "")
+	return cfg, a.checkTrust(ctx, p, cfg.TrustedSettings(withChecks), "")
 }
 
-func (a *App) vet(ctx context.Context, p *project.Project, powers []config.TrustedSetting, rev string) error {
+// checkTrust refuses settings that the user has not trusted, or trusts them if --trust is given.
+// rev is the revision that they were read from, or "" for the working tree.
+func (a *App) checkTrust(ctx context.Context, p *project.Project, trusted []config.TrustedSetting, rev string) error {
 	if a.trust {
-		return p.Trust(powers)
+		return p.Trust(trusted)
 	}
-	return p.CheckTrust(ctx, powers, rev)
+	return p.CheckTrust(ctx, trusted, rev)
 }

@@ -76,14 +76,16 @@ func (a reviewCommands) verify(ctx context.Context, p *project.Project, scope re
 		return v, err
 	}
 	// The base's policy, so that a change cannot weaken its own.
-	if v.policy, err = policy.Load(p.Repo.Tree(sides.Base).Read); err != nil {
+	v.policy, err = policy.Load(p.Repo.Tree(sides.Base).Read)
+	if err != nil {
 		return v, fmt.Errorf("at %s: %w", sides.BaseName, err)
 	}
 	f := checklist.Facts{
 		Goal: "verify " + sides.HeadName + " against " + sides.BaseName,
 		Repo: p.Repo, Base: sides.Base, Tree: sides.Tree, CheckedTree: sides.Tree,
 	}
-	if f.Diff, err = p.Repo.Diff(ctx, f.Base, f.Tree); err != nil {
+	f.Diff, err = p.Repo.Diff(ctx, f.Base, f.Tree)
+	if err != nil {
 		return v, err
 	}
 	clean, err := a.openCopy(ctx, p, cfg)
@@ -95,11 +97,13 @@ func (a reviewCommands) verify(ctx context.Context, p *project.Project, scope re
 	if err != nil {
 		return v, err
 	}
-	if f.Checks, err = check.Scope(p.Repo, plan.Checks, f.Base, f.Tree); err != nil {
+	f.Checks, err = check.Scope(p.Repo, plan.Checks, f.Base, f.Tree)
+	if err != nil {
 		return v, err
 	}
 	in := assess.Input{Policy: v.policy, Copy: clean.Copy, Subject: ownSubject(ctx, p, f.Tree)}
-	if v.ChangedByChecks, err = verifyChecks(ctx, clean, &in.Subject, &f); err != nil {
+	v.ChangedByChecks, err = verifyChecks(ctx, clean, &in.Subject, &f)
+	if err != nil {
 		return v, err
 	}
 	for _, step := range plan.Setup {
@@ -121,7 +125,9 @@ func (a reviewCommands) verify(ctx context.Context, p *project.Project, scope re
 			v.Gaps = append(v.Gaps, "set aside, since it fails on the base too: "+result.Line()+" ("+result.Cause+")")
 		}
 	}
-	v.Checks, v.Requests, v.Gaps = f.Results, append([]policy.Request{}, f.Requests...), append(v.Checklist.Gaps(), v.Gaps...)
+	v.Checks = f.Results
+	v.Requests = append([]policy.Request{}, f.Requests...)
+	v.Gaps = append(v.Checklist.Gaps(), v.Gaps...)
 	if len(v.ChangedByChecks) > 0 {
 		v.Gaps = append(v.Gaps, "the checks changed "+strings.Join(v.ChangedByChecks, ", "))
 	}
@@ -131,7 +137,8 @@ func (a reviewCommands) verify(ctx context.Context, p *project.Project, scope re
 // verifyChecks runs the checks on the change, and returns the files that they edit. The base is
 // tried only when a detected or known-failing check has failed, to see whether it fails there too.
 func verifyChecks(ctx context.Context, clean *ownCopy, subject *cleancopy.Subject, f *checklist.Facts) (edited []string, err error) {
-	edited, f.Results = []string{}, []check.Result{}
+	edited = []string{}
+	f.Results = []check.Result{}
 	if len(f.Checks) == 0 {
 		return edited, nil
 	}
@@ -139,7 +146,8 @@ func verifyChecks(ctx context.Context, clean *ownCopy, subject *cleancopy.Subjec
 	if err != nil {
 		return nil, err
 	}
-	if failure := outcome.Failure(); failure != nil && clean.mayBeExcused(f.Tree, failure.Name) {
+	failure := outcome.Failure()
+	if failure != nil && clean.mayBeExcused(f.Tree, failure.Name) {
 		clean.where = " on the base"
 		base, err := clean.Baseline(ctx, ownSubject(ctx, clean.Project, f.Base), onlyExcusable(f.Checks))
 		if err != nil {
@@ -147,13 +155,15 @@ func verifyChecks(ctx context.Context, clean *ownCopy, subject *cleancopy.Subjec
 		}
 		clean.where = ""
 		f.Baseline = base.Results
-		if old, _ := check.Named(base.Results, failure.Name); old.Name == "" || old.Known || old.SetAside && !ranAsTests(f.Checks, old) { // it has no result if it was split
+		old, _ := check.Named(base.Results, failure.Name)
+		if old.Name == "" || old.Known || old.SetAside && !ranAsTests(f.Checks, old) { // it has no result if it was split
 			aside := slices.DeleteFunc(slices.Clone(base.Results), func(r check.Result) bool { return !r.SetAside || ranAsTests(f.Checks, r) })
 			for _, step := range aside {
 				subject.SetAside = append(subject.SetAside, step.Name)
 			}
 			f.Checks = check.AsOnBase(f.Checks, aside, base.Results)
-			if outcome, err = clean.Check(ctx, *subject, f.Checks, check.From(base.Results)); err != nil {
+			outcome, err = clean.Check(ctx, *subject, f.Checks, check.From(base.Results))
+			if err != nil {
 				return nil, err
 			}
 		}

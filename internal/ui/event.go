@@ -14,7 +14,8 @@ import (
 
 // Progress prints a record as one line, if it is a step that a person would follow.
 func Progress(w io.Writer, r journal.Record) {
-	if line := Step(r); line != "" {
+	line := Step(r)
+	if line != "" {
 		printLine(w, r, time.TimeOnly, line)
 	}
 }
@@ -41,7 +42,7 @@ func Log(w io.Writer, r journal.Record) {
 	}
 }
 
-// Event words a record as Log does, or is empty. The caller makes it safe to show.
+// Event describes a record as Log does, or is empty. The caller makes it safe to show.
 func Event(r journal.Record) string { return cmp.Or(detail(r), Step(r)) }
 
 func printLine(w io.Writer, r journal.Record, layout, line string) {
@@ -51,7 +52,7 @@ func printLine(w io.Writer, r journal.Record, layout, line string) {
 // Subject names what a record is about.
 func Subject(r journal.Record) string { return strings.TrimPrefix(cmp.Or(r.Unit, "run"), "validate-") }
 
-// Step words a record that a person would follow. The caller must make it safe to show.
+// Step describes a record that a person would follow. The caller must make it safe to show.
 func Step(r journal.Record) string {
 	switch r.Type {
 	case journal.Scaffold:
@@ -198,7 +199,8 @@ func verified(r journal.Record) string {
 }
 
 func screened(r journal.Record) string {
-	switch proof := r.Proof; {
+	proof := r.Proof
+	switch {
 	case len(r.Findings) > 0:
 		return headlines(r.Findings)
 	case proof == nil:
@@ -228,7 +230,8 @@ func changes(r journal.Record) string {
 }
 
 func reviewed(r journal.Record) string {
-	if blockers := finding.Blockers(r.Findings); len(blockers) > 0 {
+	blockers := finding.Blockers(r.Findings)
+	if len(blockers) > 0 {
 		return "review blocks: " + headlines(blockers)
 	}
 	switch {
@@ -259,7 +262,8 @@ func detail(r journal.Record) string {
 		return "description: " + text.Line(r.Text, 200)
 	case journal.CallEnd:
 		cost := "cost unknown"
-		if usd := r.Call.Usage.CostUSD; usd != nil {
+		usd := r.Call.Usage.CostUSD
+		if usd != nil {
 			cost = text.Cost(*usd, r.Call.Usage.EstimatedUSD)
 		}
 		line := fmt.Sprintf("call %d: %s %s by %s, %s, %s", r.Call.N, r.Phase, r.Call.Reviewer, r.Call.Provider, text.Seconds(r.Seconds), cost)

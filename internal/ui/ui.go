@@ -1,4 +1,4 @@
-// Package ui words a run's records and its status for a terminal. Whatever came
+// Package ui describes a run's records and its status for a terminal. Whatever came
 // from an agent, a repository or a check is shown as plain text.
 package ui
 
@@ -80,7 +80,7 @@ func tasks(p status.ResumeInfo) string {
 	return strings.TrimSuffix(fmt.Sprintf("%d of %d done; next: %s", p.TasksDone(), len(p.Tasks), strings.Join(open, "; ")), "; next: ")
 }
 
-// Finding words one finding in full, on several lines.
+// Finding describes one finding in full, on several lines.
 func Finding(f finding.Finding) string {
 	lines := []string{headline(f)}
 	if f.Quote != "" {

@@ -37,7 +37,8 @@ func startUp(l *lab, size sizes) ([]row, error) {
 			times[i] = append(times[i], took)
 		}
 	}
-	ours, git := ms(median(times[0])), ms(median(times[1]))
+	ours := ms(median(times[0]))
+	git := ms(median(times[1]))
 	return []row{{"`aes --version`", fmt.Sprintf("%.1f ms, %.1f times `git --version`", ours, ours/git)}}, nil
 }
 
@@ -86,7 +87,8 @@ func growth(l *lab, size sizes) ([]row, error) {
 		if err != nil {
 			return nil, err
 		}
-		each[i], prompt[i] = ms(c.time)/float64(tasks), float64(meanBytes(calls))
+		each[i] = ms(c.time) / float64(tasks)
+		prompt[i] = float64(meanBytes(calls))
 		rows = append(rows, row{"A run of " + text.Count(tasks, "task"), fmt.Sprintf("%.0f ms a task, %.0f bytes a prompt", each[i], prompt[i])})
 	}
 	rows[1].result += fmt.Sprintf(": %.2f and %.2f times the above", each[1]/each[0], prompt[1]/prompt[0])
@@ -143,7 +145,8 @@ func longJournal(l *lab, size sizes) ([]row, error) {
 		if err := json.Unmarshal([]byte(out), &status); err != nil || status.State != "done" {
 			return nil, fmt.Errorf("the run is not reported as done: %.300s", out)
 		}
-		times, most.peakKiB = append(times, c.time), max(most.peakKiB, c.peakKiB)
+		times = append(times, c.time)
+		most.peakKiB = max(most.peakKiB, c.peakKiB)
 	}
 	return []row{{
 		fmt.Sprintf("`aes status` on %s (%.0f MiB)", text.Count(size.events, "event"), float64(length)/(1<<20)),
@@ -166,8 +169,10 @@ func lengthen(name string, events int) (int, error) {
 	task := records[first : last+1]
 	var earlier []journal.Record
 	for n := range events - len(records) {
-		r, id := task[n%len(task)], strconv.Itoa(n/len(task)+2)
-		if r.Unit = "task " + id; r.Digest != "" {
+		r := task[n%len(task)]
+		id := strconv.Itoa(n/len(task) + 2)
+		r.Unit = "task " + id
+		if r.Digest != "" {
 			r.Digest += id
 		}
 		earlier = append(earlier, r)

@@ -71,7 +71,8 @@ func (l *lab) aes(args ...string) (out string, c cost, err error) {
 	if err := os.RemoveAll(pidFile); err != nil {
 		return "", c, err
 	}
-	done, peak := make(chan struct{}), make(chan int)
+	done := make(chan struct{})
+	peak := make(chan int)
 	go func() { peak <- watchPeak(pidFile, done) }()
 	out, c.time, err = l.shell(`echo $$ >"$1"; shift; exec "$@"`, append([]string{pidFile, l.binary}, args...)...)
 	close(done)
@@ -116,7 +117,8 @@ func (l *lab) calls(phases ...string) ([]call, error) {
 		if err != nil {
 			return nil, err
 		}
-		if phase, _, _ := strings.Cut(entry.Name(), "."); len(phases) == 0 || slices.Contains(phases, phase) {
+		phase, _, _ := strings.Cut(entry.Name(), ".")
+		if len(phases) == 0 || slices.Contains(phases, phase) {
 			calls = append(calls, call{phase, int(info.Size()), info.ModTime()})
 		}
 	}

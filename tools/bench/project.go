@@ -103,7 +103,8 @@ func (l *lab) build(p project) (cost, error) {
 		return c, err
 	}
 	count, _, err := l.shell(`git rev-list --count "$1" -- 'feature_*.py'`, "aes/"+specName)
-	if count = strings.TrimSpace(count); err == nil && count != strconv.Itoa(p.tasks) {
+	count = strings.TrimSpace(count)
+	if err == nil && count != strconv.Itoa(p.tasks) {
 		err = fmt.Errorf("aes committed %s of %d tasks", count, p.tasks)
 	}
 	return c, err

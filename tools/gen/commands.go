@@ -30,7 +30,8 @@ func commandReference(root *cobra.Command) string {
 	for _, cmd := range visible(root)[1:] {
 		about := strings.TrimSpace(cmp.Or(cmd.Long, cmd.Short+"."))
 		fmt.Fprintf(&b, "\n## %s\n\n%s\n\n```text\n%s\n", cmd.CommandPath(), escape(about), cmd.UseLine())
-		if flags := cmd.LocalFlags().FlagUsages() + cmd.InheritedFlags().FlagUsages(); flags != "" {
+		flags := cmd.LocalFlags().FlagUsages() + cmd.InheritedFlags().FlagUsages()
+		if flags != "" {
 			b.WriteString("\n" + flags)
 		}
 		b.WriteString("```\n")

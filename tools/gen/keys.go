@@ -55,7 +55,8 @@ func (t *keyTable) rows(prefix string, defaults reflect.Value) {
 			continue
 		}
 		takes := kind(field.Type)
-		if words := field.Tag.Get("oneof"); words != "" {
+		words := field.Tag.Get("oneof")
+		if words != "" {
 			takes = "`" + strings.ReplaceAll(words, " ", "`, `") + "`"
 		}
 		fmt.Fprintf(t, "| `%s` | %s | %s | %s. |\n", prefix+key, takes, literal(value), cell(strings.ToUpper(meaning[:1])+meaning[1:]))

@@ -66,7 +66,8 @@ func writePages() error {
 }
 
 func writeExtras(dir string) error {
-	man, completions := filepath.Join(dir, "man"), filepath.Join(dir, "completions")
+	man := filepath.Join(dir, "man")
+	completions := filepath.Join(dir, "completions")
 	if err := errors.Join(os.MkdirAll(man, 0o755), os.MkdirAll(completions, 0o755)); err != nil {
 		return err
 	}
@@ -75,7 +76,9 @@ func writeExtras(dir string) error {
 	// Man pages pass through Markdown, which would drop <spec> as a tag.
 	plain := strings.NewReplacer("<", `\<`, ">", `\>`)
 	for _, cmd := range visible(root) {
-		cmd.Use, cmd.Short, cmd.Long = plain.Replace(cmd.Use), plain.Replace(cmd.Short), plain.Replace(cmd.Long)
+		cmd.Use = plain.Replace(cmd.Use)
+		cmd.Short = plain.Replace(cmd.Short)
+		cmd.Long = plain.Replace(cmd.Long)
 	}
 	return errors.Join(
 		doc.GenManTree(root, &doc.GenManHeader{Source: "aes", Manual: "aes manual"}, man),

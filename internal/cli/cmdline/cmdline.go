@@ -62,10 +62,10 @@ func Main(root *cobra.Command, args []string) int {
 	return int(Unable)
 }
 
-// Show prints a result, as JSON or in words.
-func Show[T any](w io.Writer, asJSON bool, result T, words func(io.Writer, T)) error {
+// Show prints a result, as JSON or as text.
+func Show[T any](w io.Writer, asJSON bool, result T, asText func(io.Writer, T)) error {
 	if !asJSON {
-		words(w, result)
+		asText(w, result)
 		return nil
 	}
 	out := json.NewEncoder(w)

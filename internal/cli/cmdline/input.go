@@ -13,8 +13,8 @@ import (
 // maxText is the longest description or answer, in bytes.
 const maxText = 100 << 10
 
-// Words returns what a person typed as an argument.
-func Words(what, arg string) (string, error) {
+// Text returns what a person typed as an argument.
+func Text(what, arg string) (string, error) {
 	typed := strings.TrimSpace(text.Valid(arg))
 	if typed == "" || len(typed) > maxText {
 		return "", errors.New(what + " needs some text, and at most 100 KB of it")
@@ -38,8 +38,10 @@ func Description(message, from string, stdin io.Reader) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("--from: %w", err)
 		}
-		if message = string(data); len(data) < 4*maxText {
-			if message, err = text.Decode(data); err != nil {
+		message = string(data)
+		if len(data) < 4*maxText {
+			message, err = text.Decode(data)
+			if err != nil {
 				return "", fmt.Errorf("--from %s: %w", from, err)
 			}
 		}

@@ -17,7 +17,8 @@ import (
 // Guide has a finished command tree say what is wrong with a command line, and
 // what may have been meant.
 func Guide(root *cobra.Command) {
-	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	root.SetFlagErrorFunc(flagError)
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		return cmp.Or(checkExclusive(cmd), checkProvider(cmd))
@@ -27,7 +28,8 @@ func Guide(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		switch cmd.Name() {
 		case "help":
-			cmd.Args, cmd.Example = knownTopic, fmt.Sprintf("  %s help status", root.Name())
+			cmd.Args = knownTopic
+			cmd.Example = fmt.Sprintf("  %s help status", root.Name())
 		case "completion":
 			cmd.Example = fmt.Sprintf("  source <(%s bash)", cmd.CommandPath())
 			for _, shell := range cmd.Commands() {
@@ -41,7 +43,8 @@ func Guide(root *cobra.Command) {
 // guideGroups has each command that only groups others take no argument.
 func guideGroups(cmd *cobra.Command) {
 	if cmd.HasSubCommands() && !cmd.Runnable() {
-		cmd.Args, cmd.RunE = noSuchCommand, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		cmd.Args = noSuchCommand
+		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	}
 	for _, sub := range cmd.Commands() {
 		guideGroups(sub)
@@ -127,7 +130,8 @@ func checkProvider(cmd *cobra.Command) error {
 	if flag == nil {
 		return nil
 	}
-	name, known := strings.ToLower(text.Line(flag.Value.String(), 60)), config.Providers()
+	name := strings.ToLower(text.Line(flag.Value.String(), 60))
+	known := config.Providers()
 	if name != "" && !slices.Contains(known, name) {
 		return fmt.Errorf("unknown provider %q; the nearest is %s (choose one of %s)", name, text.Nearest(name, known), strings.Join(known, ", "))
 	}

@@ -31,7 +31,8 @@ func Agent(getenv func(string) string, stdin io.Reader, stdout io.Writer) error 
 		return fmt.Errorf("scripted agent: read the prompt: %w", err)
 	}
 	reply, err := answer(getenv)
-	if usage := getenv("AES_USAGE"); err == nil && usage != "" {
+	usage := getenv("AES_USAGE")
+	if err == nil && usage != "" {
 		err = os.WriteFile(usage, []byte(`{"input_tokens": 0, "output_tokens": 0, "cost_usd": 0}`), 0o600)
 	}
 	if err != nil {
@@ -42,7 +43,8 @@ func Agent(getenv func(string) string, stdin io.Reader, stdout io.Writer) error 
 }
 
 func answer(getenv func(string) string) (string, error) {
-	role, phase := getenv("AES_ROLE"), getenv("AES_PHASE")
+	role := getenv("AES_ROLE")
+	phase := getenv("AES_PHASE")
 	switch {
 	case phase == "validate-gap":
 		return gapAnalysis, nil
@@ -64,7 +66,8 @@ func answer(getenv func(string) string) (string, error) {
 
 // reflection draws a lesson from the first task's mistake, once that is fixed.
 func reflection() string {
-	if left, err := remaining("1"); err != nil || len(left) > 0 {
+	left, err := remaining("1")
+	if err != nil || len(left) > 0 {
 		return `{"lessons": []}`
 	}
 	return `{"lessons": [{"file": "implementation_patterns.md", "title": "The store has two maps", "paths": ["booking/**"],

@@ -41,7 +41,8 @@ func Create(dir string, agent []string) error {
 // CreateApp writes the booking app and its eval cases into dir, which must be
 // new or empty. It configures no agent.
 func CreateApp(dir string) error {
-	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+	entries, _ := os.ReadDir(dir)
+	if len(entries) > 0 {
 		return fmt.Errorf("%s is not empty; give the demo a new folder", dir)
 	}
 	for _, name := range []string{"app", "evals"} {

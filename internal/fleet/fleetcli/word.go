@@ -61,7 +61,7 @@ func (a *App) wordCommand(c word, aliases ...string) *cobra.Command {
 		RunE: a.onRun(func(ctx context.Context, t target, args []string) (err error) {
 			said := ""
 			if len(args) > 0 {
-				if said, err = cmdline.Words(c.text, args[0]); err != nil {
+				if said, err = cmdline.Text(c.text, args[0]); err != nil {
 					return err
 				}
 			}

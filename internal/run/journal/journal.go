@@ -58,7 +58,8 @@ func Open(dir string) (*Journal, []Record, error) {
 		j.file, err = os.OpenFile(filepath.Join(dir, fileName), os.O_WRONLY|os.O_CREATE, 0o600)
 	}
 	if err == nil {
-		j.size, err = size, j.file.Truncate(size)
+		j.size = size
+		err = j.file.Truncate(size)
 	}
 	if err != nil {
 		j.Close()
@@ -69,7 +70,8 @@ func Open(dir string) (*Journal, []Record, error) {
 
 // Close releases the journal.
 func (j *Journal) Close() {
-	_, _ = j.file.Close(), j.lock.Unlock()
+	_ = j.file.Close()
+	_ = j.lock.Unlock()
 }
 
 // Append stamps a record and redacts it, both in place, and stores it whole or not at all.
@@ -128,7 +130,8 @@ func Scan(dir string, each func(Record)) error {
 
 // read also returns the length of the file's whole lines.
 func read(dir string) (records []Record, size int64, err error) {
-	if size, err = scanFile(dir, func(r Record) { records = append(records, r) }); err != nil {
+	size, err = scanFile(dir, func(r Record) { records = append(records, r) })
+	if err != nil {
 		return nil, 0, err
 	}
 	return records, size, nil

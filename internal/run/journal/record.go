@@ -20,63 +20,64 @@ const Version = 1
 type Type string
 
 // The types of record. A type that ends in "-start" is written before the act,
-// so that after a crash the next run knows what may be half done.
+// so that after a crash the next run knows what may be half done. Each comment names
+// the events of the package run/event that the type stores, which say what it means.
 const (
-	Start        Type = "start"         // `aes run` began: Spec
-	Scaffold     Type = "scaffold"      // Paths were written to the checkout, to ask for a description
-	Description  Type = "description"   // the idea: Text, and the Issue that it came from
-	Begin        Type = "begin"         // the branch and its base were chosen: Branch, Head, BaseCommit
-	Worktree     Type = "worktree"      // Worktree is about to be made or, once it has a git directory, exists
-	SetupStart   Type = "setup-start"   // the worktree, at Tree, is about to be set up
-	Setup        Type = "setup"         // the worktree can build: Digest; Paths stay out of commits
-	Settings     Type = "settings"      // git's settings as the user left them: Files
-	Tampered     Type = "tampered"      // git's settings changed during a call
-	Import       Type = "import"        // the checkout's spec files joined the run: Files
-	Study        Type = "study"         // a phase's report for later phases: Text
-	AttemptStart Type = "attempt-start" // an author is about to work on Unit, from Tree
-	Attempt      Type = "attempt"       // the author left Tree: Outcome, and Findings if it failed
-	DraftStart   Type = "draft-start"   // an author is about to work on Unit in a side Worktree, from Head
-	Draft        Type = "draft"         // work on Unit waits outside the worktree: Tree, from Head; Outcome
-	DraftDropped Type = "draft-dropped" // Unit's draft no longer fits the branch: Text
-	Cleared      Type = "cleared"       // shelved work has left the worktree
-	Kept         Type = "kept"          // the reopened document Unit needed no change
-	CallStart    Type = "call-start"    // Call
-	CallEnd      Type = "call"          // Call, with its usage
-	Wait         Type = "wait"          // a rate limit: Seconds
-	Running      Type = "running"       // a step of set-up, a check or a hook is about to run: Title, and its command as Text
-	CheckStart   Type = "check-start"   // only read: checks were about to run in the worktree, on Tree or on a variant of it: Text
-	CheckEnd     Type = "check-end"     // the worktree is as it was at CheckStart
-	Verified     Type = "verify"        // Checks and Findings, for Digest
-	Ran          Type = "command"       // a workflow's command ended: Checks and Findings, for Digest
-	Screened     Type = "screen"        // the policy's Requests, the Proof and the Checklist, for Digest
-	Approved     Type = "approved"      // a person allowed Requests: By
-	Rejected     Type = "rejected"      // a person refused Requests: Text, By
-	Reviewed     Type = "review"        // Findings, for Digest
-	Probed       Type = "probe"         // the probes of Unit's reproduced findings ran on Tree: the Findings that they still show
-	Tested       Type = "scenarios"     // a tester's Scenarios, for Digest; or Text, why there are none
-	Replayed     Type = "replay"        // the scenarios ran on Tree: Runs, and Findings for those that fail
-	Ruled        Type = "ruling"        // the evaluator's ruling on the scenarios that fail: Findings
-	Healed       Type = "heal"          // why Unit is stuck: Text; new Lessons buy it fresh attempts
-	Reflected    Type = "reflect"       // what Unit, a part of the run, taught: Lessons, Proposals
-	Remembered   Type = "remembered"    // what was learned is committed, or could not be
-	Rewound      Type = "rewound"       // the worktree went back to Tree, its best round; the last is kept at Text
-	Question     Type = "question"      // Unit waits for a person: Text, Questions
-	Answer       Type = "answer"        // a person's word on Unit: Text, By
-	Steer        Type = "steer"         // a person's note for the next author: Text, By
-	CommitStart  Type = "commit-start"  // Judged, with aes's edits of Paths, is about to be committed; or BaseCommit merged
-	Commit       Type = "commit"        // the branch is at Head
-	Refused      Type = "refused"       // the commit did not stand: Findings, if a hook refused it
-	Pushed       Type = "pushed"        // Head is on the remote
-	Published    Type = "published"     // Head is offered for merging: Pull, or the file at Text
-	Watched      Type = "watch"         // the verdict on the pull request at Head: State, Text, Statuses; Final if aes waits no longer
-	Feedback     Type = "feedback"      // Unit is to answer a Remark, failed Statuses or a conflict with BaseCommit in Paths: Text, Findings
-	Merging      Type = "merging"       // the worktree holds Tree, a merge with its conflicts marked, for Unit
-	Declined     Type = "declined"      // the feedback Unit was given up over Findings; the work is kept at Text
-	Dropped      Type = "dropped"       // the commit for the feedback Unit was taken off the branch before its reply
-	Replied      Type = "replied"       // the pull request says what became of the feedback Unit
-	Outage       Type = "outage"        // the forge stopped answering or, if Final, answers again: Text
-	Note         Type = "note"          // something that the user should know: Text
-	Stop         Type = "stop"          // `aes run` ended: State, Text, Next
+	Start        Type = "start"         // event.SessionStarted
+	Scaffold     Type = "scaffold"      // event.Scaffolded
+	Description  Type = "description"   // event.Described
+	Begin        Type = "begin"         // event.BranchBegun
+	Worktree     Type = "worktree"      // event.WorktreePlaced
+	SetupStart   Type = "setup-start"   // event.SetupStarted
+	Setup        Type = "setup"         // event.SetupFinished
+	Settings     Type = "settings"      // event.GitSettingsRead
+	Tampered     Type = "tampered"      // event.GitSettingsChanged
+	Import       Type = "import"        // event.SpecImported
+	Study        Type = "study"         // event.Studied
+	AttemptStart Type = "attempt-start" // event.AttemptStarted
+	Attempt      Type = "attempt"       // event.Attempted
+	DraftStart   Type = "draft-start"   // event.DraftStarted
+	Draft        Type = "draft"         // event.Drafted
+	DraftDropped Type = "draft-dropped" // event.DraftDropped
+	Cleared      Type = "cleared"       // event.Cleared
+	Kept         Type = "kept"          // event.Unchanged
+	CallStart    Type = "call-start"    // event.CallStarted
+	CallEnd      Type = "call"          // event.CallEnded
+	Wait         Type = "wait"          // event.RateLimited
+	Running      Type = "running"       // event.CommandStarted
+	CheckStart   Type = "check-start"   // event.WorktreeChecksStarted
+	CheckEnd     Type = "check-end"     // event.WorktreeChecksEnded
+	Verified     Type = "verify"        // event.Verified
+	Ran          Type = "command"       // event.CommandRan
+	Screened     Type = "screen"        // event.Screened
+	Approved     Type = "approved"      // event.Approved
+	Rejected     Type = "rejected"      // event.Rejected
+	Reviewed     Type = "review"        // event.Reviewed
+	Probed       Type = "probe"         // event.Probed
+	Tested       Type = "scenarios"     // event.Tested
+	Replayed     Type = "replay"        // event.Replayed
+	Ruled        Type = "ruling"        // event.Ruled
+	Healed       Type = "heal"          // event.Healed
+	Reflected    Type = "reflect"       // event.Reflected
+	Remembered   Type = "remembered"    // event.Remembered
+	Rewound      Type = "rewound"       // event.Rewound
+	Question     Type = "question"      // event.Asked
+	Answer       Type = "answer"        // event.Answered
+	Steer        Type = "steer"         // event.NoteLeft
+	CommitStart  Type = "commit-start"  // event.CommitStarted, event.MergeStarted
+	Commit       Type = "commit"        // event.Committed, event.BaseMerged, event.HeadAccepted, event.HistoryRewritten
+	Refused      Type = "refused"       // event.CommitRefused
+	Pushed       Type = "pushed"        // event.Pushed
+	Published    Type = "published"     // event.Published
+	Watched      Type = "watch"         // event.Watched
+	Feedback     Type = "feedback"      // event.FeedbackRaised
+	Merging      Type = "merging"       // event.ConflictsLaid
+	Declined     Type = "declined"      // event.FeedbackDeclined
+	Dropped      Type = "dropped"       // event.FeedbackDropped
+	Replied      Type = "replied"       // event.Replied
+	Outage       Type = "outage"        // event.Outage
+	Note         Type = "note"          // event.MergeAdvised, event.BaseChanged, event.Noted
+	Stop         Type = "stop"          // event.Stopped
 )
 
 // syncedWithNext reports whether a record may wait for a later one to flush it. Another
@@ -99,7 +100,7 @@ const (
 	Shelved     Outcome = "shelved"  // the work made way for other work
 )
 
-// Record is one event of a run. Its type says which fields it carries.
+// Record is one event of a run. The event that it stores says which fields it carries.
 type Record struct {
 	V     int       `json:"v"`
 	Time  time.Time `json:"time"`

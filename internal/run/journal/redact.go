@@ -11,7 +11,8 @@ import (
 func redact(v reflect.Value) {
 	switch v.Kind() { //nolint:exhaustive // the others hold no free text; maps hold paths and digests
 	case reflect.String:
-		if clean := secret.Redact(v.String()); clean != v.String() && v.CanSet() {
+		clean := secret.Redact(v.String())
+		if clean != v.String() && v.CanSet() {
 			v.SetString(clean)
 		}
 	case reflect.Pointer:

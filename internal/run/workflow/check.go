@@ -124,7 +124,8 @@ func (c *checker) checkAgent(p Phase, r rule) {
 }
 
 func (c *checker) checkDocuments(p Phase) {
-	needs, makes := p.Needs, p.Makes
+	needs := p.Needs
+	makes := p.Makes
 	if p.Kind == Implement && !slices.Contains(needs, "tasks") {
 		needs = append(slices.Clone(needs), "tasks")
 	}
@@ -190,7 +191,8 @@ func (c *checker) addStep(p Phase) {
 // finish reports what the workflow lacks, with the mistakes so far.
 func (c *checker) finish() error {
 	for i, stage := range c.flow {
-		if _, read := c.flow.Next(i, Write); stage.Kind == Study && !read {
+		_, read := c.flow.Next(i, Write)
+		if stage.Kind == Study && !read {
 			c.fail(stage.Phase, "no phase would read the report of %s: put it before a phase of kind write", stage.Name)
 		}
 	}
@@ -208,7 +210,8 @@ func (c *checker) finish() error {
 		reviews := func(p Phase) bool {
 			return (p.Kind == Judge || p.Kind == Review) && (p.Reviewers == nil || len(p.Reviewers) > 0)
 		}
-		if review, _ := c.flow.Next(0, Review); !reviews(review.Phase) && !slices.ContainsFunc(implement.Steps, reviews) {
+		review, _ := c.flow.Next(0, Review)
+		if !reviews(review.Phase) && !slices.ContainsFunc(implement.Steps, reviews) {
 			c.fail(implement.Phase, "nobody reviews the code of %s: add a phase of kind judge or review, with reviewers", implement.Name)
 		}
 	}

@@ -53,11 +53,13 @@ func find(name string, read func(string) ([]byte, error)) (data []byte, file str
 	}
 	for _, ext := range []string{".yaml", ".yml"} {
 		file = path.Join(Dir, name+ext)
-		if data, err = read(file); !errors.Is(err, fs.ErrNotExist) {
+		data, err = read(file)
+		if !errors.Is(err, fs.ErrNotExist) {
 			return data, file, err
 		}
 	}
-	if data, err = builtin.ReadFile(strings.ToLower(name) + ".yaml"); err != nil {
+	data, err = builtin.ReadFile(strings.ToLower(name) + ".yaml")
+	if err != nil {
 		return nil, "", fmt.Errorf("there is no workflow %q: use full, quick or bugfix, or write %s/%s.yaml", name, Dir, name)
 	}
 	return data, "", nil
@@ -78,7 +80,8 @@ func complete(flow Workflow) Workflow {
 		}
 	}
 	for i, stage := range flow {
-		if _, judged := stage.Step(Judge); stage.Kind == Implement && !judged {
+		_, judged := stage.Step(Judge)
+		if stage.Kind == Implement && !judged {
 			flow[i].Steps = slices.Insert(stage.Steps, 1, Phase{Name: "validate-impl", Kind: Judge, Role: "reviewer", Reviewers: []string{}})
 		}
 	}

@@ -48,13 +48,16 @@ func hang(label, s string) string {
 // space or beside a double-width character, and within a word only if it must.
 func wrap(s string, limit int) (lines []string) {
 	for s = plain(s); s != ""; {
-		cut, used, afterWide := 0, 0, false
+		cut := 0
+		used := 0
+		afterWide := false
 		for i, r := range s {
 			n := runeCells(r)
 			if i > 0 && (r == ' ' || n > 0 && (n == 2 || afterWide) && !strings.ContainsRune(closers, r)) {
 				cut = i
 			}
-			if used += n; used > limit && i > 0 {
+			used += n
+			if used > limit && i > 0 {
 				if cut == 0 {
 					cut = i
 				}
@@ -65,7 +68,8 @@ func wrap(s string, limit int) (lines []string) {
 		if used <= limit || cut == 0 {
 			cut = len(s)
 		}
-		lines, s = append(lines, strings.TrimRight(s[:cut], " ")), strings.TrimLeft(s[cut:], " ")
+		lines = append(lines, strings.TrimRight(s[:cut], " "))
+		s = strings.TrimLeft(s[cut:], " ")
 	}
 	return lines
 }
@@ -85,7 +89,8 @@ func runeCells(r rune) int {
 	if unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf) {
 		return 0
 	}
-	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+	kind := width.LookupRune(r).Kind()
+	if kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
 		return 2
 	}
 	return 1

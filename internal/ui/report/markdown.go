@@ -16,8 +16,8 @@ import (
 // where a notification shows it.
 func Markdown(r review.Report) string {
 	var b strings.Builder
-	word, reason := verdict(r)
-	fmt.Fprintf(&b, "## aes review\n\n**%s**: %s\n\n%s.\n\n", word, text.Markdown(reason), text.Markdown(sides(r)))
+	outcome, reason := verdict(r)
+	fmt.Fprintf(&b, "## aes review\n\n**%s**: %s\n\n%s.\n\n", outcome, text.Markdown(reason), text.Markdown(sides(r)))
 	found := standing(r)
 	if len(found) > 0 {
 		b.WriteString("| Id | Effect | Severity | Place | Finding | Reviewers |\n| --- | --- | --- | --- | --- | --- |\n")
@@ -27,7 +27,8 @@ func Markdown(r review.Report) string {
 		b.WriteString("\n")
 	}
 	for _, f := range found {
-		if detail := markdownDetail(f); detail != "" {
+		detail := markdownDetail(f)
+		if detail != "" {
 			fmt.Fprintf(&b, "### %s: %s\n\n%s", text.Markdown(f.ID), text.Markdown(f.Title), detail)
 		}
 	}
@@ -53,7 +54,8 @@ func Markdown(r review.Report) string {
 // Comment returns one finding as an inline comment or an issue's body.
 func Comment(f finding.Finding) string {
 	origin := "Finding " + text.Code(f.ID)
-	if names := reporters(f); names != "" {
+	names := reporters(f)
+	if names != "" {
 		origin += ", reported by " + text.Markdown(names)
 	}
 	return fmt.Sprintf("**%s, %s:** %s\n\n%s%s.\n", effect(f), text.Markdown(string(f.Severity)), text.Markdown(f.Title), markdownDetail(f), origin)

@@ -80,11 +80,14 @@ func diffPath(files []git.FileDiff, f finding.Finding) (string, bool) {
 			continue
 		}
 		for _, hunk := range file.Hunks {
-			first, count := hunk.NewPosition, hunk.NewLines
+			first := hunk.NewPosition
+			count := hunk.NewLines
 			if f.Removed {
-				first, count = hunk.OldPosition, hunk.OldLines
+				first = hunk.OldPosition
+				count = hunk.OldLines
 			}
-			if line := int64(f.Line); first <= line && line < first+count {
+			line := int64(f.Line)
+			if first <= line && line < first+count {
 				return file.Path, true
 			}
 		}

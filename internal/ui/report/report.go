@@ -34,7 +34,7 @@ func sides(r review.Report) string {
 }
 
 // verdict returns the conclusion in a word or two, and the sentence behind it.
-func verdict(r review.Report) (word, reason string) {
+func verdict(r review.Report) (outcome, reason string) {
 	found := standing(r)
 	blockers := len(finding.Blockers(found))
 	var facts []string
@@ -59,15 +59,18 @@ func verdict(r review.Report) (word, reason string) {
 	}
 	switch r.Verdict {
 	case review.Pass:
-		word, facts = "Passed", slices.Insert(facts, 0, "nothing blocks")
+		outcome = "Passed"
+		facts = slices.Insert(facts, 0, "nothing blocks")
 	case review.Block:
-		word = "Blocked"
+		outcome = "Blocked"
 	case review.Empty:
-		word, facts = "Nothing to review", slices.Insert(facts, 0, "no reviewer was called")
+		outcome = "Nothing to review"
+		facts = slices.Insert(facts, 0, "no reviewer was called")
 	default:
-		word, facts = "Incomplete", slices.Insert(facts, 0, silence(r))
+		outcome = "Incomplete"
+		facts = slices.Insert(facts, 0, silence(r))
 	}
-	return word, strings.Join(facts, "; ") + "."
+	return outcome, strings.Join(facts, "; ") + "."
 }
 
 // silence says who left a review incomplete.
@@ -228,7 +231,8 @@ func unread(r review.Report, path, prose func(string) string) (lines []string) {
 			return append(lines, fmt.Sprintf("and %d more, which `--format json` lists", len(r.NotReviewed)-i))
 		}
 		line := path(name)
-		if reason := r.Reasons[name]; reason != "" {
+		reason := r.Reasons[name]
+		if reason != "" {
 			line += ": " + prose(reason)
 		}
 		lines = append(lines, line)

@@ -40,8 +40,8 @@ func SARIF(w io.Writer, r review.Report, version string) error {
 func notes(r review.Report) []sarif.Note {
 	var all []sarif.Note
 	add := func(level, s string) { all = append(all, sarif.Note{Level: level, Text: plain(s)}) }
-	word, reason := verdict(r)
-	add(sarif.LevelNote, word+": "+reason)
+	outcome, reason := verdict(r)
+	add(sarif.LevelNote, outcome+": "+reason)
 	for _, o := range r.Reviewers {
 		if o.Error != "" {
 			add(sarif.LevelError, o.Name+": "+o.Error)

@@ -31,14 +31,15 @@ func Text(w io.Writer, r review.Report) {
 	if len(r.NotReviewed) > 0 {
 		fmt.Fprintf(w, "Not reviewed\n  %s\n\n", strings.Join(unread(r, plain, plain), "\n  "))
 	}
-	if rows := totals(r); len(rows) > 0 {
+	rows := totals(r)
+	if len(rows) > 0 {
 		for _, row := range rows {
 			fmt.Fprintln(w, hang(fmt.Sprintf("%-9s", row[0]), row[1]))
 		}
 		fmt.Fprintln(w)
 	}
-	word, reason := verdict(r)
-	fmt.Fprintln(w, hang(word+": ", reason))
+	outcome, reason := verdict(r)
+	fmt.Fprintln(w, hang(outcome+": ", reason))
 }
 
 func plain(s string) string { return text.Line(s, 0) }
@@ -58,8 +59,10 @@ func printFindings(w io.Writer, found []finding.Finding) {
 		if i == 0 || f.Blocking != found[i-1].Blocking {
 			fmt.Fprintln(w, effect(f))
 		}
-		title, names := wrap(text.Line(f.Title, 200), titleWidth), wrap(reporters(f), namesWidth)
-		if where := plain(place(f)); where != "" {
+		title := wrap(text.Line(f.Title, 200), titleWidth)
+		names := wrap(reporters(f), namesWidth)
+		where := plain(place(f))
+		if where != "" {
 			for cells(where) > titleWidth && len(title) < len(names) {
 				title = append(title, "")
 			}

@@ -28,14 +28,15 @@ const (
 // maxTyped is the longest reply, in characters.
 const maxTyped = 25_000
 
-// Ask shows what a run waits for, and returns the person's choice and words.
-// It asks nothing if no word of theirs would let the run go on.
+// Ask shows what a run waits for, and returns the person's choice and reply.
+// It asks nothing if no decision of theirs would let the run go on.
 func (t *Terminal) Ask(ctx context.Context, s status.Status) (Choice, string, error) {
 	m := &prompt{palette: t.palette, width: t.width()}
 	switch {
 	case s.State == status.NeedsApproval && len(s.Requests) > 0:
 	case (s.State == status.NeedsInput || s.State == status.Escalated) && strings.Contains(s.Next, "aes answer"):
-		m.choice, m.typing = Answer, true
+		m.choice = Answer
+		m.typing = true
 	default:
 		return Later, "", nil
 	}
@@ -98,13 +99,16 @@ func (m *prompt) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.PasteMsg:
 		m.insert(msg.Content)
 	case tea.KeyPressMsg:
-		switch key := msg.String(); {
+		key := msg.String()
+		switch {
 		case key == "ctrl+c", key == "ctrl+d", key == "esc":
-			m.choice, m.over = Later, true
+			m.choice = Later
+			m.over = true
 		case key == "enter" && m.typing:
 			m.over = strings.TrimSpace(string(m.typed)) != ""
 		case key == "enter":
-			m.typing, m.over = m.choice == Reject, m.choice != Reject
+			m.typing = m.choice == Reject
+			m.over = m.choice != Reject
 		case m.typing:
 			m.edit(msg)
 		default:
@@ -121,11 +125,14 @@ func (m *prompt) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 func (m *prompt) choose(key tea.KeyPressMsg) {
 	switch key.String() {
 	case "right", "down", "tab":
-		m.choice, m.spelled = (m.choice+1)%Answer, ""
+		m.choice = (m.choice + 1) % Answer
+		m.spelled = ""
 	case "left", "up":
-		m.choice, m.spelled = (m.choice+Answer-1)%Answer, ""
+		m.choice = (m.choice + Answer - 1) % Answer
+		m.spelled = ""
 	case "backspace", "ctrl+h", "ctrl+u":
-		m.choice, m.spelled = Later, ""
+		m.choice = Later
+		m.spelled = ""
 	}
 	if key.Text == "" {
 		return
@@ -152,10 +159,12 @@ func (m *prompt) edit(key tea.KeyPressMsg) {
 	case "end", "ctrl+e":
 		m.at = len(m.typed)
 	case "ctrl+u":
-		m.typed, m.at = m.typed[m.at:], 0
+		m.typed = m.typed[m.at:]
+		m.at = 0
 	case "backspace", "ctrl+h":
 		if m.at > 0 {
-			m.typed, m.at = slices.Delete(m.typed, m.at-1, m.at), m.at-1
+			m.typed = slices.Delete(m.typed, m.at-1, m.at)
+			m.at = m.at - 1
 		}
 	default:
 		m.insert(key.Text)
@@ -165,7 +174,8 @@ func (m *prompt) edit(key tea.KeyPressMsg) {
 func (m *prompt) insert(words string) {
 	added := []rune(strings.NewReplacer("\n", " ", "\t", " ").Replace(text.Terminal(words)))
 	if m.typing && len(m.typed)+len(added) <= maxTyped {
-		m.typed, m.at = slices.Insert(m.typed, m.at, added...), m.at+len(added)
+		m.typed = slices.Insert(m.typed, m.at, added...)
+		m.at = m.at + len(added)
 	}
 }
 

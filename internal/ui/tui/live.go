@@ -107,7 +107,8 @@ func (m *live) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.now = msg
 		return m, tick()
 	case tea.WindowSizeMsg:
-		m.width, m.height = msg.Width, msg.Height
+		m.width = msg.Width
+		m.height = msg.Height
 	case tea.KeyPressMsg:
 		switch msg.String() {
 		case "ctrl+c":
@@ -122,7 +123,8 @@ func (m *live) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case journal.Record:
 		m.note(msg)
 	case acting:
-		if i := slices.IndexFunc(m.workers, func(w worker) bool { return w.call == msg.call }); i >= 0 {
+		i := slices.IndexFunc(m.workers, func(w worker) bool { return w.call == msg.call })
+		if i >= 0 {
 			m.workers[i].action = msg.action
 		}
 	case finished:
@@ -172,7 +174,8 @@ func (m *live) View() tea.View {
 func (m *live) milestones() string {
 	var parts []string
 	for i, name := range m.Milestones {
-		switch name = text.Line(name, 0); {
+		name = text.Line(name, 0)
+		switch {
 		case i < m.Reached:
 			parts = append(parts, m.paint(green, "✓ ")+name)
 		case i == m.Reached:
@@ -194,7 +197,8 @@ func (m *live) activity(most int) []string {
 	spinner := m.paint(cyan, string(frames[int(m.now.Sub(m.began).Abs()/frame)%len(frames)])) + " "
 	if len(m.workers) == 0 && m.command != nil {
 		lines := []string{spinner + text.Line(ui.Step(*m.command), 0) + "  " + m.paint(faint, clock(m.now.Sub(m.command.Time)))}
-		if latest := m.output.Load(); latest != nil && most > 1 {
+		latest := m.output.Load()
+		if latest != nil && most > 1 {
 			lines = append(lines, "  "+m.paint(faint, text.Line(*latest, 200)))
 		}
 		return lines

@@ -28,19 +28,26 @@ func (p palette) step(width int, r journal.Record) []string {
 		return nil
 	}
 	blockers := finding.Blockers(r.Findings)
-	mark, tone := p.paint(faint, "·"), faint
+	mark := p.paint(faint, "·")
+	tone := faint
 	switch {
 	case len(blockers) > 0:
-		mark, tone = p.paint(red, "✗"), red
+		mark = p.paint(red, "✗")
+		tone = red
 	case r.Type == journal.Wait, r.Type == journal.Question, r.Outcome == journal.Asked:
-		mark, tone = p.paint(yellow, "!"), plain
+		mark = p.paint(yellow, "!")
+		tone = plain
 	case slices.Contains([]journal.Type{journal.Commit, journal.Reviewed, journal.Published, journal.Approved, journal.Ran}, r.Type),
 		r.Type == journal.Verified && len(r.Checks) > 0:
-		mark, tone = p.paint(green, "✓"), plain
+		mark = p.paint(green, "✓")
+		tone = plain
 	}
-	first, margin := mark+" "+pad(ui.Subject(r), subjectColumns)+" ", strings.Repeat(" ", subjectColumns+3)
+	first := mark + " " + pad(ui.Subject(r), subjectColumns) + " "
+	margin := strings.Repeat(" ", subjectColumns+3)
 	if width < narrow {
-		first, margin, words = mark+" ", "  ", ui.Subject(r)+": "+words
+		first = mark + " "
+		margin = "  "
+		words = ui.Subject(r) + ": " + words
 	}
 	lines := p.wrap(width, first, margin, tone, words)
 	for i, f := range blockers[:min(len(blockers), shownFindings)] {
@@ -60,7 +67,8 @@ func (p palette) evidence(width int, margin string, f finding.Finding) []string 
 		quote := strings.Split(strings.TrimSpace(f.Quote), "\n")
 		lines = p.wrap(width, bar, bar, yellow, strings.Join(quote[:min(len(quote), codeLines)], "\n"))
 	}
-	if output := strings.TrimSpace(check.KeyLines(f.Output, codeLines)); output != "" {
+	output := strings.TrimSpace(check.KeyLines(f.Output, codeLines))
+	if output != "" {
 		lines = append(lines, p.wrap(width, bar, bar, faint, output)...)
 	}
 	if f.Fix != "" {
@@ -81,9 +89,12 @@ func (p palette) diff(width int, patch, worktree string) []string {
 		tone := plain
 		switch {
 		case strings.HasPrefix(line, "diff --git "):
-			line, tone, inHunk = fileName(line), bold, false
+			line = fileName(line)
+			tone = bold
+			inHunk = false
 		case strings.HasPrefix(line, "@@ "):
-			tone, inHunk = cyan, true
+			tone = cyan
+			inHunk = true
 		case !inHunk && !strings.Contains(line, " mode ") && !strings.HasPrefix(line, "rename ") && line != "GIT binary patch":
 			continue
 		case !inHunk:
@@ -101,7 +112,8 @@ func (p palette) diff(width int, patch, worktree string) []string {
 // fileName returns the new name in a diff's header, which git quotes unless it is ASCII.
 func fileName(header string) string {
 	if _, quoted, ok := strings.Cut(header, ` "b/`); ok {
-		if name, err := strconv.Unquote(`"` + quoted); err == nil {
+		name, err := strconv.Unquote(`"` + quoted)
+		if err == nil {
 			return name
 		}
 	}

@@ -28,7 +28,8 @@ func Open(stdin io.Reader, stderr io.Writer) *Terminal {
 		os.Getenv("TERM") == "dumb" || os.Getenv("CI") != "" {
 		return nil
 	}
-	if width, _, err := term.GetSize(out.Fd()); err != nil || width == 0 {
+	width, _, err := term.GetSize(out.Fd())
+	if err != nil || width == 0 {
 		return nil
 	}
 	return &Terminal{in, out, palette{colored: os.Getenv("NO_COLOR") == ""}}
@@ -73,7 +74,8 @@ func (p palette) wrap(width int, first, rest string, s style, words string) []st
 	words = strings.ReplaceAll(text.Terminal(words), "\t", "    ")
 	var lines []string
 	for line := range strings.SplitSeq(ansi.Hardwrap(ansi.Wrap(words, room, ""), room, true), "\n") {
-		lines, first = append(lines, first+p.paint(s, line)), rest
+		lines = append(lines, first+p.paint(s, line))
+		first = rest
 	}
 	return lines
 }

@@ -11,8 +11,8 @@ import (
 	"aes/internal/text"
 )
 
-// Outlook prints what remains of a run.
-func Outlook(w io.Writer, o status.DryRun) {
+// DryRun prints what remains of a run.
+func DryRun(w io.Writer, o status.DryRun) {
 	base := text.Line(o.Base, 0)
 	if o.BaseCommit != "" {
 		base += fmt.Sprintf(" at %.8s", o.BaseCommit)
