@@ -30,6 +30,13 @@ func (t Trees) Apply(ctx context.Context, tree string, patch []byte) (string, er
 	return t.edit(ctx, tree, patch, "apply", "--cached", "--whitespace=nowarn", "--no-ignore-whitespace", "-")
 }
 
+// ApplyToFiles applies a patch to the working tree, and leaves the index alone. If any part does not fit, nothing is written.
+func (r *Repo) ApplyToFiles(ctx context.Context, patch []byte) error {
+	git := r.git()
+	git.stdin = bytes.NewReader(patch)
+	return git.run(ctx, "apply", "--whitespace=nowarn", "--no-ignore-whitespace", "-")
+}
+
 // Revert is Apply backwards: it returns the tree of which the patch makes this one.
 func (t Trees) Revert(ctx context.Context, tree string, patch []byte) (string, error) {
 	return t.edit(ctx, tree, patch, "apply", "--cached", "--reverse", "--whitespace=nowarn", "--no-ignore-whitespace", "-")

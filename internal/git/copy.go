@@ -174,6 +174,17 @@ func (c *Copy) Untracked(ctx context.Context) ([]string, error) {
 	return names, nil
 }
 
+// Added lists the new files that git would not ignore. A repository inside the folder is left out.
+func (c *Copy) Added(ctx context.Context) ([]string, error) {
+	dir, cleanup, err := tempFiles(map[string][]byte{"excludes": append(c.source.userExcludes(ctx), "\n"+cacheIgnores...)})
+	if err != nil {
+		return nil, err
+	}
+	defer cleanup()
+	names, err := c.git().list(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--exclude-from="+filepath.Join(dir, "excludes"))
+	return slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "/") }), err
+}
+
 // Edited returns the tree of the last Sync with the edits made to its files since, and with the given new files.
 func (c *Copy) Edited(ctx context.Context, added ...string) (string, error) {
 	changes, err := c.git().list(ctx, "diff-files", "-z", "--name-status", "--no-renames", "--ignore-submodules=all")

@@ -55,6 +55,8 @@ type Report struct {
 	Size Size `json:"size,omitempty"`
 	// PullRequest is a title and a summary, if the request asked and a reviewer wrote them.
 	PullRequest *PullRequest `json:"pull_request,omitempty"`
+	// Fixes is set when an implementer was to act on the findings.
+	Fixes *Fixes `json:"fix,omitempty"`
 
 	// Satisfied is a reviewer's word that a task needed no change.
 	Satisfied bool `json:"-"`

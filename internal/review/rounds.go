@@ -170,18 +170,25 @@ func (e *Engine) ReviewAgain(ctx context.Context, name string, req Request) (Rep
 	if err != nil {
 		return report, err
 	}
-	s.Last = storedRound{Round: Round{Tree: req.Tree, Findings: []finding.Finding{}, Reviewers: report.Readers()}, Grounds: grounds}
+	s.Last = storedRound{Grounds: grounds}
+	s.Last.Round, s.Last.Advice = e.RoundOf(req.Tree, report)
+	return report, e.store.save("rounds", key, s)
+}
+
+// RoundOf returns the review of a tree as the next request's Earlier and Advice.
+func (e *Engine) RoundOf(tree string, report Report) (round Round, advice []finding.Finding) {
+	round = Round{Tree: tree, Findings: []finding.Finding{}, Reviewers: report.Readers()}
 	for _, f := range report.Findings {
 		switch {
 		case !f.Reviewed() || f.Dismissed != "" || e.withheld(f):
 		case f.Blocking || !f.Proved: // with no quote, only a reviewer's new report keeps it
-			s.Last.Findings = append(s.Last.Findings, f)
+			round.Findings = append(round.Findings, f)
 		default:
 			f.Reports = slices.DeleteFunc(slices.Clone(f.Reports), func(r finding.Report) bool { return r.Scanner })
-			s.Last.Advice = append(s.Last.Advice, f)
+			advice = append(advice, f)
 		}
 	}
-	return report, e.store.save("rounds", key, s)
+	return round, advice
 }
 
 // grounds identifies all that a change is judged by.

@@ -295,6 +295,16 @@ func isBuildCache(top, name string) bool {
 	return untagged == nil
 }
 
+// Snapshot returns the tree that an agent has made of the copy: its edits, and its new
+// files that git does not ignore. What set-up installed or carried is left out.
+func (c *Copy) Snapshot(ctx context.Context) (string, error) {
+	added, err := c.files.Added(ctx)
+	if err != nil {
+		return "", fmt.Errorf("list the copy's new files: %w", err)
+	}
+	return c.edited(ctx, slices.DeleteFunc(added, func(name string) bool { return covered(c.state.Installed, name) })...)
+}
+
 // edited returns the tree that the copy holds now, with the given new files and no others.
 func (c *Copy) edited(ctx context.Context, added ...string) (string, error) {
 	tree, err := c.files.Edited(ctx, added...)

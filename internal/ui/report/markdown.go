@@ -32,6 +32,13 @@ func Markdown(r review.Report) string {
 			fmt.Fprintf(&b, "### %s: %s\n\n%s", text.Markdown(f.ID), text.Markdown(f.Title), detail)
 		}
 	}
+	if rows := fixRows(r); len(rows) > 0 {
+		b.WriteString("### Fix\n\n")
+		for _, row := range rows {
+			fmt.Fprintf(&b, "- **%s:** %s\n", row[0], text.Markdown(row[1]))
+		}
+		b.WriteString("\n")
+	}
 	if len(r.Closed) > 0 {
 		fmt.Fprintf(&b, "### Closed\n\n- %s\n\n", strings.Join(closed(r, text.Markdown), "\n- "))
 	}

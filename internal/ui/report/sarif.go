@@ -52,6 +52,9 @@ func notes(r review.Report) []sarif.Note {
 			add(sarif.LevelError, s.Name+": "+s.Error)
 		}
 	}
+	for _, row := range fixRows(r) {
+		add(sarif.LevelNote, row[0]+": "+row[1])
+	}
 	// As a result, a closed finding could open an alert again.
 	for _, f := range r.Closed {
 		add(sarif.LevelNote, "Closed: "+closure(f))

@@ -38,6 +38,13 @@ func Text(w io.Writer, r review.Report) {
 		}
 		fmt.Fprintln(w)
 	}
+	if rows := fixRows(r); len(rows) > 0 {
+		fmt.Fprintln(w, "Fix")
+		for _, row := range rows {
+			fmt.Fprintln(w, hang(fmt.Sprintf("  %-11s", row[0]), row[1]))
+		}
+		fmt.Fprintln(w)
+	}
 	outcome, reason := verdict(r)
 	fmt.Fprintln(w, hang(outcome+": ", reason))
 }
