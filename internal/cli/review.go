@@ -19,6 +19,7 @@ import (
 	"aes/internal/cli/cmdline"
 	"aes/internal/project"
 	"aes/internal/review"
+	"aes/internal/review/fix"
 	"aes/internal/review/reviewers"
 	"aes/internal/review/scanner"
 	"aes/internal/run/store"
@@ -37,6 +38,7 @@ type reviewOptions struct {
 	probes    string
 	post      bool
 	fresh     bool
+	fix       bool
 }
 
 // scannersOnly reports whether the review is to call no agent.
@@ -54,8 +56,12 @@ func (a reviewCommands) reviewCommand() *cobra.Command {
 		Short: "Have a change, or whole files, judged by a blind panel",
 		Long: `Have a change judged by a blind panel. Only findings that are proved against the
 code can block. By default the change is all since the base branch, uncommitted
-and untracked files included.`,
+and untracked files included.
+
+With --fix an implementer acts on the findings in a copy. What passes the checks
+and another review goes into your working tree, uncommitted.`,
 		Example: `  aes review
+  aes review --fix
   aes review --staged --reviewers rules,security
   aes review --pr 42 --post
   aes review --import lint.sarif --reviewers none
@@ -77,6 +83,10 @@ and untracked files included.`,
 				return errors.New("paths are reviewed whole, so they go without --base, --staged and --pr")
 			case opts.post && opts.pr == 0:
 				return errors.New("--post needs --pr N, the pull request to post on")
+			case opts.fix && opts.pr != 0:
+				return errors.New("--fix edits the working tree, so it goes without --pr: check out the branch, and run `aes review --fix` there")
+			case opts.fix && (len(opts.imports) > 0 || opts.scannersOnly()):
+				return errors.New("--fix needs reviewers to judge the fix, and cannot repeat a scan: leave out --import and --reviewers none")
 			case opts.scannersOnly() && len(opts.imports) == 0:
 				return errors.New("--reviewers none leaves nothing to judge by: add --import FILE.sarif")
 			}
@@ -99,6 +109,7 @@ and untracked files included.`,
 	flags.StringVar(&opts.provider, "provider", "", "use this agent for every role")
 	flags.BoolVar(&opts.post, "post", false, "post the summary and inline comments on the pull request")
 	flags.BoolVar(&opts.fresh, "fresh", false, "reuse no answer, and start again from the first round")
+	flags.BoolVar(&opts.fix, "fix", false, "have the findings fixed, and put what passes into the working tree")
 	cmd.MarkFlagsMutuallyExclusive("base", "staged", "pr")
 	cmd.AddCommand(a.resolveCommand())
 	return a.reports(a.trusts(cmd))
@@ -125,6 +136,13 @@ func (a reviewCommands) review(ctx context.Context, p *project.Project, opts rev
 		return err
 	}
 	defer session.Close()
+	var fixing fix.Input
+	if opts.fix {
+		fixing, err = a.prepareFix(ctx, session, s, opts)
+		if err != nil {
+			return err
+		}
+	}
 	req := review.Request{Phase: "review", Base: s.Base, Tree: s.Tree, Whole: s.whole, Fresh: opts.fresh, Scans: scans}
 	req.Work = project.Digest(append([]string{s.series}, s.whole...)...)
 	if !opts.scannersOnly() {
@@ -138,6 +156,8 @@ func (a reviewCommands) review(ctx context.Context, p *project.Project, opts rev
 		req.RunChecks = func(ctx context.Context) (string, error) { return runChecks(ctx, copyOptions, tree) }
 		req.Probes = a.probes(ctx, session, s, copyOptions, tree)
 		defer req.Probes.Runner.Close()
+		fixing.Copy = copyOptions
+		fixing.Subject = tree
 	}
 	if opts.pr != 0 {
 		req.Dismissals, err = report.Dismissals(ctx, s.forge, opts.pr)
@@ -150,6 +170,10 @@ func (a reviewCommands) review(ctx context.Context, p *project.Project, opts rev
 		fmt.Fprintf(a.Stderr, "Reviewing %s, with %s\n", text.Line(s.HeadName, 200), text.Line(strings.Join(slices.Concat(names, opts.imports), ", "), 0))
 	}
 	result, incomplete := session.ReviewAgain(ctx, project.Digest(slices.Concat([]string{s.series}, names, s.whole)...), req)
+	first := result
+	if opts.fix && incomplete == nil {
+		result, incomplete = a.fixFindings(ctx, fixing, req, first)
+	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -167,6 +191,10 @@ func (a reviewCommands) review(ctx context.Context, p *project.Project, opts rev
 		if posted.Resolved > 0 {
 			fmt.Fprintf(a.Stderr, "Marked %s as fixed.\n", text.Count(posted.Resolved, "earlier comment"))
 		}
+	}
+	if fixMissesCommit(first, result) {
+		fmt.Fprintln(a.Stderr, "This commit lacks the fix: stage it, and commit again.")
+		return cmdline.Failed
 	}
 	if incomplete == nil && result.Verdict == review.Block {
 		return cmdline.Failed

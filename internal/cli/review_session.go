@@ -21,7 +21,6 @@ import (
 	"aes/internal/review/blind"
 	"aes/internal/sandbox"
 	"aes/internal/secret"
-	"aes/internal/text"
 )
 
 // reviewSession holds what `aes review` and `aes eval` open for their reviews. Close it after use.
@@ -142,9 +141,5 @@ func (a reviewCommands) probes(ctx context.Context, s *reviewSession, change sub
 			refusal = "someone else wrote the project's set-up, and --trust was not given"
 		}
 	}
-	opts.Watch.Start = func(command config.Check) error {
-		fmt.Fprintf(a.Stderr, "Running %s: %s\n", text.Line(command.Name, 0), text.Line(command.Line(), 200))
-		return nil
-	}
-	return review.Probes{Runner: probe.NewRunner(opts), Subject: tree, Refusal: refusal}
+	return review.Probes{Runner: probe.NewRunner(a.announcing(opts)), Subject: tree, Refusal: refusal}
 }

@@ -176,7 +176,7 @@ func (c *Copy) Untracked(ctx context.Context) ([]string, error) {
 
 // Added lists the new files that git would not ignore. A repository inside the folder is left out.
 func (c *Copy) Added(ctx context.Context) ([]string, error) {
-	dir, cleanup, err := tempFiles(map[string][]byte{"excludes": append(c.source.userExcludes(ctx), "\n"+cacheIgnores...)})
+	dir, cleanup, err := tempFiles(map[string][]byte{"excludes": append(userExcludes(ctx, c.source), "\n"+cacheIgnores...)})
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,8 @@ type Fixes struct {
 	Notes []string `json:"notes"`
 	// Calls counts the calls of the implementer and of every round of the review, as the usage does.
 	Calls int `json:"calls"`
+	// Unpriced counts those of the calls whose cost is unknown.
+	Unpriced int `json:"unpriced_calls"`
 	agent.Usage
 }
 

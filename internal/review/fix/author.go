@@ -101,6 +101,9 @@ func (f *fixer) write(ctx context.Context, t task) (string, error) {
 	if question != "" {
 		return "", fmt.Errorf("the implementer stopped: %s", strings.TrimSuffix(text.Line(question, 1000), "."))
 	}
+	for _, blocker := range t.blockers { // only the last attempt's word counts
+		delete(f.answers, blocker.ID)
+	}
 	for _, a := range readAnswers(said) {
 		f.answers[a.ID] = a
 	}

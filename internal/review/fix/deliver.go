@@ -47,7 +47,7 @@ func (f *fixer) apply(ctx context.Context) error {
 	}
 	fixed, fixedErr := f.repo.ChangedPaths(own, f.passed.tree)
 	edited, editedErr := f.repo.ChangedPaths(own, now)
-	patch, patchErr := f.repo.Patch(ctx, own, f.passed.tree)
+	patch, patchErr := f.repo.Trees().Patch(ctx, own, f.passed.tree)
 	if err := errors.Join(fixedErr, editedErr, patchErr); err != nil {
 		return err
 	}
@@ -62,6 +62,9 @@ func (f *fixer) apply(ctx context.Context) error {
 	f.result.Files = fixed
 	if len(edited) > 0 {
 		f.note("You edited %s meanwhile. Those edits are kept, and were neither checked nor reviewed.", list(edited))
+	}
+	if len(f.passed.changedTests) > 0 {
+		f.note("The fix changes what these tests expect, and they fail as you had them: %s.", list(f.passed.changedTests))
 	}
 	unread := slices.DeleteFunc(slices.Clone(fixed), func(name string) bool { return !slices.Contains(f.passed.report.NotReviewed, name) })
 	if len(unread) > 0 {

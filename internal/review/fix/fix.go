@@ -45,6 +45,8 @@ type Input struct {
 type version struct {
 	tree   string
 	report review.Report
+	// changedTests names the edited tests that no longer pass as the person had them.
+	changedTests []string
 }
 
 // fixer is one use of [Run].
@@ -74,13 +76,12 @@ type fixer struct {
 // tree. It returns the review of what the working tree then holds, with its Fixes set. A pass that
 // fails is no error: Fixes says why it failed.
 func Run(ctx context.Context, in Input) (review.Report, error) {
-	f := &fixer{Input: in, repo: in.Copy.Project.Repo, passed: version{in.Request.Tree, in.Report}, answers: map[string]answer{}}
+	f := &fixer{Input: in, repo: in.Copy.Project.Repo, passed: version{tree: in.Request.Tree, report: in.Report}, answers: map[string]answer{}}
 	f.result = review.Fixes{Files: []string{}, Notes: []string{}}
 	f.Request.Agent = f.counted(in.Request.Agent)
 	defer f.close()
 	for _, outcome := range in.Report.Reviewers {
-		f.result.Calls += outcome.Calls
-		f.result.Usage = f.result.Add(outcome.Usage)
+		f.book(outcome.Calls, outcome.Usage)
 	}
 	if err := f.mendBlockers(ctx); err != nil {
 		f.note("The blocking findings were not fixed: %v.", err)
@@ -203,12 +204,19 @@ func (f *fixer) close() {
 func (f *fixer) counted(inner agent.Agent) agent.Agent {
 	return agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) {
 		result, err := inner.Run(ctx, req)
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		f.result.Calls++
-		f.result.Usage = f.result.Add(result.Usage)
+		f.book(1, result.Usage)
 		return result, err
 	})
+}
+
+func (f *fixer) book(calls int, usage agent.Usage) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.result.Calls += calls
+	f.result.Usage = f.result.Add(usage)
+	if usage.CostUSD == nil {
+		f.result.Unpriced += calls
+	}
 }
 
 // note adds a sentence to the result, unless it is there already.

@@ -156,7 +156,7 @@ func (g *gate) runChecks(ctx context.Context, facts *checklist.Facts) (*check.Re
 		}
 		facts.Results = outcome.Results
 		facts.CheckedTree = facts.Tree
-		formatted, err := g.repo.PickChanges(ctx, facts.Tree, outcome.Edited, func(c git.Change) bool { return slices.Contains(edited, c.Path) })
+		formatted, err := g.repo.Trees().PickChanges(ctx, facts.Tree, outcome.Edited, func(c git.Change) bool { return slices.Contains(edited, c.Path) })
 		if err != nil || formatted == facts.Tree || !first {
 			return outcome.Failure(), err
 		}

@@ -8,6 +8,7 @@ import (
 
 	"aes/internal/check"
 	"aes/internal/check/checklist"
+	"aes/internal/check/oldtests"
 	"aes/internal/check/probe"
 	"aes/internal/finding"
 	"aes/internal/git"
@@ -74,7 +75,10 @@ func (f *fixer) review(ctx context.Context, facts checklist.Facts, reviewed *ver
 	if report.Verdict == review.Empty {
 		return []finding.Finding{finding.Fault("aes", "the fix removes all that was under review", "")}, nil
 	}
-	*reviewed = version{facts.Tree, report}
+	*reviewed = version{tree: facts.Tree, report: report}
+	if facts.OldTests.Verdict == oldtests.Changed {
+		reviewed.changedTests = facts.OldTests.Files
+	}
 	faults = finding.Blockers(report.Findings)
 	if len(faults) == 0 && scoreFalls(f.passed.report, report) {
 		faults = append(faults, finding.Fault("aes", fmt.Sprintf("the score of %.1f is below the minimum of %g", *report.Score, report.MinScore), ""))

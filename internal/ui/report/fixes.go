@@ -32,5 +32,6 @@ func fixRows(r review.Report) (rows [][2]string) {
 	default:
 		rows = append(rows, [2]string{"Changed", "nothing in the working tree."})
 	}
-	return append(rows, [2]string{"In all", spend([]review.Outcome{{Calls: fixes.Calls, Usage: fixes.Usage}})})
+	calls := []review.Outcome{{Calls: fixes.Calls - fixes.Unpriced, Usage: fixes.Usage}, {Calls: fixes.Unpriced}}
+	return append(rows, [2]string{"In all", spend(calls)})
 }
