@@ -26,7 +26,7 @@ func (a reviewCommands) prepareFix(ctx context.Context, session *reviewSession, 
 			return in, errors.New("--fix edits the working tree, which holds more than is staged: stage or stash the rest, or leave out --staged")
 		}
 	}
-	if err := a.vet(ctx, p, s.cfg.TrustedSettings(true), ""); err != nil {
+	if err := a.checkTrust(ctx, p, s.cfg.TrustedSettings(true), ""); err != nil {
 		return in, err
 	}
 	in = fix.Input{Config: s.cfg, Engine: session.Engine, Tell: func(line string) { fmt.Fprintln(a.Stderr, line) }}
