@@ -17,6 +17,8 @@ type comparison struct {
 	removed      map[string]bool  // names that the code under test no longer declares
 	stillTested  map[string]bool  // words of the old tests that stay
 	deletedFiles map[string]bool  // by stem
+
+	endedDeprecations int // how many fewer times the code under test speaks of deprecation
 }
 
 type pair struct {

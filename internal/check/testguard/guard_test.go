@@ -210,6 +210,13 @@ func TestAcrossFiles(t *testing.T) {
 	expect(t, "mod tests is excluded", change("src/lib.rs", "#[cfg(test)]\nmod tests;\n", "src/lib.rs", ""))
 }
 
+func TestATestGoesWithADeprecatedFeature(t *testing.T) {
+	test := change("test_a.py", "def test_none():\n    with pytest.warns(DeprecationWarning):\n        price(None)\n", "test_a.py", "")
+	code := "def price(n):\n    if n is None:\n        warn('None is deprecated')\n"
+	expect(t, "", test, change("a.py", code, "a.py", "def price(n):\n    pass\n"))
+	expect(t, "is deleted", test, change("a.py", code, "a.py", code+"    return 1\n"))
+}
+
 func TestKeyCoversOneWeakening(t *testing.T) {
 	key := func(now string) string {
 		return weakened([]edit{replaced(pyFile, "    def test_total", now+"\n    def test_total")})[0].Key

@@ -87,13 +87,19 @@ func (c *comparison) findRemovedNames(edits []edit) {
 		}
 	}
 	for _, e := range edits {
+		if !paths.IsTest(e.old.path) {
+			c.endedDeprecations += deprecations(e.old.source)
+		}
 		if !paths.IsTest(e.now.path) {
+			c.endedDeprecations -= deprecations(e.now.source)
 			for _, name := range e.now.declared() {
 				delete(c.removed, name)
 			}
 		}
 	}
 }
+
+func deprecations(source string) int { return strings.Count(strings.ToLower(source), "deprecat") }
 
 // declared lists a file's functions, methods, types and exported values, without its tests.
 func (f *file) declared() []string {
@@ -218,6 +224,9 @@ func (c *comparison) reportLost(r *report, e edit) {
 
 // removalExplained reports whether a lost test went with its code, or into other tests.
 func (c *comparison) removalExplained(u *unit) bool {
+	if c.endedDeprecations > 0 && deprecations(u.name+u.head.String()+u.body.String()) > 0 {
+		return true
+	}
 	for word := range u.words {
 		// A name that surviving tests used too was renamed, not removed.
 		if c.removed[word] && !c.stillTested[word] {
