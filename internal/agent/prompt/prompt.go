@@ -69,6 +69,7 @@ type Data struct {
 	Unread       []string // changed files that are not shown
 	ReadFirst    []string
 	CheckResults string
+	TestEdits    []Section         // how the old tests fail on the new code, and which checkers are silenced
 	Reported     []finding.Finding // by this reviewer's earlier passes
 	OpenAdvice   []finding.Finding // from earlier reviews
 	OnlyNew      bool              // Diff is what changed since the reviewer's last round

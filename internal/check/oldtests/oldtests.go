@@ -74,6 +74,13 @@ func (r Report) Output() string {
 	return strings.Join(parts, "\n\n")
 }
 
+// Touches reports whether a change edits tests, their data, their helpers or a runner's settings
+// in a way that may have kept the old tests from running as they were.
+func Touches(repo *git.Repo, base, tree string) (bool, error) {
+	t, err := findTouched(repo, base, tree)
+	return t.affectsOldTests(), err
+}
+
 // Judge runs the old tests on the new code in a clean copy, if the change calls for that.
 func Judge(ctx context.Context, clean *cleancopy.Copy, change Change) (Report, error) {
 	j := judge{Change: change, repo: clean.Project.Repo}

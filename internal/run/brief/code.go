@@ -52,14 +52,9 @@ func (c *CodeSearch) Find(ctx context.Context, tree, query string) []prompt.Sect
 		c.embedder = index.NewEmbedder(c.Project, c.Config.Embeddings, func(warning string) { c.Tell("%s", warning) })
 	}
 	view.Embedder = c.embedder
-	hits, _ := view.Search(ctx, query, codeHits)
+	hits, _ := view.Relevant(ctx, query, codeHits)
 	var sections []prompt.Section
-	best := 0.0
 	for _, hit := range hits {
-		best = max(best, hit.Score)
-		if hit.Score < 0.4*best {
-			break
-		}
 		if code, err := view.Read(hit.Path, hit.Line, hit.End); err == nil {
 			sections = append(sections, prompt.Section{Name: fmt.Sprintf("%s:%d-%d", hit.Path, hit.Line, hit.End), Text: code, Why: hit.Why})
 		}

@@ -8,8 +8,12 @@ import (
 	"strconv"
 	"strings"
 
+	"aes/internal/agent/prompt"
 	"aes/internal/check"
+	"aes/internal/check/assess"
 	"aes/internal/check/checklist"
+	"aes/internal/check/cleancopy"
+	"aes/internal/check/oldtests"
 	"aes/internal/check/policy"
 	"aes/internal/config"
 	"aes/internal/finding"
@@ -37,7 +41,7 @@ func (j *Judge) CheckPolicy(ctx context.Context, u *unit.Unit) (event.Screened, 
 	if err != nil {
 		return verdict, err
 	}
-	facts.Requests, err = j.requests(ctx, u, facts)
+	facts, err = j.assess(ctx, u, facts)
 	if err != nil {
 		return verdict, err
 	}
@@ -104,33 +108,74 @@ func (j *Judge) facts(ctx context.Context, u *unit.Unit) (checklist.Facts, error
 	return facts, err
 }
 
-// requests returns the changes in a unit's work that the policy has something to say about.
-func (j *Judge) requests(ctx context.Context, u *unit.Unit, facts checklist.Facts) ([]policy.Request, error) {
+// assess adds to the facts what the old tests and the policy say of a unit's work.
+func (j *Judge) assess(ctx context.Context, u *unit.Unit, facts checklist.Facts) (checklist.Facts, error) {
 	origin, err := j.Repo.TreeAt(cmp.Or(u.Merges, j.History.BaseCommit))
 	if err != nil {
-		return nil, err
+		return facts, err
 	}
 	held, err := j.Standards.Read(ctx)
 	if err != nil {
-		return nil, err
+		return facts, err
 	}
 	commands, err := j.commands(ctx, u, facts.Checks)
 	if err != nil {
-		return nil, err
+		return facts, err
 	}
-	return j.Policy.Evaluate(policy.Change{
-		Repo:           j.Repo,
-		Origin:         origin.ID,
-		Base:           facts.Base,
-		Tree:           u.Tree,
-		Diff:           facts.Diff,
-		SpecDir:        j.Layout.Dir(),
-		Rules:          &held.Rules,
-		Commands:       commands,
-		TestCountDrops: check.TestCountDrops(facts.Baseline, facts.Results),
-		ApprovedSpec:   j.approvedSpec(u.Spec),
+	in := assess.Input{
+		Policy:     j.Policy,
+		Facts:      facts,
+		BaseResult: check.From(j.History.HeadChecks),
+		Extra: policy.Change{
+			Origin:       origin.ID,
+			SpecDir:      j.Layout.Dir(),
+			Rules:        &held.Rules,
+			Commands:     commands,
+			ApprovedSpec: j.approvedSpec(u.Spec),
+		},
+	}
+	touches, err := oldtests.Touches(j.Repo, facts.Base, facts.Tree)
+	if err != nil {
+		return facts, err
+	}
+	if !touches || u.Merges != "" { // a merge has no one set of old tests
+		return assess.Change(ctx, in)
+	}
+	err = j.Verify.InCopy(ctx, u.Tree, func(clean *cleancopy.Copy, subject cleancopy.Subject) (err error) {
+		in.Copy = clean
+		in.Subject = subject
+		facts, err = assess.Change(ctx, in)
+		return err
 	})
+	return facts, err
 }
+
+// testEdits returns what a unit's reviewers must know of edited tests and silenced
+// checkers. The branch's reviewers are also told of those in its commits.
+func (j *Judge) testEdits(u *unit.Unit) []prompt.Section {
+	screens := []event.Screened{j.History.Unit(u.Key).Screen}
+	if u.Base != u.Spec.Tree.ID {
+		for _, commit := range j.History.Commits {
+			screens = append(screens, commit.Progress.Screen)
+		}
+	}
+	var sections []prompt.Section
+	for _, screen := range screens {
+		if screen.Checklist == nil {
+			continue
+		}
+		for _, item := range screen.Checklist.ForReviewer() {
+			section := prompt.Section{Name: item.Name, Text: item.Detail}
+			if len(sections) < maxTestEdits && !slices.Contains(sections, section) {
+				sections = append(sections, section)
+			}
+		}
+	}
+	return sections
+}
+
+// maxTestEdits bounds the part of a reviewer's prompt that testEdits fills.
+const maxTestEdits = 10
 
 // commands returns the commands that judge the work, whose scripts it may not edit freely.
 // Those before the change count too, or removing a script would pass unseen.

@@ -180,6 +180,7 @@ func (j *Judge) reviewRequest(ctx context.Context, u *unit.Unit, held review.Sta
 	if u.HasTask() { // aes commits its memory apart, so an edit of it here is the author's
 		req.Skip = u.Spec.IsSpecFile
 	}
+	req.Brief.TestEdits = j.testEdits(u)
 	req.Brief.CheckResults = check.Describe(j.ChecksOn(u.Tree).Checks)
 	return req, nil
 }
