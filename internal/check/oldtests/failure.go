@@ -102,7 +102,8 @@ func (j *judge) examineCoverage(ctx context.Context, c config.Check, f failure) 
 // findSkipped raises an alarm for each failing test that is now skipped, or that still fails in a check that passes.
 func (j *judge) findSkipped(c config.Check, now check.Result, f *failure) error {
 	cases := now.Cases()
-	if len(f.failed()) > 0 && count(cases, "", check.StatusPassed) == 0 && count(f.cases, "", check.StatusPassed) > 0 {
+	namesOnRequest := now.Packages || count(f.cases, "", check.StatusPassed) > 0
+	if len(f.failed()) > 0 && namesOnRequest && count(cases, "", check.StatusPassed) == 0 {
 		named, err := j.run(j.Subject.Tree, c, true)
 		if err != nil {
 			return err

@@ -24,7 +24,7 @@ const (
 	pyPassOne  = "1 passed in 0.1s"
 	pyFail     = "FAILED test_price.py::test_price - assert 180 == 200\n1 failed, 1 passed in 0.1s\nEXIT"
 	goPass     = "ok  \ta\t0.1s"
-	goFail     = "--- PASS: TestZero (0s)\n--- FAIL: TestPrice (0s)\nFAIL\ta\t0.1s\nEXIT"
+	goFail     = "--- FAIL: TestPrice (0s)\nFAIL\ta\t0.1s\nEXIT"
 	lowCovered = "FAIL Required test coverage of 100% not reached.\n2 passed in 0.1s\nEXIT"
 )
 
