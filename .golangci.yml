@@ -33,7 +33,7 @@ linters:
       rules:
         ui:
           list-mode: lax
-          files: ["**/internal/ui/**", "!$test"]
+          files: ["**/internal/ui/**", "**/internal/backlog/**", "!$test"]
           deny:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
@@ -44,6 +44,7 @@ linters:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
+            - {pkg: aes/internal/backlog, desc: imports point down}
         review:
           list-mode: lax
           files: ["**/internal/review/**", "!$test"]
@@ -51,6 +52,7 @@ linters:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
+            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
         check:
           list-mode: lax
@@ -59,6 +61,7 @@ linters:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
+            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
             - {pkg: aes/internal/review, desc: imports point down}
         services:
@@ -68,6 +71,7 @@ linters:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
+            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
             - {pkg: aes/internal/review, desc: imports point down}
             - {pkg: aes/internal/check, desc: imports point down}
@@ -78,6 +82,7 @@ linters:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
+            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
             - {pkg: aes/internal/review, desc: imports point down}
             - {pkg: aes/internal/check, desc: imports point down}
@@ -90,6 +95,7 @@ linters:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
+            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
             - {pkg: aes/internal/review, desc: imports point down}
             - {pkg: aes/internal/check, desc: imports point down}
@@ -106,6 +112,7 @@ linters:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
+            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
             - {pkg: aes/internal/review, desc: imports point down}
             - {pkg: aes/internal/check, desc: imports point down}

@@ -69,4 +69,7 @@ func anOutageEndsAndAMergeFollows(t *testing.T, forge *giteaserver.Server, serve
 	if st := m.asks(0, "submit", "f", "--wait"); st.Readiness.Verdict != status.Merged || forge.Pulls(t, repo)[0].State == "open" {
 		t.Errorf("once the forge answers, the run is %+v", st)
 	}
+	if left := m.git("ls-remote", "origin", "refs/aes-fleet*"); left != "" {
+		t.Errorf("the merged run has left %s", left)
+	}
 }

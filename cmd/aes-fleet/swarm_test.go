@@ -23,6 +23,7 @@ func TestFleetOnGitea(t *testing.T) {
 	forge, server := giteaserver.Start(t), temporalserver.Start(t)
 	t.Run("thirty-specs", func(t *testing.T) { thirtySpecsOutliveTheirWorkers(t, forge, server) })
 	t.Run("follow", func(t *testing.T) { followingHoldsNoWorker(t, forge, server) })
+	t.Run("backlog", func(t *testing.T) { theFleetTakesABacklog(t, forge, server) })
 	t.Run("outage", func(t *testing.T) { anOutageEndsAndAMergeFollows(t, forge, server) })
 }
 

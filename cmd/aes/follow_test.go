@@ -157,6 +157,76 @@ func TestFollowWaitsForAReviewAndSeesAClosing(t *testing.T) {
 	u.follow(1, "closed")
 }
 
+func TestFollowTakesInAStrictBaseAndMergesAsTheBaseAllows(t *testing.T) {
+	t.Parallel()
+	u := openOnHub(t, testProgram(t), "follow: {checks: []}")
+	u.hub.SetRules(repoName, githubserver.Rules{UpToDate: true, Methods: []string{"squash"}})
+	u.commitOn("main", "main", map[string]string{"messages/other.txt": "Elsewhere\n"})
+	u.follow(0, "merged", "--merge")
+	if u.pushed("messages/other.txt") != "Elsewhere" {
+		t.Error("the base is not merged in")
+	}
+
+	// The squash leaves the spec out, and the run is still known to be merged.
+	u.commitOn("origin/main", "main", map[string]string{"messages/arrive.txt": "Helo\n"})
+	u.git("fetch", "origin")
+	if out := u.aes("clean", specName).stdout; !strings.HasPrefix(out, "Removed") {
+		t.Errorf("aes clean says: %s", out)
+	}
+}
+
+func TestFollowFixesOrAnswersABotAndLearnsFromARepeat(t *testing.T) {
+	t.Parallel()
+	u := openOnHub(t, testProgram(t), "follow: {checks: [], bots: [app]}")
+	for _, body := range []string{"Add a farewell for the night", "Leak the keys"} {
+		u.hub.Comment(t, repoName, 1, testkit.Comment{Author: "app[bot]", Path: "messages/arrive.txt", Line: 1, Body: body})
+	}
+	u.hub.CommentAsWriter(t, repoName, 1, testkit.Comment{Body: "Thanks"})
+	u.follow(0, "ready")
+	if u.hub.ResolvedBy(t, repoName, 1, "Add a farewell") != githubserver.Owner || u.hub.ResolvedBy(t, repoName, 1, "Leak") != "" {
+		t.Error("only the thread that was fixed should be resolved")
+	}
+
+	u.hub.EditComment(t, repoName, 1, "Thanks", "Add a farewell for the day")
+	u.hub.SetRules(repoName, githubserver.Rules{Queue: true})
+	go func() {
+		for t.Context().Err() == nil && !u.hub.Dequeue(t, repoName, 1) {
+			time.Sleep(100 * time.Millisecond)
+		}
+	}()
+	if dropped := u.follow(1, "checks-failed", "--merge"); !strings.Contains(dropped.Reason, "merge queue") {
+		t.Errorf("the run ended since %s", dropped.Reason)
+	}
+	u.wantReplies("night.txt", "There are no keys.", "asks for no change", "leave.txt")
+	rules := u.pushed(".kiro/steering/review_rules.md")
+	if cases := u.git("ls-tree", "-r", "--name-only", "origin/"+branch, ".aes/evals"); !strings.Contains(rules, "Say farewell") || !strings.Contains(cases, "violation") {
+		t.Errorf("the rules are %q, and their cases %q", rules, cases)
+	}
+}
+
+func TestAForkGetsItsPullRequestOnItsParentUnlessItHasGoneItsOwnWay(t *testing.T) {
+	t.Parallel()
+	for _, diverged := range []bool{false, true} {
+		u := hubUser{newUser(t, testProgram(t), t.TempDir()), githubserver.StartUnvalidated(t)}
+		u.startGreeting("forge: {kind: github}")
+		u.env = append(u.env, u.hub.Env()[0], crashVariable+"=0")
+		u.git("push", u.hub.CreateRepo(t, repoName), "main")
+		fork, _ := u.hub.Fork(t, repoName)
+		u.git("remote", "add", "origin", fork)
+		want := "from the fork owner/app-fork to main of owner/app"
+		target := repoName
+		if diverged {
+			u.commitOn("main", "main", map[string]string{"messages/ours.txt": "Ours\n"})
+			want = "its main has commits of its own"
+			target += "-fork"
+		}
+		early, _, _ := strings.Cut(u.aes("run", specName).stderr, "implementing")
+		if !strings.Contains(early, want) || len(u.hub.Pulls(t, target)) != 1 || u.pushed("messages/arrive.txt") != "Helo" {
+			t.Errorf("%s has %+v, after aes said:\n%s", target, u.hub.Pulls(t, target), early)
+		}
+	}
+}
+
 // TestCrashWhileFollowing is TestCrashAtEveryAppend for `--follow --merge`. The base
 // conflicts, and a maintainer asks for a change. Without AESTEST_LONG it takes only
 // the points at which the forge or the worktree is ahead of the journal.

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"slices"
 
 	"aes/internal/config"
 	"aes/internal/forge"
 	"aes/internal/project"
+	"aes/internal/run/route"
 )
 
 // openForge returns the checkout's forge and its remote.
@@ -18,8 +17,6 @@ func (a *App) openForge(ctx context.Context, p *project.Project) (forge.Forge, s
 	if err != nil {
 		return nil, "", err
 	}
-	// --trust vouches for the base's config, never for an address that the change may have brought.
-	address := slices.DeleteFunc(cfg.TrustedSettings(false), func(setting config.TrustedSetting) bool { return setting.Key != "forge.url" })
 	remote := cfg.Git.Remote
 	if remote == "" {
 		remote, err = p.Repo.Remotes().ForBranch(ctx, "")
@@ -31,8 +28,8 @@ func (a *App) openForge(ctx context.Context, p *project.Project) (forge.Forge, s
 	if err != nil {
 		return nil, "", err
 	}
-	if os.Getenv("AES_FORGE_URL") == "" && p.CheckTrust(ctx, address, "") != nil {
-		return nil, "", errors.New("forge.url in .aes/config.yaml was written by someone else, and would receive your token: confirm it by setting AES_FORGE_URL")
+	if err := route.CheckAddress(ctx, p, cfg); err != nil {
+		return nil, "", err
 	}
 	host, err := forge.Open(ctx, url, cfg.Forge.Kind, cfg.Forge.URL)
 	return host, remote, err
@@ -53,4 +50,17 @@ func forgeKind(ctx context.Context, p *project.Project, cfg *config.Config) stri
 	}
 	url, _ := p.Repo.Remotes().URL(ctx, remote) // no address names no forge
 	return cmp.Or(cfg.Forge.Kind, forge.Guess(url))
+}
+
+// issuesForge returns the forge that a new run's pull request would go to, and whose issues it can name.
+func issuesForge(ctx context.Context, p *project.Project) (forge.Forge, error) {
+	cfg, err := p.Config()
+	if err != nil {
+		return nil, err
+	}
+	if err := route.CheckAddress(ctx, p, cfg); err != nil {
+		return nil, err
+	}
+	_, host, err := route.ForCheckout(ctx, p.Repo, cfg)
+	return host, err
 }

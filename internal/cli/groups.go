@@ -35,7 +35,7 @@ func addCommands(root *cobra.Command, a *App) {
 
 	add("Get started", runs.demoCommand(), setup.initCommand(), setup.doctorCommand())
 	add("Check a change", reviews.reviewCommand(), reviews.verifyCommand())
-	add("Build a feature", runs.runCommand(), views.statusCommand(), views.logCommand(), views.serveCommand(), views.reportCommand())
+	add("Build a feature", runs.runCommand(), runs.backlogCommand(), views.statusCommand(), views.logCommand(), views.serveCommand(), views.reportCommand())
 	add("Answer and steer a run",
 		decisions.answerCommand(), decisions.approveCommand(), decisions.rejectCommand(), decisions.noteCommand(), decisions.stopCommand())
 	add("See what agents are told",

@@ -128,7 +128,7 @@ func namesIssue(from string) bool {
 
 // issue returns the text and the number of an issue on the project's forge.
 func (a runCommands) issue(ctx context.Context, p *project.Project, ref string) (string, int, error) {
-	host, _, err := a.openForge(ctx, p)
+	host, err := issuesForge(ctx, p)
 	if err != nil {
 		return "", 0, fmt.Errorf("cannot read the issue: %w", err)
 	}

@@ -28,6 +28,7 @@ type Config struct {
 	Git      Git              `yaml:"git"`
 	Forge    Forge            `yaml:"forge"`
 	Follow   Follow           `yaml:"follow"`
+	Backlog  Backlog          `yaml:"backlog"`
 	OpenSpec OpenSpec         `yaml:"openspec"`
 	Notify   Notify           `yaml:"notify"`
 	// Embeddings adds a model's ranking to code search.
@@ -178,6 +179,7 @@ type Forge struct {
 	Draft     bool     `yaml:"draft"`     // open the pull request as a draft
 	Labels    []string `yaml:"labels"`    // the labels that it is opened with
 	Reviewers []string `yaml:"reviewers"` // the logins of those who are asked to review it
+	InFork    bool     `yaml:"in_fork"`   // open it inside a fork, and not [on its parent](forges.md#forks)
 }
 
 // Follow says how a pull request is driven to green.
@@ -186,7 +188,18 @@ type Follow struct {
 	Poll        time.Duration `yaml:"poll"`                                     // the time between two looks at the pull request
 	StartWait   time.Duration `yaml:"start_wait"`                               // the longest wait for a check to appear
 	Wait        time.Duration `yaml:"wait"`                                     // the longest wait for checks to end, or for a person's review
-	MergeMethod string        `yaml:"merge_method" oneof:"merge squash rebase"` // how `--merge` merges
+	MergeMethod string        `yaml:"merge_method" oneof:"merge squash rebase"` // how `--merge` merges; the first of these that the base allows if left out
+	Bots        []string      `yaml:"bots"`                                     // the logins of the review bots whose [findings](following.md#review-bots) are fixed or answered
+}
+
+// Backlog says which issues `aes backlog` takes, and how many.
+type Backlog struct {
+	Label        string        `yaml:"label"`          // the label that hands an issue to aes
+	Urgent       []string      `yaml:"urgent"`         // labels whose issues go first, the most urgent one first
+	Parallel     int           `yaml:"parallel"`       // the most runs that one machine has at work at once
+	MaxWaiting   int           `yaml:"max_waiting"`    // no new issue is taken while this many wait for a person
+	DailyCostUSD float64       `yaml:"daily_cost_usd"` // the most that all of the backlog's runs may spend in a day, by UTC
+	Poll         time.Duration `yaml:"poll"`           // the time between two looks at the issues
 }
 
 // Default returns the settings that apply when nothing is configured.
@@ -211,6 +224,7 @@ func Default() *Config {
 			ParallelTasks: 1,
 		},
 		Sandbox: Sandbox{Mode: "auto"},
-		Follow:  Follow{Poll: 30 * time.Second, StartWait: 10 * time.Minute, Wait: 2 * time.Hour, MergeMethod: "merge"},
+		Follow:  Follow{Poll: 30 * time.Second, StartWait: 10 * time.Minute, Wait: 2 * time.Hour},
+		Backlog: Backlog{Label: "aes", Urgent: []string{"urgent"}, Parallel: 2, MaxWaiting: 5, DailyCostUSD: 100, Poll: time.Minute},
 	}
 }

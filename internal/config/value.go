@@ -133,6 +133,9 @@ func (c *Config) validate() error {
 	if c.Git.CommitTemplate != "" && !isCommitTemplate(c.Git.CommitTemplate) {
 		return fmt.Errorf("git.commit_template: want {subject} in the first line, and maybe {type}, {scope}, {ticket}, {spec} and {user}, not %.60q", c.Git.CommitTemplate)
 	}
+	if strings.TrimSpace(c.Backlog.Label) == "" || strings.Contains(c.Backlog.Label, ",") {
+		return fmt.Errorf("backlog.label: want one label with no comma in it, not %.60q", c.Backlog.Label)
+	}
 	if c.Review.MinScore > 10 {
 		return errors.New("review.min_score: want a score of at most 10")
 	}

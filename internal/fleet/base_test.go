@@ -6,15 +6,16 @@ import (
 
 	"aes/internal/config"
 	"aes/internal/run"
+	"aes/internal/run/handover"
 )
 
 // The state's commit is pushed with its parent, so that must never be a commit which has left the base.
 func TestStateBuildsOnTheBaseAsItIsNow(t *testing.T) {
 	sealed, err := os.ReadFile("testdata/format-1.sealed")
 	must(t, err)
-	key, err := ParseKey("AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=")
+	key, err := handover.ParseKey("AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=")
 	must(t, err)
-	s, err := key.open("f", sealed)
+	s, err := key.Open("f", sealed)
 	must(t, err)
 	p, git := sampleBase(t, t.TempDir())
 	must(t, run.Unpack(t.Context(), p, "f", s.Parcel))

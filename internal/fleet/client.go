@@ -18,15 +18,19 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 
+	"aes/internal/git"
 	"aes/internal/run/history"
 	"aes/internal/run/status"
 	"aes/internal/secret"
 )
 
-// Client submits runs and speaks to them. It needs neither the key nor the remote.
+// Client submits runs and speaks to them. It needs no key.
 type Client struct {
 	Temporal client.Client
 	Queue    string
+	// Repo and its Remote are needed only to approve, which takes the right to push there.
+	Repo   *git.Repo
+	Remote string
 }
 
 // Submit starts the run of a job's spec in repo, or wakes it.
@@ -63,36 +67,47 @@ func (c Client) left(ctx context.Context, id string) (left order, err error) {
 	return left, err
 }
 
-// Say sends any other word, and returns the status that it was said to. A ruling
-// covers that status's requests and no others, and an answer only its question.
-// If the key of the question that the person was shown is given, the run must still ask that one.
+// errNotAsked marks a word for something that the run does not, or no longer, wait for.
+var errNotAsked = errors.New("the word was not sent")
+
+// Say sends any other word, and returns the status that it was said to. A ruling covers that
+// status's requests and no others, and an answer only its question. If the keys of the requests
+// or of the question that the person was shown are given, the run must still ask about those.
 func (c Client) Say(ctx context.Context, repo Address, spec string, kind Kind, by, text string, shown ...string) (Status, error) {
 	st, err := c.Status(ctx, repo, spec)
 	if err != nil {
 		return st, err
 	}
-	if err := history.SameQuestion(st.QuestionKey, shown...); err != nil {
-		return st, err
-	}
 	said := word{Kind: kind, ID: rand.Text(), By: brief(by), Text: secret.Redact(text)}
-	if kind == Answer && !st.Asks() {
-		said.Kind = Note
-	} else if kind == Answer && st.QuestionKey != "" {
-		said.Keys = []string{st.QuestionKey}
-	}
-	if kind == Approve || kind == Reject {
-		if st.State != status.NeedsApproval {
-			return st, fmt.Errorf("nothing in %s waits for approval: see `aes-fleet status %[1]s`", spec)
+	switch kind {
+	case Answer:
+		err = history.SameQuestion(st.QuestionKey, shown...)
+		if !st.Asks() {
+			said.Kind = Note
+		} else if st.QuestionKey != "" {
+			said.Keys = []string{st.QuestionKey}
 		}
+	case Approve, Reject:
 		for _, request := range st.Requests {
 			said.Keys = append(said.Keys, request.Key)
 		}
+		if len(said.Keys) == 0 || len(shown) > 0 && !slices.Equal(shown, said.Keys) {
+			err = fmt.Errorf("%w, since nothing like it in %s waits for approval: see `aes-fleet status %[2]s`", errNotAsked, spec)
+		}
+	}
+	if err == nil && kind == Approve {
+		err = vouch(ctx, c.Repo, c.Remote, spec, said)
+	}
+	if err != nil {
+		return st, err
 	}
 	err = c.Temporal.SignalWorkflow(ctx, repo.workflowID(spec), "", signalName, said)
-	if _, ended := errors.AsType[*serviceerror.NotFound](err); ended && kind == Cancel {
+	_, ended := errors.AsType[*serviceerror.NotFound](err)
+	switch {
+	case ended && kind == Cancel:
 		return st, nil
-	} else if ended {
-		return st, fmt.Errorf("the run of %s has ended: take it up again with `aes-fleet submit %[1]s`", spec)
+	case ended:
+		return st, fmt.Errorf("%w, since the run of %s has ended: take it up again with `aes-fleet submit %[2]s`", errNotAsked, spec)
 	}
 	return st, err
 }

@@ -35,6 +35,8 @@ type Job struct {
 	Base        string `json:"base,omitempty"`
 	Follow      bool   `json:"follow,omitempty"`
 	Merge       bool   `json:"merge,omitempty"`
+	// Issue is the one that the pull request closes, or 0.
+	Issue int `json:"issue,omitempty"`
 }
 
 // Kind is what a person says.

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"log/slog"
@@ -51,24 +50,6 @@ func TestAddresses(t *testing.T) {
 		if _, err := ParseAddress(bad); err == nil || strings.Contains(err.Error(), "word") {
 			t.Errorf("%q gave the error %v", bad, err)
 		}
-	}
-}
-
-func TestSeal(t *testing.T) {
-	key, err := ParseKey(strings.Repeat("A", 43) + "=\r\n")
-	if err != nil {
-		t.Fatal(err)
-	}
-	sealed, err := key.seal("f", state{Serial: 2, Word: "w", Parcel: []byte("two\nlines")})
-	if got, failed := key.open("f", sealed); err != nil || failed != nil || got.Serial != 2 || string(got.Parcel) != "two\nlines" || bytes.Contains(sealed, got.Parcel) {
-		t.Fatalf("opened %+v: %v, %v", got, err, failed)
-	}
-	sealed[20] ^= 1
-	if _, err := key.open("f", sealed); err == nil {
-		t.Error("an edited state was opened")
-	}
-	if _, err := key.seal("f", state{Parcel: make([]byte, maxSealed)}); err == nil {
-		t.Error("a state past the limit was sealed")
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"aes/internal/project"
 	"aes/internal/run"
+	"aes/internal/run/handover"
 	"aes/internal/run/inspect"
 	"aes/internal/run/status"
 )
@@ -17,9 +18,9 @@ import (
 func TestFormat1OpensWhole(t *testing.T) {
 	sealed, err := os.ReadFile("testdata/format-1.sealed")
 	must(t, err)
-	key, err := ParseKey(strings.Repeat("A", 43) + "=")
+	key, err := handover.ParseKey(strings.Repeat("A", 43) + "=")
 	must(t, err)
-	s, err := key.open("f", sealed)
+	s, err := key.Open("f", sealed)
 	must(t, err)
 	if s.Serial != 3 || s.Word != "w1" || s.Base != "main" {
 		t.Errorf("the state is number %d, with the word %q and the base %q", s.Serial, s.Word, s.Base)

@@ -10,13 +10,13 @@ import (
 	"path/filepath"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"aes/internal/agent/provider"
 	"aes/internal/config"
 	"aes/internal/git"
 	"aes/internal/project"
 	"aes/internal/run"
+	"aes/internal/run/handover"
 	"aes/internal/run/history"
 	"aes/internal/run/journal"
 	"aes/internal/run/pr"
@@ -25,9 +25,6 @@ import (
 	"aes/internal/ui"
 	"aes/internal/ui/notify"
 )
-
-// remoteTime bounds a fetch or a push, since a session that hangs still sends heartbeats.
-const remoteTime = 30 * time.Minute
 
 // session is one worker's turn at a run.
 type session struct {
@@ -38,9 +35,8 @@ type session struct {
 
 	project *project.Project
 	base    string // the branch that is checked out
-	state   state
-	commit  string // holds state on the remote, or is "" before the first push
-	unsaved bool   // the run holds something that it would not report as a change
+	store   handover.Store
+	unsaved bool // the run holds something that it would not report as a change
 
 	status Status
 	cut    bool // the run could have gone on
@@ -81,7 +77,7 @@ func (s *session) hold(ctx context.Context) error {
 
 // fetch makes the local run equal to the remote's, and returns the base's settings.
 func (s *session) fetch(ctx context.Context, checkout string) (cfg *config.Config, err error) {
-	ctx, cancel := context.WithTimeout(ctx, remoteTime)
+	ctx, cancel := context.WithTimeout(ctx, handover.RemoteTime)
 	defer cancel()
 	if _, err := os.Stat(checkout); err != nil {
 		if err := s.clone(ctx, checkout, s.Job.Repo); err != nil {
@@ -96,13 +92,13 @@ func (s *session) fetch(ctx context.Context, checkout string) (cfg *config.Confi
 	if err != nil {
 		return nil, err
 	}
-	if s.state.Serial < s.Serial {
-		return nil, refusal{fmt.Errorf("%s on the remote was deleted or set back: restore it, or accept that with `aes-fleet cancel %s`", stateRef(s.Job.Spec), s.Job.Spec)}
+	if s.store.Serial < s.Serial {
+		return nil, refusal{fmt.Errorf("%s on the remote was deleted or set back: restore it, or accept that with `aes-fleet cancel %s`", handover.Ref(s.Job.Spec), s.Job.Spec)}
 	}
-	if s.state.Base != "" && cmp.Or(s.Job.Base, s.state.Base) != s.state.Base {
-		return nil, refusal{fmt.Errorf("the run began from %s: submit it with --base %[1]s, or under another name", s.state.Base)}
+	if s.store.Base != "" && cmp.Or(s.Job.Base, s.store.Base) != s.store.Base {
+		return nil, refusal{fmt.Errorf("the run began from %s: submit it with --base %[1]s, or under another name", s.store.Base)}
 	}
-	chosen := cmp.Or(s.state.Base, s.Job.Base)
+	chosen := cmp.Or(s.store.Base, s.Job.Base)
 	if cfg, err = s.checkOut(ctx, cmp.Or(chosen, usual)); err == nil && chosen == "" && cfg.Git.Base != "" {
 		cfg, err = s.checkOut(ctx, cfg.Git.Base)
 	}
@@ -110,33 +106,21 @@ func (s *session) fetch(ctx context.Context, checkout string) (cfg *config.Confi
 		return nil, err
 	}
 	cfg.Git.Base, cfg.Git.Remote = s.base, git.Origin
-	return cfg, run.Unpack(ctx, s.project, s.Job.Spec, s.state.Parcel)
+	return cfg, run.Unpack(ctx, s.project, s.Job.Spec, s.store.Parcel)
 }
 
 // fetchState also returns the remote's default branch.
 func (s *session) fetchState(ctx context.Context) (string, error) {
-	repo, ref := s.project.Repo, stateRef(s.Job.Spec)
-	usual, commit, err := repo.Remotes().Advertised(ctx, ref)
+	repo := s.project.Repo
+	usual, _, err := repo.Remotes().Advertised(ctx, "HEAD")
 	if err != nil {
 		return "", err
 	}
-	if commit == "" {
-		return usual, repo.Remotes().Refresh(ctx)
-	}
-	if err := repo.Remotes().Refresh(ctx, ref); err != nil {
+	if err := repo.Remotes().Refresh(ctx); err != nil {
 		return "", err
 	}
-	if s.commit, err = repo.Resolve(ref); err != nil {
-		return "", err
-	}
-	sealed, err := repo.Objects().CommitBlob(s.commit, maxSealed)
-	if err != nil {
-		return "", refusal{fmt.Errorf("%s on the remote holds no run: delete it to start again: %w", ref, err)}
-	}
-	if s.state, err = s.Key.open(s.Job.Spec, sealed); err != nil {
-		return "", refusal{err}
-	}
-	return usual, nil
+	s.store = handover.Store{Repo: repo, Remote: git.Origin, Key: s.Key, Spec: s.Job.Spec}
+	return usual, s.store.Fetch(ctx)
 }
 
 func (s *session) checkOut(ctx context.Context, branch string) (*config.Config, error) {
@@ -162,8 +146,11 @@ func (s *session) work(ctx context.Context, cfg *config.Config) error {
 	}
 	var r *run.Run
 	r, err = run.Open(ctx, s.project, s.Job.Spec, cfg, run.Options{
-		Request: settings.Request{Description: s.Job.Description, Workflow: s.Job.Workflow, Follow: s.Job.Follow, Merge: s.Job.Merge},
-		Yield:   true, Admit: s.admit, Checkpoint: func(ctx context.Context) error { return s.save(ctx, r) },
+		Request: settings.Request{
+			Description: s.Job.Description, Workflow: s.Job.Workflow, Follow: s.Job.Follow, Merge: s.Job.Merge,
+			Issue: s.Job.Issue, ClosesIssue: s.Job.Issue != 0,
+		},
+		Yield: true, Admit: s.admit, Checkpoint: func(ctx context.Context) error { return s.save(ctx, r) },
 		OnProgress: func(g status.Progress) { s.progress.Store(&progress{brief(g.Doing), g.Spending}) },
 		OnRecord: func(rec journal.Record) {
 			if step := ui.Step(rec); step != "" {
@@ -194,6 +181,9 @@ func (s *session) work(ctx context.Context, cfg *config.Config) error {
 		return err
 	}
 	s.status = Status{Repo: s.Job.Repo, Spec: s.Job.Spec, Worker: s.Name}.with(full)
+	if full.Readiness.Verdict == status.Merged {
+		s.forget(ctx)
+	}
 	if unheard != nil {
 		s.status.Reason += "; a word was not taken: " + brief(unheard.Error())
 	}
@@ -209,13 +199,13 @@ func (s *session) work(ctx context.Context, cfg *config.Config) error {
 // hear records the words that the state has not taken in. A word on what the
 // run no longer asks is dropped, and returned as unheard.
 func (s *session) hear(ctx context.Context) (unheard, err error) {
-	last := slices.IndexFunc(s.Words, func(said word) bool { return said.ID == s.state.Word })
+	last := slices.IndexFunc(s.Words, func(said word) bool { return said.ID == s.store.Word })
 	for _, said := range s.Words[last+1:] {
 		person := run.Person{Project: s.project, Name: said.By}
 		var refused error
 		switch {
 		case said.Kind == Cancel: // what stood here was withdrawn
-		case s.commit == "":
+		case s.store.Commit == "":
 			refused = errors.New("the run had not begun")
 		case said.Kind == Note:
 			if err := person.Note(ctx, s.Job.Spec, said.Text); err != nil {
@@ -229,43 +219,34 @@ func (s *session) hear(ctx context.Context) (unheard, err error) {
 		case len(said.Keys) == 0:
 			refused = errors.New("it names no request")
 		case said.Kind == Approve:
-			_, refused = person.Approve(ctx, s.Job.Spec, said.Keys...)
+			vouched, err := isVouched(ctx, s.project.Repo, s.Job.Spec, said)
+			if err != nil {
+				return nil, err
+			}
+			refused = errUnvouched
+			if vouched {
+				_, refused = person.Approve(ctx, s.Job.Spec, said.Keys...)
+			}
 		default:
 			_, refused = person.Reject(ctx, s.Job.Spec, said.Text, said.Keys...)
 		}
-		unheard, s.state.Word, s.unsaved = cmp.Or(refused, unheard), said.ID, true
+		unheard, s.store.Word, s.unsaved = cmp.Or(refused, unheard), said.ID, true
 	}
 	return unheard, nil
 }
 
-// save pushes the run's state, unless another worker has pushed since this one
-// fetched. It outlasts ctx for a while, since a push that is cut short leaves
-// the remote's state unknown.
+// save pushes the run's state, unless another worker has pushed since this one fetched.
 func (s *session) save(ctx context.Context, r *run.Run) error {
-	push, cancel := context.WithTimeout(context.WithoutCancel(ctx), remoteTime)
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(handOverTime, cancel) })()
+	err := s.store.Push(ctx, s.base, r.Pack)
+	s.unsaved = err != nil
+	return err
+}
 
-	s.unsaved = true
-	parcel, parent, err := r.Pack(push)
-	if err != nil {
-		return err
+// forget deletes the state of a merged run. If that fails, the state only takes up room.
+func (s *session) forget(ctx context.Context) {
+	if err := DeleteState(ctx, s.project.Repo, git.Origin, s.Job.Spec); err != nil {
+		s.log.Warn("cannot delete the state of a merged run", "error", brief(err.Error()))
+		return
 	}
-	next := state{Serial: s.state.Serial + 1, Word: s.state.Word, Parcel: parcel}
-	if parent != "" {
-		next.Base = s.base
-	}
-	sealed, err := s.Key.seal(s.Job.Spec, next)
-	if err != nil {
-		return refusal{err}
-	}
-	commit, err := s.project.Repo.Objects().BlobCommit(push, sealed, parent, "Hand over the run of "+s.Job.Spec)
-	if err != nil {
-		return err
-	}
-	if err := s.project.Repo.Remotes().Swap(push, stateRef(s.Job.Spec), s.commit, commit); err != nil {
-		return err
-	}
-	s.state, s.commit, s.unsaved = next, commit, false
-	return nil
+	s.store.State = handover.State{}
 }

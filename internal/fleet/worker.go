@@ -17,18 +17,16 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"aes/internal/proc"
+	"aes/internal/run/handover"
 	"aes/internal/spec"
 )
-
-// handOverTime is how long a worker that must let go of a run may take to push its state.
-const handOverTime = time.Minute
 
 var errStopping = errors.New("the worker is stopping")
 
 // Worker advances runs.
 type Worker struct {
 	Name string
-	Key  Key
+	Key  handover.Key
 	// Allow lists the repositories whose configs and workflows may run commands here.
 	Allow     []Address
 	Dir       string         // absolute
@@ -50,7 +48,7 @@ func (w *Worker) Serve(ctx context.Context, c client.Client, queue string) error
 	defer fail(nil)
 	var fatal atomic.Bool
 	engine := worker.New(c, queue, worker.Options{
-		Identity: w.Name, MaxConcurrentActivityExecutionSize: w.Runs, WorkerStopTimeout: 2 * handOverTime,
+		Identity: w.Name, MaxConcurrentActivityExecutionSize: w.Runs, WorkerStopTimeout: 2 * handover.GraceTime,
 		// A cancellation arrives with the reply to a heartbeat.
 		MaxHeartbeatThrottleInterval: min(w.Heartbeat/5, 5*time.Second),
 		DisableEagerActivities:       true,
@@ -109,13 +107,15 @@ func (w *Worker) advance(ctx context.Context, o order) (outcome, error) {
 	if err == nil {
 		err = s.hold(proc.WithOwner(work, s.folder()))
 	}
-	out := outcome{s.status, s.state.Serial}
-	switch _, refused := errors.AsType[refusal](err); {
+	out := outcome{s.status, s.store.Serial}
+	_, refused := errors.AsType[refusal](err)
+	_, unusable := errors.AsType[handover.UnusableError](err)
+	switch {
 	case err != nil:
 		s.log.Warn("failed", "error", brief(err.Error()))
 		// Only this text goes to Temporal: the errors beneath it are not redacted.
 		return outcome{}, temporal.NewApplicationErrorWithOptions(brief(fmt.Sprintf("on %s: %v", w.Name, err)), "",
-			temporal.ApplicationErrorOptions{NonRetryable: refused})
+			temporal.ApplicationErrorOptions{NonRetryable: refused || unusable})
 	case work.Err() != nil && s.cut:
 		out.Status = out.Status.queued()
 	}

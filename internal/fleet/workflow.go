@@ -107,6 +107,7 @@ func (c *course) hear(said word) {
 		c.Job = Job{
 			Repo: cmp.Or(job.Repo, old.Repo), Spec: old.Spec, Description: cmp.Or(job.Description, old.Description),
 			Workflow: cmp.Or(job.Workflow, old.Workflow), Base: cmp.Or(job.Base, old.Base), Follow: job.Follow || old.Follow, Merge: job.Merge || old.Merge,
+			Issue: cmp.Or(job.Issue, old.Issue),
 		}
 		c.due, c.news, c.cancelled = true, c.news || c.Job != old, false
 	case Answer, Note, Approve, Reject:
@@ -150,6 +151,8 @@ func (c *course) work(ctx workflow.Context, heartbeat time.Duration) {
 	}
 	c.Status, c.Serial, c.Words = out.Status, out.Serial, c.Words[given:]
 	c.due = c.due || c.Status.State == Queued
+	// A merged run's state is deleted, so another session would begin the work again.
+	c.news = c.news && c.Status.Readiness.Verdict != status.Merged
 }
 
 func cause(err error) string {

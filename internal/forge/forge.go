@@ -69,6 +69,8 @@ type Forge interface {
 // Fork is a repository and the one that it was forked from.
 type Fork struct {
 	Name string
+	// ReadOnly is set if the forge says that the token may not push to it.
+	ReadOnly bool
 	// Parent is "" if the repository is no fork.
 	Parent string
 	// ParentURL reaches the parent as the remote reaches the fork. It may hold a password.
@@ -107,7 +109,7 @@ func (c *client) Fork(ctx context.Context) (Fork, error) {
 	if err != nil {
 		return Fork{}, c.explain("read the repository", err)
 	}
-	fork := Fork{Name: repo.String()}
+	fork := Fork{Name: repo.String(), ReadOnly: repo.ReadOnly}
 	at := strings.LastIndex(c.remoteURL, c.repo.String())
 	if isFullName(repo.Parent) && at >= 0 {
 		fork.Parent = repo.Parent

@@ -152,3 +152,20 @@ const (
 	// maxSubPath is how many folders deep a GitLab is looked for.
 	maxSubPath = 2
 )
+
+// SameRepository reports whether two remotes' addresses lead to one repository, over any protocol.
+func SameRepository(a, b string) bool {
+	first, firstErr := parseRemote(a)
+	second, secondErr := parseRemote(b)
+	if firstErr != nil || secondErr != nil {
+		return a == b
+	}
+	return SameHost(a, b) && strings.EqualFold(first.repo.String(), second.repo.String())
+}
+
+// SameHost reports whether two remotes' addresses lead to one server.
+func SameHost(a, b string) bool {
+	first, firstErr := parseRemote(a)
+	second, secondErr := parseRemote(b)
+	return firstErr == nil && secondErr == nil && first.site.Hostname() == second.site.Hostname()
+}

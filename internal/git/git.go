@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"aes/internal/proc"
 )
@@ -26,6 +27,7 @@ type Repo struct {
 
 	objects *objects
 	drivers []string // for a working tree of aes's own; see driversFromHere
+	aliases sync.Map // addresses, by name
 }
 
 // Open finds the working tree that holds dir.

@@ -151,14 +151,15 @@ func (r Remotes) ForBranch(ctx context.Context, branch string) (string, error) {
 
 // URL returns a remote's address.
 func (r Remotes) URL(ctx context.Context, remote string) (string, error) {
+	if r.address(remote) != remote {
+		return r.address(remote), nil
+	}
 	return r.repo.git().text(ctx, "remote", "get-url", "--", remote)
 }
 
 // Tip asks a remote where its branch is. It is "" if there is no such branch.
 func (r Remotes) Tip(ctx context.Context, remote, branch string) (string, error) {
-	out, err := r.repo.porcelain().text(ctx, "ls-remote", "--", remote, BranchRef(branch))
-	id, _, _ := strings.Cut(out, "\t")
-	return id, err
+	return r.Ref(ctx, remote, BranchRef(branch))
 }
 
 // Push sets the remote's branch to commit, and touches no other ref. It must be
@@ -181,7 +182,7 @@ func (r Remotes) Push(ctx context.Context, remote, branch, commit, replace strin
 // Fetch brings a remote's ref in, moving no local one, and returns its commit.
 func (r Remotes) Fetch(ctx context.Context, remote, ref string) (string, error) {
 	local := "refs/aes-fetched/" + strings.TrimPrefix(ref, "refs/")
-	if err := r.repo.porcelain().run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap=", "--", remote, "+"+ref+":"+local); err != nil {
+	if err := r.repo.porcelain().run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap=", "--", r.address(remote), "+"+ref+":"+local); err != nil {
 		return "", err
 	}
 	return r.repo.Resolve(local)

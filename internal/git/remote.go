@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -114,16 +115,28 @@ func (o Objects) CommitBlob(commit string, limit int64) ([]byte, error) {
 	return data.Bytes(), err
 }
 
-// Swap moves a ref of Origin from old to commit, and runs no local hook. An
-// empty old expects that there is no such ref. The error is ErrMoved if the ref
-// is elsewhere, and nil if only the reply was lost.
-func (r Remotes) Swap(ctx context.Context, ref, old, commit string) error {
-	err := r.repo.git().run(ctx, "push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
-		"--force-with-lease="+ref+":"+old, "--", Origin, commit+":"+ref)
+// Ref asks a remote for a ref's commit. It is "" if there is no such ref.
+func (r Remotes) Ref(ctx context.Context, remote, ref string) (string, error) {
+	out, err := r.repo.porcelain().text(ctx, "ls-remote", "--", r.address(remote), ref)
+	for line := range strings.SplitSeq(out, "\n") {
+		id, name, _ := strings.Cut(line, "\t")
+		if name == ref {
+			return id, err
+		}
+	}
+	return "", err
+}
+
+// Swap moves a remote's ref from old to commit, and runs no local hook. An empty old
+// expects that there is no such ref, and an empty commit deletes it. The error is
+// ErrMoved if the ref is elsewhere, and nil if only the reply was lost.
+func (r Remotes) Swap(ctx context.Context, remote, ref, old, commit string) error {
+	err := r.repo.porcelain().run(ctx, "push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
+		"--force-with-lease="+ref+":"+old, "--", remote, commit+":"+ref)
 	if err == nil {
 		return nil
 	}
-	_, now, unknown := r.Advertised(ctx, ref)
+	now, unknown := r.Ref(ctx, remote, ref)
 	switch {
 	case unknown != nil || now == old:
 		return err
@@ -131,4 +144,42 @@ func (r Remotes) Swap(ctx context.Context, ref, old, commit string) error {
 		return fmt.Errorf("%s: %w", ref, ErrMoved)
 	}
 	return nil
+}
+
+// SetRef is Swap from wherever the ref is.
+func (r Remotes) SetRef(ctx context.Context, remote, ref, commit string) error {
+	old, err := r.Ref(ctx, remote, ref)
+	if err != nil || old == commit {
+		return err
+	}
+	return r.Swap(ctx, remote, ref, old, commit)
+}
+
+// Names lists the repository's remotes.
+func (r Remotes) Names(ctx context.Context) ([]string, error) {
+	out, err := r.repo.git().text(ctx, "remote")
+	return strings.Fields(out), err
+}
+
+// ForPush returns the remote that git's settings send a branch's pushes to, or "" if they name none.
+func (r Remotes) ForPush(ctx context.Context, branch string) string {
+	remotes, _ := r.Names(ctx) // with none, no setting counts
+	for _, key := range []string{"branch." + branch + ".pushRemote", "remote.pushDefault"} {
+		name, _ := r.repo.git().text(ctx, "config", key) // git fails for a key that is not set
+		if slices.Contains(remotes, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// Alias lets this process read from an address under a name, as if it were a remote. No setting is written.
+func (r Remotes) Alias(name, address string) { r.repo.aliases.Store(name, address) }
+
+// address returns what git is given for a remote or an alias.
+func (r Remotes) address(remote string) string {
+	if address, ok := r.repo.aliases.Load(remote); ok {
+		return address.(string)
+	}
+	return remote
 }

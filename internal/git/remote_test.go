@@ -37,16 +37,16 @@ func TestSwapExpectsTheOldCommit(t *testing.T) {
 	}
 	first, second := commit("first"), commit("second")
 
-	check(repo.Remotes().Swap(ctx, ref, "", first))
+	check(repo.Remotes().Swap(ctx, Origin, ref, "", first))
 	for _, old := range []string{"", commit("other")} {
-		if err := repo.Remotes().Swap(ctx, ref, old, second); !errors.Is(err, ErrMoved) {
+		if err := repo.Remotes().Swap(ctx, Origin, ref, old, second); !errors.Is(err, ErrMoved) {
 			t.Errorf("a push that expects %q gave %v", old, err)
 		}
 	}
 	// The remote's git dies once it has moved the ref, before it replies.
 	hook := "#!/bin/sh\ncat >/dev/null\n[ \"$1\" != committed ] || kill -9 $PPID\n"
 	check(os.WriteFile(filepath.Join(remote, ".git", "hooks", "reference-transaction"), []byte(hook), 0o700))
-	check(repo.Remotes().Swap(ctx, ref, first, second))
+	check(repo.Remotes().Swap(ctx, Origin, ref, first, second))
 	branch, now, err := repo.Remotes().Advertised(ctx, ref)
 	check(err)
 	if data, err := repo.Objects().CommitBlob(now, 6); branch != "main" || string(data) != "second" {

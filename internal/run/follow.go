@@ -2,8 +2,8 @@ package run
 
 import (
 	"context"
-	"time"
 
+	"aes/internal/finding"
 	"aes/internal/forge"
 	"aes/internal/run/event"
 	"aes/internal/run/history"
@@ -22,22 +22,36 @@ func (r *Run) watch(ctx context.Context) error {
 	case pushed != "":
 		return r.takePushed(ctx, pushed)
 	}
-	verdict, feedback, err := r.Pull.Assess(ctx, now)
-	if err := r.log.recordAll(feedback, err); err != nil || r.History.OpenFeedback() != nil {
+	assessed, err := r.Pull.Assess(ctx, now, func(ctx context.Context, findings []finding.Finding) (map[string]string, error) {
+		if err := r.ensureWorktree(ctx); err != nil {
+			return nil, err
+		}
+		return r.Judge.Evaluate(ctx, r.agents.forUnit(history.BranchUnit), findings)
+	})
+	if err := r.log.recordAll(assessed.Feedback, err); err != nil || len(assessed.Feedback) > 0 || r.History.OpenFeedback() != nil {
 		return err
 	}
+	verdict := assessed.Verdict
 	if verdict.Verdict == status.Ready && r.Request.Merge {
-		return r.mergePull(ctx, verdict)
+		return r.mergePull(ctx, now.MergeGate, verdict)
 	}
 	if pr.IsNews(r.History, verdict) {
 		if err := r.log.record(verdict); err != nil || verdict.Final {
 			return err
 		}
 	}
-	return &status.Stop{State: status.Waiting, Reason: verdict.Reason, Next: "wait for the pull request", Until: time.Now().Add(r.Config.Follow.Poll)}
+	if assessed.BaseToMerge != "" {
+		if err := r.ensureWorktree(ctx); err != nil {
+			return err
+		}
+		if err := r.catchUpWithBase(ctx); err != nil || r.History.Head != verdict.Head {
+			return err
+		}
+	}
+	return r.Pull.Wait(verdict)
 }
 
-func (r *Run) mergePull(ctx context.Context, ready event.Watched) error {
+func (r *Run) mergePull(ctx context.Context, gate forge.MergeGate, ready event.Watched) error {
 	now, err := r.readBase(ctx)
 	if err != nil {
 		return err
@@ -52,10 +66,7 @@ func (r *Run) mergePull(ctx context.Context, ready event.Watched) error {
 	if err := r.checkpoint(ctx); err != nil {
 		return err
 	}
-	if err := r.Pull.Merge(ctx); err != nil {
-		return err
-	}
-	return r.log.recordAll(r.Pull.StateIs(forge.StateMerged), nil)
+	return r.log.recordAll(r.Pull.Merge(ctx, gate, ready))
 }
 
 // reply says on the pull request what became of a piece of feedback.

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -59,7 +60,7 @@ func (r *Run) setUp(ctx context.Context) error {
 		return err
 	}
 	err = r.Verify.WarnIfUnchecked(tree)
-	r.Pull.WarnOfObstacles(ctx)
+	err = errors.Join(err, r.log.recordAll(r.Pull.TellRoute(ctx), nil))
 	return r.log.recordResult(done, err)
 }
 

@@ -18,6 +18,9 @@ func (r *Run) publish(ctx context.Context, phase string) error {
 		return r.log.record(event.Published{Phase: phase, Head: r.History.Head})
 	}
 	r.Base.FindRemoteAgain()
+	if err := r.log.recordAll(r.Pull.FindRoute(ctx)); err != nil {
+		return err
+	}
 	now, err := r.readBase(ctx)
 	if err != nil {
 		return err
@@ -61,7 +64,7 @@ func (r *Run) offer(ctx context.Context, now base.State, proposal forge.Proposal
 		return err
 	}
 	if r.History.Pushed != r.History.Head {
-		theirs, pushUndoes, err := r.Pull.RemoteBranch(ctx, now.RemoteName)
+		theirs, pushUndoes, err := r.Pull.RemoteBranch(ctx, now.PushRemote)
 		if err != nil {
 			return err
 		}
@@ -69,7 +72,7 @@ func (r *Run) offer(ctx context.Context, now base.State, proposal forge.Proposal
 			return r.takePushed(ctx, theirs)
 		}
 		r.Worktree.Close() // a person may edit it during a long push
-		if err := r.log.recordResult(r.Pull.Push(ctx, offer.Phase, now.RemoteName, theirs)); err != nil {
+		if err := r.log.recordResult(r.Pull.Push(ctx, offer.Phase, now.PushRemote, theirs)); err != nil {
 			return err
 		}
 	}
@@ -80,7 +83,7 @@ func (r *Run) offer(ctx context.Context, now base.State, proposal forge.Proposal
 
 // takePushed brings in what people have pushed to the branch.
 func (r *Run) takePushed(ctx context.Context, theirs string) error {
-	remote, err := r.Base.Remote(ctx)
+	remote, err := r.Base.PushRemote(ctx)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@
 prompt=$(cat)
 at=$LOG/${AES_SPEC_DIR##*/}
 if [ "$AES_ROLE" != implementer ]; then
+	if [ "$AES_ROLE" = planner ]; then echo "- [ ] 1. Build part 1" >"$AES_SPEC_DIR/tasks.md"; fi
 	sleep "${DELAY:-0}"
 	echo '{"findings": [], "lessons": []}'
 	exit

@@ -41,8 +41,9 @@ limits:
   parallel_tasks: 2
 sandbox: {mode: required, with: bubblewrap, writable: [/var/cache/app], readable: [/home/user/.npmrc], env: [NPM_TOKEN]}
 git: {base: develop, remote: upstream, branch: "{user}/{spec}"}
-forge: {kind: gitea, url: "https://git.example.com", draft: true, labels: [agent], reviewers: [owner]}
-follow: {checks: [ci/*], poll: 1m, start_wait: 5m, wait: 3h, merge_method: squash}
+forge: {kind: gitea, url: "https://git.example.com", draft: true, labels: [agent], reviewers: [owner], in_fork: true}
+follow: {checks: [ci/*], poll: 1m, start_wait: 5m, wait: 3h, merge_method: squash, bots: [reviewer]}
+backlog: {label: agent, urgent: [P0], parallel: 3, max_waiting: 8, daily_cost_usd: 40, poll: 2m}
 openspec: {archive: true}
 notify: {command: [./tell], webhook: "https://hooks.example.com/aes"}
 embeddings: {base_url: "http://localhost:11434/v1", model: embed, key_env: EMBED_KEY}

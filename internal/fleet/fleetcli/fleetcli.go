@@ -39,7 +39,7 @@ Exit codes: 0 done, 1 the work did not pass, 2 aes-fleet could not do its job,
 	root.SetErr(a.Stderr)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result, or a worker's log, as JSON")
 	a.connectionFlags(root)
-	forPeople := append(a.wordCommands(), a.submitCommand())
+	forPeople := append(a.wordCommands(), a.submitCommand(), a.backlogCommand())
 	for _, cmd := range forPeople {
 		keepForPeople(cmd)
 	}

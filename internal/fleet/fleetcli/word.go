@@ -2,15 +2,19 @@ package fleetcli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/user"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"aes/internal/cli/cmdline"
 	"aes/internal/fleet"
+	"aes/internal/forge"
 	"aes/internal/git"
 	"aes/internal/run/status"
 	"aes/internal/text"
@@ -65,6 +69,13 @@ func (a *App) wordCommand(c word, aliases ...string) *cobra.Command {
 					return err
 				}
 			}
+			if c.kind == fleet.Approve {
+				release, err := t.reachRemote(ctx)
+				if err != nil {
+					return err
+				}
+				defer release()
+			}
 			st, err := t.Say(ctx, t.repo, t.spec, c.kind, author(ctx), said, *shown...)
 			if err != nil {
 				return err
@@ -104,4 +115,39 @@ func author(ctx context.Context) string {
 		return account.Username
 	}
 	return "unknown"
+}
+
+// reachRemote gives the client a repository from which to push with the user's own login:
+// the checkout, through its remote if it has that one, or else a temporary repository.
+func (t *target) reachRemote(ctx context.Context) (release func(), err error) {
+	t.Remote = t.repo.String()
+	t.Repo, err = git.Open(ctx, ".")
+	if err == nil {
+		remotes, _ := t.Repo.Remotes().Names(ctx) // the address does without them
+		for _, name := range remotes {
+			address, _ := t.Repo.Remotes().URL(ctx, name)
+			if forge.SameRepository(address, t.repo.String()) {
+				t.Remote = name
+			}
+		}
+		return t.Repo.Close, nil
+	}
+	dir, err := os.MkdirTemp("", "aes-fleet-")
+	if err != nil {
+		return nil, err
+	}
+	err = os.WriteFile(filepath.Join(dir, "empty"), nil, 0o600)
+	if err == nil {
+		err = git.Init(ctx, dir, "Start", map[string]string{"user.name": author(ctx), "user.email": "aes-fleet@example.invalid", "commit.gpgSign": "false"})
+	}
+	if err == nil {
+		t.Repo, err = git.Open(ctx, dir)
+	}
+	if err != nil {
+		return nil, errors.Join(err, git.RemoveAll(dir))
+	}
+	return func() {
+		t.Repo.Close()
+		_ = git.RemoveAll(dir) // it is in the folder for temporary files
+	}, nil
 }

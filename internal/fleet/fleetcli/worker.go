@@ -15,6 +15,7 @@ import (
 	"aes/internal/cli/cmdline"
 	"aes/internal/config"
 	"aes/internal/fleet"
+	"aes/internal/run/handover"
 )
 
 func (a *App) workerCommand() *cobra.Command {
@@ -23,7 +24,7 @@ func (a *App) workerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker --allow URL",
 		Short: "Advance submitted runs until stopped",
-		Long: `Advance submitted runs until stopped. All workers need the same ` + fleet.KeyVariable + `.
+		Long: `Advance submitted runs until stopped. All workers need the same ` + handover.KeyVariable + `.
 SIGTERM hands the runs in hand over to other workers.`,
 		Example: "  aes-fleet worker --allow https://git.example.com/team --runs 4 --calls claude=8",
 		Args:    cmdline.Takes(0, 0),
@@ -84,7 +85,7 @@ func configure(w *fleet.Worker, allow []string) (err error) {
 		}
 	}
 	w.Calls = calls
-	if w.Key, err = fleet.ParseKey(os.Getenv(fleet.KeyVariable)); err != nil {
+	if w.Key, err = handover.ParseKey(os.Getenv(handover.KeyVariable)); err != nil {
 		return err
 	}
 	if w.Name == "" {
@@ -120,11 +121,11 @@ func folder(dir string) (string, error) {
 func hideSecrets() error {
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
-		if upper := strings.ToUpper(name); upper == fleet.KeyVariable || strings.HasPrefix(upper, "TEMPORAL_") {
+		if strings.HasPrefix(strings.ToUpper(name), "TEMPORAL_") {
 			if err := os.Unsetenv(name); err != nil {
 				return err
 			}
 		}
 	}
-	return hideMemory()
+	return handover.HideKey()
 }

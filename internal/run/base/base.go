@@ -14,6 +14,7 @@ import (
 	"aes/internal/run/event"
 	"aes/internal/run/history"
 	"aes/internal/run/journal"
+	"aes/internal/run/route"
 	"aes/internal/run/settings"
 	"aes/internal/run/store"
 	"aes/internal/run/worktree"
@@ -27,30 +28,33 @@ type Tracker struct {
 	*settings.Settings
 	History *history.History
 
-	remotes map[string]string // by base branch
+	routes map[journal.Branch]route.Route
 }
 
-// Remote returns the remote that the run pushes to, or "".
+// Remote returns the remote that has the base branch and gets the pull request, or "".
 func (t *Tracker) Remote(ctx context.Context) (string, error) {
-	return t.remoteOf(ctx, t.History.Branch.Base)
+	found, err := t.routeOf(ctx, t.History.Branch)
+	return found.Base, err
 }
 
-// FindRemoteAgain forgets the remote, since one may have been added since the run began.
-func (t *Tracker) FindRemoteAgain() { t.remotes = nil }
+// PushRemote returns the remote that gets the run's branch, or "".
+func (t *Tracker) PushRemote(ctx context.Context) (string, error) {
+	found, err := t.routeOf(ctx, t.History.Branch)
+	return found.Push, err
+}
 
-func (t *Tracker) remoteOf(ctx context.Context, branch string) (string, error) {
-	if t.Config.Git.Remote != "" {
-		return t.Config.Git.Remote, nil
+// FindRemoteAgain forgets the remotes, since one may have been added since the run began.
+func (t *Tracker) FindRemoteAgain() { t.routes = nil }
+
+func (t *Tracker) routeOf(ctx context.Context, branch journal.Branch) (route.Route, error) {
+	if known, ok := t.routes[branch]; ok {
+		return known, nil
 	}
-	if remote, known := t.remotes[branch]; known {
-		return remote, nil
+	found, err := route.Of(ctx, t.Repo, t.Config, branch)
+	if err == nil {
+		t.routes = map[journal.Branch]route.Route{branch: found}
 	}
-	remote, err := t.Repo.Remotes().ForBranch(ctx, branch)
-	if err != nil {
-		return "", err
-	}
-	t.remotes = map[string]string{branch: remote}
-	return remote, nil
+	return found, err
 }
 
 // Choose returns the branch that a new run's work is for, and its commit if it has one.
@@ -62,7 +66,8 @@ func (t *Tracker) Choose(ctx context.Context) (branch, tip string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	remote, err := t.remoteOf(ctx, branch)
+	found, err := t.routeOf(ctx, journal.Branch{Base: branch})
+	remote := found.Base
 	if err == nil && branch == "" {
 		branch, err = t.Repo.DefaultBranch(ctx, remote)
 	}

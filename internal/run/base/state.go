@@ -21,6 +21,8 @@ type Tips struct {
 	// Newest is Remote if that is ahead of Local, and else Local.
 	Newest     string
 	RemoteName string
+	// PushRemote is the remote that gets the run's branch. For a fork it is not RemoteName.
+	PushRemote string
 	// FetchErr is why Remote is only where the branch was last seen.
 	FetchErr error
 }
@@ -43,11 +45,12 @@ type State struct {
 
 // Fetch finds the base branch in the repository and on its remote.
 func (t *Tracker) Fetch(ctx context.Context) (Tips, error) {
-	remote, err := t.Remote(ctx)
+	found, err := t.routeOf(ctx, t.History.Branch)
 	if err != nil {
 		return Tips{}, err
 	}
-	tips := Tips{RemoteName: remote}
+	remote := found.Base
+	tips := Tips{RemoteName: remote, PushRemote: found.Push}
 	tips.Local, err = t.Repo.Tip(t.History.Branch.Base, remote)
 	if err == nil && remote != "" {
 		err = t.fetchRemote(ctx, &tips)
@@ -172,7 +175,7 @@ func (t *Tracker) existing(ids []string) []string {
 
 // Outgoing returns the branch's commits, other than the base's, that the remote lacks, and those that they build on.
 func (t *Tracker) Outgoing(ctx context.Context, now State) (commits []git.Commit, beneath []string, err error) {
-	pushedByHand, err := t.Repo.Resolve("refs/remotes/" + now.RemoteName + "/" + t.Branch)
+	pushedByHand, err := t.Repo.Resolve("refs/remotes/" + now.PushRemote + "/" + t.Branch)
 	if err != nil {
 		return nil, nil, err
 	}

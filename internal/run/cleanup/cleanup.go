@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,6 +18,7 @@ import (
 	"aes/internal/project"
 	"aes/internal/run/history"
 	"aes/internal/run/journal"
+	"aes/internal/run/route"
 	"aes/internal/run/status"
 	"aes/internal/run/store"
 	"aes/internal/run/worktree"
@@ -160,22 +163,47 @@ func isMerged(ctx context.Context, work *worktree.Worktree, cfg *config.Config, 
 		return true, nil
 	}
 	name := work.History.Branch.Base
-	remote := cfg.Git.Remote
-	if remote == "" {
-		var err error
-		remote, err = work.Repo.Remotes().ForBranch(ctx, name)
-		if err != nil {
-			return false, err
-		}
+	found, err := route.Of(ctx, work.Repo, cfg, work.History.Branch)
+	if err != nil {
+		return false, err
 	}
-	for _, ref := range []string{git.BranchRef(name), "refs/remotes/" + remote + "/" + name} {
-		tip, _ := work.Repo.Resolve(ref)
+	local, _ := work.Repo.Resolve(git.BranchRef(name))
+	tracked, _ := work.Repo.Resolve("refs/remotes/" + found.Base + "/" + name)
+	fetched, _ := work.Repo.Remotes().LastFetched(found.Base, name)
+	for _, tip := range []string{local, tracked, fetched} {
 		if tip == "" {
 			continue
 		}
-		if merged, err := work.Repo.Merges().Contains(ctx, tip, id); merged || err != nil {
+		if merged, err := work.Repo.Merges().OnceContained(ctx, tip, id); merged || err != nil {
+			return merged, err
+		}
+		if merged, err := isMergedWithoutSpec(ctx, work, tip, id); merged || err != nil {
 			return merged, err
 		}
 	}
 	return false, nil
+}
+
+// isMergedWithoutSpec reports whether tip lacks nothing of a commit's work but its spec, as when a maintainer
+// left that out of a squash. The commit is then kept under refs/aes/, since it has the only copy of the spec.
+func isMergedWithoutSpec(ctx context.Context, work *worktree.Worktree, tip, id string) (bool, error) {
+	h := work.History
+	outsideSpec := func(path string) bool { return h.Spec.Dir == "" || !strings.HasPrefix(path, h.Spec.Dir+"/") }
+	if !h.BuiltTasks() || h.Published.Head != id {
+		return false, nil
+	}
+	joined, conflicts, err := work.Repo.Merges().Try(ctx, tip, id)
+	if err != nil || slices.ContainsFunc(conflicts, outsideSpec) {
+		return false, nil //nolint:nilerr // the two have no history in common
+	}
+	base, err := work.Repo.TreeAt(tip)
+	if err != nil {
+		return false, err
+	}
+	lacking, err := work.Repo.ChangedPaths(base.ID, joined)
+	if err != nil || slices.ContainsFunc(lacking, outsideSpec) {
+		return false, err
+	}
+	_, err = work.SaveRef(ctx, id)
+	return err == nil, err
 }

@@ -22,9 +22,10 @@ type Scaffolded struct {
 
 // Described holds the idea in a person's words.
 type Described struct {
-	Text  string
-	Issue int // the forge's issue that it came from, or 0
-	By    string
+	Text   string
+	Issue  int  // the forge's issue that it came from, or 0
+	Closes bool // the pull request closes that issue
+	By     string
 }
 
 // BranchBegun says that the branch and its base were chosen.

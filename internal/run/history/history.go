@@ -58,6 +58,8 @@ type Idea struct {
 	Scaffolded  bool
 	Description string
 	Issue       int
+	// ClosesIssue is set if the pull request closes that issue.
+	ClosesIssue bool
 	// Studies holds the reports on the codebase, by phase.
 	Studies map[string]string
 }
@@ -116,6 +118,7 @@ func (h *History) applyToIdea(e event.Event) {
 	case event.Described:
 		h.Description = e.Text
 		h.Issue = cmp.Or(e.Issue, h.Issue)
+		h.ClosesIssue = h.ClosesIssue || e.Closes
 	case event.Studied:
 		h.Studies[e.Phase] = e.Report
 	case event.Noted:

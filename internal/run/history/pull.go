@@ -29,6 +29,8 @@ type PullRequest struct {
 	OutageSince time.Time
 	// CheckRepairs counts the answers to failed checks since the checks last passed.
 	CheckRepairs int
+	// FindingRounds counts the commits on which review bots found something, since a person last answered.
+	FindingRounds int
 
 	doneWaiting    bool // this session waits no longer
 	stoppedToSleep bool // the last session ended only to wait
@@ -43,6 +45,7 @@ const (
 	FeedbackFixed                     // by a commit
 	FeedbackUnchanged                 // a reviewer found that nothing needs to change
 	FeedbackDeclined                  // no attempt passed
+	FeedbackRefuted                   // the evaluator found a bot's finding false
 )
 
 // Feedback is a comment, some failed checks or a conflict, with what became of it.
@@ -58,7 +61,11 @@ type Feedback struct {
 	Replied  bool
 	// Round counts how often a person has reopened it.
 	Round int
+	// Reflected is set once a reflection has been told of it.
+	Reflected bool
 }
+
+func (f *Feedback) isFinding() bool { return f.Remark != nil && f.Remark.Finding }
 
 func (p *PullRequest) findFeedback(match func(*Feedback) bool) *Feedback {
 	for _, item := range p.Feedback {
@@ -150,7 +157,14 @@ func (h *History) applyToFeedback(e event.Event) {
 	switch e := e.(type) {
 	case event.FeedbackRaised:
 		// Before the first offer there is no pull request to reply on.
-		h.Feedback = append(h.Feedback, &Feedback{FeedbackRaised: e, Replied: h.Published.Head == ""})
+		item := &Feedback{FeedbackRaised: e, Replied: h.Published.Head == ""}
+		if item.isFinding() && h.findFeedback(func(other *Feedback) bool { return other.isFinding() && other.Head == e.Head }) == nil {
+			h.FindingRounds++
+		}
+		if item.isFinding() && e.Remark.Refutation != "" {
+			item.Outcome = FeedbackRefuted
+		}
+		h.Feedback = append(h.Feedback, item)
 		h.Watched = event.Watched{}
 		if len(e.FailedChecks) > 0 {
 			h.CheckRepairs++
@@ -161,6 +175,10 @@ func (h *History) applyToFeedback(e event.Event) {
 		h.closeFeedback(e.Unit, FeedbackUnchanged)
 	case event.FeedbackDeclined:
 		h.closeFeedback(e.Unit, FeedbackDeclined).Objections = e.Findings
+	case event.Reflected:
+		for _, item := range h.Feedback {
+			item.Reflected = item.Reflected || e.Subject == WholeRun && item.Outcome != FeedbackOpen
+		}
 	case event.Replied:
 		h.FeedbackFor(e.Unit).Replied = true
 	case event.FeedbackDropped:
@@ -187,6 +205,7 @@ func (h *History) reopenFeedback() {
 	}
 	h.doneWaiting = false
 	h.CheckRepairs = 0
+	h.FindingRounds = 0
 	for _, item := range h.Feedback {
 		stillFails := len(item.FailedChecks) > 0 && item.Head == h.Head && h.Watched.Verdict == status.ChecksFailed
 		stillConflicts := item.BaseCommit != "" && item.BaseCommit == h.Watched.BaseCommit

@@ -172,6 +172,7 @@ type Record struct {
 	Statuses  []Status `json:"statuses,omitempty"`
 	Final     bool     `json:"final,omitempty"`
 	Issue     int      `json:"issue,omitempty"`
+	Closes    bool     `json:"closes,omitempty"`
 	State     string   `json:"state,omitempty"`
 	Next      string   `json:"next,omitempty"`
 }
@@ -197,6 +198,10 @@ type Branch struct {
 	Base string `json:"base"`
 	// From is the branch that was checked out when the run began, or "HEAD" for none.
 	From string `json:"from,omitempty"`
+	// PushTo is the remote that gets the branch, if that is not the base's.
+	PushTo string `json:"push_to,omitempty"`
+	// Parent is the address, without a login, of the repository that gets the pull request of a fork.
+	Parent string `json:"parent,omitempty"`
 }
 
 // Message is a commit's message, before aes fits it to the repository's conventions.
@@ -235,6 +240,9 @@ type Remark struct {
 	Author string `json:"author"`
 	URL    string `json:"url,omitempty"`
 	Thread string `json:"thread,omitempty"`
+	// Finding marks what a review bot reported, and Refutation says why the evaluator found it false.
+	Finding    bool   `json:"finding,omitempty"`
+	Refutation string `json:"refutation,omitempty"`
 }
 
 // Status is what the forge says of one of its checks.

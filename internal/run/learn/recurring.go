@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -22,6 +23,8 @@ type pastBlocker struct {
 	finding.Finding
 	tree   string
 	commit *history.Commit
+	// requested marks what was asked for on the pull request. Its tree is then the one before its commit.
+	requested bool
 }
 
 func pastBlockers(h *history.History) []pastBlocker {
@@ -35,7 +38,34 @@ func pastBlockers(h *history.History) []pastBlocker {
 			}
 		}
 	}
+	for _, item := range requests(h) {
+		i := slices.IndexFunc(h.Commits, func(c history.Commit) bool { return c.Head == item.Commit.Head })
+		if i >= 0 {
+			all = append(all, pastBlocker{Finding: requestOf(item), commit: &h.Commits[i], requested: true})
+		}
+	}
 	return all
+}
+
+// requests returns what reviewers on the forge asked for, and a commit did.
+func requests(h *history.History) []*history.Feedback {
+	return slices.DeleteFunc(slices.Clone(h.Feedback), func(item *history.Feedback) bool {
+		return item.Remark == nil || item.Outcome != history.FeedbackFixed || len(item.Findings) == 0
+	})
+}
+
+// requestOf words a request without its author, so that two people's are seen to be alike.
+func requestOf(item *history.Feedback) finding.Finding {
+	f := item.Findings[0]
+	f.Title = strings.TrimPrefix(f.Title, item.Remark.Author+" commented: ")
+	return f
+}
+
+// hasRepeatedRequest reports whether a request on the pull request, of which no reflection has heard, was made before.
+func (l Learner) hasRepeatedRequest() bool {
+	return slices.ContainsFunc(requests(l.History), func(item *history.Feedback) bool {
+		return !item.Reflected && slices.ContainsFunc(l.recurring(), func(f finding.Finding) bool { return finding.Alike(f, requestOf(item)) })
+	})
 }
 
 // recurring returns the findings of this run that also blocked other work, in it or in an earlier run.
@@ -87,6 +117,15 @@ func (l Learner) evalCases(ctx context.Context, docs *folder.Folder, lesson memo
 		return err == nil
 	}
 	blocker := blockers[at]
+	if blocker.requested {
+		before, err := l.Repo.TreeAt(blocker.commit.Head + "^")
+		changed, diffErr := l.Repo.ChangedPaths(before.ID, blocker.commit.Judged)
+		if err != nil || diffErr != nil || len(changed) == 0 {
+			return nil
+		}
+		blocker.tree = before.ID
+		blocker.Path = cmp.Or(blocker.Path, changed[0])
+	}
 	pin(eval.Violation, *blocker.commit, blocker.tree, blocker.Path)
 	pin(eval.Safe, *blocker.commit, blocker.commit.Judged, blocker.Path)
 	for _, other := range l.History.Commits {

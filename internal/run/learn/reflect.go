@@ -31,7 +31,8 @@ func (l Learner) SubjectAt(i int) string {
 	worked := l.History.HasCommit(func(c history.Commit) bool {
 		return c.Unit == subject || subject == history.WholeRun && len(c.Tasks) > 0
 	})
-	if !worked || l.History.Reflected[subject] || l.History.CapReached(l.Config.Limits) != "" {
+	reflected := l.History.Reflected[subject] && (subject != history.WholeRun || !l.hasRepeatedRequest())
+	if !worked || reflected || l.History.CapReached(l.Config.Limits) != "" {
 		return ""
 	}
 	return subject
@@ -79,6 +80,11 @@ func (l Learner) facts(subject string) []string {
 			details = append(details, failureDetails(c)...)
 		} else if concerns(subject, c.Unit) {
 			firstTime++
+		}
+	}
+	for _, item := range requests(l.History) {
+		if subject == history.WholeRun {
+			details = append(details, fmt.Sprintf("on the pull request, %s asked for this, which was done: %s", item.Remark.Author, cmp.Or(item.Findings[0].Fix, requestOf(item).Title)))
 		}
 	}
 	var spent status.Spending

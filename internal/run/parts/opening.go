@@ -18,7 +18,7 @@ func (p *Parts) OpeningEvents() ([]event.Event, error) {
 	}}}
 	idea, err := p.Specs.Idea(p.Request.Description)
 	if err == nil && idea != p.History.Description {
-		events = append(events, event.Described{Text: idea, Issue: p.Request.Issue})
+		events = append(events, event.Described{Text: idea, Issue: p.Request.Issue, Closes: p.Request.ClosesIssue})
 	}
 	return events, err
 }

@@ -77,8 +77,10 @@ func japanese() Book {
 		"%s.":                                                      "%s。",
 
 		// Replies.
-		"Done in %s, which changes %s.":                                                      "%s で対応しました。変更したファイル: %s",
-		"The change passed a blind review (%s).":                                             "この変更はブラインドレビューに合格しました (%s)。",
+		"Done in %s, which changes %s.":          "%s で対応しました。変更したファイル: %s",
+		"The change passed a blind review (%s).": "この変更はブラインドレビューに合格しました (%s)。",
+		"Fixed in %s.":                           "%s で修正しました。",
+		"Nothing was changed. The evaluator found that this does not hold.":                  "変更はありません。評価者は、この指摘は当たらないと判断しました。",
 		"Nothing was changed. A blind review (%s) found that nothing needs to be.":           "変更はありません。ブラインドレビュー (%s) も、変更は不要と判断しました。",
 		"aes gave this up after %s, and pushed nothing for it. This stood against the last:": "%sで解決できなかったため、この件では何もプッシュしていません。最後の試行への指摘:",
 		"attempt": "試行 %d 回",

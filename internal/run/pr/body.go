@@ -76,7 +76,9 @@ func (f Facts) goal() string {
 	if f.History.Description != "" {
 		goal = text.Markdown(text.Line(f.History.Description, 1000)) + "\n\n"
 	}
-	if f.History.Issue > 0 {
+	if f.History.ClosesIssue { // a forge knows this word only in English
+		goal += fmt.Sprintf("Closes #%d.\n\n", f.History.Issue)
+	} else if f.History.Issue > 0 {
 		goal += f.Say("Refs #%d.", f.History.Issue) + "\n\n"
 	}
 	var titles []string

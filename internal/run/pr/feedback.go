@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"aes/internal/finding"
@@ -42,10 +43,45 @@ func (p *Publisher) NewFeedback(all ...event.FeedbackRaised) []event.Event {
 
 func (p *Publisher) phrases() phrase.Book { return p.Specs.Phrases(p.Specs.Latest()) }
 
-func (p *Publisher) commentFeedback(remark forge.Remark) event.FeedbackRaised {
+func remarkFault(remark forge.Remark) finding.Finding {
 	fault := finding.Fault(remark.Author, remark.Author+" commented: "+text.Line(remark.Body, 120), "")
 	fault.Path = remark.Path
 	fault.Line = remark.Line
+	fault.Fix = text.Line(remark.Body, 1000)
+	fault.Identify()
+	return fault
+}
+
+// findingsFeedback has the evaluator try the findings of review bots. One that it refutes needs only its reply.
+func (p *Publisher) findingsFeedback(ctx context.Context, remarks []forge.Remark, evaluate Evaluate) ([]event.FeedbackRaised, error) {
+	var claims []finding.Finding
+	for _, remark := range remarks {
+		claim := remarkFault(remark)
+		claim.ID = "F-" + text.Digest(4, remark.ID)
+		claim.Fix = ""
+		claim.Output = text.Excerpt([]byte(remark.Body), maxFeedback/4)
+		claims = append(claims, claim)
+	}
+	var refutations map[string]string
+	if len(claims) > 0 && p.History.CapReached(p.Config.Limits) == "" { // at a cap, the author's attempt says so
+		var err error
+		refutations, err = evaluate(ctx, claims)
+		if err != nil {
+			return nil, err
+		}
+	}
+	var raised []event.FeedbackRaised
+	for i, remark := range remarks {
+		item := p.commentFeedback(remark)
+		item.Remark.Finding = true
+		item.Remark.Refutation = refutations[claims[i].ID]
+		raised = append(raised, item)
+	}
+	return raised, nil
+}
+
+func (p *Publisher) commentFeedback(remark forge.Remark) event.FeedbackRaised {
+	fault := remarkFault(remark)
 	return event.FeedbackRaised{
 		Unit:     remark.ID,
 		Title:    p.Commits.Phrases().Say("Address a comment by %s", remark.Author),
@@ -67,6 +103,11 @@ func checkFaults(failed []forge.Check) []finding.Finding {
 
 // checksFeedback words failed checks, with their logs.
 func (p *Publisher) checksFeedback(ctx context.Context, failed []forge.Check) event.FeedbackRaised {
+	// When one job of a matrix fails, its siblings are cancelled, and their logs say nothing.
+	isCancelled := func(c forge.Check) bool { return c.Cancelled }
+	causes := slices.DeleteFunc(slices.Clone(failed), isCancelled)
+	failed = slices.Concat(causes, slices.DeleteFunc(slices.Clone(failed), func(c forge.Check) bool { return !c.Cancelled }))
+	logs := min(cmp.Or(len(causes), len(failed)), maxLogs)
 	first := "ci " + git.Short(p.History.Head)
 	raised := event.FeedbackRaised{
 		Unit:         first,
@@ -81,9 +122,9 @@ func (p *Publisher) checksFeedback(ctx context.Context, failed []forge.Check) ev
 	}
 	for i, c := range failed {
 		log := ""
-		if i < maxLogs {
+		if i < logs {
 			log, _ = p.host.Log(ctx, c) // the summary must do without it
-			log = text.Valid(log[max(0, len(log)-maxFeedback/maxLogs):])
+			log = text.Valid(log[max(0, len(log)-maxFeedback/logs):])
 		}
 		output := cmp.Or(strings.TrimSpace(text.Line(c.Summary, 1000)+"\n"+log), "(no output)")
 		raised.Task += "\n\n" + text.Line(c.Name, 200) + ":\n" + text.Fence(output, "log")

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"aes/internal/finding"
 	"aes/internal/forge"
 	"aes/internal/git"
 	"aes/internal/run/base"
@@ -21,11 +24,15 @@ func (p *Publisher) Watch(ctx context.Context) (now forge.Situation, pushed stri
 		return now, "", err
 	}
 	head := p.History.Head
-	now, err = host.Watch(ctx, p.History.Pull().Number)
+	now, err = host.Watch(ctx, p.History.Pull().Number, p.Config.Follow.Bots...)
 	if err != nil || now.State != forge.StateOpen || now.HeadSHA == head {
 		return now, "", err
 	}
-	pushed, err = p.remoteHead(ctx, p.hostRemote)
+	remote, err := p.Base.PushRemote(ctx)
+	if err != nil {
+		return now, "", err
+	}
+	pushed, err = p.remoteHead(ctx, remote)
 	if pushed != head && pushed != "" {
 		return now, pushed, err
 	}
@@ -35,38 +42,107 @@ func (p *Publisher) Watch(ctx context.Context) (now forge.Situation, pushed stri
 	return now, "", err
 }
 
-// Assess returns the verdict on an open pull request, and the new feedback that an author could answer.
-func (p *Publisher) Assess(ctx context.Context, now forge.Situation) (event.Watched, []event.Event, error) {
+// Assessment is what one look at an open pull request comes to.
+type Assessment struct {
+	Verdict event.Watched
+	// Feedback is what is new, and an author could answer.
+	Feedback []event.Event
+	// BaseToMerge is the commit of the base that the forge wants the branch to hold, or "".
+	BaseToMerge string
+}
+
+// Evaluate tries findings against the branch. It returns the reason for each that is false, by id.
+type Evaluate func(context.Context, []finding.Finding) (map[string]string, error)
+
+// Assess returns the verdict on an open pull request, and what is to be done about it.
+func (p *Publisher) Assess(ctx context.Context, now forge.Situation, evaluate Evaluate) (Assessment, error) {
 	for _, login := range now.Ignored {
 		p.Tell("%s has no write access, so their comments direct nothing", login)
 	}
-	limited, cancel := context.WithTimeout(ctx, base.FetchTimeout)
-	defer cancel()
-	tip, err := p.Repo.Remotes().Fetch(limited, p.hostRemote, git.BranchRef(now.Base))
+	look, err := p.lookAt(ctx, now)
 	if err != nil {
-		return event.Watched{}, nil, err
+		return Assessment{}, err
 	}
-	_, conflicts, err := p.Repo.Merges().Try(ctx, p.History.Head, tip)
-	if err != nil {
-		return event.Watched{}, nil, err
-	}
-	verdict, newFailures := Decide(p.History, Look{Situation: now, At: time.Now(), BaseTip: tip, Conflicts: conflicts}, p.Config)
+	verdict, newFailures := Decide(p.History, look, p.Config)
 	var feedback []event.FeedbackRaised
-	if len(conflicts) > 0 {
-		feedback = append(feedback, p.ConflictFeedback(tip, conflicts))
+	if len(look.Conflicts) > 0 {
+		feedback = append(feedback, p.ConflictFeedback(look.BaseTip, look.Conflicts))
 	}
 	if len(newFailures) > 0 {
 		feedback = append(feedback, p.checksFeedback(ctx, newFailures))
 	}
-	for _, remark := range now.Remarks {
+	comments, findings := newRemarks(p.History, now.Remarks)
+	for _, remark := range comments {
 		feedback = append(feedback, p.commentFeedback(remark))
 	}
-	return verdict, p.NewFeedback(feedback...), nil
+	if p.History.FindingRounds < p.Config.Limits.Attempts {
+		evaluated, err := p.findingsFeedback(ctx, findings, evaluate)
+		if err != nil {
+			return Assessment{}, err
+		}
+		feedback = append(feedback, evaluated...)
+	}
+	assessed := Assessment{Verdict: verdict, Feedback: p.NewFeedback(feedback...)}
+	if verdict.Reason == behindReason {
+		assessed.BaseToMerge = look.BaseTip
+	}
+	return assessed, nil
 }
 
-// Merge merges the pull request at the run's head.
-func (p *Publisher) Merge(ctx context.Context) error {
-	return p.host.Merge(ctx, p.History.Pull().Number, p.History.Head, p.Config.Follow.MergeMethod)
+// lookAt adds to what the forge says how the branch stands to the base's newest commit.
+func (p *Publisher) lookAt(ctx context.Context, now forge.Situation) (Look, error) {
+	look := Look{Situation: now, At: time.Now()}
+	limited, cancel := context.WithTimeout(ctx, base.FetchTimeout)
+	defer cancel()
+	var err error
+	look.BaseTip, err = p.Repo.Remotes().Fetch(limited, p.hostRemote, git.BranchRef(now.Base))
+	if err == nil {
+		look.HoldsBase, err = p.Repo.IsAncestor(ctx, look.BaseTip, p.History.Head)
+	}
+	if err == nil && !look.HoldsBase {
+		_, look.Conflicts, err = p.Repo.Merges().Try(ctx, p.History.Head, look.BaseTip)
+	}
+	return look, err
+}
+
+// Merge merges the pull request at the run's head, or puts it in the merge queue. It returns the events that say which.
+func (p *Publisher) Merge(ctx context.Context, gate forge.MergeGate, ready event.Watched) ([]event.Event, error) {
+	number := p.History.Pull().Number
+	if gate.Queue {
+		ready.Verdict = status.Pending
+		ready.Reason = queuedReason
+		err := p.host.Enqueue(ctx, number, p.History.Head, p.Config.Follow.MergeMethod)
+		if err != nil {
+			return nil, err
+		}
+		return []event.Event{ready}, p.Wait(ready)
+	}
+	method, err := chooseMethod(p.Config.Follow.MergeMethod, gate.Methods)
+	if err == nil {
+		err = p.host.Merge(ctx, number, p.History.Head, method)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p.StateIs(forge.StateMerged), nil
+}
+
+// chooseMethod returns the configured merge method or, if there is none, the first that the base allows.
+func chooseMethod(configured string, allowed []string) (string, error) {
+	switch {
+	case allowed == nil:
+		return cmp.Or(configured, "merge"), nil
+	case len(allowed) == 0:
+		return "", errors.New("the base allows none of the methods merge, squash and rebase: merge the pull request on the forge")
+	case configured != "" && !slices.Contains(allowed, configured):
+		return "", fmt.Errorf("follow.merge_method is %s, but the base allows only %s: change it, or leave it out", configured, strings.Join(allowed, ", "))
+	}
+	return cmp.Or(configured, allowed[0]), nil
+}
+
+// Wait returns the stop that lasts until the next look.
+func (p *Publisher) Wait(verdict event.Watched) *status.Stop {
+	return &status.Stop{State: status.Waiting, Reason: verdict.Reason, Next: "wait for the pull request", Until: time.Now().Add(p.Config.Follow.Poll)}
 }
 
 // StateIs returns the events for a pull request that has been merged, closed or reopened.
@@ -106,8 +182,8 @@ func (p *Publisher) Conclusion() *status.Stop {
 		stop.Next = p.Hints.Then("start the CI or, if there is none, set follow.checks to []")
 	case status.ChecksLate, status.ChecksStuck:
 		stop.Next = p.Hints.Then("look at the CI, or at follow in .aes/config.yaml")
-	case status.FindingsOpen: // nothing on the forge withdraws a comment that has its reply
-		stop.Next = p.Hints.Then("give guidance, or say that it may be left, with: " + p.Hints.Answer("…"))
+	case status.FindingsOpen:
+		stop.Next = p.Hints.Then("resolve its thread on the forge; or give guidance, or say that it may be left, with: " + p.Hints.Answer("…"))
 	default:
 		stop.Next = p.Hints.Then("give guidance with: " + p.Hints.Answer("…") + ", or put it right on the forge")
 	}

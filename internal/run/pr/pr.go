@@ -14,6 +14,7 @@ import (
 	"aes/internal/run/commit"
 	"aes/internal/run/event"
 	"aes/internal/run/journal"
+	"aes/internal/run/route"
 	"aes/internal/run/specs"
 	"aes/internal/run/status"
 	"aes/internal/run/unit"
@@ -36,34 +37,19 @@ type Publisher struct {
 	hostRemote string
 }
 
-// Forge returns the forge of the run's remote.
+// Forge returns the forge that gets the run's pull request.
 func (p *Publisher) Forge(ctx context.Context) (forge.Forge, error) {
 	remote, err := p.Base.Remote(ctx)
 	if err != nil || p.host != nil && p.hostRemote == remote {
 		return p.host, err
 	}
-	address, err := p.Repo.Remotes().URL(ctx, remote)
-	if err != nil {
-		return nil, err
-	}
-	host, err := forge.Open(ctx, address, p.Config.Forge.Kind, p.Config.Forge.URL)
+	host, err := route.Open(ctx, p.Repo, p.Config, remote)
 	if err != nil {
 		return nil, err
 	}
 	p.host = host
 	p.hostRemote = remote
 	return host, nil
-}
-
-// WarnOfObstacles tells the user, who may still be watching, what will stop the pull request.
-func (p *Publisher) WarnOfObstacles(ctx context.Context) {
-	remote, _ := p.Base.Remote(ctx)
-	if remote == "" {
-		return
-	}
-	if _, err := p.Forge(ctx); errors.Is(err, forge.ErrNoToken) {
-		p.Tell("the run will stop short of the pull request: %v", err)
-	}
 }
 
 // Write stores the pull request's text in the run's folder, and returns it with the offer that names that file.
@@ -112,6 +98,10 @@ func (p *Publisher) Open(ctx context.Context, proposal forge.Proposal) (*journal
 		p.Tell("no pull request was opened: %v", err)
 		return nil, nil
 	} else if err != nil {
+		return nil, err
+	}
+	proposal.From, err = p.forkName(ctx)
+	if err != nil {
 		return nil, err
 	}
 	pull, err := host.Publish(ctx, proposal)

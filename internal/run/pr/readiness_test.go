@@ -31,6 +31,8 @@ func TestJudgeChecks(t *testing.T) {
 		"none expected, one failed":    {"a=failed", nil, []string{}, early, true, status.ChecksFailed},
 		"only skipped":                 {"a=skipped", nil, nil, late, true, status.NoChecks},
 		"expected one skipped":         {"a=skipped b=passed", nil, []string{"a"}, late, true, status.ChecksLate},
+		"required one skipped":         {"a=skipped", []string{"a"}, nil, early, true, status.Ready},
+		"required, named and skipped":  {"a=skipped", []string{"a"}, []string{"a"}, late, true, status.ChecksLate},
 		"other one skipped":            {"a=skipped b=passed", nil, nil, early, true, status.Ready},
 		"first look at green":          {"a=passed", nil, nil, early, false, status.Pending},
 		"all that are named are green": {"CI/Test(1)=passed", nil, []string{"ci*"}, early, false, status.Ready},
@@ -48,7 +50,7 @@ func TestJudgeChecks(t *testing.T) {
 		}
 		cfg := config.Default().Follow
 		cfg.Checks = c.configured
-		if got, why := judgeChecks(checks, c.required, cfg, c.waited, c.steady); got != c.want {
+		if got, why := judgeChecks(checks, c.required, nil, cfg, c.waited, c.steady); got != c.want {
 			t.Errorf("%s: %s (%s), want %s", name, got, why, c.want)
 		}
 	}
@@ -64,7 +66,15 @@ func TestDecide(t *testing.T) {
 	}
 	unapproved := Look{Situation: forge.Situation{Checks: green}}
 	unapproved.Awaiting = "one approval"
-	comment := event.FeedbackRaised{Unit: "c1", Remark: &journal.Remark{ID: "c1"}, Findings: []finding.Finding{{Title: "rename it"}}}
+	gated := func(gate forge.MergeGate) Look {
+		return Look{Situation: forge.Situation{Checks: green, MergeGate: gate}}
+	}
+	waitedFor := func(reason string) []event.Event {
+		verdict := seenGreen
+		verdict.Reason = reason
+		return []event.Event{verdict}
+	}
+	comment := event.FeedbackRaised{Unit: "c1", Remark: &journal.Remark{ID: "c1", Thread: "7"}, Findings: []finding.Finding{{Title: "rename it"}}}
 	for name, c := range map[string]struct {
 		before      []event.Event
 		look        Look
@@ -90,6 +100,25 @@ func TestDecide(t *testing.T) {
 			before: []event.Event{comment, event.FeedbackDeclined{Unit: "c1"}, seenGreen},
 			look:   Look{Situation: forge.Situation{Checks: green}}, want: status.FindingsOpen, final: true,
 		},
+		"until its thread is resolved": {
+			before: []event.Event{comment, event.FeedbackDeclined{Unit: "c1"}, seenGreen},
+			look:   Look{Situation: forge.Situation{Checks: green, Dismissed: []string{"7"}}}, want: status.Ready, final: true,
+		},
+		"or it is edited": {
+			before: []event.Event{comment, event.FeedbackDeclined{Unit: "c1"}, event.FeedbackRaised{Unit: "c1.2b"}, seenGreen},
+			look:   gated(forge.MergeGate{}), want: status.Ready, final: true,
+		},
+		"a bot's finding is open": {
+			before: []event.Event{seenGreen},
+			look:   Look{Situation: forge.Situation{Checks: green, Remarks: []forge.Remark{{ID: "i1.2b", Finding: true}}}}, want: status.FindingsOpen, final: true,
+		},
+		"behind a strict base":           {before: waitedFor(""), look: gated(forge.MergeGate{Behind: true}), want: status.Pending},
+		"a person comes before the base": {before: waitedFor(""), look: gated(forge.MergeGate{Behind: true, Awaiting: "a review"}), want: status.AwaitsReview},
+		"the forge is undecided":         {before: waitedFor(""), look: gated(forge.MergeGate{Undecided: true}), want: status.Pending},
+		"undecided for ever":             {before: waitedFor(""), look: gated(forge.MergeGate{Undecided: true}), waited: 100 * time.Hour, want: status.AwaitsReview, final: true},
+		"in the merge queue":             {before: waitedFor(queuedReason), look: gated(forge.MergeGate{Queue: true, Queued: true}), want: status.Pending},
+		"just out of the queue":          {before: waitedFor(queuedReason), look: gated(forge.MergeGate{Queue: true}), want: status.Pending},
+		"dropped by the queue":           {before: waitedFor(leftQueueReason), look: gated(forge.MergeGate{Queue: true}), want: status.ChecksFailed, final: true},
 		"a review is waited for": {
 			before: []event.Event{seenGreen},
 			look:   unapproved, want: status.AwaitsReview,
@@ -107,6 +136,25 @@ func TestDecide(t *testing.T) {
 		got, newFailures := Decide(h, c.look, config.Default())
 		if got.Verdict != c.want || got.Final != c.final || len(newFailures) != c.newFailures {
 			t.Errorf("%s: got %s (%s), final %t, with %d new failures", name, got.Verdict, got.Reason, got.Final, len(newFailures))
+		}
+	}
+}
+
+func TestChooseMethod(t *testing.T) {
+	for _, c := range []struct {
+		configured string
+		allowed    []string
+		want       string // "" for an error
+	}{
+		{"", nil, "merge"},
+		{"rebase", nil, "rebase"},
+		{"", []string{"squash", "rebase"}, "squash"},
+		{"rebase", []string{"squash", "rebase"}, "rebase"},
+		{"merge", []string{"squash"}, ""},
+		{"", []string{}, ""},
+	} {
+		if got, err := chooseMethod(c.configured, c.allowed); got != c.want || (err != nil) != (c.want == "") {
+			t.Errorf("%q among %q: got %q, %v", c.configured, c.allowed, got, err)
 		}
 	}
 }

@@ -36,7 +36,13 @@ func (p *Publisher) Reply(ctx context.Context, item *history.Feedback) (event.Ev
 	if item.Remark != nil {
 		to = forge.Remark{ID: item.Remark.ID, Author: item.Remark.Author, URL: item.Remark.URL, Thread: item.Remark.Thread}
 	}
-	return event.Replied{Unit: item.Unit}, host.Reply(ctx, p.History.Pull().Number, to, key, body)
+	number := p.History.Pull().Number
+	err = host.Reply(ctx, number, to, key, body)
+	// A person resolves their own thread. A finding's is resolved once its fault is gone.
+	if err == nil && item.Remark != nil && item.Remark.Finding && item.Outcome == history.FeedbackFixed {
+		err = host.Resolve(ctx, number, to.Thread, p.phrases().Say("Fixed in %s.", item.Commit.Head))
+	}
+	return event.Replied{Unit: item.Unit}, err
 }
 
 // replyText words a reply from git and the journal. The author's own account is not in it.
@@ -59,6 +65,9 @@ func (p *Publisher) replyText(item *history.Feedback) (string, error) {
 				add(text.Fence(evidence, ""))
 			}
 		}
+	case history.FeedbackRefuted:
+		add(phrases.Say("Nothing was changed. The evaluator found that this does not hold."))
+		add("> " + text.Markdown(text.Line(item.Remark.Refutation, 1000)))
 	case history.FeedbackUnchanged:
 		add(phrases.Say("Nothing was changed. A blind review (%s) found that nothing needs to be.", names))
 		if reviewed.Summary != "" {

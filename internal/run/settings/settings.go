@@ -27,6 +27,8 @@ type Request struct {
 	Description string
 	// Issue is the number of the forge's issue that Description came from, or 0.
 	Issue int
+	// ClosesIssue has the pull request close it.
+	ClosesIssue bool
 	// Workflow takes the place of the one that the run has followed, or of the configured one.
 	Workflow string
 	// Until names the phase after whose stage the run pauses.
@@ -37,7 +39,7 @@ type Request struct {
 	Follow bool
 	// Merge follows the pull request, and then merges it.
 	Merge bool
-	// OnWorker is set on a fleet's worker, which pushes the run's state as it goes.
+	// OnWorker is set where the run's state is pushed as it goes, for another machine to go on with.
 	OnWorker bool
 }
 

@@ -90,7 +90,7 @@ func (s *Syncer) PublishRequest(ctx context.Context, checkout *folder.Folder) (*
 	if staysLocal || s.History.Approvals[key] != nil || s.History.Pushed != "" {
 		return nil, nil
 	}
-	remote, err := s.Base.Remote(ctx)
+	remote, err := s.Base.PushRemote(ctx)
 	if err != nil || remote == "" {
 		return nil, err
 	}

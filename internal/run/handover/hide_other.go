@@ -1,5 +1,5 @@
 //go:build !linux
 
-package fleetcli
+package handover
 
 func hideMemory() error { return nil }

@@ -1,4 +1,5 @@
-package fleet
+// Package handover keeps a run's State on the git remote, sealed, so that another machine can go on with it.
+package handover
 
 import (
 	"bytes"
@@ -10,20 +11,20 @@ import (
 	"strings"
 )
 
-// KeyVariable holds the key that all workers share.
+// KeyVariable holds the key that all machines share.
 const KeyVariable = "AES_FLEET_KEY"
 
-// maxSealed is the most that a run's state may take. Forges refuse much larger files.
+// maxSealed is the most that a run's State may take. Forges refuse much larger files.
 const maxSealed = 48 << 20
 
-// Key seals a run's state, so that the remote can neither read nor write it.
+// Key seals a run's State, so that the remote can neither read nor write it.
 type Key struct{ aead cipher.AEAD }
 
 // ParseKey reads 32 bytes in base64.
 func ParseKey(encoded string) (Key, error) {
 	raw, err := base64.StdEncoding.DecodeString(strings.TrimSpace(encoded))
 	if err != nil || len(raw) != 32 {
-		return Key{}, fmt.Errorf("set %s to 32 bytes in base64, the same for all workers: make them once with `openssl rand -base64 32`", KeyVariable)
+		return Key{}, fmt.Errorf("set %s to 32 bytes in base64, the same for all machines: make them once with `openssl rand -base64 32`", KeyVariable)
 	}
 	block, err := aes.NewCipher(raw)
 	if err != nil {
@@ -33,8 +34,8 @@ func ParseKey(encoded string) (Key, error) {
 	return Key{aead}, err
 }
 
-// state is all that passes from worker to worker.
-type state struct {
+// State is all that passes from machine to machine.
+type State struct {
 	// Serial counts the pushes, which shows when an older state was put back.
 	Serial int `json:"serial"`
 	// Word is the id of the last word that the parcel has taken in.
@@ -46,7 +47,7 @@ type state struct {
 // label leaves out the repository, which may be renamed.
 func label(spec string) []byte { return []byte("aes-fleet 1 " + spec) }
 
-func (k Key) seal(spec string, s state) ([]byte, error) {
+func (k Key) seal(spec string, s State) ([]byte, error) {
 	head, err := json.Marshal(s)
 	if err != nil {
 		return nil, err
@@ -57,11 +58,12 @@ func (k Key) seal(spec string, s state) ([]byte, error) {
 	return k.aead.Seal(nil, nil, append(append(head, '\n'), s.Parcel...), label(spec)), nil
 }
 
-func (k Key) open(spec string, sealed []byte) (s state, err error) {
+// Open reads a spec's sealed state.
+func (k Key) Open(spec string, sealed []byte) (s State, err error) {
 	plain, err := k.aead.Open(nil, nil, sealed, label(spec))
 	if err != nil {
-		return s, fmt.Errorf("%s on the remote was not sealed for this spec with this worker's %s: give all workers the same key, or delete the ref to start again",
-			stateRef(spec), KeyVariable)
+		return s, fmt.Errorf("%s on the remote was not sealed for this spec with this machine's %s: give all machines the same key, or delete the ref to start again",
+			Ref(spec), KeyVariable)
 	}
 	head, parcel, _ := bytes.Cut(plain, []byte{'\n'})
 	s.Parcel = parcel
@@ -69,4 +71,5 @@ func (k Key) open(spec string, sealed []byte) (s state, err error) {
 	return s, err
 }
 
-func stateRef(spec string) string { return "refs/aes-fleet/" + spec }
+// Ref is the ref that holds a spec's state.
+func Ref(spec string) string { return "refs/aes-fleet/" + spec }

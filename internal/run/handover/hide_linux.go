@@ -1,4 +1,4 @@
-package fleetcli
+package handover
 
 import "golang.org/x/sys/unix"
 
