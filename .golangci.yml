@@ -28,21 +28,28 @@ linters:
         - pattern: ^(exec\.(Command|CommandContext|Cmd)|os\.StartProcess|syscall\.(Exec|ForkExec|StartProcess))$
           msg: only internal/proc starts processes
     depguard:
-      # One rule for each layer below cli and fleet, top to bottom. A package may import
-      # its own layer and those below it.
+      # One rule for each layer below the commands (cli and fleet/fleetcli), top to bottom.
+      # A package may import its own layer and those below it.
       rules:
+        drivers:
+          list-mode: lax
+          files: ["**/internal/fleet/*.go", "**/internal/backlog/**", "!$test"]
+          deny:
+            - {pkg: aes/internal/cli, desc: imports point down}
         ui:
           list-mode: lax
           files: ["**/internal/ui/**", "**/internal/backlog/**", "!$test"]
           deny:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
+            - {pkg: aes/internal/backlog, desc: imports point down}
         run:
           list-mode: lax
           files: ["**/internal/run/**", "!$test"]
           deny:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
+            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
             - {pkg: aes/internal/backlog, desc: imports point down}
         review:
@@ -51,6 +58,7 @@ linters:
           deny:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
+            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
             - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
@@ -60,6 +68,7 @@ linters:
           deny:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
+            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
             - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
@@ -70,6 +79,7 @@ linters:
           deny:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
+            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
             - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
@@ -81,6 +91,7 @@ linters:
           deny:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
+            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
             - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
@@ -94,6 +105,7 @@ linters:
           deny:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
+            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
             - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
@@ -111,6 +123,7 @@ linters:
           deny:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
+            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
             - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
@@ -126,6 +139,18 @@ linters:
             - {pkg: aes/internal/git, desc: imports point down}
             - {pkg: aes/internal/config, desc: imports point down}
             - {pkg: aes/internal/finding, desc: imports point down}
+        parts-of-run:
+          list-mode: lax
+          files: ["**/internal/run/*/**", "!$test"]
+          deny:
+            - {pkg: aes/internal/run$, desc: a part of the run takes and returns values and never sees the loop}
+        no-layer:
+          list-mode: lax
+          files:
+            - "**/internal/**"
+            - "!**/internal/{agent,backlog,check,cli,config,finding,fleet,forge,git,index,memory,paths,proc,project,retry,review,run,sandbox,secret,spec,testkit,text,ui}/**"
+          deny:
+            - {pkg: aes/, desc: give the new package a layer in .golangci.yml and docs/architecture.md}
         temporal:
           list-mode: lax
           files: [$all, "!**/internal/fleet/**", "!**/cmd/aes-fleet/**", "!**/internal/testkit/temporalserver/**"]
