@@ -21,12 +21,16 @@ type cleanList struct {
 }
 
 func (a runCommands) cleanCommand() *cobra.Command {
-	return a.reports(&cobra.Command{
+	var force bool
+	cmd := a.reports(&cobra.Command{
 		Use:     "clean [spec]",
-		Short:   "Remove the worktrees and branches of merged runs, and never unmerged work",
-		Example: "  aes clean\n  aes clean cancel-booking",
+		Short:   "Remove the worktrees and branches of merged runs, or abandon a run",
+		Example: "  aes clean\n  aes clean cancel-booking\n  aes clean cancel-booking --force",
 		Args:    cmdline.Takes(0, 1),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, _ []string) error {
+			if force && name == "" {
+				return errors.New("--force abandons one run, so name it: aes clean <spec> --force")
+			}
 			names := []string{name}
 			if name == "" {
 				names = store.In(p).Names()
@@ -34,7 +38,7 @@ func (a runCommands) cleanCommand() *cobra.Command {
 			list := cleanList{Runs: []status.Cleaned{}}
 			var failures error
 			for _, name := range names {
-				result, err := cleanRun(ctx, p, name)
+				result, err := cleanRun(ctx, p, name, force)
 				if err != nil {
 					failures = errors.Join(failures, err)
 				} else {
@@ -55,10 +59,12 @@ func (a runCommands) cleanCommand() *cobra.Command {
 			}))
 		}),
 	})
+	cmd.Flags().BoolVar(&force, "force", false, "abandon the run though it is not merged; all its work is kept under a ref")
+	return cmd
 }
 
 // cleanRun cleans a run under its own settings.
-func cleanRun(ctx context.Context, p *project.Project, name string) (status.Cleaned, error) {
+func cleanRun(ctx context.Context, p *project.Project, name string, abandon bool) (status.Cleaned, error) {
 	origin, err := store.In(p).Origin(ctx, name)
 	if err != nil {
 		return status.Cleaned{}, err
@@ -67,5 +73,5 @@ func cleanRun(ctx context.Context, p *project.Project, name string) (status.Clea
 	if err != nil {
 		return status.Cleaned{}, err
 	}
-	return cleanup.Clean(ctx, origin, name, cfg)
+	return cleanup.Clean(ctx, origin, name, cfg, abandon)
 }

@@ -221,10 +221,15 @@ func (c *Copy) WriteGitFolder(ctx context.Context, head Head) error {
 
 // ScratchCommit makes an unsigned commit that no ref holds, on top of parent unless that is "".
 func (r *Repo) ScratchCommit(ctx context.Context, tree, parent string) (string, error) {
+	return r.KeepingCommit(ctx, "chore: check the work in hand", tree, strings.Fields(parent)...)
+}
+
+// KeepingCommit makes an unsigned commit in aes's own name, on no branch, that holds a tree and its parents together.
+func (r *Repo) KeepingCommit(ctx context.Context, message, tree string, parents ...string) (string, error) {
 	git := r.git()
 	git.env = append(git.env, "GIT_AUTHOR_NAME=aes", "GIT_AUTHOR_EMAIL=aes@localhost", "GIT_COMMITTER_NAME=aes", "GIT_COMMITTER_EMAIL=aes@localhost")
-	args := []string{"commit-tree", "--no-gpg-sign", "-m", "chore: check the work in hand", tree}
-	if parent != "" {
+	args := []string{"commit-tree", "--no-gpg-sign", "-m", message, tree}
+	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
 	return git.text(ctx, args...)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,6 +55,12 @@ func (r *Repo) SetRef(ctx context.Context, ref, id string) error {
 // DeleteBranch deletes a branch, unless it is checked out.
 func (r *Repo) DeleteBranch(ctx context.Context, branch string) error {
 	return r.git().run(ctx, "branch", "--quiet", "-D", branch)
+}
+
+// CheckedOutIn returns the folder of the worktree that has a branch checked out, or "".
+func (r *Repo) CheckedOutIn(ctx context.Context, branch string) (string, error) {
+	dirs, err := r.git().text(ctx, "for-each-ref", "--count=1", "--format=%(worktreepath)", BranchRef(branch))
+	return filepath.FromSlash(dirs), err
 }
 
 // MergeBase returns the best common ancestor of two commits, or "".

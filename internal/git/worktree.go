@@ -222,6 +222,7 @@ type Position struct {
 	Head     string // the commit at HEAD, or ""
 	Tip      string // the commit at the branch, or ""
 	OnBranch bool
+	Detached bool // HEAD is on no branch at all
 }
 
 // Position reads HEAD and the branch.
@@ -240,7 +241,7 @@ func (w *Worktree) Position(ctx context.Context) (Position, error) {
 		return Position{}, err
 	}
 	head, _ := w.git().text(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
-	return Position{Head: head, Tip: tip, OnBranch: branch == w.branch}, nil
+	return Position{Head: head, Tip: tip, OnBranch: branch == w.branch, Detached: branch == ""}, nil
 }
 
 // MoveTo puts the branch at commit and HEAD on the branch. Files stay as they are.
@@ -252,6 +253,11 @@ func (w *Worktree) MoveTo(ctx context.Context, commit string) error {
 		return err
 	}
 	return w.git().run(ctx, "read-tree", "--reset", commit)
+}
+
+// LeaveBranch detaches HEAD at the commit that it is on. Files stay as they are.
+func (w *Worktree) LeaveBranch(ctx context.Context, commit string) error {
+	return w.git().run(ctx, "update-ref", "--no-deref", "HEAD", commit)
 }
 
 // Detach makes a worktree that has no branch hold exactly a commit, and what git ignores.

@@ -14,6 +14,9 @@ import (
 
 // makeCommit makes a planned commit. If it does not stand, the refusal is returned.
 func (r *Run) makeCommit(ctx context.Context, plan commit.Plan) (*event.CommitRefused, error) {
+	if err := r.Worktree.TakeBranch(ctx); err != nil {
+		return nil, err
+	}
 	if err := r.log.recordResult(r.Commits.Start(ctx, plan)); err != nil {
 		return nil, err
 	}

@@ -58,6 +58,11 @@ func (r *Run) step(ctx context.Context) error {
 	if action.Unit != nil {
 		r.unitInHand = action.Unit.Key
 	}
+	if action.Verb.NeedsBranch() {
+		if err := r.Worktree.TakeBranch(ctx); err != nil {
+			return err
+		}
+	}
 	r.agents.beginStep()
 	err = r.do(ctx, action)
 	limit := r.agents.rateLimit.Load()

@@ -32,7 +32,7 @@ func (r *Run) createWorktree(ctx context.Context) error {
 // ensureWorktree brings back the worktree of a finished run that needs it after all.
 func (r *Run) ensureWorktree(ctx context.Context) error {
 	if r.Worktree.Exists() {
-		return nil
+		return r.Worktree.TakeBranch(ctx)
 	}
 	return r.createWorktree(ctx)
 }

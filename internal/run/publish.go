@@ -37,7 +37,7 @@ func (r *Run) publish(ctx context.Context, phase string) error {
 	if err == nil && now.RemoteName != "" {
 		err = r.offer(ctx, now, proposal, &offer)
 	}
-	if err != nil || r.History.Head != offer.Head {
+	if err != nil || r.History.Head != offer.Head || r.History.OpenFeedback() != nil {
 		return err
 	}
 	if offer.Withheld != "" {
@@ -72,7 +72,7 @@ func (r *Run) offer(ctx context.Context, now base.State, proposal forge.Proposal
 			return r.takePushed(ctx, theirs)
 		}
 		r.Worktree.Close() // a person may edit it during a long push
-		if err := r.log.recordResult(r.Pull.Push(ctx, offer.Phase, now.PushRemote, theirs)); err != nil {
+		if err := r.log.recordResult(r.Pull.Push(ctx, offer.Phase, now.PushRemote, theirs)); err != nil || r.History.OpenFeedback() != nil {
 			return err
 		}
 	}

@@ -76,6 +76,9 @@ func (r *Run) End(ctx context.Context, stop *status.Stop, err error) (status.Sta
 	if stop.State == status.Done && r.drainInbox() == nil && len(r.History.UnreadNotes) > 0 {
 		r.log.tell("no author was called after this note: %s", strings.Join(r.History.UnreadNotes, "; "))
 	}
+	if stop.State == status.Done {
+		err = errors.Join(err, r.Worktree.Release(context.WithoutCancel(ctx)))
+	}
 	err = errors.Join(err, r.log.record(event.Stopped{
 		Phase:     cmp.Or(stop.Phase, r.History.Phase),
 		Unit:      stop.Unit,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,10 +37,25 @@ func Log(w io.Writer, r journal.Record) {
 		fmt.Fprintln(w, indent(list.String(), "    "))
 	}
 	if r.Type != journal.Stop {
-		for _, f := range r.Findings {
+		for _, f := range Faults(r) {
 			fmt.Fprintln(w, indent(Finding(f), "    "))
 		}
 	}
+}
+
+// Faults returns a record's findings as a person is to see them. Those of a commit are
+// instructions for the next agent, and so is the fix of one that sends a document back.
+func Faults(r journal.Record) []finding.Finding {
+	if r.Type == journal.Commit || r.Type == journal.CommitStart {
+		return nil
+	}
+	faults := slices.Clone(r.Findings)
+	if r.Outcome == journal.Proposed {
+		for i := range faults {
+			faults[i].Fix = ""
+		}
+	}
+	return faults
 }
 
 // Event describes a record as Log does, or is empty. The caller makes it safe to show.
@@ -104,6 +120,9 @@ func Step(r journal.Record) string {
 	case journal.Commit:
 		if r.By != "" {
 			return fmt.Sprintf("took over %.8s %s", r.Head, r.Title)
+		}
+		if len(r.Reopens) > 0 {
+			return fmt.Sprintf("committed %.8s %s; the %s will be revised to follow it", r.Head, r.Title, strings.Join(r.Reopens, " and the "))
 		}
 		return fmt.Sprintf("committed %.8s %s", r.Head, r.Title)
 	case journal.Refused:

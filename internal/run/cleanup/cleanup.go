@@ -1,4 +1,4 @@
-// Package cleanup removes what a finished run has left, and never work that its base lacks.
+// Package cleanup removes what a finished or abandoned run has left, and loses no work.
 package cleanup
 
 import (
@@ -15,6 +15,7 @@ import (
 	"aes/internal/check/cleancopy"
 	"aes/internal/config"
 	"aes/internal/git"
+	"aes/internal/proc"
 	"aes/internal/project"
 	"aes/internal/run/history"
 	"aes/internal/run/journal"
@@ -29,8 +30,9 @@ import (
 const ignoredDir = "ignored"
 
 // Clean removes a run's worktree and branch if its base holds all of its work, and
-// archives its journal. Attempts stay under refs/aes/.
-func Clean(ctx context.Context, p *project.Project, name string, cfg *config.Config) (status.Cleaned, error) {
+// archives its journal. Attempts stay under refs/aes/. With abandon it also
+// removes a run whose work is not merged, and keeps all of that under one ref.
+func Clean(ctx context.Context, p *project.Project, name string, cfg *config.Config, abandon bool) (status.Cleaned, error) {
 	result := status.Cleaned{Spec: name}
 	runs := store.In(p)
 	dir := runs.Dir(name)
@@ -38,7 +40,9 @@ func Clean(ctx context.Context, p *project.Project, name string, cfg *config.Con
 		return result, runs.NoRunError(name)
 	}
 	lock, records, err := journal.Open(string(dir))
-	if errors.Is(err, journal.ErrLocked) {
+	if errors.Is(err, journal.ErrLocked) && abandon {
+		return result, fmt.Errorf("%s is running: end it first with `aes stop %s`", name, name)
+	} else if errors.Is(err, journal.ErrLocked) {
 		result.Reason = "it is running"
 		return result, nil
 	} else if err != nil {
@@ -49,7 +53,12 @@ func Clean(ctx context.Context, p *project.Project, name string, cfg *config.Con
 	h := history.Fold(records)
 	work := worktree.New(p, name, runs.Branch(ctx, name, h, nil), h, nil)
 	defer work.Close()
-	result.Reason, err = whyKeep(ctx, work, cfg)
+	if abandon {
+		proc.Sweep(string(dir)) // what a killed run left running could still write
+		result.Ref, err = keepAll(ctx, work)
+	} else {
+		result.Reason, err = whyKeep(ctx, work, cfg)
+	}
 	if result.Reason != "" || err != nil {
 		return result, err
 	}
@@ -67,6 +76,9 @@ func Clean(ctx context.Context, p *project.Project, name string, cfg *config.Con
 	}
 	result.Removed = true
 	result.Reason = "it holds no unmerged work"
+	if abandon {
+		result.Reason = abandoned(work, result.Ref)
+	}
 	if len(ignored) > 0 {
 		result.Kept = filepath.Join(archive, ignoredDir)
 		result.Reason += fmt.Sprintf("; the files that git ignores (%s) are kept in %s", text.Few(ignored), result.Kept)
@@ -129,7 +141,16 @@ func whyKeep(ctx context.Context, work *worktree.Worktree, cfg *config.Config) (
 			return fmt.Sprintf("%s is not merged into %s (if it was merged on the remote, fetch first)", work.Branch, h.Branch.Base), err
 		}
 	}
-	return "", nil
+	return inUse(ctx, work)
+}
+
+// inUse says where the branch is checked out, and so cannot be deleted, or returns "".
+func inUse(ctx context.Context, work *worktree.Worktree) (string, error) {
+	dir, err := work.Holder(ctx)
+	if dir == "" {
+		return "", err
+	}
+	return fmt.Sprintf("%s is checked out in %s: leave it first with `%s`", work.Branch, dir, work.SwitchAway(dir)), nil
 }
 
 // uncommitted returns the commit that a worktree is at, and says if it holds work that this commit lacks.

@@ -14,6 +14,7 @@ import (
 	"aes/internal/run/unit"
 	"aes/internal/spec"
 	"aes/internal/spec/folder"
+	"aes/internal/text"
 )
 
 const (
@@ -59,13 +60,15 @@ func (c *Committer) baseStyle() convention.Style {
 	}
 	style := convention.Learn(recentMessages(c.Repo, c.History.BaseCommit))
 	style.Template = c.Config.Git.CommitTemplate
-	if tree, err := c.Repo.TreeAt(c.History.BaseCommit); err == nil { // before the branch is begun there is no base
-		style = style.WithCommitlint(tree.Read)
-		c.style = &style
-	}
 	if strings.Contains(style.Template, "{type}") {
 		style.Prefix = convention.TypePrefix
 	}
+	tree, err := c.Repo.TreeAt(c.History.BaseCommit)
+	if err != nil { // before the branch is begun there is no base
+		return style
+	}
+	style = style.WithCommitlint(tree.Read)
+	c.style = &style
 	return style
 }
 
@@ -133,10 +136,23 @@ func (c *Committer) unitDraft(u *unit.Unit, kind, title string) convention.Draft
 	}
 	draft.Body = draft.Subject + "\n\n" + draft.Body
 	draft.Subject = c.Phrases().Say("Work on %s", c.Name)
-	if i := slices.IndexFunc(subjects, func(s string) bool { return spec.Language(s) == "en" }); i >= 0 {
+	i := slices.IndexFunc(subjects, func(s string) bool { return spec.Language(s) == "en" })
+	if i >= 0 {
 		draft.Subject = subjects[i]
 	}
 	return draft
+}
+
+// wholeTitle restores a task's title that quotes the start of the run's description, as a bug's does.
+func (c *Committer) wholeTitle(title string) string {
+	heading, _, _ := strings.Cut(c.History.Description, "\n")
+	heading = text.Line(strings.Trim(heading, "# "), 0)
+	verb, start, _ := strings.Cut(title, `"`)
+	start, isCut := strings.CutSuffix(start, `…"`)
+	if !isCut || !strings.HasPrefix(heading, start) {
+		return title
+	}
+	return verb + `"` + heading + `"`
 }
 
 func mergeDraft(title string) convention.Draft {

@@ -66,7 +66,7 @@ func (c *Committer) ForUnit(ctx context.Context, u *unit.Unit) (Plan, error) {
 		}
 		tasks := slices.DeleteFunc(slices.Clone(list.Tasks), func(t spec.Task) bool { return !slices.Contains(plan.Tasks, t.Ref) })
 		plan.Write[docs.Path(folder.Tasks)] = spec.Tick(docs.Read(folder.Tasks), tasks)
-		c.word(ctx, &plan, c.unitDraft(u, TypeOf(u), u.Title))
+		c.word(ctx, &plan, c.unitDraft(u, TypeOf(u), c.wholeTitle(u.Title)))
 	case u.Kind == unit.Branch:
 		c.word(ctx, &plan, c.unitDraft(u, "fix", c.Phrases().Say("Address the review of %s", c.Name)))
 	case u.Merges != "":

@@ -151,7 +151,8 @@ func (s Style) fit(d Draft) (h header, whole string) {
 	h.kind = s.typeFor(h.kind, d.Kind, "chore")
 	h.scope = s.scopeFor(h.scope)
 	h.subject = cmp.Or(trimEnd(h.subject), s.Spec)
-	if bug := quotedBug.FindStringSubmatch(h.subject); bug != nil && s.Prefix == TypePrefix {
+	bug := quotedBug.FindStringSubmatch(h.subject)
+	if bug != nil && s.Prefix == TypePrefix {
 		h.subject = trimEnd(bug[1])
 	}
 	if startsWithIssue.MatchString(h.subject) { // after "fix: ", it would close the issue

@@ -21,6 +21,8 @@ const (
 	IgnoredSpecUnit = "publishing"
 	// PushUnit is the question whether unpushed commits that seem to hold a secret may be pushed.
 	PushUnit = "the push"
+	// PushHookPrefix starts the name of the feedback that a pre-push hook gave.
+	PushHookPrefix = "pre-push "
 	// WholeRun is the subject of the reflection that follows the work on the code.
 	WholeRun = "the run"
 )

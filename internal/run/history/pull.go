@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"aes/internal/finding"
@@ -31,6 +32,8 @@ type PullRequest struct {
 	CheckRepairs int
 	// FindingRounds counts the commits on which review bots found something, since a person last answered.
 	FindingRounds int
+	// RefusedPushes are the commits whose refusal by a pre-push hook went to an author, since the last push or answer.
+	RefusedPushes []string
 
 	doneWaiting    bool // this session waits no longer
 	stoppedToSleep bool // the last session ended only to wait
@@ -125,6 +128,7 @@ func (h *History) applyToPull(e event.Event) {
 		h.stoppedToSleep = e.State == status.Waiting
 	case event.Pushed:
 		h.Pushed = e.Head
+		h.RefusedPushes = nil
 	case event.Published:
 		h.Published = e
 		h.Offered = true
@@ -136,6 +140,7 @@ func (h *History) applyToPull(e event.Event) {
 	case event.Watched:
 		h.watched(e)
 	case event.Answered:
+		h.RefusedPushes = nil
 		h.reopenFeedback()
 	default:
 		h.applyToFeedback(e)
@@ -163,6 +168,10 @@ func (h *History) applyToFeedback(e event.Event) {
 		}
 		if item.isFinding() && e.Remark.Refutation != "" {
 			item.Outcome = FeedbackRefuted
+		}
+		if strings.HasPrefix(e.Unit, PushHookPrefix) {
+			h.RefusedPushes = append(h.RefusedPushes, e.Head)
+			item.Replied = true // the pull request never saw it
 		}
 		h.Feedback = append(h.Feedback, item)
 		h.Watched = event.Watched{}

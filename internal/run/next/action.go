@@ -85,3 +85,7 @@ func (a Action) String() string {
 	}
 	return string(a.Verb)
 }
+
+// NeedsBranch reports whether the worktree must have the branch checked out. The other
+// actions take it up only if they come to change it, so the user may keep it meanwhile.
+func (v Verb) NeedsBranch() bool { return v != Publish && v != Watch && v != Reply }

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"aes/internal/finding"
 	"aes/internal/git"
 	"aes/internal/run/event"
+	"aes/internal/run/history"
 	"aes/internal/run/status"
 	"aes/internal/text"
 )
@@ -42,14 +45,51 @@ func (p *Publisher) remoteHead(ctx context.Context, remote string) (string, erro
 }
 
 // Push runs the pre-push hook, and moves the remote's branch from the commit old to the run's head.
-func (p *Publisher) Push(ctx context.Context, phase, remote, old string) (event.Pushed, error) {
+// If the hook refuses, the event is the feedback that takes its output to an author, or the error is a Stop.
+func (p *Publisher) Push(ctx context.Context, phase, remote, old string) (event.Event, error) {
 	refusal, err := p.Commits.BeforePush(ctx, remote, old)
 	if refusal != nil {
-		err = refusal
-	} else if err == nil {
+		return p.refusedPush(phase, refusal)
+	}
+	if err == nil {
 		err = p.Repo.Remotes().Push(ctx, remote, p.Branch, p.History.Head, old)
 	}
 	return event.Pushed{Phase: phase, Head: p.History.Head, Remote: remote}, err
+}
+
+// refusedPush returns the feedback for a pre-push hook's refusal. Its error is a Stop if the hook
+// cannot run, if an author has left the branch as it was, or if limits.attempts fixes have not helped.
+func (p *Publisher) refusedPush(phase string, refusal *git.HookError) (event.Event, error) {
+	h := p.History
+	fault := finding.Fault("hooks", "the pre-push hook refused the push", refusal.Output)
+	stop := &status.Stop{
+		State:    status.Blocked,
+		Phase:    phase,
+		Reason:   "the pre-push hook refuses the branch, and no attempt has changed that",
+		Next:     p.Hints.Then("mend the cause, or have the agent try again with: " + p.Hints.Answer("…")),
+		Findings: []finding.Finding{fault},
+	}
+	if refusal.Lacks != "" {
+		stop.Reason = "the pre-push hook cannot run. " + refusal.Lacks
+		stop.Next = p.Hints.Then("mend that")
+		return nil, stop
+	}
+	if slices.Contains(h.RefusedPushes, h.Head) || len(h.RefusedPushes) >= p.Config.Limits.Attempts {
+		return nil, stop
+	}
+	n := 1
+	for h.FeedbackFor(fmt.Sprint(history.PushHookPrefix, n)) != nil {
+		n++
+	}
+	return event.FeedbackRaised{
+		Unit:     fmt.Sprint(history.PushHookPrefix, n),
+		Head:     h.Head,
+		Title:    p.Commits.Phrases().Say("Make the check %s pass", "pre-push"),
+		Findings: stop.Findings,
+		Task: "The repository's pre-push hook refused this branch, with the output below. Remove the cause, and leave the hook as it is. " +
+			"If the cause is not in the repository's files, the task is done by changing nothing.\n\n" +
+			text.Fence(text.Excerpt([]byte(refusal.Output), maxFeedback), "log"),
+	}, nil
 }
 
 // TakePushed brings into the worktree what people have pushed to the branch.

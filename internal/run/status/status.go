@@ -113,4 +113,6 @@ type Cleaned struct {
 	Reason  string `json:"reason"`
 	// Kept is the folder that holds the worktree's ignored files, if it had the only copy of any.
 	Kept string `json:"kept"`
+	// Ref holds all the work of a run that was abandoned.
+	Ref string `json:"ref"`
 }

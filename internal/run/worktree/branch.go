@@ -67,12 +67,8 @@ type Move struct {
 
 // Moved says whether someone else has moved the branch. If nobody has, the Stop is nil.
 func (w *Worktree) Moved(ctx context.Context, hints status.Hints) (Move, error) {
-	work, err := w.Git(ctx)
-	if err != nil {
-		return Move{}, err
-	}
 	head := w.History.Head
-	at, err := work.Position(ctx)
+	at, err := w.position(ctx)
 	if err != nil || at.OnBranch && at.Tip == head {
 		return Move{}, err
 	}
@@ -88,9 +84,13 @@ func (w *Worktree) Moved(ctx context.Context, hints status.Hints) (Move, error) 
 		return Move{}, err
 	}
 	was, _ := w.Repo.Commit(head) // git may have pruned it since
+	goBack := fmt.Sprintf("git -C %q reset --keep %s", w.Dir(), git.Short(head))
+	if at.Head != at.Tip { // it was moved outside the worktree, which had let go of it
+		goBack = fmt.Sprintf("git switch -C %s %s", w.Branch, git.Short(head))
+	}
 	return Move{OnBranch: true, SameFiles: now.Tree == was.Tree, Stop: &status.Stop{
 		State:  status.Blocked,
 		Reason: fmt.Sprintf("someone else moved %s from %s to %s", w.Branch, git.Short(head), git.Short(at.Tip)),
-		Next:   fmt.Sprintf("build on it with: %s --accept-head; or go back with: git -C %q reset --keep %s", hints.Run(), w.Dir(), git.Short(head)),
+		Next:   fmt.Sprintf("build on it with: %s --accept-head; or go back with: %s", hints.Run(), goBack),
 	}}, nil
 }

@@ -55,6 +55,9 @@ func (w *Worktree) Create(ctx context.Context, dir string, hints status.Hints) (
 	if err != nil {
 		return event.WorktreePlaced{}, err
 	}
+	if err := w.requireFreeBranch(ctx); err != nil {
+		return event.WorktreePlaced{}, err
+	}
 	gitDir, err := w.Repo.Worktrees().Add(ctx, dir, w.Branch)
 	if err != nil {
 		return event.WorktreePlaced{}, err

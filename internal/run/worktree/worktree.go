@@ -103,8 +103,11 @@ func (w *Worktree) Rescan(ctx context.Context) (string, error) {
 	return w.Snapshot(ctx)
 }
 
-// Edit has do change the worktree.
+// Edit has do change the worktree, which first takes up the branch if it had let go of it.
 func (w *Worktree) Edit(ctx context.Context, do func(*git.Worktree) error) error {
+	if err := w.TakeBranch(ctx); err != nil {
+		return err
+	}
 	work, err := w.Git(ctx)
 	if err != nil {
 		return err

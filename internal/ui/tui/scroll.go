@@ -27,7 +27,7 @@ func (p palette) step(width int, r journal.Record) []string {
 	if words == "" {
 		return nil
 	}
-	blockers := finding.Blockers(r.Findings)
+	blockers := finding.Blockers(ui.Faults(r))
 	mark := p.paint(faint, "·")
 	tone := faint
 	switch {

@@ -98,7 +98,7 @@ func timeline(records []journal.Record) []event {
 	for id, r := range records {
 		e := event{
 			ID: id, Time: r.Time, Type: r.Type, Unit: r.Unit, Text: ui.Event(r), Seconds: r.Seconds,
-			Findings: r.Findings, Failed: len(finding.Blockers(r.Findings)) > 0,
+			Findings: ui.Faults(r), Failed: len(finding.Blockers(ui.Faults(r))) > 0,
 		}
 		for _, check := range r.Checks {
 			e.Seconds += check.Duration.Seconds()
