@@ -31,7 +31,12 @@ var (
 // defuseSubject returns a subject as one line that no program acts on.
 func (s Style) defuseSubject(subject string) string {
 	line := text.Line(strings.ReplaceAll(secret.Redact(subject), "**", ""), 0)
-	return s.defuse(autosquash.ReplaceAllString(line, ""))
+	line = autosquash.ReplaceAllString(line, "")
+	typed := typePrefix.FindStringSubmatch(line)
+	if typed == nil || usualType(typed[1]) == "" {
+		return s.defuse(line)
+	}
+	return s.defuse(typed[0]) + s.defuse(line[len(typed[0]):]) // the type "fix" stays, whatever follows it
 }
 
 // defuseBody returns a body without its trailers, and with nothing else that a program acts on.
