@@ -270,7 +270,7 @@ func (l *Local) Remove(ctx context.Context, spec string) error {
 	if _, err := repo.Remotes().Fetch(ctx, found.Base, git.BranchRef(h.Branch.Base)); err != nil {
 		return err
 	}
-	cleaned, err := cleanup.Clean(ctx, l.Project, spec, l.Config)
+	cleaned, err := cleanup.Clean(ctx, l.Project, spec, l.Config, false)
 	if err == nil && !cleaned.Removed {
 		err = errors.New(cleaned.Reason)
 	}
