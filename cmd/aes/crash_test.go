@@ -40,6 +40,11 @@ func TestCrashAtEveryAppend(t *testing.T) {
 	if err != nil || failpoints != 2*len(records) {
 		t.Fatalf("the run passed %q failpoints, want two for each of its %d records", count, len(records))
 	}
+	for _, kind := range []journal.Type{journal.Probed, journal.Tested, journal.Replayed, journal.Ruled} {
+		if !slices.ContainsFunc(records, func(r journal.Record) bool { return r.Type == kind }) {
+			t.Errorf("the run has no %s record to crash at", kind)
+		}
+	}
 	want := clean.result()
 	if t.Failed() {
 		return

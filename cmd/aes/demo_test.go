@@ -32,12 +32,17 @@ func TestDemo(t *testing.T) {
 	u.env = append(u.env, "GOCACHE="+strings.TrimSpace(string(cache)), "GOPROXY=off", "GOTOOLCHAIN=local")
 
 	out := u.aes("demo")
-	for _, want := range []string{"a script, not a model", `"test" failed`, "Anyone can cancel anyone's booking"} {
+	for _, want := range []string{"a script, not a model", `"test" failed`, "Anyone can cancel anyone's booking", "the fix passes 1 of 1 probe", "passed 6 of 6 scenarios"} {
 		if !strings.Contains(out.stderr, want) {
 			t.Errorf("the progress lacks %q:\n%s", want, out.stderr)
 		}
 	}
 	wantSections(t, out.stdout)
+	for _, want := range []string{`DELETE /api/bookings/1 as "bob": 403`, "No scenario tries these criteria: 2.5"} {
+		if !strings.Contains(out.stdout, want) {
+			t.Errorf("the pull request lacks %q:\n%s", want, out.stdout)
+		}
+	}
 
 	hint := regexp.MustCompile(`git -C (.+) log -p (\S+)`).FindStringSubmatch(out.stdout)
 	if hint == nil {

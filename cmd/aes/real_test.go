@@ -95,6 +95,8 @@ func scriptedModel(t *testing.T, cli agentcli.CLI) modelserver.Script {
 		switch {
 		case strings.Contains(role, "learner"):
 			return cli.Answer(`{"lessons": []}`)
+		case strings.Contains(role, "tester"):
+			return cli.Answer(`{"scenarios": [{"criterion": "1.1", "title": "A greeting", "probe": {"run": "grep Hello messages/arrive.txt", "shows": "No such file"}}]}`)
 		case strings.Contains(role, "evaluator"):
 			return cli.Answer(`{"verdicts": []}`)
 		case strings.Contains(role, "reviewer") && rudeLineAdded.MatchString(req.Prompt):

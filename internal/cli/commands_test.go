@@ -45,13 +45,14 @@ func command(usage string, do func(*testscript.TestScript, []string)) func(*test
 // project commits a repository in $WORK/repo and enters it. Its check fails while
 // a file named broken exists, and its spec "f" has that many tasks; with 0 there
 // is no spec. A script's own files under repo/ take the place of the fixture's.
+// It skips the tester, whom a script brings back with `config skip []`.
 func project(ts *testscript.TestScript, args []string) {
 	count, err := strconv.Atoi(args[0])
 	ts.Check(err)
 	files := map[string]string{
 		"app.txt":  "the first line\nthe second line\n",
 		"check.sh": "if [ -e broken ]; then cat broken; exit 1; fi\n",
-		".aes/config.yaml": fmt.Sprintf("agents: {default: {command: [sh, %q]}}\nchecks: [{name: test, run: sh check.sh}]\nreview: {branch: [rules]}\nsandbox: {writable: [%q]}\n",
+		".aes/config.yaml": fmt.Sprintf("agents: {default: {command: [sh, %q]}}\nchecks: [{name: test, run: sh check.sh}]\nreview: {branch: [rules]}\nskip: [acceptance]\nsandbox: {writable: [%q]}\n",
 			ts.Getenv("AGENT"), ts.Getenv("LOG")),
 	}
 	if count > 0 {

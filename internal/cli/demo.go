@@ -59,6 +59,7 @@ func (a runCommands) demo(ctx context.Context) error {
 	box := sandbox.New(cfg.Sandbox, p)
 	if !box.Confines() || box.Question() != "" {
 		cfg.Sandbox.Mode = "off" // the agent and its code are aes's own, so there is nothing to ask
+		cfg.Review.Probes = "always"
 	}
 
 	fmt.Fprintf(a.Stderr, "A meeting-room booking app is in %s.\n", dir)

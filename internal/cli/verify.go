@@ -19,6 +19,8 @@ import (
 	"aes/internal/config"
 	"aes/internal/project"
 	"aes/internal/review"
+	"aes/internal/run/acceptance"
+	"aes/internal/run/status"
 	"aes/internal/text"
 )
 
@@ -27,32 +29,37 @@ type verification struct {
 	Verdict string `json:"verdict"` // passed, nothing-ran, needs-approval or failed
 	Base    string `json:"base"`
 	checklist.Checklist
-	Checks          []check.Result   `json:"checks"`
-	ChangedByChecks []string         `json:"changed_by_checks"`
-	OldTests        oldtests.Report  `json:"old_tests"`
-	Requests        []policy.Request `json:"requests"`
-	Gaps            []string         `json:"gaps"`
+	Checks          []check.Result    `json:"checks"`
+	ChangedByChecks []string          `json:"changed_by_checks"`
+	OldTests        oldtests.Report   `json:"old_tests"`
+	Requests        []policy.Request  `json:"requests"`
+	Gaps            []string          `json:"gaps"`
+	Scenarios       []status.Scenario `json:"scenarios"`
 
-	policy *policy.Policy
+	policy            *policy.Policy
+	outdatedScenarios bool
 }
 
 func (a reviewCommands) verifyCommand() *cobra.Command {
 	var scope review.Scope
+	var spec string
 	cmd := &cobra.Command{
-		Use:   "verify [--base REF]",
+		Use:   "verify [--base REF] [--spec NAME]",
 		Short: "Run the project's checks and the policy on your own change",
 		Long: `Run the project's checks and the policy on your own change, and print the
 checklist with its evidence. The change is all since the base branch,
 uncommitted and untracked files included. The checks run in a clean copy of
 that, so files that git ignores cannot make them pass. No agent is called.
+With --spec, the scenarios that a tester wrote in that spec's run are replayed too.
 
-Exit codes: 0 passed, 1 a check failed or the policy refuses the change,
+Exit codes: 0 passed, 1 a check or a scenario failed or the policy refuses the change,
 2 aes could not do its job, 3 only approvals are needed.`,
 		Example: `  aes verify
-  aes verify --base origin/main --json`,
+  aes verify --base origin/main --json
+  aes verify --spec login`,
 		Args: cmdline.Takes(0, 0),
 		RunE: inCheckout(func(ctx context.Context, p *project.Project, _ []string) error {
-			v, err := a.verify(ctx, p, scope)
+			v, err := a.verify(ctx, p, scope, spec)
 			if err != nil {
 				return err
 			}
@@ -63,10 +70,18 @@ Exit codes: 0 passed, 1 a check failed or the policy refuses the change,
 		}),
 	}
 	cmd.Flags().StringVar(&scope.Base, "base", "", "verify all from the merge base with this `ref` to the working tree")
+	cmd.Flags().StringVar(&spec, "spec", "", "also replay the scenarios of the spec with this `name`")
 	return a.reports(a.trusts(cmd))
 }
 
-func (a reviewCommands) verify(ctx context.Context, p *project.Project, scope review.Scope) (v verification, err error) {
+func (a reviewCommands) verify(ctx context.Context, p *project.Project, scope review.Scope, spec string) (v verification, err error) {
+	var scenarios *acceptance.Stored
+	if spec != "" {
+		scenarios, err = loadScenarios(p, spec)
+	}
+	if err != nil {
+		return v, err
+	}
 	cfg, err := a.config(ctx, p, true)
 	if err != nil {
 		return v, err
@@ -131,7 +146,11 @@ func (a reviewCommands) verify(ctx context.Context, p *project.Project, scope re
 	if len(v.ChangedByChecks) > 0 {
 		v.Gaps = append(v.Gaps, "the checks changed "+strings.Join(v.ChangedByChecks, ", "))
 	}
-	return v, nil
+	v.Scenarios = []status.Scenario{}
+	if scenarios != nil {
+		err = v.replayScenarios(ctx, scenarios, cfg, clean, in.Subject)
+	}
+	return v, err
 }
 
 // verifyChecks runs the checks on the change, and returns the files that they edit. The base is
@@ -208,6 +227,7 @@ func writeVerification(w io.Writer, v verification) {
 			fmt.Fprintf(w, "\n%s\n%s\n", text.Line(result.Finding().Title, 0), text.Terminal(check.KeyLines(result.Output, 30)))
 		}
 	}
+	writeScenarios(w, v)
 	for _, request := range v.Requests {
 		fmt.Fprintf(w, "\n%s\n", strings.TrimSpace(v.policy.Format(request)))
 	}

@@ -18,7 +18,7 @@ type Config struct {
 	Setup    string           `yaml:"setup"`    // a shell command that installs what the checks need, in the [clean copy](checks.md#the-clean-copy) and the worktree; [detected](detection.md) if left out
 	Carry    []string         `yaml:"carry"`    // globs of ignored or untracked files to copy into the worktree and the clean copy
 	Workflow string           `yaml:"workflow"` // the [workflow](workflows.md) of a new run: `full`, `quick`, `bugfix` or your own
-	Skip     []string         `yaml:"skip"`     // optional phases to switch off: `validate-gap`, `validate-design`
+	Skip     []string         `yaml:"skip"`     // optional phases to switch off: `validate-gap`, `validate-design`, `acceptance`
 	Gates    []string         `yaml:"gates"`    // documents that you [approve](policy.md): `requirements`, `design`, `tasks`
 	Tasks    Tasks            `yaml:"tasks"`
 	Review   Review           `yaml:"review"`

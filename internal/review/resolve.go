@@ -48,6 +48,11 @@ func Lookup(p *project.Project, id string) (Sighting, error) {
 	return seen, nil
 }
 
+// Remember lets [Lookup] find findings that no review reported, on the change from base to tree.
+func Remember(p *project.Project, findings []finding.Finding, base, tree string) error {
+	return storeOf(p).remember(findings, base, tree)
+}
+
 // Resolve records a person's decision on a finding, in place of any earlier one.
 func Resolve(p *project.Project, seen Sighting, r Resolution) error {
 	f := seen.Finding

@@ -112,6 +112,8 @@ func (r *Run) do(ctx context.Context, a next.Action) error {
 	case next.RunCommand:
 		r.unitInHand = a.Command.Unit
 		return r.log.recordResult(r.Verify.Command(ctx, a.Stage, *a.Command))
+	case next.Test:
+		return r.log.recordResult(r.Acceptance.Test(ctx, r.agents.forUnit(a.Stage.Name), a.Stage, u))
 	case next.Reflect:
 		return r.log.recordResult(r.Learner.Reflect(ctx, r.agents.forUnit(a.Stage.Name), a.Stage, a.Reflection, r.Specs.Latest()))
 	case next.CommitLessons:
@@ -137,6 +139,12 @@ func (r *Run) do(ctx context.Context, a next.Action) error {
 		return r.verify(ctx, u)
 	case next.CheckPolicy:
 		return r.log.recordResult(r.Judge.CheckPolicy(ctx, u))
+	case next.RunProbes:
+		return r.log.recordResult(r.Acceptance.Probe(ctx, u))
+	case next.Replay:
+		return r.log.recordResult(r.Acceptance.Replay(ctx, u))
+	case next.Rule:
+		return r.log.recordResult(r.Acceptance.Rule(ctx, r.agents.forUnit(u.Key), u))
 	case next.Review:
 		return r.log.recordResult(r.Judge.Review(ctx, r.agents.forUnit(u.Key), u))
 	case next.Heal:

@@ -19,6 +19,9 @@ type Requirement struct {
 	delta string // ADDED, MODIFIED, REMOVED or RENAMED
 }
 
+// Removed reports whether a change takes the requirement away.
+func (r Requirement) Removed() bool { return r.delta == "REMOVED" }
+
 // Criterion is one acceptance criterion of a requirement.
 type Criterion struct {
 	ID   string // "1.2"

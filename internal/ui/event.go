@@ -104,6 +104,8 @@ func Step(r journal.Record) string {
 		return "compared the requirements with the codebase"
 	case journal.Verified:
 		return verified(r)
+	case journal.Probed, journal.Tested, journal.Replayed, journal.Ruled:
+		return tried(r)
 	case journal.Ran:
 		if len(r.Findings) > 0 {
 			return headlines(r.Findings)

@@ -82,8 +82,9 @@ type Data struct {
 	Facts []string
 
 	// For the evaluator, and for a reviewer that answers it.
-	Cases  []Case
-	MayRun bool // it works in a throw-away copy, and hands back probes
+	Cases       []Case
+	MayRun      bool // it works in a throw-away copy, and hands back probes
+	OfScenarios bool // the findings are failures of a tester's scenarios
 }
 
 // PullRequest is what a reviewer needs to write a pull request's title and summary.

@@ -26,11 +26,11 @@ Extend both packages. Removing must update both of the store's maps.`
 // keeps no state: the variables and the files that it sees decide the answer,
 // so an interrupted demo can be run again.
 func Agent(getenv func(string) string, stdin io.Reader, stdout io.Writer) error {
-	// A script has no use for the prompt, but its sender expects a reader.
-	if _, err := io.Copy(io.Discard, stdin); err != nil {
+	prompt, err := io.ReadAll(stdin)
+	if err != nil {
 		return fmt.Errorf("scripted agent: read the prompt: %w", err)
 	}
-	reply, err := answer(getenv)
+	reply, err := answer(getenv, string(prompt))
 	usage := getenv("AES_USAGE")
 	if err == nil && usage != "" {
 		err = os.WriteFile(usage, []byte(`{"input_tokens": 0, "output_tokens": 0, "cost_usd": 0}`), 0o600)
@@ -42,7 +42,7 @@ func Agent(getenv func(string) string, stdin io.Reader, stdout io.Writer) error 
 	return err
 }
 
-func answer(getenv func(string) string) (string, error) {
+func answer(getenv func(string) string, prompt string) (string, error) {
 	role := getenv("AES_ROLE")
 	phase := getenv("AES_PHASE")
 	switch {
@@ -51,11 +51,13 @@ func answer(getenv func(string) string) (string, error) {
 	case role == "reviewer":
 		return review(phase, getenv("AES_TASKS"))
 	case role == "evaluator":
-		return `{"verdicts": []}`, nil
+		return evaluate(prompt)
 	case role == "learner":
 		return reflection(), nil
 	case !inDemoApp():
 		return "", errors.New("this folder is not the demo's app; run aes demo")
+	case role == "tester":
+		return scenarios()
 	case role == "planner":
 		return plan(phase, getenv("AES_SPEC_DIR"))
 	case role == "implementer":
@@ -129,6 +131,7 @@ type verdict struct {
 	Findings  []finding `json:"findings"`
 	Summary   string    `json:"summary"`
 	Satisfied bool      `json:"satisfied,omitempty"`
+	Size      string    `json:"size,omitempty"`
 }
 
 type finding struct {
@@ -147,6 +150,9 @@ type finding struct {
 
 func review(phase, tasks string) (string, error) {
 	v := verdict{Findings: []finding{}, Summary: "The scripted reviewer has no objection."}
+	if phase == "validate-prerequisites" {
+		v.Size = "feature"
+	}
 	if phase == "validate-impl" {
 		if f, found := ownerIgnored(); found {
 			v.Findings = append(v.Findings, f)

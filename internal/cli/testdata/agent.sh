@@ -8,6 +8,7 @@ usual() {
 	case $AES_ROLE:$AES_PHASE in
 	reviewer:*) echo '{"findings": []}' ;;
 	learner:*) echo '{"lessons": []}' ;;
+	tester:*) echo '{"scenarios": []}' ;;
 	evaluator:*) echo '{"verdicts": []}' ;;
 	*:spec-requirements)
 		write requirements '# Requirements' '### Requirement 1: Part 1' '#### Acceptance Criteria' '1. The app shall have part 1.' ;;

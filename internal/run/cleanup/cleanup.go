@@ -66,7 +66,7 @@ func Clean(ctx context.Context, p *project.Project, name string, cfg *config.Con
 	if err != nil {
 		return result, err
 	}
-	archive := p.DataDir("archive", name+time.Now().Format("-20060102-150405.000"))
+	archive := p.DataDir("archive", name+time.Now().Format(store.ArchiveSuffix))
 	if err := os.MkdirAll(filepath.Dir(archive), 0o700); err != nil {
 		return result, err
 	}

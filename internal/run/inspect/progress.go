@@ -19,7 +19,7 @@ func Progress(run *parts.Parts, action next.Action) status.Progress {
 	names := map[workflow.Kind]string{workflow.Implement: "build", workflow.Review: "review", workflow.Publish: "pull request"}
 	for i, stage := range run.Workflow {
 		name := cmp.Or(names[stage.Kind], stage.Makes)
-		if stage.Kind == workflow.Command || stage.Kind == workflow.Approval {
+		if stage.Kind == workflow.Command || stage.Kind == workflow.Approval || stage.Kind == workflow.Acceptance {
 			name = stage.Name
 		}
 		if name == "" {

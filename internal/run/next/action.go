@@ -33,6 +33,7 @@ const (
 	Study         Verb = "study the codebase"
 	WriteBugTask  Verb = "make the description a task"
 	RunCommand    Verb = "run the workflow's command"
+	Test          Verb = "have a tester try"
 	Reflect       Verb = "reflect"
 	CommitLessons Verb = "commit the lessons"
 	Publish       Verb = "open the pull request"
@@ -49,6 +50,9 @@ const (
 	LayConflicts Verb = "merge the base, for"
 	Verify       Verb = "check"
 	CheckPolicy  Verb = "screen"
+	RunProbes    Verb = "run the probes on"
+	Replay       Verb = "run the scenarios on"
+	Rule         Verb = "evaluate the failed scenarios of"
 	Review       Verb = "review"
 	Heal         Verb = "find the root cause for"
 	Rewind       Verb = "go back to the best round of"
@@ -58,7 +62,7 @@ const (
 
 // CallsAgent reports whether an action calls an agent.
 func (v Verb) CallsAgent() bool {
-	return slices.Contains([]Verb{JudgeIdea, Study, Reflect, Attempt, AttemptWave, Review, Heal}, v)
+	return slices.Contains([]Verb{JudgeIdea, Study, Reflect, Attempt, AttemptWave, Test, Rule, Review, Heal}, v)
 }
 
 // Action is what to do next, with what it is done to.

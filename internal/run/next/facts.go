@@ -88,6 +88,8 @@ type Stage struct {
 	GateUnit string
 	// BehindBase is set until the base's new commits have been looked for.
 	BehindBase bool
+	// Untested is set until a tester has tried the requirements as they are.
+	Untested bool
 	// Reflection is the part of the run to look back on.
 	Reflection string
 	// Command is the verdict that the stage's command has yet to fill in.

@@ -111,6 +111,8 @@ func (o Observation) forStage(s Spec, i int, stage Stage) Action {
 		a.Verb = MergeBase
 	case stage.Reflection != "":
 		a.Verb = Reflect
+	case stage.Untested:
+		a.Verb = Test
 	case a.Stage.Kind == workflow.Question:
 		a.Verb = JudgeIdea
 	case a.Stage.Kind == workflow.Study:
@@ -178,7 +180,15 @@ func (o Observation) forUnit(a Action) Action {
 		return a.do(Verify)
 	case !u.Screened:
 		return a.do(CheckPolicy)
-	case !u.Reviewed && !u.HasRequest(policy.Fix): // no reviewer is shown a secret, or paid for hollow tests
+	case u.HasRequest(policy.Fix): // no reviewer is shown a secret, or paid for hollow tests
+		return a.stopWith(o.Hints.AskApproval(u.Key, u.Requests...))
+	case u.NeedsProbes:
+		return a.do(RunProbes)
+	case u.NeedsReplay:
+		return a.do(Replay)
+	case u.NeedsRuling:
+		return a.do(Rule)
+	case !u.Reviewed:
 		return a.do(Review)
 	case len(u.Requests) > 0:
 		return a.stopWith(o.Hints.AskApproval(u.Key, u.Requests...))

@@ -33,7 +33,7 @@ type situation struct {
 
 var kinds = []workflow.Kind{
 	workflow.Init, workflow.Describe, workflow.Question, workflow.Study, workflow.Write, workflow.Transcribe,
-	workflow.Implement, workflow.Command, workflow.Review, workflow.Reflect, workflow.Publish,
+	workflow.Implement, workflow.Command, workflow.Review, workflow.Acceptance, workflow.Reflect, workflow.Publish,
 }
 
 func (s situation) choose() Action {
@@ -121,6 +121,11 @@ func TestChoose(t *testing.T) {
 		"a wave":                        {on(unit.Unit{Wave: make([]*unit.Unit, 2)}), AttemptWave, "", ""},
 		"checks before the policy":      {on(unit.Unit{Attempted: true}), Verify, "", ""},
 		"policy before review":          {on(unit.Unit{Attempted: true, Verified: true}), CheckPolicy, "", ""},
+		"probes before scenarios":       {on(unit.Unit{Attempted: true, Verified: true, Screened: true, NeedsProbes: true, NeedsReplay: true}), RunProbes, "", ""},
+		"scenarios before review":       {on(unit.Unit{Attempted: true, Verified: true, Screened: true, NeedsReplay: true}), Replay, "", ""},
+		"a ruling before review":        {on(unit.Unit{Attempted: true, Verified: true, Screened: true, NeedsRuling: true}), Rule, "", ""},
+		"a tester":                      {situation{kind: workflow.Acceptance, stage: Stage{Untested: true, Unit: &passed}}, Test, "", ""},
+		"no tester past a cap":          {situation{Observation: capped, stage: Stage{Untested: true, Unit: &passed}}, Stop, status.NeedsInput, "limits.calls"},
 		"review before approval":        {asking(policy.Approve, false), Review, "", ""},
 		"approval":                      {asking(policy.Approve, true), Stop, status.NeedsApproval, "aes approve demo"},
 		"a guard before review":         {asking(policy.Fix, false), Stop, status.NeedsApproval, "edits CI"},

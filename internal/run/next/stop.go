@@ -50,7 +50,7 @@ func (o Observation) giveUp(a Action) Action {
 		why += ", and the change grows while the findings do not fall"
 	}
 	hint := "give guidance with: " + o.Hints.Answer("…") + ", or fix it in the worktree"
-	byReviewer := slices.IndexFunc(u.Findings, func(f finding.Finding) bool { return f.Proved })
+	byReviewer := slices.IndexFunc(u.Findings, func(f finding.Finding) bool { return f.Proved || f.Reproduced })
 	if byReviewer >= 0 {
 		hint += ", or dismiss a wrong finding with: aes review resolve " + u.Findings[byReviewer].ID + " wrong"
 	}

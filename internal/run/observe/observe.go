@@ -8,6 +8,7 @@ import (
 
 	"aes/internal/forge"
 	"aes/internal/git"
+	"aes/internal/run/acceptance"
 	"aes/internal/run/judge"
 	"aes/internal/run/learn"
 	"aes/internal/run/next"
@@ -24,13 +25,14 @@ import (
 // Observer observes one run.
 type Observer struct {
 	unit.Finder
-	Specs    *specs.Reader
-	Worktree *worktree.Worktree
-	Sync     *specsync.Syncer
-	Verify   *verify.Runner
-	Judge    *judge.Judge
-	Learner  learn.Learner
-	Pull     *pr.Publisher
+	Specs      *specs.Reader
+	Worktree   *worktree.Worktree
+	Sync       *specsync.Syncer
+	Verify     *verify.Runner
+	Judge      *judge.Judge
+	Acceptance acceptance.Runner
+	Learner    learn.Learner
+	Pull       *pr.Publisher
 }
 
 // Chores are the things that a session does once, at the first chance.

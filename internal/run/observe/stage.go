@@ -48,6 +48,8 @@ func (o Observer) stage(ctx context.Context, i int, chores Chores) (next.Stage, 
 		facts.BehindBase = chores.MergeBase && clean
 		facts.Finished = err == nil && clean && facts.Unit.Passed() && !facts.BehindBase
 		return facts, err
+	case workflow.Acceptance:
+		return o.acceptance(ctx, docs, tree)
 	case workflow.Reflect:
 		return next.Stage{Reflection: o.Learner.SubjectAt(i)}, nil
 	default:
@@ -221,5 +223,5 @@ func (o Observer) Assess(ctx context.Context, u *unit.Unit, tree string) error {
 	if u.Stalled && !past.Rewound && past.BestRound() != tree {
 		u.BestRound = past.BestRound()
 	}
-	return nil
+	return o.assessByRunning(u)
 }

@@ -6,6 +6,7 @@ import (
 
 	"aes/internal/check"
 	"aes/internal/check/cleancopy"
+	"aes/internal/run/acceptance"
 	"aes/internal/run/author"
 	"aes/internal/run/base"
 	"aes/internal/run/brief"
@@ -29,21 +30,22 @@ import (
 // Parts are one run's parts. Close them after use.
 type Parts struct {
 	*settings.Settings
-	History   *history.History
-	Specs     *specs.Reader
-	Worktree  *worktree.Worktree
-	Base      *base.Tracker
-	Standards *standards.Reader
-	Framework installed.Framework
-	Verify    *verify.Runner
-	Brief     brief.Writer
-	Authors   *author.Desk
-	Judge     *judge.Judge
-	Sync      *specsync.Syncer
-	Commits   *commit.Committer
-	Learner   learn.Learner
-	Pull      *pr.Publisher
-	Observer  observe.Observer
+	History    *history.History
+	Specs      *specs.Reader
+	Worktree   *worktree.Worktree
+	Base       *base.Tracker
+	Standards  *standards.Reader
+	Framework  installed.Framework
+	Verify     *verify.Runner
+	Brief      brief.Writer
+	Authors    *author.Desk
+	Judge      *judge.Judge
+	Acceptance acceptance.Runner
+	Sync       *specsync.Syncer
+	Commits    *commit.Committer
+	Learner    learn.Learner
+	Pull       *pr.Publisher
+	Observer   observe.Observer
 }
 
 // Listener hears what the parts have to say while they work.
@@ -84,6 +86,7 @@ func New(s *settings.Settings, h *history.History, l Listener) *Parts {
 		Finder: units, Specs: p.Specs, Worktree: p.Worktree, Verify: p.Verify, Standards: p.Standards, Brief: p.Brief,
 		Framework: p.Framework, Tell: l.Tell,
 	}
+	p.Acceptance = acceptance.Runner{Finder: units, Verify: p.Verify, Brief: p.Brief, Judge: p.Judge}
 	p.Sync = &specsync.Syncer{Settings: s, History: h, Specs: p.Specs, Worktree: p.Worktree, Base: p.Base, Tell: l.Tell}
 	p.Commits = &commit.Committer{Settings: s, History: h, Specs: p.Specs, Worktree: p.Worktree, Verify: p.Verify, Tell: l.Tell}
 	p.Authors.CommitStyle = p.Commits.DescribeStyle
@@ -93,6 +96,7 @@ func New(s *settings.Settings, h *history.History, l Listener) *Parts {
 	p.Pull = &pr.Publisher{Finder: units, Specs: p.Specs, Base: p.Base, Commits: p.Commits, Tell: l.Tell}
 	p.Observer = observe.Observer{
 		Finder: units, Specs: p.Specs, Worktree: p.Worktree, Sync: p.Sync, Verify: p.Verify, Judge: p.Judge, Learner: p.Learner, Pull: p.Pull,
+		Acceptance: p.Acceptance,
 	}
 	return p
 }

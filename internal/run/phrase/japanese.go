@@ -76,6 +76,20 @@ func japanese() Book {
 		"%s, %s":                                                   "%s、%s",
 		"%s.":                                                      "%s。",
 
+		// Scenarios.
+		"A tester's scenarios, run by aes: %d of %d pass": "テスターのシナリオ (aes が実行): 成功 %d 件 / 全 %d 件",
+		"| Criterion | Scenario | Result |":               "| 受け入れ基準 | シナリオ | 結果 |",
+		"failed, and found wrong":                         "失敗 (シナリオの誤りと判定)",
+		"broken":                                          "実行不能",
+		"failed":                                          "失敗",
+		"not run":                                         "未実行",
+		"The acceptance criteria were not tried: %s":    "受け入れ基準は試していません: %s",
+		"A broken scenario proves nothing: %s (%s)":     "正しく実行できず、証拠にならないシナリオ: %s (%s)",
+		"A scenario fails, and does not block: %s (%s)": "失敗していますが、ブロックしないシナリオ: %s (%s)",
+		"a person dismissed it":                         "人が却下しました",
+		"The scenarios were not run on the final code.": "最終的なコードではシナリオを実行していません。",
+		"No scenario tries these criteria: %s":          "シナリオのない受け入れ基準: %s",
+
 		// Replies.
 		"Done in %s, which changes %s.":          "%s で対応しました。変更したファイル: %s",
 		"The change passed a blind review (%s).": "この変更はブラインドレビューに合格しました (%s)。",

@@ -54,7 +54,7 @@ func (f Facts) Body() string {
 	for _, section := range [][2]string{
 		{f.Say("Goal"), f.goal()},
 		{f.Say("Changed Files"), f.changedFiles()},
-		{f.Say("Verification"), checksTable(f.Book, f.Checks, f.History.Head) + "\n\n" + f.traceTable()},
+		{f.Say("Verification"), checksTable(f.Book, f.Checks, f.History.Head) + "\n\n" + f.traceTable() + "\n" + f.scenarioTable()},
 		{f.Say("Evidence / Approval"), f.evidence()},
 		{f.Say("Remaining Gaps"), f.gaps()},
 	} {

@@ -13,7 +13,7 @@ import (
 // gaps lists what was not built, not checked or not reviewed, and the advice that is open. Each is told once.
 func (f Facts) gaps() string {
 	var lines []string
-	for _, gap := range slices.Concat(f.branchGaps(), f.taskGaps(), f.checkGaps(), f.fileGaps(), f.advice()) {
+	for _, gap := range slices.Concat(f.branchGaps(), f.taskGaps(), f.checkGaps(), f.scenarioGaps(), f.fileGaps(), f.advice()) {
 		if !slices.Contains(lines, "- "+gap) {
 			lines = append(lines, "- "+gap)
 		}

@@ -21,6 +21,9 @@ import (
 	"aes/internal/secret"
 )
 
+// ArchiveSuffix is the layout of the time that follows a spec's name in the folder of an archived run.
+const ArchiveSuffix = "-20060102-150405.000"
+
 // Store is the runs of a user's checkout.
 type Store struct {
 	Project *project.Project
@@ -120,6 +123,29 @@ func (s Store) RecentHistories(except string, most int) []*history.History {
 		all = append(all, history.Fold(records))
 	}
 	return all
+}
+
+// LatestHistory returns the latest history of a spec that matches: its run's, or else that of a run that was archived. It is nil if none does.
+func (s Store) LatestHistory(name string, match func(*history.History) bool) (*history.History, error) {
+	dirs := []string{string(s.Dir(name))}
+	stem := s.Project.DataDir("archive", name)
+	entries, _ := os.ReadDir(filepath.Dir(stem)) // no folder, no runs
+	for _, entry := range slices.Backward(entries) {
+		suffix, named := strings.CutPrefix(entry.Name(), filepath.Base(stem))
+		if _, err := time.Parse(ArchiveSuffix, suffix); named && err == nil {
+			dirs = append(dirs, stem+suffix)
+		}
+	}
+	for _, dir := range dirs {
+		h := history.New()
+		if err := journal.Scan(dir, h.Apply); err != nil {
+			return nil, err
+		}
+		if match(h) {
+			return h, nil
+		}
+	}
+	return nil, nil
 }
 
 // Stamp changes whenever a run records something, starts or ends. It reads no record.

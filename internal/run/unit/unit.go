@@ -73,6 +73,12 @@ type Unit struct {
 	Verified bool
 	Screened bool
 	Reviewed bool
+	// NeedsProbes is set until the probes of its reproduced findings have run on Tree.
+	NeedsProbes bool
+	// NeedsReplay is set until the tester's scenarios have run on Tree.
+	NeedsReplay bool
+	// NeedsRuling is set while a scenario fails that the evaluator has not seen.
+	NeedsRuling bool
 	// Requests are the changes in Tree that nobody has allowed yet.
 	Requests []policy.Request
 	// Findings are what stands against Tree.
@@ -91,7 +97,8 @@ type Unit struct {
 
 // Passed reports whether Tree is verified, reviewed and allowed.
 func (u *Unit) Passed() bool {
-	return u.Attempted && u.Verified && u.Screened && u.Reviewed && len(u.Findings) == 0 && len(u.Requests) == 0
+	tried := !u.NeedsProbes && !u.NeedsReplay && !u.NeedsRuling
+	return u.Attempted && u.Verified && u.Screened && tried && u.Reviewed && len(u.Findings) == 0 && len(u.Requests) == 0
 }
 
 // HasRequest reports whether a change in Tree that nobody has allowed has the given effect.

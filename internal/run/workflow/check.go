@@ -30,7 +30,8 @@ func rules() map[Kind]rule {
 		Transcribe: {rank: 4},
 		Implement:  {rank: 5, keys: "role prompt needs proof", role: "implementer"},
 		Review:     {rank: 6, keys: "role needs reviewers", role: "reviewer"},
-		Publish:    {rank: 7},
+		Acceptance: {rank: 7, keys: "role prompt needs optional", role: "tester"},
+		Publish:    {rank: 8},
 		Command:    {keys: "run timeout on_failure optional", many: true},
 		Approval:   {keys: "optional", many: true},
 		Reflect:    {keys: "role prompt optional", role: "learner", many: true, repeats: true},
@@ -108,7 +109,7 @@ func (c *checker) checkAgent(p Phase, r rule) {
 	}
 	// Judges are kept apart from authors.
 	roles := []string{"planner", "implementer"}
-	if r.role == "reviewer" || r.role == "learner" {
+	if !slices.Contains(roles, r.role) {
 		roles = []string{r.role}
 	}
 	if !slices.Contains(roles, p.Role) {

@@ -23,5 +23,6 @@ phases:
   - {name: heal, kind: heal, role: learner, prompt: heal, optional: true}
 
   - {name: review-branch, kind: review, role: reviewer, needs: [requirements]}
+  - {name: acceptance, kind: acceptance, role: tester, prompt: acceptance, needs: [requirements], optional: true}
   - {name: reflect, kind: reflect, role: learner, prompt: reflect, optional: true}
   - {name: pull-request, kind: publish}

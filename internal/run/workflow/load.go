@@ -86,7 +86,8 @@ func complete(flow Workflow) Workflow {
 		}
 	}
 	if _, ok := flow.Next(0, Review); !ok {
-		flow = slices.Insert(flow, len(flow)-1, Stage{Phase: Phase{Name: "review-branch", Kind: Review, Role: "reviewer", Reviewers: []string{}}})
+		at := slices.IndexFunc(flow, func(stage Stage) bool { return stage.Kind == Acceptance || stage.Kind == Publish })
+		flow = slices.Insert(flow, at, Stage{Phase: Phase{Name: "review-branch", Kind: Review, Role: "reviewer", Reviewers: []string{}}})
 	}
 	return flow
 }

@@ -24,6 +24,7 @@ const (
 	Command    Kind = "command"    // run a command on the work so far
 	Approval   Kind = "approval"   // wait for a person to approve the work so far
 	Review     Kind = "review"     // check and review the whole branch
+	Acceptance Kind = "acceptance" // have a tester try the requirements, and replay its scenarios
 	Reflect    Kind = "reflect"    // ask what the work since the last document taught
 	Publish    Kind = "publish"    // push and open the pull request
 )

@@ -40,10 +40,11 @@ func TestLoad(t *testing.T) {
 	const start, end = "spec-init human-interaction ", " spec-impl+verify+validate-impl+commit+heal review-branch reflect pull-request"
 	const mine = start + "plan build+verify+judge+commit e2e review-branch pr"
 	for _, tc := range []struct{ name, file, skip, want string }{
-		{"full", "", "validate-gap validate-design", start + "validate-prerequisites spec-requirements+validate-requirements reflect spec-design reflect spec-tasks+validate-tasks" + end},
+		{"full", "", "validate-gap validate-design acceptance", start + "validate-prerequisites spec-requirements+validate-requirements reflect spec-design reflect spec-tasks+validate-tasks" + end},
 		{"quick", "", "validate-tasks", start + "spec-tasks+validate-tasks" + end},
 		{"Bugfix", "", "", start + "bug-report" + strings.Replace(end, " reflect", "", 1)},
 		{"own", own, "", mine},
+		{"own", strings.Replace(own, "  - {name: pr,", "  - {name: try, kind: acceptance, prompt: acceptance}\n  - {name: pr,", 1), "", strings.Replace(mine, "review-branch", "review-branch try", 1)},
 		{"own", own, "e2e", strings.Replace(mine, " e2e", "", 1)},
 		{"own", "\ufeff" + strings.NewReplacer("\n", "\r\n", "kind: write", "Kind: Write").Replace(own), "", mine},
 	} {

@@ -24,6 +24,18 @@ func (f *Folder) PlanOrEmpty() *spec.Plan {
 // Requirements returns the parsed requirements.
 func (f *Folder) Requirements() []spec.Requirement { return f.requirements() }
 
+// Criteria returns every acceptance criterion. A requirement that lists none is its own, unless it is a general one.
+func (f *Folder) Criteria() []spec.Criterion {
+	var all []spec.Criterion
+	for _, r := range f.Requirements() {
+		all = append(all, r.Criteria...)
+		if len(r.Criteria) == 0 && !r.General && !r.Removed() {
+			all = append(all, spec.Criterion{ID: r.ID, Text: r.Title})
+		}
+	}
+	return all
+}
+
 func (f *Folder) grammar() spec.Grammar { return spec.Grammar(f.Framework.Grammar) }
 
 // requirementFiles returns the files that are written in the framework's grammar.

@@ -37,7 +37,7 @@ func (p palette) step(width int, r journal.Record) []string {
 	case r.Type == journal.Wait, r.Type == journal.Question, r.Outcome == journal.Asked:
 		mark = p.paint(yellow, "!")
 		tone = plain
-	case slices.Contains([]journal.Type{journal.Commit, journal.Reviewed, journal.Published, journal.Approved, journal.Ran}, r.Type),
+	case slices.Contains([]journal.Type{journal.Commit, journal.Reviewed, journal.Published, journal.Approved, journal.Ran, journal.Probed, journal.Replayed}, r.Type),
 		r.Type == journal.Verified && len(r.Checks) > 0:
 		mark = p.paint(green, "✓")
 		tone = plain

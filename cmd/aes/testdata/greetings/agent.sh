@@ -1,6 +1,6 @@
 # A scripted agent, not a model. Its first draft of task 1 fails the check, and
-# its first draft of task 2 is blocked in review. It keeps no state outside the
-# workspace, so any call can be repeated.
+# its first draft of task 2 is blocked in review. One of its two scenarios is
+# wrong. It keeps no state outside the workspace, so any call can be repeated.
 set -eu
 story=${0%/*}
 
@@ -11,7 +11,12 @@ revise() {
 }
 
 if [ "${AES_ROLE-}" = evaluator ]; then
-  echo '{"verdicts": []}'
+  id=$(grep -o 'F-[0-9a-f]\{8\}' || true)
+  if [ "$AES_PHASE" = acceptance ]; then
+    printf '{"verdicts": [{"id": "%s", "verdict": "refuted", "reason": "No requirement asks for thanks."}]}\n' "$id"
+  else
+    printf '{"verdicts": [{"id": "%s", "verdict": "upheld", "probe": {"run": "! grep lost messages/leave.txt", "shows": "Get lost"}}]}\n' "$id"
+  fi
   exit
 fi
 
@@ -23,6 +28,7 @@ spec-requirements:* | spec-design:* | spec-tasks:*)
   cat "$story/${AES_PHASE#spec-}.md" >"$AES_SPEC_DIR/${AES_PHASE#spec-}.md"
   echo "Wrote the document."
   ;;
+acceptance:*) cat "$story/scenarios.json" ;;
 reflect:* | heal:*) echo '{"lessons": []}' ;;
 validate-gap:*) echo "The folder for messages exists, and both messages are missing." ;;
 validate-* | review-branch:*)

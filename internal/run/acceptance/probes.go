@@ -1,0 +1,62 @@
+package acceptance
+
+import (
+	"context"
+	"fmt"
+
+	"aes/internal/check"
+	"aes/internal/check/probe"
+	"aes/internal/finding"
+	"aes/internal/review"
+	"aes/internal/run/event"
+	"aes/internal/run/unit"
+	"aes/internal/run/workflow"
+	"aes/internal/text"
+)
+
+// outputLines is how much of a probe's output is kept outside its log.
+const outputLines = 40
+
+// heldProbes returns the reproduced findings that a unit's tree claims to have fixed.
+func (r Runner) heldProbes(u *unit.Unit) ([]finding.Finding, error) {
+	var held []finding.Finding
+	for _, reproduced := range r.History.Unit(u.Key).Reproduced {
+		if reproduced.Tree != u.Tree { // on that tree its review decides
+			held = append(held, reproduced.Finding)
+		}
+	}
+	if len(held) == 0 || r.refusal() != "" {
+		return nil, nil
+	}
+	return withoutDismissed(r.Project, held)
+}
+
+// Probe runs the probes of a unit's reproduced findings on its fix. A finding stands while its
+// probe shows the fault. A probe that the fix has broken proves nothing, and the reviewers decide.
+func (r Runner) Probe(ctx context.Context, u *unit.Unit) (event.Probed, error) {
+	verdict := event.Probed{Phase: r.Workflow.TaskStep(workflow.Verify).Name, Unit: u.Key, Tree: u.Tree}
+	held, err := r.heldProbes(u)
+	if err != nil {
+		return verdict, err
+	}
+	count := map[probe.Outcome]int{}
+	err = r.withProbes(ctx, u.Tree, func(probes review.Probes) error {
+		for _, f := range held {
+			result, err := probes.Runner.Run(ctx, probes.Subject, *f.Probe)
+			if err != nil {
+				return err
+			}
+			count[result.Outcome]++
+			if result.Outcome == probe.ShowsFault {
+				f.ProbeOutput = check.KeyLines(result.Output, outputLines)
+				verdict.Findings = append(verdict.Findings, f)
+			}
+		}
+		return nil
+	})
+	verdict.Summary = fmt.Sprintf("the fix passes %d of %s", count[probe.Passes], text.Count(len(held), "probe"))
+	if count[probe.Broken] > 0 {
+		verdict.Summary += fmt.Sprintf("; %d can no longer run, so the reviewers decide", count[probe.Broken])
+	}
+	return verdict, err
+}
