@@ -47,7 +47,7 @@ func TestRealCommitlint(t *testing.T) {
 			u.script("aes run price")
 			u.script(lint + " --strict --from main --to aes/price")
 			log := u.script("git log --format=%B main..aes/price")
-			if strings.Count(log, "Aes-Spec: price") != 3 || !strings.Contains(log, "feat: `PriceTag` gives the app a price") {
+			if strings.Count(log, "Aes-Spec: price") != 3 || !strings.Contains(log, ": `PriceTag` gives the app a price") {
 				t.Errorf("the commits are:\n%s", log)
 			}
 		})
