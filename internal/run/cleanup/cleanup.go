@@ -40,12 +40,13 @@ func Clean(ctx context.Context, p *project.Project, name string, cfg *config.Con
 		return result, runs.NoRunError(name)
 	}
 	lock, records, err := journal.Open(string(dir))
-	if errors.Is(err, journal.ErrLocked) && abandon {
+	switch {
+	case errors.Is(err, journal.ErrLocked) && abandon:
 		return result, fmt.Errorf("%s is running: end it first with `aes stop %s`", name, name)
-	} else if errors.Is(err, journal.ErrLocked) {
+	case errors.Is(err, journal.ErrLocked):
 		result.Reason = "it is running"
 		return result, nil
-	} else if err != nil {
+	case err != nil:
 		return result, err
 	}
 	unlock := sync.OnceFunc(lock.Close)

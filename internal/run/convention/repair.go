@@ -2,6 +2,7 @@ package convention
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -131,10 +132,8 @@ func (s Style) nextTry(d Draft, output string, shown map[string]bool) (next Styl
 			return next, true, true
 		}
 	}
-	for _, guess := range guesses {
-		if isNew(guess) {
-			return next, false, true
-		}
+	if slices.ContainsFunc(guesses, isNew) {
+		return next, false, true
 	}
 	return s, false, false
 }

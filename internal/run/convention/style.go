@@ -141,8 +141,10 @@ func count[T any](all []T, match func(T) bool) int {
 
 func most[T any](all []T, match func(T) bool) bool { return 2*count(all, match) > len(all) }
 
-// commonest returns the value that is most often there, the earliest of equals, and how often it is.
-func commonest(values []string) (best string, times int) {
+// commonest returns the value that is most often there, and the earliest of equals.
+func commonest(values []string) string {
+	best := ""
+	times := 0
 	for _, value := range values {
 		n := count(values, func(other string) bool { return other == value })
 		if n > times {
@@ -150,7 +152,7 @@ func commonest(values []string) (best string, times int) {
 			times = n
 		}
 	}
-	return best, times
+	return best
 }
 
 func (s *Style) learnLimit(lines []string) {
@@ -182,7 +184,7 @@ func (s *Style) learnScopes(headers []header) {
 			scopes = append(scopes, h.scope)
 		}
 	}
-	s.usualScope, _ = commonest(scopes)
+	s.usualScope = commonest(scopes)
 	switch {
 	case s.Prefix != TypePrefix || len(headers) < ruleCommits:
 	case len(scopes) == 0:
@@ -222,7 +224,7 @@ func (s *Style) learnLanguage(headers []header) {
 	}
 	s.Language = "en"
 	if 3*len(others) >= len(headers) {
-		s.Language, _ = commonest(others)
+		s.Language = commonest(others)
 	}
 	if slices.Contains(others, "ja") && strings.HasPrefix(s.Language, "zh") { // a short Japanese subject may have no kana
 		s.Language = "ja"
@@ -269,8 +271,9 @@ func (s Style) Describe(language string) string {
 	if len(s.Samples) > 0 {
 		sentence += " Samples from the history:"
 	}
+	lines := []string{sentence}
 	for _, sample := range s.Samples {
-		sentence += "\n- " + text.Code(sample)
+		lines = append(lines, "- "+text.Code(sample))
 	}
-	return sentence
+	return strings.Join(lines, "\n")
 }

@@ -68,7 +68,7 @@ func (s *Style) learnTickets(messages []string) {
 		}
 	}
 	if 3*len(layouts) >= len(messages) {
-		s.ticketLayout, _ = commonest(layouts)
+		s.ticketLayout = commonest(layouts)
 	}
 }
 
