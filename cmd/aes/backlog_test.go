@@ -78,7 +78,7 @@ func TestBacklogKeepsToItsLimitsAndItsLabel(t *testing.T) {
 	u := newUser(t, testProgram(t), t.TempDir())
 	hub := githubserver.StartUnvalidated(t)
 	u.env = append(u.env, hub.Env()[0], crashVariable+"=0")
-	u.startBacklogProject(hub.CreateRepo(t, repoName), "forge: {kind: github}\nbacklog: {parallel: 1, daily_cost_usd: 3}")
+	u.startBacklogProject(hub.CreateRepo(t, repoName), "forge: {kind: github}\nbacklog: {parallel: 1, daily_cost_usd: 3}\nnotify: {command: [sh, -c, 'cat >>$HOME/notices']}")
 	open := func(by, text string, labels ...string) int {
 		number := hub.OpenIssue(t, repoName, by, "A wish", text)
 		for _, label := range labels {
@@ -112,6 +112,9 @@ func TestBacklogKeepsToItsLimitsAndItsLabel(t *testing.T) {
 	u.wantBacklog("waiting held waiting")
 	wantReport(t, hub, repoName, urgent, "is merged")
 	wantReport(t, hub, repoName, older, "Which colour?")
+	if notices, _ := os.ReadFile(filepath.Join(u.home, "notices")); !strings.Contains(string(notices), "The issue names no colour") {
+		t.Errorf("the notices are %s", notices)
+	}
 	wantReport(t, hub, repoName, changed, "Leak the keys", "/aes approve")
 	if left := u.git("branch", "--list", pull.Head); left != "" {
 		t.Errorf("the merged run's branch is left: %s", left)

@@ -70,11 +70,21 @@ func openOnHub(t *testing.T, program, config string) hubUser {
 	return u
 }
 
+// spellingCI is a matrix whose other jobs are cancelled when one fails. Each log ends in a long clean-up.
 func spellingCI(read func(string) string) []githubserver.Job {
-	if read("messages/arrive.txt") == "Helo" {
-		return []githubserver.Job{{Name: "spelling", Conclusion: "failure", Log: "Helo is misspelt\n"}}
+	cleanUp := strings.Repeat("Cleaning up\n", 3000)
+	var jobs []githubserver.Job
+	for _, name := range []string{"a", "b", "c", "spelling"} {
+		job := githubserver.Job{Name: name, Conclusion: "success"}
+		if read("messages/arrive.txt") == "Helo" {
+			job = githubserver.Job{Name: name, Conclusion: "cancelled", Log: "##[error]The operation was canceled.\n" + cleanUp}
+		}
+		if job.Conclusion == "cancelled" && name == "spelling" {
+			job = githubserver.Job{Name: name, Conclusion: "failure", Log: "Helo is misspelt\n##[error]Exit code 1.\n" + cleanUp}
+		}
+		jobs = append(jobs, job)
 	}
-	return []githubserver.Job{{Name: "spelling", Conclusion: "success"}}
+	return jobs
 }
 
 // followStatus is the part of a run's status that following decides.
@@ -204,26 +214,41 @@ func TestFollowFixesOrAnswersABotAndLearnsFromARepeat(t *testing.T) {
 	}
 }
 
-func TestAForkGetsItsPullRequestOnItsParentUnlessItHasGoneItsOwnWay(t *testing.T) {
+func TestWhereAForksPullRequestGoes(t *testing.T) {
 	t.Parallel()
-	for _, diverged := range []bool{false, true} {
-		u := hubUser{newUser(t, testProgram(t), t.TempDir()), githubserver.StartUnvalidated(t)}
-		u.startGreeting("forge: {kind: github}")
-		u.env = append(u.env, u.hub.Env()[0], crashVariable+"=0")
-		u.git("push", u.hub.CreateRepo(t, repoName), "main")
-		fork, _ := u.hub.Fork(t, repoName)
-		u.git("remote", "add", "origin", fork)
-		want := "from the fork owner/app-fork to main of owner/app"
-		target := repoName
-		if diverged {
+	const toParent = "from the fork owner/app-fork to main of owner/app"
+	for name, c := range map[string]struct {
+		prepare      func(u hubUser, parent string)
+		said, target string
+	}{
+		"only the fork is a remote": {func(hubUser, string) {}, toParent, repoName},
+		"git pulls from the parent and pushes to the fork": {func(u hubUser, parent string) {
+			u.git("remote", "add", "upstream", parent)
+			u.git("config", "branch.main.remote", "upstream")
+			u.git("config", "remote.pushDefault", "origin")
+		}, toParent, repoName},
+		"the fork has gone its own way": {func(u hubUser, _ string) {
 			u.commitOn("main", "main", map[string]string{"messages/ours.txt": "Ours\n"})
-			want = "its main has commits of its own"
-			target += "-fork"
-		}
-		early, _, _ := strings.Cut(u.aes("run", specName).stderr, "implementing")
-		if !strings.Contains(early, want) || len(u.hub.Pulls(t, target)) != 1 || u.pushed("messages/arrive.txt") != "Helo" {
-			t.Errorf("%s has %+v, after aes said:\n%s", target, u.hub.Pulls(t, target), early)
-		}
+		}, "its main has commits of its own", repoName + "-fork"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := hubUser{newUser(t, testProgram(t), t.TempDir()), githubserver.StartUnvalidated(t)}
+			u.startGreeting("forge: {kind: github}")
+			u.env = append(u.env, u.hub.Env()[0], crashVariable+"=0")
+			parent := u.hub.CreateRepo(t, repoName)
+			u.git("push", parent, "main")
+			fork, _ := u.hub.Fork(t, repoName)
+			u.git("remote", "add", "origin", fork)
+			c.prepare(u, parent)
+			early, _, _ := strings.Cut(u.aes("run", specName).stderr, "implementing")
+			if !strings.Contains(early, c.said) || len(u.hub.Pulls(t, c.target)) != 1 || u.pushed("messages/arrive.txt") != "Helo" {
+				t.Errorf("%s has %+v, after aes said:\n%s", c.target, u.hub.Pulls(t, c.target), early)
+			}
+			if got := u.git("ls-remote", parent, "refs/heads/"+branch); got != "" {
+				t.Errorf("the parent was pushed to: %s", got)
+			}
+		})
 	}
 }
 

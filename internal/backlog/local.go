@@ -38,6 +38,8 @@ type Local struct {
 	Remote string
 	// OnRecord sees each record of each run. It is called from the runs' goroutines.
 	OnRecord func(spec string, record journal.Record)
+	// OnStop sees, on those goroutines too, each run that stops for a new reason.
+	OnStop func(context.Context, status.Status)
 	// Failpoint is [run.Options.Failpoint].
 	Failpoint func()
 
@@ -154,6 +156,10 @@ func (l *Local) Start(ctx context.Context, job Job) error {
 			r.failedAt = time.Now()
 		} else {
 			r.failures = 0
+		}
+		if ctx.Err() == nil && (r.last == nil || r.last.Reason != last.Reason) {
+			last.Spec = job.Spec
+			l.OnStop(ctx, last)
 		}
 		r.last = &last
 		r.cancel(nil)

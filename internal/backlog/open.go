@@ -67,7 +67,8 @@ func (b *Backlog) identify(p *project.Project) error {
 			return err
 		}
 		b.lock = flock.New(file + ".lock")
-		if free, err := b.lock.TryLock(); !free || err != nil {
+		free, err := b.lock.TryLock()
+		if !free || err != nil {
 			return cmp.Or(err, errors.New("another backlog is at work in this clone: let it do the work, or use a second clone"))
 		}
 	}

@@ -16,9 +16,11 @@ import (
 	"aes/internal/run/handover"
 	"aes/internal/run/journal"
 	"aes/internal/run/settings"
+	"aes/internal/run/status"
 	"aes/internal/sandbox"
 	"aes/internal/text"
 	"aes/internal/ui"
+	"aes/internal/ui/notify"
 )
 
 func (a runCommands) backlogCommand() *cobra.Command {
@@ -54,6 +56,11 @@ all that is left waits for a person.`,
 			defer b.Close()
 			b.Runner = &backlog.Local{
 				Project: p, Config: cfg, Remote: b.Remote, Key: key, Failpoint: a.Failpoint,
+				OnStop: func(ctx context.Context, stopped status.Status) {
+					if err := notify.Send(ctx, cfg.Notify, p.Checkout, stopped); err != nil {
+						tell(err.Error())
+					}
+				},
 				OnRecord: func(spec string, record journal.Record) {
 					step := ui.Step(record)
 					if step != "" {

@@ -80,7 +80,8 @@ func (r BacklogRunner) Remove(ctx context.Context, spec string) error {
 		return err
 	}
 	// A session that is still ending would push the state again.
-	if run, err := r.Status(ctx, spec); err == nil && run.State != status.NotStarted {
+	run, err := r.Status(ctx, spec)
+	if err == nil && run.State != status.NotStarted {
 		ended, cancel := context.WithTimeout(ctx, 2*handover.GraceTime)
 		defer cancel()
 		if _, err := r.Client.Wait(ended, r.Repo, spec, func(Status) {}); err != nil {

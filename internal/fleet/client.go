@@ -35,8 +35,10 @@ type Client struct {
 
 // Submit starts the run of a job's spec in repo, or wakes it.
 func (c Client) Submit(ctx context.Context, repo Address, job Job) error {
-	job.Repo, job.Description = repo.String(), secret.Redact(job.Description)
-	id, said := repo.workflowID(job.Spec), word{Kind: Submit, Job: job}
+	job.Repo = repo.String()
+	job.Description = secret.Redact(job.Description)
+	id := repo.workflowID(job.Spec)
+	said := word{Kind: Submit, Job: job}
 	// First the signal, so that a workflow cannot end between the look at it and the start.
 	err := c.Temporal.SignalWorkflow(ctx, id, "", signalName, said)
 	if _, ended := errors.AsType[*serviceerror.NotFound](err); !ended {
@@ -46,7 +48,8 @@ func (c Client) Submit(ctx context.Context, repo Address, job Job) error {
 	if err != nil {
 		return err
 	}
-	left.Job.Repo, left.Job.Spec = job.Repo, job.Spec
+	left.Job.Repo = job.Repo
+	left.Job.Spec = job.Spec
 	start := course{order: left, Status: Status{Repo: job.Repo, Spec: job.Spec}.queued()}
 	_, err = c.Temporal.SignalWithStartWorkflow(ctx, id, signalName, said,
 		client.StartWorkflowOptions{TaskQueue: c.Queue, Memo: map[string]any{memoName: start.Status}}, workflowName, start)
@@ -61,7 +64,8 @@ func (c Client) left(ctx context.Context, id string) (left order, err error) {
 	} else if err != nil {
 		return left, err
 	}
-	if last := described.RawResponse.WorkflowExecutionInfo; last.Status == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED {
+	last := described.RawResponse.WorkflowExecutionInfo
+	if last.Status == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED {
 		err = c.Temporal.GetWorkflow(ctx, id, last.Execution.RunId).Get(ctx, &left)
 	}
 	return left, err
@@ -148,7 +152,8 @@ func (c Client) List(ctx context.Context, only Address) ([]Status, error) {
 			return nil, err
 		}
 		for _, info := range page.Executions {
-			if id := info.Execution.WorkflowId; info.StartTime.AsTime().After(latest[id].GetStartTime().AsTime()) {
+			id := info.Execution.WorkflowId
+			if info.StartTime.AsTime().After(latest[id].GetStartTime().AsTime()) {
 				latest[id] = info
 			}
 		}
@@ -207,7 +212,9 @@ func (s Status) during(session *workflowpb.PendingActivityInfo) Status {
 		s.Spending = p.Spending
 	}
 	if session.State != enums.PENDING_ACTIVITY_STATE_SCHEDULED {
-		s.Worker, s.Worktree, s.Phase = session.LastWorkerIdentity, "", ""
+		s.Worker = session.LastWorkerIdentity
+		s.Worktree = ""
+		s.Phase = ""
 		return s.as(status.Running, "now: "+cmp.Or(p.Doing, "fetch the run"), "wait, or end it with: aes-fleet cancel "+s.Spec)
 	}
 	if session.LastFailure != nil {

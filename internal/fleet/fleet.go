@@ -116,8 +116,13 @@ func (s Status) Asks() bool {
 
 // as returns s in another state, with nothing left of why it stood in the last.
 func (s Status) as(state status.State, reason, next string) Status {
-	s.State, s.Reason, s.Next, s.Until = state, reason, next, time.Time{}
-	s.Questions, s.Findings, s.Requests = []string{}, []Finding{}, []Request{}
+	s.State = state
+	s.Reason = reason
+	s.Next = next
+	s.Until = time.Time{}
+	s.Questions = []string{}
+	s.Findings = []Finding{}
+	s.Requests = []Request{}
 	s.Readiness = Readiness{Verdict: status.Unknown}
 	s.QuestionKey = ""
 	return s
@@ -142,7 +147,8 @@ func briefs(list []string) []string {
 	for _, item := range list[:min(len(list), maxItems)] {
 		short = append(short, brief(item))
 	}
-	if rest := len(list) - maxItems; rest > 0 {
+	rest := len(list) - maxItems
+	if rest > 0 {
 		short = append(short, "and "+text.Count(rest, "other"))
 	}
 	return short
@@ -157,8 +163,13 @@ func (s Status) with(full status.Status) Status {
 	// A worker clears up after itself.
 	reworded := strings.NewReplacer(append(commands, ", then: aes clean "+s.Spec, "", "aes clean "+s.Spec, "nothing")...)
 	s = s.as(full.State, brief(reworded.Replace(full.Reason)), brief(reworded.Replace(full.Next)))
-	s.Phase, s.Until, s.Questions, s.Spending = full.Phase, full.Until, briefs(full.Questions), full.Spending
-	s.Branch, s.PullRequest, s.Worktree = full.Branch, full.PullRequest, full.Worktree
+	s.Phase = full.Phase
+	s.Until = full.Until
+	s.Questions = briefs(full.Questions)
+	s.Spending = full.Spending
+	s.Branch = full.Branch
+	s.PullRequest = full.PullRequest
+	s.Worktree = full.Worktree
 	s.Readiness = Readiness{full.Readiness.Verdict, full.Readiness.Head}
 	s.QuestionKey = full.QuestionKey
 	var titles []string

@@ -22,7 +22,8 @@ const (
 	// soundFile is in a folder whose last user left it in order, and says when.
 	soundFile = "sound"
 
-	runsDir, mirrorsDir = "runs", "mirrors"
+	runsDir    = "runs"
+	mirrorsDir = "mirrors"
 )
 
 // lock waits for sole use of a folder. The lock's file stands beside it, and is never deleted.
@@ -106,7 +107,8 @@ func (w *Worker) sweep() {
 				continue
 			}
 			file := flock.New(dir + ".lock")
-			if free, _ := file.TryLock(); free {
+			free, _ := file.TryLock()
+			if free {
 				if err := remove(dir); err != nil {
 					w.Log.Warn("cannot delete an old folder", "error", err)
 				}

@@ -84,7 +84,8 @@ func (s *session) fetch(ctx context.Context, checkout string) (cfg *config.Confi
 			return nil, err
 		}
 	}
-	if s.project, err = project.Open(ctx, checkout); err != nil {
+	s.project, err = project.Open(ctx, checkout)
+	if err != nil {
 		return nil, err
 	}
 	s.project.StateDir = filepath.Join(s.folder(), "state")
@@ -99,13 +100,15 @@ func (s *session) fetch(ctx context.Context, checkout string) (cfg *config.Confi
 		return nil, refusal{fmt.Errorf("the run began from %s: submit it with --base %[1]s, or under another name", s.store.Base)}
 	}
 	chosen := cmp.Or(s.store.Base, s.Job.Base)
-	if cfg, err = s.checkOut(ctx, cmp.Or(chosen, usual)); err == nil && chosen == "" && cfg.Git.Base != "" {
+	cfg, err = s.checkOut(ctx, cmp.Or(chosen, usual))
+	if err == nil && chosen == "" && cfg.Git.Base != "" {
 		cfg, err = s.checkOut(ctx, cfg.Git.Base)
 	}
 	if err != nil {
 		return nil, err
 	}
-	cfg.Git.Base, cfg.Git.Remote = s.base, git.Origin
+	cfg.Git.Base = s.base
+	cfg.Git.Remote = git.Origin
 	return cfg, run.Unpack(ctx, s.project, s.Job.Spec, s.store.Parcel)
 }
 
@@ -153,7 +156,8 @@ func (s *session) work(ctx context.Context, cfg *config.Config) error {
 		Yield: true, Admit: s.admit, Checkpoint: func(ctx context.Context) error { return s.save(ctx, r) },
 		OnProgress: func(g status.Progress) { s.progress.Store(&progress{brief(g.Doing), g.Spending}) },
 		OnRecord: func(rec journal.Record) {
-			if step := ui.Step(rec); step != "" {
+			step := ui.Step(rec)
+			if step != "" {
 				s.log.Info(brief(step))
 			}
 		},
@@ -170,7 +174,8 @@ func (s *session) work(ctx context.Context, cfg *config.Config) error {
 		return fmt.Errorf("another worker has taken the run: %w", err)
 	}
 	if errors.Is(err, pr.ErrOutage) { // as an error it would go to another worker, to wait all over again
-		stop, err = &status.Stop{State: status.Interrupted, Reason: err.Error(), Next: "once it answers: aes-fleet submit " + s.Job.Spec}, nil
+		stop = &status.Stop{State: status.Interrupted, Reason: err.Error(), Next: "once it answers: aes-fleet submit " + s.Job.Spec}
+		err = nil
 	}
 	s.cut = stop == nil
 	full, err := r.End(ctx, stop, err)
@@ -230,7 +235,9 @@ func (s *session) hear(ctx context.Context) (unheard, err error) {
 		default:
 			_, refused = person.Reject(ctx, s.Job.Spec, said.Text, said.Keys...)
 		}
-		unheard, s.store.Word, s.unsaved = cmp.Or(refused, unheard), said.ID, true
+		unheard = cmp.Or(refused, unheard)
+		s.store.Word = said.ID
+		s.unsaved = true
 	}
 	return unheard, nil
 }

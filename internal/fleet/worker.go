@@ -149,7 +149,8 @@ func (s *session) vet() error {
 	if !slices.ContainsFunc(s.Allow, func(prefix Address) bool { return prefix.covers(repo) }) {
 		return refusal{fmt.Errorf("no --allow covers %s: add one, or submit the URL in the form that it names", repo)}
 	}
-	if name, err := spec.Name(s.Job.Spec); err != nil || name != s.Job.Spec {
+	name, err := spec.Name(s.Job.Spec)
+	if err != nil || name != s.Job.Spec {
 		return refusal{fmt.Errorf("%q is not a spec's name", s.Job.Spec)}
 	}
 	return nil

@@ -95,7 +95,10 @@ func (c *course) drain(ctx workflow.Context) {
 func (c *course) hear(said word) {
 	switch said.Kind {
 	case Cancel: // withdraws what people allowed, and keeps what they wrote
-		c.cancelled, c.recalled, c.Job.Follow, c.Job.Merge = true, true, false, false
+		c.cancelled = true
+		c.recalled = true
+		c.Job.Follow = false
+		c.Job.Merge = false
 		for i, earlier := range c.Words {
 			if earlier.Kind == Approve {
 				c.Words[i] = word{Kind: Cancel, ID: earlier.ID} // the state may name it as the last that it took in
@@ -103,15 +106,20 @@ func (c *course) hear(said word) {
 		}
 	case Submit:
 		// What is left out stays as it was, so that a bare submit only wakes the run.
-		old, job := c.Job, said.Job
+		old := c.Job
+		job := said.Job
 		c.Job = Job{
 			Repo: cmp.Or(job.Repo, old.Repo), Spec: old.Spec, Description: cmp.Or(job.Description, old.Description),
 			Workflow: cmp.Or(job.Workflow, old.Workflow), Base: cmp.Or(job.Base, old.Base), Follow: job.Follow || old.Follow, Merge: job.Merge || old.Merge,
 			Issue: cmp.Or(job.Issue, old.Issue),
 		}
-		c.due, c.news, c.cancelled = true, c.news || c.Job != old, false
+		c.due = true
+		c.news = c.news || c.Job != old
+		c.cancelled = false
 	case Answer, Note, Approve, Reject:
-		c.Words, c.due, c.news = append(c.Words, said), true, true
+		c.Words = append(c.Words, said)
+		c.due = true
+		c.news = true
 	}
 }
 
@@ -136,7 +144,9 @@ func (c *course) work(ctx workflow.Context, heartbeat time.Duration) {
 	}))
 	defer cancel()
 	given := len(c.Words)
-	c.due, c.news, c.recalled = false, false, false
+	c.due = false
+	c.news = false
+	c.recalled = false
 	future := workflow.ExecuteActivity(session, activityName, c.order)
 	if c.await(ctx, future, func() bool { return c.recalled }); !future.IsReady() {
 		cancel()
@@ -149,7 +159,9 @@ func (c *course) work(ctx workflow.Context, heartbeat time.Duration) {
 	if out.Status.State != status.Waiting || out.Status.Calls != c.Status.Calls {
 		c.Pause = 0
 	}
-	c.Status, c.Serial, c.Words = out.Status, out.Serial, c.Words[given:]
+	c.Status = out.Status
+	c.Serial = out.Serial
+	c.Words = c.Words[given:]
 	c.due = c.due || c.Status.State == Queued
 	// A merged run's state is deleted, so another session would begin the work again.
 	c.news = c.news && c.Status.Readiness.Verdict != status.Merged

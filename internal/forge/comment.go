@@ -114,7 +114,8 @@ func (s account) keepOne(ctx context.Context, in conversation, number int, body 
 // canWrite reports whether login's words count. The token's own account and the repository's
 // owner need no asking, which a contributor with only a fork is not allowed to do.
 func (s account) canWrite(ctx context.Context, login string) (bool, error) {
-	if login == "" {
+	// Other jobs write as the same bot, and may do so because of a stranger's text.
+	if login == "" || strings.HasSuffix(login, "[bot]") {
 		return false, nil
 	}
 	if strings.EqualFold(login, s.login) || strings.EqualFold(login, s.repo.Owner) {

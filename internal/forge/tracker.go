@@ -124,8 +124,7 @@ func (s account) writersComments(ctx context.Context, number int) ([]Comment, er
 	}
 	var comments []Comment
 	for _, comment := range all {
-		// A bot's account is shared: other jobs write as the one that holds this token.
-		if isOwnText(comment.Body) || strings.HasSuffix(comment.Author, "[bot]") {
+		if isOwnText(comment.Body) {
 			continue
 		}
 		writes, err := s.canWrite(ctx, comment.Author)

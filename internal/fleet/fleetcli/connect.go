@@ -46,16 +46,22 @@ func (c *connection) connect(cmd *cobra.Command, logs slog.Handler) (fleet.Clien
 		return fleet.Client{}, fmt.Errorf("read Temporal's settings: %w", err)
 	}
 	profile.Address = cmp.Or(c.address, profile.Address, client.DefaultHostPort)
-	profile.Namespace, profile.APIKey = cmp.Or(c.namespace, profile.Namespace), cmp.Or(c.apiKey, profile.APIKey)
-	if chosen := cmd.Flags().Changed("tls"); chosen || c.cert+c.key+c.ca+c.serverName != "" {
+	profile.Namespace = cmp.Or(c.namespace, profile.Namespace)
+	profile.APIKey = cmp.Or(c.apiKey, profile.APIKey)
+	chosen := cmd.Flags().Changed("tls")
+	if chosen || c.cert+c.key+c.ca+c.serverName != "" {
 		tls := cmp.Or(profile.TLS, &envconfig.ClientConfigTLS{})
-		tls.Disabled, tls.ServerName = chosen && !c.tls, cmp.Or(c.serverName, tls.ServerName)
+		tls.Disabled = chosen && !c.tls
+		tls.ServerName = cmp.Or(c.serverName, tls.ServerName)
 		if c.cert+c.key != "" {
-			tls.ClientCertPath, tls.ClientKeyPath = cmp.Or(c.cert, tls.ClientCertPath), cmp.Or(c.key, tls.ClientKeyPath)
-			tls.ClientCertData, tls.ClientKeyData = nil, nil
+			tls.ClientCertPath = cmp.Or(c.cert, tls.ClientCertPath)
+			tls.ClientKeyPath = cmp.Or(c.key, tls.ClientKeyPath)
+			tls.ClientCertData = nil
+			tls.ClientKeyData = nil
 		}
 		if c.ca != "" {
-			tls.ServerCACertPath, tls.ServerCACertData = c.ca, nil
+			tls.ServerCACertPath = c.ca
+			tls.ServerCACertData = nil
 		}
 		profile.TLS = tls
 	}

@@ -33,7 +33,8 @@ func (a *App) statusCommand() *cobra.Command {
 			}
 			var only fleet.Address
 			if a.repo != "" {
-				if only, err = fleet.ParseAddress(a.repo); err != nil {
+				only, err = fleet.ParseAddress(a.repo)
+				if err != nil {
 					return fmt.Errorf("--repo: %w", err)
 				}
 			}

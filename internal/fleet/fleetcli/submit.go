@@ -26,13 +26,16 @@ type target struct {
 func (a *App) onRun(do func(ctx context.Context, t target, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) (err error) {
 		var t target
-		if t.spec, err = spec.Name(args[0]); err != nil {
+		t.spec, err = spec.Name(args[0])
+		if err != nil {
 			return err
 		}
-		if t.repo, err = a.repository(cmd.Context()); err != nil {
+		t.repo, err = a.repository(cmd.Context())
+		if err != nil {
 			return fmt.Errorf("--repo: %w", err)
 		}
-		if t.Client, err = a.connect(cmd, slog.DiscardHandler); err != nil {
+		t.Client, err = a.connect(cmd, slog.DiscardHandler)
+		if err != nil {
 			return err
 		}
 		defer t.Temporal.Close()
@@ -87,7 +90,8 @@ Submitting again is harmless, and wakes a run that has stopped.`,
 			}
 			last := ""
 			status, err := t.Wait(ctx, t.repo, t.spec, func(s fleet.Status) {
-				if line := text.Line(string(s.State)+": "+s.Reason, 0); line != last {
+				line := text.Line(string(s.State)+": "+s.Reason, 0)
+				if line != last {
 					last = line
 					fmt.Fprintln(a.Stderr, line)
 				}

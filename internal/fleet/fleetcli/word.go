@@ -65,7 +65,8 @@ func (a *App) wordCommand(c word, aliases ...string) *cobra.Command {
 		RunE: a.onRun(func(ctx context.Context, t target, args []string) (err error) {
 			said := ""
 			if len(args) > 0 {
-				if said, err = cmdline.Text(c.text, args[0]); err != nil {
+				said, err = cmdline.Text(c.text, args[0])
+				if err != nil {
 					return err
 				}
 			}
@@ -105,13 +106,16 @@ func (a *App) wordCommand(c word, aliases ...string) *cobra.Command {
 
 // author names who gives a word: as git knows them or, outside a checkout, by their login.
 func author(ctx context.Context) string {
-	if repo, err := git.Open(ctx, "."); err == nil {
+	repo, err := git.Open(ctx, ".")
+	if err == nil {
 		defer repo.Close()
-		if name := repo.User(ctx); name != "" {
+		name := repo.User(ctx)
+		if name != "" {
 			return name
 		}
 	}
-	if account, err := user.Current(); err == nil {
+	account, err := user.Current()
+	if err == nil {
 		return account.Username
 	}
 	return "unknown"

@@ -78,14 +78,17 @@ func configure(w *fleet.Worker, allow []string) (err error) {
 		}
 		w.Allow = append(w.Allow, prefix)
 	}
-	providers, calls := config.Providers(), map[string]int{}
+	providers := config.Providers()
+	calls := map[string]int{}
 	for name, n := range w.Calls {
-		if calls[strings.ToLower(name)] = n; n < 1 || !slices.Contains(providers, strings.ToLower(name)) {
+		calls[strings.ToLower(name)] = n
+		if n < 1 || !slices.Contains(providers, strings.ToLower(name)) {
 			return fmt.Errorf("--calls %s=%d: give at least 1 for one of %s", name, n, strings.Join(providers, ", "))
 		}
 	}
 	w.Calls = calls
-	if w.Key, err = handover.ParseKey(os.Getenv(handover.KeyVariable)); err != nil {
+	w.Key, err = handover.ParseKey(os.Getenv(handover.KeyVariable))
+	if err != nil {
 		return err
 	}
 	if w.Name == "" {
@@ -98,7 +101,8 @@ func configure(w *fleet.Worker, allow []string) (err error) {
 
 // folder makes a worker's folder, and returns its path as git would report it.
 func folder(dir string) (string, error) {
-	if state := os.Getenv("XDG_STATE_HOME"); dir == "" && filepath.IsAbs(state) {
+	state := os.Getenv("XDG_STATE_HOME")
+	if dir == "" && filepath.IsAbs(state) {
 		dir = filepath.Join(state, "aes-fleet")
 	} else if dir == "" {
 		home, err := os.UserHomeDir()

@@ -62,7 +62,8 @@ func (g *API) Locate(ctx context.Context, r adapter.Repository) (adapter.Reposit
 	}
 	located := adapter.Repository{
 		Owner: found.GetOwner().GetLogin(), Name: found.GetName(), ID: found.GetID(), Parent: found.GetParent().GetFullName(),
-		ReadOnly: found.Permissions != nil && !found.Permissions.GetPush(),
+		// An app's token is told of no right at all, not even to read.
+		ReadOnly: found.Permissions.GetPull() && !found.Permissions.GetPush(),
 	}
 	if found.AllowMergeCommit != nil {
 		located.Methods = adapter.AllowedMethods(found.GetAllowMergeCommit(), found.GetAllowSquashMerge(), found.GetAllowRebaseMerge())

@@ -119,13 +119,13 @@ func Discover(ctx context.Context, repo *git.Repo, cfg *config.Config, branch jo
 		return branch, note, err
 	}
 	fork, err := host.Fork(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return branch, note, err
-	case fork.ReadOnly && cfg.Git.Remote == "":
+	}
+	if fork.ReadOnly && cfg.Git.Remote == "" {
 		branch.PushTo = ownFork(ctx, repo, cfg, route.Base, fork.Name)
-		return branch, note, nil
-	case fork.Parent == "" || cfg.Forge.InFork:
+	}
+	if branch.PushTo != "" || fork.Parent == "" || cfg.Forge.InFork {
 		return branch, note, nil
 	}
 	why, err := whyNotParent(ctx, repo, route.Base, remoteFor(ctx, repo, fork.ParentURL), branch.Base)
