@@ -278,7 +278,10 @@ func detail(r journal.Record) string {
 	case journal.Start:
 		return "started"
 	case journal.Screened:
-		return cmp.Or(screened(r), "held against the policy")
+		if len(r.Requests) > 0 {
+			return cmp.Or(screened(r), "the policy asks about: "+changes(r))
+		}
+		return cmp.Or(screened(r), "the policy has no objection")
 	case journal.Description:
 		return "description: " + text.Line(r.Text, 200)
 	case journal.CallEnd:

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -56,15 +57,30 @@ type Healing struct {
 func (h Healing) Tried() []string {
 	lines := []string{}
 	for i, findings := range h.Failures {
-		var titles []string
-		for _, f := range findings[:min(len(findings), 5)] {
-			titles = append(titles, text.Line(f.Title, 200))
-		}
-		if len(titles) > 0 {
-			lines = append(lines, fmt.Sprintf("attempt %d: %s", i+1, strings.Join(titles, "; ")))
+		if len(findings) > 0 {
+			lines = append(lines, attemptLine(i, findings))
 		}
 	}
 	return lines
+}
+
+// EveryAttempt is Tried with the attempts that met no new finding, such as one that changed nothing.
+func (p Progress) EveryAttempt() []string {
+	failures := make([][]finding.Finding, p.TotalAttempts)
+	copy(failures, p.Failures)
+	lines := []string{}
+	for i, findings := range failures {
+		lines = append(lines, attemptLine(i, findings))
+	}
+	return lines
+}
+
+func attemptLine(i int, findings []finding.Finding) string {
+	var titles []string
+	for _, f := range findings[:min(len(findings), 5)] {
+		titles = append(titles, text.Line(f.Title, 200))
+	}
+	return fmt.Sprintf("attempt %d: %s", i+1, cmp.Or(strings.Join(titles, "; "), "no new finding"))
 }
 
 func (h *History) applyToLearning(e event.Event) {

@@ -59,6 +59,20 @@ func Drain(dir store.Dir, h *history.History, take func(event.Event) error) erro
 	return nil
 }
 
+// WaitingNotes returns the notes that the run has not taken yet, oldest first.
+func WaitingNotes(dir store.Dir) []string {
+	var notes []string
+	entries, _ := os.ReadDir(dir.File(messagesDir)) // no folder, no messages
+	for _, entry := range entries {
+		var record journal.Record
+		data, err := os.ReadFile(dir.File(messagesDir, entry.Name())) // the run may take it meanwhile
+		if err == nil && json.Unmarshal(data, &record) == nil && record.Type == journal.Steer {
+			notes = append(notes, record.Text)
+		}
+	}
+	return notes
+}
+
 func read(name string, h *history.History) (event.Event, error) {
 	data, err := os.ReadFile(name)
 	if err != nil {

@@ -198,3 +198,12 @@ func Size(dir string) int64 {
 	}
 	return info.Size()
 }
+
+// Modified is when the journal in dir was last written, or zero if there is none.
+func Modified(dir string) time.Time {
+	info, err := os.Stat(filepath.Join(dir, fileName))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}

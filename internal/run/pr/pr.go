@@ -55,7 +55,7 @@ func (p *Publisher) Forge(ctx context.Context) (forge.Forge, error) {
 // Write stores the pull request's text in the run's folder, and returns it with the offer that names that file.
 // Its error is a Stop if the push would publish what seems to be a secret.
 func (p *Publisher) Write(ctx context.Context, phase string, now base.State) (forge.Proposal, event.Published, error) {
-	offer := event.Published{Phase: phase, Head: p.History.Head, File: p.Dir.File("pull-request.md")}
+	offer := event.Published{Phase: phase, Head: p.History.Head, File: p.Dir.PullRequestFile()}
 	if now.Fetched() {
 		if err := p.Base.ScreenForeign(ctx, now); err != nil {
 			return forge.Proposal{}, offer, err

@@ -52,6 +52,9 @@ func (d Dir) ImportedFile(digest string) string { return d.File("imported", dige
 // on its own branch. It never goes to another machine, since only this user vouches for it.
 func (d Dir) EditsFile() string { return d.File("edits.json") }
 
+// PullRequestFile returns the file that holds the pull request's text.
+func (d Dir) PullRequestFile() string { return d.File("pull-request.md") }
+
 // Active reports whether a process is working on the run.
 func (d Dir) Active() bool { return journal.Active(string(d)) }
 
@@ -153,15 +156,8 @@ func (s Store) Stamp(name string) string {
 	return fmt.Sprint(journal.Size(string(s.Dir(name))), s.Dir(name).Active())
 }
 
-// Span returns the commit that a run's work rests on, and the commit or tree
-// that holds all of that work. Both are empty before it has a branch.
-func (s Store) Span(name string) (base, work string, err error) {
-	h, err := s.History(name)
-	if err != nil {
-		return "", "", err
-	}
-	return h.BaseCommit, cmp.Or(h.Pending.Tree, h.Head), nil
-}
+// Updated returns when a run last recorded something. It reads no record.
+func (s Store) Updated(name string) time.Time { return journal.Modified(string(s.Dir(name))) }
 
 // Exchange returns the prompt and the reply of a run's nth call, neither fit to
 // show yet. A call that has not ended has no reply.

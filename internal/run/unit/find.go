@@ -148,7 +148,7 @@ func (f Finder) SetTree(u *Unit, tree string) error {
 	u.OtherWorkInTree = f.otherWorkInTree(u)
 	u.CanHeal = u.Kind == Group && f.Workflow.TaskStep(workflow.Heal).Name != "" && past.Heals < maxHeals && !past.NothingNew
 	u.Analysis = past.Analysis
-	u.Tried = past.Tried()
+	u.Tried = past.EveryAttempt()
 	if u.Kind == Branch {
 		fork, err := f.Repo.TreeAt(f.History.BaseCommit)
 		if err != nil {

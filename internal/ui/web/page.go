@@ -3,10 +3,11 @@ package web
 import (
 	"context"
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/base64"
 	"fmt"
 	"slices"
+	"strings"
 
 	"aes/internal/project"
 )
@@ -14,28 +15,33 @@ import (
 var (
 	//go:embed page/style.css
 	style string
-	//go:embed page/dom.js
-	domJS string
-	//go:embed page/charts.js
-	chartsJS string
-	//go:embed page/tabs.js
-	tabsJS string
-	//go:embed page/app.js
-	appJS string
+	//go:embed page/*.js
+	scripts embed.FS
 )
 
-// maxReportText bounds the prompts and replies in a report.
+// script joins the page's files into one module. The last of them starts it.
+func script() string {
+	var all strings.Builder
+	for _, name := range []string{"dom", "data", "actions", "findings", "timeline", "documents", "tasks", "diff", "evidence", "charts", "run", "app"} {
+		data, _ := scripts.ReadFile("page/" + name + ".js") // they are embedded
+		all.Write(data)
+	}
+	return all.String()
+}
+
+// maxReportText bounds the prompts, replies and outputs in a report.
 const maxReportText = 8 << 20
 
 // page is the whole application, with the JSON of a report or with none. Its
 // policy allows only its own script and style, and no string to become HTML.
 func page(report []byte) []byte {
-	script, connect := domJS+chartsJS+tabsJS+appJS, "'self'"
+	code := script()
+	connect := "'self'"
 	if report != nil {
 		connect = "'none'"
 	}
 	policy := fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; connect-src %s; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
-		hash(script), hash(style), connect)
+		hash(code), hash(style), connect)
 	return fmt.Appendf(nil, `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -44,13 +50,12 @@ func page(report []byte) []byte {
 <link rel="icon" href="data:,">
 <title>aes</title>
 <style>%s</style>
-<nav id="runs" aria-label="Runs"></nav>
-<main id="main"><noscript>This page needs JavaScript.</noscript></main>
+<div id="app"><noscript>This page needs JavaScript.</noscript></div>
 <p id="notice" role="status"></p>
 <script id="report" type="application/json">%s</script>
 <script type="module">%s</script>
 </html>
-`, policy, style, report, script)
+`, policy, style, report, code)
 }
 
 func hash(s string) string {
@@ -58,34 +63,60 @@ func hash(s string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-// report holds the answers that the server would give about one run.
-type report struct {
-	View  view             `json:"view"`
-	Diff  change           `json:"diff"`
-	Evals []measurement    `json:"evals"`
-	Calls map[int]exchange `json:"calls"`
-}
-
 // Report returns one run as an HTML file that needs no server and offers no action.
+// It holds the answers that the server would give, each under its path.
 func Report(ctx context.Context, p *project.Project, name string) ([]byte, error) {
 	s := newSource(p)
 	v, err := s.view(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	r := report{View: v, Evals: s.evals(), Calls: map[int]exchange{}}
-	if r.Diff, err = s.change(ctx, name); err != nil {
+	documents, err := s.spec(ctx, name)
+	if err != nil {
 		return nil, err
 	}
-	size := 0
-	for _, e := range slices.Backward(v.Events) {
-		if e.Call == nil || size > maxReportText {
+	pull, err := s.pullRequest(name)
+	if err != nil {
+		return nil, err
+	}
+	whole, err := s.change(ctx, name, sinceBase)
+	if err != nil {
+		return nil, err
+	}
+	answers := map[string]any{"view": v, "spec": documents, "pull": pull, "diff/" + sinceBase: whole, "evals": s.evals()}
+	for _, since := range whole.Since {
+		if since == sinceBase {
 			continue
 		}
-		if x, err := s.exchange(name, e.Call.N); err == nil { // the page says which are missing
-			r.Calls[e.Call.N], size = x, size+len(x.Prompt)+len(x.Reply)
+		answers["diff/"+since], err = s.change(ctx, name, since)
+		if err != nil {
+			return nil, err
 		}
 	}
-	data, err := encode(r)
+	s.addTexts(answers, name, v.Events)
+	data, err := encode(answers)
 	return page(data), err
+}
+
+// addTexts adds the calls and outputs of some events, newest first, while there is room. The page says which are missing.
+func (s source) addTexts(answers map[string]any, name string, events []event) {
+	size := 0
+	for _, e := range slices.Backward(events) {
+		if size > maxReportText {
+			return
+		}
+		for _, run := range e.Checks {
+			output := s.printed(name, run.Result)
+			answers["outputs/"+run.Key] = output
+			size += len(output.Text)
+		}
+		if e.Call == nil {
+			continue
+		}
+		call, err := s.exchange(name, e.Call.N)
+		if err == nil {
+			answers[fmt.Sprint("calls/", e.Call.N)] = call
+			size += len(call.Prompt.Text) + len(call.Reply.Text)
+		}
+	}
 }

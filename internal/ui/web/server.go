@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -16,45 +15,55 @@ import (
 	"time"
 
 	"aes/internal/project"
-	"aes/internal/run"
-	"aes/internal/run/status"
 	"aes/internal/secret"
-	"aes/internal/text"
 )
-
-const maxWord = 100 << 10
 
 // Server shows a checkout's runs to whoever holds its token.
 type Server struct {
 	listener net.Listener
 	token    string
 	routes   *http.ServeMux
+	starter  *starter
 
 	mu sync.Mutex // one request reads the repository at a time
 	source
-	known map[string]summary
+	known map[string]*summary
 }
 
-// summary is a run in the list. The page asks for more when Stamp changes.
-type summary struct {
-	Spec  string       `json:"spec"`
-	Stamp string       `json:"stamp"`
-	State status.State `json:"state"`
-	Done  int          `json:"done"`
-	Tasks int          `json:"tasks"`
-}
-
-// Listen takes a loopback port: any free one if port is 0.
-func Listen(ctx context.Context, p *project.Project, port uint16) (*Server, error) {
+// Listen takes a loopback port: any free one if port is 0. program is aes itself, with which the page starts runs.
+func Listen(ctx context.Context, p *project.Project, port uint16, program string) (*Server, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprint("127.0.0.1:", port))
 	if err != nil {
 		return nil, fmt.Errorf("%w: choose another --port, or leave it out", err)
 	}
-	s := &Server{listener: listener, token: rand.Text(), routes: http.NewServeMux(), source: newSource(p), known: map[string]summary{}}
-	route(s, "GET /api/runs", func(r *http.Request, _ string) ([]summary, error) { return s.list(r.Context()), nil })
+	s := &Server{
+		listener: listener,
+		token:    rand.Text(),
+		routes:   http.NewServeMux(),
+		starter:  newStarter(ctx, program, p.Checkout),
+		source:   newSource(p),
+		known:    map[string]*summary{},
+	}
+	s.addRoutes()
+	return s, nil
+}
+
+func (s *Server) addRoutes() {
+	route(s, "GET /api/runs", func(r *http.Request, _ string) ([]summary, error) {
+		return s.list(r.Context(), r.URL.Query().Get("open"), r.URL.Query().Has("all")), nil
+	})
 	route(s, "GET /api/evals", func(*http.Request, string) ([]measurement, error) { return s.evals(), nil })
-	route(s, "GET /api/runs/{run}/view", func(r *http.Request, name string) (view, error) { return s.view(r.Context(), name) })
-	route(s, "GET /api/runs/{run}/diff", func(r *http.Request, name string) (change, error) { return s.change(r.Context(), name) })
+	route(s, "GET /api/runs/{run}/view", func(r *http.Request, name string) (view, error) {
+		v, err := s.view(r.Context(), name)
+		v.Start = s.starter.last(name, s.runs.Stamp(name))
+		return v, err
+	})
+	route(s, "GET /api/runs/{run}/spec", func(r *http.Request, name string) (specView, error) { return s.spec(r.Context(), name) })
+	route(s, "GET /api/runs/{run}/pull", func(_ *http.Request, name string) (document, error) { return s.pullRequest(name) })
+	route(s, "GET /api/runs/{run}/diff/{since}", func(r *http.Request, name string) (change, error) {
+		return s.change(r.Context(), name, r.PathValue("since"))
+	})
+	route(s, "GET /api/runs/{run}/outputs/{key}", func(r *http.Request, name string) (excerpt, error) { return s.output(name, r.PathValue("key")) })
 	route(s, "GET /api/runs/{run}/calls/{n}", func(r *http.Request, name string) (exchange, error) {
 		n, err := strconv.Atoi(r.PathValue("n"))
 		if err != nil {
@@ -62,20 +71,20 @@ func Listen(ctx context.Context, p *project.Project, port uint16) (*Server, erro
 		}
 		return s.exchange(name, n)
 	})
-	route(s, "POST /api/runs/{run}/{verb}", s.hear)
-	return s, nil
+	route(s, "POST /api/runs/{run}/{verb}", s.act)
 }
 
 // URL opens the page. It holds the token.
 func (s *Server) URL() string { return "http://" + s.listener.Addr().String() + "/?token=" + s.token }
 
-// Serve answers requests until ctx ends.
+// Serve answers requests until ctx ends. The runs that it started are then interrupted, as by Ctrl-C.
 func (s *Server) Serve(ctx context.Context) error {
-	server := &http.Server{Handler: s, ReadTimeout: 10 * time.Second}
+	server := &http.Server{Handler: s, ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	err := server.Serve(s.listener)
 	s.mu.Lock() // a word that is being recorded is finished first
 	defer s.mu.Unlock()
+	s.starter.close()
 	if errors.Is(err, http.ErrServerClosed) {
 		return nil
 	}
@@ -138,48 +147,4 @@ func route[T any](s *Server, pattern string, answer func(r *http.Request, name s
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write(data)
 	})
-}
-
-// list reads only the runs that have changed, since the page asks every second.
-func (s *Server) list(ctx context.Context) []summary {
-	all := []summary{}
-	for _, name := range s.runs.Names() {
-		if stamp := s.runs.Stamp(name); s.known[name].Stamp != stamp {
-			st, err := s.status(context.WithoutCancel(ctx), name)
-			if err != nil {
-				st.State = "unreadable" // its own page says why
-			}
-			s.known[name] = summary{name, stamp, st.State, st.TasksDone(), len(st.Tasks)}
-		}
-		all = append(all, s.known[name])
-	}
-	return all
-}
-
-// hear records a person's word, and says what to do next.
-func (s *Server) hear(r *http.Request, name string) (string, error) {
-	var word struct {
-		Text  string   `json:"text"`
-		Shown []string `json:"shown"`
-	}
-	if err := json.NewDecoder(r.Body).Decode(&word); err != nil {
-		return "", fmt.Errorf("the request cannot be read: %w", err)
-	}
-	ctx, verb, typed := r.Context(), r.PathValue("verb"), strings.TrimSpace(text.Valid(word.Text))
-	var err error
-	switch {
-	case verb != "approve" && (typed == "" || len(typed) > maxWord):
-		err = errors.New("this needs some text, and at most 100 KB of it")
-	case verb == "answer":
-		err = run.Person{Project: s.runs.Project}.Answer(ctx, name, typed, word.Shown...)
-	case len(word.Shown) == 0:
-		err = errors.New("a decision must name the requests that it is for")
-	case verb == "approve":
-		_, err = run.Person{Project: s.runs.Project}.Approve(ctx, name, word.Shown...)
-	case verb == "reject":
-		_, err = run.Person{Project: s.runs.Project}.Reject(ctx, name, typed, word.Shown...)
-	default:
-		err = errors.New("a run can be approved, rejected or answered")
-	}
-	return "Recorded. To go on: aes run " + name, err
 }

@@ -69,7 +69,7 @@ func serve(t *testing.T) (*Server, func(want status.State)) {
 		t.Cleanup(p.Close)
 		return p
 	}
-	s := must(Listen(t.Context(), open(), 0))(t)
+	s := must(Listen(t.Context(), open(), 0, "aes"))(t)
 	t.Cleanup(func() { _ = s.listener.Close() })
 	return s, func(want status.State) {
 		t.Helper()
@@ -106,11 +106,18 @@ func TestRequests(t *testing.T) {
 		{"blank answer", "/api/runs/f/answer", `{"text": "　"}`, "", "", 422, "some text"},
 		{"approval of nothing", "/api/runs/f/approve", `{}`, "", "", 422, "must name"},
 		{"stale approval", "/api/runs/f/approve", `{"shown": ["old"]}`, "", "", 422, "other changes"},
-		{"rejection", "/api/runs/f/reject", `{"text": "Do without", "shown": ["` + key + `"]}`, "", "", 200, "Recorded"},
+		{"rejection", "/api/runs/f/reject", `{"text": "Do without", "shown": ["` + key + `"]}`, "", "", 200, "Rejected"},
 		{"answer to another question", "/api/runs/f/answer", `{"text": "Yes", "shown": ["0123456789ab"]}`, "", "", 422, "replaced"},
-		{"answer", "/api/runs/f/answer", `{"text": "Keep it small"}`, "", "", 200, "Recorded"},
+		{"answer to no question", "/api/runs/f/answer", `{"text": "Yes"}`, "", "", 422, "must name"},
+		{"note", "/api/runs/f/note", `{"text": "Keep it small"}`, "", "", 200, "Saved"},
+		{"start with no token", "/api/runs/f/run", `{}`, "Authorization", "", 401, "token"},
+		{"start from another origin", "/api/runs/f/run", `{}`, "Origin", "http://127.0.0.1:1", 403, "Only"},
+		{"start under another host", "/api/runs/f/run", `{}`, "Host", "example.invalid", 403, "address"},
+		{"stop of a stopped run", "/api/runs/f/stop", `{}`, "", "", 422, "not working"},
+		{"dismissal that would file an issue", "/api/runs/f/dismiss", `{"finding": "F-00000000", "as": "issue"}`, "", "", 422, "wontfix or wrong"},
+		{"unknown output", "/api/runs/f/outputs/..%2Fjournal.jsonl", "", "", "", 422, "no such check"},
 		{"the rejection is kept", "/api/runs/f/view", "", "", "", 200, "Do without"},
-		{"the answer is kept", "/api/runs/f/view", "", "", "", 200, "Keep it small"},
+		{"the note is kept", "/api/runs/f/view", "", "", "", 200, "Keep it small"},
 	} {
 		r := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+host+c.path, strings.NewReader(c.body))
 		if c.body != "" {
@@ -143,6 +150,24 @@ func TestDiffHidesEachLineOfAKey(t *testing.T) {
 	}
 	if rows, cut := lines(diffs[0].Hunks, redactor(source), 3); len(rows) != 3 || !cut {
 		t.Errorf("a limit of 3 gave %d lines, cut %v", len(rows), cut)
+	}
+}
+
+func TestOnlyTheRunsOwnFilesAreRead(t *testing.T) {
+	s, _ := serve(t)
+	own := s.runs.Dir("f").File("checks", "1.log")
+	if err := project.Store(own, []byte("ok"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for file, readable := range map[string]bool{
+		own: true,
+		"/another/machine/.git/aes/runs/f/checks/1.log":      true,
+		filepath.Join(s.project.Repo.Dir, "hostile.txt"):     false,
+		string(s.runs.Dir("f")) + "/../../../../hostile.txt": false,
+	} {
+		if _, err := s.readKept("f", file); (err == nil) != readable {
+			t.Errorf("%s: %v", file, err)
+		}
 	}
 }
 

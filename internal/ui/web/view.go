@@ -2,46 +2,57 @@
 package web
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"aes/internal/finding"
 	"aes/internal/project"
+	"aes/internal/run/history"
+	"aes/internal/run/inbox"
 	"aes/internal/run/inspect"
 	"aes/internal/run/journal"
 	"aes/internal/run/status"
 	"aes/internal/run/store"
-	"aes/internal/secret"
 	"aes/internal/spec"
-	"aes/internal/text"
 	"aes/internal/ui"
+	"aes/internal/ui/web/markup"
 )
 
-const (
-	maxEvents = 2000
-	maxText   = 200 << 10 // of a prompt or a reply
-)
+const maxEvents = 2000
 
 // source reads what the page shows. It is not safe for concurrent use.
 type source struct {
 	project *project.Project
 	runs    store.Store
+	// colours holds the tokens of the files that were last shown, by path and blob.
+	colours map[string][][]markup.Token
 }
 
 // view is one run, without the parts that load on demand.
 type view struct {
 	Status status.Status `json:"status"`
+	Wants  wants         `json:"wants"`
 	Events []event       `json:"events"`
 	// Earlier counts the events that were left out.
-	Earlier int            `json:"earlier"`
-	Groups  []group        `json:"groups"`
-	Trace   []status.Trace `json:"trace"`
+	Earlier int        `json:"earlier"`
+	Groups  []group    `json:"groups"`
+	Checks  []checkRun `json:"checks"`
+	// Notes are what people have written, and no author has read yet.
+	Notes []string `json:"notes"`
+	// Start is what became of the last attempt to start the run from the page.
+	Start start `json:"start"`
+}
+
+// wants is what a person can do for a run that has stopped.
+type wants struct {
+	// Answer is set if an agent would read an answer.
+	Answer bool `json:"answer"`
+	// Cap names the spending cap that stands in the way, if there is one.
+	Cap string `json:"cap"`
+	// Command is the one that goes on with the run.
+	Command string `json:"command"`
 }
 
 // event is a line of the timeline.
@@ -54,7 +65,10 @@ type event struct {
 	Failed  bool          `json:"failed"`
 	Seconds float64       `json:"seconds"`
 	Call    *journal.Call `json:"call,omitempty"`
+	// Working is set for a call that has not ended, and whose process is alive.
+	Working bool `json:"working"`
 
+	Checks   []checkRun        `json:"checks,omitempty"`
 	Findings []finding.Finding `json:"findings,omitempty"`
 }
 
@@ -65,12 +79,15 @@ type group struct {
 	Parallel bool   `json:"parallel"`
 	// Needs are the places of the groups that it depends on.
 	Needs []int `json:"needs"`
+	// State is "stuck", "waits", "working" or "begun" for a group that is under way, and otherwise "".
+	State    string `json:"state"`
+	Attempts int    `json:"attempts"`
 }
 
 func newSource(p *project.Project) source {
 	runs := store.In(p)
 	runs.RedactCarried()
-	return source{p, runs}
+	return source{project: p, runs: runs, colours: map[string][][]markup.Token{}}
 }
 
 func (s source) status(ctx context.Context, name string) (status.Status, error) {
@@ -78,36 +95,82 @@ func (s source) status(ctx context.Context, name string) (status.Status, error) 
 }
 
 func (s source) view(ctx context.Context, name string) (view, error) {
+	st, err := s.status(ctx, name)
+	if err != nil {
+		return view{}, err
+	}
 	records, err := s.runs.Log(name)
 	if err != nil {
 		return view{}, err
 	}
-	v := view{Events: timeline(records), Groups: []group{}, Trace: inspect.Trace(s.runs.Project, name)}
-	v.Earlier = max(0, len(v.Events)-maxEvents)
-	v.Events = v.Events[v.Earlier:]
-	if plan, err := s.runs.Plan(name); err == nil { // a young run has none
+	h := history.Fold(records)
+	events := timeline(records, st.State == status.Running)
+	earlier := max(0, len(events)-maxEvents)
+	v := view{
+		Status:  st,
+		Wants:   s.wants(ctx, st, h),
+		Events:  events[earlier:],
+		Earlier: earlier,
+		Groups:  []group{},
+		Checks:  append([]checkRun{}, checkRuns(st.Evidence.Checks)...),
+		Notes:   append(append([]string{}, h.UnreadNotes...), inbox.WaitingNotes(s.runs.Dir(name))...),
+	}
+	plan, err := s.runs.Plan(name)
+	if err == nil { // a young run has none
 		v.Groups = graph(plan)
 	}
-	v.Status, err = s.status(ctx, name)
-	return v, err
+	for i, g := range v.Groups {
+		v.Groups[i].State = groupState(g.Key, st, h)
+		v.Groups[i].Attempts = h.Unit(g.Key).TotalAttempts
+	}
+	return v, nil
+}
+
+func (s source) wants(ctx context.Context, st status.Status, h *history.History) wants {
+	w := wants{Command: status.NewHints(st.Spec, h.Spec.Follow, h.Spec.Merge).Run()}
+	if st.State != status.Running && st.State != status.Done {
+		w.Cap = s.capReached(ctx, st.Spec, h)
+	}
+	onlyCap := w.Cap != "" && st.Reason == w.Cap
+	asks := st.State == status.NeedsInput || st.State == status.Escalated || strings.Contains(st.Next, "aes answer ")
+	w.Answer = asks && !onlyCap && !h.NoTestsRun
+	return w
+}
+
+func (s source) capReached(ctx context.Context, name string, h *history.History) string {
+	origin, err := s.runs.Origin(ctx, name)
+	if err != nil {
+		return ""
+	}
+	cfg, err := origin.Config()
+	if err != nil { // the next run reports a broken config
+		return ""
+	}
+	return h.CapReached(cfg.Limits)
 }
 
 // timeline words the records. A call is one event, at its start.
-func timeline(records []journal.Record) []event {
-	events, started := []event{}, map[int]int{}
+func timeline(records []journal.Record, live bool) []event {
+	events := []event{}
+	started := map[int]int{}
+	session := 0
 	for id, r := range records {
+		if r.Type == journal.Start {
+			session = id
+		}
 		e := event{
-			ID: id, Time: r.Time, Type: r.Type, Unit: r.Unit, Text: ui.Event(r), Seconds: r.Seconds,
-			Findings: ui.Faults(r), Failed: len(finding.Blockers(ui.Faults(r))) > 0,
+			ID: id, Time: r.Time, Type: r.Type, Unit: r.Unit, Text: ui.Event(r), Seconds: r.Seconds, Call: r.Call,
+			Checks: checkRuns(r.Checks), Findings: ui.Faults(r), Failed: len(finding.Blockers(ui.Faults(r))) > 0,
 		}
 		for _, check := range r.Checks {
 			e.Seconds += check.Duration.Seconds()
 		}
-		if e.Call = r.Call; e.Call != nil {
+		if e.Call != nil {
 			e.Text = strings.Join(strings.Fields(r.Phase+" "+r.Call.Reviewer+" "+r.Text), " ")
 			e.Failed = r.Call.Failure != ""
 			if at, ok := started[r.Call.N]; ok {
-				e.ID, e.Time = events[at].ID, events[at].Time
+				e.ID = events[at].ID
+				e.Time = events[at].Time
 				events[at] = e
 				continue
 			}
@@ -117,12 +180,16 @@ func timeline(records []journal.Record) []event {
 			events = append(events, e)
 		}
 	}
+	for i, e := range events {
+		events[i].Working = live && e.Type == journal.CallStart && e.ID > session
+	}
 	return events
 }
 
 // graph lifts the dependencies between tasks to their groups.
 func graph(plan *spec.Plan) []group {
-	groups, place := []group{}, map[string]int{}
+	groups := []group{}
+	place := map[string]int{}
 	for i, g := range plan.Groups {
 		place[g.Key] = i
 	}
@@ -141,45 +208,17 @@ func graph(plan *spec.Plan) []group {
 	return groups
 }
 
-// exchange is what a call was asked, and what it answered.
-type exchange struct {
-	Prompt string `json:"prompt"`
-	Reply  string `json:"reply"`
-}
-
-func (s source) exchange(name string, n int) (exchange, error) {
-	prompt, reply, err := s.runs.Exchange(name, n)
-	return exchange{bounded(prompt), bounded(reply)}, err
-}
-
-// bounded redacts before it cuts, since half a secret is not recognised.
-func bounded(s string) string {
-	if len(s) <= maxText {
-		return s
+func groupState(key string, st status.Status, h *history.History) string {
+	past := h.Unit(key)
+	switch {
+	case past.Stuck, st.Unit == key && st.State == status.Escalated:
+		return "stuck"
+	case st.Unit == key && needsPerson(st.State):
+		return "waits"
+	case st.State == status.Running && (h.LastUnit == key || h.Drafting[key] != nil):
+		return "working"
+	case past.TotalAttempts > 0, past.HadDraft:
+		return "begun"
 	}
-	s = secret.Redact(s)
-	return s[:min(len(s), maxText)] + "\n… (cut at 200 KB)"
-}
-
-var jsonString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
-
-// encode is the one way out to the page. Every string in the JSON has lost its
-// secrets and control characters, and holds no "<" that could end an element.
-func encode[T any](value T) ([]byte, error) {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return nil, err
-	}
-	seen := map[string][]byte{}
-	data = jsonString().ReplaceAllFunc(data, func(literal []byte) []byte {
-		if clean, ok := seen[string(literal)]; ok {
-			return clean
-		}
-		var s string
-		bad := json.Unmarshal(literal, &s)
-		clean, worse := json.Marshal(secret.Redact(text.Terminal(s)))
-		seen[string(literal)], err = clean, cmp.Or(err, bad, worse)
-		return clean
-	})
-	return data, err
+	return ""
 }

@@ -4,7 +4,7 @@
 /** Strings become text nodes, never markup. @param {Element} node @param {Attributes} attributes @param {Child[]} children */
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === 'function') node[name] = value;
+    if (typeof value === 'function' || name === 'value') node[name] = value;
     else if (value !== false && value !== undefined) node.setAttribute(name, String(value));
   }
   for (const child of children.flat(Infinity)) {
@@ -29,35 +29,54 @@ const svg = (tag, attributes, ...children) => fill(document.createElementNS('htt
 /** Makes live's children like fresh's in place, so that focus, scrolling and half-typed text survive. @param {Node} live @param {Node} fresh */
 function patch(live, fresh) {
   const wanted = [...fresh.childNodes];
-  const ids = new Set(wanted.map(node => node.id));
-  for (const node of [...live.childNodes]) if (node.id && !ids.has(node.id)) node.remove();
+  const wantedIds = new Set(wanted.map(node => node.id));
+  const byId = new Map();
+  for (const node of [...live.childNodes]) {
+    if (node.id && wantedIds.has(node.id)) byId.set(node.id, node);
+    else if (node.id) node.remove();
+  }
   let at = live.firstChild;
+  const removeUpTo = end => {
+    while (at !== end) {
+      const next = at.nextSibling;
+      at.remove();
+      at = next;
+    }
+  };
   for (const node of wanted) {
+    const twin = byId.get(node.id);
+    byId.delete(node.id);
+    if (twin?.parentNode === live) removeUpTo(twin);
     if (at?.nodeName !== node.nodeName || at.id !== node.id) {
       live.insertBefore(node, at);
       continue;
     }
-    if (node instanceof Element) {
-      for (const name of at.getAttributeNames()) if (!node.hasAttribute(name)) at.removeAttribute(name);
-      for (const { name, value } of node.attributes) if (at.getAttribute(name) !== value) at.setAttribute(name, value);
-      at.onclick = node.onclick;
-      patch(at, node);
-    } else if (at.nodeValue !== node.nodeValue) at.nodeValue = node.nodeValue;
+    if (node instanceof Element) patchElement(at, node);
+    else if (at.nodeValue !== node.nodeValue) at.nodeValue = node.nodeValue;
     at = at.nextSibling;
   }
-  while (at) {
-    const next = at.nextSibling;
-    at.remove();
-    at = next;
-  }
+  removeUpTo(null);
 }
 
-const tones = {
-  done: 'good', ok: 'good', passed: 'good', running: 'busy', 'needs-approval': 'warn', 'needs-input': 'warn', note: 'warn', advice: 'warn',
-  blocked: 'bad', 'escalated-to-human': 'bad', failed: 'bad', blocking: 'bad', unreadable: 'bad',
-};
+/** @param {Element} live @param {Element} fresh */
+function patchElement(live, fresh) {
+  for (const name of live.getAttributeNames()) if (!fresh.hasAttribute(name) && name !== 'style') live.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) if (live.getAttribute(name) !== value) live.setAttribute(name, value);
+  for (const handler of ['onclick', 'oninput', 'onkeydown']) live[handler] = fresh[handler];
+  if (fresh.matches('textarea, input') && live.value !== fresh.value) live.value = fresh.value;
+  patch(live, fresh);
+}
+
+const tones = new Map(Object.entries({
+  good: ['done', 'ok', 'passed', 'ready', 'merged'],
+  busy: ['running', 'working'],
+  warn: ['needs-approval', 'needs-input', 'note', 'advice', 'waits', 'flaky', 'broken', 'to approve'],
+  bad: ['blocked', 'escalated-to-human', 'failed', 'blocking', 'unreadable', 'stuck', 'reproduced'],
+}).flatMap(([tone, states]) => states.map(state => [state, tone])));
 /** @param {string} state */
-const badge = state => h(`span.badge.${tones[state] ?? 'plain'}`, {}, state.replaceAll('-', ' '));
+const toneOf = state => tones.get(state) ?? 'plain';
+/** @param {string} state */
+const badge = state => h(`span.badge.${toneOf(state)}`, {}, state === 'escalated-to-human' ? 'escalated' : state.replaceAll('-', ' '));
 /** @param {number | null} usd */
 const money = (usd, estimated = 0) => {
   if (usd === null) return 'cost unknown';
@@ -65,16 +84,37 @@ const money = (usd, estimated = 0) => {
   return !estimated ? billed : usd - estimated < 1e-9 ? covered : `${billed} and ${covered}`;
 };
 /** @param {number} s */
-const span = s => s < 1 ? `${Math.round(s * 1000)} ms` : s < 90 ? `${s.toFixed(1)} s` : `${Math.round(s / 60)} min`;
-/** @param {string} words */
-const empty = words => h('p.empty', {}, words);
+const duration = s => s < 1 ? `${Math.round(s * 1000)} ms` : s < 90 ? `${s.toFixed(1)} s` : `${Math.round(s / 60)} min`;
+/** @param {number} n @param {string} noun */
+const count = (n, noun) => `${n.toLocaleString()} ${noun}${n === 1 ? '' : 's'}`;
+/** @param {Child[]} words */
+const empty = (...words) => h('p.empty', {}, words);
 /** @param {string} title @param {Child[]} body */
 const card = (title, ...body) => h('section.card', {}, h('h2', {}, title), body);
 /** @param {string} words */
 const block = words => h('pre', { tabindex: 0 }, words);
-/** @param {string[]} heads @param {Child[][]} rows */
-const table = (heads, rows) => h('table.grid', {},
-  h('tr', {}, heads.map(head => h('th', { scope: 'col' }, head))), rows.map(row => h('tr', {}, row.map(cell => h('td', {}, cell)))));
-/** Leaves out pairs with no text. @param {[string, string | undefined][]} pairs */
-const facts = pairs => h('dl', {}, pairs.filter(pair => pair[1]).map(([name, value]) => [h('dt', {}, name), h('dd', {}, value)]));
+/** A path or a command, which one click selects. @param {string} words */
+const literal = words => h('code.literal', {}, words);
+/** Leaves out pairs with no value. @param {[string, Child][]} pairs */
+const facts = pairs => {
+  const given = pairs.filter(([, value]) => value && value.length !== 0);
+  return given.length > 0 && h('dl', {}, given.map(([name, value]) => [h('dt', {}, name), h('dd', {}, value)]));
+};
+/** @param {Child[]} items */
+const joined = (items, between = ', ') => items.map((item, i) => i ? [between, item] : item);
+/** @param {[string, string][]} tokens each is a class of colour and a text. */
+const coloured = tokens => tokens.map(([kind, words]) => kind ? h(`span.${kind}`, {}, words) : words);
+
+/** The folds that a person has opened or closed, by run and id. @type {Map<string, boolean>} */
+const turned = new Map();
+
+/** A disclosure whose body is built only while it is open. @param {string} id @param {Child} head @param {() => Child} body */
+function fold(id, head, body, openAtFirst = false) {
+  const key = `${place().run} ${id}`, open = turned.get(key) ?? (openAtFirst || place().at === id);
+  const onclick = () => {
+    turned.set(key, !open);
+    draw();
+  };
+  return [h('button.fold', { id, 'aria-expanded': String(open), onclick }, head), open && h('div.body', {}, body())];
+}
 
