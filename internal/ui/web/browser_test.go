@@ -130,12 +130,13 @@ func (s site) everyViewFits(t *testing.T) {
 		for i, hash := range []string{
 			"", "run=manifest&tab=Diff", "run=question&tab=Timeline", "run=stuck&tab=Tasks", "run=blocked&tab=Timeline", "run=costly&tab=Cost", "tab=Evals",
 			"run=cancel&tab=Spec", "run=cancel&tab=Spec&part=design", "run=cancel&tab=Spec&part=tasks", "run=cancel&tab=Diff", "run=cancel&tab=Pull+request", "run=cancel&tab=Evidence",
+			"run=cancel&tab=Advice", "run=manifest&tab=Evidence",
 		} {
 			p.visit(hash)
 			p.await("document.documentElement.scrollWidth <= innerWidth && $$('.card').every(card => card.scrollWidth <= card.clientWidth)")
 			p.takePictures(fmt.Sprintf("%02d-%d", i, width))
 		}
-		p.await("$('.criterion') && $$('.checklist li > :last-child, .criterion dd').every(e => !e.textContent || e.parentNode.clientWidth > 300 && e.offsetHeight < 200)")
+		p.await("$('.checklist') && $$('.checklist li > :last-child, .criterion dd').every(e => e.textContent.length < 40 || e.offsetWidth > 200)")
 	}
 }
 
@@ -211,7 +212,7 @@ func (s site) specLeadsToEvidence(t *testing.T) {
 	p.click(".prose li:last-child .chip:nth-child(2)")
 	p.onScreen(".criterion.target")
 	p.sees(".criterion.target", "part_2_test.go")
-	p.click(".criterion.target .fold")
+	p.click(".criterion.target [id^=check]")
 	p.sees(".criterion.target pre", "12 bookings were checked")
 	p.click(".criterion.target dd a")
 	p.sees(".tasks .target", "Refuse other guests")
@@ -234,11 +235,12 @@ func (s site) pathsAreShown(t *testing.T) {
 func (s site) historyIsTrue(t *testing.T) {
 	p := s.open(t, "run=cancel&tab=Timeline")
 	p.click(".timeline .fold")
-	p.sees(".timeline", "the policy has no objection")
-	p.visit("run=stuck&tab=Timeline")
+	p.sees(".timeline [aria-expanded=true]", "")
+	p.visit("run=blocked&tab=Timeline")
 	p.lacks("[aria-expanded=true]")
-	p.await("['attempt 1:', 'attempt 2:', 'attempt 3:'].every(words => $('#needs').textContent.includes(words))")
+	p.sees(".timeline", "the policy has no objection")
 	p.visit("run=stuck&tab=Tasks")
+	p.await("['attempt 1:', 'attempt 2:', 'attempt 3:'].every(words => $('#needs').textContent.includes(words))")
 	p.sees(".node.bad", "stuck")
 	p.await("$$('.graph > li:last-child .node').filter(node => node.getBoundingClientRect().right <= $('.graph').getBoundingClientRect().right).length === 4")
 }
@@ -326,7 +328,7 @@ func (s site) capAsksToBeRaised(t *testing.T) {
 	s.aes(t, 0, "answer", "costly", "Go on")
 	p := s.open(t, "run=costly")
 	p.sees("#cap", "only raising that limit")
-	p.lacks("#word")
+	p.await("!$('#word') && !/ready to/i.test($('#needs').textContent)")
 }
 
 func (s site) secretIsWithheld(t *testing.T) {

@@ -34,7 +34,7 @@ type checkout struct {
 	env   []string
 }
 
-const settings = `agents: {default: {provider: command, command: [env, NOTES=%s, sh, %s]}}
+const settings = `agents: {default: {provider: command, command: [env, %q, sh, %q]}}
 setup: "true"
 checks: [{name: test, run: sh check.sh}]
 review: {task: [rules], branch: [rules]}
@@ -49,7 +49,7 @@ func newCheckout(t *testing.T, moreSettings string, files map[string]string) *ch
 	agent, err := filepath.Abs("testdata/agent.sh")
 	check(t, err)
 	write(t, filepath.Join(home, ".gitconfig"), "[user]\nname = test\nemail = test@example.invalid\n[maintenance]\nauto = false\n")
-	write(t, filepath.Join(c.dir, ".aes/config.yaml"), fmt.Sprintf(settings, c.notes, agent)+moreSettings)
+	write(t, filepath.Join(c.dir, ".aes/config.yaml"), fmt.Sprintf(settings, "NOTES="+c.notes, agent)+moreSettings)
 	write(t, filepath.Join(c.dir, "check.sh"), read(t, "testdata/check.sh"))
 	for name, content := range files {
 		write(t, filepath.Join(c.dir, name), content)

@@ -52,6 +52,8 @@ type criterion struct {
 	Line    int         `json:"line"`
 	Tasks   []spec.Task `json:"tasks"`
 	Commits []commit    `json:"commits"`
+	// Scenarios are the tester's trials of it.
+	Scenarios []status.Scenario `json:"scenarios"`
 }
 
 // commit is the work that finished some tasks, with the checks that it passed.
@@ -94,8 +96,9 @@ func (s source) spec(ctx context.Context, name string) (specView, error) {
 		}
 	}
 	traces := inspect.Trace(s.runs.Project, name)
+	scenarios := h.ScenariosOn(docs.Tree.ID) // of the latest work, so that a failure shows before it is fixed
 	for _, r := range docs.Requirements() {
-		v.Requirements = append(v.Requirements, follow(r, docs, h, traceOf(r, traces)))
+		v.Requirements = append(v.Requirements, follow(r, docs, h, traceOf(r, traces).Reviewers, scenarios))
 	}
 	return v, nil
 }
@@ -123,7 +126,7 @@ func (s source) specFolder(ctx context.Context, name string) (*folder.Folder, *h
 
 func traceOf(r spec.Requirement, traces []status.Trace) status.Trace {
 	for _, t := range traces {
-		if strings.HasPrefix(t.Requirement+" ", r.ID+" ") {
+		if t.Requirement == strings.TrimSpace(r.ID+" "+text.Line(r.Title, 60)) {
 			return t
 		}
 	}
@@ -131,8 +134,8 @@ func traceOf(r spec.Requirement, traces []status.Trace) status.Trace {
 }
 
 // follow leads from each criterion of a requirement to its tasks and their commits.
-func follow(r spec.Requirement, docs *folder.Folder, h *history.History, trace status.Trace) requirement {
-	followed := requirement{ID: r.ID, Title: r.Title, Reviewers: append([]string{}, trace.Reviewers...)}
+func follow(r spec.Requirement, docs *folder.Folder, h *history.History, reviewers []string, scenarios []status.Scenario) requirement {
+	followed := requirement{ID: r.ID, Title: r.Title, Reviewers: append([]string{}, reviewers...)}
 	criteria := r.Criteria
 	if len(criteria) == 0 {
 		criteria = []spec.Criterion{{ID: r.ID, Text: r.Text}}
@@ -158,6 +161,9 @@ func follow(r spec.Requirement, docs *folder.Folder, h *history.History, trace s
 			}
 		}
 		row.Commits = commitsOf(row.Tasks, h)
+		row.Scenarios = slices.DeleteFunc(append([]status.Scenario{}, scenarios...), func(s status.Scenario) bool {
+			return s.Criterion != c.ID && s.Criterion != r.ID
+		})
 		followed.Criteria = append(followed.Criteria, row)
 	}
 	return followed

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -19,9 +20,11 @@ const unreadable status.State = "unreadable"
 // or the config. So it is read again after these times, or later if reading it is slow.
 const (
 	rereadOpen   = 2 * time.Second
-	rereadOthers = 15 * time.Second
+	rereadOthers = 30 * time.Second
 	// restFactor is how many times as long as a reading the pause after it is, at least.
 	restFactor = 20
+	// rereadTime is how long one request spends on runs that are not open.
+	rereadTime = 100 * time.Millisecond
 )
 
 // summary is a run in the list. The page asks for more when Stamp changes.
@@ -45,22 +48,33 @@ func needsPerson(state status.State) bool {
 	return slices.Contains([]status.State{status.NeedsInput, status.NeedsApproval, status.Blocked, status.Escalated, unreadable}, state)
 }
 
-// list returns the runs, the latest first. Since the page asks every second, it reads only
-// those that have recorded something, the open one, and one other that is due.
-func (s *Server) list(ctx context.Context, open string, readAll bool) []summary {
+// list returns the runs, the latest first. Since the page asks every second, it reads only those that
+// have recorded something, the open one, and for a moment the others that are due. With expire, all are due.
+func (s *Server) list(ctx context.Context, open string, expire bool) []summary {
 	names := s.runs.Names()
 	maps.DeleteFunc(s.known, func(name string, _ *summary) bool { return !slices.Contains(names, name) })
-	all := []summary{}
-	spare := true
+	var due []*summary
 	for _, name := range names {
 		was := s.known[name]
-		switch {
-		case was == nil, was.recorded != s.runs.Stamp(name), readAll && was.State != status.Done, name == open && was.due(rereadOpen):
-			s.known[name] = s.summarize(ctx, name)
-		case spare && was.State != status.Done && was.due(rereadOthers):
-			s.known[name] = s.summarize(ctx, name)
-			spare = false
+		if was != nil && expire {
+			was.readAt = time.Time{}
 		}
+		switch {
+		case was == nil, was.recorded != s.runs.Stamp(name), name == open && was.due(rereadOpen):
+			s.known[name] = s.summarize(ctx, name)
+		case was.State != status.Done && was.due(rereadOthers):
+			due = append(due, was)
+		}
+	}
+	slices.SortFunc(due, func(a, b *summary) int { return cmp.Or(a.readAt.Compare(b.readAt), b.Updated.Compare(a.Updated)) })
+	until := time.Now().Add(rereadTime)
+	for _, was := range due {
+		if time.Now().Before(until) {
+			s.known[was.Spec] = s.summarize(ctx, was.Spec)
+		}
+	}
+	all := []summary{}
+	for _, name := range names {
 		row := *s.known[name]
 		row.Stamp = project.Digest(row.Stamp, fmt.Sprint(inbox.WaitingNotes(s.runs.Dir(name)), s.starter.last(name, row.recorded)))
 		all = append(all, row)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,8 +30,11 @@ func script() string {
 	return all.String()
 }
 
-// maxReportText bounds the prompts, replies and outputs in a report.
-const maxReportText = 8 << 20
+// The bounds of a report, in bytes.
+const (
+	maxReportText     = 8 << 20 // prompts, replies and outputs
+	maxReportPictures = 16 << 20
+)
 
 // page is the whole application, with the JSON of a report or with none. Its
 // policy allows only its own script and style, and no string to become HTML.
@@ -94,8 +98,36 @@ func Report(ctx context.Context, p *project.Project, name string) ([]byte, error
 		}
 	}
 	s.addTexts(answers, name, v.Events)
-	data, err := encode(answers)
+	s.addPictures(answers, name, documents.Requirements)
+	encoded := map[string]json.RawMessage{}
+	for path, answer := range answers {
+		encoded[path], err = encode(answer)
+		if err != nil {
+			return nil, err
+		}
+	}
+	data, err := json.Marshal(encoded)
 	return page(data), err
+}
+
+// addPictures adds the scenarios' screenshots while there is room.
+func (s source) addPictures(answers map[string]any, name string, requirements []requirement) {
+	var files []string
+	for _, r := range requirements {
+		for _, c := range r.Criteria {
+			for _, scenario := range c.Scenarios {
+				files = append(files, scenario.Screenshots...)
+			}
+		}
+	}
+	size := 0
+	for _, file := range files {
+		shot, err := s.picture(name, file)
+		if err == nil && size+len(shot) <= maxReportPictures {
+			answers["pictures/"+file] = shot
+			size += len(shot)
+		}
+	}
 }
 
 // addTexts adds the calls and outputs of some events, newest first, while there is room. The page says which are missing.

@@ -50,7 +50,7 @@ func Listen(ctx context.Context, p *project.Project, port uint16, program string
 
 func (s *Server) addRoutes() {
 	route(s, "GET /api/runs", func(r *http.Request, _ string) ([]summary, error) {
-		return s.list(r.Context(), r.URL.Query().Get("open"), r.URL.Query().Has("all")), nil
+		return s.list(r.Context(), r.URL.Query().Get("open"), r.URL.Query().Has("expire")), nil
 	})
 	route(s, "GET /api/evals", func(*http.Request, string) ([]measurement, error) { return s.evals(), nil })
 	route(s, "GET /api/runs/{run}/view", func(r *http.Request, name string) (view, error) {
@@ -71,6 +71,7 @@ func (s *Server) addRoutes() {
 		}
 		return s.exchange(name, n)
 	})
+	route(s, "GET /api/runs/{run}/pictures/{file...}", func(r *http.Request, name string) (picture, error) { return s.picture(name, r.PathValue("file")) })
 	route(s, "POST /api/runs/{run}/{verb}", s.act)
 }
 

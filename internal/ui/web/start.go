@@ -29,7 +29,7 @@ type starter struct {
 type start struct {
 	// Alive is set until the process ends.
 	Alive bool `json:"alive"`
-	// Failure is what it printed last, if it could not do its job.
+	// Failure is the error that it printed, if it could not do its job.
 	Failure string `json:"failure"`
 
 	stamp string // the run's, when the process ended
@@ -69,7 +69,11 @@ func (s *starter) execute(args []string) string {
 		return err.Error()
 	}
 	printed := "\n" + stderr.String()
-	return strings.TrimSpace(printed[max(0, strings.LastIndex(printed, "\naes: ")):]) // progress comes before the error
+	at := strings.LastIndex(printed, "\naes: ")
+	if at < 0 || strings.HasPrefix(printed[at:], "\naes: warning:") { // a run that was stopped prints only its progress
+		return ""
+	}
+	return strings.TrimSpace(printed[at:])
 }
 
 // last returns a run's latest start, unless the run has moved on from it.

@@ -48,13 +48,12 @@ type tab struct {
 	ctx context.Context
 }
 
-// openTab opens an address at a desktop's width. The test fails if the page's script throws.
+// openTab loads an address afresh in the browser's one tab, at a desktop's width. The test fails if the page's script throws.
 func openTab(t *testing.T, browser context.Context, address string) tab {
 	t.Helper()
-	ctx, cancel := chromedp.NewContext(browser)
-	t.Cleanup(cancel)
-	p := tab{t, ctx}
+	p := tab{t, browser}
 	p.resize(desktop)
+	p.run("try { sessionStorage.clear() } catch {}")
 	p.do(chromedp.Navigate(address))
 	p.run("window.thrown = []; onerror = e => thrown.push(e); onunhandledrejection = e => thrown.push(e.reason.stack)")
 	return p

@@ -98,6 +98,22 @@ func (s source) printed(name string, result check.Result) excerpt {
 	return excerpt{Text: "The output is not on this machine. It was written to " + result.Log + "."}
 }
 
+// picture is a screenshot as a data URL. Nothing in it can be text.
+type picture string
+
+// picture reads a screenshot, by its path from the run's folder. SVG is refused, since it can hold scripts.
+func (s source) picture(name, file string) (picture, error) {
+	data, err := s.readKept(name, file)
+	if err != nil {
+		return "", err
+	}
+	kind := http.DetectContentType(data)
+	if !text.OneOf(kind, "image/png", "image/jpeg", "image/webp", "image/gif") {
+		return "", fmt.Errorf("%s is not a picture", file)
+	}
+	return picture("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(data)), nil
+}
+
 // readKept reads a file that the journal names, and only from the run's own folder, since a journal may
 // come from another machine. Of a very large file it returns the start and the end.
 func (s source) readKept(name, file string) ([]byte, error) {
@@ -124,10 +140,10 @@ var jsonString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 
 // encode is the one way out to the page. Every string in the JSON has lost its
 // secrets and control characters, and holds no "<" that could end an element.
-func encode[T any](value T) ([]byte, error) {
+func encode(value any) ([]byte, error) {
 	data, err := json.Marshal(value)
-	if err != nil {
-		return nil, err
+	if _, isPicture := value.(picture); isPicture || err != nil { // redacting could only damage it
+		return data, err
 	}
 	seen := map[string][]byte{}
 	data = jsonString().ReplaceAllFunc(data, func(literal []byte) []byte {

@@ -9,6 +9,7 @@ import (
 
 	"aes/internal/finding"
 	"aes/internal/project"
+	"aes/internal/review"
 	"aes/internal/run/history"
 	"aes/internal/run/inbox"
 	"aes/internal/run/inspect"
@@ -41,6 +42,8 @@ type view struct {
 	Checks  []checkRun `json:"checks"`
 	// Notes are what people have written, and no author has read yet.
 	Notes []string `json:"notes"`
+	// Handled says by a finding's id what a person did with it: "dismissed", or "sent" to be fixed.
+	Handled map[string]string `json:"handled"`
 	// Start is what became of the last attempt to start the run from the page.
 	Start start `json:"start"`
 }
@@ -115,6 +118,7 @@ func (s source) view(ctx context.Context, name string) (view, error) {
 		Checks:  append([]checkRun{}, checkRuns(st.Evidence.Checks)...),
 		Notes:   append(append([]string{}, h.UnreadNotes...), inbox.WaitingNotes(s.runs.Dir(name))...),
 	}
+	v.Handled = s.handled(records, v.Notes)
 	plan, err := s.runs.Plan(name)
 	if err == nil { // a young run has none
 		v.Groups = graph(plan)
@@ -124,6 +128,32 @@ func (s source) view(ctx context.Context, name string) (view, error) {
 		v.Groups[i].Attempts = h.Unit(g.Key).TotalAttempts
 	}
 	return v, nil
+}
+
+func (s source) handled(records []journal.Record, notes []string) map[string]string {
+	said := strings.Join(notes, "\n")
+	reported := map[string]bool{}
+	for _, r := range records {
+		if r.By != "" {
+			said += r.Text
+		}
+		for _, f := range r.Findings {
+			reported[f.ID] = f.ID != ""
+		}
+	}
+	handled := map[string]string{}
+	for id, named := range reported {
+		if named && strings.Contains(said, id) {
+			handled[id] = "sent"
+		}
+	}
+	resolutions, _ := review.Resolutions(s.project) // the next review reports one that is damaged
+	for _, r := range resolutions {
+		if reported[r.Finding.ID] && r.As != review.Fixed {
+			handled[r.Finding.ID] = "dismissed"
+		}
+	}
+	return handled
 }
 
 func (s source) wants(ctx context.Context, st status.Status, h *history.History) wants {

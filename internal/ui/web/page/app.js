@@ -62,7 +62,6 @@ function livePage() {
 function arrive() {
   if (arrivedAt === location.hash || document.querySelector('.loading')) return;
   arrivedAt = location.hash;
-  document.querySelector('.tabs [aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'center' });
   document.querySelector('#runs [aria-current]')?.scrollIntoView({ block: 'nearest' });
   document.getElementById(place().at)?.scrollIntoView({ block: 'start' });
 }
@@ -78,8 +77,8 @@ function draw() {
   if (report || runs) arrive();
 }
 
-async function poll(all) {
-  await refresh(all);
+async function poll(expire) {
+  await refresh(expire);
   setTimeout(poll, document.hidden ? 5000 : 1000);
 }
 

@@ -34,7 +34,8 @@ async function api(path, body) {
 function need(part, show) {
   if (report) return report[part] ? show(report[part]) : empty('This is not in the report.');
   const { run } = place(), path = part === 'evals' ? part : `runs/${encodeURIComponent(run)}/${part}`;
-  const stamp = `${epoch} ${part === 'evals' ? Date.now() >> 12 : runs.find(r => r.spec === run)?.stamp}`;
+  const fixed = /^(pictures|outputs)\//.test(part);
+  const stamp = fixed ? 'fixed' : `${epoch} ${part === 'evals' ? Date.now() >> 12 : runs.find(r => r.spec === run)?.stamp}`;
   if (!answers.has(path)) answers.set(path, {});
   const answer = answers.get(path);
   if (answer.stamp !== stamp && !answer.busy) load(path, answer, stamp);
@@ -57,11 +58,11 @@ async function load(path, answer, stamp) {
   draw();
 }
 
-/** Fetches the list of runs, and draws it if it has changed. With all, the server reads every unfinished run again. */
-async function refresh(all = false) {
+/** Fetches the list of runs, and draws it if it has changed. With expire, the server reads every unfinished run again. */
+async function refresh(expire = false) {
   const before = JSON.stringify([runs, lost]);
   try {
-    runs = await api(`runs?${new URLSearchParams({ open: place().run ?? '', ...all && { all } })}`);
+    runs = await api(`runs?${new URLSearchParams({ open: place().run ?? '', ...expire && { expire } })}`);
     if (lost) epoch++;
     lost = undefined;
   } catch (error) {

@@ -33,7 +33,7 @@ function criterionLinks(c) {
   const chips = [
     c.tasks.map(task => h(`a.chip.${task.done ? 'good' : 'plain'}`, { href: viewAddress('Tasks', { at: `task-${task.line}` }), title: task.title }, `Task ${task.id || task.title}`)),
     c.commits.length > 0 && h('a.chip.good', { href: evidence }, tests.length ? count(tests.length, 'new test') : 'Checks'),
-    c.scenarios?.map(s => h(`a.chip.${toneOf(s.outcome)}`, { href: evidence, title: s.title }, `Scenario ${s.outcome}`)),
+    c.scenarios.map(s => h(`a.chip.${toneOf(s.outcome)}`, { href: evidence, title: s.title }, `Scenario ${s.outcome.replace('-', ' ')}`)),
   ].flat().filter(Boolean);
   return chips.length > 0 && h('p.chips', {}, chips);
 }

@@ -69,7 +69,7 @@ function patchElement(live, fresh) {
 
 const tones = new Map(Object.entries({
   good: ['done', 'ok', 'passed', 'ready', 'merged'],
-  busy: ['running', 'working'],
+  busy: ['running', 'working', 'sent to be fixed'],
   warn: ['needs-approval', 'needs-input', 'note', 'advice', 'waits', 'flaky', 'broken', 'to approve'],
   bad: ['blocked', 'escalated-to-human', 'failed', 'blocking', 'unreadable', 'stuck', 'reproduced'],
 }).flatMap(([tone, states]) => states.map(state => [state, tone])));
@@ -95,6 +95,8 @@ const card = (title, ...body) => h('section.card', {}, h('h2', {}, title), body)
 const block = words => h('pre', { tabindex: 0 }, words);
 /** A path or a command, which one click selects. @param {string} words */
 const literal = words => h('code.literal', {}, words);
+/** Words in which each command of aes is set as code. @param {string} words */
+const withCommands = words => words.split(/(\baes (?:run|answer|approve|reject|stop|clean|review|status) .*?)(?=[,;] |$)/).map((part, i) => i % 2 ? literal(part) : part);
 /** Leaves out pairs with no value. @param {[string, Child][]} pairs */
 const facts = pairs => {
   const given = pairs.filter(([, value]) => value && value.length !== 0);

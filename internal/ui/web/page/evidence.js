@@ -1,3 +1,19 @@
+function screenshot(scenario, file) {
+  const key = `${place().run} ${file}`;
+  const onclick = () => {
+    turned.set(key, !turned.get(key));
+    draw();
+  };
+  return need(`pictures/${file}`, src => h('button.screenshot', { type: 'button', title: 'Enlarge', 'aria-pressed': String(!!turned.get(key)), onclick },
+    h('img', { src, alt: `A screenshot of the scenario: ${scenario.title}` })));
+}
+
+const scenarioFold = (id, s) => [
+  fold(id, [badge(s.outcome), h('span.what', {}, s.title)],
+    () => [s.why && h('p', {}, s.why), block(`$ ${s.command}\n${s.output || (s.outcome === 'not-run' ? 'It has not been run on this code.' : 'It printed nothing.')}`)], s.outcome === 'failed'),
+  s.screenshots.length > 0 && h('div.screenshots', {}, s.screenshots.map(file => screenshot(s, file))),
+];
+
 function criterionRow(c) {
   const tests = c.commits.filter(commit => commit.tests.length).map(commit => h('div', {},
     joined(commit.tests.map(name => h('a', { href: viewAddress('Diff', { at: `file-${name}` }) }, name))), h('span.dim', {}, ` (${commit.before})`)));
@@ -8,6 +24,7 @@ function criterionRow(c) {
         h('a', { href: viewAddress('Tasks', { at: `task-${task.line}` }) }, `${task.id} ${task.title}`), !task.done && h('span.dim', {}, ' (open)'))) : 'None cites it.'],
       ['Commits', joined(c.commits.map(commit => h('code', { title: commit.title }, commit.id)))],
       ['New tests', tests],
+      ['Scenarios', c.scenarios.map((s, i) => scenarioFold(`scenario-${c.id}-${i}`, s))],
       ['Checks', c.commits.at(-1)?.checks.map((check, i) => checkFold(`check-${c.id}-${i}`, check))],
     ]));
 }

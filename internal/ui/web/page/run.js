@@ -1,5 +1,6 @@
 const tabs = new Map([
-  ['Timeline', timelineTab], ['Spec', specTab], ['Tasks', tasksTab], ['Diff', diffTab], ['Evidence', evidenceTab], ['Pull request', pullTab], ['Cost', costTab],
+  ['Timeline', timelineTab], ['Spec', specTab], ['Tasks', tasksTab], ['Diff', diffTab], ['Evidence', evidenceTab],
+  ['Advice', adviceTab], ['Pull request', pullTab], ['Cost', costTab],
 ]);
 if (report) tabs.set('Evals', () => need('evals', evalsTab));
 
@@ -35,14 +36,14 @@ function replyForm({ status, wants, notes }) {
     draft?.text && (!asks || draft.about !== about) && h('div.stale', {},
       h('p', {}, 'You wrote this for an earlier question, and it was not sent:'), block(draft.text),
       h('div.actions', {}, asks && button('button.action', 'reuse', 'Use it here', replaceDraft({ ...draft, about })), button('button.action', 'discard', 'Discard it', replaceDraft()))),
-    refused('word'),
+    refused('word'), refused('approval'),
     // Other requests and questions get other buttons, so that a key press meant for the old ones is lost.
     asks && h('div.reply', { id: `reply-${about}` },
       textBox('word', wants.answer ? 'Your answer' : 'To reject it, say what should change', wants.answer ? answer : reject, about),
       h('div.actions', {},
         wants.answer && button('button.action.primary', 'answer', 'Answer', answer),
         deciding && [
-          button(wants.answer ? 'button.action' : 'button.action.primary', 'approve', 'Approve', () => act('word', 'approve', { shown: keys })),
+          button(wants.answer ? 'button.action' : 'button.action.primary', 'approve', 'Approve', () => act('approval', 'approve', { shown: keys })),
           button('button.action', 'reject', 'Reject', reject),
         ])),
   ];
@@ -55,7 +56,7 @@ function controls({ status, wants, notes, start }) {
   return h('div.actions.controls', {},
     !draftOf('note') && button('button.action', 'open-note', noteLabel(), () => openBox('note')),
     start.alive && !live && h('span.dim', {}, 'Starting…'),
-    ready && button(asks || wants.cap ? 'button.action' : 'button.action.primary', 'go-on', 'Go on', () => act('control', 'run')),
+    ready && button(asks || wants.cap ? 'button.action' : 'button.action.primary', 'go-on', asks ? 'Run again' : 'Go on', () => act('control', 'run')),
     live && [
       button('button.action', 'pause', 'Stop after the commit', () => act('control', 'pause')),
       button('button.action.danger', 'stop', 'Stop now', () => act('control', 'stop')),
@@ -66,18 +67,19 @@ function controls({ status, wants, notes, start }) {
 function standing(view) {
   const { status, wants, notes, start } = view, asks = !report && (status.requests.length > 0 || wants.answer);
   const troubled = ['blocked', 'escalated-to-human'].includes(status.state) || status.next.includes('worktree');
-  const reason = status.state === 'needs-approval' && status.requests.length ? 'This needs your approval' : status.reason;
-  return h(`section.card.needs.${toneOf(status.state)}`, { id: 'needs' },
-    h('h2', {}, reason),
+  const capped = wants.cap && status.state === 'paused';
+  const approving = status.state === 'needs-approval' && status.requests.length > 0;
+  return h(`section.card.needs.${capped ? 'warn' : toneOf(status.state)}`, { id: 'needs' },
+    h('h2', {}, capped ? wants.cap : approving ? 'This needs your approval' : status.reason),
     status.questions.length > 0 && h('ul.questions', {}, status.questions.map(q => h('li', {}, q))),
     status.requests.map(requestCard),
-    wants.cap && h('p.alert', { id: 'cap' }, 'The run is at a spending cap', wants.cap !== status.reason && `: ${wants.cap}`,
+    wants.cap && h('p.alert', { id: 'cap' }, 'The run is at a spending cap', !capped && wants.cap !== status.reason && `: ${wants.cap}`,
       '. No answer lifts it: only raising that limit in ', literal('.aes/config.yaml'), ' lets an agent work again.'),
     !report && replyForm(view),
     status.findings.map(f => findingCard(f, findingActions(f))),
     facts([
       ['Cause', status.analysis], ['Tried', status.tried.join('\n')], ['Progress', status.state === 'running' && status.progress],
-      [asks ? 'In a terminal' : 'Next', (status.state !== 'running' || report) && status.next],
+      [asks ? 'In a terminal' : 'Next', (status.state !== 'running' || report) && status.next && withCommands(status.next)],
       ['Worktree', (troubled || status.requests.length > 0) && status.worktree && literal(status.worktree)],
       ['Unread notes', notes.map(note => h('div.note', {}, note))],
     ]),
@@ -86,6 +88,7 @@ function standing(view) {
 
 function runPage(view) {
   const { status } = view;
+  handled = view.handled;
   // The choice goes into the address, so that the view stays when the run moves on.
   if (!tabs.has(place().tab)) history.replaceState(null, '', firstView(view));
   const { tab } = place(), tokens = status.input_tokens + status.output_tokens;
@@ -101,7 +104,8 @@ function runPage(view) {
     refused('control'), noteBox('note', status.state === 'done' ? 'What should change?' : 'What should the next author know?'),
     standing(view),
     h('nav.tabs', { id: 'tabs', 'aria-label': 'Views' }, [...tabs.keys()].map(name =>
-      h('a', { id: `tab-${name.replace(' ', '-')}`, href: viewAddress(name), 'aria-current': name === tab && 'page' }, name))),
+      h('a', { id: `tab-${name.replace(' ', '-')}`, href: viewAddress(name), 'aria-current': name === tab && 'page' },
+        name, name === 'Advice' && openAdvice(status).length > 0 && h('span.count.warn', {}, openAdvice(status).length)))),
     h('div', { id: `view-${tab}` }, tabs.get(tab)(view)));
 }
 
