@@ -210,3 +210,6 @@ func (f Finder) Revisable(u *Unit) []string {
 		return doc == u.Key || !f.Workflow.Writes(doc) || !u.Spec.Written(doc)
 	})
 }
+
+// GroupKey returns the journal's name for the task group with a key.
+func GroupKey(key string) string { return groupPrefix + key }

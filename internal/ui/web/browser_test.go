@@ -5,6 +5,8 @@ package web_test
 import (
 	"context"
 	"fmt"
+	"image"
+	"image/png"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -54,7 +56,9 @@ func newSite(t *testing.T) site {
 	for i, title := range []string{"Tell the guest by mail", "Show the free room in the week's calendar", "Give the deposit back", "Keep a record for the front desk"} {
 		parallel += fmt.Sprintf("- [ ] %d. (P) %s\n  - _Depends: 1_\n  - _Requirements: 1.1_\n", i+2, title)
 	}
-	files := map[string]string{"package.json": "{}\n"}
+	var room strings.Builder
+	check(t, png.Encode(&room, image.NewGray(image.Rect(0, 0, 320, 200))))
+	files := map[string]string{"package.json": "{}\n", "room.png": room.String()}
 	exits := map[string]int{"cancel": 0, "question": 3, "manifest": 3, "password": 3, "stuck": 1, "blocked": 1, "costly": 3, "slow": -1}
 	for name := range exits {
 		files[".kiro/specs/"+name+"/requirements.md"] = requirements
@@ -216,6 +220,11 @@ func (s site) specLeadsToEvidence(t *testing.T) {
 	p.sees(".criterion.target pre", "12 bookings were checked")
 	p.click(".criterion.target dd a")
 	p.sees(".tasks .target", "Refuse other guests")
+	p.visit("run=cancel&tab=Spec")
+	p.click(".chip[title='A cancelled room is free']")
+	p.click(".criterion.target [id^=scenario]")
+	p.sees(".criterion.target pre", "\nroom 4 is free")
+	p.await("$('.criterion.target .screenshot img')?.naturalWidth === 320")
 	p.visit("run=cancel&tab=Spec&part=design")
 	p.sees(".prose td code", "Cancel")
 	p.sees(".prose pre .keyword", "func")
@@ -267,6 +276,8 @@ func (s site) reportKeepsPace(t *testing.T) {
 	}
 	p.click(".timeline .fold:has(strong)")
 	p.sees("pre", "Free the room")
+	p.visit("tab=Evidence")
+	p.await("$('.screenshot img')?.naturalWidth === 320")
 }
 
 func (s site) halfAnAnswerIsKept(t *testing.T) {

@@ -37,7 +37,7 @@ type checkout struct {
 const settings = `agents: {default: {provider: command, command: [env, %q, sh, %q]}}
 setup: "true"
 checks: [{name: test, run: sh check.sh}]
-review: {task: [rules], branch: [rules]}
+review: {task: [rules], branch: [rules], probes: always}
 sandbox: {mode: "off"}
 `
 

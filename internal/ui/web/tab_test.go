@@ -84,7 +84,7 @@ func (p tab) await(condition string, args ...any) {
 			return
 		}
 		if time.Now().After(deadline) {
-			page, _ := chromedp.Run(p.ctx, chromedp.Evaluate[string]("`${window.thrown}\n${document.body.innerText.slice(0, 2500)}`"))
+			page, _ := chromedp.Run(p.ctx, chromedp.Evaluate[string]("`${window.thrown}\n${document.body.innerText.slice(0, 1200)}`"))
 			p.t.Fatalf("%s: %v\n%s", condition, err, page)
 		}
 	}

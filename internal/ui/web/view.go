@@ -16,6 +16,7 @@ import (
 	"aes/internal/run/journal"
 	"aes/internal/run/status"
 	"aes/internal/run/store"
+	"aes/internal/run/unit"
 	"aes/internal/spec"
 	"aes/internal/ui"
 	"aes/internal/ui/web/markup"
@@ -124,8 +125,8 @@ func (s source) view(ctx context.Context, name string) (view, error) {
 		v.Groups = graph(plan)
 	}
 	for i, g := range v.Groups {
-		v.Groups[i].State = groupState(g.Key, st, h)
-		v.Groups[i].Attempts = h.Unit(g.Key).TotalAttempts
+		v.Groups[i].State = groupState(unit.GroupKey(g.Key), st, h)
+		v.Groups[i].Attempts = h.Unit(unit.GroupKey(g.Key)).TotalAttempts
 	}
 	return v, nil
 }

@@ -23,7 +23,7 @@ function documentCard(doc, canComment, beside = () => null) {
     return h('div.block', { id: `line-${doc.path}:${node.line}` }, opener, element, beside(node.line),
       canComment && noteBox(box, 'What should change here?', { path: doc.path, line: node.line, quote: plainText(node) }));
   };
-  return h('section.card.document', { id: `document-${doc.path}` }, h('p.path', {}, literal(doc.path)),
+  return h(canComment ? 'section.card.document.commentable' : 'section.card.document', { id: `document-${doc.path}` }, h('p.path', {}, literal(doc.path)),
     h('div.prose', {}, doc.nodes.map(node => markdown(node, wrap))), doc.cut && empty('The rest is too long to show here. Read it in the file.'));
 }
 

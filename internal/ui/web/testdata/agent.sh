@@ -20,6 +20,8 @@ implementer:*:cancel)
 	echo "// call $n" >>"part_${AES_TASKS:-branch}_test.go" ;;
 reviewer:review-branch:cancel)
 	echo "{\"findings\": [$(finding "$hostile" false warning cancel.go 'delete(bookings, id)'), $(finding 'Say which room' false warning cancel.go 'Cancel frees a room')]}" ;;
+tester:*:cancel)
+	echo '{"scenarios": [{"criterion": "1.1", "title": "A cancelled room is free", "probe": {"run": "cp room.png $AES_SCREENSHOTS && echo room 4 is free", "shows": "taken"}}]}' ;;
 
 implementer:*:question) echo "{\"stop\": {\"reason\": \"The spec leaves something open\", \"questions\": [\"Is this question $n?\"]}}" ;;
 implementer:*:manifest)
