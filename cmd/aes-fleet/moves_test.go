@@ -254,6 +254,6 @@ func strangeStateIsRefused(m *team) {
 	first.end(syscall.SIGTERM)
 	m.workerEnv = []string{strings.Replace(sharedKey, "=A", "=B", 1)}
 	m.worker("b")
-	refused("give all workers the same key", "submit", "f")
+	refused("give all machines the same key", "submit", "f")
 	m.wantCalls("f", "a 1\n")
 }

@@ -248,11 +248,13 @@ func (p proposed) wantRemarks(want ...string) []Remark {
 	return remarks
 }
 
-// queueContract is for the forges that have a merge queue.
-func queueContract(t *testing.T, s interface {
+type queued interface {
 	server
 	RequireQueue(t testing.TB, repo string)
-}) {
+}
+
+// queueContract is for the forges that have a merge queue.
+func queueContract(t *testing.T, s queued) {
 	t.Run("joins the merge queue once, with the commit that was checked", func(t *testing.T) {
 		p := propose(t, s, "queue")
 		s.RequireQueue(t, p.repo)

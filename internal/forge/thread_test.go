@@ -87,13 +87,15 @@ func threadContract(t *testing.T, s threaded) {
 	})
 }
 
-// resolvingContract is for the forges whose API can resolve a thread.
-func resolvingContract(t *testing.T, s interface {
+type resolvable interface {
 	server
 	Resolve(t testing.TB, repo string, number int, by, words string)
 	ResolvedBy(t testing.TB, repo string, number int, words string) string
 	Comment(t testing.TB, repo string, number int, c testkit.Comment)
-}) {
+}
+
+// resolvingContract is for the forges whose API can resolve a thread.
+func resolvingContract(t *testing.T, s resolvable) {
 	t.Run("takes only a writer's resolving for a dismissal", func(t *testing.T) {
 		p := propose(t, s, "resolved")
 		p.annotate(3, finding(5, "a"), finding(6, "b"), finding(7, "c"))

@@ -21,9 +21,7 @@ func query(text string) *regexp.Regexp {
 
 // queries are the few that the stand-in knows. An answer is the data, or else an error.
 var queries = map[*regexp.Regexp]func(s *Server, by string, values []string) (object, error){
-	query(`{viewer{login}}`): func(_ *Server, by string, _ []string) (object, error) {
-		return object{"viewer": object{"login": by}}, nil
-	},
+	query(`{viewer{login}}`): (*Server).graphViewer,
 	query(`{repository(owner:"` + Owner + `",name:%){pullRequest(number:%){` +
 		`id reviewDecision isMergeQueueEnabled isInMergeQueue baseRef{refUpdateRule{requiresLinearHistory}}` +
 		`reviewThreads(first:100,after:%){pageInfo{hasNextPage endCursor}` +
@@ -121,4 +119,8 @@ func (s *Server) enqueue(_ string, values []string) (object, error) {
 	}
 	s.of(repo, number).queued = true
 	return object{}, nil
+}
+
+func (*Server) graphViewer(by string, _ []string) (object, error) {
+	return object{"viewer": object{"login": by}}, nil
 }
