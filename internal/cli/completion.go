@@ -107,7 +107,7 @@ func taskIDs(c completer) (ids []string) {
 }
 
 func workflowNames(c completer) []string {
-	names := []string{"full", "quick", "bugfix"}
+	names := []string{"auto", "full", "quick", "bugfix"}
 	for _, file := range c.folders().Glob(workflow.Dir + "/*.y*ml") {
 		names = append(names, strings.TrimSuffix(path.Base(file), path.Ext(file)))
 	}
@@ -121,7 +121,11 @@ func phaseNames(c completer) (names []string) {
 		return nil
 	}
 	chosen, _ := c.cmd.Flags().GetString("workflow")
-	flow, _, _ := workflow.Load(cmp.Or(chosen, cfg.Workflow), c.p.ReadFile, prompts)
+	chosen = cmp.Or(chosen, cfg.Workflow)
+	if chosen == workflow.Auto { // it may come to any phase of the largest
+		chosen = workflow.Full
+	}
+	flow, _, _ := workflow.Load(chosen, c.p.ReadFile, prompts)
 	for _, phase := range flow.Without(cfg.Skip).Phases() {
 		names = append(names, phase.Name)
 	}

@@ -30,7 +30,7 @@ func (a decisionCommands) answerCommand() *cobra.Command {
 	var shown *[]string
 	cmd := a.reports(&cobra.Command{
 		Use:     "answer <spec> <text>",
-		Short:   "Answer a run's question, or give guidance and new attempts to work that is stuck",
+		Short:   "Answer a run's question, guide work that is stuck, or ask for a change to finished work",
 		Example: `  aes answer cancel-booking "Keep the row, and mark it as cancelled"`,
 		Args:    cmdline.Takes(2, 2),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, args []string) error {
@@ -102,7 +102,7 @@ func (a decisionCommands) rejectCommand() *cobra.Command {
 func (a decisionCommands) noteCommand() *cobra.Command {
 	return a.reports(&cobra.Command{
 		Use:     "note <spec> <text>",
-		Short:   "Send a note to the next agent that writes a document or code",
+		Short:   "Send a note to the next author, or ask for a change to finished work",
 		Example: `  aes note cancel-booking "Reuse the helper in store.go"`,
 		Args:    cmdline.Takes(2, 2),
 		RunE: onSpec(func(ctx context.Context, p *project.Project, name string, args []string) error {
@@ -112,6 +112,9 @@ func (a decisionCommands) noteCommand() *cobra.Command {
 			}
 			if err := (run.Person{Project: p}).Note(ctx, name, note); err != nil {
 				return err
+			}
+			if h, err := store.In(p).History(name); err == nil && h.IsFinished() {
+				return a.confirm(name, "Recorded as a change request. To go on: aes run %s")
 			}
 			return a.confirm(name, "The next author's call in %s gets the note.")
 		}),

@@ -118,7 +118,7 @@ func (a setupCommands) examine(ctx context.Context, c *checkup, call, checks boo
 		return
 	}
 	trusted, err := settings.WorkflowCommands(p, cfg, "")
-	c.judge("workflow", err, cfg.Workflow, "correct the workflow, or choose full, quick or bugfix in .aes/config.yaml")
+	c.judge("workflow", err, cfg.Workflow, "correct the workflow, or choose auto, full, quick or bugfix in .aes/config.yaml")
 	c.project(ctx, p, cfg)
 	err = cmp.Or(a.checkTrust(ctx, p, cfg.TrustedSettings(true), ""), a.checkTrust(ctx, p, trusted, ""), a.useGateways(ctx, p, cfg, p.ReadFile, ""))
 	if !c.judge("trust", err, "nothing waits for --trust", "read those settings, then: aes doctor --trust") {

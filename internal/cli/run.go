@@ -82,7 +82,7 @@ branch aes/<spec>, in a worktree of its own. Running it again resumes.`,
 	flags := cmd.Flags()
 	flags.StringVarP(&opts.Description, "message", "m", "", "what to build")
 	flags.StringVar(&from, "from", "", "read what to build from a `file`, - for standard input, or an issue: #12 or its URL")
-	flags.StringVar(&opts.Workflow, "workflow", "", "follow this workflow: full, quick, bugfix or the `name` of one in .aes/workflows")
+	flags.StringVar(&opts.Workflow, "workflow", "", "follow this workflow: auto, full, quick, bugfix or the `name` of one in .aes/workflows")
 	flags.BoolVar(&dryRun, "dry-run", false, "show what remains, and do none of it")
 	flags.StringVar(&opts.Until, "until", "", "pause after this `phase` and its validation")
 	flags.StringVar(&provider, "provider", "", "use this agent for every role")

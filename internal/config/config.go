@@ -17,7 +17,7 @@ type Config struct {
 	Checks   []Check          `yaml:"checks"`   // the [checks](checks.md), in order; detected if left out, and `[]` is none
 	Setup    string           `yaml:"setup"`    // a shell command that installs what the checks need, in the [clean copy](checks.md#the-clean-copy) and the worktree; [detected](detection.md) if left out
 	Carry    []string         `yaml:"carry"`    // globs of ignored or untracked files to copy into the worktree and the clean copy
-	Workflow string           `yaml:"workflow"` // the [workflow](workflows.md) of a new run: `full`, `quick`, `bugfix` or your own
+	Workflow string           `yaml:"workflow"` // the [workflow](workflows.md) of a new run: `auto`, `full`, `quick`, `bugfix` or your own
 	Skip     []string         `yaml:"skip"`     // optional phases to switch off: `validate-gap`, `validate-design`, `acceptance`
 	Gates    []string         `yaml:"gates"`    // documents that you [approve](policy.md): `requirements`, `design`, `tasks`
 	Tasks    Tasks            `yaml:"tasks"`
@@ -164,9 +164,10 @@ type Sandbox struct {
 
 // Git says where work starts and where it is pushed. Empty fields are detected.
 type Git struct {
-	Base   string `yaml:"base"`   // the branch that work starts from and the pull request targets; detected if left out
-	Remote string `yaml:"remote"` // the remote to push to; detected if left out
-	Branch string `yaml:"branch"` // a new run's branch, with `{spec}` and maybe `{user}`; `aes/{spec}` if left out
+	Base   string `yaml:"base"`                        // the branch that work starts from and the pull request targets; detected if left out
+	Remote string `yaml:"remote"`                      // the remote to push to; detected if left out
+	Branch string `yaml:"branch"`                      // a new run's branch, with `{spec}` and maybe `{user}`; `aes/{spec}` if left out
+	Spec   string `yaml:"spec" oneof:"auto keep omit"` // whether the finished branch [holds its spec](workflows.md#the-spec-in-the-pull-request); `auto` if left out
 
 	CommitTemplate string `yaml:"commit_template"` // a [commit's first line and footers](commits.md#a-template), with `{subject}`; from the history if left out
 }
@@ -206,7 +207,7 @@ type Backlog struct {
 func Default() *Config {
 	return &Config{
 		Agents:   map[string]Agent{},
-		Workflow: "full",
+		Workflow: "auto",
 		Review:   Review{Parallel: 8, Evaluator: true, Probes: "auto"},
 		MCP:      true,
 		Context:  Context{Spec: 6000, Rules: 20000, Code: 4000, State: 500, Memory: 2000, Results: 10000},

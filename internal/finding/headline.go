@@ -2,6 +2,7 @@ package finding
 
 import (
 	"fmt"
+	"strings"
 
 	"aes/internal/text"
 )
@@ -27,3 +28,9 @@ func WithoutRepeats(findings []Finding) []Finding {
 	}
 	return distinct
 }
+
+// RefutedPrefix starts the reason why a finding that the evaluator refuted does not block.
+const RefutedPrefix = "the evaluator refuted it: "
+
+// Refuted reports whether the evaluator has refuted the finding.
+func (f Finding) Refuted() bool { return strings.HasPrefix(f.Demoted, RefutedPrefix) }

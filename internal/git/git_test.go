@@ -99,7 +99,7 @@ func TestContains(t *testing.T) {
 		"merged": {work, first, true}, "not merged": {start, work, false}, "conflicting": {conflicting, work, false},
 		"squashed": {squashed, work, true}, "work after the squash": {squashed, late, false},
 	} {
-		if got, err := f.Contains(t.Context(), tc.tip, tc.commit); got != tc.want || err != nil {
+		if got, err := f.Merges().Contains(t.Context(), tc.tip, tc.commit); got != tc.want || err != nil {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
 	}
@@ -189,7 +189,7 @@ func TestCopyEachPassesNoHalfFileForWhole(t *testing.T) {
 	id := f.run("hash-object", "-w", "a")
 	object := filepath.Join(f.CommonDir, "objects", id[:2], id[2:])
 	f.must(errors.Join(os.Chmod(object, 0o600), os.Truncate(object, 1<<19))) // git dies halfway through it
-	err := f.CopyEach([]Entry{{ID: id}}, func(_ Entry, body io.Reader) error {
+	err := f.Objects().CopyEach([]Entry{{ID: id}}, func(_ Entry, body io.Reader) error {
 		n, err := io.Copy(io.Discard, body)
 		if err == nil {
 			t.Errorf("%d of %d bytes were read as the whole file", n, len(content))

@@ -164,7 +164,7 @@ func demoteRefuted(findings []finding.Finding, rulings map[string]ruling) int {
 	count := 0
 	for i, f := range findings {
 		if rulings[f.ID].refutation != "" {
-			findings[i].Demote("the evaluator refuted it: " + rulings[f.ID].refutation)
+			findings[i].Demote(finding.RefutedPrefix + rulings[f.ID].refutation)
 			count++
 		}
 	}

@@ -41,6 +41,9 @@ func (r *Run) step(ctx context.Context) error {
 	if err := errors.Join(ctx.Err(), r.drainInbox()); err != nil {
 		return err
 	}
+	if err := r.Follow(r.History.ChosenWorkflow); err != nil {
+		return err
+	}
 	action, err := r.Observer.Next(ctx, r.chores)
 	if err != nil {
 		return err
@@ -94,6 +97,8 @@ func (r *Run) do(ctx context.Context, a next.Action) error {
 		return r.acceptHead(ctx)
 	case next.ProbeBase:
 		return r.probeBase(ctx)
+	case next.TakePushed:
+		return r.takeNewlyPushed(ctx)
 	case next.SetUp:
 		return r.setUp(ctx)
 	case next.ImportSpec:
@@ -118,6 +123,8 @@ func (r *Run) do(ctx context.Context, a next.Action) error {
 		return r.log.recordResult(r.Learner.Reflect(ctx, r.agents.forUnit(a.Stage.Name), a.Stage, a.Reflection, r.Specs.Latest()))
 	case next.CommitLessons:
 		return r.commitLessons(ctx)
+	case next.RaiseFeedback:
+		return r.log.record(*a.NewFeedback)
 	case next.Publish:
 		return r.publish(ctx, a.Stage.Name)
 	case next.Watch:

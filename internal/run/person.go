@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,52 +33,65 @@ func (p Person) words(ctx context.Context, name, said string) (event.Words, erro
 	if by == "" {
 		by = p.Project.Repo.User(ctx)
 	}
-	return event.Words{Time: time.Now().UTC().Truncate(time.Millisecond), By: by, Text: secret.Redact(said)}, runs.MustExist(name)
+	return event.Words{Time: time.Now().UTC(), By: by, Text: secret.Redact(said)}, runs.MustExist(name)
 }
 
-// Answer records an answer for the work that waits, and gives it new attempts.
+// Answer records an answer for the work that waits, and gives it new attempts. To a finished run, it is a change request.
 // If the key of the question that the person was shown is given, the run must still ask that one.
 func (p Person) Answer(ctx context.Context, name, answer string, shown ...string) error {
 	words, err := p.words(ctx, name, answer)
 	if err != nil {
 		return err
 	}
-	runs := store.In(p.Project)
-	log, err := lock(runs, name)
-	if errors.Is(err, journal.ErrLocked) {
-		return postAnswer(runs, name, words, shown)
-	} else if err != nil {
-		return err
-	}
-	defer log.close()
-	answered, err := log.history.AnswerWith(words, shown)
-	if log.history.Head == "" && log.history.Description == "" { // the run waits for nothing else
-		return log.recordResult(event.Described{Text: words.Text, By: words.By}, err)
-	}
-	return log.recordResult(answered, err)
+	return p.send(name, func(h *history.History, live bool) (event.Event, error) {
+		if h.IsFinished() {
+			return event.ChangeRequested{Words: words}, cmp.Or(history.SameQuestion(h.QuestionKey(), shown...), h.CanChange())
+		}
+		answered, err := h.AnswerWith(words, shown)
+		if h.Head == "" && h.Description == "" && !live { // the run waits for nothing else
+			return event.Described{Text: words.Text, By: words.By}, err
+		}
+		return answered, err
+	})
 }
 
-// postAnswer sends an answer to a live run.
-func postAnswer(runs store.Store, name string, words event.Words, shown []string) error {
-	h, err := runs.History(name)
-	if err != nil {
-		return err
-	}
-	answered, err := h.AnswerWith(words, shown)
-	if err != nil {
-		return err
-	}
-	return inbox.Post(runs.Dir(name), answered)
-}
-
-// Note leaves a note for the next author's call, whether or not the run is live.
+// Note leaves a note for the next author's call. To a finished run, it is a change request.
 func (p Person) Note(ctx context.Context, name, note string) error {
 	words, err := p.words(ctx, name, note)
 	if err != nil {
 		return err
 	}
-	words.Time = time.Now().UTC() // exact, since it tells one note from the next
+	h, err := store.In(p.Project).History(name)
+	if err != nil {
+		return err
+	}
+	if h.IsFinished() {
+		return p.send(name, func(h *history.History, _ bool) (event.Event, error) {
+			return event.ChangeRequested{Words: words}, h.CanChange()
+		})
+	}
 	return inbox.Post(store.In(p.Project).Dir(name), event.NoteLeft{Words: words})
+}
+
+// send records the event that message makes of a run's history or, if the run is live, posts it to its inbox.
+func (p Person) send(name string, message func(h *history.History, live bool) (event.Event, error)) error {
+	runs := store.In(p.Project)
+	log, err := lock(runs, name)
+	if err == nil {
+		defer log.close()
+		return log.recordResult(message(log.history, false))
+	} else if !errors.Is(err, journal.ErrLocked) {
+		return err
+	}
+	h, err := runs.History(name)
+	if err != nil {
+		return err
+	}
+	e, err := message(h, true)
+	if err != nil {
+		return err
+	}
+	return inbox.Post(runs.Dir(name), e)
 }
 
 // Approve allows the changes that the run last asked about, and returns them.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"aes/internal/forge"
+	"aes/internal/git"
 	"aes/internal/run/base"
 	"aes/internal/run/event"
 	"aes/internal/run/pr"
@@ -27,6 +28,9 @@ func (r *Run) publish(ctx context.Context, phase string) error {
 	}
 	if now.Rewritten {
 		return r.leaveRewrittenBase(ctx, now)
+	}
+	if r.Sync.ShouldOmitSpec() {
+		return r.omitSpec(ctx, now)
 	}
 	if now.Fetched() {
 		if err := r.log.recordResult(r.Sync.Scrub(ctx, now)); err != nil {
@@ -79,6 +83,32 @@ func (r *Run) offer(ctx context.Context, now base.State, proposal forge.Proposal
 	var err error
 	offer.Pull, err = r.Pull.Open(ctx, proposal)
 	return err
+}
+
+// omitSpec puts the branch on copies of its commits that leave the spec out.
+func (r *Run) omitSpec(ctx context.Context, now base.State) error {
+	start, end, err := r.Sync.WithoutSpec(ctx, now)
+	if err := r.log.recordResult(start, err); err != nil {
+		return err
+	}
+	return r.log.recordResult(end, r.Worktree.MoveTo(context.WithoutCancel(ctx), end.Head))
+}
+
+// takeNewlyPushed brings in what people have pushed to the branch since the last session.
+func (r *Run) takeNewlyPushed(ctx context.Context) error {
+	r.chores.TakePushed = false
+	remote, err := r.Base.Remote(ctx)
+	if err != nil || remote == "" {
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, base.FetchTimeout)
+	defer cancel()
+	theirs, pushUndoes, err := r.Pull.RemoteBranch(limited, remote)
+	if err != nil || !pushUndoes {
+		return ctx.Err() // a remote that cannot be reached stops the push, and nothing before it
+	}
+	r.log.tell("someone pushed %s to %s, so the run takes that in", git.Short(theirs), r.Branch)
+	return r.takePushed(ctx, theirs)
 }
 
 // takePushed brings in what people have pushed to the branch.

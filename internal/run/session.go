@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"aes/internal/proc"
 	"aes/internal/project"
@@ -19,7 +18,6 @@ import (
 	"aes/internal/run/status"
 	"aes/internal/run/store"
 	"aes/internal/run/worktree"
-	"aes/internal/spec/folder"
 )
 
 // startSession ends what a killed run left running, and records that a session began, with its idea.
@@ -33,8 +31,7 @@ func (r *Run) startSession(ctx context.Context) error {
 		return err
 	}
 	r.resumed = h.Head != ""
-	r.chores = observe.Chores{ImportSpec: true, ProbeBase: r.resumed && !r.Request.Follow, MergeBase: true}
-	described := h.Description
+	r.chores = observe.Chores{ImportSpec: true, ProbeBase: r.resumed && !r.Request.Follow, MergeBase: true, TakePushed: h.Pushed != "" && !r.Request.Follow}
 	if err := r.log.recordAll(r.OpeningEvents()); err != nil {
 		return err
 	}
@@ -45,10 +42,6 @@ func (r *Run) startSession(ctx context.Context) error {
 	}
 	for _, notice := range notices {
 		r.log.tell("%s", notice)
-	}
-	docs := r.Specs.Latest()
-	if h.Description != described && docs.Written(folder.Requirements) {
-		r.log.tell("the spec already has its requirements, so the description changes nothing: edit %s instead", docs.Path(folder.Requirements))
 	}
 	if !r.Worktree.Exists() || h.Interrupted() {
 		return nil
@@ -72,9 +65,6 @@ func (r *Run) End(ctx context.Context, stop *status.Stop, err error) (status.Sta
 		stop = &status.Stop{State: status.Interrupted, Reason: err.Error(), Next: "put that right, then: " + r.Hints.Run()}
 	case stop == nil:
 		stop = &status.Stop{State: status.Paused, Reason: "ready to go on", Next: r.Hints.Run()}
-	}
-	if stop.State == status.Done && r.drainInbox() == nil && len(r.History.UnreadNotes) > 0 {
-		r.log.tell("no author was called after this note: %s", strings.Join(r.History.UnreadNotes, "; "))
 	}
 	if stop.State == status.Done {
 		err = errors.Join(err, r.Worktree.Release(context.WithoutCancel(ctx)))

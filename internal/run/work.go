@@ -19,7 +19,7 @@ func (r *Run) attempt(ctx context.Context, u *unit.Unit) error {
 	}
 	r.resumed = false
 	result, err := r.agents.forUnit(u.Key).Run(ctx, req)
-	reply, err := author.ReadReply(u.Key, r.Authors.Revisable(u), result.Text, err)
+	reply, err := author.ReadReply(u.Key, r.Authors.OptionsFor(u), result.Text, err)
 	// Even after an interrupt, so that the worktree is left in order.
 	return errors.Join(err, r.finishAttempt(context.WithoutCancel(ctx), reply))
 }
@@ -48,7 +48,7 @@ func (r *Run) attemptWave(ctx context.Context, wave []*unit.Unit) error {
 	for _, call := range calls {
 		running.Go(func() {
 			result, err := r.agents.forUnit(call.Start.Unit).Run(ctx, call.Request)
-			reply, err := author.ReadReply(call.Start.Unit, call.Revisable, result.Text, err)
+			reply, err := author.ReadReply(call.Start.Unit, call.Options, result.Text, err)
 			if agent.KindOf(err) == agent.Budget {
 				err = nil // it was only this author's share
 			}

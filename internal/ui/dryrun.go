@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
 	"aes/internal/run/status"
+	"aes/internal/run/workflow"
 	"aes/internal/text"
 )
 
@@ -19,6 +21,7 @@ func DryRun(w io.Writer, o status.DryRun) {
 	}
 	fmt.Fprintf(w, "%s: workflow %s, on the branch %s, from %s\n", text.Line(o.Spec, 0), o.Workflow, text.Line(o.Branch, 0), base)
 	fmt.Fprintf(w, "Next: %s\n", text.Line(o.Next, 0))
+	fmt.Fprintf(w, "Agent calls to expect: %s\n", expectedCalls(o))
 	section := func(title string, rows [][2]string) {
 		fmt.Fprintf(w, "\n%s:\n", title)
 		if len(rows) == 0 {
@@ -58,4 +61,19 @@ func DryRun(w io.Writer, o status.DryRun) {
 		{"each task", cmp.Or(strings.Join(o.Reviewers.Task, ", "), "none")},
 		{"the branch", cmp.Or(strings.Join(o.Reviewers.Branch, ", "), "none")},
 	})
+}
+
+// expectedCalls words how many calls remain, for each workflow that may still be chosen.
+func expectedCalls(o status.DryRun) string {
+	var counts []string
+	for _, name := range workflow.BySize {
+		if calls, ok := o.CallsByWorkflow[name]; ok {
+			counts = append(counts, fmt.Sprintf("%d with %s", calls, name))
+		}
+	}
+	tasks := ""
+	if len(o.Groups) == 0 && o.Calls > 0 {
+		tasks = "there is one task and "
+	}
+	return cmp.Or(strings.Join(counts, ", "), strconv.Itoa(o.Calls)) + ", if " + tasks + "everything passes at once"
 }

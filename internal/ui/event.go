@@ -120,6 +120,9 @@ func Step(r journal.Record) string {
 	case journal.Reviewed:
 		return reviewed(r)
 	case journal.Commit:
+		if len(r.Copies) > 0 && r.BaseCommit == "" {
+			return fmt.Sprintf("rewrote the commits, now at %.8s: %s", r.Head, r.Title)
+		}
 		if r.By != "" {
 			return fmt.Sprintf("took over %.8s %s", r.Head, r.Title)
 		}
@@ -151,7 +154,12 @@ func Step(r journal.Record) string {
 		return "note: " + text.Line(r.Text, 200)
 	case journal.Watched, journal.Outage:
 		return r.Text
+	case journal.Request:
+		return "change request: " + text.Line(r.Text, 200)
 	case journal.Feedback:
+		if r.Origin == journal.FromRequest {
+			return "taking up: " + text.Line(r.Title, 200)
+		}
 		return headlines(r.Findings)
 	case journal.Merging:
 		return "merged the base, with conflicts to resolve"

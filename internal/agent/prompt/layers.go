@@ -75,12 +75,6 @@ func (d *Data) FillRules(budget config.Context, rules []Section) {
 	slices.Reverse(d.Rules)
 }
 
-// DropCode takes the code out again, for a call that has no use for it.
-func (d *Data) DropCode() {
-	d.Code = nil
-	d.forget(Code)
-}
-
 func (d *Data) forget(layer Layer) {
 	d.Pieces = slices.DeleteFunc(slices.Clone(d.Pieces), func(p Piece) bool { return p.Layer == layer })
 }

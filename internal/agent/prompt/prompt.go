@@ -58,6 +58,13 @@ type Data struct {
 	Notices     []string
 	Interrupted bool
 
+	// For an author.
+	Advice    []finding.Finding // what it is to mend, leave or decline
+	Revising  bool              // its document was accepted, and must now follow a change
+	HasTicks  bool              // some of the spec's tasks are done
+	Revisable []string          // the documents that it may send back
+	MayMoveUp bool              // it may move the run up to a larger workflow
+
 	// For a reviewer.
 	Concern      string
 	Files        []string // all that the change touches

@@ -5,6 +5,7 @@ package checklist
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"aes/internal/check"
@@ -17,6 +18,8 @@ import (
 
 // Facts is all that a checklist rests on.
 type Facts struct {
+	// ReportOnly is set if the spec is only a bug's report, which nobody wrote to be complete.
+	ReportOnly   bool
 	Goal         string // a title
 	Task         string // the task group as written, or "" for a person's own change
 	Requirements string // the spec's requirements, if any
@@ -135,10 +138,33 @@ func (c Checklist) open() (items []Item) {
 
 // Gaps returns a line for each item that is not ok.
 func (c Checklist) Gaps() []string {
-	return each(c.open(), func(item Item) string {
-		first, _, _ := strings.Cut(item.Detail, "\n")
-		return item.Name + ": " + first
+	return c.openLines(func(string) bool { return true })
+}
+
+// PullRequestGaps words the open items that are facts about the change, and that no other part of a pull request tells.
+func (c Checklist) PullRequestGaps() []string {
+	toldElsewhere := []string{"Check commands", "Changed files"}
+	return c.openLines(func(name string) bool {
+		return !slices.Contains(guesses, name) && !slices.Contains(toldElsewhere, name)
 	})
+}
+
+// Hints words the open items that are guessed from patterns in the spec's prose.
+func (c Checklist) Hints() []string {
+	return c.openLines(func(name string) bool { return slices.Contains(guesses, name) })
+}
+
+var guesses = []string{"Behaviour to keep", "Scope", "Non-goals", "Docs", "Task artifacts"}
+
+func (c Checklist) openLines(wanted func(name string) bool) []string {
+	lines := []string{}
+	for _, item := range c.open() {
+		first, _, _ := strings.Cut(item.Detail, "\n")
+		if wanted(item.Name) {
+			lines = append(lines, item.Name+": "+first)
+		}
+	}
+	return lines
 }
 
 // Write prints the checklist for a terminal.

@@ -81,7 +81,7 @@ func (f Facts) behaviour() (State, string) {
 	switch {
 	case len(keep) > 0:
 		return OK, text.Count(len(keep), "statement") + " in the spec\n" + some(keep, "\n")
-	case f.Bugfix:
+	case f.Bugfix && !f.ReportOnly:
 		return Note, "the spec of this bug fix does not say what must keep working"
 	}
 	return OK, "none is stated, beyond what the checks cover"

@@ -33,6 +33,8 @@ type Test struct {
 	Path   string
 	Name   string
 	Inline bool // shares its file with the code, as in Rust
+	// Computed is set if the runner makes the name, so that Name is only a scrap of source.
+	Computed bool
 }
 
 // Weakened reports tests that a change deletes, skips, focuses or guts. A test may go with the code that it
@@ -60,7 +62,7 @@ func NewTests(repo *git.Repo, diff []git.FileDiff) ([]Test, error) {
 func newTests(edits []edit) []Test {
 	var tests []Test
 	for _, u := range compare(edits).added {
-		tests = append(tests, Test{Path: u.file.path, Name: u.name, Inline: !paths.IsTest(u.file.path)})
+		tests = append(tests, Test{Path: u.file.path, Name: u.name, Computed: u.computed, Inline: !paths.IsTest(u.file.path)})
 	}
 	return tests
 }

@@ -24,18 +24,19 @@ type file struct {
 
 // unit is a function: a test, a helper or the code under test.
 type unit struct {
-	oldName string // its name before the change, once it is paired
-	file    *file
-	name    string
-	scope   string
-	line    int
-	head    tokens // the annotations and parameters
-	body    tokens
-	test    bool // a runner collects it
-	throws  bool // it passes only by panicking or throwing
-	marks   []mark
-	words   map[string]float64
-	tally   *tally
+	oldName  string // its name before the change, once it is paired
+	file     *file
+	name     string
+	computed bool // its name is made at run time, as for each row of a table
+	scope    string
+	line     int
+	head     tokens // the annotations and parameters
+	body     tokens
+	test     bool // a runner collects it
+	throws   bool // it passes only by panicking or throwing
+	marks    []mark
+	words    map[string]float64
+	tally    *tally
 }
 
 // mark is something that keeps a test from running, or the others from running.

@@ -82,7 +82,8 @@ func (f *file) readCall(ts tokens, start int, scope string, outer []mark) int {
 		f.readScript(body, scope+"\x00"+title, within(outer, title, marks))
 	} else {
 		f.add(&unit{
-			name: title, scope: scope, line: int(ts[start].line), head: ts[start:i], body: body,
+			computed: len(args[0]) != 1 || !strings.HasPrefix(args[0].String(), `"`) || strings.ContainsAny(title, "$%"),
+			name:     title, scope: scope, line: int(ts[start].line), head: ts[start:i], body: body,
 			test: paths.IsTest(f.path), marks: within(outer, "", marks),
 		})
 	}

@@ -204,3 +204,6 @@ func read(src rules.Source, file string) (string, error) {
 }
 
 func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
+
+// IsAuto reports whether a list leaves the choice of reviewers to aes.
+func IsAuto(names []string) bool { return len(names) == 1 && isName(names[0], Auto) }

@@ -57,13 +57,19 @@ func (d *Desk) FinishAttempt(ctx context.Context, reply Reply) (event.Attempted,
 	end.Result = reply.Result
 	if end.Outcome == journal.Asked {
 		end.Text = cmp.Or(end.Text, "the agent has a question")
+	} else if end.Workflow != "" {
+		d.Tell("the work turned out larger, so the run moves up to the workflow %s, and keeps what it has", end.Workflow)
 	} else if len(undone) > 0 {
 		end.Text = fmt.Sprintf("aes undid the edits to %s, which this call may not change; they are kept at %s", text.Few(undone), d.Worktree.Ref(left))
 	}
 	return end, err
 }
 
-// readDocument makes a question of an attempt that left new [NEEDS CLARIFICATION] markers in its document, or wrote nothing and asked.
+// maxQuickGroups is how many task groups a plan may have and still count as small work.
+const maxQuickGroups = 4
+
+// readDocument makes a question of an attempt that left new [NEEDS CLARIFICATION] markers in its document,
+// or wrote nothing and asked. A plan for small work that has many tasks moves the run up.
 func (d *Desk) readDocument(start *event.AttemptStarted, before *folder.Folder, tree string, reply *Reply) error {
 	after, err := d.Specs.At(tree)
 	if err != nil {
@@ -77,6 +83,11 @@ func (d *Desk) readDocument(start *event.AttemptStarted, before *folder.Folder, 
 	}
 	if tree == start.Tree {
 		reply.noteNoWork()
+	}
+	may := d.OptionsFor(&unit.Unit{Kind: unit.Document, Key: start.Unit, Spec: before})
+	groups := len(after.PlanOrEmpty().Groups)
+	if reply.Outcome == journal.Finished && may.Larger != "" && groups > maxQuickGroups {
+		reply.Result = may.moveUp(fmt.Sprintf("The plan has %d task groups.", groups))
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"aes/internal/finding"
 	"aes/internal/run/event"
 	"aes/internal/run/journal"
+	"aes/internal/run/unit"
 	"aes/internal/spec/folder"
 	"aes/internal/text"
 )
@@ -58,9 +59,50 @@ const (
 	maxFriction = 5
 )
 
-// ReadReply reads how a call for a unit ended. revisable names the documents that the author may
-// send back. The error is the call's, if that was not the agent's fault.
-func ReadReply(key string, revisable []string, said string, callErr error) (Reply, error) {
+// largerAnswer is how an author says that the work needs a larger workflow.
+type largerAnswer struct {
+	Larger string `json:"larger"`
+}
+
+// adviceAnswer is what an author says of the advice that it was given.
+type adviceAnswer struct {
+	Advice []journal.Response `json:"advice"`
+}
+
+// Options are what an author may ask for, instead of doing its work.
+type Options struct {
+	// Revisable names the documents that it may send back.
+	Revisable []string
+	// Larger is the workflow that it may move the run up to, or "".
+	Larger string
+	// HasTaskList is set if the spec has a task list, which such a move reopens.
+	HasTaskList bool
+}
+
+// OptionsFor returns what a unit's author may ask for.
+func (d *Desk) OptionsFor(u *unit.Unit) Options {
+	return Options{Revisable: d.Revisable(u), Larger: d.LargerWorkflow(u), HasTaskList: u.Spec.Written(folder.Tasks)}
+}
+
+// moveUp ends an attempt that found the work too large for its workflow. Where the run cannot move up by itself, a person decides.
+func (o Options) moveUp(why string) event.Result {
+	if o.Larger == "" {
+		question := text.Line(why, 2000) + " Should it go on as it is, or with `aes run --workflow full`?"
+		return event.Result{Outcome: journal.Asked, Text: "the agent finds the work larger than its plan allows", Questions: []string{question}}
+	}
+	result := event.Result{Outcome: journal.Proposed, Workflow: o.Larger}
+	result.Text = "The work turned out larger, and now follows the workflow " + o.Larger + ". What was written so far is kept: build on it. The reason: " + text.Line(why, 2000)
+	if o.HasTaskList {
+		fault := finding.Fault("implementer", "the work is larger than this task list allows", text.Line(why, 2000))
+		fault.Fix = "Write the list anew, in the format above, for the whole work."
+		result.Reopens = []string{folder.Tasks}
+		result.Findings = []finding.Finding{fault}
+	}
+	return result
+}
+
+// ReadReply reads how a call for a unit ended. The error is the call's, if that was not the agent's fault.
+func ReadReply(key string, may Options, said string, callErr error) (Reply, error) {
 	if agent.AtFault(callErr) {
 		failure := finding.Fault("aes", "the agent's call failed: "+text.Line(callErr.Error(), 300), "")
 		return Reply{Result: event.Result{Outcome: journal.Failed, Findings: []finding.Finding{failure}}}, nil
@@ -74,7 +116,10 @@ func ReadReply(key string, revisable []string, said string, callErr error) (Repl
 		}
 	}
 	if answer, err := agent.Extract[revisionAnswer](said); err == nil && strings.TrimSpace(answer.Revise.Reason) != "" {
-		return Reply{Result: proposal(key, revisable, answer)}, nil
+		return Reply{Result: proposal(key, may.Revisable, answer)}, nil
+	}
+	if answer, err := agent.Extract[largerAnswer](said); err == nil && strings.TrimSpace(answer.Larger) != "" {
+		return Reply{Result: may.moveUp(answer.Larger)}, nil
 	}
 	reply := Reply{Result: event.Result{Outcome: journal.Finished}, closingQuestions: closingQuestions(said)}
 	if answer, err := agent.Extract[commitAnswer](said); err == nil && strings.TrimSpace(answer.Commit.Subject) != "" {
@@ -85,6 +130,12 @@ func ReadReply(key string, revisable []string, said string, callErr error) (Repl
 			if strings.TrimSpace(item) != "" && len(reply.Friction) < maxFriction {
 				reply.Friction = append(reply.Friction, text.Line(item, 500))
 			}
+		}
+	}
+	if answer, err := agent.Extract[adviceAnswer](said); err == nil {
+		for _, r := range answer.Advice {
+			outcome := strings.ToLower(strings.TrimSpace(r.Outcome))
+			reply.Responses = append(reply.Responses, journal.Response{ID: text.Line(r.ID, 20), Outcome: text.Line(outcome, 20), Reason: text.Line(r.Reason, 500)})
 		}
 	}
 	return reply, nil

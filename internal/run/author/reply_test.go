@@ -32,11 +32,29 @@ func TestReadReply(t *testing.T) {
 		"questions in Japanese":       {said: "どちらですか。\nいつまで？", noWork: true, outcome: journal.Asked, questions: []string{"どちらですか。", "いつまで？"}},
 		"a question far from the end": {said: "Is it there?" + strings.Repeat("\nIt is.", 12), noWork: true, outcome: journal.Finished},
 	} {
-		reply, err := ReadReply("task 1", []string{"design", "tasks"}, c.said, nil)
+		reply, err := ReadReply("task 1", Options{Revisable: []string{"design", "tasks"}}, c.said, nil)
 		if c.noWork {
 			reply.noteNoWork()
 		}
 		if err != nil || reply.Outcome != c.outcome || !slices.Equal(reply.Questions, c.questions) || !slices.Equal(reply.Reopens, c.reopens) {
+			t.Errorf("%s: got %+v and %v, want %+v", name, reply.Result, err, c)
+		}
+	}
+}
+
+func TestWorkThatTurnsOutLarger(t *testing.T) {
+	for name, c := range map[string]struct {
+		may      Options
+		outcome  journal.Outcome
+		workflow string
+		reopens  []string
+	}{
+		"moves up":                    {Options{Larger: "full"}, journal.Proposed, "full", nil},
+		"has its task list rewritten": {Options{Larger: "full", HasTaskList: true}, journal.Proposed, "full", []string{"tasks"}},
+		"asks where it cannot move":   {Options{}, journal.Asked, "", nil},
+	} {
+		reply, err := ReadReply("task 1", c.may, `{"larger": "It needs a new table."}`, nil)
+		if err != nil || reply.Outcome != c.outcome || reply.Workflow != c.workflow || !slices.Equal(reply.Reopens, c.reopens) {
 			t.Errorf("%s: got %+v and %v, want %+v", name, reply.Result, err, c)
 		}
 	}
@@ -51,7 +69,7 @@ func TestOnlyTheAgentsOwnFailureUsesAnAttempt(t *testing.T) {
 		"a failure":    {&agent.Error{Kind: agent.Failed}, journal.Failed},
 		"cancellation": {context.Canceled, journal.Interrupted},
 	} {
-		reply, err := ReadReply("task 1", nil, `{"stop": {"reason": "ignored"}}`, c.callErr)
+		reply, err := ReadReply("task 1", Options{}, `{"stop": {"reason": "ignored"}}`, c.callErr)
 		failed := c.outcome == journal.Failed
 		if reply.Outcome != c.outcome || (len(reply.Findings) == 1) != failed || errors.Is(err, c.callErr) == failed {
 			t.Errorf("%s: got %+v and %v, want the outcome %s", name, reply.Result, err, c.outcome)
@@ -70,7 +88,7 @@ func TestReadReplyKeepsTheAuthorsAccount(t *testing.T) {
 		"a two-line title":  {`{"commit": {"subject": "Add\nit"}}`, "Add it", nil},
 		"too much friction": {`{"friction": ["1", "", "2", "3", "4", "5", "6"]}`, "", []string{"1", "2", "3", "4", "5"}},
 	} {
-		reply, err := ReadReply("task 1", nil, c.said, nil)
+		reply, err := ReadReply("task 1", Options{}, c.said, nil)
 		subject := ""
 		if reply.Message != nil {
 			subject = reply.Message.Subject

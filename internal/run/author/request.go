@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"aes/internal/agent"
+	"aes/internal/agent/prompt"
 	"aes/internal/check"
 	"aes/internal/run/brief"
 	"aes/internal/run/installed"
@@ -55,16 +56,10 @@ func (d *Desk) Request(ctx context.Context, u *unit.Unit, dir string, resumed bo
 	if err != nil {
 		return req, err
 	}
-	data, err := d.Brief.ForAuthor(ctx, u)
+	data, err := d.PromptData(ctx, u)
 	if err != nil {
 		return req, err
 	}
-	var notes []string
-	for _, note := range d.History.UnreadNotes {
-		notes = append(notes, "The person who runs this work left you a note: "+note)
-	}
-	data.Notices = append(notes, data.Notices...)
-	data.CommitStyle = d.CommitStyle(ctx)
 	if resumed {
 		data.Restart = d.Brief.Restart(u.Spec)
 	}
@@ -73,6 +68,23 @@ func (d *Desk) Request(ctx context.Context, u *unit.Unit, dir string, resumed bo
 		return req, err
 	}
 	return req, os.MkdirAll(filepath.Join(dir, req.SpecDir), 0o777)
+}
+
+// PromptData returns what a unit's author is told.
+func (d *Desk) PromptData(ctx context.Context, u *unit.Unit) (prompt.Data, error) {
+	data, err := d.Brief.ForAuthor(ctx, u)
+	if err != nil {
+		return data, err
+	}
+	var notes []string
+	for _, note := range d.History.UnreadNotes {
+		notes = append(notes, "The person who runs this work left you a note: "+note)
+	}
+	data.Notices = append(notes, data.Notices...)
+	data.CommitStyle = d.CommitStyle(ctx)
+	data.MayMoveUp = d.LargerWorkflow(u) != ""
+	data.Revisable = d.Revisable(u)
+	return data, nil
 }
 
 // ownChecks lets an implementer try the checks. The results are no evidence, so they are not recorded.

@@ -18,9 +18,9 @@ import (
 
 // SideCall is the first attempt at a group, to be made in a worktree of its own beside others.
 type SideCall struct {
-	Start     event.DraftStarted
-	Request   agent.Request
-	Revisable []string
+	Start   event.DraftStarted
+	Request agent.Request
+	Options Options
 }
 
 // PrepareWave returns a call for each of several independent groups, with its side worktree ready.
@@ -37,7 +37,7 @@ func (d *Desk) PrepareWave(ctx context.Context, wave []*unit.Unit, resumed bool)
 		}
 		req.Concurrent = len(wave)
 		start := event.DraftStarted{Assignment: u.Assignment(), Head: d.History.Head, Worktree: &side}
-		calls = append(calls, SideCall{Start: start, Request: req, Revisable: d.Revisable(u)})
+		calls = append(calls, SideCall{Start: start, Request: req, Options: d.OptionsFor(u)})
 	}
 	return calls, nil
 }

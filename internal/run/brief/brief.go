@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"aes/internal/agent/prompt"
+	"aes/internal/finding"
 	"aes/internal/run/history"
+	"aes/internal/run/journal"
 	"aes/internal/run/settings"
 	"aes/internal/run/specs"
 	"aes/internal/run/standards"
@@ -34,7 +36,10 @@ type Writer struct {
 // Shared returns what a unit's author and its reviewers are both told.
 func (w Writer) Shared(ctx context.Context, u *unit.Unit) (prompt.Data, error) {
 	docs := u.Spec
-	data := prompt.Data{Spec: w.Name, Target: u.File, Inputs: docs.Paths(u.Author.Needs), Task: u.Text, Decisions: w.History.Answers}
+	data := prompt.Data{Spec: w.Name, Target: u.File, Inputs: docs.Paths(u.Author.Needs), Task: u.Text, Decisions: w.decisions(u)}
+	if w.History.OmittedSpec != "" { // its files are no longer there to read
+		data.Inputs = nil
+	}
 	language := w.Specs.LanguageOf(docs)
 	if language != "en" || w.Config.Language != "" {
 		data.Language = prompt.LanguageName(language)
@@ -71,6 +76,17 @@ func (w Writer) Shared(ctx context.Context, u *unit.Unit) (prompt.Data, error) {
 	}
 	data.Fill(prompt.Task, w.Config.Context, task)
 	return data, nil
+}
+
+// decisions returns what people have decided. A change that they asked for outranks the spec, once it is taken up.
+func (w Writer) decisions(u *unit.Unit) []prompt.Decision {
+	all := slices.Clone(w.History.Answers)
+	for _, item := range w.History.Feedback {
+		if item.Origin == journal.FromRequest && item.Unit != u.Key {
+			all = append(all, prompt.Decision{Question: "What should change in the finished work?", Answer: item.Task})
+		}
+	}
+	return all
 }
 
 func (w Writer) describeDocument(ctx context.Context, data *prompt.Data, u *unit.Unit) error {
@@ -137,8 +153,21 @@ func (w Writer) ForAuthor(ctx context.Context, u *unit.Unit) (prompt.Data, error
 		findings = u.Findings
 	}
 	data.FillFindings(w.Config.Context, findings)
-	for _, phase := range slices.Sorted(maps.Keys(w.History.Studies)) {
-		data.Study += w.History.Studies[phase]
+	data.Revising = u.Kind == unit.Document && past.Reopened && !past.Attempted
+	data.HasTicks = slices.ContainsFunc(u.Spec.PlanOrEmpty().Tasks, func(t spec.Task) bool { return t.Done })
+	if u.Kind == unit.Document && !u.Spec.Written(u.Key) { // a study goes stale once its document is written
+		for _, phase := range slices.Sorted(maps.Keys(w.History.Studies)) {
+			data.Study += w.History.Studies[phase]
+		}
+	}
+	if !u.Author.Proof { // a bug's task is the person's report itself
+		data.Description = w.History.Description
+	}
+	if u.IsOptional() {
+		data.Advice = w.History.FeedbackFor(u.Key).Findings
+	}
+	if u.Kind == unit.Document || u.Kind == unit.Group {
+		data.OpenAdvice = w.adviceOnDocuments()
 	}
 	checks, err := w.Verify.Checks(cmp.Or(u.Tree, u.Spec.Tree.ID))
 	if err != nil {
@@ -148,6 +177,15 @@ func (w Writer) ForAuthor(ctx context.Context, u *unit.Unit) (prompt.Data, error
 		data.Checks = append(data.Checks, c.Line())
 	}
 	return data, w.addContext(ctx, &data, u)
+}
+
+// adviceOnDocuments returns the open advice that reviewers of the spec gave, for whoever writes next.
+func (w Writer) adviceOnDocuments() []finding.Finding {
+	const most = 8
+	advice := slices.DeleteFunc(slices.Clone(w.History.Advice), func(f finding.Finding) bool {
+		return !history.WorthActingOn(f) || !slices.ContainsFunc(f.Reports, func(r finding.Report) bool { return slices.Contains(folder.Documents, r.Reviewer) })
+	})
+	return advice[max(0, len(advice)-most):]
 }
 
 // Restart says where the run stands, for the first call after it was resumed.

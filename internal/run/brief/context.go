@@ -3,15 +3,20 @@ package brief
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"aes/internal/agent/prompt"
+	"aes/internal/git"
 	"aes/internal/memory"
 	"aes/internal/project/rules"
 	"aes/internal/review"
 	"aes/internal/run/unit"
+	"aes/internal/run/workflow"
+	"aes/internal/spec"
 	"aes/internal/spec/folder"
 	"aes/internal/text"
 )
@@ -27,7 +32,8 @@ func (w Writer) addContext(ctx context.Context, data *prompt.Data, u *unit.Unit)
 		inPlay = append(inPlay, w.Layout.Framework.Package+"/")
 	}
 	if u.Kind == unit.Group {
-		data.Excerpts = data.Fill(prompt.Spec, budget, relevantSections(folder.Design, u))
+		data.Excerpts = w.excerpts(data, u)
+		data.State = data.Fill(prompt.State, budget, w.earlierTasks())
 		for _, section := range data.Excerpts {
 			inPlay = append(inPlay, mentionedPaths(section.Text)...)
 		}
@@ -39,11 +45,13 @@ func (w Writer) addContext(ctx context.Context, data *prompt.Data, u *unit.Unit)
 		}
 		if len(changed) > 0 {
 			begun := prompt.Section{Name: "Files that differ from the base of this work", Text: text.List(changed, 40), Why: "the work has begun"}
-			data.State = data.Fill(prompt.State, budget, []prompt.Section{begun})
+			data.State = append(data.State, data.Fill(prompt.State, budget, []prompt.Section{begun})...)
 		}
 		inPlay = append(inPlay, changed...)
 	}
-	data.Code = data.Fill(prompt.Code, budget, w.Code.Find(ctx, cmp.Or(u.Tree, u.Spec.Tree.ID), w.codeQuery(data, u)))
+	if needsCode(data, u) {
+		data.Code = data.Fill(prompt.Code, budget, w.Code.Find(ctx, cmp.Or(u.Tree, u.Spec.Tree.ID), w.codeQuery(data, u)))
+	}
 	for _, section := range data.Code[:min(len(data.Code), filesInPlay)] {
 		inPlay = append(inPlay, section.Name[:strings.LastIndexByte(section.Name, ':')])
 	}
@@ -53,13 +61,70 @@ func (w Writer) addContext(ctx context.Context, data *prompt.Data, u *unit.Unit)
 	return w.addRules(ctx, data, inPlay)
 }
 
+// needsCode reports whether a call is sent found code. Of the planners, only the first that has to read code is.
+func needsCode(data *prompt.Data, u *unit.Unit) bool {
+	switch {
+	case u.Kind != unit.Document:
+		return true
+	case u.Key == folder.Design:
+		return data.Study == ""
+	case u.Key == folder.Tasks:
+		return !u.Spec.Written(folder.Design)
+	}
+	return u.Author.Kind == workflow.Study
+}
+
+// scopeHeadings are the parts of the requirements that bound every task, in English and Japanese.
+var scopeHeadings = regexp.MustCompile(`(?i)assumption|out of scope|non-goal|前提|仮定|対象外|スコープ外|範囲外`)
+
+// excerpts returns the requirements' assumptions, and the parts of the design that bear most on a group, in the design's own order.
+func (w Writer) excerpts(data *prompt.Data, u *unit.Unit) []prompt.Section {
+	var scope []prompt.Section
+	for _, s := range spec.Sections(u.Spec.Read(folder.Requirements)) {
+		sent := slices.ContainsFunc(data.Requirements, func(r prompt.Section) bool { return strings.Contains(r.Text, strings.TrimSpace(s.Text)) })
+		if scopeHeadings.MatchString(s.Title) && !sent {
+			scope = append(scope, prompt.Section{Name: u.Spec.Path(folder.Requirements) + " § " + text.Line(s.Title, 80), Text: s.Text, Why: "it bounds every task"})
+		}
+	}
+	scope = data.Fill(prompt.Spec, w.Config.Context, scope)
+	design := data.Fill(prompt.Spec, w.Config.Context, relevantSections(folder.Design, u))
+	place := map[string]int{}
+	for _, s := range spec.Sections(u.Spec.Read(folder.Design)) {
+		place[s.Text] = s.Line
+	}
+	slices.SortStableFunc(design, func(a, b prompt.Section) int { return place[a.Text] - place[b.Text] })
+	return append(scope, design...)
+}
+
+// earlierTasks says what the run's last tasks added, for the next one to build on.
+func (w Writer) earlierTasks() []prompt.Section {
+	const most = 8
+	var lines []string
+	for _, c := range slices.Backward(w.History.Commits) {
+		if len(c.Tasks) == 0 {
+			continue
+		}
+		parent, _ := w.Repo.TreeAt(c.Head + "^") // a commit that cannot be read is named without its files
+		changed, _ := w.Repo.ChangedPaths(parent.ID, c.Tree)
+		lines = append(lines, fmt.Sprintf("%s %s: %s", git.Short(c.Head), c.Title, text.Some(slices.DeleteFunc(changed, w.Layout.Contains), 10, ", ")))
+		if len(lines) == most {
+			break
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	slices.Reverse(lines)
+	return []prompt.Section{{Name: "What earlier tasks added (`git show` has more)", Text: strings.Join(lines, "\n"), Why: "the task builds on it"}}
+}
+
 // codeQuery returns the words by which code for the work is searched.
 func (w Writer) codeQuery(data *prompt.Data, u *unit.Unit) string {
 	query := u.Text
 	if u.Kind == unit.Document {
 		query = w.History.Description
 	}
-	for _, f := range data.Findings {
+	for _, f := range slices.Concat(data.Findings, data.Advice) {
 		query += "\n" + f.Title + " " + f.Path
 	}
 	for _, section := range data.Requirements {

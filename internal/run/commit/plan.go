@@ -14,6 +14,7 @@ import (
 	"aes/internal/run/convention"
 	"aes/internal/run/event"
 	"aes/internal/run/history"
+	"aes/internal/run/journal"
 	"aes/internal/run/settings"
 	"aes/internal/run/specs"
 	"aes/internal/run/specsync"
@@ -74,6 +75,10 @@ func (c *Committer) ForUnit(ctx context.Context, u *unit.Unit) (Plan, error) {
 	default:
 		c.word(ctx, &plan, c.unitDraft(u, "fix", u.Title))
 	}
+	if u.Origin == journal.FromRequest && c.History.ArchivedTree() == "" {
+		heading := c.Specs.Phrases(docs).Say("Changes that were asked for later")
+		plan.Write[docs.Path(folder.Tasks)] = docs.TasksWithNote(heading, u.Title)
+	}
 	return plan, nil
 }
 
@@ -83,7 +88,10 @@ func (c *Committer) planDocument(ctx context.Context, u *unit.Unit, docs *folder
 	title := phrases.Say("Write the %s for %s", phrases.Lookup(u.Key), c.Name)
 	if before.Written(u.Key) {
 		title = phrases.Say("Revise the %s for %s", phrases.Lookup(u.Key), c.Name)
-		c.reopenDependents(before, docs, plan)
+		// A change request's own author brings the code into line, so nothing else is reopened for it.
+		if c.History.OpenFeedback() == nil {
+			c.reopenDependents(before, docs, plan)
+		}
 	}
 	plan.Phase = u.Author.Name
 	c.word(ctx, plan, c.unitDraft(u, "docs", title))

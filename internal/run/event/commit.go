@@ -75,12 +75,14 @@ type HeadAccepted struct {
 	By         string
 }
 
-// HistoryRewritten says that the branch's commits were replaced by copies, and that its files are as they were.
+// HistoryRewritten says that the branch's commits were replaced by copies, and that its code is as it was.
 type HistoryRewritten struct {
-	Title  string
-	Head   string
-	Tree   string
-	Copies map[string]string
+	// SpecTree is set if the copies leave the spec out. It is the last tree that holds it.
+	SpecTree string `record:"Judged"`
+	Title    string
+	Head     string
+	Tree     string
+	Copies   map[string]string
 }
 
 // MergeAdvised says that a person is about to be told to bring a commit of the base into the branch.

@@ -116,6 +116,7 @@ var usual = []Event{
 	Asked{},
 	Answered{},
 	NoteLeft{},
+	ChangeRequested{},
 	Approved{},
 	Rejected{},
 

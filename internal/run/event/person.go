@@ -15,6 +15,7 @@ type Asked struct {
 	Digest    string
 	Reason    string `record:"Text"`
 	Questions []string
+	Workflow  string // for the description, the workflow that fits it
 }
 
 // Words are what a person said, with who said it and when.
@@ -45,6 +46,11 @@ type NoteLeft struct {
 	Words
 }
 
+// ChangeRequested is a person's wish for a change to the finished work.
+type ChangeRequested struct {
+	Words
+}
+
 // Approved says that a person allowed some changes.
 type Approved struct {
 	Words
@@ -59,8 +65,9 @@ type Rejected struct {
 	Requests []policy.Request
 }
 
-func (Asked) recordType() journal.Type    { return journal.Question }
-func (Answered) recordType() journal.Type { return journal.Answer }
-func (NoteLeft) recordType() journal.Type { return journal.Steer }
-func (Approved) recordType() journal.Type { return journal.Approved }
-func (Rejected) recordType() journal.Type { return journal.Rejected }
+func (Asked) recordType() journal.Type           { return journal.Question }
+func (Answered) recordType() journal.Type        { return journal.Answer }
+func (NoteLeft) recordType() journal.Type        { return journal.Steer }
+func (ChangeRequested) recordType() journal.Type { return journal.Request }
+func (Approved) recordType() journal.Type        { return journal.Approved }
+func (Rejected) recordType() journal.Type        { return journal.Rejected }

@@ -42,8 +42,9 @@ type Watched struct {
 	Final      bool   // aes waits no longer
 }
 
-// FeedbackRaised says that a unit is to answer a comment, failed checks or a conflict with the base.
+// FeedbackRaised says that a unit is to answer a comment, failed checks or a conflict with the base, or what its Origin names.
 type FeedbackRaised struct {
+	Origin   journal.Origin
 	Unit     string
 	Head     string
 	Title    string

@@ -34,10 +34,12 @@ type Result struct {
 	Outcome   journal.Outcome
 	Text      string // why it asks, or else a notice for the next attempt
 	Questions []string
-	Findings  []finding.Finding // why it failed, or why a document is wrong
-	Reopens   []string          // the documents that must be revised
-	Message   *journal.Message  // what it proposes for the commit
-	Friction  []string          // what it had to dig for
+	Findings  []finding.Finding  // why it failed, or why a document is wrong
+	Reopens   []string           // the documents that must be revised
+	Message   *journal.Message   // what it proposes for the commit
+	Friction  []string           // what it had to dig for
+	Responses []journal.Response // what it says of the advice that it was given
+	Workflow  string             // the larger workflow that the work turns out to need
 }
 
 // AttemptStarted says that an author is about to work in the worktree, which holds Tree.
@@ -167,6 +169,9 @@ type Reviewed struct {
 	Summary     string   `record:"Text"`
 	NotReviewed []string `record:"Paths"`
 	Lines       int      // the size of the change
+	Outdated    []string // the ids of the earlier advice that no longer holds
+	PullText    *journal.PullText
+	Workflow    string // for the description, the workflow that fits it
 }
 
 // Healed says why a unit is stuck. New lessons give it fresh attempts.

@@ -7,6 +7,7 @@ import (
 	"aes/internal/check"
 	"aes/internal/run/event"
 	"aes/internal/run/journal"
+	"aes/internal/spec/folder"
 )
 
 // BranchState is the run's branch, its commits and where they came from.
@@ -34,6 +35,9 @@ type BranchState struct {
 	ImportedFromBase map[string]bool
 	// Revised holds the spec files of which a person has given more than one version.
 	Revised map[string]bool
+
+	// OmittedSpec is the last tree that holds the spec, once the branch leaves it out.
+	OmittedSpec string
 
 	committedForPerson map[string]bool
 }
@@ -67,9 +71,24 @@ func newBranchState() BranchState {
 	}
 }
 
+// IsSpecOnly reports whether a commit holds nothing but the spec.
+func (c Commit) IsSpecOnly() bool {
+	return c.Kind == SpecCommit || slices.Contains(folder.Documents, c.Unit)
+}
+
 // HasCommit reports whether any of the branch's commits matches.
 func (b *BranchState) HasCommit(match func(Commit) bool) bool {
 	return slices.ContainsFunc(b.Commits, match)
+}
+
+// LastCommittedUnit returns the unit that was committed last, or "".
+func (b *BranchState) LastCommittedUnit() string {
+	for _, c := range slices.Backward(b.Commits) {
+		if c.Unit != "" {
+			return c.Unit
+		}
+	}
+	return ""
 }
 
 // BuiltTasks reports whether any task has been committed.
@@ -77,14 +96,14 @@ func (b *BranchState) BuiltTasks() bool {
 	return b.HasCommit(func(c Commit) bool { return len(c.Tasks) > 0 })
 }
 
-// ArchivedTree returns the tree from before the change was archived, or "". The spec is still read from it.
+// ArchivedTree returns the tree from before the spec was archived or left out of the branch, or "". The spec is still read from it.
 func (b *BranchState) ArchivedTree() string {
 	for _, c := range b.Commits {
 		if c.Unit == ArchiveUnit {
 			return c.Judged
 		}
 	}
-	return ""
+	return b.OmittedSpec
 }
 
 func (h *History) applyToBranch(e event.Event) {
@@ -118,6 +137,10 @@ func (h *History) applyToBranch(e event.Event) {
 	case event.HistoryRewritten:
 		h.moveTo(e.Head, "")
 		h.useCopies(e.Copies)
+		if e.SpecTree != "" {
+			h.OmittedSpec = e.SpecTree
+			h.judgedAs[e.Tree] = h.JudgedAs(e.SpecTree)
+		}
 	}
 }
 
@@ -208,7 +231,7 @@ func (h *History) committed(e event.Committed) {
 	if len(e.Tasks) > 0 {
 		h.judgedAs[e.Tree] = e.Judged
 		h.keepLessonsOf(commit)
-	} else if e.Unit == ArchiveUnit || e.Memory {
+	} else if e.Unit == ArchiveUnit || e.Memory || h.IsChangeRequest(e.Unit) {
 		h.judgedAs[e.Tree] = h.JudgedAs(e.Judged)
 	}
 	for _, doc := range e.Reopens {

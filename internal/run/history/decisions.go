@@ -34,6 +34,10 @@ type Decisions struct {
 	Gated map[string]bool
 	// UnreadNotes holds the notes that no author has seen through to the end of a call.
 	UnreadNotes []string
+	// ChangeRequests holds all the changes that people have asked for.
+	ChangeRequests []string
+	// WaitingRequests holds those that no unit has taken up yet.
+	WaitingRequests []string
 	// LastNoteAt is when the last note was left. A crash may have left that note in the inbox too.
 	LastNoteAt time.Time
 
@@ -80,6 +84,16 @@ func (h *History) applyToDecisions(e event.Event) {
 	case event.NoteLeft:
 		h.UnreadNotes = append(h.UnreadNotes, e.Text)
 		h.LastNoteAt = e.Time
+	case event.ChangeRequested:
+		h.ChangeRequests = append(h.ChangeRequests, e.Text)
+		h.WaitingRequests = append(h.WaitingRequests, e.Text)
+		h.LastNoteAt = e.Time
+	case event.FeedbackRaised:
+		if e.Origin == journal.FromRequest {
+			h.ChangeRequests = append(h.ChangeRequests, h.UnreadNotes...)
+			h.WaitingRequests = nil
+			h.UnreadNotes = nil
+		}
 	case event.AttemptStarted, event.DraftStarted:
 		h.notesInCall = len(h.UnreadNotes)
 	case event.Attempted:
@@ -166,6 +180,11 @@ func Rejection(request policy.Request, why string) finding.Finding {
 	f.Title = "a person rejected this: " + request.Change
 	f.Fix = why
 	return f
+}
+
+// UnansweredWishes returns what people have asked for and no author has been given: change requests, and notes that came after the last call.
+func (d *Decisions) UnansweredWishes() []string {
+	return slices.Concat(d.WaitingRequests, d.UnreadNotes)
 }
 
 // Unapproved returns the requests that nobody has allowed.

@@ -38,6 +38,7 @@ type History struct {
 	Decisions
 	Learning
 	PullRequest
+	Reviews
 	Costs
 
 	// Noted holds the news that the user has been told.
@@ -62,6 +63,8 @@ type Idea struct {
 	Issue       int
 	// ClosesIssue is set if the pull request closes that issue.
 	ClosesIssue bool
+	// ChosenWorkflow is the workflow that was found to fit the work, or "".
+	ChosenWorkflow string
 	// Studies holds the reports on the codebase, by phase.
 	Studies map[string]string
 }
@@ -74,7 +77,7 @@ func New() *History {
 		WorkInHand:  WorkInHand{Drafting: map[string]*event.DraftStarted{}, Drafts: map[string]*event.Drafted{}},
 		Verdicts:    newVerdicts(),
 		Decisions:   newDecisions(),
-		Learning:    Learning{Reflected: map[string]bool{}},
+		Reviews:     Reviews{Responses: map[string]journal.Response{}, adviceGiven: map[string]bool{}},
 		Costs:       newCosts(),
 		Noted:       map[string]bool{},
 		units:       map[string]*Progress{},
@@ -108,6 +111,7 @@ func (h *History) Apply(record journal.Record) {
 	h.applyToWork(e)
 	h.applyToVerdicts(e)
 	h.applyToBranch(e)
+	h.applyToReviews(e)
 	h.applyToLearning(e)
 }
 
@@ -123,6 +127,12 @@ func (h *History) applyToIdea(e event.Event) {
 		h.ClosesIssue = h.ClosesIssue || e.Closes
 	case event.Studied:
 		h.Studies[e.Phase] = e.Report
+	case event.Asked:
+		h.ChosenWorkflow = cmp.Or(e.Workflow, h.ChosenWorkflow)
+	case event.Reviewed:
+		h.ChosenWorkflow = cmp.Or(e.Workflow, h.ChosenWorkflow)
+	case event.Attempted:
+		h.ChosenWorkflow = cmp.Or(e.Workflow, h.ChosenWorkflow)
 	case event.Noted:
 		h.Noted[e.Text] = true
 	}

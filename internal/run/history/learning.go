@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"aes/internal/agent/prompt"
@@ -15,8 +16,8 @@ import (
 
 // Learning is what the run has taught.
 type Learning struct {
-	// Reflected holds the parts of the run that have been looked back on.
-	Reflected map[string]bool
+	// Facts are what has happened since the last reflection that there is something to learn from.
+	Facts []string
 	// Unsaved is what has been learned and is not on the branch yet.
 	Unsaved Learned
 	// Proposals are changes to commands, prompts and docs, for a person to consider.
@@ -84,11 +85,16 @@ func attemptLine(i int, findings []finding.Finding) string {
 }
 
 func (h *History) applyToLearning(e event.Event) {
+	for _, fact := range h.factsIn(e) {
+		if !slices.Contains(h.Facts, fact) {
+			h.Facts = append(h.Facts, fact)
+		}
+	}
 	switch e := e.(type) {
 	case event.Healed:
 		h.unit(e.Unit).healed(e)
 	case event.Reflected:
-		h.Reflected[e.Subject] = true
+		h.Facts = nil
 		h.Proposals = append(h.Proposals, e.Proposals...)
 		h.Unsaved.Lessons = append(h.Unsaved.Lessons, e.Lessons...)
 		if e.Subject == WholeRun {

@@ -42,8 +42,6 @@ type Progress struct {
 	Notices []string
 	// Message is the commit message that its author last proposed, or nil.
 	Message *journal.Message
-	// Friction is what its authors had to dig for.
-	Friction []string
 
 	// Findings are what last stood against the work.
 	Findings []finding.Finding

@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -97,9 +98,20 @@ func (p *PullRequest) UnrepliedFeedback() *Feedback {
 // Pull returns the pull request, which is zero if none was opened.
 func (p *PullRequest) Pull() journal.Pull { return valueOf(p.Published.Pull) }
 
-// HeadIsPublished reports whether the branch has been offered as it is, and no feedback is open.
+// HeadIsPublished reports whether the branch has been offered as it is, and nobody has asked for more.
 func (h *History) HeadIsPublished() bool {
-	return h.Head != "" && h.Published.Head == h.Head && h.OpenFeedback() == nil
+	return h.Head != "" && h.Published.Head == h.Head && h.OpenFeedback() == nil && len(h.UnansweredWishes()) == 0
+}
+
+// IsFinished reports whether the branch has been offered as it is, and the run asks nothing. A person's words are then a change request.
+func (h *History) IsFinished() bool {
+	stuck := h.Watched.Final && slices.Contains([]status.PullVerdict{status.ChecksFailed, status.FindingsOpen, status.Conflict}, h.Watched.Verdict)
+	return h.Head != "" && h.Published.Head == h.Head && h.OpenFeedback() == nil && h.Pending.Unit == "" && h.stoppedOn == "" && !stuck && !h.Tampered
+}
+
+// IsChangeRequest reports whether a unit answers a person's change request.
+func (p *PullRequest) IsChangeRequest(unit string) bool {
+	return valueOf(p.FeedbackFor(unit)).Origin == journal.FromRequest
 }
 
 // DoneWatching reports whether this session has its last verdict on the pull request as it is.
@@ -161,8 +173,8 @@ func (p *PullRequest) watched(e event.Watched) {
 func (h *History) applyToFeedback(e event.Event) {
 	switch e := e.(type) {
 	case event.FeedbackRaised:
-		// Before the first offer there is no pull request to reply on.
-		item := &Feedback{FeedbackRaised: e, Replied: h.Published.Head == ""}
+		// Before the first offer there is no pull request to reply on, and only what came from there is answered there.
+		item := &Feedback{FeedbackRaised: e, Replied: h.Published.Head == "" || e.Origin != ""}
 		if item.isFinding() && h.findFeedback(func(other *Feedback) bool { return other.isFinding() && other.Head == e.Head }) == nil {
 			h.FindingRounds++
 		}
@@ -224,4 +236,12 @@ func (h *History) reopenFeedback() {
 			item.Round++
 		}
 	}
+}
+
+// CanChange refuses a change request for work that is merged.
+func (h *History) CanChange() error {
+	if h.Pull().State != "merged" {
+		return nil
+	}
+	return fmt.Errorf("the pull request of %s is merged, so it takes no change: start another run with `aes run NAME -m \"…\"`", h.Spec.Name)
 }

@@ -97,7 +97,6 @@ func (h *History) attempted(e event.Attempted) {
 		h.noteChancesUsed(u, start.Tree, e.Tree)
 	}
 	u.Message = cmp.Or(e.Message, u.Message)
-	u.Friction = append(u.Friction, e.Friction...)
 	u.TaskDigest = start.TaskDigest
 	u.Interrupted = e.Outcome == journal.Interrupted
 	u.NeedsAttempt = e.Outcome != journal.Finished && e.Outcome != journal.Failed
@@ -173,6 +172,9 @@ func (h *History) sendBack(unit string, docs []string, faults func(doc string) [
 	}
 	for _, doc := range docs {
 		h.reopen(doc, faults(doc))
+		if h.IsChangeRequest(unit) { // a person asked for this very change
+			h.Gated[doc] = false
+		}
 	}
 	h.unit(unit).NeedsAttempt = true
 	h.unit(unit).Revisions++

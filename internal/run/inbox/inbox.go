@@ -45,8 +45,8 @@ func Drain(dir store.Dir, h *history.History, take func(event.Event) error) erro
 		if err != nil {
 			return err
 		}
-		note, isNote := message.(event.NoteLeft)
-		takenBefore := isNote && note.Time.Equal(h.LastNoteAt) // a crash left it here
+		_, isAnswer := message.(event.Answered)
+		takenBefore := !isAnswer && event.Encode(message).Time.Equal(h.LastNoteAt) // a crash left it here
 		if !takenBefore {
 			if err := take(message); err != nil {
 				return err
@@ -83,7 +83,7 @@ func read(name string, h *history.History) (event.Event, error) {
 		switch message := event.Decode(record).(type) {
 		case event.Answered:
 			return h.Deliver(message), nil
-		case event.NoteLeft:
+		case event.NoteLeft, event.ChangeRequested:
 			return message, nil
 		}
 	}

@@ -3,11 +3,13 @@ package inspect
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"aes/internal/agent"
 	"aes/internal/agent/provider"
 	"aes/internal/config"
 	"aes/internal/project"
+	"aes/internal/review/reviewers"
 	"aes/internal/run/event"
 	"aes/internal/run/next"
 	"aes/internal/run/observe"
@@ -52,14 +54,15 @@ func DryRun(ctx context.Context, p *project.Project, name string, cfg *config.Co
 		return status.DryRun{}, err
 	}
 	plan := status.DryRun{
-		Spec:     name,
-		Workflow: run.WorkflowName,
-		Branch:   run.Branch,
-		Next:     action.String(),
-		Phases:   []status.PlannedPhase{},
-		Groups:   []status.PlannedGroup{},
-		Setup:    []status.PlannedCheck{},
-		Checks:   []status.PlannedCheck{},
+		Spec:            name,
+		Workflow:        run.WorkflowName,
+		Branch:          run.Branch,
+		Next:            action.String(),
+		CallsByWorkflow: map[string]int{},
+		Phases:          []status.PlannedPhase{},
+		Groups:          []status.PlannedGroup{},
+		Setup:           []status.PlannedCheck{},
+		Checks:          []status.PlannedCheck{},
 	}
 	if action.Verb == next.Stop {
 		plan.Next = "stop, " + string(action.Stop.State) + ": " + action.Stop.Reason
@@ -70,7 +73,10 @@ func DryRun(ctx context.Context, p *project.Project, name string, cfg *config.Co
 	if err := addCommands(ctx, run, &plan); err != nil || action.Verb == next.Stop && action.Stage.Kind == workflow.Publish && action.Unit == nil {
 		return plan, err
 	}
-	return plan, addRemainingWork(run, action, &plan)
+	if err := addRemainingWork(run, action, &plan); err != nil {
+		return plan, err
+	}
+	return plan, addOtherWorkflows(run, action, &plan)
 }
 
 // addCommands adds the base, and the set-up and checks of the branch or, before there is one, of the base.
@@ -137,11 +143,53 @@ func addRemainingWork(run *parts.Parts, action next.Action, plan *status.DryRun)
 		if !inHand && !remains(i) {
 			continue
 		}
+		plan.Calls += callsOf(run, stage, max(1, len(plan.Groups)))
 		for _, phase := range stage.Phases() {
 			if phase.Kind != workflow.Judge || stage.Kind != workflow.Implement || len(plan.Reviewers.Task) > 0 {
 				plan.Phases = append(plan.Phases, status.PlannedPhase{Name: phase.Name, Kind: phase.Kind, Role: phase.Role, Agent: agentName(run, phase), Command: phase.Run})
 			}
 		}
+	}
+	return nil
+}
+
+// callsOf returns how many calls a stage takes if everything passes at once. A reflection then takes none.
+func callsOf(run *parts.Parts, stage workflow.Stage, groups int) int {
+	task, branch := run.Panels()
+	switch stage.Kind {
+	case workflow.Implement:
+		return groups * (1 + len(task))
+	case workflow.Review:
+		if reviewers.IsAuto(branch) && len(task) > 0 && groups == 1 && !run.History.BuiltTasks() { // the task's review reads the whole branch
+			return 0
+		}
+		return len(branch)
+	case workflow.Reflect:
+		return 0
+	default:
+		return len(slices.DeleteFunc(stage.Phases(), func(phase workflow.Phase) bool { return phase.Role == "" }))
+	}
+}
+
+// addOtherWorkflows adds the calls of each workflow that auto may still choose.
+func addOtherWorkflows(run *parts.Parts, action next.Action, plan *status.DryRun) error {
+	if !run.Auto || !slices.ContainsFunc(plan.Phases, func(phase status.PlannedPhase) bool { return phase.Kind == workflow.Question }) {
+		return nil
+	}
+	plan.Workflow = workflow.Auto
+	var candidates []string
+	for _, name := range workflow.BySize {
+		candidates = append(candidates, run.Fitting(name))
+	}
+	for _, name := range candidates {
+		if err := run.Follow(name); err != nil {
+			return err
+		}
+		var other status.DryRun
+		if err := addRemainingWork(run, action, &other); err != nil {
+			return err
+		}
+		plan.CallsByWorkflow[name] = other.Calls
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func Preview(ctx context.Context, p *project.Project, name, task string, cfg *co
 	if err != nil {
 		return status.Preview{}, err
 	}
-	data, err := run.Brief.ForAuthor(ctx, u)
+	data, err := run.Authors.PromptData(ctx, u)
 	if err != nil {
 		return status.Preview{}, err
 	}

@@ -90,7 +90,7 @@ func lastStop(name string, h *history.History, active bool) status.Stop {
 	switch e := h.Last.(type) {
 	case event.Stopped:
 		return status.Stop{State: e.State, Phase: e.Phase, Reason: e.Reason, Next: e.Next, Questions: e.Questions, Findings: e.Findings, Requests: e.Requests}
-	case event.Answered, event.Described, event.Approved, event.Rejected:
+	case event.Answered, event.ChangeRequested, event.Described, event.Approved, event.Rejected:
 		return status.Stop{State: status.Paused, Reason: "ready to go on", Next: again}
 	}
 	if h.Records == 0 {
@@ -155,6 +155,7 @@ func describe(name, branch string, reader *specs.Reader, stop status.Stop, forma
 		PullRequest:     h.Pull().URL,
 		PullRequestFile: h.Published.File,
 		Readiness:       h.Readiness(stop.State),
+		Advice:          h.OpenAdvice(),
 		Spending:        h.Spending,
 		Shares:          h.Shares,
 	}

@@ -64,6 +64,7 @@ const (
 	Question     Type = "question"      // event.Asked
 	Answer       Type = "answer"        // event.Answered
 	Steer        Type = "steer"         // event.NoteLeft
+	Request      Type = "request"       // event.ChangeRequested
 	CommitStart  Type = "commit-start"  // event.CommitStarted, event.MergeStarted
 	Commit       Type = "commit"        // event.Committed, event.BaseMerged, event.HeadAccepted, event.HistoryRewritten
 	Refused      Type = "refused"       // event.CommitRefused
@@ -147,6 +148,16 @@ type Record struct {
 	Message *Message `json:"message,omitempty"`
 	// Friction is what an author had to dig for. No reviewer sees it.
 	Friction []string `json:"friction,omitempty"`
+	// Responses are what an author says of each piece of advice that it was given.
+	Responses []Response `json:"responses,omitempty"`
+	// Workflow is the one that a run under the workflow auto follows from here on.
+	Workflow string `json:"workflow,omitempty"`
+	// Outdated lists the ids of the earlier advice that no longer holds.
+	Outdated []string `json:"outdated,omitempty"`
+	// PullText is the pull request's title and summary, as a reviewer wrote them.
+	PullText *PullText `json:"pull_text,omitempty"`
+	// Origin says where feedback comes from, if not from the forge.
+	Origin Origin `json:"origin,omitempty"`
 	// Proposals are changes to commands, prompts and docs, for a person to consider.
 	Proposals []string `json:"proposals,omitempty"`
 	// Installed lists all that a set-up left, whether or not git ignores it.
@@ -209,6 +220,36 @@ type Message struct {
 	Subject string `json:"subject"`
 	Body    string `json:"body,omitempty"`
 }
+
+// Response is what an author says of one piece of advice.
+type Response struct {
+	ID string `json:"id"`
+	// Outcome is Mended, FollowUp or Declined.
+	Outcome string `json:"outcome"`
+	Reason  string `json:"reason,omitempty"`
+}
+
+// What an author may do with a piece of advice.
+const (
+	AdviceMended   = "mended"
+	AdviceFollowUp = "follow-up"
+	AdviceDeclined = "declined"
+)
+
+// PullText is a pull request's title and opening.
+type PullText struct {
+	Title   string `json:"title"`
+	Summary string `json:"summary,omitempty"`
+}
+
+// Origin is a source of feedback other than the forge.
+type Origin string
+
+// The origins of feedback.
+const (
+	FromAdvice  Origin = "advice"  // the reviewers' open advice
+	FromRequest Origin = "request" // a person's change request
+)
 
 // Location is where a run's worktree is.
 type Location struct {

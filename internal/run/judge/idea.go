@@ -6,6 +6,7 @@ import (
 
 	"aes/internal/agent"
 	"aes/internal/proc"
+	"aes/internal/review"
 	"aes/internal/run/event"
 	"aes/internal/run/unit"
 	"aes/internal/run/workflow"
@@ -21,6 +22,30 @@ type ideaAnswer struct {
 		Title    string `json:"title" jsonschema:"A question for the person, with its options"`
 		Blocking bool   `json:"blocking,omitempty"`
 	} `json:"findings"`
+	Size    review.Size `json:"size,omitempty" jsonschema:"bug, small or feature"`
+	Summary string      `json:"summary,omitempty" jsonschema:"Why it is that size, in one sentence"`
+}
+
+// workflowFor returns the workflow that fits an idea of some size, and tells the user why. It returns "" unless aes chooses the workflow.
+func (j *Judge) workflowFor(answer ideaAnswer) string {
+	if !j.Auto {
+		return ""
+	}
+	bySize := map[review.Size][2]string{
+		review.SizeBug:     {workflow.Bugfix, "the idea is a bug"},
+		review.SizeSmall:   {workflow.Quick, "the idea is a small change"},
+		review.SizeFeature: {workflow.Full, "the idea is a feature"},
+		"":                 {workflow.Full, "the idea's size is not known"},
+	}[answer.Size]
+	chosen := j.Fitting(bySize[0])
+	why := bySize[1]
+	if chosen != bySize[0] {
+		why += ", but the settings ask for phases that " + bySize[0] + " lacks"
+	} else if answer.Summary != "" {
+		why += ": " + text.Line(answer.Summary, 200)
+	}
+	j.Tell("following the workflow %s, since %s", chosen, why)
+	return chosen
 }
 
 // Idea has the description judged. It returns a passed review, or the questions for a person if the description is too thin.
@@ -39,10 +64,12 @@ func (j *Judge) Idea(ctx context.Context, reviewer agent.Agent, stage workflow.S
 			questions = append(questions, f.Title)
 		}
 	}
+	chosen := j.workflowFor(answer)
 	if len(questions) > 0 {
-		return event.Asked{Phase: stage.Name, Unit: stage.Name, Digest: j.IdeaDigest(), Reason: "the description is too thin to build from", Questions: questions}, nil
+		const reason = "the description is too thin to build from"
+		return event.Asked{Phase: stage.Name, Unit: stage.Name, Digest: j.IdeaDigest(), Reason: reason, Questions: questions, Workflow: chosen}, nil
 	}
-	return event.Reviewed{Phase: stage.Name, Unit: stage.Name, Digest: j.IdeaDigest()}, nil
+	return event.Reviewed{Phase: stage.Name, Unit: stage.Name, Digest: j.IdeaDigest(), Workflow: chosen}, nil
 }
 
 // Study has the codebase compared with the requirements. It only informs the design, so an agent's failure here stops nothing.
@@ -75,6 +102,7 @@ func (j *Judge) readOnlyRequest(ctx context.Context, stage workflow.Stage) (agen
 	if err != nil {
 		return req, err
 	}
+	data.AskSize = j.Auto
 	req.Prompt, err = j.Framework.Render(ctx, u, data)
 	if err != nil {
 		return req, err

@@ -89,6 +89,7 @@ func (j *Judge) facts(ctx context.Context, u *unit.Unit) (checklist.Facts, error
 		CheckedTree:  checked.Tree,
 		Failures:     j.History.Unit(u.Key).FailedChecks,
 		Approved:     map[string]string{},
+		ReportOnly:   !docs.Written(folder.Requirements),
 		Bugfix:       docs.IsBugfix() || u.Author.Proof,
 		LeftOut:      j.History.LeftOut,
 	}

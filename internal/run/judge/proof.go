@@ -36,31 +36,67 @@ func (j *Judge) tryNewTests(ctx context.Context, u *unit.Unit, facts checklist.F
 	if err != nil {
 		return nil, err
 	}
+	if !anyInOwnFile(tests) {
+		tests = append(tests, grownTestFiles(facts.Diff)...)
+	}
 	proof := &checklist.Proof{}
-	inOwnFiles := false
-	for _, test := range tests {
-		proof.Tests = append(proof.Tests, test.Name)
-		inOwnFiles = inOwnFiles || !test.Inline
-	}
-	for _, file := range facts.Diff {
-		// A new row in a table, or a test in a language that aes cannot read.
-		if len(tests) == 0 && paths.IsTest(file.Path) && file.New.ID != "" && (file.Old.ID == "" || facts.Bugfix) {
-			proof.Tests = append(proof.Tests, file.Path)
-			inOwnFiles = true
-		}
-	}
 	checks := testChecks(facts.Checks, facts.Results)
 	switch {
-	case len(proof.Tests) == 0:
+	case len(tests) == 0:
 		return nil, nil
-	case !inOwnFiles:
+	case !anyInOwnFile(tests):
 		proof.Skipped = "they share their files with the code"
 	case len(checks) == 0:
 		proof.Skipped = "no check runs them"
 	case j.changesCode(facts.Diff):
 		err = j.runOnOldCode(ctx, u, checks, facts.Checks, proof)
 	}
+	proof.Tests = testNames(tests, proof.Checks)
 	return proof, err
+}
+
+func anyInOwnFile(tests []testguard.Test) bool {
+	return slices.ContainsFunc(tests, func(test testguard.Test) bool { return !test.Inline })
+}
+
+// grownTestFiles stands in for tests that have no name in the source: a new row in a table, or a
+// test in a language that aes cannot read.
+func grownTestFiles(diff []git.FileDiff) []testguard.Test {
+	var tests []testguard.Test
+	for _, file := range diff {
+		if added, _ := file.Lines(); added > 0 && paths.IsTest(file.Path) {
+			tests = append(tests, testguard.Test{Path: file.Path, Computed: true})
+		}
+	}
+	return tests
+}
+
+// testNames names new tests as their runner did when they failed on the old code. One that it did not
+// name goes by its name in the source or, if that is made at run time, by its file.
+func testNames(tests []testguard.Test, onOldCode []check.Result) []string {
+	var byRunner []string
+	for _, result := range onOldCode {
+		failsAnyway := len(result.Failures) > 0
+		if failsAnyway || result.Class == check.Build {
+			continue
+		}
+		for _, c := range result.Cases() {
+			wholeFile := slices.ContainsFunc(tests, func(test testguard.Test) bool { return strings.HasSuffix(c.Name, path.Base(test.Path)) })
+			if c.Status == check.StatusFailed && !wholeFile {
+				byRunner = append(byRunner, c.Name)
+			}
+		}
+	}
+	names := slices.Clone(byRunner)
+	for _, test := range tests {
+		switch {
+		case test.Computed && len(byRunner) == 0 && !slices.Contains(names, test.Path):
+			names = append(names, test.Path)
+		case !test.Computed && !slices.ContainsFunc(byRunner, func(name string) bool { return strings.Contains(name, test.Name) }):
+			names = append(names, test.Name)
+		}
+	}
+	return names
 }
 
 // runOnOldCode runs some of all the checks on the last commit's code with a unit's tests.

@@ -18,8 +18,10 @@ import (
 	"aes/internal/review/blind"
 	"aes/internal/review/reviewers"
 	"aes/internal/run/brief"
+	"aes/internal/run/convention"
 	"aes/internal/run/event"
 	"aes/internal/run/installed"
+	"aes/internal/run/journal"
 	"aes/internal/run/specs"
 	"aes/internal/run/standards"
 	"aes/internal/run/status"
@@ -38,7 +40,9 @@ type Judge struct {
 	Standards *standards.Reader
 	Brief     brief.Writer
 	Framework installed.Framework
-	Tell      status.Tell
+	// Conventions returns how the project words its commits, which a pull request's title follows.
+	Conventions func(context.Context) convention.Style
+	Tell        status.Tell
 
 	copies *blind.Copies
 }
@@ -125,6 +129,10 @@ func (j *Judge) askReviewers(ctx context.Context, reviewer agent.Agent, u *unit.
 	verdict.Findings = append(verdict.Findings, report.Findings...)
 	verdict.NotReviewed = report.NotReviewed
 	verdict.Lines = report.Lines
+	verdict.Outdated = slices.Concat(report.Outdated, j.mendedAdvice(u, report))
+	if report.PullRequest != nil {
+		verdict.PullText = &journal.PullText{Title: report.PullRequest.Title, Summary: report.PullRequest.Summary}
+	}
 	for _, f := range finding.Blockers(verdict.Findings) {
 		if slices.Contains(j.Revisable(u), f.Cause) && !slices.Contains(verdict.Reopens, f.Cause) {
 			verdict.Reopens = append(verdict.Reopens, f.Cause)
@@ -156,8 +164,8 @@ func (j *Judge) reviewRequest(ctx context.Context, u *unit.Unit, held review.Sta
 		Tree:               u.Tree,
 		Always:             u.HasTask(),
 		ReviewNewGenerated: true,
-		Earlier:            j.earlierRound(u),
 	}
+	j.addEarlierReviews(ctx, u, &req)
 	var err error
 	req.Brief, err = j.Brief.Shared(ctx, u)
 	if err != nil {
@@ -175,26 +183,13 @@ func (j *Judge) reviewRequest(ctx context.Context, u *unit.Unit, held review.Sta
 	}
 	req.Panel = reviewers.Select(req.Panel, j.Panel(u))
 	req.Brief.LeftOut = j.History.LeftOut
+	req.PullRequest = j.pullRequestQuestion(ctx, u)
 	// The spec is what code is judged by, and no part of the work.
 	req.Skip = u.Spec.IsSpecOrMemory
-	if u.HasTask() { // aes commits its memory apart, so an edit of it here is the author's
+	if u.Kind != unit.Branch { // aes commits its memory apart, so an edit of it here is the author's
 		req.Skip = u.Spec.IsSpecFile
 	}
 	req.Brief.TestEdits = j.testEdits(u)
 	req.Brief.CheckResults = check.Describe(j.ChecksOn(u.Tree).Checks)
 	return req, nil
-}
-
-// earlierRound returns the last review that blocked an earlier tree of a unit, other than one that is being replaced.
-func (j *Judge) earlierRound(u *unit.Unit) review.Round {
-	for _, round := range slices.Backward(j.History.Unit(u.Key).Rounds) {
-		if round.Digest == j.ReviewDigest(u) {
-			continue
-		}
-		if round.Lines == 0 { // a round that read no change passed no lines
-			break
-		}
-		return review.Round{Tree: round.Tree, Findings: finding.Blockers(round.Findings)}
-	}
-	return review.Round{}
 }

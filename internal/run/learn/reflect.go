@@ -11,10 +11,8 @@ import (
 	"strings"
 
 	"aes/internal/agent"
-	"aes/internal/finding"
 	"aes/internal/run/event"
 	"aes/internal/run/history"
-	"aes/internal/run/status"
 	"aes/internal/run/unit"
 	"aes/internal/run/workflow"
 	"aes/internal/spec/folder"
@@ -22,17 +20,16 @@ import (
 )
 
 // maxFacts bounds each kind of fact that a reflection is given.
-const maxFacts = 20
+const maxFacts = 40
 
-// SubjectAt returns what the stage at position i looks back on, or "" if there is
-// nothing to look back on: that was done already, or aes had no part in it.
+// SubjectAt returns what the stage at position i looks back on, or "" if there is nothing to learn from.
+// A document is looked back on only until other work begins. Its facts then wait for a later reflection.
 func (l Learner) SubjectAt(i int) string {
+	h := l.History
 	subject := cmp.Or(l.Workflow[l.Workflow.Subject(i)].Makes, history.WholeRun)
-	worked := l.History.HasCommit(func(c history.Commit) bool {
-		return c.Unit == subject || subject == history.WholeRun && len(c.Tasks) > 0
-	})
-	reflected := l.History.Reflected[subject] && (subject != history.WholeRun || !l.hasRepeatedRequest())
-	if !worked || reflected || l.History.CapReached(l.Config.Limits) != "" {
+	due := subject == history.WholeRun && h.BuiltTasks() || subject == h.LastCommittedUnit() && h.Pending.Unit == ""
+	hasLessons := len(h.Facts) > 0 || subject == history.WholeRun && l.hasRepeatedRequest()
+	if !due || !hasLessons || h.CapReached(l.Config.Limits) != "" {
 		return ""
 	}
 	return subject
@@ -45,11 +42,11 @@ func (l Learner) Reflect(ctx context.Context, learner agent.Agent, stage workflo
 	if err != nil {
 		return done, err
 	}
-	data.DropCode() // it was found for the idea, and says nothing of how the work went
 	data.Target = "the writing of the " + subject
-	data.Facts = l.facts(subject)
+	data.Facts = slices.Concat(l.History.Facts[:min(len(l.History.Facts), maxFacts)], l.searchFacts(subject))
 	if subject == history.WholeRun {
 		data.Target = "the work on the code, and its review"
+		data.Facts = append(data.Facts, l.requestFacts()...)
 		data.FillFindings(l.Config.Context, l.recurring())
 	}
 	answer, err := l.ask(ctx, learner, stage.Phase, docs.Tree.ID, data)
@@ -69,57 +66,29 @@ func concerns(subject, key string) bool {
 	return key == subject || subject == history.WholeRun && key != "" && !slices.Contains(folder.Documents, key)
 }
 
-// facts words what the journal says of a part of the run.
-func (l Learner) facts(subject string) []string {
-	var retries, details, searches []string
-	firstTime := 0
-	for _, c := range l.History.Commits {
-		tried := c.Progress.Tried()
-		if concerns(subject, c.Unit) && len(tried) > 0 {
-			retries = append(retries, fmt.Sprintf("%s took %s; %s", c.Unit, text.Count(c.Progress.TotalAttempts, "attempt"), strings.Join(tried, "; ")))
-			details = append(details, failureDetails(c)...)
-		} else if concerns(subject, c.Unit) {
-			firstTime++
-		}
-	}
+// requestFacts says what people asked for on the pull request, and got.
+func (l Learner) requestFacts() []string {
+	var facts []string
 	for _, item := range requests(l.History) {
-		if subject == history.WholeRun {
-			details = append(details, fmt.Sprintf("on the pull request, %s asked for this, which was done: %s", item.Remark.Author, cmp.Or(item.Findings[0].Fix, requestOf(item).Title)))
-		}
+		asked := cmp.Or(item.Findings[0].Fix, requestOf(item).Title)
+		facts = append(facts, fmt.Sprintf("on the pull request, %s asked for this, which was done: %s", item.Remark.Author, asked))
 	}
-	var spent status.Spending
-	for _, share := range l.History.Shares.ByTask {
-		if concerns(subject, share.Name) {
-			spent.Calls += share.Calls
-			spent.InputTokens += share.InputTokens
-		}
-	}
+	return facts
+}
+
+// searchFacts says what the authors of a part of the run looked for.
+func (l Learner) searchFacts(subject string) []string {
+	var facts []string
 	for _, call := range l.History.AuthorCalls {
-		if !concerns(subject, call.Unit) || len(searches) >= maxFacts {
+		if !concerns(subject, call.Unit) || len(facts) >= maxFacts {
 			continue
 		}
 		queries := l.searches(call.Call.N)
 		if len(queries) > 0 {
-			searches = append(searches, fmt.Sprintf("%s searched %s: %s", call.Unit, text.Count(len(queries), "time"), text.Few(queries)))
+			facts = append(facts, fmt.Sprintf("%s searched %s: %s", call.Unit, text.Count(len(queries), "time"), text.Few(queries)))
 		}
 	}
-	total := fmt.Sprintf("%s passed at the first attempt; the work took %s", text.Count(firstTime, "commit"), text.Count(spent.Calls, "call"))
-	if spent.InputTokens > 0 {
-		total += fmt.Sprintf(", which read %d tokens", spent.InputTokens)
-	}
-	return slices.Concat([]string{total}, retries[:min(len(retries), maxFacts)], details[:min(len(details), maxFacts)], searches)
-}
-
-// failureDetails says what went wrong in each of a commit's failed attempts, where a title may only name a check.
-func failureDetails(c history.Commit) []string {
-	var lines []string
-	for _, f := range finding.WithoutRepeats(slices.Concat(c.Progress.Failures...)) {
-		details := slices.DeleteFunc([]string{f.Place(), f.Trigger, f.Consequence, f.Output}, func(s string) bool { return s == "" })
-		if len(details) > 0 {
-			lines = append(lines, fmt.Sprintf("%s, %s: %s", c.Unit, text.Line(f.Title, 100), text.Line(strings.Join(details, "; "), 400)))
-		}
-	}
-	return lines
+	return facts
 }
 
 // searches returns what a call looked for, where its agent keeps an audit log.

@@ -20,6 +20,7 @@ const (
 	Recover        Verb = "finish what was cut short"
 	AcceptHead     Verb = "take over the branch"
 	ProbeBase      Verb = "compare the branch with its base"
+	TakePushed     Verb = "look for commits that people pushed"
 	SetUp          Verb = "set the worktree up"
 	ImportSpec     Verb = "take in the edited spec"
 	ProveBase      Verb = "check the base"
@@ -36,6 +37,7 @@ const (
 	Test          Verb = "have a tester try"
 	Reflect       Verb = "reflect"
 	CommitLessons Verb = "commit the lessons"
+	RaiseFeedback Verb = "take up what is still asked for"
 	Publish       Verb = "open the pull request"
 	Watch         Verb = "watch the pull request"
 	Reply         Verb = "reply on the pull request"
@@ -76,10 +78,11 @@ type Action struct {
 	// Position is that stage's place in the workflow.
 	Position int
 
-	Unit       *unit.Unit
-	Command    *event.CommandRan
-	Reflection string
-	Feedback   *history.Feedback
+	Unit        *unit.Unit
+	Command     *event.CommandRan
+	Reflection  string
+	Feedback    *history.Feedback
+	NewFeedback *event.FeedbackRaised
 }
 
 // String words the action.

@@ -50,7 +50,9 @@ type Worktree struct {
 	ChangedGitSettings []string
 	// BaseMayConflict is set until a resumed run has compared its branch with the base.
 	BaseMayConflict bool
-	NoSetup         bool
+	// MayHaveBeenPushedTo is set until a resumed run with no work in hand has looked at its branch on the remote.
+	MayHaveBeenPushedTo bool
+	NoSetup             bool
 }
 
 // Spec is what holds for the spec and the branch, whatever the stage.
@@ -90,6 +92,10 @@ type Stage struct {
 	BehindBase bool
 	// Untested is set until a tester has tried the requirements as they are.
 	Untested bool
+	// ChangeRequest is the work that people have asked for, once the tasks are built.
+	ChangeRequest *event.FeedbackRaised
+	// Advice is the work on the open advice, once the branch has passed its review.
+	Advice *event.FeedbackRaised
 	// Reflection is the part of the run to look back on.
 	Reflection string
 	// Command is the verdict that the stage's command has yet to fill in.

@@ -3,11 +3,13 @@
 package next
 
 import (
+	"cmp"
 	"strings"
 
 	"aes/internal/check/policy"
 	"aes/internal/finding"
 	"aes/internal/run/history"
+	"aes/internal/run/journal"
 	"aes/internal/run/status"
 	"aes/internal/run/unit"
 	"aes/internal/run/workflow"
@@ -40,6 +42,8 @@ func Choose(o Observation) (Action, error) {
 	case len(w.ChangedGitSettings) > 0:
 		return Action{}.stop(status.Blocked, "git's settings changed while an agent was working: "+strings.Join(w.ChangedGitSettings, ", "),
 			o.Hints.Then("put them back, or keep them with: "+o.Hints.Answer("keep the settings"))), nil
+	case w.MayHaveBeenPushedTo:
+		return Action{Verb: TakePushed}, nil
 	case w.BaseMayConflict:
 		return Action{Verb: ProbeBase}, nil
 	case w.NoSetup:
@@ -109,6 +113,10 @@ func (o Observation) forStage(s Spec, i int, stage Stage) Action {
 		a = a.stopWith(o.Hints.AskApproval(stage.GateUnit, *stage.Gate))
 	case stage.BehindBase:
 		a.Verb = MergeBase
+	case stage.ChangeRequest != nil || stage.Advice != nil:
+		a.Unit = nil
+		a.NewFeedback = cmp.Or(stage.ChangeRequest, stage.Advice)
+		a.Verb = RaiseFeedback
 	case stage.Reflection != "":
 		a.Verb = Reflect
 	case stage.Untested:
@@ -133,6 +141,9 @@ func (o Observation) forStage(s Spec, i int, stage Stage) Action {
 	}
 	// No agent is called past a cap, or where its work would be wasted.
 	switch {
+	case a.Unit != nil && a.Unit.IsOptional() && (a.Verb == Stop || a.Verb.CallsAgent() && o.CapReached != ""): // the run keeps what had passed
+		a.Stop = nil
+		return a.do(Decline)
 	case !a.Verb.CallsAgent():
 	case o.CapReached != "":
 		return a.stop(status.NeedsInput, o.CapReached, "raise that limit in .aes/config.yaml, then: "+o.Hints.Run())
@@ -170,7 +181,7 @@ func (o Observation) forUnit(a Action) Action {
 		return a.do(Rewind)
 	case failed && u.CanHeal:
 		return a.do(Heal)
-	case failed && u.Kind == unit.Feedback:
+	case failed && u.Kind == unit.Feedback && u.Origin != journal.FromRequest:
 		return a.do(Decline)
 	case failed && u.BlocksOthers:
 		return a.do(Shelve)

@@ -86,6 +86,8 @@ func TestChoose(t *testing.T) {
 		says  string
 	}{
 		"no spec":                       {situation{Observation: Observation{Scaffold: "SPEC.md", NoWorktree: true}}, Scaffold, "", ""},
+		"a change request":              {situation{kind: workflow.Review, stage: Stage{Unit: &passed, ChangeRequest: &event.FeedbackRaised{}}}, RaiseFeedback, "", ""},
+		"advice on a passed branch":     {situation{kind: workflow.Review, stage: Stage{Unit: &passed, Advice: &event.FeedbackRaised{}}}, RaiseFeedback, "", ""},
 		"no description":                {situation{Observation: Observation{Scaffold: "SPEC.md", ScaffoldWritten: true}}, Stop, status.NeedsInput, "in SPEC.md, then: aes run demo"},
 		"a finished run is not remade":  {situation{Observation: Observation{PutAway: true, NoWorktree: true}, pull: done}, Stop, status.Done, "offered"},
 		"worktree before recovery":      {situation{Observation: Observation{NoWorktree: true, Interrupted: true}}, CreateWorktree, "", ""},

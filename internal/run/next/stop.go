@@ -8,7 +8,6 @@ import (
 	"aes/internal/finding"
 	"aes/internal/run/history"
 	"aes/internal/run/status"
-	"aes/internal/run/unit"
 	"aes/internal/text"
 )
 
@@ -42,7 +41,7 @@ func (o Observation) ask(a Action, question *history.Question) Action {
 func (o Observation) giveUp(a Action) Action {
 	u := a.Unit
 	state := status.Blocked
-	if u.Kind == unit.Group {
+	if u.HasTask() {
 		state = status.Escalated
 	}
 	why := "after " + text.Count(u.Attempts, "attempt")

@@ -41,6 +41,8 @@ type Chores struct {
 	ImportSpec bool
 	// ProbeBase is set until a resumed run has looked for conflicts with its base.
 	ProbeBase bool
+	// TakePushed is set until a resumed run has looked for commits that people pushed to its branch.
+	TakePushed bool
 	// MergeBase is set until the finished work has been brought up to its base.
 	MergeBase bool
 }
@@ -84,10 +86,11 @@ func (o Observer) worktree(ctx context.Context, chores Chores) (next.Worktree, e
 	h := o.History
 	move, err := o.Worktree.Moved(ctx, o.Hints)
 	facts := next.Worktree{
-		Moved:           move.Stop,
-		MoveMayStand:    move.OnBranch && (move.SameFiles || o.Request.AcceptHead),
-		BaseMayConflict: chores.ProbeBase && h.Published.Head != h.Head,
-		NoSetup:         h.SetupDigest == "" || h.OpenSetup != nil,
+		Moved:               move.Stop,
+		MoveMayStand:        move.OnBranch && (move.SameFiles || o.Request.AcceptHead),
+		BaseMayConflict:     chores.ProbeBase && h.Published.Head != h.Head,
+		MayHaveBeenPushedTo: chores.TakePushed && h.Pending.Unit == "" && h.OpenFeedback() == nil,
+		NoSetup:             h.SetupDigest == "" || h.OpenSetup != nil,
 	}
 	if err == nil && h.Tampered {
 		facts.ChangedGitSettings, _, err = o.Worktree.ChangedGitSettings(ctx)

@@ -43,11 +43,7 @@ func (o Observer) stage(ctx context.Context, i int, chores Chores) (next.Stage, 
 	case workflow.Approval:
 		return o.approval(i, docs, tree), nil
 	case workflow.Review:
-		facts, err := o.unitStage(ctx, o.WholeBranch(docs), tree)
-		clean := tree == docs.Tree.ID
-		facts.BehindBase = chores.MergeBase && clean
-		facts.Finished = err == nil && clean && facts.Unit.Passed() && !facts.BehindBase
-		return facts, err
+		return o.branchReview(ctx, docs, tree, chores)
 	case workflow.Acceptance:
 		return o.acceptance(ctx, docs, tree)
 	case workflow.Reflect:
@@ -55,6 +51,23 @@ func (o Observer) stage(ctx context.Context, i int, chores Chores) (next.Stage, 
 	default:
 		return next.Stage{}, nil
 	}
+}
+
+// branchReview says how far the whole branch has come, and what is still asked of it.
+func (o Observer) branchReview(ctx context.Context, docs *folder.Folder, tree string, chores Chores) (next.Stage, error) {
+	facts, err := o.unitStage(ctx, o.WholeBranch(docs), tree)
+	if err != nil || tree != docs.Tree.ID {
+		return facts, err
+	}
+	facts.BehindBase = chores.MergeBase
+	if len(facts.Unit.Findings) == 0 && facts.Unit.Attempted { // a branch that needs a fix has an author to read its notes
+		facts.ChangeRequest = o.Pull.ChangeRequest()
+	}
+	if facts.Unit.Passed() && o.History.CapReached(o.Config.Limits) == "" {
+		facts.Advice = o.Pull.AdviceFeedback(docs)
+	}
+	facts.Finished = facts.Unit.Passed() && !facts.BehindBase && facts.ChangeRequest == nil && facts.Advice == nil
+	return facts, nil
 }
 
 // DoneBySpec reports whether the spec and the history alone show that the stage at position i has no work left.

@@ -90,6 +90,7 @@ func New(s *settings.Settings, h *history.History, l Listener) *Parts {
 	p.Sync = &specsync.Syncer{Settings: s, History: h, Specs: p.Specs, Worktree: p.Worktree, Base: p.Base, Tell: l.Tell}
 	p.Commits = &commit.Committer{Settings: s, History: h, Specs: p.Specs, Worktree: p.Worktree, Verify: p.Verify, Tell: l.Tell}
 	p.Authors.CommitStyle = p.Commits.DescribeStyle
+	p.Judge.Conventions = p.Commits.Conventions
 	p.Learner = learn.Learner{
 		Settings: s, History: h, Standards: p.Standards, Brief: p.Brief, Verify: p.Verify, Sync: p.Sync, BlindCopy: p.Judge.BlindCopy, Tell: l.Tell,
 	}

@@ -48,19 +48,39 @@ type Step struct {
 	ApprovedBy string
 }
 
-// Body words the pull request.
+// Body words the pull request. What a maintainer must read stands open, and the long tables are folded.
 func (f Facts) Body() string {
+	gaps := f.gaps()
 	var body strings.Builder
 	for _, section := range [][2]string{
-		{f.Say("Goal"), f.goal()},
+		{f.Say("Goal"), f.goal(len(gaps))},
 		{f.Say("Changed Files"), f.changedFiles()},
-		{f.Say("Verification"), checksTable(f.Book, f.Checks, f.History.Head) + "\n\n" + f.traceTable() + "\n" + f.scenarioTable()},
+		{f.Say("Verification"), f.verification()},
 		{f.Say("Evidence / Approval"), f.evidence()},
-		{f.Say("Remaining Gaps"), f.gaps()},
+		{f.Say("Remaining Gaps"), f.gapsText(gaps)},
 	} {
 		fmt.Fprintf(&body, "## %s\n\n%s\n\n", section[0], strings.TrimSpace(section[1]))
 	}
 	return strings.TrimSpace(body.String()) + "\n"
+}
+
+// folded returns content that a reader opens by clicking its summary, which must be aes's own words. Without content it returns "".
+func folded(summary, content string) string {
+	if strings.TrimSpace(content) == "" {
+		return ""
+	}
+	return "<details><summary>" + summary + "</summary>\n\n" + strings.TrimSpace(content) + "\n\n</details>"
+}
+
+// paragraphs joins those of some blocks that are not empty.
+func paragraphs(blocks ...string) string {
+	var kept []string
+	for _, block := range blocks {
+		if strings.TrimSpace(block) != "" {
+			kept = append(kept, strings.TrimSpace(block))
+		}
+	}
+	return strings.Join(kept, "\n\n")
 }
 
 // rows joins lines, up to maxRows of them.
@@ -71,34 +91,102 @@ func rows(phrases phrase.Book, lines []string) string {
 	return strings.Join(lines, "\n") + "\n"
 }
 
-func (f Facts) goal() string {
-	var goal string
-	if f.History.Description != "" {
-		goal = text.Markdown(text.Line(f.History.Description, 1000)) + "\n\n"
+// goal says what changed and why, in the words of the reviewer who read it all, and how many gaps there are.
+func (f Facts) goal(gaps int) string {
+	h := f.History
+	var blocks []string
+	for paragraph := range strings.SplitSeq(h.PullText.Summary, "\n\n") {
+		blocks = append(blocks, text.Markdown(text.Line(paragraph, 2000)))
 	}
-	if f.History.ClosesIssue { // a forge knows this word only in English
-		goal += fmt.Sprintf("Closes #%d.\n\n", f.History.Issue)
-	} else if f.History.Issue > 0 {
-		goal += f.Say("Refs #%d.", f.History.Issue) + "\n\n"
+	var asked []string
+	if h.Description != "" {
+		asked = append(asked, text.Markdown(text.Line(h.Description, 1000)))
 	}
-	var titles []string
-	for _, requirement := range f.Spec.Requirements() {
-		titles = append(titles, "- "+text.Markdown(strings.TrimSuffix(f.Say("Requirement %s", requirement.ID)+": "+requirement.Title, ": ")))
+	for _, request := range h.ChangeRequests {
+		asked = append(asked, f.Say("Asked for later: %s", text.Markdown(text.Line(request, 500))))
 	}
-	return goal + f.Say("Builds the spec in %s.", text.Code(f.Spec.Dir())) + "\n\n" + rows(f.Book, titles)
+	if h.OmittedSpec == "" {
+		var titles []string
+		for _, requirement := range f.Spec.Requirements() {
+			titles = append(titles, "- "+text.Markdown(strings.TrimSuffix(f.Say("Requirement %s", requirement.ID)+": "+requirement.Title, ": ")))
+		}
+		asked = append(asked, f.Say("Builds the spec in %s.", text.Code(f.Spec.Dir())), rows(f.Book, titles))
+	}
+	if h.PullText.Summary == "" {
+		blocks = asked
+		asked = nil
+	}
+	if h.ClosesIssue { // a forge knows this word only in English
+		blocks = append(blocks, fmt.Sprintf("Closes #%d.", h.Issue))
+	} else if h.Issue > 0 {
+		blocks = append(blocks, f.Say("Refs #%d.", h.Issue))
+	}
+	if gaps > 0 {
+		blocks = append(blocks, f.Say("**Before you merge,** see %s under Remaining Gaps.", f.Count("point", gaps)))
+	}
+	return paragraphs(append(blocks, folded(f.Say("What was asked for"), paragraphs(asked...)))...)
 }
 
+// changedFiles lists the change's files, the spec's last, and folds a long list.
 func (f Facts) changedFiles() string {
-	var lines []string
+	const mostOpen = 6
+	var code, specFiles []string
+	allAdded := 0
+	allDeleted := 0
 	for _, file := range f.Diff {
 		added, deleted := file.Lines()
-		size := fmt.Sprintf("+%d −%d", added, deleted)
+		line := fmt.Sprintf("- %s +%d −%d", text.Code(file.Path), added, deleted)
 		if file.Binary {
-			size = f.Say("binary")
+			line = "- " + text.Code(file.Path) + " " + f.Say("binary")
 		}
-		lines = append(lines, "- "+text.Code(file.Path)+" "+size)
+		if f.Spec.IsSpecFile(file.Path) {
+			specFiles = append(specFiles, line)
+			continue
+		}
+		code = append(code, line)
+		allAdded += added
+		allDeleted += deleted
 	}
-	return rows(f.Book, lines)
+	list := rows(f.Book, code)
+	if len(code) > mostOpen {
+		list = folded(fmt.Sprintf("%s, +%d −%d", f.Count("file", len(code)), allAdded, allDeleted), list)
+	}
+	return paragraphs(list, folded(f.Say("The spec"), rows(f.Book, specFiles)))
+}
+
+// verification says in a line which checks passed and what the new tests showed, and folds the tables.
+func (f Facts) verification() string {
+	table := checksTable(f.Book, f.Checks, f.History.Head)
+	if !ranAnything(f.Checks) {
+		return paragraphs(table, folded(f.Say("Requirements and their tests"), f.traceTable()), f.scenarioTable())
+	}
+	var passed []string
+	for _, result := range f.Checks.Checks {
+		if result.Verifies() {
+			passed = append(passed, text.Code(text.Line(result.Line(), 60)))
+		}
+	}
+	var lines []string
+	if len(passed) > 0 {
+		lines = append(lines, f.Say("Passed in a clean copy of the branch: %s.", text.Some(passed, 8, ", ")))
+	}
+	var proved []string
+	for _, c := range f.History.Commits {
+		if c.Progress.Screen.Proof != nil && c.Progress.Screen.Proof.Failed {
+			proved = append(proved, c.Progress.Screen.Proof.Tests...)
+		}
+	}
+	if len(proved) > 0 {
+		lines = append(lines, f.Say("The new tests fail without the change: %s.", text.Markdown(text.Some(proved, 3, ", "))))
+	}
+	return paragraphs(bullets(lines), folded(f.Say("Checks, requirements and their tests"), paragraphs(table, f.traceTable())), f.scenarioTable())
+}
+
+func bullets(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return "- " + strings.Join(lines, "\n- ")
 }
 
 // ranAnything reports whether any check of a verdict found something to run.

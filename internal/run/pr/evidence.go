@@ -20,7 +20,7 @@ func (f Facts) evidence() string {
 	case len(f.Review.Reviewers) > 0:
 		lines = append(lines, f.Say("The whole branch passed a blind review (%s).", nameList(f.Review.Reviewers)))
 	}
-	if f.NoTaskReview {
+	if f.NoTaskReview && len(f.Spec.PlanOrEmpty().Groups) > 1 { // with one task, the branch's review is that task's
 		lines = append(lines, f.Say("Review of each task is switched off."))
 	}
 	for _, step := range f.Steps {
@@ -34,13 +34,16 @@ func (f Facts) evidence() string {
 	for _, decision := range f.History.Answers {
 		lines = append(lines, f.Say("A person decided: %s", text.Markdown(text.Line(strings.TrimSpace(decision.Question+" "+decision.Answer), 500))))
 	}
-	lines = append(lines, f.Say("%s.", f.Spend(f.History.Spending)))
-	return f.commitsTable() + "- " + strings.Join(lines, "\n- ")
+	cost := "- " + f.Say("%s.", f.Spend(f.History.Spending))
+	return paragraphs(bullets(lines), folded(f.Say("Commits and cost"), paragraphs(f.commitsTable(), cost)))
 }
 
 func (f Facts) commitsTable() string {
 	var lines []string
 	for _, c := range f.History.Commits {
+		if f.History.OmittedSpec != "" && c.IsSpecOnly() { // it is not on the branch
+			continue
+		}
 		checked, reviewed := f.verdictsOn(c)
 		title := git.Short(c.Head) + " " + text.Markdown(c.Title)
 		lines = append(lines, tableRow(title, nameList(c.Tasks), strconv.Itoa(c.Progress.TotalAttempts), checked, reviewed))

@@ -1,27 +1,60 @@
 package pr
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
-	"aes/internal/finding"
 	"aes/internal/git"
+	"aes/internal/run/history"
+	"aes/internal/run/journal"
+	"aes/internal/run/status"
 	"aes/internal/spec"
 	"aes/internal/text"
 )
 
-// gaps lists what was not built, not checked or not reviewed, and the advice that is open. Each is told once.
-func (f Facts) gaps() string {
-	var lines []string
-	for _, gap := range slices.Concat(f.branchGaps(), f.taskGaps(), f.checkGaps(), f.scenarioGaps(), f.fileGaps(), f.advice()) {
-		if !slices.Contains(lines, "- "+gap) {
-			lines = append(lines, "- "+gap)
+// gaps lists what was not built, not checked or not reviewed, and the advice worth acting on that is open. Each is told once.
+func (f Facts) gaps() []string {
+	return withoutRepeats(slices.Concat(f.branchGaps(), f.taskGaps(), f.checkGaps(), f.scenarioGaps(), f.fileGaps(), f.advice(true)))
+}
+
+// gapsText words the gaps, and folds the remarks that ask for nothing.
+func (f Facts) gapsText(gaps []string) string {
+	minor := f.advice(false)
+	for _, c := range f.History.Commits {
+		if c.Progress.Screen.Checklist != nil {
+			minor = append(minor, aboutCommit(c, c.Progress.Screen.Checklist.Hints())...)
 		}
 	}
-	if len(lines) == 0 {
-		return f.Say("None that aes knows of.")
+	for _, proposal := range f.History.Proposals {
+		minor = append(minor, f.Say("Proposed by the reflection: %s", text.Markdown(proposal)))
 	}
-	return rows(f.Book, lines)
+	list := func(items []string) string {
+		var lines []string
+		for _, item := range items {
+			lines = append(lines, "- "+item)
+		}
+		return strings.TrimSpace(rows(f.Book, lines))
+	}
+	return paragraphs(cmp.Or(list(gaps), f.Say("None that aes knows of.")), folded(f.Say("Minor remarks"), list(withoutRepeats(minor))))
+}
+
+func withoutRepeats(lines []string) []string {
+	var distinct []string
+	for _, line := range lines {
+		if !slices.Contains(distinct, line) {
+			distinct = append(distinct, line)
+		}
+	}
+	return distinct
+}
+
+func aboutCommit(c history.Commit, remarks []string) []string {
+	var lines []string
+	for _, remark := range remarks {
+		lines = append(lines, git.Short(c.Head)+": "+text.Markdown(text.Line(remark, 300)))
+	}
+	return lines
 }
 
 func (f Facts) branchGaps() []string {
@@ -81,11 +114,8 @@ func (f Facts) checkGaps() []string {
 		gaps = append(gaps, f.Say("Set aside, since it fails on the base too: %s (%s)", text.Code(text.Line(result.Line(), 200)), text.Markdown(result.Cause)))
 	}
 	for _, c := range f.History.Commits {
-		if c.Progress.Screen.Checklist == nil {
-			continue
-		}
-		for _, gap := range c.Progress.Screen.Checklist.Gaps() {
-			gaps = append(gaps, git.Short(c.Head)+": "+text.Markdown(text.Line(gap, 300)))
+		if c.Progress.Screen.Checklist != nil {
+			gaps = append(gaps, aboutCommit(c, c.Progress.Screen.Checklist.PullRequestGaps())...)
 		}
 	}
 	return gaps
@@ -105,24 +135,41 @@ func (f Facts) fileGaps() []string {
 	return gaps
 }
 
-func (f Facts) advice() []string {
-	var gaps []string
-	for _, proposal := range f.History.Proposals {
-		gaps = append(gaps, f.Say("Proposed by the reflection: %s", text.Markdown(proposal)))
-	}
-	advice := finding.Advice(f.Review.Findings)
-	for _, c := range f.History.Commits {
-		advice = append(advice, finding.Advice(c.Progress.Review.Findings)...)
-	}
-	for _, piece := range advice {
-		note := text.Markdown(text.Line(piece.Title, 300))
-		if piece.Path != "" {
-			note += " (" + text.Code(piece.Place()) + ")"
+// advice words the open advice that is worth acting on, with enough to act on it, or else the rest.
+func (f Facts) advice(worthActingOn bool) []string {
+	var lines []string
+	for _, piece := range f.History.OpenAdvice() {
+		// What an author declined, or a reviewer said of the spec's wording, asks nothing of a maintainer.
+		asksForAction := history.WorthActingOn(piece.Finding) && piece.Response != journal.AdviceDeclined && !f.Spec.IsSpecFile(piece.Path)
+		aboutOmittedSpec := f.History.OmittedSpec != "" && f.Spec.IsSpecFile(piece.Path)
+		if asksForAction == worthActingOn && !aboutOmittedSpec {
+			lines = append(lines, f.adviceLine(piece))
 		}
-		if piece.Demoted != "" {
-			note = f.Say("%s; does not block because %s", note, text.Markdown(piece.Demoted))
-		}
-		gaps = append(gaps, f.Say("Advice: %s", note))
 	}
-	return gaps
+	return lines
+}
+
+func (f Facts) adviceLine(piece status.Advice) string {
+	sentence := func(s string, limit int) string { return text.Markdown(strings.TrimRight(text.Line(s, limit), ".。")) }
+	note := sentence(piece.Title, 300)
+	if piece.Path != "" {
+		note += " (" + text.Code(piece.Place()) + ")"
+	}
+	if piece.Demoted != "" {
+		note = f.Say("%s; does not block because %s", note, sentence(piece.Demoted, 300))
+	}
+	line := []string{f.Say("%s.", f.Say("Advice: %s", note))}
+	if piece.Trigger != "" && piece.Consequence != "" {
+		line = append(line, f.Say("%s.", sentence(piece.Trigger, 200)+": "+sentence(piece.Consequence, 200)))
+	}
+	if piece.Fix != "" {
+		line = append(line, f.Say("Suggested: %s.", sentence(piece.Fix, 200)))
+	}
+	switch piece.Response {
+	case journal.AdviceFollowUp:
+		line = append(line, f.Say("The author left it as a follow-up: %s.", sentence(piece.Reason, 300)))
+	case journal.AdviceDeclined:
+		line = append(line, f.Say("The author declined it: %s.", sentence(piece.Reason, 300)))
+	}
+	return strings.Join(line, " ")
 }

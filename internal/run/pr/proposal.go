@@ -46,8 +46,10 @@ func (p *Publisher) proposal(ctx context.Context, unpushed []base.UnpushedCommit
 		UnbuiltEdits:   p.unbuiltEdits(),
 		Attachments:    docs.Attachments(p.Repo.Tree(branch.Base)),
 	}
-	title, _, _ := strings.Cut(p.History.Description, "\n")
-	title = cmp.Or(strings.TrimLeft(title, "# "), facts.Say("Implement %s", p.Name))
+	title := p.History.PullText.Title
+	if title == "" { // no reviewer wrote one
+		title = cmp.Or(onlyCommitTitle(p.History), firstSentence(p.History.Description), facts.Say("Implement %s", p.Name))
+	}
 	return forge.Proposal{
 		Head:      p.Branch,
 		Base:      p.History.Branch.Base,
@@ -58,6 +60,23 @@ func (p *Publisher) proposal(ctx context.Context, unpushed []base.UnpushedCommit
 		Labels:    p.Config.Forge.Labels,
 		Reviewers: p.Config.Forge.Reviewers,
 	}, nil
+}
+
+// onlyCommitTitle returns the subject of the one commit that holds tasks, if its author worded it. Otherwise it returns "".
+func onlyCommitTitle(h *history.History) string {
+	built := slices.DeleteFunc(slices.Clone(h.Commits), func(c history.Commit) bool { return len(c.Tasks) == 0 })
+	if len(built) != 1 || built[0].Progress.Message == nil {
+		return ""
+	}
+	return built[0].Title
+}
+
+// firstSentence returns the opening of a description, without a heading's marks.
+func firstSentence(description string) string {
+	for _, end := range []string{"\n", ". ", "。"} {
+		description, _, _ = strings.Cut(description, end)
+	}
+	return strings.TrimLeft(description, "# ")
 }
 
 // steps returns the workflow's commands that passed, and its approvals that were given.

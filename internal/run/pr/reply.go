@@ -50,8 +50,8 @@ func (p *Publisher) replyText(item *history.Feedback) (string, error) {
 	phrases := p.phrases()
 	reviewed := item.Progress.Review
 	names := text.Markdown(strings.Join(reviewed.Reviewers, ", "))
-	var paragraphs []string
-	add := func(paragraph string) { paragraphs = append(paragraphs, paragraph) }
+	var blocks []string
+	add := func(block string) { blocks = append(blocks, block) }
 	if item.Remark == nil {
 		add("> " + text.Markdown(finding.Headline(item.Findings)))
 	}
@@ -84,7 +84,7 @@ func (p *Publisher) replyText(item *history.Feedback) (string, error) {
 		}
 		add(checksTable(phrases, p.ChecksOn(item.Commit.Tree), item.Commit.Head))
 	}
-	return strings.Join(paragraphs, "\n\n"), nil
+	return paragraphs(blocks...), nil
 }
 
 // changedFor returns the files that were changed for a piece of feedback.

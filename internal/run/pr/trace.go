@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"aes/internal/check/checklist"
 	"aes/internal/git"
 	"aes/internal/run/history"
 	"aes/internal/run/status"
@@ -67,7 +66,7 @@ func (f Facts) traceOne(requirement spec.Requirement, tasks []spec.Task, commits
 			id = f.Say("%s (done before)", id)
 		case !slices.Contains(t.Commits, git.Short(c.Head)):
 			t.Commits = append(t.Commits, git.Short(c.Head))
-			t.Tests = append(t.Tests, f.newTests(c.Progress.Screen.Proof)...)
+			t.Tests = append(t.Tests, f.newTests(*c, requirement)...)
 			t.Reviewers = append(t.Reviewers, slices.Concat(c.Progress.Review.Reviewers, f.Review.Reviewers)...)
 		}
 		t.Tasks = append(t.Tasks, id)
@@ -77,9 +76,33 @@ func (f Facts) traceOne(requirement spec.Requirement, tasks []spec.Task, commits
 	return t
 }
 
-// newTests names a commit's new tests, and says what they did on the code before it.
-func (f Facts) newTests(proof *checklist.Proof) []string {
+// testsServing returns those of a commit's new tests that serve a requirement. Where its tasks cite
+// several, a test is credited to those whose words it shares most, and to none if it shares none.
+func (f Facts) testsServing(c history.Commit, requirement spec.Requirement) []string {
+	tasks := slices.DeleteFunc(slices.Clone(f.Spec.PlanOrEmpty().Tasks), func(task spec.Task) bool { return !slices.Contains(c.Tasks, task.Ref) })
+	cited := spec.Cited(f.Spec.Requirements(), tasks)
+	at := slices.IndexFunc(cited, func(other spec.Requirement) bool { return other.ID == requirement.ID })
+	if len(cited) < 2 || at < 0 {
+		return c.Progress.Screen.Proof.Tests
+	}
+	var passages [][]string
+	for _, other := range cited {
+		passages = append(passages, text.Words(other.Text))
+	}
+	return slices.DeleteFunc(slices.Clone(c.Progress.Screen.Proof.Tests), func(name string) bool {
+		scores := text.Relevance(text.Words(name), passages)
+		return scores[at] <= 0 || scores[at] < slices.Max(scores)*0.8
+	})
+}
+
+// newTests names the new tests of a commit that serve a requirement, and says what they did on the code before it.
+func (f Facts) newTests(c history.Commit, requirement spec.Requirement) []string {
+	proof := c.Progress.Screen.Proof
 	if proof == nil {
+		return nil
+	}
+	tests := f.testsServing(c, requirement)
+	if len(tests) == 0 {
 		return nil
 	}
 	outcome := f.Say("passed before too")
@@ -88,5 +111,5 @@ func (f Facts) newTests(proof *checklist.Proof) []string {
 	} else if proof.Skipped != "" {
 		outcome = f.Say("not run before")
 	}
-	return []string{text.Few(proof.Tests) + " (" + outcome + ")"}
+	return []string{text.Few(tests) + " (" + outcome + ")"}
 }

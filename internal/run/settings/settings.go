@@ -59,7 +59,9 @@ type Settings struct {
 	Hints  status.Hints
 
 	Workflow workflow.Workflow
-	// WorkflowName is the name of the workflow that the run follows.
+	// Auto is set if aes chooses the workflow to fit the work.
+	Auto bool
+	// WorkflowName is the name of the workflow that the run follows now.
 	WorkflowName string
 	// WorkflowFile is the project's file that holds it, or "" for a built-in one.
 	WorkflowFile string
@@ -87,7 +89,7 @@ func Load(ctx context.Context, p *project.Project, name string, h *history.Histo
 		Branch:  runs.Branch(ctx, name, h, cfg),
 		Hints:   status.NewHints(name, req.Follow, req.Merge),
 	}
-	if err := s.loadWorkflow(cmp.Or(req.Workflow, h.Spec.Workflow, cfg.Workflow)); err != nil {
+	if err := s.loadWorkflow(cmp.Or(req.Workflow, h.Spec.Workflow, cfg.Workflow), h.ChosenWorkflow); err != nil {
 		return nil, err
 	}
 	var err error

@@ -13,16 +13,31 @@ import (
 	"aes/internal/spec/folder"
 )
 
-// loadWorkflow reads the prompts and the named workflow, and checks the settings that name its phases.
-func (s *Settings) loadWorkflow(name string) error {
+// loadWorkflow reads the prompts and the named workflow. If that is auto, chosen is the one that was found to fit, or "".
+func (s *Settings) loadWorkflow(name, chosen string) error {
 	var err error
 	s.Prompts, err = prompt.Load(s.Project.ReadFile)
 	if err != nil {
 		return err
 	}
+	s.Auto = workflow.IsAuto(name, s.Project.ReadFile)
+	if !s.Auto {
+		return s.use(name)
+	}
+	if err := s.use(workflow.Full); err != nil {
+		return err
+	}
+	return s.Follow(chosen)
+}
+
+// use makes the named workflow the run's, and checks the settings that name its phases.
+func (s *Settings) use(name string) error {
 	whole, file, err := workflow.Load(name, s.Project.ReadFile, s.Prompts)
 	if err != nil {
 		return err
+	}
+	if s.Auto { // the phase that sized the work stays, so that a new description is sized again
+		whole = whole.WithQuestion(s.Workflow.Stage(workflow.Question))
 	}
 	s.Workflow = whole.Without(s.Config.Skip)
 	s.WorkflowName = name
@@ -47,7 +62,7 @@ func (s *Settings) loadWorkflow(name string) error {
 // checkPhaseNames refuses settings that name no phase. They may name those of the
 // configured workflow and of `full` too, since they outlast one run's choice of a lighter one.
 func (s *Settings) checkPhaseNames(known workflow.Workflow) error {
-	for _, name := range slices.Compact([]string{s.Config.Workflow, "full"}) {
+	for _, name := range slices.Compact([]string{s.Config.Workflow, workflow.Full}) {
 		if name != s.WorkflowName {
 			other, _, _ := workflow.Load(name, s.Project.ReadFile, s.Prompts) // its mistakes are for the run that follows it
 			known = slices.Concat(known, other)
@@ -78,14 +93,23 @@ func (s *Settings) Panels() (task, branch []string) {
 func (s *Settings) ReachesCode() bool { return s.Workflow.Position(workflow.Implement) <= s.LastStage }
 
 // WorkflowCommands returns the commands of the named workflow, or of the configured one, for the user to trust.
+// For auto, they are those of each workflow that it may follow.
 func WorkflowCommands(p *project.Project, cfg *config.Config, name string) ([]config.TrustedSetting, error) {
-	s := Settings{Project: p, Config: cfg}
-	err := s.loadWorkflow(cmp.Or(name, cfg.Workflow))
+	names := []string{cmp.Or(name, cfg.Workflow)}
+	if workflow.IsAuto(names[0], p.ReadFile) {
+		names = workflow.BySize
+	}
 	var commands []config.TrustedSetting
-	for _, stage := range s.Workflow {
-		if stage.Run != "" {
-			commands = append(commands, config.TrustedSetting{Key: "phases.run", Value: []string{stage.Run}, File: s.WorkflowFile})
+	for _, name := range names {
+		s := Settings{Project: p, Config: cfg}
+		if err := s.loadWorkflow(name, ""); err != nil {
+			return nil, err
+		}
+		for _, stage := range s.Workflow {
+			if stage.Run != "" {
+				commands = append(commands, config.TrustedSetting{Key: "phases.run", Value: []string{stage.Run}, File: s.WorkflowFile})
+			}
 		}
 	}
-	return commands, err
+	return commands, nil
 }

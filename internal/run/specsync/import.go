@@ -107,8 +107,8 @@ func (s *Syncer) Import(ctx context.Context) (Edit, event.SpecImported, error) {
 	if s.History.ArchivedTree() != "" {
 		return Edit{}, imported, &status.Stop{
 			State:  status.Blocked,
-			Reason: "the change is archived, so edits of it cannot join the run",
-			Next:   s.Hints.Then("move the edits in " + s.Layout.Dir() + " to a new change"),
+			Reason: "the spec is archived or left out of the branch, so edits of it cannot join the run",
+			Next:   "undo the edits in " + s.Layout.Dir() + ", and ask for the change with: " + s.Hints.Run() + ` -m "…"`,
 		}
 	}
 	checkout, err := s.Specs.Checkout()

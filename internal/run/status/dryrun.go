@@ -15,12 +15,17 @@ type DryRun struct {
 	// BaseCommit is where the work starts from.
 	BaseCommit string `json:"base_commit"`
 	// Next is the action that a run would take first.
-	Next      string         `json:"next"`
-	Phases    []PlannedPhase `json:"phases"`
-	Groups    []PlannedGroup `json:"groups"`
-	Setup     []PlannedCheck `json:"setup"`
-	Checks    []PlannedCheck `json:"checks"`
-	Reviewers struct {
+	Next string `json:"next"`
+	// Calls is how many agent calls remain if everything passes at once and one reviewer reads each change.
+	// Until there is a task list, it counts one task group.
+	Calls int `json:"calls"`
+	// CallsByWorkflow gives Calls for each workflow that auto may still choose.
+	CallsByWorkflow map[string]int `json:"calls_by_workflow"`
+	Phases          []PlannedPhase `json:"phases"`
+	Groups          []PlannedGroup `json:"groups"`
+	Setup           []PlannedCheck `json:"setup"`
+	Checks          []PlannedCheck `json:"checks"`
+	Reviewers       struct {
 		Task   []string `json:"task"`
 		Branch []string `json:"branch"`
 	} `json:"reviewers"`

@@ -3,6 +3,7 @@ package status
 import (
 	"aes/internal/check"
 	"aes/internal/check/checklist"
+	"aes/internal/finding"
 	"aes/internal/run/journal"
 	"aes/internal/spec"
 )
@@ -25,8 +26,18 @@ type Status struct {
 	// PullRequestFile holds the pull request's text, once there is one.
 	PullRequestFile string    `json:"pull_request_file"`
 	Readiness       Readiness `json:"readiness"`
+	// Advice is what reviewers advised and still holds.
+	Advice []Advice `json:"advice"`
 	Spending
 	Shares Shares `json:"spend"`
+}
+
+// Advice is a finding that does not block, with what its author said of it.
+type Advice struct {
+	finding.Finding
+	// Response is "follow-up" or "declined" if the author left it, and else "".
+	Response string `json:"response"`
+	Reason   string `json:"reason"`
 }
 
 // ResumeInfo is what a person or an agent needs to pick a run up, beside its open

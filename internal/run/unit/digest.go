@@ -61,12 +61,15 @@ func (f Finder) ReviewDigest(u *Unit) string {
 // Panel returns the names of a unit's reviewers.
 func (f Finder) Panel(u *Unit) []string {
 	switch {
-	case u.Kind == Document && u.Judge.Name == "", u.Kind == Branch && u.NoCodeChange:
+	case u.Kind == Document && u.Judge.Name == "", (u.Kind == Branch || u.IsOptional()) && u.NoCodeChange:
 		return nil
 	case u.Kind == Document:
 		return []string{u.Key}
 	case u.Kind == Branch:
 		return u.Judge.Panel(f.Config.Review.BranchReviewers())
+	case len(u.Judge.Panel(f.Config.Review.TaskReviewers())) == 0 && u.Origin != "" && !u.NoCodeChange: // it is judged before it is committed
+		_, branch := f.Panels()
+		return branch
 	case len(u.Judge.Panel(f.Config.Review.TaskReviewers())) == 0 && u.NoCodeChange: // only a reviewer can say that nothing was needed
 		return []string{"rules"}
 	}

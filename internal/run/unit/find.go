@@ -8,6 +8,7 @@ import (
 
 	"aes/internal/review/blind"
 	"aes/internal/run/history"
+	"aes/internal/run/journal"
 	"aes/internal/run/settings"
 	"aes/internal/run/workflow"
 	"aes/internal/spec"
@@ -20,6 +21,8 @@ const (
 	maxHeals = 2
 	// maxRevisions is how often one unit may send a document back.
 	maxRevisions = 2
+	// maxOptionalAttempts is how many attempts are spent on work that the run can do without.
+	maxOptionalAttempts = 2
 )
 
 // Finder finds a run's units, and their digests.
@@ -45,16 +48,17 @@ func (f Finder) WholeBranch(docs *folder.Folder) *Unit {
 	}
 }
 
-// Feedback returns the feedback to work on, or nil if there is none or other work is in the worktree.
+// Feedback returns the feedback to work on, or nil if there is none, other work is in the worktree or a document must be revised first.
 func (f Finder) Feedback(docs *folder.Folder, tree string) *Unit {
 	item := f.History.FeedbackFor(f.History.Pending.Unit)
 	if item == nil && (f.History.Pending.Unit == "" || tree == docs.Tree.ID) { // an attempt that changed nothing is never committed
 		item = f.History.OpenFeedback()
 	}
-	if item == nil {
+	if item == nil || slices.ContainsFunc(folder.Documents, func(doc string) bool { return f.History.Unit(doc).Reopened }) {
 		return nil
 	}
 	u := &Unit{
+		Origin:          item.Origin,
 		Kind:            Feedback,
 		Key:             item.Unit,
 		Title:           item.Title,
@@ -67,6 +71,9 @@ func (f Finder) Feedback(docs *folder.Folder, tree string) *Unit {
 		MergeNotApplied: item.BaseCommit != "" && f.History.Unit(item.Unit).MergedTree == "",
 	}
 	u.Author.Prompt = "feedback"
+	if u.Origin == journal.FromAdvice || u.Origin == journal.FromRequest {
+		u.Author.Prompt = string(u.Origin)
+	}
 	u.Author.Proof = false
 	return u
 }
@@ -143,6 +150,9 @@ func (f Finder) SetTree(u *Unit, tree string) error {
 	u.Base = cmp.Or(past.MergedTree, u.Spec.Tree.ID)
 	u.Attempts = past.Attempts
 	u.Limit = f.Config.Limits.Attempts
+	if u.IsOptional() {
+		u.Limit = min(u.Limit, maxOptionalAttempts)
+	}
 	u.Attempted = !past.NeedsAttempt && !outdated && (past.Attempted || u.Kind == Branch)
 	u.HasDraft = f.History.Drafts[u.Key] != nil
 	u.OtherWorkInTree = f.otherWorkInTree(u)
@@ -203,13 +213,24 @@ func (f Finder) holdsFormerTask(u *Unit) bool {
 
 // Revisable returns the documents that a unit may send back to their phases.
 func (f Finder) Revisable(u *Unit) []string {
-	if u.Kind == Feedback || f.History.Unit(u.Key).Revisions >= maxRevisions {
+	if f.History.Unit(u.Key).Revisions >= maxRevisions || f.History.ArchivedTree() != "" {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(folder.Documents), func(doc string) bool {
-		return doc == u.Key || !f.Workflow.Writes(doc) || !u.Spec.Written(doc)
+		// Of feedback, only a person's own request may alter what was asked for.
+		mayAlter := u.Kind != Feedback || u.Origin == journal.FromRequest && doc == folder.Requirements
+		return !mayAlter || doc == u.Key || !f.Workflow.Writes(doc) || !u.Spec.Written(doc)
 	})
 }
 
 // GroupKey returns the journal's name for the task group with a key.
 func GroupKey(key string) string { return groupPrefix + key }
+
+// LargerWorkflow returns the workflow to move up to if a unit's work turns out larger, or "". Once tasks are built, there is none.
+func (f Finder) LargerWorkflow(u *Unit) string {
+	at := slices.Index(workflow.BySize, f.WorkflowName)
+	if !f.Auto || f.WorkflowName == workflow.Full || f.History.BuiltTasks() || u.Kind != Document && u.Kind != Group {
+		return ""
+	}
+	return f.Fitting(workflow.BySize[at+1])
+}

@@ -8,6 +8,7 @@ import (
 	"aes/internal/check/policy"
 	"aes/internal/finding"
 	"aes/internal/run/event"
+	"aes/internal/run/journal"
 	"aes/internal/run/workflow"
 	"aes/internal/spec"
 	"aes/internal/spec/folder"
@@ -37,6 +38,8 @@ type Unit struct {
 	// Spec is the spec at the head of the branch.
 	Spec *folder.Folder
 
+	// Origin says where feedback comes from, if not from the forge.
+	Origin journal.Origin
 	// File is the document's file.
 	File string
 	// Tasks are the group's open tasks.
@@ -107,7 +110,10 @@ func (u *Unit) HasRequest(effect policy.Effect) bool {
 }
 
 // HasTask reports whether the unit was given something to do, which a reviewer must see done even if nothing changed.
-func (u *Unit) HasTask() bool { return u.Kind == Group || u.Kind == Feedback }
+func (u *Unit) HasTask() bool { return u.Kind == Group || u.Kind == Feedback && !u.IsOptional() }
+
+// IsOptional reports whether the run can do without the unit, which therefore never stops it.
+func (u *Unit) IsOptional() bool { return u.Origin == journal.FromAdvice }
 
 // IsPushedNext reports whether Tree is the next to be pushed, so that its checks must pass in a copy made from nothing.
 func (u *Unit) IsPushedNext() bool { return u.Kind == Branch || u.Kind == Feedback }

@@ -9,5 +9,6 @@ phases:
   - {name: commit, kind: commit}
   - {name: heal, kind: heal, role: learner, prompt: heal, optional: true}
 
-  - {name: review-branch, kind: review, role: reviewer, reviewers: [rules]}
+  - {name: review-branch, kind: review, role: reviewer}
+  - {name: reflect, kind: reflect, role: learner, prompt: reflect, optional: true}
   - {name: pull-request, kind: publish}

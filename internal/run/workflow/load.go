@@ -20,6 +20,27 @@ var builtin embed.FS
 // Dir is where a project keeps its own workflows.
 const Dir = ".aes/workflows"
 
+// The built-in workflows.
+const (
+	Bugfix = "bugfix"
+	Quick  = "quick"
+	Full   = "full"
+	// Auto follows whichever of the three fits the work.
+	Auto = "auto"
+)
+
+// BySize lists the workflows that Auto chooses from, lightest first.
+var BySize = []string{Bugfix, Quick, Full}
+
+// IsAuto reports whether a name means Auto, and not a project's own workflow of that name.
+func IsAuto(name string, read func(string) ([]byte, error)) bool {
+	if !strings.EqualFold(name, Auto) {
+		return false
+	}
+	_, file, _ := find(name, read)
+	return file == ""
+}
+
 // Load returns the named workflow: the project's, which read returns, or else a
 // built-in one. It adds the project's prompts that the workflow names to prompts.
 // file is the project's file, or "".
@@ -49,7 +70,7 @@ func Load(name string, read func(string) ([]byte, error), prompts *prompt.Set) (
 
 func find(name string, read func(string) ([]byte, error)) (data []byte, file string, err error) {
 	if !isName(name) {
-		return nil, "", fmt.Errorf("%.60q is not a workflow's name: use full, quick, bugfix or the NAME of %s/NAME.yaml", name, Dir)
+		return nil, "", fmt.Errorf("%.60q is not a workflow's name: use auto, full, quick, bugfix or the NAME of %s/NAME.yaml", name, Dir)
 	}
 	for _, ext := range []string{".yaml", ".yml"} {
 		file = path.Join(Dir, name+ext)
@@ -60,7 +81,7 @@ func find(name string, read func(string) ([]byte, error)) (data []byte, file str
 	}
 	data, err = builtin.ReadFile(strings.ToLower(name) + ".yaml")
 	if err != nil {
-		return nil, "", fmt.Errorf("there is no workflow %q: use full, quick or bugfix, or write %s/%s.yaml", name, Dir, name)
+		return nil, "", fmt.Errorf("there is no workflow %q: use auto, full, quick or bugfix, or write %s/%s.yaml", name, Dir, name)
 	}
 	return data, "", nil
 }

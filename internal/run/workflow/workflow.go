@@ -193,3 +193,11 @@ func (w Workflow) TaskStep(kind Kind) Phase {
 func (w Workflow) Writes(doc string) bool {
 	return slices.ContainsFunc(w, func(stage Stage) bool { return stage.Makes == doc })
 }
+
+// WithQuestion returns the workflow with a stage that judges the description, unless it has one or that stage is zero.
+func (w Workflow) WithQuestion(question Stage) Workflow {
+	if question.Name == "" || w.Position(Question) >= 0 {
+		return w
+	}
+	return slices.Insert(slices.Clone(w), w.Position(Describe)+1, question)
+}

@@ -42,7 +42,7 @@ func TestLoad(t *testing.T) {
 	for _, tc := range []struct{ name, file, skip, want string }{
 		{"full", "", "validate-gap validate-design acceptance", start + "validate-prerequisites spec-requirements+validate-requirements reflect spec-design reflect spec-tasks+validate-tasks" + end},
 		{"quick", "", "validate-tasks", start + "spec-tasks+validate-tasks" + end},
-		{"Bugfix", "", "", start + "bug-report" + strings.Replace(end, " reflect", "", 1)},
+		{"Bugfix", "", "", start + "bug-report" + end},
 		{"own", own, "", mine},
 		{"own", strings.Replace(own, "  - {name: pr,", "  - {name: try, kind: acceptance, prompt: acceptance}\n  - {name: pr,", 1), "", strings.Replace(mine, "review-branch", "review-branch try", 1)},
 		{"own", own, "e2e", strings.Replace(mine, " e2e", "", 1)},

@@ -97,3 +97,17 @@ func (f *Folder) SetBugReport(report string) {
 		f.Set(file, []byte(list+"the reported bug\n"))
 	}
 }
+
+// TasksWithNote returns the task list with a line added at its end, under a heading that is added if it is new. The line is no task.
+func (f *Folder) TasksWithNote(heading, note string) []byte {
+	list := text.Excerpt(f.files[f.Path(Tasks)], MaxFile)
+	addition := "\n"
+	if !strings.Contains(list, "## "+heading) {
+		addition += "\n## " + heading + "\n\n"
+	}
+	addition += "- " + text.Markdown(text.Line(note, 0)) + "\n"
+	if strings.Contains(list, "\r\n") {
+		addition = strings.ReplaceAll(addition, "\n", "\r\n")
+	}
+	return []byte(strings.TrimRight(list, "\r\n") + addition)
+}
