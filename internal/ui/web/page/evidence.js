@@ -16,9 +16,10 @@ const scenarioFold = (id, s) => [
 
 function criterionRow(c) {
   const tests = c.commits.filter(commit => commit.tests.length).map(commit => h('div', {},
-    joined(commit.tests.map(name => h('a', { href: viewAddress('Diff', { at: `file-${name}` }) }, name))), h('span.dim', {}, ` (${commit.before})`)));
+    joined(commit.tests.map(name => h('a', { href: viewAddress('Diff', { at: `test-${name}` }) }, name))), h('span.dim', {}, ` (${commit.before})`)));
   return h('div.criterion', { id: `criterion-${c.id}` },
-    h('p', {}, h('a.id', { href: viewAddress('Spec', { part: 'requirements', at: `line-${c.path}:${c.line}` }) }, c.id), ' ', c.text),
+    h('p', {}, h('a.id', { href: viewAddress('Spec', { part: 'requirements', at: `line-${c.path}:${c.line}` }) }, c.id), ' ',
+      ...c.text.split(/`([^`\n]+)`/).map((part, i) => i % 2 ? h('code', {}, part) : part)),
     facts([
       ['Tasks', c.tasks.length ? c.tasks.map(task => h('div', {},
         h('a', { href: viewAddress('Tasks', { at: `task-${task.line}` }) }, `${task.id} ${task.title}`), !task.done && h('span.dim', {}, ' (open)'))) : 'None cites it.'],

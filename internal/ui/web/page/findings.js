@@ -6,7 +6,7 @@ function findingCard(f, actions) {
   const state = f.dismissed || handled[f.id] === 'dismissed' ? 'dismissed' : f.past ? 'earlier round' : f.blocking ? 'blocking' : 'advice';
   const where = !f.at && f.path && h('a', { href: viewAddress('Diff', { at: `file-${f.path}` }) }, f.path, f.line > 0 && `:${f.line}`);
   return h(`div.finding.${toneOf(state)}`, {},
-    h('p.finding-title', {}, badge(state), f.reproduced && badge('reproduced'), handled[f.id] === 'sent' && badge('sent to be fixed'),
+    h('p.finding-title', {}, badge(state), f.reproduced && badge(f.past ? 'was reproduced' : 'reproduced'), handled[f.id] === 'sent' && badge('sent to be fixed'),
       h('strong', {}, f.title), h('span.dim', {}, joined([f.rule, where].filter(Boolean), ' · '))),
     !f.at && f.quote && block(f.quote),
     facts([
