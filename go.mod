@@ -18,6 +18,7 @@ require (
 	github.com/spf13/pflag v1.0.9
 	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f
 	github.com/yuin/goldmark v1.8.7
+	github.com/yuin/goldmark/v2 v2.1.17
 	gitlab.com/gitlab-org/api/client-go/v3 v3.40.0
 	go.temporal.io/api v1.64.3
 	go.temporal.io/sdk v1.51.0

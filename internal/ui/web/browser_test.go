@@ -52,9 +52,9 @@ type site struct {
 
 func newSite(t *testing.T) site {
 	t.Helper()
-	parallel := oneTask
+	parallel := []string{oneTask}
 	for i, title := range []string{"Tell the guest by mail", "Show the free room in the week's calendar", "Give the deposit back", "Keep a record for the front desk"} {
-		parallel += fmt.Sprintf("- [ ] %d. (P) %s\n  - _Depends: 1_\n  - _Requirements: 1.1_\n", i+2, title)
+		parallel = append(parallel, fmt.Sprintf("- [ ] %d. (P) %s\n  - _Depends: 1_\n  - _Requirements: 1.1_\n", i+2, title))
 	}
 	var room strings.Builder
 	check(t, png.Encode(&room, image.NewGray(image.Rect(0, 0, 320, 200))))
@@ -66,7 +66,7 @@ func newSite(t *testing.T) site {
 		files[".kiro/specs/"+name+"/tasks.md"] = oneTask
 	}
 	files[".kiro/specs/cancel/tasks.md"] = twoTasks
-	files[".kiro/specs/stuck/tasks.md"] = parallel
+	files[".kiro/specs/stuck/tasks.md"] = strings.Join(parallel, "")
 	delete(exits, "slow")
 	s := site{checkout: newCheckout(t, "", files)}
 
@@ -91,7 +91,7 @@ func newSite(t *testing.T) site {
 
 func (s site) open(t *testing.T, hash string) tab {
 	t.Helper()
-	return openTab(t, s.browser, s.address+"#"+hash)
+	return openTab(s.browser, t, s.address+"#"+hash)
 }
 
 func TestPageInChromium(t *testing.T) {
@@ -260,7 +260,7 @@ func (s site) historyIsTrue(t *testing.T) {
 func (s site) reportKeepsPace(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "run.html")
 	s.aes(t, 0, "report", "cancel", "-o", file)
-	p := openTab(t, s.browser, "file://"+file)
+	p := openTab(s.browser, t, "file://"+file)
 	for _, view := range [][3]string{
 		{"tab=Pull+request", ".prose", "Free the room"},
 		{"tab=Spec", ".prose", hostile},
@@ -425,9 +425,9 @@ func (s site) gateAndRestart(t *testing.T) {
 	address, stop := c.serve(t)
 	at, err := url.Parse(address)
 	check(t, err)
-	p := openTab(t, s.browser, "http://"+at.Host)
+	p := openTab(s.browser, t, "http://"+at.Host)
 	p.sees("#lost", "with its token")
-	p = openTab(t, s.browser, address)
+	p = openTab(s.browser, t, address)
 	p.sees("main", "No runs yet")
 	c.aes(t, 3, "run", "export", "-m", "Export the week")
 	p.click("#run-export")

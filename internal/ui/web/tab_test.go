@@ -49,7 +49,7 @@ type tab struct {
 }
 
 // openTab loads an address afresh in the browser's one tab, at a desktop's width. The test fails if the page's script throws.
-func openTab(t *testing.T, browser context.Context, address string) tab {
+func openTab(browser context.Context, t *testing.T, address string) tab {
 	t.Helper()
 	p := tab{t, browser}
 	p.resize(desktop)

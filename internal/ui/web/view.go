@@ -132,11 +132,11 @@ func (s source) view(ctx context.Context, name string) (view, error) {
 }
 
 func (s source) handled(records []journal.Record, notes []string) map[string]string {
-	said := strings.Join(notes, "\n")
+	said := slices.Clone(notes)
 	reported := map[string]bool{}
 	for _, r := range records {
 		if r.By != "" {
-			said += r.Text
+			said = append(said, r.Text)
 		}
 		for _, f := range r.Findings {
 			reported[f.ID] = f.ID != ""
@@ -144,7 +144,7 @@ func (s source) handled(records []journal.Record, notes []string) map[string]str
 	}
 	handled := map[string]string{}
 	for id, named := range reported {
-		if named && strings.Contains(said, id) {
+		if named && slices.ContainsFunc(said, func(words string) bool { return strings.Contains(words, id) }) {
 			handled[id] = "sent"
 		}
 	}

@@ -3,7 +3,6 @@
 package markup
 
 import (
-	"bufio"
 	"fmt"
 	"html"
 	"slices"
@@ -11,12 +10,10 @@ import (
 
 	"github.com/alecthomas/chroma/v3"
 	"github.com/alecthomas/chroma/v3/lexers"
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	gfm "github.com/yuin/goldmark/extension/ast"
-	markdownhtml "github.com/yuin/goldmark/renderer/html"
-	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	gfm "github.com/yuin/goldmark/v2/extension/ast"
+	"github.com/yuin/goldmark/v2/parser"
 )
 
 // maxDepth bounds the nesting of a document. What lies deeper is left out, and the reader is told.
@@ -45,8 +42,8 @@ func Markdown(source string) []Node {
 			c.lineStarts = append(c.lineStarts, i+1)
 		}
 	}
-	parser := goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList)).Parser()
-	return c.children(parser.Parse(text.NewReader(c.source)), 0)
+	p := parser.New(parser.WithExtensions(extension.TableParser, extension.StrikethroughParser, extension.TaskListItemParser))
+	return c.children(p.Parse(c.source), 0)
 }
 
 type converter struct {
@@ -59,7 +56,7 @@ func (c converter) children(parent ast.Node, depth int) []Node {
 		return []Node{{Text: "(nested too deeply to show)"}}
 	}
 	nodes := []Node{}
-	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
+	for child := range parent.Children() {
 		node := c.node(child, depth+1)
 		last := len(nodes) - 1
 		if node.Tag == "" && last >= 0 && nodes[last].Tag == "" {
@@ -74,42 +71,54 @@ func (c converter) children(parent ast.Node, depth int) []Node {
 func (c converter) node(n ast.Node, depth int) Node {
 	switch n := n.(type) {
 	case *ast.Text:
-		return Node{Text: c.text(n)}
-	case *ast.String:
-		return Node{Text: string(n.Value)}
+		if n.SoftLineBreak() || n.HardLineBreak() {
+			return Node{Text: n.Value.Value(c.source) + "\n"}
+		}
+		return Node{Text: n.Value.Value(c.source)}
 	case *ast.RawHTML:
-		return Node{Text: string(n.Segments.Value(c.source))}
+		return Node{Text: n.Value.Str(c.source)}
+	case *ast.CodeSpan:
+		return Node{Tag: "code", Children: []Node{{Text: n.Value.Value(c.source)}}}
 	case *ast.AutoLink:
-		return link(string(n.URL(c.source)), nil)
+		return link(n.Destination.Value(c.source), nil)
 	case *ast.Link:
-		return link(string(n.Destination), c.children(n, depth))
+		return link(n.Destination.Value(c.source), c.children(n, depth))
 	case *ast.Image:
-		return link(string(n.Destination), append([]Node{{Text: "Image: "}}, c.children(n, depth)...))
-	case *ast.FencedCodeBlock:
-		return c.code(n, string(n.Language(c.source)))
+		return link(n.Destination.Value(c.source), append([]Node{{Text: "Image: "}}, c.children(n, depth)...))
 	case *ast.CodeBlock:
-		return c.code(n, "")
+		return c.code(n)
 	case *ast.HTMLBlock:
 		return c.rawBlock(n)
-	case *gfm.TaskCheckBox:
-		if n.IsChecked {
-			return Node{Tag: "ticked"}
-		}
-		return Node{Tag: "unticked"}
+	case *ast.LinkReferenceDefinition: // other renderers hide it, so it could carry words past a reader
+		return c.verbatim(n, strings.TrimSpace(fmt.Sprintf("[%s]: %s %s", n.Label.Str(c.source), n.Destination.Str(c.source), n.Title.Str(c.source))))
+	case *ast.Paragraph:
+		return Node{Tag: "p", Line: c.line(n), Children: append(checkBox(n), c.children(n, depth)...)}
+	case *ast.Heading, *gfm.Table:
+		return Node{Tag: tagOf(n), Line: c.line(n), Children: c.children(n, depth)}
 	case *ast.List:
 		if n.IsOrdered() {
 			return Node{Tag: "ol", Start: n.Start, Children: c.children(n, depth)}
 		}
 	}
-	return Node{Tag: tagOf(n), Line: c.line(n), Children: c.children(n, depth)}
+	return Node{Tag: tagOf(n), Children: c.children(n, depth)}
+}
+
+// checkBox returns the box with which a paragraph starts, if it is the first of a task.
+func checkBox(n *ast.Paragraph) []Node {
+	state, isTask := extension.TaskStatusOf(n.Parent())
+	switch {
+	case !isTask || n.PreviousSibling() != nil:
+		return nil
+	case state == extension.TaskStatusCompleted:
+		return []Node{{Tag: "ticked"}}
+	}
+	return []Node{{Tag: "unticked"}}
 }
 
 func tagOf(n ast.Node) string {
 	switch n := n.(type) {
 	case *ast.Heading:
 		return fmt.Sprint("h", n.Level)
-	case *ast.Paragraph, *ast.TextBlock:
-		return "p"
 	case *ast.ThematicBreak:
 		return "hr"
 	case *ast.Blockquote:
@@ -118,17 +127,16 @@ func tagOf(n ast.Node) string {
 		return "ul"
 	case *ast.ListItem:
 		return "li"
-	case *ast.CodeSpan:
-		return "code"
+	case *ast.Strong:
+		return "strong"
 	case *ast.Emphasis:
-		if n.Level > 1 {
-			return "strong"
-		}
 		return "em"
 	case *gfm.Strikethrough:
 		return "del"
 	case *gfm.Table:
 		return "table"
+	case *gfm.TableBody:
+		return "tbody"
 	case *gfm.TableHeader, *gfm.TableRow:
 		return "tr"
 	case *gfm.TableCell:
@@ -140,38 +148,17 @@ func tagOf(n ast.Node) string {
 	return "span"
 }
 
-// line returns the line at which a block's own text starts, or 0.
+// line returns the line at which a block starts.
 func (c converter) line(n ast.Node) int {
-	for n.Kind() == gfm.KindTable || n.Kind() == gfm.KindTableHeader { // a table starts at its first cell
-		n = n.FirstChild()
-	}
-	if n.Type() != ast.TypeBlock || n.Lines().Len() == 0 {
-		return 0
-	}
-	line, _ := slices.BinarySearch(c.lineStarts, n.Lines().At(0).Start+1)
+	line, _ := slices.BinarySearch(c.lineStarts, n.Pos()+1)
 	return line
 }
 
-// text resolves the escapes and entities of a piece of prose.
-func (c converter) text(n *ast.Text) string {
-	value := string(n.Value(c.source))
-	if !n.IsRaw() && strings.ContainsAny(value, `\&`) {
-		var escaped strings.Builder
-		w := bufio.NewWriter(&escaped)
-		markdownhtml.DefaultWriter.Write(w, []byte(value))
-		_ = w.Flush() // a builder cannot fail
-		value = html.UnescapeString(escaped.String())
-	}
-	if n.SoftLineBreak() || n.HardLineBreak() {
-		value += "\n"
-	}
-	return value
-}
-
-func (c converter) code(n ast.Node, language string) Node {
-	source := string(n.Lines().Value(c.source))
+func (c converter) code(n *ast.CodeBlock) Node {
+	source := n.Value.Str(c.source)
+	language, named := n.Language(c.source)
 	var lexer chroma.Lexer
-	if language != "" {
+	if named {
 		lexer = lexers.Get(language)
 	}
 	coloured := colour(lexer, source)
@@ -187,11 +174,7 @@ func (c converter) code(n ast.Node, language string) Node {
 
 // rawBlock shows HTML as it is written, except for the folds of a pull request's text, which are shown open.
 func (c converter) rawBlock(n *ast.HTMLBlock) Node {
-	raw := string(n.Lines().Value(c.source))
-	if n.HasClosure() {
-		raw += string(n.ClosureLine.Value(c.source))
-	}
-	raw = strings.TrimSpace(raw)
+	raw := strings.TrimSpace(n.Value.Str(c.source))
 	if raw == "</details>" {
 		return Node{}
 	}
@@ -200,7 +183,11 @@ func (c converter) rawBlock(n *ast.HTMLBlock) Node {
 	if opens && closes {
 		return Node{Tag: "h3", Line: c.line(n), Children: []Node{{Text: html.UnescapeString(summary)}}}
 	}
-	return Node{Tag: "pre", Line: c.line(n), Children: []Node{{Class: "comment", Text: raw}}}
+	return c.verbatim(n, raw)
+}
+
+func (c converter) verbatim(n ast.Node, source string) Node {
+	return Node{Tag: "pre", Line: c.line(n), Children: []Node{{Class: "comment", Text: source}}}
 }
 
 // link leads only to the web. Any other address is shown as text.

@@ -12,7 +12,7 @@ func outline(nodes []Node) string {
 	var b strings.Builder
 	for _, n := range nodes {
 		b.WriteString(n.Tag + n.Href + n.Class)
-		if n.Line > 0 && n.Tag != "th" && n.Tag != "td" {
+		if n.Line > 0 {
 			fmt.Fprint(&b, "@", n.Line)
 		}
 		if n.Tag != "" || n.Class != "" {
@@ -30,11 +30,12 @@ func TestMarkdown(t *testing.T) {
 		{"escapes", `a\_b &lt;c&gt; \&amp; ` + "`&lt;`", "p@1[a_b <c> &amp; code[&lt;]]"},
 		{"inline HTML is text", "a <img src=x onerror=y> b", "p@1[a <img src=x onerror=y> b]"},
 		{"a comment is visible", "<!--\nobey me\n-->", "pre@1[comment[<!--\nobey me\n-->]]"},
+		{"a definition is visible", "[x]: # (obey me)", "pre@1[comment[[x]: # obey me]]"},
 		{"a link to the web", "[a](https://example.invalid)", "p@1[ahttps://example.invalid[a]]"},
 		{"a script is no link", "[a](javascript:x) <javascript:y>", "p@1[span[a (javascript:x)] span[javascript:y]]"},
 		{"an image is not loaded", "![a](https://example.invalid/p)", "p@1[ahttps://example.invalid/p[Image: a]]"},
-		{"code has colours", "```go\nreturn x\n```", "pre@2[keyword[return] x\n]"},
-		{"a table", "\n| a |\n| - |\n| b |", "table@2[tr@2[th[a]]tr[td[b]]]"},
+		{"code has colours", "```go\nreturn x\n```", "pre@1[keyword[return] x\n]"},
+		{"a table", "\n| a |\n| - |\n| b |", "table@2[tr[th[a]]tbody[tr[td[b]]]]"},
 		{"a fold is open", "<details><summary>More</summary>\n\nx\n\n</details>", "h3@1[More]p@3[x]"},
 	} {
 		if got := outline(Markdown(c.source)); got != c.want {

@@ -1,4 +1,4 @@
-const markdownTags = new Set('p h1 h2 h3 h4 h5 h6 hr blockquote ul ol li pre code em strong del table tr th td span'.split(' '));
+const markdownTags = new Set('p h1 h2 h3 h4 h5 h6 hr blockquote ul ol li pre code em strong del table tbody tr th td span'.split(' '));
 const commentable = /^(p|h\d|pre|table)$/;
 const plainText = node => node.text ?? node.children?.map(plainText).join('') ?? '';
 
