@@ -269,6 +269,7 @@ func (s site) reportKeepsPace(t *testing.T) {
 		{"tab=Diff", ".diff .finding", hostile},
 		{"tab=Diff&part=attempt", ".segments [aria-current]", "latest attempt"},
 		{"tab=Evidence&at=check-0", "pre", "12 bookings were checked"},
+		{"tab=Advice", ".finding", hostile},
 		{"tab=Cost", ".bars", "implementer"},
 		{"tab=Evals", ".empty", "aes eval"},
 		{"tab=Timeline", ".timeline", "committed"},
@@ -418,6 +419,22 @@ func (s site) commentsReachAuthor(t *testing.T) {
 	p.do(chromedp.KeyEvent("At once"))
 	p.click(".note-box .primary")
 	p.sees(".note", "requirements.md:9")
+
+	p.click("#tab-Advice")
+	p.sees("#tab-Advice .count", "2")
+	p.click(".advice .finding:first-child [id^=wontfix]")
+	p.sees("#tab-Advice .count", "1")
+	p.click(".advice [id^=fix]")
+	p.sees(".advice .badge", "sent to be fixed")
+	p.sees("#head", "paused")
+	p.click("#go-on")
+	p.await("$('#head .badge').textContent === 'done' && !$('.note')")
+	prompt := read(t, filepath.Join(s.notes, "cancel.implementer.prompt"))
+	for _, words := range []string{"cancel.go:4", "Return an error", "At once", "Fix F-"} {
+		if !strings.Contains(prompt, words) {
+			t.Errorf("the author was not told %q", words)
+		}
+	}
 }
 
 func (s site) gateAndRestart(t *testing.T) {

@@ -41,7 +41,7 @@ type view struct {
 	Earlier int        `json:"earlier"`
 	Groups  []group    `json:"groups"`
 	Checks  []checkRun `json:"checks"`
-	// Notes are what people have written, and no author has read yet.
+	// Notes are the notes and change requests that no author has read yet.
 	Notes []string `json:"notes"`
 	// Handled says by a finding's id what a person did with it: "dismissed", or "sent" to be fixed.
 	Handled map[string]string `json:"handled"`
@@ -55,6 +55,8 @@ type wants struct {
 	Answer bool `json:"answer"`
 	// Cap names the spending cap that stands in the way, if there is one.
 	Cap string `json:"cap"`
+	// Change is set if the work is finished, so that a note is a change request.
+	Change bool `json:"change"`
 	// Command is the one that goes on with the run.
 	Command string `json:"command"`
 }
@@ -117,7 +119,7 @@ func (s source) view(ctx context.Context, name string) (view, error) {
 		Earlier: earlier,
 		Groups:  []group{},
 		Checks:  append([]checkRun{}, checkRuns(st.Evidence.Checks)...),
-		Notes:   append(append([]string{}, h.UnreadNotes...), inbox.WaitingNotes(s.runs.Dir(name))...),
+		Notes:   append([]string{}, slices.Concat(h.WaitingRequests, h.UnreadNotes, inbox.WaitingNotes(s.runs.Dir(name)))...),
 	}
 	v.Handled = s.handled(records, v.Notes)
 	plan, err := s.runs.Plan(name)
@@ -158,7 +160,7 @@ func (s source) handled(records []journal.Record, notes []string) map[string]str
 }
 
 func (s source) wants(ctx context.Context, st status.Status, h *history.History) wants {
-	w := wants{Command: status.NewHints(st.Spec, h.Spec.Follow, h.Spec.Merge).Run()}
+	w := wants{Change: h.IsFinished(), Command: status.NewHints(st.Spec, h.Spec.Follow, h.Spec.Merge).Run()}
 	if st.State != status.Running && st.State != status.Done {
 		w.Cap = s.capReached(ctx, st.Spec, h)
 	}

@@ -66,7 +66,7 @@ function textBox(box, label, send, about = '') {
 const typed = box => document.getElementById(box)?.value ?? '';
 
 /** What a note is called, since one for a finished run starts new work. */
-const noteLabel = () => runs.find(r => r.spec === place().run)?.state === 'done' ? 'Request a change' : 'Leave a note';
+const noteLabel = () => drawn.wants.change ? 'Request a change' : 'Leave a note';
 
 /** Opens a box, and puts the cursor in it. @param {string} box */
 function openBox(box) {

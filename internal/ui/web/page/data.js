@@ -2,6 +2,8 @@
 const report = JSON.parse(document.getElementById('report').textContent || 'null');
 /** @type {{spec: string, stamp: string, state: string, reason: string, waits: boolean, done: number, tasks: number, updated: string}[] | undefined} */
 let runs;
+/** The view of the run that is drawn. */
+let drawn;
 /** Why the server cannot be reached, while it cannot. @type {string | undefined} */
 let lost;
 /** Grows when all that was fetched may be out of date. */

@@ -1,12 +1,9 @@
-/** What a person did with each finding of the open run, by its id. @type {Record<string, string>} */
-let handled = {};
-
 /** @param {object} f a finding. With at, it stands under the line that it quotes. @param {Child} [actions] */
 function findingCard(f, actions) {
-  const state = f.dismissed || handled[f.id] === 'dismissed' ? 'dismissed' : f.past ? 'earlier round' : f.blocking ? 'blocking' : 'advice';
+  const state = f.dismissed || drawn.handled[f.id] === 'dismissed' ? 'dismissed' : f.past ? 'earlier round' : f.blocking ? 'blocking' : 'advice';
   const where = !f.at && f.path && h('a', { href: viewAddress('Diff', { at: `file-${f.path}` }) }, f.path, f.line > 0 && `:${f.line}`);
   return h(`div.finding.${toneOf(state)}`, {},
-    h('p.finding-title', {}, badge(state), f.reproduced && badge(f.past ? 'was reproduced' : 'reproduced'), handled[f.id] === 'sent' && badge('sent to be fixed'),
+    h('p.finding-title', {}, badge(state), f.reproduced && badge(f.past ? 'was reproduced' : 'reproduced'), drawn.handled[f.id] === 'sent' && badge('sent to be fixed'),
       h('strong', {}, f.title), h('span.dim', {}, joined([f.rule, where].filter(Boolean), ' · '))),
     !f.at && f.quote && block(f.quote),
     facts([
@@ -20,7 +17,7 @@ function findingCard(f, actions) {
 
 /** The buttons that dismiss a reviewer's finding, with one that sends it to be fixed if it is only advice. */
 function findingActions(f) {
-  if (report || f.dismissed || handled[f.id] || f.blocking && !f.proved) return null;
+  if (report || f.dismissed || drawn.handled[f.id] || f.blocking && !f.proved) return null;
   const box = `finding-${f.id}`, dismiss = as => () => act(box, 'dismiss', { finding: f.id, as });
   const fix = () => act(box, 'note', { path: f.path, line: f.line, quote: f.quote, text: [`Fix ${f.id}: ${f.title}`, f.consequence, f.fix].filter(Boolean).join('\n') });
   return [refused(box), h('div.actions', {},
@@ -30,10 +27,10 @@ function findingActions(f) {
 }
 
 /** The advice that nobody has dismissed. */
-const openAdvice = status => (status.advice ?? []).filter(f => handled[f.id] !== 'dismissed');
+const openAdvice = status => status.advice.filter(f => drawn.handled[f.id] !== 'dismissed');
 
 function adviceTab({ status }) {
-  if (!status.advice?.length) return empty('No advice is open.');
+  if (!status.advice.length) return empty('No advice is open.');
   return h('div.advice', {}, status.advice.map(f => findingCard(f, findingActions(f))));
 }
 

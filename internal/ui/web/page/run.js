@@ -81,14 +81,14 @@ function standing(view) {
       ['Cause', status.analysis], ['Tried', status.tried.join('\n')], ['Progress', status.state === 'running' && status.progress],
       [asks ? 'In a terminal' : 'Next', (status.state !== 'running' || report) && status.next && withCommands(status.next)],
       ['Worktree', (troubled || status.requests.length > 0) && status.worktree && literal(status.worktree)],
-      ['Unread notes', notes.map(note => h('div.note', {}, note))],
+      [wants.change ? 'Changes asked for' : 'Unread notes', notes.map(note => h('div.note', {}, note))],
     ]),
     start.failure && h('div.alert', { id: 'start-failure', role: 'alert' }, h('strong', {}, wants.command), ' could not go on:', block(start.failure)));
 }
 
 function runPage(view) {
   const { status } = view;
-  handled = view.handled;
+  drawn = view;
   // The choice goes into the address, so that the view stays when the run moves on.
   if (!tabs.has(place().tab)) history.replaceState(null, '', firstView(view));
   const { tab } = place(), tokens = status.input_tokens + status.output_tokens;
@@ -101,7 +101,7 @@ function runPage(view) {
   return h('article', { id: `page-${status.spec}` },
     h('header', { id: 'head' }, h('div.title', {}, h('h1', {}, status.spec), badge(status.state)), !report && controls(view),
       h('p.figures', {}, figures.filter(Boolean).map(figure => h('span', {}, figure)))),
-    refused('control'), noteBox('note', status.state === 'done' ? 'What should change?' : 'What should the next author know?'),
+    refused('control'), noteBox('note', view.wants.change ? 'What should change?' : 'What should the next author know?'),
     standing(view),
     h('nav.tabs', { id: 'tabs', 'aria-label': 'Views' }, [...tabs.keys()].map(name =>
       h('a', { id: `tab-${name.replace(' ', '-')}`, href: viewAddress(name), 'aria-current': name === tab && 'page' },
