@@ -188,7 +188,7 @@ func TestCachesAreKeptAndKeptApart(t *testing.T) {
 			"ls ~/.cache/made $TOOL_CACHE_DIR/made && grep -x $HOME home": true, "ls ~/.bashrc": false, "test -L ~/.cache/pip/http-v2/a/body": false,
 		})
 		r.expect(sandbox.Access{Workspace: r.work, Write: true, OwnGit: true}, map[string]bool{
-			"touch ~/.cache/checked": true, "ls ~/.cache/made": false, "cat $ROOT/home/.local/state/aes/caches/*/makers/.cache/made": false,
+			"touch ~/.cache/checked": true, "ls ~/.cache/made": false, "cat $ROOT/home/.local/state/aes/caches/*/authors/.cache/made": false,
 		})
 		r.expect(r.author(), map[string]bool{"ls ~/.cache/checked": false})
 		if r.cfg.With == "bubblewrap" {

@@ -230,7 +230,7 @@ func (p *plan) placeWorkspace(access Access) {
 // planCaches gives authors, checks and set-up separate caches, so that nothing which one of them writes is
 // read by a more trusted one.
 func (s *Sandbox) planCaches(ctx context.Context, p *plan, access Access) error {
-	store := filepath.Join(s.store, "makers")
+	store := filepath.Join(s.store, "authors")
 	if access.OwnGit {
 		store = filepath.Join(s.store, "checks")
 	}

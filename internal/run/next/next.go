@@ -63,7 +63,7 @@ func (o Observation) forSpec() (Action, error) {
 	case s.Edited:
 		return Action{Verb: ImportSpec}, nil
 	case len(s.Missing) > 0:
-		return Action{}.stop(status.Blocked, "the restart packet is incomplete: the work so far rests on "+text.Few(s.Missing)+", which is missing",
+		return Action{}.stop(status.Blocked, "the run cannot resume: the work so far rests on "+text.Few(s.Missing)+", which is missing",
 			o.Hints.Then("put it back in the worktree, or edit it in your checkout")), nil
 	}
 	last := len(o.Workflow) - 1

@@ -83,7 +83,7 @@ func (w *Worktree) restorePending(ctx context.Context, hints status.Hints) error
 	} else if saved == "" {
 		return &status.Stop{
 			State:  status.Blocked,
-			Reason: "the restart packet is incomplete: the worktree is gone, and so is the saved work on " + pending.Unit,
+			Reason: "the run cannot resume: the worktree is gone, and so is the saved work on " + pending.Unit,
 			Next:   hints.Then("restore " + w.Ref(pending.Tree) + ", or go on without it: " + hints.Answer("start it again")),
 		}
 	}

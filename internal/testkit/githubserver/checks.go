@@ -88,7 +88,7 @@ func (s *Server) head(repo string, p testkit.Pull) string {
 	return sha
 }
 
-func (s *Server) routeChecks(mux *http.ServeMux) {
+func (s api) routeChecks(mux *http.ServeMux) {
 	s.commits = map[[2]string]commit{}
 	storage := httptest.NewServer(http.HandlerFunc(s.serveLog))
 	s.t.Cleanup(storage.Close)
@@ -122,7 +122,7 @@ func (j Job) status() string {
 	return "completed"
 }
 
-func (s *Server) listJobs(r request) reply {
+func (s api) listJobs(r request) reply {
 	id, _ := strconv.ParseInt(r.PathValue("run_id"), 10, 64)
 	if id < 1 || int(id) > len(s.jobs) {
 		return refuse(http.StatusNotFound, "Not Found")
@@ -131,7 +131,7 @@ func (s *Server) listJobs(r request) reply {
 	return reply{http.StatusOK, github.Jobs{Jobs: []*github.WorkflowJob{{ID: &id, Name: &job.Name, Status: new(job.status()), Conclusion: &job.Conclusion}}}}
 }
 
-func (s *Server) listCheckRuns(r request) reply {
+func (s api) listCheckRuns(r request) reply {
 	if r.Header.Get("Authorization") == "Bearer "+FineGrainedToken {
 		return refuse(http.StatusForbidden, "Resource not accessible by personal access token")
 	}
@@ -147,7 +147,7 @@ func (s *Server) listCheckRuns(r request) reply {
 	return reply{http.StatusOK, github.ListCheckRunsResults{CheckRuns: pageOf(r, runs)}}
 }
 
-func (s *Server) listWorkflowRuns(r request) reply {
+func (s api) listWorkflowRuns(r request) reply {
 	var runs []*github.WorkflowRun
 	for _, i := range s.jobsOf(r.repo, r.URL.Query().Get("head_sha")) {
 		job := s.jobs[i]
@@ -160,7 +160,7 @@ func (s *Server) listWorkflowRuns(r request) reply {
 }
 
 // serveLog is the other host, to which GitHub redirects for a log.
-func (s *Server) serveLog(w http.ResponseWriter, r *http.Request) {
+func (s api) serveLog(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("Authorization") != "" {
 		s.t.Errorf("the host that stores logs was sent a token")
 	}

@@ -73,7 +73,7 @@ func (s *Server) thread(repo string, number int, inline bool) []int {
 	return indexes
 }
 
-func (s *Server) listComments(inline bool) func(request, testkit.Pull) reply {
+func (s api) listComments(inline bool) func(request, testkit.Pull) reply {
 	return func(r request, p testkit.Pull) reply {
 		var comments []*github.PullRequestComment
 		for _, i := range s.thread(r.repo, p.Number, inline) {
@@ -83,7 +83,7 @@ func (s *Server) listComments(inline bool) func(request, testkit.Pull) reply {
 	}
 }
 
-func (s *Server) createComment(r request, p testkit.Pull) reply {
+func (s api) createComment(r request, p testkit.Pull) reply {
 	c := testkit.Comment{Author: login(r.Request)}
 	if json.Unmarshal(r.body, &c) != nil || badBody(c.Body) {
 		return invalid(detail{Code: "invalid", Field: "body"})
@@ -93,7 +93,7 @@ func (s *Server) createComment(r request, p testkit.Pull) reply {
 }
 
 // updateComment edits anybody's comment, as a token with write access can.
-func (s *Server) updateComment(r request) reply {
+func (s api) updateComment(r request) reply {
 	id, _ := strconv.Atoi(r.PathValue("comment_id"))
 	var edit struct{ Body string }
 	if json.Unmarshal(r.body, &edit) != nil || badBody(edit.Body) {
@@ -111,7 +111,7 @@ func (s *Server) updateComment(r request) reply {
 }
 
 // createReview stores all of a review's comments, or none.
-func (s *Server) createReview(r request, p testkit.Pull) reply {
+func (s api) createReview(r request, p testkit.Pull) reply {
 	var review struct {
 		Commit      string `json:"commit_id"`
 		Event, Body string

@@ -20,18 +20,18 @@ func query(text string) *regexp.Regexp {
 }
 
 // queries are the few that the stand-in knows. An answer is the data, or else an error.
-var queries = map[*regexp.Regexp]func(s *Server, by string, values []string) (object, error){
-	query(`{viewer{login}}`): (*Server).graphViewer,
+var queries = map[*regexp.Regexp]func(s api, by string, values []string) (object, error){
+	query(`{viewer{login}}`): api.graphViewer,
 	query(`{repository(owner:"` + Owner + `",name:%){pullRequest(number:%){` +
 		`id reviewDecision isMergeQueueEnabled isInMergeQueue baseRef{refUpdateRule{requiresLinearHistory}}` +
 		`reviewThreads(first:100,after:%){pageInfo{hasNextPage endCursor}` +
-		`nodes{id isResolved resolvedBy{login} comments(first:1){nodes{fullDatabaseId}}}}}}}`): (*Server).graphPull,
-	query(`{repository(owner:"` + Owner + `",name:%){issue(number:%){lastEditedAt editor{login}}}}`):   (*Server).graphIssue,
-	query(`mutation{resolveReviewThread(input:{threadId:%}){clientMutationId}}`):                       (*Server).resolveThread,
-	query(`mutation{enqueuePullRequest(input:{pullRequestId:%,expectedHeadOid:%}){clientMutationId}}`): (*Server).enqueue,
+		`nodes{id isResolved resolvedBy{login} comments(first:1){nodes{fullDatabaseId}}}}}}}`): api.graphPull,
+	query(`{repository(owner:"` + Owner + `",name:%){issue(number:%){lastEditedAt editor{login}}}}`):   api.graphIssue,
+	query(`mutation{resolveReviewThread(input:{threadId:%}){clientMutationId}}`):                       api.resolveThread,
+	query(`mutation{enqueuePullRequest(input:{pullRequestId:%,expectedHeadOid:%}){clientMutationId}}`): api.enqueue,
 }
 
-func (s *Server) graphQL(w http.ResponseWriter, r *http.Request) {
+func (s api) graphQL(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.counted++
@@ -58,7 +58,7 @@ func (s *Server) graphQL(w http.ResponseWriter, r *http.Request) {
 	http.Error(w, "unknown query", http.StatusBadRequest)
 }
 
-func (s *Server) graphPull(_ string, values []string) (object, error) {
+func (s api) graphPull(_ string, values []string) (object, error) {
 	repo := values[0]
 	number, _ := strconv.Atoi(values[1])
 	start, _ := strconv.Atoi(values[2]) // 0 for null
@@ -85,7 +85,7 @@ func (s *Server) graphPull(_ string, values []string) (object, error) {
 	return object{"repository": object{"pullRequest": pull}}, nil
 }
 
-func (s *Server) graphIssue(_ string, values []string) (object, error) {
+func (s api) graphIssue(_ string, values []string) (object, error) {
 	number, _ := strconv.Atoi(values[1])
 	issue, _ := s.Tracked(values[0], number)
 	answer := object{"lastEditedAt": nil, "editor": nil}
@@ -97,7 +97,7 @@ func (s *Server) graphIssue(_ string, values []string) (object, error) {
 
 var errNoNode = errors.New("could not resolve to a node with that global id")
 
-func (s *Server) resolveThread(by string, values []string) (object, error) {
+func (s api) resolveThread(by string, values []string) (object, error) {
 	digits, isThread := strings.CutPrefix(values[0], "thread-")
 	id, _ := strconv.Atoi(digits)
 	if !isThread || id < 1 || id > len(s.comments) {
@@ -107,7 +107,7 @@ func (s *Server) resolveThread(by string, values []string) (object, error) {
 	return object{}, nil
 }
 
-func (s *Server) enqueue(_ string, values []string) (object, error) {
+func (s api) enqueue(_ string, values []string) (object, error) {
 	digits, repo, _ := strings.Cut(values[0], "@")
 	number, _ := strconv.Atoi(digits)
 	if number < 1 || number > len(s.pulls[repo]) {

@@ -14,7 +14,7 @@ import (
 // firstIssue keeps the numbers of issues apart from those of pull requests.
 const firstIssue = 1001
 
-func (s *Server) routeIssues(mux *http.ServeMux) {
+func (s api) routeIssues(mux *http.ServeMux) {
 	s.First = firstIssue
 	s.Address = func(repo string, number int) string {
 		return fmt.Sprintf("%s/%s/%s/issues/%d", s.URL, Owner, repo, number)
@@ -29,7 +29,7 @@ func (s *Server) routeIssues(mux *http.ServeMux) {
 }
 
 // onIssue finds the issue that a request names. Some routes also answer for a pull request.
-func (s *Server) onIssue(handle func(request, testkit.TrackedIssue) reply, forPull func(request, testkit.Pull) reply) func(request) reply {
+func (s api) onIssue(handle func(request, testkit.TrackedIssue) reply, forPull func(request, testkit.Pull) reply) func(request) reply {
 	return func(r request) reply {
 		number, _ := strconv.Atoi(r.PathValue("issue_number")) // the description has checked it
 		if issue, found := s.Tracked(r.repo, number); found {
@@ -42,7 +42,7 @@ func (s *Server) onIssue(handle func(request, testkit.TrackedIssue) reply, forPu
 	}
 }
 
-func (s *Server) createIssue(r request) reply {
+func (s api) createIssue(r request) reply {
 	var asked testkit.Issue
 	if err := json.Unmarshal(r.body, &asked); err != nil {
 		return refuse(http.StatusBadRequest, "Problems parsing JSON")
@@ -62,7 +62,7 @@ func getPullAsIssue(_ request, pull testkit.Pull) reply {
 	return reply{http.StatusOK, &github.Issue{Title: &pull.Title, PullRequestLinks: &github.PullRequestLinks{HTMLURL: &pull.URL}}}
 }
 
-func (s *Server) listIssues(r request) reply {
+func (s api) listIssues(r request) reply {
 	var issues []*github.Issue
 	for _, issue := range s.Select(r.repo, r.URL.Query().Get("labels")) {
 		issues = append(issues, wireIssue(issue))
@@ -70,7 +70,7 @@ func (s *Server) listIssues(r request) reply {
 	return paged(r, issues)
 }
 
-func (s *Server) listBlockers(r request, issue testkit.TrackedIssue) reply {
+func (s api) listBlockers(r request, issue testkit.TrackedIssue) reply {
 	var blockers []*github.Issue
 	for _, number := range issue.BlockedBy {
 		blocker, _ := s.Tracked(r.repo, number)
@@ -96,7 +96,7 @@ func listIssueComments(r request, issue testkit.TrackedIssue) reply {
 	return paged(r, comments)
 }
 
-func (s *Server) createIssueComment(r request, issue testkit.TrackedIssue) reply {
+func (s api) createIssueComment(r request, issue testkit.TrackedIssue) reply {
 	var asked struct{ Body string }
 	if json.Unmarshal(r.body, &asked) != nil || badBody(asked.Body) {
 		return invalid(detail{Code: "invalid", Field: "body"})

@@ -55,7 +55,7 @@ func (s *Server) Dequeue(t testing.TB, repo string, number int) (queued bool) {
 	return queued
 }
 
-func (s *Server) listRules(r request) reply {
+func (s api) listRules(r request) reply {
 	type rule struct {
 		Type       string `json:"type"`
 		Parameters any    `json:"parameters"`
@@ -107,7 +107,7 @@ func (s *Server) lacksApproval(repo string, number int) bool {
 }
 
 // merge leaves the base branch where it is.
-func (s *Server) merge(r request, p testkit.Pull) reply {
+func (s api) merge(r request, p testkit.Pull) reply {
 	var asked struct {
 		SHA    string
 		Method string `json:"merge_method"`

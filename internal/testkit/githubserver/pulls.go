@@ -82,7 +82,7 @@ func (s *Server) add(repo string, p testkit.Pull) testkit.Pull {
 	return p
 }
 
-func (s *Server) getRepo(r request) reply {
+func (s api) getRepo(r request) reply {
 	repo := wireRepo(r.repo)
 	repo.AllowMergeCommit = new(true)
 	repo.AllowSquashMerge = new(true)
@@ -93,7 +93,7 @@ func (s *Server) getRepo(r request) reply {
 	return reply{http.StatusOK, repo}
 }
 
-func (s *Server) listPulls(r request) reply {
+func (s api) listPulls(r request) reply {
 	query := r.URL.Query()
 	state, head, base := cmp.Or(query.Get("state"), "open"), query.Get("head"), query.Get("base")
 	matches := []*github.PullRequest{}
@@ -126,7 +126,7 @@ func pageOf[T any](r request, items []T) []T {
 }
 
 // onPull finds the pull request that a path parameter names.
-func (s *Server) onPull(parameter string, handle func(request, testkit.Pull) reply) func(request) reply {
+func (s api) onPull(parameter string, handle func(request, testkit.Pull) reply) func(request) reply {
 	return func(r request) reply {
 		number, _ := strconv.Atoi(r.PathValue(parameter))
 		if number < 1 || number > len(s.pulls[r.repo]) {
@@ -154,7 +154,7 @@ func (s *Server) followHeads(repo string) {
 
 func headRef(p testkit.Pull) string { return fmt.Sprintf("refs/pull/%d/head", p.Number) }
 
-func (s *Server) getPull(r request, p testkit.Pull) reply {
+func (s api) getPull(r request, p testkit.Pull) reply {
 	pr := wirePull(r.repo, p)
 	pr.Draft = new(s.of(r.repo, p.Number).draft)
 	pr.MergeableState = new(s.mergeState(r.repo, p))
@@ -166,7 +166,7 @@ func (s *Server) getPull(r request, p testkit.Pull) reply {
 	return reply{http.StatusOK, pr}
 }
 
-func (s *Server) createPull(r request) reply {
+func (s api) createPull(r request) reply {
 	var p testkit.Pull
 	if err := json.Unmarshal(r.body, &p); err != nil {
 		return refuse(http.StatusBadRequest, "Problems parsing JSON")
@@ -204,7 +204,7 @@ func (s *Server) createPull(r request) reply {
 	return reply{http.StatusCreated, wirePull(r.repo, p)}
 }
 
-func (s *Server) updatePull(r request) reply {
+func (s api) updatePull(r request) reply {
 	number, _ := strconv.Atoi(r.PathValue("pull_number"))
 	if number < 1 || number > len(s.pulls[r.repo]) {
 		return refuse(http.StatusNotFound, "Not Found")

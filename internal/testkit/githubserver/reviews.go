@@ -100,7 +100,7 @@ func (s *Server) Labels(_ testing.TB, repo string, number int) []string {
 	return slices.Clone(s.of(repo, number).labels)
 }
 
-func (s *Server) routeReviews(mux *http.ServeMux) {
+func (s api) routeReviews(mux *http.ServeMux) {
 	onPull := func(method, path string, handle func(request, testkit.Pull) reply) {
 		s.route(mux, method, path, s.onPull("pull_number", handle))
 	}
@@ -117,7 +117,7 @@ func (s *Server) routeReviews(mux *http.ServeMux) {
 }
 
 // addLabels takes any name, since GitHub creates a label that it does not know.
-func (s *Server) addLabels(r request, p testkit.Pull) reply {
+func (s api) addLabels(r request, p testkit.Pull) reply {
 	var asked struct{ Labels []string }
 	if json.Unmarshal(r.body, &asked) != nil {
 		return invalid(detail{Code: "invalid", Field: "labels"})
@@ -126,7 +126,7 @@ func (s *Server) addLabels(r request, p testkit.Pull) reply {
 	return reply{http.StatusOK, s.labels}
 }
 
-func (s *Server) askReview(r request, p testkit.Pull) reply {
+func (s api) askReview(r request, p testkit.Pull) reply {
 	var asked github.ReviewersRequest
 	if json.Unmarshal(r.body, &asked) != nil || !slices.Equal(asked.Reviewers, []string{Writer}) {
 		return refuse(http.StatusUnprocessableEntity, "Reviews may only be requested from collaborators.")
@@ -135,7 +135,7 @@ func (s *Server) askReview(r request, p testkit.Pull) reply {
 	return reply{http.StatusCreated, wirePull(r.repo, p)}
 }
 
-func (s *Server) createReply(r request, p testkit.Pull) reply {
+func (s api) createReply(r request, p testkit.Pull) reply {
 	id, _ := strconv.Atoi(r.PathValue("comment_id"))
 	if !slices.Contains(s.thread(r.repo, p.Number, true), id-1) || s.comments[id-1].inReplyTo != 0 {
 		return refuse(http.StatusNotFound, "Parent comment not found")

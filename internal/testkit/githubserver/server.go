@@ -47,6 +47,9 @@ const (
 	apiPrefix = "/api/v3"
 )
 
+// api answers the requests that a stand-in gets. The methods of Server are what tests do and see.
+type api struct{ *Server }
+
 // Server is a running stand-in.
 type Server struct {
 	testkit.Tracker
@@ -98,21 +101,22 @@ func start(t testing.TB, doc *openapi3.T) *Server {
 	s.rules = map[string]Rules{}
 	s.parents = map[string]string{}
 	mux := http.NewServeMux()
-	s.routeChecks(mux)
-	s.routeReviews(mux)
-	s.route(mux, http.MethodGet, metaPath, func(request) reply { return reply{http.StatusOK, struct{}{}} })
-	s.route(mux, http.MethodGet, repoPath, s.getRepo)
-	s.route(mux, http.MethodGet, pullsPath, s.listPulls)
-	s.route(mux, http.MethodPost, pullsPath, s.createPull)
-	s.route(mux, http.MethodPatch, pullPath, s.updatePull)
-	s.route(mux, http.MethodGet, pullPath, s.onPull("pull_number", s.getPull))
-	s.route(mux, http.MethodGet, userPath, getUser)
-	s.route(mux, http.MethodPatch, commentPath, s.updateComment)
-	s.route(mux, http.MethodGet, inlinePath, s.onPull("pull_number", s.listComments(true)))
-	s.route(mux, http.MethodPost, reviewsPath, s.onPull("pull_number", s.createReview))
-	s.route(mux, http.MethodPatch, inlineCommentPath, s.updateComment)
-	s.routeIssues(mux)
-	mux.HandleFunc("POST /api/graphql", s.graphQL)
+	handlers := api{s}
+	handlers.routeChecks(mux)
+	handlers.routeReviews(mux)
+	handlers.route(mux, http.MethodGet, metaPath, func(request) reply { return reply{http.StatusOK, struct{}{}} })
+	handlers.route(mux, http.MethodGet, repoPath, handlers.getRepo)
+	handlers.route(mux, http.MethodGet, pullsPath, handlers.listPulls)
+	handlers.route(mux, http.MethodPost, pullsPath, handlers.createPull)
+	handlers.route(mux, http.MethodPatch, pullPath, handlers.updatePull)
+	handlers.route(mux, http.MethodGet, pullPath, handlers.onPull("pull_number", handlers.getPull))
+	handlers.route(mux, http.MethodGet, userPath, getUser)
+	handlers.route(mux, http.MethodPatch, commentPath, handlers.updateComment)
+	handlers.route(mux, http.MethodGet, inlinePath, handlers.onPull("pull_number", handlers.listComments(true)))
+	handlers.route(mux, http.MethodPost, reviewsPath, handlers.onPull("pull_number", handlers.createReview))
+	handlers.route(mux, http.MethodPatch, inlineCommentPath, handlers.updateComment)
+	handlers.routeIssues(mux)
+	mux.HandleFunc("POST /api/graphql", handlers.graphQL)
 	mux.HandleFunc(apiPrefix+"/", func(w http.ResponseWriter, r *http.Request) {
 		t.Errorf("the GitHub stand-in does not serve %s %s", r.Method, r.URL.Path)
 		http.NotFound(w, r)
@@ -162,7 +166,7 @@ func refuse(status int, message string, details ...detail) reply {
 	return reply{status, problem{message, details}}
 }
 
-func (s *Server) route(mux *http.ServeMux, method, path string, handle func(request) reply) {
+func (s api) route(mux *http.ServeMux, method, path string, handle func(request) reply) {
 	mux.HandleFunc(method+" "+apiPrefix+path, func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		defer s.mu.Unlock()

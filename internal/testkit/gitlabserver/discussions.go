@@ -134,12 +134,12 @@ func listDiscussions(r request) reply {
 	return paged(r, discussions)
 }
 
-func (s *Server) createNote(r request) reply {
+func (s api) createNote(r request) reply {
 	d := s.discuss(r.mr, Owner, s.text(&r.params.Body), nil)
 	return created(d.wireNote(d.notes[0]))
 }
 
-func (s *Server) updateNote(r request) reply {
+func (s api) updateNote(r request) reply {
 	for _, d := range r.mr.discussions {
 		for _, n := range d.notes {
 			if n.id == r.number("note") && n.author == Owner {
@@ -151,7 +151,7 @@ func (s *Server) updateNote(r request) reply {
 	return notFound("Note")
 }
 
-func (s *Server) addToDiscussion(r request) reply {
+func (s api) addToDiscussion(r request) reply {
 	for _, d := range r.mr.discussions {
 		if d.id == r.PathValue("thread") {
 			n := &note{id: s.newID(), author: Owner, body: s.text(&r.params.Body)}
@@ -162,7 +162,7 @@ func (s *Server) addToDiscussion(r request) reply {
 	return notFound("Discussion")
 }
 
-func (s *Server) createDiscussion(r request) reply {
+func (s api) createDiscussion(r request) reply {
 	p := r.params.Position
 	if v := (version{p.Base, p.Start, p.Head}); p.Type == "text" && slices.Contains(r.mr.versions, v) {
 		for _, f := range s.diff(r.project, v) {
@@ -205,7 +205,7 @@ func listVersions(r request) reply {
 	return paged(r, versions)
 }
 
-func (s *Server) getVersion(r request) reply {
+func (s api) getVersion(r request) reply {
 	id := r.number("version")
 	if id < 1 || id > len(r.mr.versions) {
 		return notFound("Version")

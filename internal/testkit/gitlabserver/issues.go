@@ -7,7 +7,7 @@ import (
 	"aes/internal/testkit"
 )
 
-func (s *Server) onIssue(handle func(request, testkit.TrackedIssue) reply) func(request) reply {
+func (s api) onIssue(handle func(request, testkit.TrackedIssue) reply) func(request) reply {
 	return func(r request) reply {
 		issue, found := s.Tracked(r.project.name, r.number("issue"))
 		if !found {
@@ -17,7 +17,7 @@ func (s *Server) onIssue(handle func(request, testkit.TrackedIssue) reply) func(
 	}
 }
 
-func (s *Server) createIssue(r request) reply {
+func (s api) createIssue(r request) reply {
 	if badTitle(r.params.Title) {
 		return refuse(http.StatusBadRequest, "title is invalid")
 	}
@@ -27,7 +27,7 @@ func (s *Server) createIssue(r request) reply {
 
 func getIssue(_ request, issue testkit.TrackedIssue) reply { return ok(wireIssue(issue)) }
 
-func (s *Server) listIssues(r request) reply {
+func (s api) listIssues(r request) reply {
 	var issues []object
 	for _, issue := range s.Select(r.project.name, r.URL.Query().Get("labels")) {
 		issues = append(issues, wireIssue(issue))
@@ -44,7 +44,7 @@ func listLabelEvents(r request, issue testkit.TrackedIssue) reply {
 	return paged(r, events)
 }
 
-func (s *Server) listLinks(r request, issue testkit.TrackedIssue) reply {
+func (s api) listLinks(r request, issue testkit.TrackedIssue) reply {
 	links := []object{}
 	for _, number := range issue.BlockedBy {
 		blocker, _ := s.Tracked(r.project.name, number)
@@ -71,11 +71,11 @@ func listIssueNotes(r request, issue testkit.TrackedIssue) reply {
 	return paged(r, notes)
 }
 
-func (s *Server) createIssueNote(r request, issue testkit.TrackedIssue) reply {
+func (s api) createIssueNote(r request, issue testkit.TrackedIssue) reply {
 	return created(object{"id": s.CommentOnIssue(s.t, r.project.name, issue.Number, Owner, s.text(&r.params.Body))})
 }
 
-func (s *Server) updateIssueNote(r request) reply {
+func (s api) updateIssueNote(r request) reply {
 	if !s.EditIssueComment(r.project.name, int64(r.number("note")), s.text(&r.params.Body)) {
 		return notFound("Note")
 	}

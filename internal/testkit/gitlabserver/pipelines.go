@@ -120,7 +120,7 @@ func listStatuses(r request) reply {
 	return paged(r, statuses)
 }
 
-func (s *Server) listJobs(r request) reply {
+func (s api) listJobs(r request) reply {
 	i := slices.IndexFunc(r.project.pipelines, func(p *pipeline) bool { return p.id == r.number("pipeline") })
 	if i < 0 {
 		return notFound("Pipeline")
@@ -151,7 +151,7 @@ func getTrace(r request) reply {
 	return notFound("Job")
 }
 
-func (s *Server) getCommit(r request) reply {
+func (s api) getCommit(r request) reply {
 	parents, err := s.runGit(r.project, "show", "--no-patch", "--format=%P", "--end-of-options", r.PathValue("sha"))
 	if err != nil {
 		return notFound("Commit")

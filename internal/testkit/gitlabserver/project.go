@@ -91,7 +91,7 @@ func (s *Server) AllowOnlySquash(_ testing.TB, repo string) {
 // RequireQueue turns merge trains on.
 func (s *Server) RequireQueue(_ testing.TB, repo string) { s.SetRules(repo, Rules{Train: true}) }
 
-func (s *Server) getProject(r request) reply {
+func (s api) getProject(r request) reply {
 	p := r.project
 	wire := object{
 		"id": p.id, "path_with_namespace": Group + "/" + p.name, "web_url": s.webURL(p),

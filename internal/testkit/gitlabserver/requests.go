@@ -159,7 +159,7 @@ func listRequests(r request) reply {
 	return paged(r, matches)
 }
 
-func (s *Server) createRequest(r request) reply {
+func (s api) createRequest(r request) reply {
 	pull := testkit.Pull{Head: r.params.SourceBranch, Base: r.params.TargetBranch, Title: r.params.Title, Body: s.text(r.params.Description)}
 	target := s.projectAt(strconv.Itoa(cmp.Or(r.params.TargetProject, r.project.id)))
 	pull.Fork = target != r.project
@@ -184,7 +184,7 @@ func (s *Server) createRequest(r request) reply {
 }
 
 // getRequest has no diff_refs the first time, since GitLab fills them in the background.
-func (s *Server) getRequest(r request) reply {
+func (s api) getRequest(r request) reply {
 	m, wire := r.mr, r.mr.wire()
 	if v := m.latest(); m.prepared {
 		wire["diff_refs"] = object{"base_sha": v.base, "start_sha": v.start, "head_sha": v.head}
@@ -195,7 +195,7 @@ func (s *Server) getRequest(r request) reply {
 }
 
 // updateRequest takes any label, as GitLab does, and drops a reviewer who is no member.
-func (s *Server) updateRequest(r request) reply {
+func (s api) updateRequest(r request) reply {
 	m := r.mr
 	if r.params.Description != nil {
 		m.Body = s.text(r.params.Description)
@@ -215,7 +215,7 @@ func (s *Server) updateRequest(r request) reply {
 }
 
 // mergeRequest does not move the target branch.
-func (s *Server) mergeRequest(r request) reply {
+func (s api) mergeRequest(r request) reply {
 	switch m := r.mr; {
 	case m.mergeStatus() != "mergeable":
 		return refuse(http.StatusMethodNotAllowed, "Method Not Allowed")

@@ -40,6 +40,9 @@ const (
 	apiPrefix = "/api/v4"
 )
 
+// api answers the requests that a stand-in gets. The methods of Server are what tests do and see.
+type api struct{ *Server }
+
 // Server is a running stand-in.
 type Server struct {
 	testkit.Tracker
@@ -79,51 +82,52 @@ func Start(t testing.TB) *Server {
 	)
 	mux := http.NewServeMux()
 	// After each route come its parameters; "!" marks a required one.
+	handlers := api{s}
 	for route, handle := range map[string]func(request) reply{
 		"GET /version":        func(request) reply { return ok(object{"version": "18.0.0"}) },
 		"GET /user":           func(request) reply { return ok(wireUser(Owner)) },
 		"GET /users username": listUsers,
 		"GET /users/{user}":   getUser,
-		"GET " + proj:         s.getProject,
+		"GET " + proj:         handlers.getProject,
 
 		"GET " + proj + "/members/all/{user}":                                                                 getMember,
 		"GET " + proj + "/merge_requests state source_branch" + pages:                                         listRequests,
-		"POST " + proj + "/merge_requests source_branch! target_branch! title! description target_project_id": s.createRequest,
+		"POST " + proj + "/merge_requests source_branch! target_branch! title! description target_project_id": handlers.createRequest,
 
-		"GET " + mr: s.getRequest,
-		"PUT " + mr + " description add_labels reviewer_ids": s.updateRequest,
-		"PUT " + mr + "/merge sha squash":                    s.mergeRequest,
+		"GET " + mr: handlers.getRequest,
+		"PUT " + mr + " description add_labels reviewer_ids": handlers.updateRequest,
+		"PUT " + mr + "/merge sha squash":                    handlers.mergeRequest,
 		"GET " + mr + "/reviewers":                           listReviewers,
 		"GET " + mr + "/approvals":                           getApprovals,
 		"GET " + mr + "/versions" + pages:                    listVersions,
-		"GET " + mr + "/versions/{version}":                  s.getVersion,
+		"GET " + mr + "/versions/{version}":                  handlers.getVersion,
 		"GET " + mr + "/discussions" + pages:                 listDiscussions,
-		"POST " + mr + "/discussions body! position!":        s.createDiscussion,
-		"POST " + mr + "/discussions/{thread}/notes body!":   s.addToDiscussion,
-		"POST " + mr + "/notes body!":                        s.createNote,
-		"PUT " + mr + "/notes/{note} body!":                  s.updateNote,
+		"POST " + mr + "/discussions body! position!":        handlers.createDiscussion,
+		"POST " + mr + "/discussions/{thread}/notes body!":   handlers.addToDiscussion,
+		"POST " + mr + "/notes body!":                        handlers.createNote,
+		"PUT " + mr + "/notes/{note} body!":                  handlers.updateNote,
 
 		"PUT " + mr + "/discussions/{thread} resolved!":                  resolveDiscussion,
 		"GET " + proj + "/merge_trains/merge_requests/{iid}":             getTrainCar,
 		"POST " + proj + "/merge_trains/merge_requests/{iid} sha squash": addToTrain,
 
-		"GET " + proj + "/issues state labels" + pages: s.listIssues,
-		"POST " + proj + "/issues title! description":  s.createIssue,
-		"GET " + issue: s.onIssue(getIssue),
-		"GET " + issue + "/resource_label_events" + pages: s.onIssue(listLabelEvents),
-		"GET " + issue + "/links":                         s.onIssue(s.listLinks),
-		"GET " + issue + "/notes sort" + pages:            s.onIssue(listIssueNotes),
-		"POST " + issue + "/notes body!":                  s.onIssue(s.createIssueNote),
-		"PUT " + issue + "/notes/{note} body!":            s.updateIssueNote,
+		"GET " + proj + "/issues state labels" + pages: handlers.listIssues,
+		"POST " + proj + "/issues title! description":  handlers.createIssue,
+		"GET " + issue: handlers.onIssue(getIssue),
+		"GET " + issue + "/resource_label_events" + pages: handlers.onIssue(listLabelEvents),
+		"GET " + issue + "/links":                         handlers.onIssue(handlers.listLinks),
+		"GET " + issue + "/notes sort" + pages:            handlers.onIssue(listIssueNotes),
+		"POST " + issue + "/notes body!":                  handlers.onIssue(handlers.createIssueNote),
+		"PUT " + issue + "/notes/{note} body!":            handlers.updateIssueNote,
 
-		"GET " + proj + "/repository/commits/{sha}":                  s.getCommit,
+		"GET " + proj + "/repository/commits/{sha}":                  handlers.getCommit,
 		"GET " + proj + "/repository/commits/{sha}/statuses" + pages: listStatuses,
-		"GET " + proj + "/pipelines/{pipeline}/jobs" + pages:         s.listJobs,
+		"GET " + proj + "/pipelines/{pipeline}/jobs" + pages:         handlers.listJobs,
 		"GET " + proj + "/jobs/{job}/trace":                          getTrace,
 	} {
 		words := strings.Fields(route)
 		mux.HandleFunc(words[0]+" "+apiPrefix+words[1], func(w http.ResponseWriter, r *http.Request) {
-			s.answer(request{Request: r, replyHeader: w.Header()}, words[2:], handle).write(w)
+			handlers.answer(request{Request: r, replyHeader: w.Header()}, words[2:], handle).write(w)
 		})
 	}
 	mux.HandleFunc(apiPrefix+"/", func(w http.ResponseWriter, r *http.Request) {
@@ -211,7 +215,7 @@ func (a reply) write(w http.ResponseWriter) {
 	_, _ = w.Write(data) // the client may have gone
 }
 
-func (s *Server) answer(r request, known []string, handle func(request) reply) reply {
+func (s api) answer(r request, known []string, handle func(request) reply) reply {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := r.parse(known); err != nil {
