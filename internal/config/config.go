@@ -15,7 +15,7 @@ import (
 type Config struct {
 	Agents   map[string]Agent `yaml:"agents"`   // the [agent](#agents) of each role, phase or reviewer
 	Checks   []Check          `yaml:"checks"`   // the [checks](checks.md), in order; detected if left out, and `[]` is none
-	Setup    string           `yaml:"setup"`    // a shell command that installs what the checks need, in the [clean copy](checks.md#the-clean-copy) and the worktree; [detected](detection.md) if left out
+	Setup    string           `yaml:"setup"`    // a shell command that installs what the checks need, in the [clean copy](checks.md#the-clean-copy) and the worktree; [detected](checks.md#detected-set-up-and-checks) if left out
 	Carry    []string         `yaml:"carry"`    // globs of ignored or untracked files to copy into the worktree and the clean copy
 	Workflow string           `yaml:"workflow"` // the [workflow](workflows.md) of a new run: `auto`, `full`, `quick`, `bugfix` or your own
 	Skip     []string         `yaml:"skip"`     // optional phases to switch off: `validate-gap`, `validate-design`, `acceptance`
@@ -33,9 +33,9 @@ type Config struct {
 	Notify   Notify           `yaml:"notify"`
 	// Embeddings adds a model's ranking to code search.
 	Embeddings Embeddings `yaml:"embeddings"`
-	MCP        bool       `yaml:"mcp"`       // give the agents that aes starts its [query tools](mcp.md)
-	Framework  string     `yaml:"framework"` // the [spec framework](frameworks.md); detected if left out
-	Packages   []string   `yaml:"packages"`  // folders that keep [specs of their own](workflows.md#monorepos), such as `apps/*`
+	MCP        bool       `yaml:"mcp"`       // give the agents that aes starts its [query tools](context.md#the-mcp-server)
+	Framework  string     `yaml:"framework"` // the [spec framework](specs.md#spec-frameworks); detected if left out
+	Packages   []string   `yaml:"packages"`  // folders that keep [specs of their own](configuration.md#monorepos), such as `apps/*`
 	Language   string     `yaml:"language"`  // the language of documents and findings, such as `ja`; the spec's if left out
 
 	// Gateways holds, for each provider, the trusted settings of the project that say where its model is.
@@ -129,7 +129,7 @@ type Context struct {
 
 // Embeddings names an OpenAI-compatible endpoint. With no address, none is used.
 type Embeddings struct {
-	BaseURL string `yaml:"base_url"` // an OpenAI-compatible endpoint for [code search](code.md#search); it is sent your code
+	BaseURL string `yaml:"base_url"` // an OpenAI-compatible endpoint for [code search](context.md#search); it is sent your code
 	Model   string `yaml:"model"`    // the embedding model
 	KeyEnv  string `yaml:"key_env"`  // the variable that holds the endpoint's key
 }
@@ -185,12 +185,12 @@ type Forge struct {
 
 // Follow says how a pull request is driven to green.
 type Follow struct {
-	Checks      []string      `yaml:"checks"`                                   // names or globs of the forge's checks that [must pass](following.md#the-verdict); `[]` says that there is no CI
+	Checks      []string      `yaml:"checks"`                                   // names or globs of the forge's checks that [must pass](pull-requests.md#the-verdict); `[]` says that there is no CI
 	Poll        time.Duration `yaml:"poll"`                                     // the time between two looks at the pull request
 	StartWait   time.Duration `yaml:"start_wait"`                               // the longest wait for a check to appear
 	Wait        time.Duration `yaml:"wait"`                                     // the longest wait for checks to end, or for a person's review
 	MergeMethod string        `yaml:"merge_method" oneof:"merge squash rebase"` // how `--merge` merges; the first of these that the base allows if left out
-	Bots        []string      `yaml:"bots"`                                     // the logins of the review bots whose [findings](following.md#review-bots) are fixed or answered
+	Bots        []string      `yaml:"bots"`                                     // the logins of the review bots whose [findings](pull-requests.md#review-bots) are fixed or answered
 }
 
 // Backlog says which issues `aes backlog` takes, and how many.

@@ -30,7 +30,7 @@ const (
 	signalCount
 )
 
-// weights were fitted on past commits of several repositories; docs/code.md gives the method.
+// weights were fitted on past commits of several repositories; docs/context.md gives the method.
 var weights = [signalCount]float32{
 	byText: 3, byCover: 1, bySymbols: 0.8, byName: 1.1, byWholeName: 0.3, byFolder: 1.7, byMessages: 1.5, byLikeCommits: 1.3,
 	byActivity: 0.1, byRecency: 0.1, bySize: 0.8, byCoChange: 0.3, byImports: 0.4,
