@@ -70,6 +70,8 @@ func newSite(t *testing.T) site {
 	delete(exits, "slow")
 	s := site{checkout: newCheckout(t, "", files)}
 
+	check(t, os.CopyFS(filepath.Join(s.dir, ".git"), os.DirFS("testdata/format-1"))) // what one aes eval left
+
 	var runs sync.WaitGroup
 	for name, code := range exits {
 		runs.Go(func() { s.aes(t, code, "run", name) })
@@ -251,8 +253,8 @@ func (s site) historyIsTrue(t *testing.T) {
 	p.visit("run=blocked&tab=Timeline")
 	p.lacks("[aria-expanded=true]")
 	p.sees(".timeline", "the policy has no objection")
-	p.visit("run=stuck&tab=Tasks")
 	p.await("['attempt 1:', 'attempt 2:', 'attempt 3:'].every(words => $('#needs').textContent.includes(words))")
+	p.visit("run=stuck&tab=Tasks")
 	p.sees(".node.bad", "stuck")
 	p.await("$$('.graph > li:last-child .node').filter(node => node.getBoundingClientRect().right <= $('.graph').getBoundingClientRect().right).length === 4")
 }
@@ -271,7 +273,7 @@ func (s site) reportKeepsPace(t *testing.T) {
 		{"tab=Evidence&at=check-0", "pre", "12 bookings were checked"},
 		{"tab=Advice", ".finding", hostile},
 		{"tab=Cost", ".bars", "implementer"},
-		{"tab=Evals", ".empty", "aes eval"},
+		{"tab=Evals", ".card", "Missed faults"},
 		{"tab=Timeline", ".timeline", "committed"},
 	} {
 		p.visit(view[0])
@@ -311,6 +313,7 @@ func (s site) answerKeepsToItsQuestion(t *testing.T) {
 	p.sees(".questions", "question 2")
 	p.sees(".stale", "Yes, do")
 	p.await("$('#word').value === ''")
+	p.takePictures("refused")
 	if strings.Contains(s.aes(t, 0, "log", "question"), "Yes, do") {
 		t.Error("the answer was recorded")
 	}
@@ -412,16 +415,19 @@ func (s site) commentsReachAuthor(t *testing.T) {
 	p := s.open(t, "run=cancel&tab=Diff")
 	p.click(".file .comment-on[title$='line 4']")
 	p.do(chromedp.KeyEvent("Return an error"))
+	p.takePictures("line-comment")
 	p.click(".note-box .primary")
 	p.sees(".note", "On cancel.go:4, which reads `func Cancel(id int) string {`: Return an error")
 	p.visit("run=cancel&tab=Spec")
 	p.click(".prose li .comment-on")
 	p.do(chromedp.KeyEvent("At once"))
+	p.takePictures("comment")
 	p.click(".note-box .primary")
 	p.sees(".note", "requirements.md:9")
 
 	p.click("#tab-Advice")
 	p.sees("#tab-Advice .count", "2")
+	p.sees(".advice", "Declined it. The caller knows it")
 	p.click(".advice .finding:first-child [id^=wontfix]")
 	p.sees("#tab-Advice .count", "1")
 	p.click(".advice [id^=fix]")
@@ -480,4 +486,5 @@ func (s site) gateAndRestart(t *testing.T) {
 	p.click("#all-runs")
 	p.click("#home #run-export")
 	p.await("$('#page-export') && $('#lost').textContent.includes('no longer live')")
+	p.takePictures("lost")
 }

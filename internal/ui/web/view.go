@@ -18,6 +18,7 @@ import (
 	"aes/internal/run/store"
 	"aes/internal/run/unit"
 	"aes/internal/spec"
+	"aes/internal/spec/folder"
 	"aes/internal/ui"
 	"aes/internal/ui/web/markup"
 )
@@ -57,6 +58,8 @@ type wants struct {
 	Cap string `json:"cap"`
 	// Change is set if the work is finished, so that a note is a change request.
 	Change bool `json:"change"`
+	// Document names the spec's document that waits for approval, if one does.
+	Document string `json:"document"`
 	// Command is the one that goes on with the run.
 	Command string `json:"command"`
 }
@@ -161,6 +164,9 @@ func (s source) handled(records []journal.Record, notes []string) map[string]str
 
 func (s source) wants(ctx context.Context, st status.Status, h *history.History) wants {
 	w := wants{Change: h.IsFinished(), Command: status.NewHints(st.Spec, h.Spec.Follow, h.Spec.Merge).Run()}
+	if len(st.Requests) > 0 && slices.Contains(folder.Documents, h.OpenRequests.Unit) {
+		w.Document = h.OpenRequests.Unit
+	}
 	if st.State != status.Running && st.State != status.Done {
 		w.Cap = s.capReached(ctx, st.Spec, h)
 	}

@@ -25,7 +25,7 @@ const spent = share => (share.unpriced_calls && share.cost_usd !== null ? 'at le
 function evalsTab(evals) {
   if (!evals.length) return empty('Nothing has been measured yet. Try: ', literal('aes eval'));
   const rate = (label, [count, of], tone) => ({ label, tone, part: count / of, value: `${count} of ${of}` });
-  const when = m => new Date(m.time).toLocaleString() + (m.incomplete ? ' (incomplete)' : '');
+  const when = m => new Date(m.time).toLocaleString([], { month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', hourCycle: 'h23' }) + (m.incomplete ? ' (incomplete)' : '');
   return h('div.columns', {}, [['Missed faults', 'misses', 'bad'], ['Good changes blocked', 'false_blocks', 'warn']].map(([title, key, tone]) =>
     card(title, bars(evals.map(m => rate(when(m), m.tallies[0][key], tone))),
       h('h3', {}, 'Latest, by reviewer'), bars(evals.at(-1).tallies.slice(1).map(t => rate(t.name, t[key], tone))))));

@@ -4,21 +4,17 @@ const tabs = new Map([
 ]);
 if (report) tabs.set('Evals', () => need('evals', evalsTab));
 
-/** The document of the spec that a file is, if its name tells. @param {string} path */
-const documentOf = path => /(?:^|\/)specs?\/.*\b(requirements|design|tasks)\.md$/.exec(path)?.[1];
-const fileAddress = path => documentOf(path) ? viewAddress('Spec', { part: documentOf(path) }) : viewAddress('Diff', { at: `file-${path}` });
+/** Where to read what waits for approval. @param {string} [path] */
+const requestAddress = path => drawn.wants.document ? viewAddress('Spec', { part: drawn.wants.document }) : viewAddress('Diff', { at: path && `file-${path}` });
 
 /** The address of the view that helps most with a run as it stands. */
 function firstView({ status }) {
-  if (status.requests.length) {
-    const gated = status.requests[0].files?.map(documentOf).find(Boolean);
-    return gated ? viewAddress('Spec', { part: gated }) : viewAddress('Diff');
-  }
+  if (status.requests.length) return requestAddress();
   return viewAddress(status.state === 'done' && status.pull_request_file ? 'Pull request' : 'Timeline');
 }
 
 const requestCard = r => h('div.request', {}, h('strong', {}, r.change), facts([
-  ['Why', r.reason], ['Read', joined((r.files ?? []).map(path => h('a', { href: fileAddress(path) }, path)))], ['Instead', r.alternative],
+  ['Why', r.reason], ['Read', joined((r.files ?? []).map(path => h('a', { href: requestAddress(path) }, path)))], ['Instead', r.alternative],
 ]));
 
 /** The box for an answer or a decision. Text that was typed for another question never fills it. */
@@ -52,11 +48,12 @@ function replyForm({ status, wants, notes }) {
 /** The buttons that start and stop the run, and that leave it a note. */
 function controls({ status, wants, notes, start }) {
   const live = status.state === 'running', asks = status.requests.length > 0 || wants.answer;
+  const flags = / (--\w+)$/.exec(wants.command)?.[1];
   const ready = !live && !start.alive && (status.state !== 'done' || notes.length > 0);
   return h('div.actions.controls', {},
     !draftOf('note') && button('button.action', 'open-note', noteLabel(), () => openBox('note')),
     start.alive && !live && h('span.dim', {}, 'Starting…'),
-    ready && button(asks || wants.cap ? 'button.action' : 'button.action.primary', 'go-on', asks ? 'Run again' : 'Go on', () => act('control', 'run')),
+    ready && button(asks || wants.cap ? 'button.action' : 'button.action.primary', 'go-on', [asks ? 'Run again' : 'Go on', flags && ` with ${flags}`], () => act('control', 'run')),
     live && [
       button('button.action', 'pause', 'Stop after the commit', () => act('control', 'pause')),
       button('button.action.danger', 'stop', 'Stop now', () => act('control', 'stop')),

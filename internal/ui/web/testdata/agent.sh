@@ -17,7 +17,9 @@ planner:spec-requirements:*)
 
 implementer:*:cancel)
 	printf '%s\n' 'package rooms' '' '// Cancel frees a room.' 'func Cancel(id int) string {' '	delete(bookings, id)' "	return \"$hostile\"" '}' >cancel.go
-	echo "// call $n" >>"part_${AES_TASKS:-branch}_test.go" ;;
+	echo "// call $n" >>"part_${AES_TASKS:-branch}_test.go"
+	id=$(sed -n 's/^Id: //p' "$NOTES/cancel.implementer.prompt" | head -n 1)
+	echo "{\"advice\": [{\"id\": \"$id\", \"outcome\": \"declined\", \"reason\": \"The caller knows it\"}]}" ;;
 reviewer:review-branch:cancel)
 	echo "{\"findings\": [$(finding "$hostile" false warning cancel.go 'delete(bookings, id)'), $(finding 'Say which room' false warning cancel.go 'Cancel frees a room')]}" ;;
 tester:*:cancel)
@@ -30,6 +32,7 @@ implementer:*:manifest)
 implementer:*:password) echo 'DATABASE_PASSWORD=kept-from-the-page' >.env ;;
 implementer:*:stuck) echo 'the same each time' >broken ;;
 reviewer:review-branch:blocked) echo "{\"findings\": [$(finding 'The total is wrong' true critical part.txt 'the work')]}" ;;
+implementer:*:blocked) echo 'the work' >part.txt ;;
 implementer:*:costly)
 	echo '{"cost_usd": 60}' >"$AES_USAGE"
 	echo 'the work' >part.txt ;;
