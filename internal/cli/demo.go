@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,15 +27,63 @@ import (
 const demoAgentName = "demo-agent"
 
 func (a runCommands) demoCommand() *cobra.Command {
-	return a.reports(&cobra.Command{
+	var practice string
+	cmd := a.reports(&cobra.Command{
 		Use:   "demo",
 		Short: "Watch a whole run on a sample app, with a scripted agent and no key",
 		Long: `Make a small meeting-room booking app in a temporary folder and run the real
-workflow on it. The agent is a script, not a model. It needs only git and Go.`,
-		Example: "  aes demo",
+workflow on it. The agent is a script, not a model. It needs only git and Go.
+
+With --practice, only make the app, so that you can follow the tutorial in it.`,
+		Example: "  aes demo\n  aes demo --practice rooms",
 		Args:    cmdline.Takes(0, 0),
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("practice") {
+				return a.practice(cmd.Context(), practice)
+			}
+			return a.demo(cmd.Context())
+		},
 	})
+	cmd.Flags().StringVar(&practice, "practice", "", "make the tutorial's practice repository in this new `folder`, and run nothing")
+	return cmd
+}
+
+// practiceRepo is the result of demo --practice.
+type practiceRepo struct {
+	Dir string `json:"dir"`
+}
+
+func (a runCommands) practice(ctx context.Context, name string) error {
+	if name == "" {
+		return errors.New("--practice needs the name of a new folder, such as: aes demo --practice rooms")
+	}
+	agent, err := scriptedAgent()
+	if err != nil {
+		return err
+	}
+	dir, err := filepath.Abs(name)
+	if err != nil {
+		return fmt.Errorf("find the folder %s: %w", name, err)
+	}
+	if err := demo.CreatePractice(ctx, dir, agent); err != nil {
+		return err
+	}
+	return show(a.App, practiceRepo{dir}, func(w io.Writer, _ practiceRepo) {
+		fmt.Fprintf(w, "A meeting-room booking app is in %s, with an uncommitted change to review.\n", text.Line(name, 0))
+		fmt.Fprintln(w, "Its agent is a script, not a model, and knows only the steps of the tutorial.")
+	})
+}
+
+// scriptedAgent returns the command that starts the demo's agent.
+func scriptedAgent() ([]string, error) {
+	if _, err := exec.LookPath("go"); err != nil {
+		return nil, errors.New("the demo runs its app's tests with Go: install Go, or put it on the PATH")
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("find aes itself, which plays the agent: %w", err)
+	}
+	return []string{self, demoAgentName}, nil
 }
 
 func (a runCommands) demoAgentCommand() *cobra.Command {
@@ -78,10 +127,7 @@ func (a runCommands) demo(ctx context.Context) error {
 // createDemo makes the sample repository. Its config is read alone, so that the
 // user's own settings cannot put a real agent in the script's place.
 func createDemo(ctx context.Context) (string, *config.Config, error) {
-	if _, err := exec.LookPath("go"); err != nil {
-		return "", nil, errors.New("the demo runs its app's tests with Go: install Go, or put it on the PATH")
-	}
-	self, err := os.Executable()
+	agent, err := scriptedAgent()
 	if err != nil {
 		return "", nil, err
 	}
@@ -90,7 +136,7 @@ func createDemo(ctx context.Context) (string, *config.Config, error) {
 		return "", nil, err
 	}
 	dir := filepath.Join(top, "rooms")
-	if err := demo.Create(dir, []string{self, demoAgentName}); err != nil {
+	if err := demo.Create(dir, agent); err != nil {
 		return "", nil, err
 	}
 	if err := demo.Commit(ctx, dir); err != nil {

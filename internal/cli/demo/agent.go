@@ -49,7 +49,7 @@ func answer(getenv func(string) string, prompt string) (string, error) {
 	case phase == "validate-gap":
 		return gapAnalysis, nil
 	case role == "reviewer":
-		return review(phase, getenv("AES_TASKS"))
+		return review(phase, getenv("AES_TASKS"), prompt)
 	case role == "evaluator":
 		return evaluate(prompt)
 	case role == "learner":
@@ -60,6 +60,8 @@ func answer(getenv func(string) string, prompt string) (string, error) {
 		return scenarios()
 	case role == "planner":
 		return plan(phase, getenv("AES_SPEC_DIR"))
+	case role == "implementer" && asksForChange(prompt):
+		return change(prompt)
 	case role == "implementer":
 		return implement(getenv("AES_TASKS"))
 	}
@@ -148,12 +150,14 @@ type finding struct {
 	Fix         string `json:"fix"`
 }
 
-func review(phase, tasks string) (string, error) {
+func review(phase, tasks, prompt string) (string, error) {
 	v := verdict{Findings: []finding{}, Summary: "The scripted reviewer has no objection."}
 	if phase == "validate-prerequisites" {
+		v.Findings = questions(prompt)
 		v.Size = "feature"
+		v.Summary = "It changes the store, the API and the page."
 	}
-	if phase == "validate-impl" {
+	if phase == "validate-impl" || phase == "review" {
 		if f, found := ownerIgnored(); found {
 			v.Findings = append(v.Findings, f)
 			v.Summary = "The tests pass, but none of them cancels as someone else, and the handler allows it."

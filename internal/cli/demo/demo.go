@@ -22,6 +22,8 @@ const (
 	Idea = "People can cancel their own booking"
 )
 
+const configFile = ".aes/config.yaml"
+
 // Create writes the booking app into dir, which must be new or empty, with a
 // configuration in which the command agent serves every role.
 func Create(dir string, agent []string) error {
@@ -35,7 +37,7 @@ func Create(dir string, agent []string) error {
 	if err := CreateApp(dir); err != nil {
 		return err
 	}
-	return edit{path: ".aes/config.yaml", text: config}.apply(dir)
+	return edit{path: configFile, text: config}.apply(dir)
 }
 
 // CreateApp writes the booking app and its eval cases into dir, which must be
