@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"aes/internal/git"
+	"aes/internal/memory"
 	"aes/internal/spec/folder"
 )
 
@@ -16,6 +17,10 @@ func (l Learner) MemoryFiles(ctx context.Context, docs *folder.Folder) (map[stri
 	files, err := l.editedMemory(ctx, docs)
 	if err != nil {
 		return nil, err
+	}
+	if len(files) > 0 && l.Sync.LeavesNoFiles() && !keepsMemory(docs.Tree) {
+		l.Tell("what was learned is not committed, since this repository keeps no specs or lessons; `aes log %s` has it, and `aes memory add` keeps a lesson", l.Name)
+		return nil, nil
 	}
 	var ignored []string
 	if !l.Sync.IgnoredSpecDecided() {
@@ -37,6 +42,14 @@ func (l Learner) MemoryFiles(ctx context.Context, docs *folder.Folder) (map[stri
 	}
 	l.Tell("the check %q fails with the new lessons, so they are not committed; `aes log %s` has them", failure.Name, l.Name)
 	return nil, nil
+}
+
+// keepsMemory reports whether a tree has a folder that holds the project's memory.
+func keepsMemory(tree git.Tree) bool {
+	return slices.ContainsFunc(memory.Files(), func(name string) bool {
+		_, err := tree.Find(path.Dir(name))
+		return err == nil
+	})
 }
 
 func (l Learner) editedMemory(ctx context.Context, docs *folder.Folder) (map[string][]byte, error) {

@@ -163,7 +163,7 @@ func (f Facts) verification() string {
 	var passed []string
 	for _, result := range f.Checks.Checks {
 		if result.Verifies() {
-			passed = append(passed, text.Code(text.Line(result.Line(), 60)))
+			passed = append(passed, commandOrName(result))
 		}
 	}
 	var lines []string
@@ -180,6 +180,15 @@ func (f Facts) verification() string {
 		lines = append(lines, f.Say("The new tests fail without the change: %s.", text.Markdown(text.Some(proved, 3, ", "))))
 	}
 	return paragraphs(bullets(lines), folded(f.Say("Checks, requirements and their tests"), paragraphs(table, f.traceTable())), f.scenarioTable())
+}
+
+// commandOrName shows a check by its command if that is short, and otherwise by its name.
+func commandOrName(result check.Result) string {
+	const longest = 50
+	if len(result.Line()) > longest || strings.Contains(result.Line(), "\n") {
+		return text.Markdown(result.Name)
+	}
+	return text.Code(result.Line())
 }
 
 func bullets(lines []string) string {

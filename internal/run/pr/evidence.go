@@ -72,6 +72,9 @@ func (f Facts) verdictsOn(c history.Commit) (checked, reviewed string) {
 		checked = f.Say("passed")
 	}
 	reviewed = f.Say("not reviewed")
+	if len(f.Review.Reviewers) > 0 && !slices.Contains(folder.Documents, c.Unit) {
+		reviewed = f.Say("with the branch")
+	}
 	if len(c.Progress.Review.Reviewers) > 0 {
 		reviewed = f.Say("passed (%s)", nameList(c.Progress.Review.Reviewers))
 	}

@@ -27,6 +27,9 @@ func (s *Syncer) ShouldOmitSpec() bool {
 	return small && !keepsSpecs && !hasWorkLeft && h.Published.Head == ""
 }
 
+// LeavesNoFiles reports whether the branch has been, or is to be, offered without its spec.
+func (s *Syncer) LeavesNoFiles() bool { return s.History.OmittedSpec != "" || s.ShouldOmitSpec() }
+
 // WithoutSpec copies the branch's commits without the spec's folder, and keeps the originals under a ref. It returns
 // the events before and after the branch moves to the copies. A crash in between is undone like an unfinished commit.
 func (s *Syncer) WithoutSpec(ctx context.Context, now base.State) (event.CommitStarted, event.HistoryRewritten, error) {
