@@ -83,6 +83,10 @@ func uses(view *index.View, s touched) []index.Reference {
 		}
 		return 1
 	}
+	// A name that other folders define too, such as Connect, says little about a use that is far away.
+	if slices.ContainsFunc(view.Symbol(s.name), func(d index.Definition) bool { return path.Dir(d.Path) != path.Dir(s.path) }) {
+		list = slices.DeleteFunc(list, func(r index.Reference) bool { return distance(r) > 0 })
+	}
 	slices.SortStableFunc(list, func(a, b index.Reference) int { return cmp.Compare(distance(a), distance(b)) })
 	return list
 }

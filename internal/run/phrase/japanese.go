@@ -129,7 +129,7 @@ func japanese() Book {
 		"Not reviewed: %s": "未レビュー: %s",
 		"Left in the worktree, but ignored by git, so neither checked nor committed: %s":           "ワークツリーに残っていますが、git の無視対象のため、チェックもコミットもしていません: %s",
 		"%s fails on the base too, so whatever it would run after those failures is not verified.": "%s はベースでも失敗するため、その失敗より後に実行されるはずの内容は検証されていません。",
-		"Set aside, since it fails on the base too: %s (%s)":                                       "ベースでも失敗するため除外しました: %s（%s）",
+		"Not checked, since it fails on the base too: %s (%s)":                                     "ベースでも失敗するため検証していません: %s（%s）",
 		"set aside: it cannot pass on the base":                                                    "除外: ベースでも成功しません",
 		"aes ran these checks on the code at %s, in a clean copy that was set up from nothing.":    "aes は、一からセットアップしたクリーンなコピーで、%s のコードに対して次のチェックを実行しました。",
 		"Proposed by the reflection: %s":                                                           "振り返りからの提案: %s",

@@ -111,7 +111,7 @@ func (f Facts) checkGaps() []string {
 		}
 	}
 	for _, result := range f.History.SetAside {
-		gaps = append(gaps, f.Say("Set aside, since it fails on the base too: %s (%s)", text.Code(text.Line(result.Line(), 200)), text.Markdown(result.Cause)))
+		gaps = append(gaps, f.Say("Not checked, since it fails on the base too: %s (%s)", text.Code(text.Line(result.Line(), 200)), text.Markdown(result.Cause)))
 	}
 	for _, c := range f.History.Commits {
 		if c.Progress.Screen.Checklist != nil {
