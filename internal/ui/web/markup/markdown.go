@@ -42,7 +42,7 @@ func Markdown(source string) []Node {
 			c.lineStarts = append(c.lineStarts, i+1)
 		}
 	}
-	p := parser.New(parser.WithExtensions(extension.TableParser, extension.StrikethroughParser, extension.TaskListItemParser))
+	p := parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser(), extension.NewTaskListItemParser()))
 	return c.children(p.Parse(c.source), 0)
 }
 
