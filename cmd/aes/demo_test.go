@@ -7,7 +7,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -24,12 +23,7 @@ var update = flag.Bool("update", false, "rewrite testdata/prompts from the demo'
 func TestDemo(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, binary(t), t.TempDir())
-	// With an empty cache, the app's tests would first compile the standard library.
-	cache, err := exec.CommandContext(t.Context(), "go", "env", "GOCACHE").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	u.env = append(u.env, "GOCACHE="+strings.TrimSpace(string(cache)), "GOPROXY=off", "GOTOOLCHAIN=local")
+	u.shareGoCaches()
 
 	out := u.aes("demo")
 	for _, want := range []string{"a script, not a model", `"test" failed`, "Anyone can cancel anyone's booking", "the fix passes 1 of 1 probe", "passed 6 of 6 scenarios"} {

@@ -249,3 +249,12 @@ func TestCreate(t *testing.T) {
 		t.Error("Create wrote into a folder with files in it")
 	}
 }
+
+func TestAnUnknownChangeRequestIsAskedAbout(t *testing.T) {
+	newApp(t)
+	before := snapshot(t)
+	reply, err := answer(func(key string) string { return map[string]string{"AES_ROLE": "implementer"}[key] }, "Rules\n## The request\nPaint it blue")
+	if err != nil || !json.Valid([]byte(reply)) || !strings.Contains(reply, changeRequest) || !reflect.DeepEqual(before, snapshot(t)) {
+		t.Errorf("reply %q, error %v", reply, err)
+	}
+}
