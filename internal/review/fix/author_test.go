@@ -39,3 +39,23 @@ func TestOnlyTheReviewShowsAFindingMended(t *testing.T) {
 		})
 	}
 }
+
+func TestAdviceThatWasSetAsideIsNotGiven(t *testing.T) {
+	for _, tt := range []struct {
+		name  string
+		piece finding.Finding
+		want  int
+	}{
+		{"a warning", finding.Finding{Severity: finding.Warning}, 1},
+		{"information", finding.Finding{Severity: finding.Info}, 0},
+		{"dismissed", finding.Finding{Severity: finding.Warning, Dismissed: review.WontFix}, 0},
+		{"refuted", finding.Finding{Severity: finding.Critical, Demoted: finding.RefutedPrefix + "the caller checks it"}, 0},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			got := adviceToGive([]finding.Finding{tt.piece})
+			if len(got) != tt.want {
+				t.Errorf("got %d pieces, want %d", len(got), tt.want)
+			}
+		})
+	}
+}

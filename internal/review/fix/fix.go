@@ -113,14 +113,19 @@ func (f *fixer) mendBlockers(ctx context.Context) error {
 
 // actOnAdvice makes one attempt at the advice that is more than information.
 func (f *fixer) actOnAdvice(ctx context.Context) error {
-	advice := slices.DeleteFunc(finding.Advice(f.passed.report.Findings), func(piece finding.Finding) bool {
-		return piece.Dismissed != "" || piece.Severity == finding.Info || needsChoice(piece)
-	})
+	advice := adviceToGive(f.passed.report.Findings)
 	if len(advice) == 0 {
 		return nil
 	}
 	f.given = append(f.given, advice...)
 	return f.pass(ctx, task{advice: advice}, 1)
+}
+
+// adviceToGive returns the advice that is a warning or worse, that nobody has set aside and that needs no person's choice.
+func adviceToGive(findings []finding.Finding) []finding.Finding {
+	return slices.DeleteFunc(finding.Advice(findings), func(piece finding.Finding) bool {
+		return piece.Dismissed != "" || piece.Refuted() || piece.Severity == finding.Info || needsChoice(piece)
+	})
 }
 
 func needsChoice(f finding.Finding) bool { return len(f.Options) > 1 }

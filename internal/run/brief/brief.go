@@ -182,7 +182,7 @@ func (w Writer) ForAuthor(ctx context.Context, u *unit.Unit) (prompt.Data, error
 // adviceOnDocuments returns the open advice that reviewers of the spec gave, for whoever writes next.
 func (w Writer) adviceOnDocuments() []finding.Finding {
 	const most = 8
-	advice := slices.DeleteFunc(slices.Clone(w.History.Advice), func(f finding.Finding) bool {
+	advice := slices.DeleteFunc(w.History.StandingAdvice(), func(f finding.Finding) bool {
 		return !history.WorthActingOn(f) || !slices.ContainsFunc(f.Reports, func(r finding.Report) bool { return slices.Contains(folder.Documents, r.Reviewer) })
 	})
 	return advice[max(0, len(advice)-most):]

@@ -21,6 +21,8 @@ type Reviews struct {
 	PullText journal.PullText
 	// BranchReview is the last review that the whole branch passed. Its Tree is "" if there is none.
 	BranchReview BranchReview
+	// IsDismissed reports whether a person has dismissed a finding, which the journal does not record. It may be nil.
+	IsDismissed func(finding.Finding) bool
 
 	adviceGiven map[string]bool // by id, the advice that an author has been given
 	adviceSpent bool            // the pass over the advice is made, until a person asks for a change
@@ -80,6 +82,16 @@ func (r *Reviews) takeReview(e event.Reviewed) {
 	}
 }
 
+// StandingAdvice returns the advice that no person has dismissed. A dismissed block stays, since a maintainer should know of it.
+func (r *Reviews) StandingAdvice() []finding.Finding {
+	return slices.DeleteFunc(slices.Clone(r.Advice), func(f finding.Finding) bool {
+		if f.Dismissed != "" {
+			return f.Demoted == ""
+		}
+		return r.IsDismissed != nil && r.IsDismissed(f)
+	})
+}
+
 // WorthActingOn reports whether advice is a warning or worse, that neither a person nor the evaluator has set aside.
 func WorthActingOn(f finding.Finding) bool {
 	return f.Severity != finding.Info && f.Dismissed == "" && !f.Refuted()
@@ -90,7 +102,7 @@ func (r *Reviews) AdviceToGive(docs *folder.Folder) []finding.Finding {
 	if r.adviceSpent {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(r.Advice), func(f finding.Finding) bool {
+	return slices.DeleteFunc(r.StandingAdvice(), func(f finding.Finding) bool {
 		complete := f.Proved && strings.TrimSpace(f.Trigger) != "" && strings.TrimSpace(f.Consequence) != ""
 		needsPerson := len(f.Options) > 1
 		return !complete || needsPerson || !WorthActingOn(f) || r.adviceGiven[f.ID] || docs.IsSpecOrMemory(f.Path)
@@ -105,7 +117,7 @@ func (r *Reviews) LeftByAuthor(id string) bool {
 
 // OpenAdvice returns the advice that still holds, gravest first, with what authors said of it.
 func (r *Reviews) OpenAdvice() []status.Advice {
-	sorted := slices.Clone(r.Advice)
+	sorted := r.StandingAdvice()
 	finding.Sort(sorted)
 	open := []status.Advice{}
 	for _, f := range sorted {

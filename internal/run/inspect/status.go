@@ -11,6 +11,7 @@ import (
 	"aes/internal/config"
 	"aes/internal/finding"
 	"aes/internal/project"
+	"aes/internal/review"
 	"aes/internal/run/event"
 	"aes/internal/run/history"
 	"aes/internal/run/next"
@@ -50,6 +51,7 @@ func Status(ctx context.Context, p *project.Project, name string, cfg *config.Co
 	}
 	stop := lastStop(name, h, active)
 	if run == nil {
+		h.IsDismissed = review.DismissedIn(p)
 		return describe(name, runs.Branch(ctx, name, h, nil), reader, stop, func(q policy.Request) string { return q.Change }), nil
 	}
 	if !active && h.Records > 0 {

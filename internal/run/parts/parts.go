@@ -6,6 +6,7 @@ import (
 
 	"aes/internal/check"
 	"aes/internal/check/cleancopy"
+	"aes/internal/review"
 	"aes/internal/run/acceptance"
 	"aes/internal/run/author"
 	"aes/internal/run/base"
@@ -67,6 +68,7 @@ func ForLooking(s *settings.Settings, h *history.History) *Parts {
 // New returns the parts of a run. They open nothing until they are used.
 func New(s *settings.Settings, h *history.History, l Listener) *Parts {
 	p := &Parts{Settings: s, History: h}
+	h.IsDismissed = review.DismissedIn(s.Project)
 	units := unit.Finder{Settings: s, History: h}
 	p.Specs = &specs.Reader{Project: s.Project, Layout: s.Layout, History: h, Language: s.Config.Language}
 	p.Worktree = worktree.New(s.Project, s.Name, s.Branch, h, l.Tell)
