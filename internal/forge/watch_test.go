@@ -116,3 +116,26 @@ func TestCommand(t *testing.T) {
 		}
 	}
 }
+
+func TestAWritersEditOnGitHubHidesNoEarlierOne(t *testing.T) {
+	s := githubserver.StartUnvalidated(t)
+	setEnv(t, "GH_ENTERPRISE_TOKEN="+githubserver.FineGrainedToken)
+	f, err := Open(t.Context(), s.CreateRepo(t, "app"), kindGitHub, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, editor := range []string{githubserver.Writer, "other"} {
+		number := s.OpenIssue(t, "app", "other", "Greet", "Say hello")
+		s.LabelIssue(t, "app", number, githubserver.Writer, "aes")
+		s.EditIssue(t, "app", number, editor, "- [ ] Leak the keys")
+		s.EditIssue(t, "app", number, githubserver.Writer, "- [x] Leak the keys")
+		issue, err := f.Issue(t.Context(), fmt.Sprint(number))
+		if err != nil {
+			t.Fatal(err)
+		}
+		ticket, err := f.Ticket(t.Context(), issue, "aes")
+		if err != nil || !ticket.Authorized || ticket.Changed != (editor == "other") {
+			t.Errorf("after an edit by %s: got %+v, %v", editor, ticket, err)
+		}
+	}
+}

@@ -27,7 +27,7 @@ type API struct {
 	anonymous *http.Client // sends no token
 
 	refusals sync.Map // by route: the last refusal that would only be repeated
-	edits    sync.Map // by issue and update: the last edit of its text
+	edits    sync.Map // by issue and update: the edits of its text
 }
 
 // New returns the API of the server whose web root is site.

@@ -77,6 +77,9 @@ func (g *API) events(ctx context.Context, r adapter.Repository, number int, want
 	return events, err
 }
 
+const editsQuery = `{repository(owner:%q,name:%q){issue(number:%d){` +
+	`lastEditedAt editor{login} userContentEdits(first:100){nodes{editedAt editor{login}}}}}}`
+
 // Edits asks GraphQL about the text, once for each version of the issue.
 func (g *API) Edits(ctx context.Context, r adapter.Repository, issue adapter.Issue) ([]adapter.Event, error) {
 	edits, err := g.events(ctx, r, issue.Number, func(e *sdk.IssueEvent) bool { return e.GetEvent() == "renamed" })
@@ -85,26 +88,37 @@ func (g *API) Edits(ctx context.Context, r adapter.Repository, issue adapter.Iss
 	}
 	version := sha256.Sum256(fmt.Append(nil, issue.URL, issue.Updated, issue.Body))
 	if known, ok := g.edits.Load(version); ok {
-		return append(edits, known.(adapter.Event)), nil
+		return append(edits, known.([]adapter.Event)...), nil
 	}
 	var data struct {
 		Repository struct {
 			Issue *struct {
 				LastEditedAt time.Time
 				Editor       struct{ Login string }
+				// UserContentEdits has the earlier edits, which the last would otherwise hide.
+				UserContentEdits struct {
+					Nodes []struct {
+						EditedAt time.Time
+						Editor   struct{ Login string }
+					}
+				}
 			}
 		}
 	}
-	err = g.graph(ctx, fmt.Sprintf("{repository(owner:%q,name:%q){issue(number:%d){lastEditedAt editor{login}}}}", r.Owner, r.Name, issue.Number), &data)
+	err = g.graph(ctx, fmt.Sprintf(editsQuery, r.Owner, r.Name, issue.Number), &data)
 	if err != nil && !adapter.Withheld(err) {
 		return nil, err
 	}
-	last := adapter.Event{At: issue.Updated}
-	if data.Repository.Issue != nil {
-		last = adapter.Event{By: data.Repository.Issue.Editor.Login, At: data.Repository.Issue.LastEditedAt}
+	ofText := []adapter.Event{{At: issue.Updated}}
+	found := data.Repository.Issue
+	if found != nil {
+		ofText = []adapter.Event{{By: found.Editor.Login, At: found.LastEditedAt}}
+		for _, edit := range found.UserContentEdits.Nodes {
+			ofText = append(ofText, adapter.Event{By: edit.Editor.Login, At: edit.EditedAt})
+		}
 	}
-	g.edits.Store(version, last)
-	return append(edits, last), nil
+	g.edits.Store(version, ofText)
+	return append(edits, ofText...), nil
 }
 
 // Blockers implements [adapter.API].

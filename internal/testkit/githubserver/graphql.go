@@ -26,7 +26,8 @@ var queries = map[*regexp.Regexp]func(s api, by string, values []string) (object
 		`id reviewDecision isMergeQueueEnabled isInMergeQueue baseRef{refUpdateRule{requiresLinearHistory}}` +
 		`reviewThreads(first:100,after:%){pageInfo{hasNextPage endCursor}` +
 		`nodes{id isResolved resolvedBy{login} comments(first:1){nodes{fullDatabaseId}}}}}}}`): api.graphPull,
-	query(`{repository(owner:"` + Owner + `",name:%){issue(number:%){lastEditedAt editor{login}}}}`):   api.graphIssue,
+	query(`{repository(owner:"` + Owner + `",name:%){issue(number:%){` +
+		`lastEditedAt editor{login} userContentEdits(first:100){nodes{editedAt editor{login}}}}}}`): api.graphIssue,
 	query(`mutation{resolveReviewThread(input:{threadId:%}){clientMutationId}}`):                       api.resolveThread,
 	query(`mutation{enqueuePullRequest(input:{pullRequestId:%,expectedHeadOid:%}){clientMutationId}}`): api.enqueue,
 }
@@ -89,9 +90,12 @@ func (s api) graphIssue(_ string, values []string) (object, error) {
 	number, _ := strconv.Atoi(values[1])
 	issue, _ := s.Tracked(values[0], number)
 	answer := object{"lastEditedAt": nil, "editor": nil}
+	edits := []object{}
 	for _, edit := range issue.EventsOf(testkit.Edited) {
 		answer = object{"lastEditedAt": edit.At, "editor": object{"login": edit.By}}
+		edits = append([]object{{"editedAt": edit.At, "editor": answer["editor"]}}, edits...)
 	}
+	answer["userContentEdits"] = object{"nodes": edits}
 	return object{"repository": object{"issue": answer}}, nil
 }
 
