@@ -142,16 +142,15 @@ func (b *Backlog) pass(ctx context.Context) ([]Entry, error) {
 	if err := b.renewLease(ctx); err != nil {
 		return nil, err
 	}
+	p := &pass{Backlog: b, now: time.Now(), runs: map[int]RunStatus{}, entries: []Entry{}}
+	if err := p.readRuns(ctx); err != nil {
+		return nil, err
+	}
 	issues, err := b.Forge.LabeledIssues(ctx, b.Config.Backlog.Label)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, p.pauseAtCap(ctx))
 	}
 	byUrgency(issues, b.Config.Backlog.Urgent)
-	p := &pass{Backlog: b, now: time.Now(), runs: map[int]RunStatus{}, entries: []Entry{}}
-	err = p.readRuns(ctx)
-	if err != nil {
-		return nil, err
-	}
 	for _, number := range slices.Sorted(maps.Keys(b.ledger.Claims)) {
 		if !slices.ContainsFunc(issues, func(issue forge.Issue) bool { return issue.Number == number }) {
 			err = errors.Join(err, p.withdraw(ctx, number))
@@ -166,7 +165,7 @@ func (b *Backlog) pass(ctx context.Context) ([]Entry, error) {
 			}
 		}
 	}
-	return p.entries, err
+	return p.entries, errors.Join(err, p.pauseAtCap(ctx))
 }
 
 // byUrgency puts first the issues with the earliest of the urgent labels, and the oldest among equals.
@@ -188,8 +187,8 @@ func (b *Backlog) renewLease(ctx context.Context) error {
 	}
 	return b.ledger.update(ctx, func(l *Ledger) error {
 		for _, claim := range l.Claims {
-			if claim.Machine == b.Machine && claim.isOpen() && time.Since(l.Machines[b.Machine]) > leaseRenewal {
-				l.Machines[b.Machine] = time.Now().UTC().Truncate(time.Second)
+			if claim.Machine == b.Machine && claim.isOpen() {
+				l.renew(b.Machine, time.Now())
 			}
 		}
 		return nil

@@ -2,8 +2,10 @@ package backlog
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"aes/internal/config"
@@ -129,7 +131,7 @@ func cutKey(rest string) (key, after string) {
 
 // describe returns what a run is told to build: the issue, and what its maintainers said about it.
 func describe(ticket forge.Ticket) string {
-	parts := []string{text.Line(ticket.Title, 0), ticket.Body}
+	parts := []string{text.Line(ticket.Title, 0), withoutComments(ticket.Body)}
 	for _, c := range ticket.Comments {
 		verb, _ := forge.Command(c.Body)
 		if verb == "" {
@@ -137,6 +139,21 @@ func describe(ticket forge.Ticket) string {
 		}
 	}
 	return strings.TrimSpace(strings.ReplaceAll(strings.Join(parts, "\n\n"), "\r\n", "\n"))
+}
+
+// codeOrComment matches a code block, an escape, a code span or an HTML comment. One that starts a line needs no end.
+var codeOrComment = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("(?sm)^ {0,3}```.*?^ {0,3}```|^ {0,3}~~~.*?^ {0,3}~~~|\\\\.|`[^`\n]*`|^ {0,3}<!--.*?(?:-->|\\z)|<!--.*?-->")
+})
+
+// withoutComments removes the HTML comments from Markdown. The forge hides them from whoever sets the label.
+func withoutComments(markdown string) string {
+	return codeOrComment().ReplaceAllStringFunc(markdown, func(match string) string {
+		if strings.HasPrefix(strings.TrimLeft(match, " "), "<!--") {
+			return ""
+		}
+		return match
+	})
 }
 
 func lastComment(ticket forge.Ticket) int64 {

@@ -105,6 +105,13 @@ func (l *Ledger) isAlive(machine string, now time.Time) bool {
 	return now.Sub(l.Machines[machine]) < leaseTime
 }
 
+// renew says that a machine lives, unless it has said so of late.
+func (l *Ledger) renew(machine string, now time.Time) {
+	if now.Sub(l.Machines[machine]) > leaseRenewal {
+		l.Machines[machine] = now.UTC().Truncate(time.Second)
+	}
+}
+
 func (l Ledger) clone() Ledger {
 	claims := map[int]Claim{}
 	maps.Copy(claims, l.Claims)

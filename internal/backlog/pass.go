@@ -51,7 +51,10 @@ func (p *pass) readRuns(ctx context.Context) error {
 		case claim.Machine != p.Machine:
 			p.Runner.Release(claim.Spec)
 		case claim.isOpen():
-			if err := p.readRun(ctx, number, claim); err != nil && !errors.Is(err, errTaken) {
+			err := p.readRun(ctx, number, claim)
+			if _, read := p.runs[number]; !read { // its issue's step tries again, and reports why
+				p.busy.failed++
+			} else if err != nil && !errors.Is(err, errTaken) {
 				return err
 			}
 		}
@@ -95,6 +98,9 @@ func (p *pass) store(ctx context.Context, number int, claim Claim) error {
 			return errTaken
 		}
 		l.put(number, claim, p.now)
+		if claim.isOpen() {
+			l.renew(p.Machine, p.now)
+		}
 		return nil
 	})
 }
@@ -219,8 +225,12 @@ func (p *pass) advance(ctx context.Context, ticket forge.Ticket) error {
 		job.Description = describe(ticket)
 		claim.Heard = lastComment(ticket)
 	}
-	if run.Readiness.Verdict == status.Merged {
+	finish := func() error {
+		claim.Labeled = ticket.Labeled.At.UTC() // only a label that is set after this asks for a further run
 		return p.finish(ctx, ticket.Issue, claim, run)
+	}
+	if run.Readiness.Verdict == status.Merged {
+		return finish()
 	}
 	words := slices.DeleteFunc(hear(ticket, claim, run), func(w Words) bool { return p.said[w.Comment] })
 	due := run.Resumable || claim.State == Stopped || ticket.Labeled.At.After(claim.Labeled) ||
@@ -232,7 +242,7 @@ func (p *pass) advance(ctx context.Context, ticket forge.Ticket) error {
 			return err
 		}
 		if now.State == forge.StateMerged {
-			return p.finish(ctx, ticket.Issue, claim, run)
+			return finish()
 		}
 		seen = situationKey(now)
 		// A run that waits on its issue would only ask the same again.
@@ -257,10 +267,12 @@ func (p *pass) advance(ctx context.Context, ticket forge.Ticket) error {
 	if held != "" {
 		return p.hold(ctx, ticket, claim, run, held)
 	}
-	if err := p.give(ctx, &claim, words); err != nil {
-		return err
+	if due || run.Active { // until then, notes stay on the issue, since another machine may go on with the run
+		if err := p.give(ctx, &claim, words); err != nil {
+			return err
+		}
+		claim.Heard = max(claim.Heard, lastComment(ticket))
 	}
-	claim.Heard = max(claim.Heard, lastComment(ticket))
 	claim.Labeled = ticket.Labeled.At.UTC()
 	if due && !run.Active {
 		if err := p.Runner.Start(ctx, job); err != nil {
@@ -329,14 +341,34 @@ func (p *pass) hold(ctx context.Context, ticket forge.Ticket, claim Claim, run R
 	}
 	if run.Active {
 		claim.Paused = true
-		if err := p.store(ctx, ticket.Number, claim); err != nil {
-			return err
-		}
-		if err := p.Runner.Stop(ctx, claim.Spec); err != nil {
+		if err := p.pause(ctx, ticket.Number, claim); err != nil {
 			return err
 		}
 	}
 	return p.announce(ctx, ticket.Number, claim, plainComment("is on hold", why, run))
+}
+
+// pause stores a claim as paused, and interrupts its run.
+func (p *pass) pause(ctx context.Context, number int, claim Claim) error {
+	claim.Paused = true
+	if err := p.store(ctx, number, claim); err != nil {
+		return err
+	}
+	return p.Runner.Stop(ctx, claim.Spec)
+}
+
+// pauseAtCap makes the day's cap bind the runs whose issues the forge would not show in this pass.
+func (p *pass) pauseAtCap(ctx context.Context) error {
+	if capReached(&p.ledger.Ledger, p.Config.Backlog, p.now) == "" {
+		return nil
+	}
+	var err error
+	for number, run := range p.runs {
+		if run.Active && !p.has(number) {
+			err = errors.Join(err, p.pause(ctx, number, p.ledger.Claims[number]))
+		}
+	}
+	return err
 }
 
 // announce makes an issue's comment say something that asks for no reply, and stores the claim.
