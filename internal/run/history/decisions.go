@@ -97,6 +97,9 @@ func (h *History) applyToDecisions(e event.Event) {
 	case event.AttemptStarted, event.DraftStarted:
 		h.notesInCall = len(h.UnreadNotes)
 	case event.Attempted:
+		if valueOf(h.FeedbackFor(e.Unit)).Origin == journal.FromAdvice { // that work may be given up, so its notes still wait
+			h.notesInCall = 0
+		}
 		h.callEnded(e.Outcome)
 	case event.Drafted:
 		h.callEnded(e.Outcome)
