@@ -80,11 +80,11 @@ func (e *excerpt) endLine() {
 		return
 	}
 	e.tail = append(e.tail, line)
-	e.tailSize = e.tailSize + len(line)
+	e.tailSize += len(line)
 	// Until something has to go, the tail may use the room of the other parts.
 	for e.tailSize > tailBytes && (e.cut > 0 || e.head.Len()+e.tailSize > maxExcerpt) {
 		e.drop(e.tail[0])
-		e.tailSize = e.tailSize - len(e.tail[0])
+		e.tailSize -= len(e.tail[0])
 		e.tail = e.tail[1:]
 	}
 }

@@ -75,7 +75,7 @@ func (a viewCommands) showPlan(plan *spec.Plan) error {
 				note := ""
 				if task.Done {
 					box = "[x]"
-					done = done + 1
+					done++
 				}
 				if task.Optional {
 					note = " (optional)"

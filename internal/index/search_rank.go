@@ -91,8 +91,8 @@ func (r *ranking) matchPaths() {
 	add := func(term []byte) {
 		all++
 		if w, ok := worth[string(term)]; ok {
-			sum = sum + w
-			found = found + 1
+			sum += w
+			found++
 		}
 	}
 	lastDir := ""

@@ -36,7 +36,7 @@ func Scan(path string, content []byte) []Match {
 	line := 1
 	at := 0
 	for _, found := range find(path, s) {
-		line = line + strings.Count(s[at:found.start], "\n")
+		line += strings.Count(s[at:found.start], "\n")
 		at = found.start
 		matches = append(matches, Match{found.rule, line, key(s[found.start:found.end])})
 	}

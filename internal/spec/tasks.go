@@ -251,7 +251,7 @@ func readItem(l line) *item {
 			return nil
 		}
 		id = m[2]
-		l.offset = l.offset + len(m[1])
+		l.offset += len(m[1])
 		l.body = l.body[len(m[1]):]
 	}
 	m := box().FindStringSubmatchIndex(l.raw[l.offset:])

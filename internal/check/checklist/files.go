@@ -46,8 +46,8 @@ func (f Facts) size() string {
 	var added, deleted int
 	for _, d := range f.Diff {
 		a, r := d.Lines()
-		added = added + a
-		deleted = deleted + r
+		added += a
+		deleted += r
 	}
 	return fmt.Sprintf("%s, +%d -%d: %s", text.Count(len(f.Diff), "file"), added, deleted, some(f.paths(), ", "))
 }

@@ -48,7 +48,7 @@ func (s *evaluation) oversized() match {
 		if !paths.NamedAsLockFile(f.Path) && f.New.ID != "" && f.New.ID != f.Old.ID {
 			added, _ := f.Lines()
 			written = append(written, f)
-			total = total + added
+			total += added
 		}
 	}
 	return s.overThreshold(written, len(written), total, "writes %s and %s")

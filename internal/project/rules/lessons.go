@@ -71,7 +71,7 @@ func Sections(content string) []Section {
 			fence = openingFence(inner)
 			begun = true
 		}
-		at = at + len(line)
+		at += len(line)
 		gap = inner == ""
 	}
 	next("")

@@ -164,7 +164,7 @@ func (m *prompt) edit(key tea.KeyPressMsg) {
 	case "backspace", "ctrl+h":
 		if m.at > 0 {
 			m.typed = slices.Delete(m.typed, m.at-1, m.at)
-			m.at = m.at - 1
+			m.at--
 		}
 	default:
 		m.insert(key.Text)
@@ -175,7 +175,7 @@ func (m *prompt) insert(words string) {
 	added := []rune(strings.NewReplacer("\n", " ", "\t", " ").Replace(text.Terminal(words)))
 	if m.typing && len(m.typed)+len(added) <= maxTyped {
 		m.typed = slices.Insert(m.typed, m.at, added...)
-		m.at = m.at + len(added)
+		m.at += len(added)
 	}
 }
 
