@@ -59,15 +59,15 @@ var varying = regexp.MustCompile(`\b\d\d:\d\d:\d\d\b|\b(\d+m)?\d+(\.\d+)?m?s\b|\
 
 // shows reports whether a page's output is the real one. A line "..." stands for any number of lines.
 func shows(shown, got string) bool {
-	pattern := `\A`
+	var pattern strings.Builder
 	for line := range strings.Lines(varying.ReplaceAllString(shown, "~")) {
 		if line == "...\n" {
-			pattern += `(.*\n)*`
+			pattern.WriteString(`(.*\n)*`)
 		} else {
-			pattern += regexp.QuoteMeta(line)
+			pattern.WriteString(regexp.QuoteMeta(line))
 		}
 	}
-	return regexp.MustCompile(pattern + `\z`).MatchString(varying.ReplaceAllString(got, "~"))
+	return regexp.MustCompile(`\A` + pattern.String() + `\z`).MatchString(varying.ReplaceAllString(got, "~"))
 }
 
 func TestShows(t *testing.T) {
@@ -106,11 +106,12 @@ func TestTutorial(t *testing.T) {
 	u.env = append(u.env, "PATH="+filepath.Dir(u.program)+":"+os.Getenv("PATH"))
 
 	const separator = "\n-- exit code "
-	script := "exec 2>&1\n"
+	var script strings.Builder
+	script.WriteString("exec 2>&1\n")
 	for _, step := range steps {
-		script += fmt.Sprintf("%s\ncode=$?; printf '%s%%d\\n' $code; (exit $code)\n", step.command, separator)
+		fmt.Fprintf(&script, "%s\ncode=$?; printf '%s%%d\\n' $code; (exit $code)\n", step.command, separator)
 	}
-	out, _ := u.try("sh", "-c", script) // each command's exit code is in the output
+	out, _ := u.try("sh", "-c", script.String()) // each command's exit code is in the output
 	rest := out.stdout
 	for i, step := range steps {
 		var got, code string

@@ -146,8 +146,8 @@ func (objs Objects) CopyEach(files []Entry, use func(Entry, io.Reader) error) er
 }
 
 // FilesUpTo returns the files of at most limit bytes, in one round trip.
-func (o Objects) FilesUpTo(files []Entry, limit int64) (small []Entry, err error) {
-	err = o.repo.objects.each("info", files, func(file Entry, h header) error {
+func (objs Objects) FilesUpTo(files []Entry, limit int64) (small []Entry, err error) {
+	err = objs.repo.objects.each("info", files, func(file Entry, h header) error {
 		if h.size <= limit {
 			small = append(small, file)
 		}

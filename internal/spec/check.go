@@ -19,12 +19,12 @@ const templateVariable = `\{\{ ?[A-Z][A-Z0-9_]* ?\}\}`
 
 var (
 	// placeholder matches the slots of the Kiro and cc-sdd templates, and a line that only says "later".
-	placeholder = lazy(templateVariable + `|\[NEEDS CLARIFICATION[^\]]*\]|` +
+	placeholder = text.LazyPattern(templateVariable + `|\[NEEDS CLARIFICATION[^\]]*\]|` +
 		`(?i:\[(?:event|trigger|precondition|condition|system|response|response/action|role|feature|benefit)\](?:$|[^(\[]))|` +
 		`^[*_]*(?i:TBD|TODO|to be (?:written|determined|done)|未定)[.*_]*$`)
-	bracketed = lazy(`^\[[^\[\]]{2,}\]$`)
-	sample    = lazy(`^(?:` + templateVariable + `[. ]*)+$`)
-	codeSpan  = lazy("``.*?``|`[^`]*`")
+	bracketed = text.LazyPattern(`^\[[^\[\]]{2,}\]$`)
+	sample    = text.LazyPattern(`^(?:` + templateVariable + `[. ]*)+$`)
+	codeSpan  = text.LazyPattern("``.*?``|`[^`]*`")
 )
 
 // isSample reports whether a task's title consists of a template's variables.

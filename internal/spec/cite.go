@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"aes/internal/text"
 )
 
 const rangeMark = ` *(?:[-–—~〜]|\.\.+| to | through ) *`
@@ -12,12 +14,12 @@ const rangeMark = ` *(?:[-–—~〜]|\.\.+| to | through ) *`
 var (
 	// citationLabel matches "_Requirements:", "_対応要件:" and "**Validates: Requirements",
 	// but not the same word in a sentence.
-	citationLabel = lazy(`(?:^|[_*(])(?:対応|関連|対象|参照|对应|相关|关联|验证|(?i:related|covers) )?(?:` + requirementWord + `|(?i:reqs?))[_*]* ?:[_* ]*` +
+	citationLabel = text.LazyPattern(`(?:^|[_*(])(?:対応|関連|対象|参照|对应|相关|关联|验证|(?i:related|covers) )?(?:` + requirementWord + `|(?i:reqs?))[_*]* ?:[_* ]*` +
 		`|(?i:validates|検証|验证)[_*]* ?:[_* ]*` + requirementWord + ` ?`)
-	citation   = lazy(`\b` + requirementID + `(?:` + rangeMark + requirementID + `)*\b`)
-	citedID    = lazy(requirementID)
-	aside      = lazy(`\([^()]*\)`)
-	listJoiner = lazy(`[,、;/&・]| and `)
+	citation   = text.LazyPattern(`\b` + requirementID + `(?:` + rangeMark + requirementID + `)*\b`)
+	citedID    = text.LazyPattern(requirementID)
+	aside      = text.LazyPattern(`\([^()]*\)`)
+	listJoiner = text.LazyPattern(`[,、;/&・]| and `)
 )
 
 // citations returns the requirement ids and ranges that one line of a task cites.
@@ -51,7 +53,7 @@ func citations(body string) []string {
 	return cites
 }
 
-var storyLabel = lazy(`\[US-?\d+(?:[,/+&] ?US-?\d+)*\]`)
+var storyLabel = text.LazyPattern(`\[US-?\d+(?:[,/+&] ?US-?\d+)*\]`)
 
 // stories returns the user stories that a line names in Spec Kit's way: "[US1]" cites "US1".
 func stories(body string) []string {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"aes/internal/text"
 )
 
 // Grammar is a way of writing requirements.
@@ -17,13 +19,13 @@ const (
 )
 
 var (
-	deltaHeading    = lazy(`(?i)^(ADDED|MODIFIED|REMOVED|RENAMED) +Requirements`)
-	namedTitle      = lazy(`(?i)^Requirement ?: *`)
-	scenarioHeading = lazy(`(?i)^(?:Scenario|シナリオ) ?: *`)
-	normative       = lazy(`\b(?:SHALL|MUST)\b`)
-	storyHeading    = lazy(`(?i)^[^\pL\d]*(?:User Story|US|ユーザー?ストーリー|用户故事)[ -]?(\d+)` + headingTail)
-	functionalItem  = lazy(`^[*_]*(N?FR-\d+[a-z]?)[*_]*[:. ][*_]* *`)
-	label           = lazy(`\b(?:US|N?FR)-?\d+[a-z]?\b`)
+	deltaHeading    = text.LazyPattern(`(?i)^(ADDED|MODIFIED|REMOVED|RENAMED) +Requirements`)
+	namedTitle      = text.LazyPattern(`(?i)^Requirement ?: *`)
+	scenarioHeading = text.LazyPattern(`(?i)^(?:Scenario|シナリオ) ?: *`)
+	normative       = text.LazyPattern(`\b(?:SHALL|MUST)\b`)
+	storyHeading    = text.LazyPattern(`(?i)^[^\pL\d]*(?:User Story|US|ユーザー?ストーリー|用户故事)[ -]?(\d+)` + headingTail)
+	functionalItem  = text.LazyPattern(`^[*_]*(N?FR-\d+[a-z]?)[*_]*[:. ][*_]* *`)
+	label           = text.LazyPattern(`\b(?:US|N?FR)-?\d+[a-z]?\b`)
 )
 
 // Parse reads the requirements of one file.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"aes/internal/text"
 )
 
 // Group is the work of one commit: a top-level task with its subtasks, or the
@@ -149,14 +151,14 @@ func groupByTask(items []*item) []Group {
 }
 
 // taskHeading matches a numbered heading: "1.2 Parser", "Task 3: Parser", "Phase 1".
-var taskHeading = lazy(`^(?:\pL+ ?)?\d`)
+var taskHeading = text.LazyPattern(`^(?:\pL+ ?)?\d`)
 
 // headingNumber returns "1" for "1. Server" and "phase-2" for "Phase 2: Stories", or "".
 func headingNumber(title string) string {
 	return strings.ToLower(strings.ReplaceAll(sectionNumber().FindString(toHalfWidth(title)), " ", "-"))
 }
 
-var sectionNumber = lazy(`^(?:\pL+ ?)?\d+(?:\.\d+)*`)
+var sectionNumber = text.LazyPattern(`^(?:\pL+ ?)?\d+(?:\.\d+)*`)
 
 // names hands out names that differ even where file names ignore letter case.
 type names map[string]int

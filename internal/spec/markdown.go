@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -232,7 +231,7 @@ func fenceEnd(lines []line, start int, fence string, inList bool) int {
 	return len(lines) - 1
 }
 
-var commentOrCode = lazy("``.*?``|`[^`]*`|<!--.*?(?:-->|$)")
+var commentOrCode = text.LazyPattern("``.*?``|`[^`]*`|<!--.*?(?:-->|$)")
 
 // cutComments removes the HTML comments from one line, and reports whether the last is still open.
 func cutComments(body string) (visible string, open bool) {
@@ -295,6 +294,3 @@ func digest(s string) string {
 	return hex.EncodeToString(sum[:4])
 }
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"aes/internal/text"
 )
 
 const (
@@ -14,17 +16,17 @@ const (
 )
 
 var (
-	dependsLabel = lazy(`(?:^|[_*(])(?:(?i:depends(?: on)?|dependenc(?:y|ies|ias)|blocked by|depende de|dépend de|abhängig von|зависит от)|` +
+	dependsLabel = text.LazyPattern(`(?:^|[_*(])(?:(?i:depends(?: on)?|dependenc(?:y|ies|ias)|blocked by|depende de|dépend de|abhängig von|зависит от)|` +
 		`依存(?:タスク|関係|先)?|(?:前提|先行)タスク|依[赖賴](?:任[务務])?|前置任务|의존성?)` + labelEnd +
 		`|(?:^|[_*(]|[,;.–—-] )(?i:depends on|blocked by) `)
-	dependsSuffix = lazy(`\(([^()]+?) ?に依存\)`)
-	dependency    = lazy(`^(` + taskWord + `)?(` + linkedID + `)\b(?:` + rangeMark + taskWord + `?(` + linkedID + `)\b)?`)
-	nextInList    = lazy(`^(?: ?\([^()]*\))? ?(?:, ?and |[,、;/&+・と]|and ) ?`)
-	nothing       = lazy(`^(?i:none|no|n/a|なし|無し|无|[-–—])[.。]?(?:$|[_*)])`)
-	boundaryLabel = lazy(`(?:^|[_*])(?i:boundary|boundaries|境界|[边邊]界|경계)` + labelEnd)
+	dependsSuffix = text.LazyPattern(`\(([^()]+?) ?に依存\)`)
+	dependency    = text.LazyPattern(`^(` + taskWord + `)?(` + linkedID + `)\b(?:` + rangeMark + taskWord + `?(` + linkedID + `)\b)?`)
+	nextInList    = text.LazyPattern(`^(?: ?\([^()]*\))? ?(?:, ?and |[,、;/&+・と]|and ) ?`)
+	nothing       = text.LazyPattern(`^(?i:none|no|n/a|なし|無し|无|[-–—])[.。]?(?:$|[_*)])`)
+	boundaryLabel = text.LazyPattern(`(?:^|[_*])(?i:boundary|boundaries|境界|[边邊]界|경계)` + labelEnd)
 	// blockedLabel needs its emphasis, since a detail such as "Blocked: answer 403" describes a feature.
-	blockedLabel = lazy(`(?:^| )[_*]+(?i:blocked|ブロック(?:中|理由)?|保留|阻塞)` + labelEnd)
-	nameJoiner   = lazy(`[,、;]| [/+&] `)
+	blockedLabel = text.LazyPattern(`(?:^| )[_*]+(?i:blocked|ブロック(?:中|理由)?|保留|阻塞)` + labelEnd)
+	nameJoiner   = text.LazyPattern(`[,、;]| [/+&] `)
 )
 
 // readMarks takes what one line of the task says about it.
@@ -80,7 +82,7 @@ func (it *item) readDepends(list string) {
 	}
 }
 
-var quantity = lazy(`^[ -]?\pL`)
+var quantity = text.LazyPattern(`^[ -]?\pL`)
 
 // A task that is wrongly left to a person is never built, so these match only
 // explicit marks and titles that can mean nothing else.
@@ -89,7 +91,7 @@ const (
 	people     = `(?:stakeholders?|product (?:owner|manager)|legal|management|vendor|administrator|\w+ team)`
 )
 
-var manualTitle = lazy(`(?i)^` + personMark + `|` + personMark + `[.。]?$|^(?:manual|手動|手动) ?:` +
+var manualTitle = text.LazyPattern(`(?i)^` + personMark + `|` + personMark + `[.。]?$|^(?:manual|手動|手动) ?:` +
 	`|^(?:(?:perform|run|do|conduct) )?(?:a |full |final )?manual (?:qa|smoke test|acceptance test(?:ing)?|testing)(?:$|[:.]| (?:of|on|in|per|by|across) )` +
 	`|^(?:(?:get|obtain) )?(?:final )?` + people + ` sign[- ]?off(?:$|\.| (?:on|for) )` +
 	`|^(?:get|obtain|request) (?:[\w-]+ ){0,3}(?:sign[- ]?off|approval|credentials|api keys?) from (?:the )?` + people + `(?:$|\.| (?:on|for) )` +
@@ -97,7 +99,7 @@ var manualTitle = lazy(`(?i)^` + personMark + `|` + personMark + `[.。]?$|^(?:m
 	`|^手動(?:テスト|確認|QA)(?:[をの](?:行う|実施(?:する)?))?。?$|手動で(?:動作)?(?:確認|テスト)する。?$` +
 	`|^本番(?:環境)?(?:へ|に|への)(?:デプロイ|リリース)(?:する)?。?$|^(?:関係者|ステークホルダー|責任者)(?:の|から)承認を(?:得る|もらう)。?$`)
 
-var leadingLabels = lazy(`^(?:\[(?:US[^\]]*|P)\] *)+`)
+var leadingLabels = text.LazyPattern(`^(?:\[(?:US[^\]]*|P)\] *)+`)
 
 func isManual(title string) bool {
 	title = strings.Trim(leadingLabels().ReplaceAllString(toHalfWidth(title), ""), "*_ ")
@@ -111,12 +113,12 @@ func mayContain(s string, words ...string) bool {
 }
 
 var (
-	aboutTests = lazy(`(?i)\btest|テスト|测试|checkpoint|チェックポイント`)
+	aboutTests = text.LazyPattern(`(?i)\btest|テスト|测试|checkpoint|チェックポイント`)
 	// makesPass matches a title that also does the work, or that looks at tests after it.
-	makesPass = lazy(`(?i)^(?:\[\w+\] )*(?:implement|fix)\b|\b(?:then|and) (?:implement|fix)\b|\bmake .*\bpass\b|\bnow pass|\bgreen\b|` +
+	makesPass = text.LazyPattern(`(?i)^(?:\[\w+\] )*(?:implement|fix)\b|\b(?:then|and) (?:implement|fix)\b|\bmake .*\bpass\b|\bnow pass|\bgreen\b|` +
 		`実装(?:する|し|$)|修正(?:する|し|$)|通す|(?:成功|パス)すること|通ること`)
 	// failsFirst matches what is said of a test that fails until later work, and not of one that tests a failure.
-	failsFirst = lazy(`(?i)bug[- ]condition (?:exploration|exploratory)|\b(?:write|add|create) (?:an? |the )?failing (?:\w+ ){0,2}tests?\b|` +
+	failsFirst = text.LazyPattern(`(?i)bug[- ]condition (?:exploration|exploratory)|\b(?:write|add|create) (?:an? |the )?failing (?:\w+ ){0,2}tests?\b|` +
 		`\bfail(?:s|ing)?\W+(?:on (?:the )?unfixed|before (?:any |the )?(?:implement|fix))|\btests first\b|(?-i:\bRED (?:\w+ )?test|\(RED\)|tests?\b.*\b(?i:must) FAIL\W*$)|` +
 		`バグ条件の?(?:探索|検証|再現)|失敗する(?:再現)?テストを(?:先に)?(?:書|作成|追加)|(?:未修正|修正前|実装前).{0,20}失敗|テストファースト`)
 )

@@ -3,11 +3,13 @@ package spec
 import (
 	"cmp"
 	"slices"
+
+	"aes/internal/text"
 )
 
 var (
-	storyName = lazy(`(?:(?i:user story)|\bUS|ユーザーストーリー|用户故事) ?(\d+)`)
-	ownStory  = lazy(`(?i)no dependenc(?:y|ies) on other (?:user )?stories|independent (?:after|of (?:all |the )?other (?:user )?stories)|他の(?:ユーザー)?ストーリー(?:に|への)依存(?:しない|なし)`)
+	storyName = text.LazyPattern(`(?:(?i:user story)|\bUS|ユーザーストーリー|用户故事) ?(\d+)`)
+	ownStory  = text.LazyPattern(`(?i)no dependenc(?:y|ies) on other (?:user )?stories|independent (?:after|of (?:all |the )?other (?:user )?stories)|他の(?:ユーザー)?ストーリー(?:に|への)依存(?:しない|なし)`)
 )
 
 // markGroups notes what the headings, the first tasks and the prose say about each group's independence.

@@ -91,7 +91,7 @@ func phaseFits(phase, last string) bool {
 	return last == "tasks"
 }
 
-var firstIndent = lazy(`\n([ \t]+)"`)
+var firstIndent = text.LazyPattern(`\n([ \t]+)"`)
 
 // format writes meta with the indent and the line endings of its source.
 func format(meta *object, source string, crlf bool) ([]byte, error) {

@@ -17,9 +17,9 @@ const (
 )
 
 var (
-	specPath = lazy(`^(?:\./)?(?:\.?[\w-]+/){0,4}?(?:specs|changes)/([^/.][^/]*(?:/[^/.][^/]*)*?)(?:/(?:[\w-]+\.md|spec\.json)?)?$`)
+	specPath = text.LazyPattern(`^(?:\./)?(?:\.?[\w-]+/){0,4}?(?:specs|changes)/([^/.][^/]*(?:/[^/.][^/]*)*?)(?:/(?:[\w-]+\.md|spec\.json)?)?$`)
 	// reserved matches the device names that Windows refuses as folders.
-	reserved = lazy(`(?i)^(?:con|prn|aux|nul|(?:com|lpt)[0-9¹²³])(?:\.|$)`)
+	reserved = text.LazyPattern(`(?i)^(?:con|prn|aux|nul|(?:com|lpt)[0-9¹²³])(?:\.|$)`)
 )
 
 // Folder returns the path below specs/ or changes/ that an argument names, or "".

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"aes/internal/text"
 )
 
 // Requirement is one requirement or user story. Text is its whole section, heading included.
@@ -38,11 +40,11 @@ const (
 )
 
 var (
-	namedHeading = lazy(`^[^\pL\d]*(?:\p{Han}{0,3}` + requirementWord + `[ #-]*(` + requirementID + `)|((?:N?FR|REQ)-?\d+(?:\.\d+)*))` + headingTail)
+	namedHeading = text.LazyPattern(`^[^\pL\d]*(?:\p{Han}{0,3}` + requirementWord + `[ #-]*(` + requirementID + `)|((?:N?FR|REQ)-?\d+(?:\.\d+)*))` + headingTail)
 	// numberedHeading also covers languages that requirementWord lacks.
-	numberedHeading = lazy(`^[*_]*(?:\pL+ ?)?(\d+(?:\.\d+)*)()` + headingTail)
-	criteriaLabel   = lazy(`(?i)^[*_]*(?:acceptance criteri|受け?入れ?(?:基準|条件)|受入(?:基準|条件)|验收标准|驗收標準|(?:수용|인수) ?기준)`)
-	spelledOutID    = lazy(`^[*_]*(?:AC[- ]?)?(?:\d+\.)+(\d+)[.:]?[*_]*[.:]? +`)
+	numberedHeading = text.LazyPattern(`^[*_]*(?:\pL+ ?)?(\d+(?:\.\d+)*)()` + headingTail)
+	criteriaLabel   = text.LazyPattern(`(?i)^[*_]*(?:acceptance criteri|受け?入れ?(?:基準|条件)|受入(?:基準|条件)|验收标准|驗收標準|(?:수용|인수) ?기준)`)
+	spelledOutID    = text.LazyPattern(`^[*_]*(?:AC[- ]?)?(?:\d+\.)+(\d+)[.:]?[*_]*[.:]? +`)
 )
 
 // readRequirements reads numbered requirements. They are the headings that say

@@ -1,6 +1,10 @@
 package spec
 
-import "strings"
+import (
+	"strings"
+
+	"aes/internal/text"
+)
 
 // Scaffold returns a requirements.md that asks a person to describe the spec.
 // It has the headings of cc-sdd's own stub, so either tool can carry on from it.
@@ -21,13 +25,13 @@ const descriptionWords = `project description|プロジェクト(?:の)?(?:説�
 	`\((?:input|入力|输入|輸入|입력|entrada|eingabe|entrée|ввод|invoer)\)`
 
 var (
-	descriptionHeading = lazy(`(?i)` + descriptionWords)
-	stockHeading       = lazy(`(?i)^(?:(?:\pL+ ){0,2}` + requirementWord + `(?:\pL{0,9}| document| 문서)|introduction|はじめに)$`)
+	descriptionHeading = text.LazyPattern(`(?i)` + descriptionWords)
+	stockHeading       = text.LazyPattern(`(?i)^(?:(?:\pL+ ){0,2}` + requirementWord + `(?:\pL{0,9}| document| 문서)|introduction|はじめに)$`)
 	// stubNote matches the comments that come with a stub. Translations keep the command's name.
-	stubNote = lazy(`<!--[^<>]*spec-requirements[^<>]*-->|aes: Describe what to build below:[^.]*\.|aes: Then save this file and run: aes run \S+`)
+	stubNote = text.LazyPattern(`<!--[^<>]*spec-requirements[^<>]*-->|aes: Describe what to build below:[^.]*\.|aes: Then save this file and run: aes run \S+`)
 	// A person may write inside a comment, so only its delimiters go.
-	stubSyntax = lazy(`(?s)<!--(.*?)-->|\{\{PROJECT_DESCRIPTION\}\}`)
-	extraGap   = lazy(`\n\s*\n`)
+	stubSyntax = text.LazyPattern(`(?s)<!--(.*?)-->|\{\{PROJECT_DESCRIPTION\}\}`)
+	extraGap   = text.LazyPattern(`\n\s*\n`)
 )
 
 // Description reads a requirements.md that may not hold requirements yet.
@@ -70,7 +74,7 @@ func hasCriteria(lines []line) bool {
 }
 
 // briefLabel matches the word that cc-sdd puts before a brief's title.
-var briefLabel = lazy(`(?i)\A\s*(#+ *)brief *[:：] *`)
+var briefLabel = text.LazyPattern(`(?i)\A\s*(#+ *)brief *[:：] *`)
 
 // Brief returns the description in a brief that cc-sdd's discovery wrote.
 func Brief(data []byte) string {

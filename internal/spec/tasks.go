@@ -106,7 +106,7 @@ func ParseTasksBy(name string, data []byte, by Grouping) (*Plan, error) {
 	return plan, nil
 }
 
-var returnThenBox = lazy(`\r[ \t]*[-*+] \[`)
+var returnThenBox = text.LazyPattern(`\r[ \t]*[-*+] \[`)
 
 // decodeTasks also refuses what is valid UTF-8 but would lose or garble tasks.
 func decodeTasks(data []byte) (string, error) {
@@ -156,15 +156,15 @@ type item struct {
 }
 
 var (
-	box = lazy(`^[\[［]([ xX~\-\x{a0}\x{3000}ｘＸ])[\]］]`)
+	box = text.LazyPattern(`^[\[［]([ xX~\-\x{a0}\x{3000}ｘＸ])[\]］]`)
 	// beforeBox matches what may precede the box in a heading: a bullet or the id.
-	beforeBox = lazy(`^([-*+] +|((?:(?i:task) |タスク ?|T)?\d[\d.]*:? +))?[\[［]`)
+	beforeBox = text.LazyPattern(`^([-*+] +|((?:(?i:task) |タスク ?|T)?\d[\d.]*:? +))?[\[［]`)
 	// star is the optional mark, which formatters escape. "**" starts bold text instead.
-	star = lazy(`^(?:\\\*|\*(?:$|[^*])| +\\?\* )`)
+	star = text.LazyPattern(`^(?:\\\*|\*(?:$|[^*])| +\\?\* )`)
 	// taskID matches "T003a", "1.2.3", "Task 4:" and "6."; a bare number is a quantity, not an id.
-	taskID = lazy(`^([*_~]*)(?:(?:(?i:task)|タスク|任务) ?(\d+(?:\.\d+)*[a-z]?)|(T\d+[A-Za-z]?(?:\.\d+)*|\d+(?:\.\d+)+[A-Za-z]?))` +
+	taskID = text.LazyPattern(`^([*_~]*)(?:(?:(?i:task)|タスク|任务) ?(\d+(?:\.\d+)*[a-z]?)|(T\d+[A-Za-z]?(?:\.\d+)*|\d+(?:\.\d+)+[A-Za-z]?))` +
 		`(?:[.:]?([*_~]+)[.:]?|[.:]| |$)|^([*_~]*)(\d+[a-z]?)([*_~]*)\.([*_~]*)`)
-	parallelMark = lazy(`^[(（\[]P[)）\]]|[(（\[]P[)）\]]$`)
+	parallelMark = text.LazyPattern(`^[(（\[]P[)）\]]|[(（\[]P[)）\]]$`)
 )
 
 // readItems finds the checkbox items, and gives each line below one to the item that encloses it.

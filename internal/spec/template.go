@@ -3,6 +3,8 @@ package spec
 import (
 	"slices"
 	"strings"
+
+	"aes/internal/text"
 )
 
 // ProseBeyondTemplates returns the prose of a document that is in none of the templates.
@@ -24,7 +26,7 @@ func HasPlaceholders(data []byte, placeholders []string) bool {
 	return len(placeholders) > 0 && !slices.ContainsFunc(placeholders, func(p string) bool { return !strings.Contains(doc, p) })
 }
 
-var clarification = lazy(`\[NEEDS CLARIFICATION ?[:：] *((?:[^\[\]]|\[[^\[\]]*\])+)\]`)
+var clarification = text.LazyPattern(`\[NEEDS CLARIFICATION ?[:：] *((?:[^\[\]]|\[[^\[\]]*\])+)\]`)
 
 // Questions returns what a document's [NEEDS CLARIFICATION: ...] markers ask.
 func Questions(data []byte) []string {

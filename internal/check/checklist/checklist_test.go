@@ -98,3 +98,21 @@ func TestEveryItemCanShowAGap(t *testing.T) {
 		}
 	}
 }
+
+func TestPullRequestGapsTellEachOnce(t *testing.T) {
+	commit := func(name, detail string) Checklist {
+		return Checklist{Stages: []Stage{{Items: []Item{{Name: name, State: Note, Detail: detail}}}}}
+	}
+	got := PullRequestGaps([]Checklist{
+		commit("Suppressions", "a linter is silenced at a.go:1"),
+		commit("Suppressions", "a linter is silenced at b.go:2"),
+		commit("Suppressions", "a linter is silenced at a.go:1"),
+		commit("Old tests", "a.go was edited"),
+		commit("Old tests", "b.go was edited"),
+		commit("Scope", "a guess"),
+	})
+	want := []string{"Suppressions: a linter is silenced at a.go:1, b.go:2", "Old tests: a.go was edited; b.go was edited"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -2,6 +2,7 @@ package checklist
 
 import (
 	"slices"
+	"strings"
 
 	"aes/internal/check"
 	"aes/internal/check/oldtests"
@@ -38,11 +39,11 @@ func (f Facts) oldTests() (State, string) {
 	case report.Verdict == oldtests.Harmless:
 		return OK, "they pass on the new code"
 	}
-	detail := "they fail on the new code, and the checks pass only with the edit of " + files
+	lines := []string{"they fail on the new code, and the checks pass only with the edit of " + files}
 	for _, failure := range report.Failures[:min(len(report.Failures), 3)] {
-		detail += "\n$ " + text.Line(failure.Line(), 200) + "\n" + text.Truncate(check.KeyLines(failure.Output, 40), 4000)
+		lines = append(lines, "$ "+text.Line(failure.Line(), 200), text.Truncate(check.KeyLines(failure.Output, 40), 4000))
 	}
-	return Note, detail
+	return Note, strings.Join(lines, "\n")
 }
 
 // ForReviewer returns what a reviewer must hold against the task: how the old tests fail on

@@ -29,9 +29,10 @@ func (r *reader) rust(block *node, parent Symbol) {
 			r.add(s, n, name, body)
 		case "struct_item", "union_item", "enum_item", "trait_item", "mod_item":
 			s.Kind = strings.TrimSuffix(n.kind, "_item")
-			if s.Kind == "union" {
+			switch s.Kind {
+			case "union":
 				s.Kind = "struct"
-			} else if s.Kind == "mod" {
+			case "mod":
 				s.Kind = "module"
 				if body.kind == "" {
 					r.imports.add("self::" + strings.ReplaceAll(Symbol{Name: name.text, Parent: s.Parent}.FullName(), ".", "::"))

@@ -55,11 +55,12 @@ func (d *Desk) FinishAttempt(ctx context.Context, reply Reply) (event.Attempted,
 		end.LeftOut, err = d.readCode(ctx, start, docs, end.Tree, &reply)
 	}
 	end.Result = reply.Result
-	if end.Outcome == journal.Asked {
+	switch {
+	case end.Outcome == journal.Asked:
 		end.Text = cmp.Or(end.Text, "the agent has a question")
-	} else if end.Workflow != "" {
+	case end.Workflow != "":
 		d.Tell("the work turned out larger, so the run moves up to the workflow %s, and keeps what it has", end.Workflow)
-	} else if len(undone) > 0 {
+	case len(undone) > 0:
 		end.Text = fmt.Sprintf("aes undid the edits to %s, which this call may not change; they are kept at %s", text.Few(undone), d.Worktree.Ref(left))
 	}
 	return end, err

@@ -1,7 +1,6 @@
 package convention
 
 import (
-	"regexp"
 	"strings"
 
 	"aes/internal/secret"
@@ -17,22 +16,22 @@ const (
 
 var (
 	// trailerLine also matches the lines at which git takes a message to end.
-	trailerLine     = regexp.MustCompile(`(?im)^(?:[ \t]*(?:` + trailerNames + `)[ \t]*:|---|.* >8 ).*\n?`)
-	trailerInLine   = regexp.MustCompile(`(?i)\b(` + trailerNames + `)[\s:]*:`)
-	closingWord     = regexp.MustCompile(`(?i)^(?:` + closingWords + `)$`)
-	closesIssue     = regexp.MustCompile(`(?i)\b(` + closingWords + `)(?::\s*|\s+)(` + issuePattern + `|` + keyPattern + `)`)
-	startsWithIssue = regexp.MustCompile(`(?i)^` + issuePattern)
-	skipsCI         = regexp.MustCompile(`(?i)\[\s*((?:skip|no)[\s_-]+\w+|\w+[\s_-]+skip)\s*\]`)
-	skipsAzure      = regexp.MustCompile(`(?i)\*+(NO_CI)\*+`)
-	autosquash      = regexp.MustCompile(`^((fixup|squash|amend)! *)+`)
-	blankLines      = regexp.MustCompile(`\n{3,}`)
+	trailerLine     = text.LazyPattern(`(?im)^(?:[ \t]*(?:` + trailerNames + `)[ \t]*:|---|.* >8 ).*\n?`)
+	trailerInLine   = text.LazyPattern(`(?i)\b(` + trailerNames + `)[\s:]*:`)
+	closingWord     = text.LazyPattern(`(?i)^(?:` + closingWords + `)$`)
+	closesIssue     = text.LazyPattern(`(?i)\b(` + closingWords + `)(?::\s*|\s+)(` + issuePattern + `|` + keyPattern + `)`)
+	startsWithIssue = text.LazyPattern(`(?i)^` + issuePattern)
+	skipsCI         = text.LazyPattern(`(?i)\[\s*((?:skip|no)[\s_-]+\w+|\w+[\s_-]+skip)\s*\]`)
+	skipsAzure      = text.LazyPattern(`(?i)\*+(NO_CI)\*+`)
+	autosquash      = text.LazyPattern(`^((fixup|squash|amend)! *)+`)
+	blankLines      = text.LazyPattern(`\n{3,}`)
 )
 
 // defuseSubject returns a subject as one line that no program acts on.
 func (s Style) defuseSubject(subject string) string {
 	line := text.Line(strings.ReplaceAll(secret.Redact(subject), "**", ""), 0)
-	line = autosquash.ReplaceAllString(line, "")
-	typed := typePrefix.FindStringSubmatch(line)
+	line = autosquash().ReplaceAllString(line, "")
+	typed := typePrefix().FindStringSubmatch(line)
 	if typed == nil || usualType(typed[1]) == "" {
 		return s.defuse(line)
 	}
@@ -42,17 +41,17 @@ func (s Style) defuseSubject(subject string) string {
 // defuseBody returns a body without its trailers, and with nothing else that a program acts on.
 func (s Style) defuseBody(body string) string {
 	body = text.Terminal(strings.ReplaceAll(secret.Redact(body), "\r", ""))
-	return blankLines.ReplaceAllString(s.defuse(trailerLine.ReplaceAllString(body, "")), "\n\n")
+	return blankLines().ReplaceAllString(s.defuse(trailerLine().ReplaceAllString(body, "")), "\n\n")
 }
 
 // defuse removes secrets, and rewords what would be a trailer at the start of a line, skip CI or close an issue.
 func (s Style) defuse(words string) string {
-	words = trailerInLine.ReplaceAllString(secret.Redact(words), "$1")
-	words = skipsCI.ReplaceAllString(words, "($1)")
-	words = skipsAzure.ReplaceAllString(words, "$1")
-	return closesIssue.ReplaceAllStringFunc(words, func(phrase string) string {
-		m := closesIssue.FindStringSubmatch(phrase)
-		if !startsWithIssue.MatchString(m[2]) && !s.isTicket(m[2]) {
+	words = trailerInLine().ReplaceAllString(secret.Redact(words), "$1")
+	words = skipsCI().ReplaceAllString(words, "($1)")
+	words = skipsAzure().ReplaceAllString(words, "$1")
+	return closesIssue().ReplaceAllStringFunc(words, func(phrase string) string {
+		m := closesIssue().FindStringSubmatch(phrase)
+		if !startsWithIssue().MatchString(m[2]) && !s.isTicket(m[2]) {
 			return phrase
 		}
 		return addressing(m[1]) + " " + m[2]

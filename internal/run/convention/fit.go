@@ -2,7 +2,6 @@ package convention
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -32,13 +31,13 @@ type header struct {
 }
 
 var (
-	typePrefix = regexp.MustCompile(`^([A-Za-z]+)(?:\(([^()]*)\))?(!)?(?:: +|： *)`)
-	areaPrefix = regexp.MustCompile(`^([\w./-]+(?:, ?[\w./-]+)*): +`)
-	plainScope = regexp.MustCompile(`^[\pL\pN_@./, -]{1,30}$`)
+	typePrefix = text.LazyPattern(`^([A-Za-z]+)(?:\(([^()]*)\))?(!)?(?:: +|： *)`)
+	areaPrefix = text.LazyPattern(`^([\w./-]+(?:, ?[\w./-]+)*): +`)
+	plainScope = text.LazyPattern(`^[\pL\pN_@./, -]{1,30}$`)
 	// quotedBug matches the title that aes gives the task of a bug's report.
-	quotedBug = regexp.MustCompile(`^[Ff]ix "([^"]+)"$`)
+	quotedBug = text.LazyPattern(`^[Ff]ix "([^"]+)"$`)
 	// emptyPlace matches a placeholder that has no value, with the marks that belong to it.
-	emptyPlace = regexp.MustCompile(`^[\[(]?\x00[\])]?(:| -| \|)? *|\(\x00\)| *\[\x00\]| *\x00`)
+	emptyPlace = text.LazyPattern(`^[\[(]?\x00[\])]?(:| -| \|)? *|\(\x00\)| *\[\x00\]| *\x00`)
 )
 
 var (
@@ -62,8 +61,8 @@ func usualType(word string) string {
 func (s Style) parse(line string) header {
 	line = s.withoutTicket(line)
 	h := header{subject: line}
-	typed := typePrefix.FindStringSubmatch(line)
-	area := areaPrefix.FindStringSubmatch(line)
+	typed := typePrefix().FindStringSubmatch(line)
+	area := areaPrefix().FindStringSubmatch(line)
 	switch {
 	case s.Prefix == AreaPrefix && area != nil && !text.OneOf(area[1], "feat", "fix", "chore", "refactor"):
 		h = header{scope: area[1], subject: line[len(area[0]):]}
@@ -92,7 +91,7 @@ func (s Style) typeFor(wishes ...string) string {
 
 func (s Style) scopeFor(wish string) string {
 	allowed := func(scope string) bool {
-		return plainScope.MatchString(scope) && !s.isTicket(scope) && (s.Scopes == nil || slices.Contains(s.Scopes, scope))
+		return plainScope().MatchString(scope) && !s.isTicket(scope) && (s.Scopes == nil || slices.Contains(s.Scopes, scope))
 	}
 	if s.ticketLayout == keyAsScope && s.Ticket != "" && s.Template == "" {
 		return s.Ticket
@@ -142,7 +141,7 @@ func (s Style) firstLine(h header) string {
 	if h.breaking {
 		template = strings.NewReplacer("{type}({scope}):", "{type}({scope})!:", "{type}:", "{type}!:").Replace(template)
 	}
-	return text.Line(emptyPlace.ReplaceAllString(s.fill(template, h), ""), 0)
+	return text.Line(emptyPlace().ReplaceAllString(s.fill(template, h), ""), 0)
 }
 
 // fit returns a draft's header and, if that had to be shortened, the whole of its subject.
@@ -151,11 +150,11 @@ func (s Style) fit(d Draft) (h header, whole string) {
 	h.kind = s.typeFor(h.kind, d.Kind, "chore")
 	h.scope = s.scopeFor(h.scope)
 	h.subject = cmp.Or(trimEnd(h.subject), s.Spec)
-	bug := quotedBug.FindStringSubmatch(h.subject)
+	bug := quotedBug().FindStringSubmatch(h.subject)
 	if bug != nil && s.Prefix == TypePrefix {
 		h.subject = trimEnd(bug[1])
 	}
-	if startsWithIssue.MatchString(h.subject) { // after "fix: ", it would close the issue
+	if startsWithIssue().MatchString(h.subject) { // after "fix: ", it would close the issue
 		h.subject = "Address " + h.subject
 	}
 	whole = h.subject

@@ -15,29 +15,29 @@ const maxTries = 10
 // A repair changes a style in answer to what a hook said.
 type repair struct {
 	// hint matches the output that calls for it.
-	hint  *regexp.Regexp
+	hint  func() *regexp.Regexp
 	apply func(s *Style, output string)
 }
 
 var (
-	listedNames = regexp.MustCompile(`(type|scope) must be one of \[([^\]\n]+)\]`)
-	namedLength = regexp.MustCompile(`(?i)(?:than|exceeds?|over|most|max\w*|limit|under|within|>)\D{0,15}(\d{2,3})\b|\b(\d{2,3}) ?(?:char|col|文字)`)
+	listedNames = text.LazyPattern(`(type|scope) must be one of \[([^\]\n]+)\]`)
+	namedLength = text.LazyPattern(`(?i)(?:than|exceeds?|over|most|max\w*|limit|under|within|>)\D{0,15}(\d{2,3})\b|\b(\d{2,3}) ?(?:char|col|文字)`)
 )
 
 var repairs = []repair{
-	{regexp.MustCompile(`(?i)sign(ed)?[- ]?off|\bDCO\b`), func(s *Style, _ string) { s.SignOff = true }},
+	{text.LazyPattern(`(?i)sign(ed)?[- ]?off|\bDCO\b`), func(s *Style, _ string) { s.SignOff = true }},
 	{listedNames, useListedNames},
-	{regexp.MustCompile(`(?i)conventional|\btype\b|\bfeat\b.*\bfix\b`), useTypes},
-	{regexp.MustCompile(`(?i)scope (may not be empty|is required)|(missing|needs a|requires a) scope`), func(s *Style, _ string) { s.ScopeUse = ScopeAlways }},
-	{regexp.MustCompile(`(?i)\bscope\b`), func(s *Style, _ string) { s.ScopeUse = ScopeNever }},
-	{regexp.MustCompile(`(?i)(body|footer).*(long|length|wrap|exceed)`), func(s *Style, output string) { s.Width = lowerLimit(s.Width, output) }},
-	{regexp.MustCompile(`(?i)\blong|length|exceed|\d ?(char|文字)`), func(s *Style, output string) { s.Limit = lowerLimit(s.Limit, output) }},
-	{regexp.MustCompile(`(?i)capital|\bcase\b|(upper|lower)case|[大小]文字`), func(s *Style, _ string) { s.Case = Lower }},
-	{regexp.MustCompile(`(?i)capital|\bcase\b|(upper|lower)case|[大小]文字`), func(s *Style, _ string) { s.Case = Upper }},
-	{regexp.MustCompile(`(?i)ticket|jira|issue|references|チケット`), func(s *Style, _ string) { s.ticketLayout = "{line}\nRefs: {ticket}" }},
-	{regexp.MustCompile(`(?i)ticket|jira|issue|チケット`), func(s *Style, _ string) { s.ticketLayout = "{ticket}: {line}" }},
-	{regexp.MustCompile(`(?i)ticket|jira|issue|チケット`), func(s *Style, _ string) { s.ticketLayout = "[{ticket}] {line}" }},
-	{regexp.MustCompile(`(?i)\b(body|footer)\b`), func(s *Style, _ string) { s.noBody = true }},
+	{text.LazyPattern(`(?i)conventional|\btype\b|\bfeat\b.*\bfix\b`), useTypes},
+	{text.LazyPattern(`(?i)scope (may not be empty|is required)|(missing|needs a|requires a) scope`), func(s *Style, _ string) { s.ScopeUse = ScopeAlways }},
+	{text.LazyPattern(`(?i)\bscope\b`), func(s *Style, _ string) { s.ScopeUse = ScopeNever }},
+	{text.LazyPattern(`(?i)(body|footer).*(long|length|wrap|exceed)`), func(s *Style, output string) { s.Width = lowerLimit(s.Width, output) }},
+	{text.LazyPattern(`(?i)\blong|length|exceed|\d ?(char|文字)`), func(s *Style, output string) { s.Limit = lowerLimit(s.Limit, output) }},
+	{text.LazyPattern(`(?i)capital|\bcase\b|(upper|lower)case|[大小]文字`), func(s *Style, _ string) { s.Case = Lower }},
+	{text.LazyPattern(`(?i)capital|\bcase\b|(upper|lower)case|[大小]文字`), func(s *Style, _ string) { s.Case = Upper }},
+	{text.LazyPattern(`(?i)ticket|jira|issue|references|チケット`), func(s *Style, _ string) { s.ticketLayout = "{line}\nRefs: {ticket}" }},
+	{text.LazyPattern(`(?i)ticket|jira|issue|チケット`), func(s *Style, _ string) { s.ticketLayout = "{ticket}: {line}" }},
+	{text.LazyPattern(`(?i)ticket|jira|issue|チケット`), func(s *Style, _ string) { s.ticketLayout = "[{ticket}] {line}" }},
+	{text.LazyPattern(`(?i)\b(body|footer)\b`), func(s *Style, _ string) { s.noBody = true }},
 }
 
 // guesses are tried one at a time on a hook whose output calls for no repair. A sign-off is never guessed.
@@ -62,7 +62,7 @@ func useTypes(s *Style, _ string) {
 }
 
 func useListedNames(s *Style, output string) {
-	for _, m := range listedNames.FindAllStringSubmatch(output, -1) {
+	for _, m := range listedNames().FindAllStringSubmatch(output, -1) {
 		names := strings.FieldsFunc(m[2], func(r rune) bool { return r == ',' || r == ' ' })
 		switch {
 		case len(names) == 0:
@@ -78,7 +78,7 @@ func useListedNames(s *Style, output string) {
 func lowerLimit(present int, output string) int {
 	const least = 20
 	limit := present
-	for _, m := range namedLength.FindAllStringSubmatch(output, -1) {
+	for _, m := range namedLength().FindAllStringSubmatch(output, -1) {
 		n, _ := strconv.Atoi(m[1] + m[2])
 		if n >= least {
 			limit = min(limit, n)
@@ -128,7 +128,7 @@ func (s Style) nextTry(d Draft, output string, shown map[string]bool) (next Styl
 		return !shown[next.Message(d)]
 	}
 	for _, r := range repairs {
-		if r.hint.MatchString(output) && isNew(r.apply) {
+		if r.hint().MatchString(output) && isNew(r.apply) {
 			return next, true, true
 		}
 	}

@@ -1,7 +1,6 @@
 package convention
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -11,17 +10,17 @@ import (
 
 var (
 	// cutOff matches the end of a title that was cut in a word.
-	cutOff = regexp.MustCompile(`(?: [^ "]{0,30})?…("?)$`)
+	cutOff = text.LazyPattern(`(?: [^ "]{0,30})?…("?)$`)
 	// clauseStart matches what begins a clause that a subject can do without.
-	clauseStart = regexp.MustCompile(`[,;:.] | [-–—] | \(|[、。（]| (and|but|when|while|if|unless|so|because|since|which|instead|rather|without|after|before) `)
+	clauseStart = text.LazyPattern(`[,;:.] | [-–—] | \(|[、。（]| (and|but|when|while|if|unless|so|because|since|which|instead|rather|without|after|before) `)
 	// dangling matches the words with which a subject cannot end.
-	dangling = regexp.MustCompile(`(?i)( (a|an|the|and|or|but|of|to|in|on|at|by|for|from|with|into|as|is|are|that|its|their|when|if|not|only))+$|[をにがはのでとへも]$`)
-	listItem = regexp.MustCompile(`^ *([-*]|\d+\.) `)
+	dangling = text.LazyPattern(`(?i)( (a|an|the|and|or|but|of|to|in|on|at|by|for|from|with|into|as|is|are|that|its|their|when|if|not|only))+$|[をにがはのでとへも]$`)
+	listItem = text.LazyPattern(`^ *([-*]|\d+\.) `)
 )
 
 // trimEnd takes the closing marks off a subject.
 func trimEnd(subject string) string {
-	return strings.TrimRight(cutOff.ReplaceAllString(subject, "$1"), " .。:,;、…")
+	return strings.TrimRight(cutOff().ReplaceAllString(subject, "$1"), " .。:,;、…")
 }
 
 // shorten ends a long subject where a clause does or, if that leaves too little, where a word does.
@@ -32,7 +31,7 @@ func shorten(subject string, limit int) string {
 	}
 	room := len(string(runes[:limit]))
 	end := 0
-	for _, at := range clauseStart.FindAllStringIndex(subject, -1) {
+	for _, at := range clauseStart().FindAllStringIndex(subject, -1) {
 		if at[0] <= room && 5*at[0] >= 2*room && unclosed(subject[:at[0]]) < 0 {
 			end = at[0]
 		}
@@ -48,7 +47,7 @@ func shorten(subject string, limit int) string {
 		_, size := utf8.DecodeRuneInString(short[open:])
 		short = short[:open] + short[open+size:]
 	}
-	return trimEnd(dangling.ReplaceAllString(trimEnd(short), ""))
+	return trimEnd(dangling().ReplaceAllString(trimEnd(short), ""))
 }
 
 // lastWordEnd returns the last position up to limit at which a word ends, or limit. In Japanese a word ends with its kana.
@@ -81,7 +80,7 @@ func unclosed(s string) int {
 func wrap(body string, width int) string {
 	var lines []string
 	for line := range strings.SplitSeq(body, "\n") {
-		indent := strings.Repeat(" ", min(len(listItem.FindString(line)), width/4))
+		indent := strings.Repeat(" ", min(len(listItem().FindString(line)), width/4))
 		rest := []rune(line)
 		for len(rest) > width {
 			at := lineBreak(rest, width, len(indent))

@@ -3,7 +3,6 @@ package convention
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -99,15 +98,15 @@ type Style struct {
 
 var (
 	// boilerplate matches the subjects that programs write.
-	boilerplate = regexp.MustCompile(`(?i)^(merge |revert "|bump |initial commit|first commit|v?\d+\.\d+|\w+\((deps|deps-dev|release)\))`)
-	englishWord = regexp.MustCompile(`(?i)\b(add|fix|update|remove|use|make|the|for|to|of|and|with|when|from|on)(s|ed|es)?\b`)
+	boilerplate = text.LazyPattern(`(?i)^(merge |revert "|bump |initial commit|first commit|v?\d+\.\d+|\w+\((deps|deps-dev|release)\))`)
+	englishWord = text.LazyPattern(`(?i)\b(add|fix|update|remove|use|make|the|for|to|of|and|with|when|from|on)(s|ed|es)?\b`)
 )
 
 // Learn returns the style that some recent messages show, given the newest first.
 func Learn(messages []string) Style {
 	s := Style{Limit: usualLimit, Width: usualLimit}
 	var lines []string
-	byPeople := slices.DeleteFunc(slices.Clone(messages), boilerplate.MatchString)
+	byPeople := slices.DeleteFunc(slices.Clone(messages), boilerplate().MatchString)
 	for _, message := range byPeople {
 		line, _, _ := strings.Cut(message, "\n")
 		lines = append(lines, text.Line(line, 0))
@@ -172,7 +171,7 @@ func (s *Style) learnPrefix(lines []string) {
 	switch {
 	case most(lines, func(line string) bool { return s.parse(line).kind != "" }):
 		s.Prefix = TypePrefix
-	case len(lines) >= habitCommits && most(lines, func(line string) bool { return areaPrefix.MatchString(s.withoutTicket(line)) }):
+	case len(lines) >= habitCommits && most(lines, func(line string) bool { return areaPrefix().MatchString(s.withoutTicket(line)) }):
 		s.Prefix = AreaPrefix
 	}
 }
@@ -229,14 +228,14 @@ func (s *Style) learnLanguage(headers []header) {
 	if slices.Contains(others, "ja") && strings.HasPrefix(s.Language, "zh") { // a short Japanese subject may have no kana
 		s.Language = "ja"
 	}
-	s.english = 4*count(headers, func(h header) bool { return englishWord.MatchString(h.subject) }) >= len(headers)
+	s.english = 4*count(headers, func(h header) bool { return englishWord().MatchString(h.subject) }) >= len(headers)
 }
 
 func (s *Style) pickSamples(lines []string) {
 	for _, line := range lines {
 		h := s.parse(line)
 		typical := (h.kind != "") == (s.Prefix == TypePrefix) && spec.Language(h.subject) == s.Language
-		sample := secret.Redact(pullNumber.ReplaceAllString(line, ""))
+		sample := secret.Redact(pullNumber().ReplaceAllString(line, ""))
 		if typical && len(s.Samples) < maxSamples && utf8.RuneCountInString(sample) <= longLimit && !slices.Contains(s.Samples, sample) {
 			s.Samples = append(s.Samples, sample)
 		}
@@ -244,7 +243,7 @@ func (s *Style) pickSamples(lines []string) {
 }
 
 // pullNumber matches what a forge adds to the subject of a squashed pull request.
-var pullNumber = regexp.MustCompile(` \(#\d+\)$`)
+var pullNumber = text.LazyPattern(` \(#\d+\)$`)
 
 // UnnamedLanguage reports whether the history is in Latin letters and not in English.
 func (s Style) UnnamedLanguage() bool { return s.Language == "en" && !s.english && len(s.Samples) > 0 }

@@ -19,7 +19,8 @@ func TestEveryStoredRecordDecodesWhole(t *testing.T) {
 			// The samples have two fields that no release reads.
 			if record.Type == journal.SetupStart {
 				record.Text = ""
-			} else if record.Type == journal.AttemptStart {
+			}
+			if record.Type == journal.AttemptStart {
 				record.Paths = nil
 			}
 			again := Encode(Decode(record))

@@ -57,7 +57,8 @@ func (h *History) applyToReviews(e event.Event) {
 			for _, f := range e.Findings {
 				h.adviceGiven[f.ID] = true
 			}
-		} else if e.Origin == journal.FromRequest {
+		}
+		if e.Origin == journal.FromRequest {
 			h.adviceSpent = false
 		}
 	case event.Published:

@@ -38,7 +38,7 @@ func Choose(o Observation) (Action, error) {
 	case w.Moved != nil && w.MoveMayStand:
 		return Action{Verb: AcceptHead}, nil
 	case w.Moved != nil:
-		return Action{Verb: Stop, Stop: w.Moved}, nil
+		return Action{Verb: Stop, Stop: w.Moved}, nil //nolint:nilerr // a stop is an action here
 	case len(w.ChangedGitSettings) > 0:
 		return Action{}.stop(status.Blocked, "git's settings changed while an agent was working: "+strings.Join(w.ChangedGitSettings, ", "),
 			o.Hints.Then("put them back, or keep them with: "+o.Hints.Answer("keep the settings"))), nil
@@ -85,7 +85,7 @@ func (o Observation) forSpec() (Action, error) {
 			return Action{}, err
 		}
 		if err != nil || !stage.Finished {
-			return o.forStage(s, i, stage), nil
+			return o.forStage(s, i, stage), nil //nolint:nilerr // the run ends before this stage
 		}
 	}
 	return o.forStage(s, last, Stage{}), nil

@@ -84,7 +84,8 @@ func (o Observer) DoneBySpec(i int, docs *folder.Folder) bool {
 		_, studied := h.Studies[stage.Name]
 		return studied || docs.WrittenOrOptional(writer.Makes)
 	case workflow.Write:
-		return docs.WrittenOrOptional(stage.Makes) && !(docs.Written(stage.Makes) && h.Unit(stage.Makes).Reopened)
+		reopened := docs.Written(stage.Makes) && h.Unit(stage.Makes).Reopened
+		return docs.WrittenOrOptional(stage.Makes) && !reopened
 	case workflow.Transcribe:
 		return docs.Written(folder.Tasks)
 	case workflow.Reflect:

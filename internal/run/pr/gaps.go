@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"aes/internal/check/checklist"
 	"aes/internal/git"
 	"aes/internal/run/history"
 	"aes/internal/run/journal"
@@ -113,10 +114,14 @@ func (f Facts) checkGaps() []string {
 	for _, result := range f.History.SetAside {
 		gaps = append(gaps, f.Say("Not checked, since it fails on the base too: %s (%s)", text.Code(text.Line(result.Line(), 200)), text.Markdown(result.Cause)))
 	}
+	var lists []checklist.Checklist
 	for _, c := range f.History.Commits {
 		if c.Progress.Screen.Checklist != nil {
-			gaps = append(gaps, aboutCommit(c, c.Progress.Screen.Checklist.PullRequestGaps())...)
+			lists = append(lists, *c.Progress.Screen.Checklist)
 		}
+	}
+	for _, gap := range checklist.PullRequestGaps(lists) {
+		gaps = append(gaps, text.Markdown(text.Line(gap, 600)))
 	}
 	return gaps
 }
