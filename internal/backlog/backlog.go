@@ -161,7 +161,7 @@ func (b *Backlog) pass(ctx context.Context) ([]Entry, error) {
 		for _, issue := range issues {
 			_, claimed := b.ledger.Claims[issue.Number]
 			if claimed == begun && !p.has(issue.Number) {
-				err = errors.Join(err, p.tend(ctx, issue))
+				err = errors.Join(err, p.advanceIssue(ctx, issue))
 			}
 		}
 	}

@@ -42,20 +42,20 @@ func askedKey(run RunStatus) string {
 	return keyOf(string(run.State), run.QuestionKey, approvalKey(run))
 }
 
-// standing says how a machine stands to an issue.
-type standing int
+// claimState says how a machine stands to an issue.
+type claimState int
 
 const (
-	unclaimed standing = iota // it may take the issue, and start a new run
-	own                       // it has the issue
-	abandoned                 // it may take the issue over, and go on with the run
-	foreign                   // another machine has the issue
-	finished                  // the issue's pull request is merged
+	unclaimed claimState = iota // it may take the issue, and start a new run
+	own                         // it has the issue
+	abandoned                   // it may take the issue over, and go on with the run
+	foreign                     // another machine has the issue
+	finished                    // the issue's pull request is merged
 )
 
-// standingOf says how a machine of a pool stands to an issue whose label was last set at labeled.
+// claimStateOf says how a machine of a pool stands to an issue whose label was last set at labeled.
 // A run that cannot move is begun again elsewhere only if a person asks, by setting the label anew.
-func standingOf(l *Ledger, number int, labeled time.Time, machine, pool string, now time.Time) standing {
+func claimStateOf(l *Ledger, number int, labeled time.Time, machine, pool string, now time.Time) claimState {
 	claim, claimed := l.Claims[number]
 	relabeled := labeled.After(claim.Labeled)
 	switch {

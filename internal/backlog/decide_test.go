@@ -20,7 +20,7 @@ func TestStanding(t *testing.T) {
 		claim   *Claim
 		labeled time.Time
 		pool    string
-		want    standing
+		want    claimState
 	}{
 		"nobody's":                      {nil, before, "", unclaimed},
 		"its own":                       {&Claim{Machine: "me", State: Stopped}, noon, "", own},
@@ -38,7 +38,7 @@ func TestStanding(t *testing.T) {
 			c.claim.Labeled = before
 			l.Claims[1] = *c.claim
 		}
-		if got := standingOf(&l, 1, c.labeled, "me", c.pool, noon); got != c.want {
+		if got := claimStateOf(&l, 1, c.labeled, "me", c.pool, noon); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}

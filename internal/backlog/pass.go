@@ -120,8 +120,8 @@ func (p *pass) acquire(ctx context.Context, number int, claim Claim) error {
 	})
 }
 
-// tend takes the next step for an issue that bears the label.
-func (p *pass) tend(ctx context.Context, issue forge.Issue) error {
+// advanceIssue takes the next step for an issue that bears the label.
+func (p *pass) advanceIssue(ctx context.Context, issue forge.Issue) error {
 	err := p.step(ctx, issue)
 	if errors.Is(err, errTaken) {
 		p.note(issue, Elsewhere, err.Error())
@@ -148,7 +148,7 @@ func (p *pass) step(ctx context.Context, issue forge.Issue) error {
 		}
 		return err
 	}
-	stands := standingOf(&p.ledger.Ledger, issue.Number, ticket.Labeled.At, p.Machine, p.Runner.Pool(), p.now)
+	stands := claimStateOf(&p.ledger.Ledger, issue.Number, ticket.Labeled.At, p.Machine, p.Runner.Pool(), p.now)
 	switch {
 	case stands == unclaimed:
 		return p.take(ctx, ticket, full)
@@ -386,7 +386,7 @@ func (p *pass) announce(ctx context.Context, number int, claim Claim, comment st
 // withdraw stops the run of an issue that is closed or has lost its label, or finishes it if its pull request is merged.
 func (p *pass) withdraw(ctx context.Context, number int) error {
 	claim := p.ledger.Claims[number]
-	stands := standingOf(&p.ledger.Ledger, number, time.Time{}, p.Machine, p.Runner.Pool(), p.now)
+	stands := claimStateOf(&p.ledger.Ledger, number, time.Time{}, p.Machine, p.Runner.Pool(), p.now)
 	if !claim.isOpen() || p.DryRun || p.ledger.isAlive(claim.Machine, p.now) && stands != own {
 		return nil
 	}
@@ -397,7 +397,7 @@ func (p *pass) withdraw(ctx context.Context, number int) error {
 	return err
 }
 
-func (p *pass) end(ctx context.Context, number int, stands standing) error {
+func (p *pass) end(ctx context.Context, number int, stands claimState) error {
 	issue := forge.Issue{Number: number}
 	claim := p.ledger.Claims[number]
 	merged := false

@@ -18,12 +18,12 @@ var errUnvouched = errors.New("the approval did not come from somebody who may p
 
 func approvalRef(spec string) string { return "refs/aes-fleet-approvals/" + spec }
 
-func approvalDigest(said word) []byte {
+func approvalDigest(said userSignal) []byte {
 	return []byte(project.Digest(append([]string{said.ID, said.By}, said.Keys...)...))
 }
 
-// vouch pushes an approval's digest to the repository.
-func vouch(ctx context.Context, repo *git.Repo, remote, spec string, said word) error {
+// pushApproval pushes an approval's digest to the repository.
+func pushApproval(ctx context.Context, repo *git.Repo, remote, spec string, said userSignal) error {
 	if repo == nil {
 		return errUnvouched
 	}
@@ -37,8 +37,8 @@ func vouch(ctx context.Context, repo *git.Repo, remote, spec string, said word) 
 	return nil
 }
 
-// isVouched reports whether the repository holds an approval's digest.
-func isVouched(ctx context.Context, repo *git.Repo, spec string, said word) (bool, error) {
+// hasPushedApproval reports whether the repository holds an approval's digest.
+func hasPushedApproval(ctx context.Context, repo *git.Repo, spec string, said userSignal) (bool, error) {
 	commit, err := repo.Remotes().Ref(ctx, git.Origin, approvalRef(spec))
 	if err != nil || commit == "" {
 		return false, err

@@ -67,7 +67,7 @@ func (r BacklogRunner) Say(ctx context.Context, spec string, words backlog.Words
 
 // Stop implements [backlog.Runner].
 func (r BacklogRunner) Stop(ctx context.Context, spec string) error {
-	err := r.Client.Temporal.SignalWorkflow(ctx, r.Repo.workflowID(spec), "", signalName, word{Kind: Cancel})
+	err := r.Client.Temporal.SignalWorkflow(ctx, r.Repo.workflowID(spec), "", signalName, userSignal{Kind: Cancel})
 	if _, ended := errors.AsType[*serviceerror.NotFound](err); ended {
 		return nil
 	}

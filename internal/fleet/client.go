@@ -38,37 +38,37 @@ func (c Client) Submit(ctx context.Context, repo Address, job Job) error {
 	job.Repo = repo.String()
 	job.Description = secret.Redact(job.Description)
 	id := repo.workflowID(job.Spec)
-	said := word{Kind: Submit, Job: job}
+	said := userSignal{Kind: Submit, Job: job}
 	// First the signal, so that a workflow cannot end between the look at it and the start.
 	err := c.Temporal.SignalWorkflow(ctx, id, "", signalName, said)
 	if _, ended := errors.AsType[*serviceerror.NotFound](err); !ended {
 		return err
 	}
-	left, err := c.left(ctx, id)
+	left, err := c.lastResult(ctx, id)
 	if err != nil {
 		return err
 	}
 	left.Job.Repo = job.Repo
 	left.Job.Spec = job.Spec
-	start := course{order: left, Status: Status{Repo: job.Repo, Spec: job.Spec}.queued()}
+	start := workflowState{sessionInput: left, Status: Status{Repo: job.Repo, Spec: job.Spec}.queued()}
 	_, err = c.Temporal.SignalWithStartWorkflow(ctx, id, signalName, said,
 		client.StartWorkflowOptions{TaskQueue: c.Queue, Memo: map[string]any{memoName: start.Status}}, workflowName, start)
 	return err
 }
 
-// left returns what a run's last workflow ended with, if it has ended.
-func (c Client) left(ctx context.Context, id string) (left order, err error) {
+// lastResult returns what a run's last workflow ended with, if it has ended.
+func (c Client) lastResult(ctx context.Context, id string) (lastResult sessionInput, err error) {
 	described, err := c.Temporal.DescribeWorkflow(ctx, id, "")
 	if _, none := errors.AsType[*serviceerror.NotFound](err); none {
-		return left, nil
+		return lastResult, nil
 	} else if err != nil {
-		return left, err
+		return lastResult, err
 	}
 	last := described.RawResponse.WorkflowExecutionInfo
 	if last.Status == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED {
-		err = c.Temporal.GetWorkflow(ctx, id, last.Execution.RunId).Get(ctx, &left)
+		err = c.Temporal.GetWorkflow(ctx, id, last.Execution.RunId).Get(ctx, &lastResult)
 	}
-	return left, err
+	return lastResult, err
 }
 
 // errNotAsked marks a word for something that the run does not, or no longer, wait for.
@@ -82,7 +82,7 @@ func (c Client) Say(ctx context.Context, repo Address, spec string, kind Kind, b
 	if err != nil {
 		return st, err
 	}
-	said := word{Kind: kind, ID: rand.Text(), By: brief(by), Text: secret.Redact(text)}
+	said := userSignal{Kind: kind, ID: rand.Text(), By: brief(by), Text: secret.Redact(text)}
 	switch kind {
 	case Answer:
 		err = history.SameQuestion(st.QuestionKey, shown...)
@@ -100,7 +100,7 @@ func (c Client) Say(ctx context.Context, repo Address, spec string, kind Kind, b
 		}
 	}
 	if err == nil && kind == Approve {
-		err = vouch(ctx, c.Repo, c.Remote, spec, said)
+		err = pushApproval(ctx, c.Repo, c.Remote, spec, said)
 	}
 	if err != nil {
 		return st, err

@@ -53,8 +53,8 @@ const (
 	Note Kind = "note"
 )
 
-// word is the one signal. With a signal for each kind, their order would be lost.
-type word struct {
+// userSignal is the one signal. With a signal for each kind, their order would be lost.
+type userSignal struct {
 	Kind Kind     `json:"kind"`
 	ID   string   `json:"id,omitempty"`
 	By   string   `json:"by,omitempty"`

@@ -76,20 +76,20 @@ func TestSweepKeepsWhatIsInUseOrRecent(t *testing.T) {
 }
 
 // simulate returns the workflow on a clock that skips, with the given session.
-func simulate(session func(order) (outcome, error)) *testsuite.TestWorkflowEnvironment {
+func simulate(session func(sessionInput) (outcome, error)) *testsuite.TestWorkflowEnvironment {
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	env := suite.NewTestWorkflowEnvironment()
 	env.SetTestTimeout(time.Minute)
-	env.RegisterWorkflowWithOptions((&Worker{Heartbeat: time.Minute}).conduct, workflow.RegisterOptions{Name: workflowName})
-	env.RegisterActivityWithOptions(func(_ context.Context, o order) (outcome, error) { return session(o) }, activity.RegisterOptions{Name: activityName})
+	env.RegisterWorkflowWithOptions((&Worker{Heartbeat: time.Minute}).runWorkflow, workflow.RegisterOptions{Name: workflowName})
+	env.RegisterActivityWithOptions(func(_ context.Context, o sessionInput) (outcome, error) { return session(o) }, activity.RegisterOptions{Name: activityName})
 	return env
 }
 
 func TestFailuresAreBoundedAndKeepTheWords(t *testing.T) {
 	var sessions, beforeSubmit int
-	var last order
-	env := simulate(func(o order) (outcome, error) {
+	var last sessionInput
+	env := simulate(func(o sessionInput) (outcome, error) {
 		if sessions, last = sessions+1, o; sessions <= tries {
 			return outcome{}, errors.New("the remote is down")
 		}
@@ -97,9 +97,9 @@ func TestFailuresAreBoundedAndKeepTheWords(t *testing.T) {
 	})
 	env.RegisterDelayedCallback(func() {
 		beforeSubmit = sessions
-		env.SignalWorkflow(signalName, word{Kind: Submit})
+		env.SignalWorkflow(signalName, userSignal{Kind: Submit})
 	}, time.Hour)
-	env.ExecuteWorkflow(workflowName, course{order: order{Job: Job{Spec: "f", Base: "next"}, Words: []word{{Kind: Answer, ID: "1"}}}})
+	env.ExecuteWorkflow(workflowName, workflowState{sessionInput: sessionInput{Job: Job{Spec: "f", Base: "next"}, Words: []userSignal{{Kind: Answer, ID: "1"}}}})
 	if err := env.GetWorkflowError(); err != nil || beforeSubmit != tries || len(last.Words) != 1 || last.Job.Base != "next" {
 		t.Errorf("after %d tries, the last session got %+v: %v", beforeSubmit, last, err)
 	}
@@ -108,7 +108,7 @@ func TestFailuresAreBoundedAndKeepTheWords(t *testing.T) {
 func TestWaitsGrowAndTheHistoryIsCut(t *testing.T) {
 	var env *testsuite.TestWorkflowEnvironment
 	var starts []time.Time
-	env = simulate(func(order) (outcome, error) {
+	env = simulate(func(sessionInput) (outcome, error) {
 		out := outcome{Status: Status{State: status.Waiting}, Serial: 7}
 		if starts = append(starts, env.Now()); len(starts) == 4 {
 			out.Status.Until = env.Now().Add(time.Hour)
@@ -117,9 +117,9 @@ func TestWaitsGrowAndTheHistoryIsCut(t *testing.T) {
 	})
 	env.RegisterDelayedCallback(func() {
 		env.SetCurrentHistoryLength(longestHistory + 1)
-		env.SignalWorkflow(signalName, word{Kind: Answer, ID: "1"})
+		env.SignalWorkflow(signalName, userSignal{Kind: Answer, ID: "1"})
 	}, 30*time.Minute)
-	env.ExecuteWorkflow(workflowName, course{})
+	env.ExecuteWorkflow(workflowName, workflowState{})
 
 	var waits []time.Duration
 	for i := 1; i < len(starts); i++ {
@@ -129,7 +129,7 @@ func TestWaitsGrowAndTheHistoryIsCut(t *testing.T) {
 		t.Errorf("the waits were %v", waits)
 	}
 	renewed, ok := errors.AsType[*workflow.ContinueAsNewError](env.GetWorkflowError())
-	var next course
+	var next workflowState
 	if !ok || converter.GetDefaultDataConverter().FromPayloads(renewed.Input, &next) != nil || next.Serial != 7 || len(next.Words) != 1 {
 		t.Errorf("the workflow ended with %v, and hands on %+v", env.GetWorkflowError(), next)
 	}

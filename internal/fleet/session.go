@@ -29,7 +29,7 @@ import (
 // session is one worker's turn at a run.
 type session struct {
 	*Worker
-	order
+	sessionInput
 	log      *slog.Logger
 	progress atomic.Pointer[progress]
 
@@ -204,7 +204,7 @@ func (s *session) work(ctx context.Context, cfg *config.Config) error {
 // hear records the words that the state has not taken in. A word on what the
 // run no longer asks is dropped, and returned as unheard.
 func (s *session) hear(ctx context.Context) (unheard, err error) {
-	last := slices.IndexFunc(s.Words, func(said word) bool { return said.ID == s.store.Word })
+	last := slices.IndexFunc(s.Words, func(said userSignal) bool { return said.ID == s.store.Word })
 	for _, said := range s.Words[last+1:] {
 		person := run.Person{Project: s.project, Name: said.By}
 		var refused error
@@ -224,7 +224,7 @@ func (s *session) hear(ctx context.Context) (unheard, err error) {
 		case len(said.Keys) == 0:
 			refused = errors.New("it names no request")
 		case said.Kind == Approve:
-			vouched, err := isVouched(ctx, s.project.Repo, s.Job.Spec, said)
+			vouched, err := hasPushedApproval(ctx, s.project.Repo, s.Job.Spec, said)
 			if err != nil {
 				return nil, err
 			}

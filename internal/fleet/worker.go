@@ -54,7 +54,7 @@ func (w *Worker) Serve(ctx context.Context, c client.Client, queue string) error
 		DisableEagerActivities:       true,
 		OnFatalError:                 func(err error) { fatal.Store(true); fail(err) },
 	})
-	engine.RegisterWorkflowWithOptions(w.conduct, workflow.RegisterOptions{Name: workflowName})
+	engine.RegisterWorkflowWithOptions(w.runWorkflow, workflow.RegisterOptions{Name: workflowName})
 	engine.RegisterActivityWithOptions(w.advance, activity.RegisterOptions{Name: activityName})
 	if err := engine.Start(); err != nil {
 		return err
@@ -94,8 +94,8 @@ type refusal struct{ error }
 func (r refusal) Unwrap() error { return r.error }
 
 // advance is the activity.
-func (w *Worker) advance(ctx context.Context, o order) (outcome, error) {
-	s := &session{Worker: w, order: o, log: w.Log.With("repo", o.Job.Repo, "spec", o.Job.Spec)}
+func (w *Worker) advance(ctx context.Context, o sessionInput) (outcome, error) {
+	s := &session{Worker: w, sessionInput: o, log: w.Log.With("repo", o.Job.Repo, "spec", o.Job.Spec)}
 	s.progress.Store(&progress{Doing: "fetch the run"})
 	work, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -103,7 +103,7 @@ func (w *Worker) advance(ctx context.Context, o order) (outcome, error) {
 	defer close(ended)
 	go s.beat(ctx, ended, stop)
 
-	err := s.vet()
+	err := s.validate()
 	if err == nil {
 		err = s.hold(proc.WithOwner(work, s.folder()))
 	}
@@ -140,8 +140,8 @@ func (s *session) beat(ctx context.Context, ended <-chan struct{}, stop context.
 	}
 }
 
-// vet checks the job again, since any Temporal client can start a workflow.
-func (s *session) vet() error {
+// validate checks the job again, since any Temporal client can start a workflow.
+func (s *session) validate() error {
 	repo, err := ParseAddress(s.Job.Repo)
 	if err != nil {
 		return refusal{err}

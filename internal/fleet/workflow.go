@@ -23,11 +23,11 @@ const (
 	longestHistory = 500
 )
 
-// order is what a session starts from.
-type order struct {
-	Job    Job    `json:"job"`
-	Words  []word `json:"words,omitempty"` // those that no session has reported as taken in
-	Serial int    `json:"serial"`          // the remote's state is at least this new
+// sessionInput is what a session starts from.
+type sessionInput struct {
+	Job    Job          `json:"job"`
+	Words  []userSignal `json:"words,omitempty"` // those that no session has reported as taken in
+	Serial int          `json:"serial"`          // the remote's state is at least this new
 }
 
 // outcome is how a session ended.
@@ -36,9 +36,9 @@ type outcome struct {
 	Serial int    `json:"serial"`
 }
 
-// course is the workflow's state, and its input when it continues as new.
-type course struct {
-	order
+// workflowState is the workflow's state, and its input when it continues as new.
+type workflowState struct {
+	sessionInput
 	Status Status        `json:"status"`
 	Pause  time.Duration `json:"pause"` // the last wait of unknown length
 
@@ -48,26 +48,26 @@ type course struct {
 	recalled  bool // the session in hand must end, even if a submit has followed the cancel
 }
 
-// conduct is the workflow: a session whenever one is due, until the run is done or
+// runWorkflow is the workflow: a session whenever one is due, until the run is done or
 // cancelled. It returns what the next submit is to start from.
-func (w *Worker) conduct(ctx workflow.Context, c course) (order, error) {
+func (w *Worker) runWorkflow(ctx workflow.Context, c workflowState) (sessionInput, error) {
 	c.due = true
 	for {
 		c.drain(ctx)
 		switch {
 		case c.cancelled || ctx.Err() != nil:
 			c.Status = c.Status.as(status.Interrupted, "cancelled; the work so far is kept", "aes-fleet submit "+c.Job.Spec)
-			return order{Job: c.Job, Words: c.Words}, cmp.Or(c.publish(ctx), ctx.Err())
+			return sessionInput{Job: c.Job, Words: c.Words}, cmp.Or(c.publish(ctx), ctx.Err())
 		case c.Status.State == status.Done && !c.news:
-			return order{}, c.publish(ctx)
+			return sessionInput{}, c.publish(ctx)
 		case c.due && workflow.GetInfo(ctx).GetCurrentHistoryLength() > longestHistory:
 			c.Status = c.Status.queued()
-			return order{}, workflow.NewContinueAsNewError(ctx, workflowName, c)
+			return sessionInput{}, workflow.NewContinueAsNewError(ctx, workflowName, c)
 		case c.due:
 			c.Status = c.Status.queued()
 		}
 		if err := c.publish(ctx); err != nil {
-			return order{}, err
+			return sessionInput{}, err
 		}
 		if c.due {
 			c.work(ctx, w.Heartbeat)
@@ -78,13 +78,13 @@ func (w *Worker) conduct(ctx workflow.Context, c course) (order, error) {
 }
 
 // publish puts the status in the memo, which the server shows with no worker up.
-func (c *course) publish(ctx workflow.Context) error {
+func (c *workflowState) publish(ctx workflow.Context) error {
 	return workflow.UpsertMemo(ctx, map[string]any{memoName: c.Status})
 }
 
-func (c *course) drain(ctx workflow.Context) {
+func (c *workflowState) drain(ctx workflow.Context) {
 	for {
-		var said word
+		var said userSignal
 		if !workflow.GetSignalChannel(ctx, signalName).ReceiveAsync(&said) {
 			return
 		}
@@ -92,7 +92,7 @@ func (c *course) drain(ctx workflow.Context) {
 	}
 }
 
-func (c *course) hear(said word) {
+func (c *workflowState) hear(said userSignal) {
 	switch said.Kind {
 	case Cancel: // withdraws what people allowed, and keeps what they wrote
 		c.cancelled = true
@@ -101,7 +101,7 @@ func (c *course) hear(said word) {
 		c.Job.Merge = false
 		for i, earlier := range c.Words {
 			if earlier.Kind == Approve {
-				c.Words[i] = word{Kind: Cancel, ID: earlier.ID} // the state may name it as the last that it took in
+				c.Words[i] = userSignal{Kind: Cancel, ID: earlier.ID} // the state may name it as the last that it took in
 			}
 		}
 	case Submit:
@@ -124,7 +124,7 @@ func (c *course) hear(said word) {
 }
 
 // await hears words until the future, if there is one, is ready, or enough says so.
-func (c *course) await(ctx workflow.Context, future workflow.Future, enough func() bool) {
+func (c *workflowState) await(ctx workflow.Context, future workflow.Future, enough func() bool) {
 	selector := workflow.NewSelector(ctx).
 		AddReceive(workflow.GetSignalChannel(ctx, signalName), func(workflow.ReceiveChannel, bool) { c.drain(ctx) }).
 		AddReceive(ctx.Done(), func(workflow.ReceiveChannel, bool) {})
@@ -137,7 +137,7 @@ func (c *course) await(ctx workflow.Context, future workflow.Future, enough func
 }
 
 // work has a worker advance the run as far as it goes.
-func (c *course) work(ctx workflow.Context, heartbeat time.Duration) {
+func (c *workflowState) work(ctx workflow.Context, heartbeat time.Duration) {
 	session, cancel := workflow.WithCancel(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: longestSession, HeartbeatTimeout: heartbeat, WaitForCancellation: true,
 		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 2 * time.Second, BackoffCoefficient: 3, MaximumAttempts: tries},
@@ -147,7 +147,7 @@ func (c *course) work(ctx workflow.Context, heartbeat time.Duration) {
 	c.due = false
 	c.news = false
 	c.recalled = false
-	future := workflow.ExecuteActivity(session, activityName, c.order)
+	future := workflow.ExecuteActivity(session, activityName, c.sessionInput)
 	if c.await(ctx, future, func() bool { return c.recalled }); !future.IsReady() {
 		cancel()
 	}
@@ -178,7 +178,7 @@ func cause(err error) string {
 }
 
 // rest waits for a word or, if the run needs nobody, for its time.
-func (c *course) rest(ctx workflow.Context) {
+func (c *workflowState) rest(ctx workflow.Context) {
 	timed, cancel := workflow.WithCancel(ctx)
 	defer cancel()
 	var timer workflow.Future

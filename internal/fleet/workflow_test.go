@@ -16,13 +16,13 @@ import (
 
 // cancelBetweenTries sends words in one batch while a session that may merge waits for its
 // second try. It returns the orders that sessions got, and what the workflow left.
-func cancelBetweenTries(t *testing.T, words ...word) (orders []order, left order) {
+func cancelBetweenTries(t *testing.T, words ...userSignal) (orders []sessionInput, left sessionInput) {
 	t.Helper()
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	env := suite.NewTestWorkflowEnvironment()
-	given := make(chan order, 2*tries)
-	env.RegisterActivityWithOptions(func(o order) (outcome, error) {
+	given := make(chan sessionInput, 2*tries)
+	env.RegisterActivityWithOptions(func(o sessionInput) (outcome, error) {
 		if given <- o; o.Job.Merge {
 			return outcome{}, errors.New("the worker was lost")
 		}
@@ -34,9 +34,9 @@ func cancelBetweenTries(t *testing.T, words ...word) (orders []order, left order
 		}
 		env.SignalWorkflow(signalName, words[len(words)-1])
 	}, time.Second)
-	env.ExecuteWorkflow((&Worker{}).conduct, course{order: order{
+	env.ExecuteWorkflow((&Worker{}).runWorkflow, workflowState{sessionInput: sessionInput{
 		Job:   Job{Spec: "f", Description: "Greet", Follow: true, Merge: true},
-		Words: []word{{Kind: Approve, ID: "1", Keys: []string{"k"}}, {Kind: Answer, ID: "2", Text: "Keep it short"}},
+		Words: []userSignal{{Kind: Approve, ID: "1", Keys: []string{"k"}}, {Kind: Answer, ID: "2", Text: "Keep it short"}},
 	}})
 	if err := env.GetWorkflowResult(&left); err != nil {
 		t.Fatal(err)
@@ -47,7 +47,7 @@ func cancelBetweenTries(t *testing.T, words ...word) (orders []order, left order
 	return orders, left
 }
 
-func wantWithdrawn(t *testing.T, o order) {
+func wantWithdrawn(t *testing.T, o sessionInput) {
 	t.Helper()
 	var kinds []Kind
 	for _, said := range o.Words {
@@ -59,11 +59,11 @@ func wantWithdrawn(t *testing.T, o order) {
 }
 
 func TestACancelLeavesWordsForTheNextSubmit(t *testing.T) {
-	_, left := cancelBetweenTries(t, word{Kind: Cancel})
+	_, left := cancelBetweenTries(t, userSignal{Kind: Cancel})
 	wantWithdrawn(t, left)
 }
 
 func TestASubmitDoesNotHideACancel(t *testing.T) {
-	orders, _ := cancelBetweenTries(t, word{Kind: Cancel}, word{Kind: Submit})
+	orders, _ := cancelBetweenTries(t, userSignal{Kind: Cancel}, userSignal{Kind: Submit})
 	wantWithdrawn(t, orders[1])
 }

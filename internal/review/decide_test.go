@@ -38,13 +38,13 @@ func TestConverge(t *testing.T) {
 	} {
 		tc.found.Blocking = true
 		found := []finding.Finding{tc.found}
-		converge(found, earlier, fix, "spec")
+		limitNewBlockers(found, earlier, fix, "spec")
 		if found[0].Blocking != tc.blocks {
 			t.Errorf("%s: blocking is %t", name, found[0].Blocking)
 		}
 	}
 	found := []finding.Finding{{Path: "c.go", Blocking: true}}
-	converge(found, []finding.Finding{{Title: "Advice"}}, fix, "")
+	limitNewBlockers(found, []finding.Finding{{Title: "Advice"}}, fix, "")
 	if !found[0].Blocking {
 		t.Error("a round that follows a pass lost a block")
 	}

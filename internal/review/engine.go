@@ -91,7 +91,7 @@ func (j *job) run(ctx context.Context) error {
 	}
 	report := j.report
 	report.Findings = finding.Merge(j.collect())
-	converge(report.Findings, j.req.Earlier.Findings, j.sinceEarlier, j.req.SpecDir)
+	limitNewBlockers(report.Findings, j.req.Earlier.Findings, j.sinceEarlier, j.req.SpecDir)
 	j.carryAdvice()
 	finding.Distinguish(report.Findings)
 	unscored := report.score(j.req.Criteria, j.answers())

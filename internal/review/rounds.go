@@ -17,9 +17,9 @@ import (
 // nearby is how many lines apart two accounts of one fault may point.
 const nearby = 10
 
-// converge keeps a round that follows a block from starting over. A finding that is new
+// limitNewBlockers keeps a round that follows a block from starting over. A finding that is new
 // blocks only if it is grave, names an unmet requirement or lies in what the fix changed.
-func converge(found, earlier []finding.Finding, fix []git.FileDiff, specDir string) {
+func limitNewBlockers(found, earlier []finding.Finding, fix []git.FileDiff, specDir string) {
 	if len(finding.Blockers(earlier)) == 0 {
 		return
 	}
@@ -153,7 +153,7 @@ func (e *Engine) ReviewAgain(ctx context.Context, name string, req Request) (Rep
 	if !req.Fresh && e.store.load("rounds", key, &s) && s.Last.Tree != req.Tree {
 		s.Earlier = s.Last
 	}
-	grounds, err := e.grounds(req)
+	grounds, err := e.inputsDigest(req)
 	if err != nil {
 		return newReport(0), fmt.Errorf("list the changed files: %w", err)
 	}
@@ -191,8 +191,8 @@ func (e *Engine) RoundOf(tree string, report Report) (round Round, advice []find
 	return round, advice
 }
 
-// grounds identifies all that a change is judged by.
-func (e *Engine) grounds(req Request) (string, error) {
+// inputsDigest identifies all that a change is judged by.
+func (e *Engine) inputsDigest(req Request) (string, error) {
 	if req.Prompts == nil { // only scanners judge
 		return "", nil
 	}

@@ -26,7 +26,7 @@ func (r *Run) makeCommit(ctx context.Context, plan commit.Plan) (*event.CommitRe
 		return nil, err
 	}
 	if refused, ok := end.(event.CommitRefused); ok {
-		return &refused, r.Commits.Hopeless(plan, refusal, refused)
+		return &refused, r.Commits.StopIfUnfixable(plan, refusal, refused)
 	}
 	return nil, r.Commits.AfterCommit(ctx)
 }

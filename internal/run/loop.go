@@ -41,7 +41,7 @@ func (r *Run) step(ctx context.Context) error {
 	if err := errors.Join(ctx.Err(), r.drainInbox()); err != nil {
 		return err
 	}
-	if err := r.Follow(r.History.ChosenWorkflow); err != nil {
+	if err := r.SwitchWorkflow(r.History.ChosenWorkflow); err != nil {
 		return err
 	}
 	action, err := r.Observer.Next(ctx, r.chores)
@@ -99,7 +99,7 @@ func (r *Run) do(ctx context.Context, a next.Action) error {
 	case next.AcceptHead:
 		return r.acceptHead(ctx)
 	case next.ProbeBase:
-		return r.probeBase(ctx)
+		return r.checkBaseConflicts(ctx)
 	case next.TakePushed:
 		return r.takeNewlyPushed(ctx)
 	case next.SetUp:
@@ -154,7 +154,7 @@ func (r *Run) do(ctx context.Context, a next.Action) error {
 	case next.Replay:
 		return r.log.recordResult(r.Acceptance.Replay(ctx, u))
 	case next.Rule:
-		return r.log.recordResult(r.Acceptance.Rule(ctx, r.agents.forUnit(u.Key), u))
+		return r.log.recordResult(r.Acceptance.EvaluateFailures(ctx, r.agents.forUnit(u.Key), u))
 	case next.Review:
 		return r.log.recordResult(r.Judge.Review(ctx, r.agents.forUnit(u.Key), u))
 	case next.Heal:

@@ -42,8 +42,8 @@ func (r *Run) acceptHead(ctx context.Context) error {
 	return r.log.recordResult(r.Base.AcceptHead(ctx, now))
 }
 
-// probeBase stops a resumed run before it builds on a branch that can no longer be merged.
-func (r *Run) probeBase(ctx context.Context) error {
+// checkBaseConflicts stops a resumed run before it builds on a branch that can no longer be merged.
+func (r *Run) checkBaseConflicts(ctx context.Context) error {
 	r.chores.ProbeBase = false
 	now, err := r.readBase(ctx)
 	if err != nil || now.Rewritten { // a rewritten base is not merged: the finished work moves onto it
@@ -73,7 +73,7 @@ func (r *Run) proveBase(ctx context.Context) error {
 		return err
 	}
 	r.unitInHand = history.BaseUnit
-	return r.log.recordResult(r.Verify.ProveBase(ctx, r.Specs.Latest().Tree))
+	return r.log.recordResult(r.Verify.RunBaseChecks(ctx, r.Specs.Latest().Tree))
 }
 
 // catchUpWithBase brings the finished work up to date with its base. When the pull request is followed, a conflict is the author's to resolve.

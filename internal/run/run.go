@@ -18,10 +18,10 @@ import (
 	"aes/internal/run/inbox"
 	"aes/internal/run/journal"
 	"aes/internal/run/observe"
-	"aes/internal/run/parts"
 	"aes/internal/run/settings"
 	"aes/internal/run/status"
 	"aes/internal/run/store"
+	"aes/internal/run/wiring"
 )
 
 // Options are what a caller asks of one session, and how it watches.
@@ -48,7 +48,7 @@ type Options struct {
 
 // Run is one spec's run, locked by this process.
 type Run struct {
-	*parts.Parts
+	*wiring.Parts
 	opts   Options
 	log    *recorder
 	agents *agents
@@ -85,7 +85,7 @@ func Open(ctx context.Context, p *project.Project, name string, cfg *config.Conf
 	log.onRecord = opts.OnRecord
 	log.failpoint = opts.Failpoint
 	r := &Run{opts: opts, log: log, agents: newAgents(s, log, opts)}
-	r.Parts = parts.New(s, log.history, parts.Listener{
+	r.Parts = wiring.New(s, log.history, wiring.Listener{
 		Tell:            log.tell,
 		Commands:        check.Watch{Start: r.recordCommand, Line: opts.OnOutput},
 		AfterUnconfined: r.guardGitSettings,

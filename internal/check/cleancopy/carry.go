@@ -11,8 +11,8 @@ import (
 	"aes/internal/paths"
 )
 
-// Carry copies what the globs name from the user's checkout to a folder, leaving alone what that already has.
-func Carry(checkout, dir string, globs []string) error {
+// CopyLocalFiles copies what the globs name from the user's checkout to a folder, leaving alone what that already has.
+func CopyLocalFiles(checkout, dir string, globs []string) error {
 	var names []string
 	for _, glob := range globs {
 		matched, err := matches(checkout, glob)

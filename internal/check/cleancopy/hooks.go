@@ -176,7 +176,7 @@ func (c *Copy) hookRunner(ctx context.Context, s Subject, hooks git.Hooks, head 
 	runner.Env = append(runner.Env, "CI=")
 	runner.Env = append(runner.Env, hookDirVar+"="+c.Dir())
 	h := hookRunner{Runner: runner, hooks: hooks, dir: filepath.Join(c.Dir(), ".git", "hooks")}
-	err = errors.Join(hooks.CopyTo(c.Dir()), Carry(c.Project.Checkout, c.Dir(), localHookSettings))
+	err = errors.Join(hooks.CopyTo(c.Dir()), CopyLocalFiles(c.Project.Checkout, c.Dir(), localHookSettings))
 	switch {
 	case err != nil:
 	case hooks.Shared:
@@ -211,7 +211,7 @@ func (c *Copy) carryHooks(ctx context.Context, folder string) error {
 			err = errors.Join(err, root.RemoveAll(folder))
 		}
 	}
-	return errors.Join(err, Carry(c.Project.Checkout, c.Dir(), []string{folder}))
+	return errors.Join(err, CopyLocalFiles(c.Project.Checkout, c.Dir(), []string{folder}))
 }
 
 func (h hookRunner) run(ctx context.Context, stdin, event string, args ...string) (*git.HookError, error) {

@@ -43,7 +43,7 @@ func (c *Copy) install(ctx context.Context, s Subject, plan Plan) (*check.Result
 	if len(plan.Setup) == 0 && len(c.carried()) == 0 {
 		return nil, c.save(state{Inputs: c.inputs(plan), Tree: s.Tree, Caches: c.state.Caches})
 	}
-	if err := Carry(c.Project.Checkout, c.Dir(), c.carried()); err != nil {
+	if err := CopyLocalFiles(c.Project.Checkout, c.Dir(), c.carried()); err != nil {
 		return nil, err
 	}
 	failed, err := c.setUp(ctx, s, plan, 0)
@@ -142,7 +142,7 @@ func (c *Copy) setUpOverBase(ctx context.Context, s Subject, plan Plan) ([]check
 	if err := errors.Join(c.renewCaches(), c.checkOut(ctx, base, nil, false)); err != nil {
 		return nil, err
 	}
-	if err := Carry(c.Project.Checkout, c.Dir(), c.carried()); err != nil {
+	if err := CopyLocalFiles(c.Project.Checkout, c.Dir(), c.carried()); err != nil {
 		return nil, err
 	}
 	if _, err := c.setUp(ctx, base, basePlan, 0); err != nil {

@@ -81,7 +81,7 @@ func Run(ctx context.Context, in Input) (review.Report, error) {
 	f.Request.Agent = f.counted(in.Request.Agent)
 	defer f.close()
 	for _, outcome := range in.Report.Reviewers {
-		f.book(outcome.Calls, outcome.Usage)
+		f.recordUsage(outcome.Calls, outcome.Usage)
 	}
 	if err := f.mendBlockers(ctx); err != nil {
 		f.note("The blocking findings were not fixed: %v.", err)
@@ -209,12 +209,12 @@ func (f *fixer) close() {
 func (f *fixer) counted(inner agent.Agent) agent.Agent {
 	return agent.Func(func(ctx context.Context, req agent.Request) (agent.Result, error) {
 		result, err := inner.Run(ctx, req)
-		f.book(1, result.Usage)
+		f.recordUsage(1, result.Usage)
 		return result, err
 	})
 }
 
-func (f *fixer) book(calls int, usage agent.Usage) {
+func (f *fixer) recordUsage(calls int, usage agent.Usage) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.result.Calls += calls

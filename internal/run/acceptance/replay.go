@@ -76,8 +76,8 @@ func failureOf(s journal.Scenario, run journal.ScenarioRun, docs *folder.Folder)
 	return f
 }
 
-// Rule has the evaluator say of each scenario that fails on a unit's tree whether the product or the scenario is wrong.
-func (r Runner) Rule(ctx context.Context, evaluator agent.Agent, u *unit.Unit) (event.Ruled, error) {
+// EvaluateFailures has the evaluator say of each scenario that fails on a unit's tree whether the product or the scenario is wrong.
+func (r Runner) EvaluateFailures(ctx context.Context, evaluator agent.Agent, u *unit.Unit) (event.Ruled, error) {
 	ruling := event.Ruled{Phase: r.Workflow.Stage(workflow.Acceptance).Name, Unit: u.Key, Tree: u.Tree}
 	failures, err := r.failures(u.Tree)
 	if err != nil {

@@ -18,7 +18,7 @@ import (
 )
 
 // FinishAttempt ends the open attempt. It takes back what the author had no right to do, and keeps the tree that it left.
-func (d *Desk) FinishAttempt(ctx context.Context, reply Reply) (event.Attempted, error) {
+func (d *Service) FinishAttempt(ctx context.Context, reply Reply) (event.Attempted, error) {
 	start := d.History.OpenAttempt
 	end := event.Attempted{Phase: start.Phase, Unit: start.Unit, Document: start.Document, Head: d.History.Head}
 	docs, err := d.Specs.Committed()
@@ -71,7 +71,7 @@ const maxQuickGroups = 4
 
 // readDocument makes a question of an attempt that left new [NEEDS CLARIFICATION] markers in its document,
 // or wrote nothing and asked. A plan for small work that has many tasks moves the run up.
-func (d *Desk) readDocument(start *event.AttemptStarted, before *folder.Folder, tree string, reply *Reply) error {
+func (d *Service) readDocument(start *event.AttemptStarted, before *folder.Folder, tree string, reply *Reply) error {
 	after, err := d.Specs.At(tree)
 	if err != nil {
 		return err
@@ -95,7 +95,7 @@ func (d *Desk) readDocument(start *event.AttemptStarted, before *folder.Folder, 
 
 // readCode makes a question of an attempt that changed no code and asked. It returns
 // the files that the author left and no commit will hold, other than set-up's.
-func (d *Desk) readCode(ctx context.Context, start *event.AttemptStarted, docs *folder.Folder, tree string, reply *Reply) ([]string, error) {
+func (d *Service) readCode(ctx context.Context, start *event.AttemptStarted, docs *folder.Folder, tree string, reply *Reply) ([]string, error) {
 	const most = 20
 	worked, err := d.ChangesCode(docs, start.Tree, tree)
 	if err != nil {
@@ -117,7 +117,7 @@ func (d *Desk) readCode(ctx context.Context, start *event.AttemptStarted, docs *
 }
 
 // revertForbiddenEdits undoes the author's edits outside its job in the tree that it left, and returns their paths.
-func (d *Desk) revertForbiddenEdits(ctx context.Context, start *event.AttemptStarted, docs *folder.Folder, left string) ([]string, error) {
+func (d *Service) revertForbiddenEdits(ctx context.Context, start *event.AttemptStarted, docs *folder.Folder, left string) ([]string, error) {
 	if start.Document == "" {
 		return d.revertSpecEdits(ctx, start, docs, left)
 	}
@@ -143,7 +143,7 @@ func (d *Desk) revertForbiddenEdits(ctx context.Context, start *event.AttemptSta
 
 // revertSpecEdits undoes what an implementer may never do to the spec: tick it, change its state, add a document,
 // or remove one, the task in hand or aes's own files. Other edits stay, for the policy to put to a person.
-func (d *Desk) revertSpecEdits(ctx context.Context, start *event.AttemptStarted, docs *folder.Folder, left string) ([]string, error) {
+func (d *Service) revertSpecEdits(ctx context.Context, start *event.AttemptStarted, docs *folder.Folder, left string) ([]string, error) {
 	changes, err := d.Repo.Changes(start.Tree, left)
 	if err != nil || !slices.ContainsFunc(changes, docs.IsProtected) {
 		return nil, err
@@ -173,7 +173,7 @@ func (d *Desk) revertSpecEdits(ctx context.Context, start *event.AttemptStarted,
 }
 
 // Rewind returns a unit whose fixes only made things worse to its best round.
-func (d *Desk) Rewind(ctx context.Context, u *unit.Unit) (event.Rewound, error) {
+func (d *Service) Rewind(ctx context.Context, u *unit.Unit) (event.Rewound, error) {
 	ref, err := d.Worktree.SaveRef(ctx, u.Tree)
 	if err == nil {
 		_, err = d.Worktree.Revert(ctx, u.BestRound, u.Tree, func(c git.Change) bool { return u.Kind == unit.Document || !u.Spec.IsProtected(c) })
@@ -182,7 +182,7 @@ func (d *Desk) Rewind(ctx context.Context, u *unit.Unit) (event.Rewound, error) 
 }
 
 // Decline gives feedback up, and sets its work aside so that the rest can be pushed.
-func (d *Desk) Decline(ctx context.Context, u *unit.Unit) (event.FeedbackDeclined, error) {
+func (d *Service) Decline(ctx context.Context, u *unit.Unit) (event.FeedbackDeclined, error) {
 	ref, err := d.Worktree.SaveRef(ctx, u.Tree)
 	return event.FeedbackDeclined{Unit: u.Key, Tree: u.Tree, SavedAt: ref, Findings: u.Findings}, err
 }

@@ -24,7 +24,7 @@ import (
 // and only then checked and reviewed.
 
 // Shelve makes a draft of the work that is in a unit's way, or of the unit's own if it is stuck. Clear then empties the worktree.
-func (d *Desk) Shelve(ctx context.Context, u *unit.Unit) (event.Drafted, error) {
+func (d *Service) Shelve(ctx context.Context, u *unit.Unit) (event.Drafted, error) {
 	draft := event.Drafted{Unit: d.History.Pending.Unit, Head: d.History.Head, Tree: u.Tree}
 	if draft.Unit == "" { // it waits outside the worktree already
 		draft.Unit = u.Key
@@ -42,7 +42,7 @@ func (d *Desk) Shelve(ctx context.Context, u *unit.Unit) (event.Drafted, error) 
 }
 
 // Clear empties the worktree of what has been shelved.
-func (d *Desk) Clear(ctx context.Context) (event.Cleared, error) {
+func (d *Service) Clear(ctx context.Context) (event.Cleared, error) {
 	head, err := d.Repo.TreeAt(d.History.Head)
 	if err != nil {
 		return event.Cleared{}, err
@@ -60,7 +60,7 @@ func (d *Desk) Clear(ctx context.Context) (event.Cleared, error) {
 
 // StartAdoption begins to lay a unit's draft over the branch, as an attempt. A draft that
 // conflicts with what has been committed since is dropped, and the unit is attempted again.
-func (d *Desk) StartAdoption(ctx context.Context, u *unit.Unit) (event.Event, error) {
+func (d *Service) StartAdoption(ctx context.Context, u *unit.Unit) (event.Event, error) {
 	draft := d.History.Drafts[u.Key]
 	_, conflicts, err := d.mergeDraft(ctx, draft, u.Tree)
 	if len(conflicts) > 0 {
@@ -73,7 +73,7 @@ func (d *Desk) StartAdoption(ctx context.Context, u *unit.Unit) (event.Event, er
 }
 
 // ApplyDraft writes the files of the draft that is being adopted, and returns its author's reply. Doing so twice does no harm.
-func (d *Desk) ApplyDraft(ctx context.Context) (Reply, error) {
+func (d *Service) ApplyDraft(ctx context.Context) (Reply, error) {
 	start := d.History.OpenAttempt
 	draft := d.History.Drafts[start.Unit]
 	reply := Reply{Result: draft.Result}
@@ -113,13 +113,13 @@ func (d *Desk) ApplyDraft(ctx context.Context) (Reply, error) {
 }
 
 // ignoredFilesOf returns the folder that keeps the ignored files of a unit's side worktree.
-func (d *Desk) ignoredFilesOf(key string) string {
+func (d *Service) ignoredFilesOf(key string) string {
 	return d.Dir.File("ignored-" + strings.NewReplacer(" ", "-", "/", "-", `\`, "-", ":", "-").Replace(key))
 }
 
 // mergeDraft returns the paths that a draft changes in the tree onto, each with its
 // merged content, or nil where the draft's version stands.
-func (d *Desk) mergeDraft(ctx context.Context, draft *event.Drafted, onto string) (files map[string][]byte, conflicts []string, err error) {
+func (d *Service) mergeDraft(ctx context.Context, draft *event.Drafted, onto string) (files map[string][]byte, conflicts []string, err error) {
 	from, err := d.Repo.TreeAt(draft.Head)
 	if err != nil {
 		return nil, nil, err
@@ -156,7 +156,7 @@ func (d *Desk) mergeDraft(ctx context.Context, draft *event.Drafted, onto string
 }
 
 // mergeFile joins two edits of a text file, and returns nil for anything that cannot be joined.
-func (d *Desk) mergeFile(ctx context.Context, original, ours, theirs git.Entry) []byte {
+func (d *Service) mergeFile(ctx context.Context, original, ours, theirs git.Entry) []byte {
 	var texts [][]byte
 	for _, entry := range []git.Entry{original, ours, theirs} {
 		data, err := d.Repo.Blob(entry)

@@ -80,7 +80,7 @@ type Options struct {
 }
 
 // OptionsFor returns what a unit's author may ask for.
-func (d *Desk) OptionsFor(u *unit.Unit) Options {
+func (d *Service) OptionsFor(u *unit.Unit) Options {
 	return Options{Revisable: d.Revisable(u), Larger: d.LargerWorkflow(u), HasTaskList: u.Spec.Written(folder.Tasks)}
 }
 

@@ -21,8 +21,8 @@ import (
 	"aes/internal/run/worktree"
 )
 
-// Desk is where one run's authors are briefed, and their work is taken in.
-type Desk struct {
+// Service is where one run's authors are briefed, and their work is taken in.
+type Service struct {
 	unit.Finder
 	Specs     *specs.Reader
 	Worktree  *worktree.Worktree
@@ -37,7 +37,7 @@ type Desk struct {
 }
 
 // Request returns the call that has a unit written, built or fixed in dir. The first call of a resumed run is told where the run stands.
-func (d *Desk) Request(ctx context.Context, u *unit.Unit, dir string, resumed bool) (agent.Request, error) {
+func (d *Service) Request(ctx context.Context, u *unit.Unit, dir string, resumed bool) (agent.Request, error) {
 	req := agent.Request{
 		Role:    u.Author.Role,
 		Phase:   u.Author.Name,
@@ -71,7 +71,7 @@ func (d *Desk) Request(ctx context.Context, u *unit.Unit, dir string, resumed bo
 }
 
 // PromptData returns what a unit's author is told.
-func (d *Desk) PromptData(ctx context.Context, u *unit.Unit) (prompt.Data, error) {
+func (d *Service) PromptData(ctx context.Context, u *unit.Unit) (prompt.Data, error) {
 	data, err := d.Brief.ForAuthor(ctx, u)
 	if err != nil {
 		return data, err
@@ -88,7 +88,7 @@ func (d *Desk) PromptData(ctx context.Context, u *unit.Unit) (prompt.Data, error
 }
 
 // ownChecks lets an implementer try the checks. The results are no evidence, so they are not recorded.
-func (d *Desk) ownChecks(u *unit.Unit, runner check.Runner) (func(context.Context) (string, error), error) {
+func (d *Service) ownChecks(u *unit.Unit, runner check.Runner) (func(context.Context) (string, error), error) {
 	if u.Kind == unit.Document {
 		return nil, nil
 	}

@@ -24,7 +24,7 @@ type SideCall struct {
 }
 
 // PrepareWave returns a call for each of several independent groups, with its side worktree ready.
-func (d *Desk) PrepareWave(ctx context.Context, wave []*unit.Unit, resumed bool) ([]SideCall, error) {
+func (d *Service) PrepareWave(ctx context.Context, wave []*unit.Unit, resumed bool) ([]SideCall, error) {
 	var calls []SideCall
 	for i, u := range wave {
 		side, err := d.side(ctx, i, u.Spec.Tree.ID)
@@ -43,7 +43,7 @@ func (d *Desk) PrepareWave(ctx context.Context, wave []*unit.Unit, resumed bool)
 }
 
 // side returns the nth side worktree, set up and at the head of the branch.
-func (d *Desk) side(ctx context.Context, n int, headTree string) (journal.Location, error) {
+func (d *Service) side(ctx context.Context, n int, headTree string) (journal.Location, error) {
 	if n == len(d.sides) {
 		if err := d.addSide(ctx, headTree); err != nil {
 			return journal.Location{}, err
@@ -58,7 +58,7 @@ func (d *Desk) side(ctx context.Context, n int, headTree string) (journal.Locati
 	return at, work.Detach(ctx, d.History.Head)
 }
 
-func (d *Desk) addSide(ctx context.Context, headTree string) error {
+func (d *Service) addSide(ctx context.Context, headTree string) error {
 	root, err := d.Project.ScratchDir("sides", d.Name)
 	if err != nil {
 		return err
@@ -84,10 +84,10 @@ func (d *Desk) addSide(ctx context.Context, headTree string) error {
 }
 
 // ForgetSides has the side worktrees set up anew when they are next needed.
-func (d *Desk) ForgetSides() { d.sides = nil }
+func (d *Service) ForgetSides() { d.sides = nil }
 
 // RemoveSides deletes the side worktrees, unless one may hold work that is not kept yet.
-func (d *Desk) RemoveSides(ctx context.Context) {
+func (d *Service) RemoveSides(ctx context.Context) {
 	root, err := d.Project.ScratchDir("sides", d.Name)
 	if err != nil || len(d.History.Drafting) > 0 {
 		return
@@ -99,7 +99,7 @@ func (d *Desk) RemoveSides(ctx context.Context) {
 }
 
 // FinishDraft keeps what an author left in a side worktree, apart from edits of the spec, whose ticks would conflict with aes's own.
-func (d *Desk) FinishDraft(ctx context.Context, start event.DraftStarted, reply Reply) (event.Drafted, error) {
+func (d *Service) FinishDraft(ctx context.Context, start event.DraftStarted, reply Reply) (event.Drafted, error) {
 	head, err := d.Repo.TreeAt(d.History.Head)
 	end := event.Drafted{Result: reply.Result, Phase: start.Phase, Unit: start.Unit, Head: start.Head, Tree: head.ID, TaskDigest: start.TaskDigest}
 	if _, gone := os.Stat(filepath.Join(start.Worktree.GitDir, "HEAD")); err != nil || gone != nil {
@@ -132,7 +132,7 @@ func (d *Desk) FinishDraft(ctx context.Context, start event.DraftStarted, reply 
 }
 
 // saveSide keeps a side worktree's ignored files, and returns its tree.
-func (d *Desk) saveSide(ctx context.Context, work *git.Worktree, key string) (string, error) {
+func (d *Service) saveSide(ctx context.Context, work *git.Worktree, key string) (string, error) {
 	if err := work.Repair(); err != nil {
 		return "", err
 	}
@@ -149,7 +149,7 @@ func (d *Desk) saveSide(ctx context.Context, work *git.Worktree, key string) (st
 
 // saveStrayCommits keeps the commits that an author made in a side worktree. If it went back
 // behind its start, its tree would undo what has been committed, and the refs that hold it are returned.
-func (d *Desk) saveStrayCommits(ctx context.Context, work *git.Worktree, start event.DraftStarted, tree string) ([]string, error) {
+func (d *Service) saveStrayCommits(ctx context.Context, work *git.Worktree, start event.DraftStarted, tree string) ([]string, error) {
 	head, _ := os.ReadFile(filepath.Join(start.Worktree.GitDir, "HEAD"))
 	if string(head) == start.Head+"\n" {
 		return nil, nil
@@ -174,7 +174,7 @@ func (d *Desk) saveStrayCommits(ctx context.Context, work *git.Worktree, start e
 }
 
 // withoutSpecEdits reverts a side worktree's edits of the spec, and returns its tree.
-func (d *Desk) withoutSpecEdits(ctx context.Context, work *git.Worktree, headTree, left string) (string, error) {
+func (d *Service) withoutSpecEdits(ctx context.Context, work *git.Worktree, headTree, left string) (string, error) {
 	changed, err := d.Repo.ChangedPaths(headTree, left)
 	inSpec := slices.DeleteFunc(changed, func(name string) bool { return !d.Layout.Contains(name) })
 	if err != nil || len(inSpec) == 0 {

@@ -167,8 +167,8 @@ func (c *Committer) takeBack(ctx context.Context, start event.CommitStarted) (st
 	return c.Worktree.Snapshot(ctx)
 }
 
-// Hopeless returns the stop for a refusal that no attempt could mend, or nil.
-func (c *Committer) Hopeless(plan Plan, refusal *git.HookError, end event.CommitRefused) error {
+// StopIfUnfixable returns the stop for a refusal that no attempt could mend, or nil.
+func (c *Committer) StopIfUnfixable(plan Plan, refusal *git.HookError, end event.CommitRefused) error {
 	if refusal == nil || !refusal.Always || len(end.Findings) == 0 || plan.Memory {
 		return nil
 	}

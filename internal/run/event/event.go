@@ -63,7 +63,7 @@ func blankFor(r *journal.Record) Event {
 	case r.Type == journal.Note && r.Branch != nil:
 		return BaseChanged{}
 	}
-	for _, e := range usual {
+	for _, e := range storedEvents {
 		if e.recordType() == r.Type {
 			return e
 		}
@@ -71,8 +71,8 @@ func blankFor(r *journal.Record) Event {
 	return nil
 }
 
-// usual holds the event that each type of record stores, unless blankFor knows better.
-var usual = []Event{
+// storedEvents holds the event that each type of record stores, unless blankFor knows better.
+var storedEvents = []Event{
 	SessionStarted{},
 	Scaffolded{},
 	Described{},
@@ -103,13 +103,13 @@ var usual = []Event{
 	WorktreeChecksEnded{},
 	Verified{},
 	CommandRan{},
-	Screened{},
+	PolicyChecked{},
 	Reviewed{},
 	Probed{},
 	Tested{},
 	Replayed{},
 	Ruled{},
-	Healed{},
+	Diagnosed{},
 	Reflected{},
 	Remembered{},
 

@@ -143,8 +143,8 @@ type CommandRan struct {
 	Findings []finding.Finding
 }
 
-// Screened is the policy's verdict on Tree, with the trial of its new tests and its checklist.
-type Screened struct {
+// PolicyChecked is the policy's verdict on Tree, with the trial of its new tests and its checklist.
+type PolicyChecked struct {
 	Phase     string
 	Unit      string
 	Head      string
@@ -174,8 +174,8 @@ type Reviewed struct {
 	Workflow    string // for the description, the workflow that fits it
 }
 
-// Healed says why a unit is stuck. New lessons give it fresh attempts.
-type Healed struct {
+// Diagnosed says why a unit is stuck. New lessons give it fresh attempts.
+type Diagnosed struct {
 	Phase   string
 	Unit    string
 	Cause   string `record:"Text"`
@@ -207,8 +207,8 @@ func (WorktreeChecksStarted) recordType() journal.Type { return journal.CheckSta
 func (WorktreeChecksEnded) recordType() journal.Type   { return journal.CheckEnd }
 func (Verified) recordType() journal.Type              { return journal.Verified }
 func (CommandRan) recordType() journal.Type            { return journal.Ran }
-func (Screened) recordType() journal.Type              { return journal.Screened }
+func (PolicyChecked) recordType() journal.Type         { return journal.Screened }
 func (Reviewed) recordType() journal.Type              { return journal.Reviewed }
-func (Healed) recordType() journal.Type                { return journal.Healed }
+func (Diagnosed) recordType() journal.Type             { return journal.Healed }
 func (Reflected) recordType() journal.Type             { return journal.Reflected }
 func (Remembered) recordType() journal.Type            { return journal.Remembered }

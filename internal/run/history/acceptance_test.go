@@ -25,7 +25,7 @@ func TestProbesAreHeldAndReleased(t *testing.T) {
 		"a later round passes":       {review("second"), 1},
 		"a later round adds another": {review("second", other), 2},
 		"it is reproduced again":     {review("second", shown), 1},
-		"a lesson is learned":        {event.Healed{Unit: key}, 1},
+		"a lesson is learned":        {event.Diagnosed{Unit: key}, 1},
 		"the same task is attempted": {event.AttemptStarted{Assignment: event.Assignment{Unit: key}}, 1},
 		"it is refuted later":        {review("second", finding.Finding{ID: "F-1", Demoted: "refuted"}), 0},
 		"its tree passes after all":  {review("first"), 0},

@@ -48,8 +48,8 @@ func TestAttemptsAreUsedAndGivenBack(t *testing.T) {
 		"an answer to passed work": {[]event.Event{finished, event.Answered{Unit: "task 1"}}, 0, 1, false},
 		"another unit's answer":    {[]event.Event{finished, failedCheck, event.Answered{Unit: "task 2"}}, 1, 1, false},
 		"a rejection":              {[]event.Event{finished, event.Rejected{Unit: "task 1", Requests: []policy.Request{{Key: "k"}}}}, 0, 1, true},
-		"a new lesson":             {[]event.Event{finished, event.Healed{Unit: "task 1", Lessons: []memory.Lesson{{Title: "x"}}}}, 0, 1, true},
-		"no new lesson":            {[]event.Event{finished, event.Healed{Unit: "task 1"}}, 1, 1, false},
+		"a new lesson":             {[]event.Event{finished, event.Diagnosed{Unit: "task 1", Lessons: []memory.Lesson{{Title: "x"}}}}, 0, 1, true},
+		"no new lesson":            {[]event.Event{finished, event.Diagnosed{Unit: "task 1"}}, 1, 1, false},
 		"a commit":                 {[]event.Event{finished, event.Committed{Content: event.Content{Unit: "task 1"}}}, 0, 0, false},
 		"a document is sent back":  {[]event.Event{finished, event.Reviewed{Unit: "task 1", Findings: fault, Reopens: []string{"design"}}}, 1, 1, true},
 	} {

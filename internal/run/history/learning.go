@@ -91,7 +91,7 @@ func (h *History) applyToLearning(e event.Event) {
 		}
 	}
 	switch e := e.(type) {
-	case event.Healed:
+	case event.Diagnosed:
 		h.unit(e.Unit).healed(e)
 	case event.Reflected:
 		h.Facts = nil
@@ -109,7 +109,7 @@ func (h *History) applyToLearning(e event.Event) {
 	}
 }
 
-func (p *Progress) healed(e event.Healed) {
+func (p *Progress) healed(e event.Diagnosed) {
 	p.Analysis = e.Cause
 	p.OnTrial = e.Lessons
 	p.NothingNew = len(e.Lessons) == 0

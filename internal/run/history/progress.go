@@ -60,7 +60,7 @@ type Progress struct {
 
 	// The latest verdicts. Each is zero until there is one.
 	Check  event.Verified
-	Screen event.Screened
+	Screen event.PolicyChecked
 	Review event.Reviewed
 
 	Healing
@@ -129,7 +129,7 @@ func (p *Progress) useVerdictsOn(tree string) {
 			if verdict.Tree == tree {
 				p.Check = verdict
 			}
-		case event.Screened:
+		case event.PolicyChecked:
 			if verdict.Tree == tree {
 				p.Screen = verdict
 			}

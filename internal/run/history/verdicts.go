@@ -15,7 +15,7 @@ import (
 type Verdicts struct {
 	CheckVerdicts   map[string]*event.Verified
 	CommandVerdicts map[string]*event.CommandRan
-	PolicyVerdicts  map[string]*event.Screened
+	PolicyVerdicts  map[string]*event.PolicyChecked
 	ReviewVerdicts  map[string]*event.Reviewed
 
 	// OpenChecks are the checks that began in the worktree and did not end.
@@ -23,7 +23,7 @@ type Verdicts struct {
 	// LastCheck is the latest run of the checks on code.
 	LastCheck event.Verified
 	// LastScreen is the policy's latest verdict.
-	LastScreen event.Screened
+	LastScreen event.PolicyChecked
 	// PassedChecks are the results that last passed.
 	PassedChecks []check.Result
 	// HeadChecks are the results at the last commit, which new work is compared with.
@@ -52,7 +52,7 @@ func newVerdicts() Verdicts {
 	return Verdicts{
 		CheckVerdicts:   map[string]*event.Verified{},
 		CommandVerdicts: map[string]*event.CommandRan{},
-		PolicyVerdicts:  map[string]*event.Screened{},
+		PolicyVerdicts:  map[string]*event.PolicyChecked{},
 		ReviewVerdicts:  map[string]*event.Reviewed{},
 		judgedAs:        map[string]string{},
 	}
@@ -99,7 +99,7 @@ func (h *History) applyToVerdicts(e event.Event) {
 		if len(e.Findings) > 0 {
 			h.failedDigests = append(h.failedDigests, e.Digest)
 		}
-	case event.Screened:
+	case event.PolicyChecked:
 		h.PolicyVerdicts[e.Digest] = &e
 		h.LastScreen = e
 		h.unit(e.Unit).Screen = e

@@ -13,16 +13,16 @@ import (
 	"aes/internal/run/event"
 	"aes/internal/run/next"
 	"aes/internal/run/observe"
-	"aes/internal/run/parts"
 	"aes/internal/run/settings"
 	"aes/internal/run/status"
 	"aes/internal/run/store"
+	"aes/internal/run/wiring"
 	"aes/internal/run/workflow"
 	"aes/internal/spec/folder"
 )
 
 // load returns a run's parts, for looking. The caller closes them.
-func load(ctx context.Context, p *project.Project, name string, cfg *config.Config, req settings.Request) (*parts.Parts, error) {
+func load(ctx context.Context, p *project.Project, name string, cfg *config.Config, req settings.Request) (*wiring.Parts, error) {
 	h, err := store.In(p).History(name)
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func load(ctx context.Context, p *project.Project, name string, cfg *config.Conf
 	if err != nil {
 		return nil, err
 	}
-	return parts.ForLooking(s, h), nil
+	return wiring.NewReadOnly(s, h), nil
 }
 
 // DryRun says what `aes run` would do. It calls no agent and runs no command.
@@ -80,7 +80,7 @@ func DryRun(ctx context.Context, p *project.Project, name string, cfg *config.Co
 }
 
 // addCommands adds the base, and the set-up and checks of the branch or, before there is one, of the base.
-func addCommands(ctx context.Context, run *parts.Parts, plan *status.DryRun) error {
+func addCommands(ctx context.Context, run *wiring.Parts, plan *status.DryRun) error {
 	h := run.History
 	plan.Base = h.Branch.Base
 	plan.BaseCommit = h.BaseCommit
@@ -107,7 +107,7 @@ func addCommands(ctx context.Context, run *parts.Parts, plan *status.DryRun) err
 }
 
 // addRemainingWork adds the task groups and the phases that remain.
-func addRemainingWork(run *parts.Parts, action next.Action, plan *status.DryRun) error {
+func addRemainingWork(run *wiring.Parts, action next.Action, plan *status.DryRun) error {
 	docs := run.Specs.Latest()
 	if !docs.Started() {
 		docs, _ = run.Specs.Checkout() // the observation has read it
@@ -154,7 +154,7 @@ func addRemainingWork(run *parts.Parts, action next.Action, plan *status.DryRun)
 }
 
 // callsOf returns how many calls a stage takes if everything passes at once. A reflection then takes none.
-func callsOf(run *parts.Parts, stage workflow.Stage, groups int) int {
+func callsOf(run *wiring.Parts, stage workflow.Stage, groups int) int {
 	task, branch := run.Panels()
 	switch stage.Kind {
 	case workflow.Implement:
@@ -172,17 +172,17 @@ func callsOf(run *parts.Parts, stage workflow.Stage, groups int) int {
 }
 
 // addOtherWorkflows adds the calls of each workflow that auto may still choose.
-func addOtherWorkflows(run *parts.Parts, action next.Action, plan *status.DryRun) error {
+func addOtherWorkflows(run *wiring.Parts, action next.Action, plan *status.DryRun) error {
 	if !run.Auto || !slices.ContainsFunc(plan.Phases, func(phase status.PlannedPhase) bool { return phase.Kind == workflow.Question }) {
 		return nil
 	}
 	plan.Workflow = workflow.Auto
 	var candidates []string
 	for _, name := range workflow.BySize {
-		candidates = append(candidates, run.Fitting(name))
+		candidates = append(candidates, run.LightestWorkflow(name))
 	}
 	for _, name := range candidates {
-		if err := run.Follow(name); err != nil {
+		if err := run.SwitchWorkflow(name); err != nil {
 			return err
 		}
 		var other status.DryRun
@@ -194,7 +194,7 @@ func addOtherWorkflows(run *parts.Parts, action next.Action, plan *status.DryRun
 	return nil
 }
 
-func agentName(run *parts.Parts, phase workflow.Phase) string {
+func agentName(run *wiring.Parts, phase workflow.Phase) string {
 	if phase.Role == "" {
 		return ""
 	}

@@ -11,10 +11,10 @@ import (
 	"aes/internal/git"
 	"aes/internal/project"
 	"aes/internal/run/event"
-	"aes/internal/run/parts"
 	"aes/internal/run/settings"
 	"aes/internal/run/status"
 	"aes/internal/run/unit"
+	"aes/internal/run/wiring"
 	"aes/internal/secret"
 	"aes/internal/spec"
 	"aes/internal/spec/folder"
@@ -60,7 +60,7 @@ func Preview(ctx context.Context, p *project.Project, name, task string, cfg *co
 	return preview, nil
 }
 
-func previewUnit(ctx context.Context, run *parts.Parts, task string) (*unit.Unit, error) {
+func previewUnit(ctx context.Context, run *wiring.Parts, task string) (*unit.Unit, error) {
 	docs, tree, err := previewSpec(ctx, run)
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func previewUnit(ctx context.Context, run *parts.Parts, task string) (*unit.Unit
 }
 
 // previewSpec returns the spec and the work's tree as the run has them or, if there is no run, as it would begin from the checkout.
-func previewSpec(ctx context.Context, run *parts.Parts) (*folder.Folder, string, error) {
+func previewSpec(ctx context.Context, run *wiring.Parts) (*folder.Folder, string, error) {
 	if run.Repo.HasCommit(git.BranchRef(run.Branch)) && run.Worktree.Exists() {
 		docs, err := run.Specs.Committed()
 		if err != nil || run.Dir.Active() { // a live run's worktree is its own

@@ -7,14 +7,14 @@ import (
 
 	"aes/internal/check/policy"
 	"aes/internal/run/next"
-	"aes/internal/run/parts"
 	"aes/internal/run/status"
+	"aes/internal/run/wiring"
 	"aes/internal/run/workflow"
 	"aes/internal/secret"
 )
 
 // Progress says how far a live run has come, as it takes an action.
-func Progress(run *parts.Parts, action next.Action) status.Progress {
+func Progress(run *wiring.Parts, action next.Action) status.Progress {
 	progress := status.Progress{Doing: action.String(), Spending: run.History.Spending}
 	names := map[workflow.Kind]string{workflow.Implement: "build", workflow.Review: "review", workflow.Publish: "pull request"}
 	for i, stage := range run.Workflow {
@@ -42,7 +42,7 @@ func Progress(run *parts.Parts, action next.Action) status.Progress {
 }
 
 // RequestedDiff returns the redacted change to the files that requests are about, less those that hold a secret.
-func RequestedDiff(ctx context.Context, run *parts.Parts, requests []policy.Request) (string, error) {
+func RequestedDiff(ctx context.Context, run *wiring.Parts, requests []policy.Request) (string, error) {
 	var files []string
 	for _, request := range requests {
 		files = append(files, request.Files...)

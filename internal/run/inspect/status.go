@@ -16,12 +16,12 @@ import (
 	"aes/internal/run/history"
 	"aes/internal/run/next"
 	"aes/internal/run/observe"
-	"aes/internal/run/parts"
 	"aes/internal/run/pr"
 	"aes/internal/run/settings"
 	"aes/internal/run/specs"
 	"aes/internal/run/status"
 	"aes/internal/run/store"
+	"aes/internal/run/wiring"
 )
 
 // Status says where a run stands, by asking what its next action would be.
@@ -33,10 +33,10 @@ func Status(ctx context.Context, p *project.Project, name string, cfg *config.Co
 	if err != nil {
 		return status.Status{}, err
 	}
-	var run *parts.Parts
+	var run *wiring.Parts
 	if cfg != nil {
 		if s, err := settings.Load(ctx, p, name, h, cfg, settings.Request{Follow: h.Spec.Follow, Merge: h.Spec.Merge}); err == nil {
-			run = parts.ForLooking(s, h)
+			run = wiring.NewReadOnly(s, h)
 			defer run.Close()
 		}
 	}
@@ -55,13 +55,13 @@ func Status(ctx context.Context, p *project.Project, name string, cfg *config.Co
 		return describe(name, runs.Branch(ctx, name, h, nil), reader, stop, func(q policy.Request) string { return q.Change }), nil
 	}
 	if !active && h.Records > 0 {
-		stop = correct(ctx, run, stop)
+		stop = refreshStop(ctx, run, stop)
 	}
 	return Describe(run, stop), nil
 }
 
 // specsOf returns the reader of a run's spec. run is nil if its settings could not be read.
-func specsOf(runs store.Store, name string, h *history.History, run *parts.Parts) (*specs.Reader, error) {
+func specsOf(runs store.Store, name string, h *history.History, run *wiring.Parts) (*specs.Reader, error) {
 	if run != nil {
 		return run.Specs, nil
 	}
@@ -101,8 +101,8 @@ func lastStop(name string, h *history.History, active bool) status.Stop {
 	return status.Stop{State: status.Interrupted, Reason: "aes was ended without warning", Next: again}
 }
 
-// correct holds how a run last ended against the action that it would take now.
-func correct(ctx context.Context, run *parts.Parts, last status.Stop) status.Stop {
+// refreshStop holds how a run last ended against the action that it would take now.
+func refreshStop(ctx context.Context, run *wiring.Parts, last status.Stop) status.Stop {
 	action, err := run.Observer.Next(ctx, observe.Chores{ImportSpec: true})
 	if err != nil {
 		return last
@@ -130,7 +130,7 @@ func correct(ctx context.Context, run *parts.Parts, last status.Stop) status.Sto
 }
 
 // Describe returns the status of a run that stands at a stop.
-func Describe(run *parts.Parts, stop status.Stop) status.Status {
+func Describe(run *wiring.Parts, stop status.Stop) status.Status {
 	return describe(run.Name, run.Branch, run.Specs, stop, run.Policy.Format)
 }
 

@@ -49,7 +49,7 @@ const (
 	CheckEnd     Type = "check-end"     // event.WorktreeChecksEnded
 	Verified     Type = "verify"        // event.Verified
 	Ran          Type = "command"       // event.CommandRan
-	Screened     Type = "screen"        // event.Screened
+	Screened     Type = "screen"        // event.PolicyChecked
 	Approved     Type = "approved"      // event.Approved
 	Rejected     Type = "rejected"      // event.Rejected
 	Reviewed     Type = "review"        // event.Reviewed
@@ -57,7 +57,7 @@ const (
 	Tested       Type = "scenarios"     // event.Tested
 	Replayed     Type = "replay"        // event.Replayed
 	Ruled        Type = "ruling"        // event.Ruled
-	Healed       Type = "heal"          // event.Healed
+	Healed       Type = "heal"          // event.Diagnosed
 	Reflected    Type = "reflect"       // event.Reflected
 	Remembered   Type = "remembered"    // event.Remembered
 	Rewound      Type = "rewound"       // event.Rewound

@@ -37,7 +37,7 @@ func (j *Judge) workflowFor(answer ideaAnswer) string {
 		review.SizeFeature: {workflow.Full, "the idea is a feature"},
 		"":                 {workflow.Full, "the idea's size is not known"},
 	}[answer.Size]
-	chosen := j.Fitting(bySize[0])
+	chosen := j.LightestWorkflow(bySize[0])
 	why := bySize[1]
 	if chosen != bySize[0] {
 		why += ", but the settings ask for phases that " + bySize[0] + " lacks"

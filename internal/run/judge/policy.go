@@ -28,8 +28,8 @@ import (
 
 // CheckPolicy holds a unit's verified work against the policy. For code it also tries
 // the new tests on the old code, and computes the checklist.
-func (j *Judge) CheckPolicy(ctx context.Context, u *unit.Unit) (event.Screened, error) {
-	verdict := event.Screened{Phase: u.Author.Name, Unit: u.Key, Head: j.History.Head, Tree: u.Tree, Digest: j.PolicyDigestOf(u)}
+func (j *Judge) CheckPolicy(ctx context.Context, u *unit.Unit) (event.PolicyChecked, error) {
+	verdict := event.PolicyChecked{Phase: u.Author.Name, Unit: u.Key, Head: j.History.Head, Tree: u.Tree, Digest: j.PolicyDigestOf(u)}
 	if u.Kind == unit.Document {
 		requests, err := j.DocumentSecrets(u)
 		verdict.Requests = requests
@@ -154,7 +154,7 @@ func (j *Judge) assess(ctx context.Context, u *unit.Unit, facts checklist.Facts)
 // testEdits returns what a unit's reviewers must know of edited tests and silenced
 // checkers. The branch's reviewers are also told of those in its commits.
 func (j *Judge) testEdits(u *unit.Unit) []prompt.Section {
-	screens := []event.Screened{j.History.Unit(u.Key).Screen}
+	screens := []event.PolicyChecked{j.History.Unit(u.Key).Screen}
 	if u.Base != u.Spec.Tree.ID {
 		for _, commit := range j.History.Commits {
 			screens = append(screens, commit.Progress.Screen)

@@ -95,10 +95,10 @@ func (l Learner) newLessons(head git.Tree, answer lessonsAnswer, origin string, 
 }
 
 // Heal looks for the root cause of a group's failures, and for a lesson that removes it.
-func (l Learner) Heal(ctx context.Context, learner agent.Agent, u *unit.Unit) (event.Healed, error) {
+func (l Learner) Heal(ctx context.Context, learner agent.Agent, u *unit.Unit) (event.Diagnosed, error) {
 	phase := l.Workflow.TaskStep(workflow.Heal)
 	past := l.History.Unit(u.Key)
-	healed := event.Healed{Phase: phase.Name, Unit: u.Key}
+	healed := event.Diagnosed{Phase: phase.Name, Unit: u.Key}
 	data, err := l.Brief.ForAuthor(ctx, u)
 	if err != nil {
 		return healed, err

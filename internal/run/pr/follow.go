@@ -90,8 +90,8 @@ func (p *Publisher) Assess(ctx context.Context, now forge.Situation, evaluate Ev
 }
 
 // lookAt adds to what the forge says how the branch stands to the base's newest commit.
-func (p *Publisher) lookAt(ctx context.Context, now forge.Situation) (Look, error) {
-	look := Look{Situation: now, At: time.Now()}
+func (p *Publisher) lookAt(ctx context.Context, now forge.Situation) (Snapshot, error) {
+	look := Snapshot{Situation: now, At: time.Now()}
 	limited, cancel := context.WithTimeout(ctx, base.FetchTimeout)
 	defer cancel()
 	var err error

@@ -19,8 +19,8 @@ import (
 	"aes/internal/text"
 )
 
-// Look is an open pull request as the forge and git show it at one moment.
-type Look struct {
+// Snapshot is an open pull request as the forge and git show it at one moment.
+type Snapshot struct {
 	forge.Situation
 	At time.Time
 	// BaseTip is the base's newest commit.
@@ -32,7 +32,7 @@ type Look struct {
 }
 
 // Decide returns the verdict on an open pull request, and the failed checks that an author has yet to be told of.
-func Decide(h *history.History, look Look, cfg *config.Config) (event.Watched, []forge.Check) {
+func Decide(h *history.History, look Snapshot, cfg *config.Config) (event.Watched, []forge.Check) {
 	verdict := event.Watched{Head: h.Head, Statuses: statuses(look.Checks)}
 	last := h.Watched
 	var waited time.Duration
@@ -94,7 +94,7 @@ const (
 
 // judgeGate gives the verdict on a pull request whose checks have passed: it is ready only if the forge
 // would merge it. A person comes before the base, so that a busy base is not merged in again and again.
-func judgeGate(look Look, last event.Watched, late bool) (status.PullVerdict, string) {
+func judgeGate(look Snapshot, last event.Watched, late bool) (status.PullVerdict, string) {
 	switch {
 	case look.Queued && late:
 		return status.ChecksStuck, "it has not left the merge queue within follow.wait"

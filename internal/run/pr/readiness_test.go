@@ -64,10 +64,10 @@ func TestDecide(t *testing.T) {
 	failedOn := func(head string) event.Event {
 		return event.FeedbackRaised{Unit: "ci " + head, Head: head, FailedChecks: statuses(red)}
 	}
-	unapproved := Look{Situation: forge.Situation{Checks: green}}
+	unapproved := Snapshot{Situation: forge.Situation{Checks: green}}
 	unapproved.Awaiting = "one approval"
-	gated := func(gate forge.MergeGate) Look {
-		return Look{Situation: forge.Situation{Checks: green, MergeGate: gate}}
+	gated := func(gate forge.MergeGate) Snapshot {
+		return Snapshot{Situation: forge.Situation{Checks: green, MergeGate: gate}}
 	}
 	waitedFor := func(reason string) []event.Event {
 		verdict := seenGreen
@@ -77,20 +77,20 @@ func TestDecide(t *testing.T) {
 	comment := event.FeedbackRaised{Unit: "c1", Remark: &journal.Remark{ID: "c1", Thread: "7"}, Findings: []finding.Finding{{Title: "rename it"}}}
 	for name, c := range map[string]struct {
 		before      []event.Event
-		look        Look
+		look        Snapshot
 		waited      time.Duration
 		want        status.PullVerdict
 		final       bool
 		newFailures int
 	}{
-		"green at the first look":   {look: Look{Situation: forge.Situation{Checks: green}}, want: status.Pending},
-		"green twice":               {before: []event.Event{seenGreen}, look: Look{Situation: forge.Situation{Checks: green}}, want: status.Ready, final: true},
-		"a conflict outranks green": {before: []event.Event{seenGreen}, look: Look{Situation: forge.Situation{Checks: green}, Conflicts: []string{"a.go"}}, want: status.Conflict, final: true},
-		"a new failure":             {look: Look{Situation: forge.Situation{Checks: red}}, want: status.ChecksFailed, final: true, newFailures: 1},
-		"a failure that was raised": {before: []event.Event{failedOn("head")}, look: Look{Situation: forge.Situation{Checks: red}}, want: status.ChecksFailed, final: true},
+		"green at the first look":   {look: Snapshot{Situation: forge.Situation{Checks: green}}, want: status.Pending},
+		"green twice":               {before: []event.Event{seenGreen}, look: Snapshot{Situation: forge.Situation{Checks: green}}, want: status.Ready, final: true},
+		"a conflict outranks green": {before: []event.Event{seenGreen}, look: Snapshot{Situation: forge.Situation{Checks: green}, Conflicts: []string{"a.go"}}, want: status.Conflict, final: true},
+		"a new failure":             {look: Snapshot{Situation: forge.Situation{Checks: red}}, want: status.ChecksFailed, final: true, newFailures: 1},
+		"a failure that was raised": {before: []event.Event{failedOn("head")}, look: Snapshot{Situation: forge.Situation{Checks: red}}, want: status.ChecksFailed, final: true},
 		"out of repairs": {
 			before: []event.Event{failedOn("a"), failedOn("b"), failedOn("c")},
-			look:   Look{Situation: forge.Situation{Checks: red}}, want: status.ChecksFailed, final: true,
+			look:   Snapshot{Situation: forge.Situation{Checks: red}}, want: status.ChecksFailed, final: true,
 		},
 		"a check that failed before must come back": {
 			before: []event.Event{failedOn("old"), event.Watched{Time: start, Head: "head"}},
@@ -98,11 +98,11 @@ func TestDecide(t *testing.T) {
 		},
 		"a declined comment stands": {
 			before: []event.Event{comment, event.FeedbackDeclined{Unit: "c1"}, seenGreen},
-			look:   Look{Situation: forge.Situation{Checks: green}}, want: status.FindingsOpen, final: true,
+			look:   Snapshot{Situation: forge.Situation{Checks: green}}, want: status.FindingsOpen, final: true,
 		},
 		"until its thread is resolved": {
 			before: []event.Event{comment, event.FeedbackDeclined{Unit: "c1"}, seenGreen},
-			look:   Look{Situation: forge.Situation{Checks: green, Dismissed: []string{"7"}}}, want: status.Ready, final: true,
+			look:   Snapshot{Situation: forge.Situation{Checks: green, Dismissed: []string{"7"}}}, want: status.Ready, final: true,
 		},
 		"or it is edited": {
 			before: []event.Event{comment, event.FeedbackDeclined{Unit: "c1"}, event.FeedbackRaised{Unit: "c1.2b"}, seenGreen},
@@ -110,7 +110,7 @@ func TestDecide(t *testing.T) {
 		},
 		"a bot's finding is open": {
 			before: []event.Event{seenGreen},
-			look:   Look{Situation: forge.Situation{Checks: green, Remarks: []forge.Remark{{ID: "i1.2b", Finding: true}}}}, want: status.FindingsOpen, final: true,
+			look:   Snapshot{Situation: forge.Situation{Checks: green, Remarks: []forge.Remark{{ID: "i1.2b", Finding: true}}}}, want: status.FindingsOpen, final: true,
 		},
 		"behind a strict base":           {before: waitedFor(""), look: gated(forge.MergeGate{Behind: true}), want: status.Pending},
 		"a person comes before the base": {before: waitedFor(""), look: gated(forge.MergeGate{Behind: true, Awaiting: "a review"}), want: status.AwaitsReview},

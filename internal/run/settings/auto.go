@@ -15,20 +15,20 @@ func (s *Settings) AskedWorkflow() string {
 	return s.WorkflowName
 }
 
-// Follow switches a run under the workflow auto to the one that was found to fit its work. With "", nothing changes.
-func (s *Settings) Follow(chosen string) error {
+// SwitchWorkflow switches a run under the workflow auto to the one that was found to fit its work. With "", nothing changes.
+func (s *Settings) SwitchWorkflow(chosen string) error {
 	if !s.Auto || chosen == "" {
 		return nil
 	}
-	if chosen == s.WorkflowName || s.Fitting(chosen) == s.WorkflowName {
+	if chosen == s.WorkflowName || s.LightestWorkflow(chosen) == s.WorkflowName {
 		return nil
 	}
-	return s.use(s.Fitting(chosen))
+	return s.use(s.LightestWorkflow(chosen))
 }
 
-// Fitting returns the lightest workflow, from the named one up, that has what the user asked for: the
+// LightestWorkflow returns the lightest workflow, from the named one up, that has what the user asked for: the
 // phase of --until and the documents behind gates. A project's own `full` gives way only to another of its own.
-func (s *Settings) Fitting(lightest string) string {
+func (s *Settings) LightestWorkflow(lightest string) string {
 	_, ownFull, _ := workflow.Load(workflow.Full, s.Project.ReadFile, s.Prompts) // it was read when the settings were
 	for _, name := range workflow.BySize[max(0, slices.Index(workflow.BySize, lightest)):] {
 		flow, file, err := workflow.Load(name, s.Project.ReadFile, s.Prompts)

@@ -27,7 +27,7 @@ func (s *Settings) loadWorkflow(name, chosen string) error {
 	if err := s.use(workflow.Full); err != nil {
 		return err
 	}
-	return s.Follow(chosen)
+	return s.SwitchWorkflow(chosen)
 }
 
 // use makes the named workflow the run's, and checks the settings that name its phases.

@@ -232,5 +232,5 @@ func (f Finder) LargerWorkflow(u *Unit) string {
 	if !f.Auto || f.WorkflowName == workflow.Full || f.History.BuiltTasks() || u.Kind != Document && u.Kind != Group {
 		return ""
 	}
-	return f.Fitting(workflow.BySize[at+1])
+	return f.LightestWorkflow(workflow.BySize[at+1])
 }

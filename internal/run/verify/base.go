@@ -19,9 +19,9 @@ import (
 	"aes/internal/run/workflow"
 )
 
-// ProveBase runs the checks on the last commit's tree, which holds no task's work yet,
+// RunBaseChecks runs the checks on the last commit's tree, which holds no task's work yet,
 // so that no author is blamed for an old failure.
-func (r *Runner) ProveBase(ctx context.Context, tree git.Tree) (event.Verified, error) {
+func (r *Runner) RunBaseChecks(ctx context.Context, tree git.Tree) (event.Verified, error) {
 	verdict := event.Verified{Phase: r.Workflow.TaskStep(workflow.Verify).Name, Unit: history.BaseUnit, Tree: tree.ID}
 	empty, err := hasNoCode(tree)
 	if err != nil || empty {

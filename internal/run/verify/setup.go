@@ -93,7 +93,7 @@ func (r *Runner) Install(ctx context.Context, work *git.Worktree, tree string, n
 	for _, name := range r.Framework.UntrackedFiles() {
 		globs = append(globs, escape.Replace(name))
 	}
-	if err := cleancopy.Carry(r.Project.Checkout, work.Dir, globs); err != nil {
+	if err := cleancopy.CopyLocalFiles(r.Project.Checkout, work.Dir, globs); err != nil {
 		return false, err
 	}
 	plan, err := r.Planner.Plan(tree)

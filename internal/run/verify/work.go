@@ -245,7 +245,7 @@ func (r *Runner) findCause(ctx context.Context, docs *folder.Folder, verdict eve
 		return verdict, nil, err
 	}
 	if suspect.Detected && newDocuments && before.Class != check.Environment {
-		onBase, err := r.ProveBase(ctx, docs.Tree)
+		onBase, err := r.RunBaseChecks(ctx, docs.Tree)
 		return onBase, nil, err
 	}
 	failed.Class = check.UnrelatedFailure

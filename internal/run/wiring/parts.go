@@ -1,5 +1,5 @@
-// Package parts wires together the packages that do a run's work, for the loop and for the commands that only look at a run.
-package parts
+// Package wiring puts together the packages that do a run's work, for the loop and for the commands that only look at a run.
+package wiring
 
 import (
 	"context"
@@ -39,7 +39,7 @@ type Parts struct {
 	Framework  installed.Framework
 	Verify     *verify.Runner
 	Brief      brief.Writer
-	Authors    *author.Desk
+	Authors    *author.Service
 	Judge      *judge.Judge
 	Acceptance acceptance.Runner
 	Sync       *specsync.Syncer
@@ -58,8 +58,8 @@ type Listener struct {
 	AfterUnconfined func(context.Context) error
 }
 
-// ForLooking returns the parts for a command that runs nothing and tells nobody.
-func ForLooking(s *settings.Settings, h *history.History) *Parts {
+// NewReadOnly returns the parts for a command that runs nothing and tells nobody.
+func NewReadOnly(s *settings.Settings, h *history.History) *Parts {
 	p := New(s, h, Listener{Tell: func(string, ...any) {}})
 	p.Brief.Code.WaitForIndex = true
 	return p
@@ -83,7 +83,7 @@ func New(s *settings.Settings, h *history.History, l Listener) *Parts {
 		Settings: s, History: h, Specs: p.Specs, Standards: p.Standards, Verify: p.Verify,
 		Code: &brief.CodeSearch{Settings: s, Tell: l.Tell},
 	}
-	p.Authors = &author.Desk{Finder: units, Specs: p.Specs, Worktree: p.Worktree, Verify: p.Verify, Brief: p.Brief, Framework: p.Framework, Tell: l.Tell}
+	p.Authors = &author.Service{Finder: units, Specs: p.Specs, Worktree: p.Worktree, Verify: p.Verify, Brief: p.Brief, Framework: p.Framework, Tell: l.Tell}
 	p.Judge = &judge.Judge{
 		Finder: units, Specs: p.Specs, Worktree: p.Worktree, Verify: p.Verify, Standards: p.Standards, Brief: p.Brief,
 		Framework: p.Framework, Tell: l.Tell,

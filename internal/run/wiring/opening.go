@@ -1,4 +1,4 @@
-package parts
+package wiring
 
 import (
 	"slices"
