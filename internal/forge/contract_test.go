@@ -92,6 +92,16 @@ func contract(t *testing.T, s server) {
 			t.Errorf("published %+v and %+v\n got %+v\nwant %+v", first, second, got, want)
 		}
 	})
+	run("replaces only its own title", func(t *testing.T, f *fixture) {
+		f.push(branch)
+		f.publish(branch, "first")
+		for _, c := range []struct{ earlier, title, want string }{{"Cancel", "Cancel and move", "Cancel and move"}, {"move", "Other", "Cancel and move"}} {
+			_, err := f.open("").Publish(t.Context(), Proposal{Head: branch, Base: "main", EarlierTitle: c.earlier, Title: c.title, Body: "first"})
+			if got := f.pulls(1)[0].Title; err != nil || got != c.want {
+				t.Errorf("after %q, the title is %q (%v), want %q", c.earlier, got, err, c.want)
+			}
+		}
+	})
 	run("keeps what a person wrote", func(t *testing.T, f *fixture) {
 		f.push(branch)
 		f.publish(branch, "first")

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -143,7 +144,7 @@ func (c *client) Publish(ctx context.Context, p Proposal) (Pull, error) {
 	if existing == nil {
 		return c.create(ctx, repo, from, p)
 	}
-	return c.update(ctx, repo, existing, p.Body)
+	return c.update(ctx, repo, existing, p)
 }
 
 func (c *client) headRepository(ctx context.Context, base adapter.Repository, fork string) (adapter.Repository, error) {
@@ -170,7 +171,7 @@ func (c *client) create(ctx context.Context, repo, from adapter.Repository, p Pr
 		if adapter.MayHaveWorked(err) && existing.State == StateOpen {
 			existing.Pull = c.addLabelsAndReviewers(ctx, repo, existing.Pull, p)
 		}
-		return c.update(ctx, repo, existing, p.Body)
+		return c.update(ctx, repo, existing, p)
 	}
 	return Pull{}, c.explain(fmt.Sprintf("open a pull request from %s into %s in", p.Head, p.Base), err)
 }
@@ -190,17 +191,22 @@ func (c *client) addLabelsAndReviewers(ctx context.Context, repo adapter.Reposit
 	return pull
 }
 
-// update leaves the title and the base alone, since a person may have set them.
-func (c *client) update(ctx context.Context, repo adapter.Repository, existing *adapter.ExistingPull, text string) (Pull, error) {
+// update leaves the base alone, and a title that a person has set.
+func (c *client) update(ctx context.Context, repo adapter.Repository, existing *adapter.ExistingPull, p Proposal) (Pull, error) {
 	if existing.State != StateOpen {
 		return existing.Pull, nil
 	}
-	body, err := withBlock(existing.Body, text)
+	body, err := withBlock(existing.Body, p.Body)
 	if err != nil {
 		return Pull{}, fmt.Errorf("cannot update %s: %w", existing.URL, err)
 	}
-	if body != existing.Body {
-		if err := c.api.SetPullBody(ctx, repo, existing.Number, body); err != nil {
+	newTitle := existing.Title
+	draftMark, isOwn := strings.CutSuffix(existing.Title, p.EarlierTitle)
+	if isOwn && slices.Contains([]string{"", "Draft: ", "WIP: "}, draftMark) {
+		newTitle = adapter.OneLine(draftMark+title(p), adapter.MaxTitle)
+	}
+	if body != existing.Body || newTitle != existing.Title {
+		if err := c.api.SetPullText(ctx, repo, existing.Number, newTitle, body); err != nil {
 			return Pull{}, c.explain(fmt.Sprintf("update pull request #%d of", existing.Number), err)
 		}
 	}

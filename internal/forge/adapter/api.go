@@ -33,7 +33,7 @@ type PullAPI interface {
 	CreatePull(ctx context.Context, r, from Repository, p Proposal) (Pull, error)
 	AddLabels(ctx context.Context, r Repository, number int, labels []string) error
 	RequestReview(ctx context.Context, r Repository, number int, logins []string) error
-	SetPullBody(ctx context.Context, r Repository, number int, body string) error
+	SetPullText(ctx context.Context, r Repository, number int, title, body string) error
 	// Change may leave HeadRef empty, for refs/pull/N/head.
 	Change(ctx context.Context, r Repository, number int) (Change, error)
 
@@ -108,7 +108,8 @@ func (r Repository) String() string { return r.Owner + "/" + r.Name }
 // ExistingPull is a pull request with its description.
 type ExistingPull struct {
 	Pull
-	Body string
+	Title string
+	Body  string
 }
 
 // RepositoryAt returns the repository that the parts of a path name, with all that precedes its name as the owner.

@@ -13,6 +13,8 @@ type Proposal struct {
 	Base  string
 	Title string
 	Body  string
+	// EarlierTitle is the title that aes last gave. Only that one is replaced, since a person may have set another.
+	EarlierTitle string
 
 	// The rest applies only when the pull request is opened, since a person may change it afterwards.
 	Draft     bool

@@ -103,7 +103,7 @@ func (g *API) newest(ctx context.Context, r, from adapter.Repository, head strin
 		for _, pr := range page {
 			// Name outlives the branch; Ref becomes refs/pull/N/head without it.
 			if pr != nil && pr.Head != nil && pr.Base != nil && pr.Head.Name == head && pr.Head.RepoID == from.ID {
-				return &adapter.ExistingPull{Pull: pullOf(pr), Body: pr.Body}, nil
+				return &adapter.ExistingPull{Pull: pullOf(pr), Title: pr.Title, Body: pr.Body}, nil
 			}
 		}
 		// Only an empty page is a sure end, since a server may cap the page size.
@@ -138,13 +138,13 @@ func (g *API) CreatePull(ctx context.Context, r, from adapter.Repository, p adap
 	return pullOf(pr), nil
 }
 
-// SetPullBody implements [adapter.API].
-func (g *API) SetPullBody(ctx context.Context, r adapter.Repository, number int, body string) error {
+// SetPullText implements [adapter.API].
+func (g *API) SetPullText(ctx context.Context, r adapter.Repository, number int, title, body string) error {
 	client, err := g.client(ctx)
 	if err != nil {
 		return err
 	}
-	_, resp, err := client.EditPullRequest(r.Owner, r.Name, int64(number), sdk.EditPullRequestOption{Body: &body})
+	_, resp, err := client.EditPullRequest(r.Owner, r.Name, int64(number), sdk.EditPullRequestOption{Title: title, Body: &body})
 	return statusError(resp, err)
 }
 

@@ -88,7 +88,7 @@ func (g *API) FindPull(ctx context.Context, r, from adapter.Repository, head str
 			if pr.GetHead().GetRef() != head || pr.GetHead().GetRepo().GetID() != from.ID {
 				continue
 			}
-			found := &adapter.ExistingPull{Pull: pullOf(pr), Body: pr.GetBody()}
+			found := &adapter.ExistingPull{Pull: pullOf(pr), Title: pr.GetTitle(), Body: pr.GetBody()}
 			if found.State == adapter.StateOpen {
 				return found, nil
 			}
@@ -120,9 +120,9 @@ func (g *API) CreatePull(ctx context.Context, r, from adapter.Repository, p adap
 	return pullOf(pr), nil
 }
 
-// SetPullBody implements [adapter.API].
-func (g *API) SetPullBody(ctx context.Context, r adapter.Repository, number int, body string) error {
-	_, _, err := g.client.PullRequests.Edit(ctx, r.Owner, r.Name, number, &sdk.PullRequest{Body: &body})
+// SetPullText implements [adapter.API].
+func (g *API) SetPullText(ctx context.Context, r adapter.Repository, number int, title, body string) error {
+	_, _, err := g.client.PullRequests.Edit(ctx, r.Owner, r.Name, number, &sdk.PullRequest{Title: &title, Body: &body})
 	return statusError(err)
 }
 

@@ -87,7 +87,7 @@ func (g *API) FindPull(ctx context.Context, r, from adapter.Repository, head str
 		if mr.SourceProjectID != from.ID {
 			continue
 		}
-		existing := &adapter.ExistingPull{Pull: pullOf(mr), Body: mr.Description}
+		existing := &adapter.ExistingPull{Pull: pullOf(mr), Title: mr.Title, Body: mr.Description}
 		if existing.State == adapter.StateOpen {
 			return existing, nil
 		}
@@ -111,9 +111,9 @@ func (g *API) CreatePull(ctx context.Context, r, from adapter.Repository, p adap
 	return pullOf(&mr.BasicMergeRequest), nil
 }
 
-// SetPullBody implements [adapter.API].
-func (g *API) SetPullBody(ctx context.Context, r adapter.Repository, number int, body string) error {
-	_, err := g.edit(ctx, r, number, sdk.UpdateMergeRequestOptions{Description: &body})
+// SetPullText implements [adapter.API].
+func (g *API) SetPullText(ctx context.Context, r adapter.Repository, number int, title, body string) error {
+	_, err := g.edit(ctx, r, number, sdk.UpdateMergeRequestOptions{Title: &title, Description: &body})
 	return err
 }
 

@@ -51,14 +51,15 @@ func (p *Publisher) proposal(ctx context.Context, unpushed []base.UnpushedCommit
 		title = cmp.Or(onlyCommitTitle(p.History), firstSentence(p.History.Description), facts.Say("Implement %s", p.Name))
 	}
 	return forge.Proposal{
-		Head:      p.Branch,
-		Base:      p.History.Branch.Base,
-		Title:     p.Commits.Subject(ctx, commit.TypeOf(branch), title),
-		Body:      facts.Body(),
-		Template:  pullTemplate(p.Repo.Tree(branch.Base)),
-		Draft:     p.Config.Forge.Draft,
-		Labels:    p.Config.Forge.Labels,
-		Reviewers: p.Config.Forge.Reviewers,
+		Head:         p.Branch,
+		Base:         p.History.Branch.Base,
+		Title:        p.Commits.Subject(ctx, commit.TypeOf(branch), title),
+		EarlierTitle: p.History.Published.Title,
+		Body:         facts.Body(),
+		Template:     pullTemplate(p.Repo.Tree(branch.Base)),
+		Draft:        p.Config.Forge.Draft,
+		Labels:       p.Config.Forge.Labels,
+		Reviewers:    p.Config.Forge.Reviewers,
 	}, nil
 }
 

@@ -197,6 +197,7 @@ func (s api) getRequest(r request) reply {
 // updateRequest takes any label, as GitLab does, and drops a reviewer who is no member.
 func (s api) updateRequest(r request) reply {
 	m := r.mr
+	m.Title = cmp.Or(r.params.Title, m.Title)
 	if r.params.Description != nil {
 		m.Body = s.text(r.params.Description)
 	}

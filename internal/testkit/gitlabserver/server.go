@@ -95,7 +95,7 @@ func Start(t testing.TB) *Server {
 		"POST " + proj + "/merge_requests source_branch! target_branch! title! description target_project_id": handlers.createRequest,
 
 		"GET " + mr: handlers.getRequest,
-		"PUT " + mr + " description add_labels reviewer_ids": handlers.updateRequest,
+		"PUT " + mr + " title description add_labels reviewer_ids": handlers.updateRequest,
 		"PUT " + mr + "/merge sha squash":                    handlers.mergeRequest,
 		"GET " + mr + "/reviewers":                           listReviewers,
 		"GET " + mr + "/approvals":                           getApprovals,
