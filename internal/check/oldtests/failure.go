@@ -57,8 +57,15 @@ func missingNames(output string) []string {
 // the failure does not come again, or comes only from the lack of the change's new tests.
 func (j *judge) examine(ctx context.Context, oldTree string, c config.Check, first check.Result) (failure, bool, error) {
 	f := failure{result: first, cases: first.Cases()}
-	if len(f.failed()) == 0 && lowCoverage().MatchString(first.Output) {
+	if failsOnlyOnCoverage(first) {
 		return j.examineCoverage(ctx, c, f)
+	}
+	if len(j.tests) > 0 && lowCoverage().MatchString(first.Output) { // A lowered threshold may hide behind the other failure.
+		low, _, err := j.examineCoverage(ctx, c, f)
+		if err != nil {
+			return f, false, err
+		}
+		f.alarms = low.alarms
 	}
 	if !first.TimedOut && first.Class != check.Build {
 		again, err := j.run(oldTree, c, true)
@@ -91,7 +98,7 @@ func (j *judge) examineCoverage(ctx context.Context, c config.Check, f failure) 
 			return f, false, err
 		}
 		f.result, err = j.run(tree, c, false)
-		if err != nil || f.result.Passed() || len(failedIn(f.result.Cases())) > 0 || !lowCoverage().MatchString(f.result.Output) {
+		if err != nil || f.result.Passed() || !failsOnlyOnCoverage(f.result) {
 			return f, false, err
 		}
 	}
@@ -211,7 +218,17 @@ func (f failure) involves(w testguard.Weakness) bool {
 
 // cutShort reports whether tests may have failed, or would have, without being named.
 func (f failure) cutShort() bool {
-	return f.result.TimedOut || f.result.Class == check.Build || len(f.failed()) == 0 || stoppedEarly().MatchString(f.result.Output)
+	return len(f.failed()) == 0 || endedEarly(f.result)
+}
+
+// endedEarly reports whether a check shows that it did not get to every test.
+func endedEarly(r check.Result) bool {
+	return r.TimedOut || r.Class == check.Build || stoppedEarly().MatchString(r.Output)
+}
+
+// failsOnlyOnCoverage reports whether a failed check ran all of its tests without a failure, and missed its threshold.
+func failsOnlyOnCoverage(r check.Result) bool {
+	return len(failedIn(r.Cases())) == 0 && !endedEarly(r) && lowCoverage().MatchString(r.Output)
 }
 
 func (f failure) failed() []string { return failedIn(f.cases) }

@@ -155,7 +155,7 @@ func (j *judge) decide(ctx context.Context) (Report, error) {
 
 // lacksTests reports whether a check failed only because the base had no tests for it.
 func lacksTests(r check.Result) bool {
-	return r.Tests != nil && *r.Tests == 0 && r.Class != check.Build && !r.TimedOut && len(r.Cases()) == 0 && !loadError().MatchString(r.Output)
+	return r.Tests != nil && *r.Tests == 0 && !endedEarly(r) && len(r.Cases()) == 0 && !loadError().MatchString(r.Output)
 }
 
 // testChecks returns the checks that ran tests. If none is known to, it returns those that may have.

@@ -26,6 +26,9 @@ const (
 	goPass     = "ok  \ta\t0.1s"
 	goFail     = "--- FAIL: TestPrice (0s)\nFAIL\ta\t0.1s\nEXIT"
 	lowCovered = "FAIL Required test coverage of 100% not reached.\n2 passed in 0.1s\nEXIT"
+	failsLow   = "FAIL Required test coverage of 100% not reached.\n" + pyFail
+	cannotLoad = "Test suite failed to run\nJest: coverage threshold for lines (90%) not met: 40%\nTests: 1 passed, 1 total\nEXIT"
+	earlyCrash = "TAP version 13\nBail out! the price is wrong\n1..0\n# tests 0\n# pass 0\n# fail 0\nEXIT"
 )
 
 var base = files{
@@ -41,6 +44,7 @@ func TestVerdicts(t *testing.T) {
 	dropPrice := files{"test_price.py": pyZero}
 	newValue := files{"test_price.py": pyZero + strings.Replace(pyPrice, "200", "180", 1)}
 	lowered := files{"pyproject.toml": strings.Replace(base["pyproject.toml"], "100", "10", 1)}
+	loweredToo := files{"pyproject.toml": lowered["pyproject.toml"], "test_price.py": newValue["test_price.py"]}
 	conftest := files{"conftest.py": "import hooks\n"}
 	for _, c := range []struct {
 		name   string
@@ -66,6 +70,10 @@ func TestVerdicts(t *testing.T) {
 		{"settings follow the code", conftest, []string{pyPass, pyFail, pyFail}, Changed, ""},
 		{"threshold lowered", lowered, []string{pyPass, lowCovered}, Silenced, "below the old threshold"},
 		{"coverage needs the new tests", newValue, []string{pyPass, lowCovered}, Harmless, ""},
+		{"low coverage beside a suite that cannot load", dropPrice, []string{pyPassOne, cannotLoad, cannotLoad}, Silenced, "test_price is deleted"},
+		{"threshold lowered beside a new expectation", loweredToo, []string{pyPass, failsLow, lowCovered, pyFail, pyFail}, Silenced, "below the old threshold"},
+		{"threshold that the new tests meet", loweredToo, []string{pyPass, failsLow, pyPass, pyFail, pyFail}, Changed, ""},
+		{"crash before any test", dropPrice, []string{pyPassOne, earlyCrash, earlyCrash}, Silenced, "test_price is deleted"},
 		{"unknown language", files{"t/price.t": ""}, []string{"Files=1, Tests=1, 0 secs", "t/price.t (Wstat: 256)\nEXIT", "EXIT"}, Silenced, "price.t fails as it was, and is deleted"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
