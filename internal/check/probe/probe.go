@@ -89,12 +89,23 @@ func Admit(p Probe, tree git.Tree) error {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Files)) {
-		_, err := tree.Find(cleanPath(name))
-		if err == nil && !paths.IsTest(cleanPath(name)) {
-			return fmt.Errorf("it replaces %.80q, which is part of the code to try", name)
+		old, found := replaced(tree, cleanPath(name))
+		if found && !paths.IsTest(old) {
+			return fmt.Errorf("it replaces %.80q, which is part of the code to try", old)
 		}
 	}
 	return nil
+}
+
+// replaced returns what a new file takes the place of: the entry at its path, or a file where it needs a folder.
+func replaced(tree git.Tree, name string) (string, bool) {
+	for at := name; at != "."; at = path.Dir(at) {
+		if _, err := tree.Find(at); err == nil {
+			files, folders, _ := tree.Dir(at) // only a folder has any
+			return at, at == name || len(files)+len(folders) == 0
+		}
+	}
+	return "", false
 }
 
 func cleanPath(name string) string { return strings.TrimPrefix(name, "./") }

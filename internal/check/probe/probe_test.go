@@ -23,13 +23,13 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// newRunner returns a runner for a real repository that holds app.txt and app_test.go, with its tree.
+// newRunner returns a runner for a real repository that holds app.txt, app_test.go and src/lib.txt, with its tree.
 func newRunner(t *testing.T, setup string) (*Runner, cleancopy.Subject) {
 	t.Helper()
 	for name, value := range map[string]string{"HOME": t.TempDir(), "XDG_STATE_HOME": t.TempDir(), "GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1"} {
 		t.Setenv(name, value)
 	}
-	start := exec.Command("sh", "-c", "git init -q && echo one | tee app.txt app_test.go && git add -A && git -c user.name=a -c user.email=a@example.com commit -qm Start")
+	start := exec.Command("sh", "-c", "git init -q && mkdir src && echo one | tee app.txt app_test.go src/lib.txt && git add -A && git -c user.name=a -c user.email=a@example.com commit -qm Start")
 	start.Dir = t.TempDir()
 	must(t, start.Run())
 	p, err := project.Open(t.Context(), start.Dir)
@@ -68,7 +68,7 @@ func TestRunTellsTheFaultFromOtherFailures(t *testing.T) {
 		}
 	}
 	tree := runner.opts.Project.Repo.Tree(subject.Tree)
-	for name, admitted := range map[string]bool{"app.txt": false, "./app.txt": false, "app_test.go": true, "new.txt": true} {
+	for name, admitted := range map[string]bool{"app.txt": false, "./app.txt": false, "app.txt/a_test.go": false, "app_test.go": true, "new.txt": true, "src/new/a.txt": true} {
 		err := Admit(Probe{Files: map[string]string{name: ""}, Run: "true", Shows: "x"}, tree)
 		if (err == nil) != admitted {
 			t.Errorf("a probe with the file %s: %v", name, err)
@@ -91,6 +91,17 @@ func TestRunGivesAPortKeepsPicturesAndEndsServers(t *testing.T) {
 	state, _ := exec.Command("ps", "-o", "stat=", "-p", server).Output()
 	if len(state) > 0 && state[0] != 'Z' {
 		t.Errorf("the server is still in the state %s", state)
+	}
+}
+
+func TestRunKeepsNoPictureFromAnotherFolder(t *testing.T) {
+	runner, subject := newRunner(t, "")
+	private := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(private, "photo.png"), []byte("\x89PNG\r\n\x1a\n"), 0o600))
+	command := fmt.Sprintf(`rmdir "$AES_SCREENSHOTS" && ln -s %q "$AES_SCREENSHOTS"`, private)
+	got, err := runner.Run(t.Context(), subject, Probe{Run: command, Shows: "x"})
+	if err != nil || got.Outcome != Passes || len(got.Screenshots) > 0 {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }
 

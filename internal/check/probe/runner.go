@@ -107,6 +107,11 @@ func run(ctx context.Context, runner check.Runner, p Probe) (Result, error) {
 		return Result{}, err
 	}
 	defer func() { _ = git.RemoveAll(pictures) }()
+	folder, err := os.OpenRoot(pictures) // Later the path may be a link that the probe has put there.
+	if err != nil {
+		return Result{}, err
+	}
+	defer folder.Close()
 	runner.Access.Scratch = pictures
 	runner.Env = append(runner.Env, PortVariable+"="+port, ScreenshotsVariable+"="+pictures)
 	ran, err := runner.Run(ctx, config.Check{Name: "probe", Run: p.Run, Timeout: timeLimit}, nil)
@@ -114,7 +119,7 @@ func run(ctx context.Context, runner check.Runner, p Probe) (Result, error) {
 		return Result{}, err
 	}
 	result := Result{Outcome: Passes, Output: ran.Output, Log: ran.Log, Seconds: ran.Seconds}
-	result.Screenshots, err = keepScreenshots(pictures, strings.TrimSuffix(ran.Log, ".log"))
+	result.Screenshots, err = keepScreenshots(folder, strings.TrimSuffix(ran.Log, ".log"))
 	if err != nil || ran.ExitCode == 0 {
 		return result, err
 	}

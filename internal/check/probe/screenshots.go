@@ -19,13 +19,8 @@ var pictureTypes = map[string]string{"image/png": ".png", "image/jpeg": ".jpg", 
 
 // keepScreenshots copies the pictures in a folder, in the order of their names, to
 // numbered files whose paths start with stem. It passes over links and other files.
-func keepScreenshots(dir, stem string) ([]string, error) {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, nil //nolint:nilerr // the probe may have removed the folder
-	}
-	defer root.Close()
-	entries, _ := fs.ReadDir(root.FS(), ".") // or made it unreadable
+func keepScreenshots(root *os.Root, stem string) ([]string, error) {
+	entries, _ := fs.ReadDir(root.FS(), ".") // the probe may have removed the folder, or made it unreadable
 	var kept []string
 	for _, entry := range entries {
 		if !entry.Type().IsRegular() || len(kept) == maxScreenshots {
