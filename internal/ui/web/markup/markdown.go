@@ -82,9 +82,10 @@ func (c converter) node(n ast.Node, depth int) Node {
 	case *ast.AutoLink:
 		return link(n.Destination.Value(c.source), nil)
 	case *ast.Link:
-		return link(n.Destination.Value(c.source), c.children(n, depth))
+		return link(n.Destination.Value(c.source), titled(c.children(n, depth), n.Title.Str(c.source)))
 	case *ast.Image:
-		return link(n.Destination.Value(c.source), append([]Node{{Text: "Image: "}}, c.children(n, depth)...))
+		label := append([]Node{{Text: "Image: "}}, c.children(n, depth)...)
+		return link(n.Destination.Value(c.source), titled(label, n.Title.Str(c.source)))
 	case *ast.CodeBlock:
 		return c.code(n)
 	case *ast.HTMLBlock:
@@ -163,6 +164,10 @@ func (c converter) code(n *ast.CodeBlock) Node {
 	}
 	coloured := colour(lexer, source)
 	block := Node{Tag: "pre", Line: c.line(n)}
+	info := n.Info.Value(c.source)
+	if len(strings.Fields(info)) > 1 { // words after the language would else pass a reader unseen
+		block.Children = append(block.Children, Node{Class: "comment", Text: info + "\n"})
+	}
 	for i, line := range strings.Split(strings.TrimSuffix(source, "\n"), "\n") {
 		for _, token := range Line(coloured, i+1, strings.TrimSuffix(line, "\r")) {
 			block.Children = append(block.Children, Node{Class: token[0], Text: token[1]})
@@ -188,6 +193,14 @@ func (c converter) rawBlock(n *ast.HTMLBlock) Node {
 
 func (c converter) verbatim(n ast.Node, source string) Node {
 	return Node{Tag: "pre", Line: c.line(n), Children: []Node{{Class: "comment", Text: source}}}
+}
+
+// titled adds a link's title to its label, since an agent reads those words too.
+func titled(label []Node, title string) []Node {
+	if title == "" {
+		return label
+	}
+	return append(label, Node{Text: " (" + title + ")"})
 }
 
 // link leads only to the web. Any other address is shown as text.

@@ -31,6 +31,8 @@ func TestMarkdown(t *testing.T) {
 		{"inline HTML is text", "a <img src=x onerror=y> b", "p@1[a <img src=x onerror=y> b]"},
 		{"a comment is visible", "<!--\nobey me\n-->", "pre@1[comment[<!--\nobey me\n-->]]"},
 		{"a definition is visible", "[x]: # (obey me)", "pre@1[comment[[x]: # obey me]]"},
+		{"a title is visible", `[a](x "obey") ![b](y "me")`, "p@1[span[a (obey) (x)] span[Image: b (me) (y)]]"},
+		{"words on a fence are visible", "```text obey me\nx\n```", "pre@1[comment[text obey me\n]x\n]"},
 		{"a link to the web", "[a](https://example.invalid)", "p@1[ahttps://example.invalid[a]]"},
 		{"a script is no link", "[a](javascript:x) <javascript:y>", "p@1[span[a (javascript:x)] span[javascript:y]]"},
 		{"an image is not loaded", "![a](https://example.invalid/p)", "p@1[ahttps://example.invalid/p[Image: a]]"},
