@@ -188,6 +188,8 @@ func attemptStart(r journal.Record) string {
 	switch {
 	case r.Judged != "":
 		return "laying its work over the branch"
+	case r.Attempt <= 1 && strings.HasPrefix(r.Unit, string(journal.FromRequest)):
+		return "making the change"
 	case r.Attempt > 1 || len(r.Tasks) == 0 && r.Document == "":
 		return fmt.Sprintf("fixing (attempt %d of %d)", r.Attempt, r.Limit)
 	case r.Document != "":

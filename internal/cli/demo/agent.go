@@ -186,7 +186,7 @@ func ownerIgnored() (finding, bool) {
 		Line:        i + 1,
 		Quote:       strings.TrimSpace(lines[i]),
 		Trigger:     "One user sends DELETE /api/bookings/1 for another user's booking",
-		Consequence: "The booking is gone, where requirement 2.2 asks for a 403",
+		Consequence: "The booking is gone, where the rule API-1 lets only its owner change it",
 		Fix:         "Compare the booking's owner with the caller before removing it, and test the refusal",
 	}, true
 }

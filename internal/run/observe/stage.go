@@ -120,7 +120,7 @@ func (o Observer) gate(docs *folder.Folder, doc string) next.Stage {
 		Effect:      policy.Approve,
 		Key:         docs.Digest(doc),
 		Files:       []string{file},
-		Change:      "go on from " + file + " as it now reads",
+		Change:      file + ", as it now reads",
 		Reason:      reason,
 		Alternative: "edit " + filepath.Join(o.Worktree.Dir(), file) + " yourself",
 	}}
@@ -167,7 +167,7 @@ func (o Observer) approval(i int, docs *folder.Folder, tree string) next.Stage {
 		Effect:      policy.Approve,
 		Key:         digest,
 		Files:       docs.Paths(folder.Documents),
-		Change:      o.Workflow[i].Name + ": go on from " + work,
+		Change:      o.Workflow[i].Name + ": " + work,
 		Reason:      "the workflow " + o.WorkflowName + " asks for it",
 		Alternative: "look at the work in " + o.Worktree.Dir(),
 	}}
