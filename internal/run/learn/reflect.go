@@ -56,6 +56,7 @@ func (l Learner) Reflect(ctx context.Context, learner agent.Agent, stage workflo
 	}
 	for _, proposal := range answer.Proposals[:min(len(answer.Proposals), maxLessons)] {
 		done.Proposals = append(done.Proposals, text.Line(proposal, 500))
+		l.Tell("the reflection proposes: %s", text.Line(proposal, 500))
 	}
 	done.Lessons, err = l.newLessons(docs.Tree, answer, "reflection on "+subject, nil)
 	return done, err

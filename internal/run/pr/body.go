@@ -122,7 +122,7 @@ func (f Facts) goal(gaps int) string {
 		blocks = append(blocks, f.Say("Refs #%d.", h.Issue))
 	}
 	if gaps > 0 {
-		blocks = append(blocks, f.Say("**Before you merge,** see %s under Remaining Gaps.", f.Count("point", gaps)))
+		blocks = append(blocks, f.Say("See Remaining Gaps below for %s to look at.", f.Count("point", gaps)))
 	}
 	return paragraphs(append(blocks, folded(f.Say("What was asked for"), paragraphs(asked...)))...)
 }
@@ -163,7 +163,7 @@ func (f Facts) verification() string {
 	var passed []string
 	for _, result := range f.Checks.Checks {
 		if result.Verifies() {
-			passed = append(passed, commandOrName(result))
+			passed = append(passed, f.passedCheck(result))
 		}
 	}
 	var lines []string
@@ -179,16 +179,28 @@ func (f Facts) verification() string {
 	if len(proved) > 0 {
 		lines = append(lines, f.Say("The new tests fail without the change: %s.", text.Markdown(text.Some(proved, 3, ", "))))
 	}
-	return paragraphs(bullets(lines), folded(f.Say("Checks, requirements and their tests"), paragraphs(table, f.traceTable())), f.scenarioTable())
+	heading := f.Say("Checks, requirements and their tests")
+	if f.traceTable() == "" {
+		heading = f.Say("Commands and times")
+	}
+	return paragraphs(bullets(lines), folded(heading, paragraphs(table, f.traceTable())), f.scenarioTable())
 }
 
-// commandOrName shows a check by its command if that is short, and otherwise by its name.
-func commandOrName(result check.Result) string {
+// passedCheck shows a check by its command, without its options if it is long, and with its count of tests.
+func (f Facts) passedCheck(result check.Result) string {
 	const longest = 50
-	if len(result.Line()) > longest || strings.Contains(result.Line(), "\n") {
-		return text.Markdown(result.Name)
+	command := text.Line(result.Line(), 0)
+	if len(command) > longest {
+		command, _, _ = strings.Cut(command, " --")
 	}
-	return text.Code(result.Line())
+	shown := text.Code(command)
+	if len(command) > longest {
+		shown = text.Markdown(result.Name)
+	}
+	if result.Tests != nil && !result.Packages {
+		shown += " (" + f.Count("test", *result.Tests) + ")"
+	}
+	return shown
 }
 
 func bullets(lines []string) string {

@@ -13,12 +13,12 @@ import (
 
 // evidence lists the commits with their verdicts, and who decided what.
 func (f Facts) evidence() string {
-	var lines []string
+	lines := []string{f.Say("A coding agent wrote this change. The tool aes drove it, ran the checks and wrote this text.")}
 	switch {
 	case len(f.Review.Reviewers) > 0 && len(f.Unpushed) > 0:
 		lines = append(lines, f.Say("The commits above passed a blind review as a whole (%s).", nameList(f.Review.Reviewers)))
 	case len(f.Review.Reviewers) > 0:
-		lines = append(lines, f.Say("The whole branch passed a blind review (%s).", nameList(f.Review.Reviewers)))
+		lines = append(lines, f.Say("The whole branch passed a blind review, by another agent that saw nothing of the author's account."))
 	}
 	if f.NoTaskReview && len(f.Spec.PlanOrEmpty().Groups) > 1 { // with one task, the branch's review is that task's
 		lines = append(lines, f.Say("Review of each task is switched off."))
@@ -34,8 +34,11 @@ func (f Facts) evidence() string {
 	for _, decision := range f.History.Answers {
 		lines = append(lines, f.Say("A person decided: %s", text.Markdown(text.Line(strings.TrimSpace(decision.Question+" "+decision.Answer), 500))))
 	}
-	cost := "- " + f.Say("%s.", f.Spend(f.History.Spending))
-	return paragraphs(bullets(lines), folded(f.Say("Commits and cost"), paragraphs(f.commitsTable(), cost)))
+	details := []string{f.Say("%s.", f.Spend(f.History.Spending))}
+	if len(f.Review.Reviewers) > 0 {
+		details = append(details, f.Say("Reviewers of the branch: %s.", nameList(f.Review.Reviewers)))
+	}
+	return paragraphs(bullets(lines), folded(f.Say("Commits and cost"), paragraphs(f.commitsTable(), bullets(details))))
 }
 
 func (f Facts) commitsTable() string {

@@ -27,8 +27,14 @@ func (f Facts) gapsText(gaps []string) string {
 			minor = append(minor, aboutCommit(c, c.Progress.Screen.Checklist.Hints())...)
 		}
 	}
-	for _, proposal := range f.History.Proposals {
-		minor = append(minor, f.Say("Proposed by the reflection: %s", text.Markdown(proposal)))
+	none := f.Say("None that aes knows of.")
+	if len(f.advice(false)) > 0 {
+		none = f.Say("Only the minor remarks below.")
+	}
+	if f.History.OmittedSpec == "" { // a small change's pull request is about that change alone
+		for _, proposal := range f.History.Proposals {
+			minor = append(minor, f.Say("Proposed by the reflection: %s", text.Markdown(proposal)))
+		}
 	}
 	list := func(items []string) string {
 		var lines []string
@@ -37,7 +43,7 @@ func (f Facts) gapsText(gaps []string) string {
 		}
 		return strings.TrimSpace(rows(f.Book, lines))
 	}
-	return paragraphs(cmp.Or(list(gaps), f.Say("None that aes knows of.")), folded(f.Say("Minor remarks"), list(withoutRepeats(minor))))
+	return paragraphs(cmp.Or(list(gaps), none), folded(f.Say("Minor remarks"), list(withoutRepeats(minor))))
 }
 
 func withoutRepeats(lines []string) []string {
@@ -101,6 +107,9 @@ func (f Facts) taskGaps() []string {
 	return gaps
 }
 
+// commandNotFound is the exit code of a shell that lacks a program.
+const commandNotFound = 127
+
 func (f Facts) checkGaps() []string {
 	var gaps []string
 	for _, result := range f.Checks.Checks {
@@ -112,7 +121,12 @@ func (f Facts) checkGaps() []string {
 		}
 	}
 	for _, result := range f.History.SetAside {
-		gaps = append(gaps, f.Say("Not checked, since it fails on the base too: %s (%s)", text.Code(text.Line(result.Line(), 200)), text.Markdown(result.Cause)))
+		command := text.Code(text.Line(result.Line(), 200))
+		if result.ExitCode == commandNotFound {
+			gaps = append(gaps, f.Say("%s was not run, since a program that it needs is not installed where aes ran.", command))
+			continue
+		}
+		gaps = append(gaps, f.Say("Not checked, since it fails on the base too: %s (%s)", command, text.Markdown(result.Cause)))
 	}
 	var lists []checklist.Checklist
 	for _, c := range f.History.Commits {
