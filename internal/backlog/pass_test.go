@@ -147,7 +147,7 @@ func TestANoteStaysOnTheIssueUntilItsRunGoesOn(t *testing.T) {
 func TestAResumedRunIsNotTakenForAbandoned(t *testing.T) {
 	b, _, _ := claimedBacklog(t, Stopped, RunStatus{Status: status.Status{Stop: status.Stop{State: status.Interrupted}}})
 	wantPass(t, b, "", "start issue-1")
-	if standingOf(&b.ledger.Ledger, 1, noon, "another", "sealed", time.Now()) != foreign {
+	if claimStateOf(&b.ledger.Ledger, 1, noon, "another", "sealed", time.Now()) != foreign {
 		t.Error("another machine may take the run over")
 	}
 }
