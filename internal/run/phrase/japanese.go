@@ -40,6 +40,7 @@ func japanese() Book {
 		"The spec":               "仕様",
 		"file":                   "%d ファイル",
 		"point":                  "%d 件",
+		"test":                   "%d テスト",
 		"See Remaining Gaps below for %s to look at.": "下の「残っている課題」の %sを確認してください。",
 		"Requirements and their tests":                "要件とテスト",
 		"Checks, requirements and their tests":        "チェック、要件とテスト",
