@@ -53,11 +53,12 @@ func TestDemo(t *testing.T) {
 	}
 }
 
-// volatile is what differs between runs: a log's path, a finding's id and the times of go test.
+// volatile is what differs between runs: a log's path, a finding's or a commit's id, and the times of go test.
 var volatile = map[string]*regexp.Regexp{
 	"is in LOG.": regexp.MustCompile(`(?m)is in .*\.log\.$`),
 	"F-ID":       regexp.MustCompile(`F-[0-9a-f]{8}`),
 	"TIME":       regexp.MustCompile(`\b\d+\.\d+s\b|\(cached\)`),
+	"COMMIT ":    regexp.MustCompile(`(?m)^[0-9a-f]{8} `),
 }
 
 // sentPrompts returns a run's prompts by file name. Reviewers that work side by

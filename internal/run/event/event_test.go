@@ -47,7 +47,7 @@ func TestEventsThatShareARecordTypeStayApart(t *testing.T) {
 		HistoryRewritten{Copies: copies},
 		MergeAdvised{BaseCommit: "base"},
 		BaseChanged{Branch: &journal.Branch{Base: "main"}},
-	}, usual...) {
+	}, storedEvents...) {
 		if got := Decode(Encode(e)); !reflect.DeepEqual(got, e) {
 			t.Errorf("%#v came back as %#v", e, got)
 		}
