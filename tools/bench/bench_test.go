@@ -24,7 +24,7 @@ func TestEveryCaseAtATinySize(t *testing.T) {
 		"`growth` . A run of 2 tasks .* times the above",
 		"`phases` . `spec-design` . 1 call, [1-9][0-9]+ bytes",
 		"`status` .* 100 events .* ms",
-		"`review` .* 400 new lines in 2 files .* calls",
+		"`review` .* 400 new lines in 2 files .* 1 call",
 	} {
 		if !regexp.MustCompile(want).MatchString(out.String()) {
 			t.Errorf("no row matches %q:\n%s", want, &out)

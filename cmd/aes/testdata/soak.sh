@@ -12,7 +12,7 @@ spec=$AES_SPEC_DIR
 tell() { printf '%s\n' "$*" >>"$SOAK/evidence"; }
 
 # seen prints every line of every file. Memory is committed between verdicts, by design.
-seen() { grep -rnH '' . --exclude=.git --exclude-dir=.git --exclude-dir=memory | sed 's|^\./||' | LC_ALL=C sort | tr '\n' '|'; }
+seen() { grep -rnH '' . --exclude=.git --exclude-dir=.git --exclude-dir=memory --exclude-dir=.aes-before | sed 's|^\./||' | LC_ALL=C sort | tr '\n' '|'; }
 
 wrote() { tell wrote "$(git hash-object "$1")" "$1 by $call"; }
 put() { mkdir -p "$(dirname "$1")" && echo "$2 by $call" >"$1" && wrote "$1"; }

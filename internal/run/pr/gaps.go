@@ -28,6 +28,9 @@ func (f Facts) gapsText(gaps []string) string {
 		}
 	}
 	none := f.Say("None that aes knows of.")
+	if f.History.PullText.Summary != "" { // it may name limits of its own
+		none = f.Say("The checks and the review left nothing open.")
+	}
 	if len(f.advice(false)) > 0 {
 		none = f.Say("Only the minor remarks below.")
 	}
