@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -123,4 +124,17 @@ func wantGolden(t *testing.T, dir string, files map[string]string) {
 			t.Errorf("%s has changed; %s\n%s", name, hint, diff.Diff("golden", want, "sent", []byte(got)))
 		}
 	}
+}
+
+// shareGoCaches spares the user's Go commands a download, and the compiling of the standard library.
+func (u *user) shareGoCaches() {
+	u.Helper()
+	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
+		value, err := exec.CommandContext(u.Context(), "go", "env", name).Output()
+		if err != nil {
+			u.Fatal(err)
+		}
+		u.env = append(u.env, name+"="+strings.TrimSpace(string(value)))
+	}
+	u.env = append(u.env, "GOPROXY=off", "GOTOOLCHAIN=local")
 }

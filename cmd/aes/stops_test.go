@@ -43,3 +43,12 @@ func TestStopsPageQuotesRealMessages(t *testing.T) {
 		}
 	}
 }
+
+func readPage(t *testing.T, page string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(testkit.Root(t), "docs", page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build real && unix
 
 package main
 
@@ -43,15 +43,6 @@ func exchanges(t *testing.T, page string) []exchange {
 		t.Fatalf("%s has no commands", page)
 	}
 	return all
-}
-
-func readPage(t *testing.T, page string) string {
-	t.Helper()
-	data, err := os.ReadFile(filepath.Join(testkit.Root(t), "docs", page))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
 }
 
 // varying is what differs between readers: a time of day, a duration, an id and the path to a home folder.
@@ -125,17 +116,4 @@ func TestTutorial(t *testing.T) {
 			t.Errorf("$ %s\nThe tutorial shows:\n%s\nIt printed:\n%s", step.command, step.shown, got)
 		}
 	}
-}
-
-// shareGoCaches spares the user's Go commands a download, and the compiling of the standard library.
-func (u *user) shareGoCaches() {
-	u.Helper()
-	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
-		value, err := exec.CommandContext(u.Context(), "go", "env", name).Output()
-		if err != nil {
-			u.Fatal(err)
-		}
-		u.env = append(u.env, name+"="+strings.TrimSpace(string(value)))
-	}
-	u.env = append(u.env, "GOPROXY=off", "GOTOOLCHAIN=local")
 }
