@@ -50,7 +50,12 @@ func (s *Size) UnmarshalJSON(data []byte) error {
 type PullRequest struct {
 	Title   string `json:"title,omitempty"`
 	Summary string `json:"summary,omitempty"`
+	// Limits are what the change leaves unsolved, without being at fault for it.
+	Limits []string `json:"limits,omitempty"`
 }
+
+// maxLimits is how many of a pull request's limits are kept.
+const maxLimits = 5
 
 // cleaned returns the text without secrets or terminal codes, or nil if it has no title.
 func (p *PullRequest) cleaned(mask *strings.Replacer) *PullRequest {
@@ -58,7 +63,13 @@ func (p *PullRequest) cleaned(mask *strings.Replacer) *PullRequest {
 		return nil
 	}
 	clean := func(s string) string { return strings.TrimSpace(text.Terminal(mask.Replace(secret.Redact(s)))) }
-	return &PullRequest{Title: text.Line(clean(p.Title), 0), Summary: clean(p.Summary)}
+	kept := &PullRequest{Title: text.Line(clean(p.Title), 0), Summary: clean(p.Summary)}
+	for _, limit := range p.Limits {
+		if clean(limit) != "" && len(kept.Limits) < maxLimits {
+			kept.Limits = append(kept.Limits, text.Line(clean(limit), 500))
+		}
+	}
+	return kept
 }
 
 // admission matches a reviewer's own statement that it did not see the change.

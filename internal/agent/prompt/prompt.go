@@ -100,6 +100,8 @@ type PullRequest struct {
 	Title string
 	// Summary is the present one.
 	Summary string
+	// Limits are the present ones.
+	Limits []string
 	// Language is the English name of the language to write them in, or "".
 	Language string
 	// Subjects are some of the project's commit subjects, as samples of its style.

@@ -236,10 +236,11 @@ const (
 	AdviceDeclined = "declined"
 )
 
-// PullText is a pull request's title and opening.
+// PullText is a pull request's title and opening, and what it leaves unsolved.
 type PullText struct {
-	Title   string `json:"title"`
-	Summary string `json:"summary,omitempty"`
+	Title   string   `json:"title"`
+	Summary string   `json:"summary,omitempty"`
+	Limits  []string `json:"limits,omitempty"`
 }
 
 // Origin is a source of feedback other than the forge.

@@ -127,5 +127,8 @@ func (j *Judge) pullRequestQuestion(ctx context.Context, u *unit.Unit) *prompt.P
 		return nil
 	}
 	style := j.Conventions(ctx)
-	return &prompt.PullRequest{Title: written.Title, Summary: written.Summary, Language: prompt.LanguageName(style.Language), Subjects: style.Samples}
+	return &prompt.PullRequest{
+		Title: written.Title, Summary: written.Summary, Limits: written.Limits,
+		Language: prompt.LanguageName(style.Language), Subjects: style.Samples,
+	}
 }

@@ -131,7 +131,7 @@ func (j *Judge) askReviewers(ctx context.Context, reviewer agent.Agent, u *unit.
 	verdict.Lines = report.Lines
 	verdict.Outdated = slices.Concat(report.Outdated, j.mendedAdvice(u, report))
 	if report.PullRequest != nil {
-		verdict.PullText = &journal.PullText{Title: report.PullRequest.Title, Summary: report.PullRequest.Summary}
+		verdict.PullText = &journal.PullText{Title: report.PullRequest.Title, Summary: report.PullRequest.Summary, Limits: report.PullRequest.Limits}
 	}
 	for _, f := range finding.Blockers(verdict.Findings) {
 		if slices.Contains(j.Revisable(u), f.Cause) && !slices.Contains(verdict.Reopens, f.Cause) {

@@ -135,7 +135,6 @@ func japanese() Book {
 		"%s fails on the base too, so whatever it would run after those failures is not verified.": "%s はベースでも失敗するため、その失敗より後に実行されるはずの内容は検証されていません。",
 		"Not checked, since it fails on the base too: %s (%s)":                                     "ベースでも失敗するため検証していません: %s（%s）",
 		"%s was not run, since a program that it needs is not installed where aes ran.":            "必要なプログラムが aes の実行環境にないため、%s は実行していません。",
-		"The checks and the review left nothing open.":                                             "チェックとレビューで未解決のものはありません。",
 		"Only the minor remarks below.":                                                            "下の軽微な指摘だけです。",
 		"set aside: it cannot pass on the base":                                                    "除外: ベースでも成功しません",
 		"aes ran these checks on the code at %s, in a clean copy that was set up from nothing.":    "aes は、一からセットアップしたクリーンなコピーで、%s のコードに対して次のチェックを実行しました。",

@@ -16,7 +16,7 @@ import (
 
 // gaps lists what was not built, not checked or not reviewed, and the advice worth acting on that is open. Each is told once.
 func (f Facts) gaps() []string {
-	return withoutRepeats(slices.Concat(f.branchGaps(), f.taskGaps(), f.checkGaps(), f.scenarioGaps(), f.fileGaps(), f.advice(true)))
+	return withoutRepeats(slices.Concat(f.limits(), f.branchGaps(), f.taskGaps(), f.checkGaps(), f.scenarioGaps(), f.fileGaps(), f.advice(true)))
 }
 
 // gapsText words the gaps, and folds the remarks that ask for nothing.
@@ -28,9 +28,6 @@ func (f Facts) gapsText(gaps []string) string {
 		}
 	}
 	none := f.Say("None that aes knows of.")
-	if f.History.PullText.Summary != "" { // it may name limits of its own
-		none = f.Say("The checks and the review left nothing open.")
-	}
 	if len(f.advice(false)) > 0 {
 		none = f.Say("Only the minor remarks below.")
 	}
@@ -47,6 +44,15 @@ func (f Facts) gapsText(gaps []string) string {
 		return strings.TrimSpace(rows(f.Book, lines))
 	}
 	return paragraphs(cmp.Or(list(gaps), none), folded(f.Say("Minor remarks"), list(withoutRepeats(minor))))
+}
+
+// limits returns what the reviewer says that the change leaves unsolved.
+func (f Facts) limits() []string {
+	var lines []string
+	for _, limit := range f.History.PullText.Limits {
+		lines = append(lines, text.Markdown(limit))
+	}
+	return lines
 }
 
 func withoutRepeats(lines []string) []string {
