@@ -92,6 +92,7 @@ func scriptedModel(t *testing.T, cli agentcli.CLI) modelserver.Script {
 		}
 		role := heading.FindString(req.Prompt)
 		_, task, _ := strings.Cut(req.Prompt, "## Your task")
+		task, _, _ = strings.Cut(task, "\n## ") // later sections name the earlier tasks
 		switch {
 		case strings.Contains(role, "learner"):
 			return cli.Answer(`{"lessons": []}`)

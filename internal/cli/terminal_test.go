@@ -79,7 +79,7 @@ read -r _`,
 		t.Errorf("a line overflows:\n%s", joined)
 	}
 	tmux("resize-window", "-x", "40")
-	await("● build (4 of 6)")
+	await("● build (4 of 7)")
 	tmux("send-keys", "C-c")
 	screen = await("restored, exit 2")
 	if !strings.Contains(screen, "stopped by Ctrl-C") || tmux("display", "-p", "#{cursor_flag}") != "1\n" {
