@@ -18,7 +18,7 @@ func tried(r journal.Record) string {
 	case r.Type == journal.Probed:
 		return r.Text
 	case r.Type == journal.Tested && len(r.Scenarios) == 0:
-		return "the acceptance criteria were not tried: " + r.Text
+		return "the requirements were not tried: " + r.Text
 	case r.Type == journal.Tested:
 		return "the tester wrote " + text.Count(len(r.Scenarios), "scenario")
 	case r.Type == journal.Ruled:

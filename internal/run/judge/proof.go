@@ -37,7 +37,7 @@ func (j *Judge) tryNewTests(ctx context.Context, u *unit.Unit, facts checklist.F
 		return nil, err
 	}
 	if !anyInOwnFile(tests) {
-		tests = append(tests, grownTestFiles(facts.Diff)...)
+		tests = append(tests, grownTestFiles(facts.Diff, facts.Bugfix)...)
 	}
 	proof := &checklist.Proof{}
 	checks := testChecks(facts.Checks, facts.Results)
@@ -60,13 +60,22 @@ func anyInOwnFile(tests []testguard.Test) bool {
 }
 
 // grownTestFiles stands in for tests that have no name in the source: a new row in a table, or a
-// test in a language that aes cannot read.
-func grownTestFiles(diff []git.FileDiff) []testguard.Test {
+// test in a language that aes cannot read. Tests that were only moved or reworded are not new, except as a bug's proof.
+func grownTestFiles(diff []git.FileDiff, bugfix bool) []testguard.Test {
 	var tests []testguard.Test
+	growth := 0
 	for _, file := range diff {
-		if added, _ := file.Lines(); added > 0 && paths.IsTest(file.Path) {
+		if !paths.IsTest(file.Path) {
+			continue
+		}
+		added, deleted := file.Lines()
+		growth += added - deleted
+		if added > 0 {
 			tests = append(tests, testguard.Test{Path: file.Path, Computed: true})
 		}
+	}
+	if growth <= 0 && !bugfix {
+		return nil
 	}
 	return tests
 }

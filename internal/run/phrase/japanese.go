@@ -103,12 +103,12 @@ func japanese() Book {
 		"broken":                                          "実行不能",
 		"failed":                                          "失敗",
 		"not run":                                         "未実行",
-		"The acceptance criteria were not tried: %s":    "受け入れ基準は試していません: %s",
-		"A broken scenario proves nothing: %s (%s)":     "正しく実行できず、証拠にならないシナリオ: %s (%s)",
-		"A scenario fails, and does not block: %s (%s)": "失敗していますが、ブロックしないシナリオ: %s (%s)",
-		"a person dismissed it":                         "人が却下しました",
-		"The scenarios were not run on the final code.": "最終的なコードではシナリオを実行していません。",
-		"No scenario tries these criteria: %s":          "シナリオのない受け入れ基準: %s",
+		"The requirements were not tried: %s":             "受け入れ基準は試していません: %s",
+		"A broken scenario proves nothing: %s (%s)":       "正しく実行できず、証拠にならないシナリオ: %s (%s)",
+		"A scenario fails, and does not block: %s (%s)":   "失敗していますが、ブロックしないシナリオ: %s (%s)",
+		"a person dismissed it":                           "人が却下しました",
+		"The scenarios were not run on the final code.":   "最終的なコードではシナリオを実行していません。",
+		"No scenario tries these criteria: %s":            "シナリオのない受け入れ基準: %s",
 
 		// Replies.
 		"Done in %s, which changes %s.":          "%s で対応しました。変更したファイル: %s",

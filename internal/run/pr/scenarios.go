@@ -64,7 +64,7 @@ func (f Facts) scenarioOutcome(outcome status.ScenarioOutcome) string {
 // scenarioGaps lists the scenarios that prove nothing, and the criteria that have none.
 func (f Facts) scenarioGaps() []string {
 	if f.History.Tested.Failure != "" {
-		return []string{f.Say("The acceptance criteria were not tried: %s", text.Markdown(f.History.Tested.Failure))}
+		return []string{f.Say("The requirements were not tried: %s", text.Markdown(f.History.Tested.Failure))}
 	}
 	scenarios := f.History.ScenariosOn(f.Spec.Tree.ID)
 	if len(scenarios) == 0 {
