@@ -38,7 +38,7 @@ linters:
             - {pkg: aes/internal/cli, desc: imports point down}
         ui:
           list-mode: lax
-          files: ["**/internal/ui/**", "**/internal/backlog/**", "!$test"]
+          files: ["**/internal/ui/**", "!$test"]
           deny:
             - {pkg: aes/internal/cli, desc: imports point down}
             - {pkg: aes/internal/fleet, desc: imports point down}
@@ -51,7 +51,6 @@ linters:
             - {pkg: aes/internal/fleet, desc: imports point down}
             - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
-            - {pkg: aes/internal/backlog, desc: imports point down}
         review:
           list-mode: lax
           files: ["**/internal/review/**", "!$test"]
@@ -60,7 +59,6 @@ linters:
             - {pkg: aes/internal/fleet, desc: imports point down}
             - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
-            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
         check:
           list-mode: lax
@@ -70,7 +68,6 @@ linters:
             - {pkg: aes/internal/fleet, desc: imports point down}
             - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
-            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
             - {pkg: aes/internal/review, desc: imports point down}
         services:
@@ -81,7 +78,6 @@ linters:
             - {pkg: aes/internal/fleet, desc: imports point down}
             - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
-            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
             - {pkg: aes/internal/review, desc: imports point down}
             - {pkg: aes/internal/check, desc: imports point down}
@@ -93,7 +89,6 @@ linters:
             - {pkg: aes/internal/fleet, desc: imports point down}
             - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
-            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
             - {pkg: aes/internal/review, desc: imports point down}
             - {pkg: aes/internal/check, desc: imports point down}
@@ -107,7 +102,6 @@ linters:
             - {pkg: aes/internal/fleet, desc: imports point down}
             - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
-            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
             - {pkg: aes/internal/review, desc: imports point down}
             - {pkg: aes/internal/check, desc: imports point down}
@@ -125,7 +119,6 @@ linters:
             - {pkg: aes/internal/fleet, desc: imports point down}
             - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/ui, desc: imports point down}
-            - {pkg: aes/internal/backlog, desc: imports point down}
             - {pkg: aes/internal/run, desc: imports point down}
             - {pkg: aes/internal/review, desc: imports point down}
             - {pkg: aes/internal/check, desc: imports point down}
