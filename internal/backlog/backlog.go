@@ -108,24 +108,9 @@ func (b *Backlog) leave(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	b.Runner.Close()
-	spent := map[int]float64{}
-	for number, claim := range b.ledger.Claims {
-		if claim.Machine != b.Machine || claim.State != Working {
-			continue
-		}
-		run, err := b.Runner.Status(ctx, claim.Spec)
-		if err == nil {
-			spent[number] = run.Counted(b.Config.Limits)
-		}
-	}
+	runs := b.workingRuns(ctx)
 	err := b.ledger.update(ctx, func(l *Ledger) error {
-		for number, cost := range spent {
-			claim := l.Claims[number]
-			claim.Spent = max(claim.Spent, cost)
-			if claim.Machine == b.Machine {
-				l.put(number, claim, time.Now())
-			}
-		}
+		b.book(l, runs)
 		delete(l.Machines, b.Machine)
 		return nil
 	})
@@ -134,8 +119,54 @@ func (b *Backlog) leave(ctx context.Context) {
 	}
 }
 
-// pass takes one step for each issue. One issue's trouble holds up no other.
-func (b *Backlog) pass(ctx context.Context) ([]Entry, error) {
+// workingRuns returns, by issue, the runs that the ledger has at work on this machine and that can be read.
+func (b *Backlog) workingRuns(ctx context.Context) map[int]RunStatus {
+	runs := map[int]RunStatus{}
+	for number, claim := range b.ledger.Claims {
+		if claim.Machine != b.Machine || claim.State != Working {
+			continue
+		}
+		run, err := b.Runner.Status(ctx, claim.Spec)
+		if err == nil {
+			runs[number] = run
+		}
+	}
+	return runs
+}
+
+// book enters in a ledger what runs have spent, where their issues are still this machine's.
+func (b *Backlog) book(l *Ledger, runs map[int]RunStatus) {
+	for number, run := range runs {
+		claim := l.Claims[number]
+		claim.Spent = max(claim.Spent, run.Counted(b.Config.Limits))
+		if claim.Machine == b.Machine {
+			l.put(number, claim, time.Now())
+		}
+	}
+}
+
+// stopAtUnbookedCap makes the day's cap bind while the remote cannot be reached, by the ledger as it was last read.
+func (b *Backlog) stopAtUnbookedCap(ctx context.Context) error {
+	if b.DryRun {
+		return nil
+	}
+	runs := b.workingRuns(ctx)
+	ledger := b.ledger.clone()
+	b.book(&ledger, runs)
+	if capReached(&ledger, b.Config.Backlog, time.Now()) == "" {
+		return nil
+	}
+	var err error
+	for number, run := range runs {
+		if run.Active {
+			err = errors.Join(err, b.Runner.Stop(ctx, ledger.Claims[number].Spec))
+		}
+	}
+	return err
+}
+
+// begin reads the ledger and this machine's runs for a pass.
+func (b *Backlog) begin(ctx context.Context) (*pass, error) {
 	if err := b.ledger.refresh(ctx); err != nil {
 		return nil, err
 	}
@@ -143,8 +174,14 @@ func (b *Backlog) pass(ctx context.Context) ([]Entry, error) {
 		return nil, err
 	}
 	p := &pass{Backlog: b, now: time.Now(), runs: map[int]RunStatus{}, entries: []Entry{}}
-	if err := p.readRuns(ctx); err != nil {
-		return nil, err
+	return p, p.readRuns(ctx)
+}
+
+// pass takes one step for each issue. One issue's trouble holds up no other.
+func (b *Backlog) pass(ctx context.Context) ([]Entry, error) {
+	p, err := b.begin(ctx)
+	if err != nil {
+		return nil, errors.Join(err, b.stopAtUnbookedCap(ctx))
 	}
 	issues, err := b.Forge.LabeledIssues(ctx, b.Config.Backlog.Label)
 	if err != nil {

@@ -2,6 +2,7 @@ package backlog
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"aes/internal/forge"
@@ -81,7 +82,8 @@ func approvalComment(run RunStatus) string {
 	case run.Diff == "":
 		comment.WriteString("\nThe diff is in the run's worktree, on the machine that has the run.\n")
 	case len(run.Diff) > maxQuoted:
-		comment.WriteString("\n" + text.Fence(text.Valid(run.Diff[:maxQuoted]), "diff") + "\n\n**This is only the start of the diff.** All of it is in the run's worktree.\n")
+		comment.WriteString("\n" + text.Fence(startOfDiff(run.Diff), "diff") + "\n\n**This is only the start of the diff**, " +
+			"with the smallest changes first. All of it is in the run's worktree.\n")
 	default:
 		comment.WriteString("\n" + text.Fence(run.Diff, "diff") + "\n")
 	}
@@ -89,6 +91,15 @@ func approvalComment(run RunStatus) string {
 	fmt.Fprintf(&comment, "\nA person with write access can comment `/aes approve %s`, or `/aes reject %[1]s` followed by a reason. "+
 		"The key stands for exactly this content.\n\n%s", key, footer(run))
 	return comment.String()
+}
+
+// startOfDiff cuts a long diff with its smallest files first, so that a lock file cannot push a workflow out of sight.
+func startOfDiff(diff string) string {
+	const header = "\ndiff --git "
+	files := strings.Split("\n"+diff, header)
+	slices.SortStableFunc(files, func(a, b string) int { return len(a) - len(b) })
+	sorted := strings.TrimPrefix(strings.Join(files, header), "\n")
+	return text.Valid(sorted[:maxQuoted])
 }
 
 // changedTextComment quotes the text that it asks about, since the issue itself may change again.

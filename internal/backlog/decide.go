@@ -2,10 +2,8 @@ package backlog
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"aes/internal/config"
@@ -120,6 +118,14 @@ func isVouched(ticket forge.Ticket, claim Claim) bool {
 	})
 }
 
+// blockers returns the open issues that an issue waits for. Its text names them only while a person with write access stands behind it.
+func blockers(ticket forge.Ticket, claim Claim) []string {
+	if !isVouched(ticket, claim) {
+		return ticket.BlockedBy
+	}
+	return slices.Concat(ticket.BlockedBy, ticket.DependsOn)
+}
+
 // cutKey splits a command's first word from the rest.
 func cutKey(rest string) (key, after string) {
 	words := strings.Fields(rest)
@@ -127,33 +133,6 @@ func cutKey(rest string) (key, after string) {
 		return "", ""
 	}
 	return strings.ToLower(strings.Trim(words[0], "`")), strings.TrimSpace(strings.TrimPrefix(rest, words[0]))
-}
-
-// describe returns what a run is told to build: the issue, and what its maintainers said about it.
-func describe(ticket forge.Ticket) string {
-	parts := []string{text.Line(ticket.Title, 0), withoutComments(ticket.Body)}
-	for _, c := range ticket.Comments {
-		verb, _ := forge.Command(c.Body)
-		if verb == "" {
-			parts = append(parts, c.Author+" commented:\n"+c.Body)
-		}
-	}
-	return strings.TrimSpace(strings.ReplaceAll(strings.Join(parts, "\n\n"), "\r\n", "\n"))
-}
-
-// codeOrComment matches a code block, an escape, a code span or an HTML comment. One that starts a line needs no end.
-var codeOrComment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?sm)^ {0,3}```.*?^ {0,3}```|^ {0,3}~~~.*?^ {0,3}~~~|\\\\.|`[^`\n]*`|^ {0,3}<!--.*?(?:-->|\\z)|<!--.*?-->")
-})
-
-// withoutComments removes the HTML comments from Markdown. The forge hides them from whoever sets the label.
-func withoutComments(markdown string) string {
-	return codeOrComment().ReplaceAllStringFunc(markdown, func(match string) string {
-		if strings.HasPrefix(strings.TrimLeft(match, " "), "<!--") {
-			return ""
-		}
-		return match
-	})
 }
 
 func lastComment(ticket forge.Ticket) int64 {
@@ -219,9 +198,9 @@ func takesGuidance(run RunStatus) bool {
 	return slices.Contains([]status.State{status.NeedsInput, status.Blocked, status.Escalated}, run.State)
 }
 
-// situationKey identifies all of a pull request's situation that a run could act on.
-func situationKey(now forge.Situation) string {
-	parts := []string{now.State, now.HeadSHA, now.BaseSHA, now.Awaiting, fmt.Sprint(now.Behind, now.Undecided, now.Queued, now.Dismissed)}
+// situationKey identifies all of a pull request's situation that a run could act on, and whether the run may merge it.
+func situationKey(now forge.Situation, merge bool) string {
+	parts := []string{now.State, now.HeadSHA, now.BaseSHA, now.Awaiting, fmt.Sprint(now.Behind, now.Undecided, now.Queued, now.Dismissed, merge)}
 	for _, check := range now.Checks {
 		parts = append(parts, check.Name, string(check.State))
 	}

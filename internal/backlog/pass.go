@@ -175,9 +175,10 @@ func (p *pass) step(ctx context.Context, issue forge.Issue) error {
 
 // take claims an issue and starts its run, unless something holds it back.
 func (p *pass) take(ctx context.Context, ticket forge.Ticket, full string) error {
+	blockedBy := blockers(ticket, Claim{})
 	switch {
-	case len(ticket.BlockedBy) > 0:
-		p.note(ticket.Issue, Held, "it is blocked by "+text.Few(ticket.BlockedBy))
+	case len(blockedBy) > 0:
+		p.note(ticket.Issue, Held, "it is blocked by "+text.Few(blockedBy))
 		return nil
 	case full != "":
 		p.note(ticket.Issue, Held, full)
@@ -244,7 +245,7 @@ func (p *pass) advance(ctx context.Context, ticket forge.Ticket) error {
 		if now.State == forge.StateMerged {
 			return finish()
 		}
-		seen = situationKey(now)
+		seen = situationKey(now, p.Merge)
 		// A run that waits on its issue would only ask the same again.
 		due = due || seen != claim.PullSeen && !asksQuestion(run) && len(run.Requests) == 0
 	}
@@ -255,12 +256,13 @@ func (p *pass) advance(ctx context.Context, ticket forge.Ticket) error {
 		return p.store(ctx, ticket.Number, claim)
 	}
 
+	blockedBy := blockers(ticket, claim)
 	held := ""
 	switch {
 	case run.Active:
 		held = capReached(&p.ledger.Ledger, p.Config.Backlog, p.now)
-	case due && len(ticket.BlockedBy) > 0 && claim.Pull == 0:
-		held = "it is blocked by " + text.Few(ticket.BlockedBy)
+	case due && len(blockedBy) > 0 && claim.Pull == 0:
+		held = "it is blocked by " + text.Few(blockedBy)
 	case due:
 		held = whyNotStart(&p.ledger.Ledger, p.Config.Backlog, p.busy, p.now)
 	}

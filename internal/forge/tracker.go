@@ -35,8 +35,10 @@ type Ticket struct {
 	Changed bool
 	// Comments holds those of people with write access, oldest first.
 	Comments []Comment
-	// BlockedBy holds the addresses of the open issues that it waits for.
+	// BlockedBy holds the addresses of the open issues that it waits for, by the forge's own dependencies.
 	BlockedBy []string
+	// DependsOn holds those of the open issues that its text names in a line such as "Blocked by #12".
+	DependsOn []string
 }
 
 const reportMarker = markerPrefix + "backlog -->"
@@ -94,7 +96,11 @@ func (s account) ticket(ctx context.Context, issue Issue, label string) (Ticket,
 	if err != nil {
 		return ticket, err
 	}
-	ticket.BlockedBy, err = s.blockers(ctx, ticket)
+	ticket.BlockedBy, err = s.api.Blockers(ctx, s.repo, issue.Number)
+	if err != nil {
+		return ticket, err
+	}
+	ticket.DependsOn, err = s.dependencies(ctx, ticket)
 	return ticket, err
 }
 
@@ -148,13 +154,9 @@ var (
 // maxDependencies bounds the requests that one issue's text can cause.
 const maxDependencies = 20
 
-// blockers adds to the forge's own dependencies the lines such as "Blocked by #12" in the issue's text.
-func (s account) blockers(ctx context.Context, ticket Ticket) ([]string, error) {
-	open, err := s.api.Blockers(ctx, s.repo, ticket.Number)
-	if err != nil {
-		return nil, err
-	}
-	var named []string
+// dependencies returns the open issues that an issue's text says it waits for, less those that the forge knows of.
+func (s account) dependencies(ctx context.Context, ticket Ticket) ([]string, error) {
+	var open, named []string
 	for _, line := range dependencyLine().FindAllStringSubmatch(ticket.Body, -1) {
 		named = append(named, digits().FindAllString(line[1], -1)...)
 	}
@@ -164,7 +166,7 @@ func (s account) blockers(ctx context.Context, ticket Ticket) ([]string, error) 
 		if err != nil && !adapter.Withheld(err) {
 			return nil, err
 		}
-		if blocker.Open && number != ticket.Number && !slices.Contains(open, blocker.URL) {
+		if blocker.Open && number != ticket.Number && !slices.Contains(slices.Concat(ticket.BlockedBy, open), blocker.URL) {
 			open = append(open, blocker.URL)
 		}
 	}

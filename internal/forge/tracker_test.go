@@ -58,7 +58,7 @@ func issueContract(t *testing.T, s tracked) {
 		if len(issues) != 3 || issues[0].Number != numbers[1] || issues[0].Title != "題" || issues[0].Author != "owner" || issues[2].Number != last {
 			t.Fatalf("got %+v", issues)
 		}
-		if got := f.ticket(last).BlockedBy; !slices.Equal(got, []string{issues[1].URL, issues[0].URL}) {
+		if got := f.ticket(last); !slices.Equal(slices.Concat(got.BlockedBy, got.DependsOn), []string{issues[1].URL, issues[0].URL}) {
 			t.Errorf("blocked by %q", got)
 		}
 	})
