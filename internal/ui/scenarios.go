@@ -14,7 +14,7 @@ func tried(r journal.Record) string {
 	blockers := finding.Blockers(r.Findings)
 	switch {
 	case r.Type == journal.Probed && len(blockers) > 0:
-		return "its probe still shows the fault: " + headlines(blockers)
+		return "its probe does not pass: " + headlines(blockers)
 	case r.Type == journal.Probed:
 		return r.Text
 	case r.Type == journal.Tested && len(r.Scenarios) == 0:

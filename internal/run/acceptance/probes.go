@@ -31,32 +31,31 @@ func (r Runner) heldProbes(u *unit.Unit) ([]finding.Finding, error) {
 	return withoutDismissed(r.Project, held)
 }
 
-// Probe runs the probes of a unit's reproduced findings on its fix. A finding stands while its
-// probe shows the fault. A probe that the fix has broken proves nothing, and the reviewers decide.
+// Probe runs the probes of a unit's reproduced findings on its fix. A finding stands until its
+// probe passes, since a fix may have turned a wrong result into a crash.
 func (r Runner) Probe(ctx context.Context, u *unit.Unit) (event.Probed, error) {
 	verdict := event.Probed{Phase: r.Workflow.TaskStep(workflow.Verify).Name, Unit: u.Key, Tree: u.Tree}
 	held, err := r.heldProbes(u)
 	if err != nil {
 		return verdict, err
 	}
-	count := map[probe.Outcome]int{}
 	err = r.withProbes(ctx, u.Tree, func(probes review.Probes) error {
 		for _, f := range held {
 			result, err := probes.Runner.Run(ctx, probes.Subject, *f.Probe)
 			if err != nil {
 				return err
 			}
-			count[result.Outcome]++
-			if result.Outcome == probe.ShowsFault {
-				f.ProbeOutput = check.KeyLines(result.Output, outputLines)
-				verdict.Findings = append(verdict.Findings, f)
+			if result.Outcome == probe.Passes {
+				continue
 			}
+			f.ProbeOutput = check.KeyLines(result.Output, outputLines)
+			if result.Outcome == probe.Broken {
+				f.ProbeOutput = "(since the fix, " + result.Why + ")\n" + f.ProbeOutput
+			}
+			verdict.Findings = append(verdict.Findings, f)
 		}
 		return nil
 	})
-	verdict.Summary = fmt.Sprintf("the fix passes %d of %s", count[probe.Passes], text.Count(len(held), "probe"))
-	if count[probe.Broken] > 0 {
-		verdict.Summary += fmt.Sprintf("; %d can no longer run, so the reviewers decide", count[probe.Broken])
-	}
+	verdict.Summary = fmt.Sprintf("the fix passes %d of %s", len(held)-len(verdict.Findings), text.Count(len(held), "probe"))
 	return verdict, err
 }
