@@ -107,6 +107,8 @@ type judge struct {
 	touched
 	repo *git.Repo
 	run  func(tree string, c config.Check, nameTests bool) (check.Result, error)
+	// notRun says why a check could not be run with the old tests, or is "".
+	notRun string
 }
 
 func (j *judge) decide(ctx context.Context) (Report, error) {
@@ -140,7 +142,8 @@ func (j *judge) decide(ctx context.Context) (Report, error) {
 			continue
 		}
 		if result.Name != c.Name || result.Class == check.Environment {
-			return Report{Verdict: NotRun, Files: j.editedFiles(), Reason: text.Line(result.Name+": "+result.Cause, 300)}, nil
+			j.notRun = text.Line(result.Name+": "+result.Cause, 300)
+			continue
 		}
 		f, confirmed, err := j.examine(ctx, oldTree, c, result)
 		if err != nil {
@@ -149,6 +152,9 @@ func (j *judge) decide(ctx context.Context) (Report, error) {
 		if confirmed {
 			failures = append(failures, f)
 		}
+	}
+	if j.notRun != "" && len(failures) == 0 {
+		return Report{Verdict: NotRun, Files: j.editedFiles(), Reason: j.notRun}, nil
 	}
 	return j.report(failures)
 }
@@ -211,7 +217,7 @@ func (j *judge) report(failures []failure) (Report, error) {
 		case slices.ContainsFunc(failures, func(f failure) bool { return f.involves(w) }):
 			silenced = true
 			report.Alarms = append(report.Alarms, w)
-		case w.HidesAll || !j.restores(w.Path): // The old tests say nothing about these.
+		case w.HidesAll || !j.restores(w.Path) || j.notRun != "": // The old tests may say nothing about these.
 			report.Alarms = append(report.Alarms, w)
 		default:
 			report.Notes = append(report.Notes, w.Path+": "+w.How)

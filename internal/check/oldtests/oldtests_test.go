@@ -99,6 +99,26 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestACheckThatCannotRunHidesNoFailureOfAnother(t *testing.T) {
+	j := newJudge(t, files{"conftest.py": "import hooks\n"})
+	j.Checks = []config.Check{{Name: "test"}, {Name: "e2e"}}
+	now := printed(t, pyPassOne)
+	other := now
+	other.Name = "e2e"
+	j.Results = []check.Result{now, other}
+	j.run = func(_ string, c config.Check, _ bool) (check.Result, error) {
+		if c.Name == "e2e" {
+			return printed(t, "sh: playwright: not found\nEXIT"), nil
+		}
+		return printed(t, pyFail), nil
+	}
+	report, err := j.decide(t.Context())
+	must(t, err)
+	if report.Verdict != Silenced {
+		t.Errorf("got %+v", report)
+	}
+}
+
 func TestOnlyTheRunnersPartOfAManifestIsRestored(t *testing.T) {
 	got, _ := spliceSections("[tool.pytest]\na = 1\n[project]\nb = 1\n", "[project]\nb = 2\n[tool.pytest]\na = 2\n")
 	if got != "[project]\nb = 2\n\n[tool.pytest]\na = 1\n" {
