@@ -158,6 +158,24 @@ func TestFollowFixesRedCIAndMergesOnlyWhenAsked(t *testing.T) {
 	u.wantReplies("arrive.txt")
 }
 
+func TestNoChangeIsBuiltForAPullRequestThatWasMergedUnseen(t *testing.T) {
+	t.Parallel()
+	for _, way := range []string{"-m", "note"} {
+		u := openOnHub(t, testProgram(t), "")
+		u.hub.Merge(t, repoName, 1)
+		before := u.git("rev-parse", branch)
+		args := []string{"run", specName, "-m", "Also say goodbye"}
+		if way == "note" {
+			u.aes("note", specName, "Also say goodbye")
+			args = args[:2]
+		}
+		out, err := u.try(u.program, args...)
+		if err == nil || !strings.Contains(out.stderr+out.stdout, "is merged, so it takes no change") || u.git("rev-parse", branch) != before {
+			t.Errorf("by %s: %v\n%s%s", way, err, out.stderr, out.stdout)
+		}
+	}
+}
+
 func TestFollowWaitsForAReviewAndSeesAClosing(t *testing.T) {
 	t.Parallel()
 	u := openOnHub(t, testProgram(t), "follow: {checks: [], wait: 100ms}")

@@ -32,6 +32,11 @@ func (r *Run) startSession(ctx context.Context) error {
 	}
 	r.resumed = h.Head != ""
 	r.chores = observe.Chores{ImportSpec: true, ProbeBase: r.resumed && !r.Request.Follow, MergeBase: true, TakePushed: h.Pushed != "" && !r.Request.Follow}
+	if h.IsFinished() && (r.Request.Description != "" || len(h.WaitingRequests) > 0) { // no change is built for work that is merged
+		if err := r.log.recordAll(r.Pull.MergedMeanwhile(ctx), nil); err != nil {
+			return err
+		}
+	}
 	if err := r.log.recordAll(r.OpeningEvents()); err != nil {
 		return err
 	}

@@ -145,6 +145,25 @@ func (p *Publisher) Wait(verdict event.Watched) *status.Stop {
 	return &status.Stop{State: status.Waiting, Reason: verdict.Reason, Next: "wait for the pull request", Until: time.Now().Add(p.Config.Follow.Poll)}
 }
 
+// MergedMeanwhile returns the events for a pull request that has been merged since the run last saw it open.
+// A forge that cannot be asked gives none: it stops the push, and nothing before it.
+func (p *Publisher) MergedMeanwhile(ctx context.Context) []event.Event {
+	if p.History.Pull().State != forge.StateOpen {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, base.FetchTimeout)
+	defer cancel()
+	host, err := p.Forge(ctx)
+	if err != nil {
+		return nil
+	}
+	now, err := host.Pull(ctx, p.History.Pull().Number)
+	if err != nil || now.State != forge.StateMerged {
+		return nil
+	}
+	return p.StateIs(now.State)
+}
+
 // StateIs returns the events for a pull request that has been merged, closed or reopened.
 func (p *Publisher) StateIs(state string) []event.Event {
 	pull := p.History.Pull()
