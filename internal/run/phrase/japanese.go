@@ -49,6 +49,8 @@ func japanese() Book {
 		"The new tests fail without the change: %s.":  "新しいテストは、この変更がないと失敗します: %s。",
 		"Commits and cost":                            "コミットと費用",
 		"Minor remarks":                               "軽微な指摘",
+		"Case: %s.":                                   "条件: %s。",
+		"Result: %s.":                                 "結果: %s。",
 		"Suggested: %s.":                              "修正案: %s。",
 		"The author left it as a follow-up: %s.":      "作成者は今後の課題としました: %s。",
 		"The author declined it: %s.":                 "作成者は対応しないと判断しました: %s。",

@@ -177,27 +177,30 @@ func (f Facts) advice(worthActingOn bool) []string {
 	return lines
 }
 
+// maxAdvicePart is how many characters are shown of each part of a piece of advice. Only a reply that runs on is longer.
+const maxAdvicePart = 800
+
 func (f Facts) adviceLine(piece status.Advice) string {
-	sentence := func(s string, limit int) string { return text.Markdown(strings.TrimRight(text.Line(s, limit), ".。")) }
-	note := sentence(piece.Title, 300)
+	sentence := func(s string) string { return text.Markdown(strings.TrimRight(text.Line(s, maxAdvicePart), ".。")) }
+	note := sentence(piece.Title)
 	if piece.Path != "" {
 		note += " (" + text.Code(piece.Place()) + ")"
 	}
 	if piece.Demoted != "" {
-		note = f.Say("%s; does not block because %s", note, sentence(piece.Demoted, 300))
+		note = f.Say("%s; does not block because %s", note, sentence(piece.Demoted))
 	}
 	line := []string{f.Say("%s.", f.Say("Advice: %s", note))}
 	if piece.Trigger != "" && piece.Consequence != "" {
-		line = append(line, f.Say("%s.", sentence(piece.Trigger, 200)+": "+sentence(piece.Consequence, 200)))
+		line = append(line, f.Say("Case: %s.", sentence(piece.Trigger)), f.Say("Result: %s.", sentence(piece.Consequence)))
 	}
 	if piece.Fix != "" {
-		line = append(line, f.Say("Suggested: %s.", sentence(piece.Fix, 200)))
+		line = append(line, f.Say("Suggested: %s.", sentence(piece.Fix)))
 	}
 	switch piece.Response {
 	case journal.AdviceFollowUp:
-		line = append(line, f.Say("The author left it as a follow-up: %s.", sentence(piece.Reason, 300)))
+		line = append(line, f.Say("The author left it as a follow-up: %s.", sentence(piece.Reason)))
 	case journal.AdviceDeclined:
-		line = append(line, f.Say("The author declined it: %s.", sentence(piece.Reason, 300)))
+		line = append(line, f.Say("The author declined it: %s.", sentence(piece.Reason)))
 	}
 	return strings.Join(line, " ")
 }
