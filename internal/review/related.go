@@ -21,6 +21,7 @@ const (
 	maxParsed  = 40 // changed files
 	maxNames   = 20 // changed symbols
 	maxUsers   = 50 // files that use a name; with more, a match says little
+	maxUses    = 30 // lines that use a name; a few of more would be an arbitrary sample
 	maxCallers = 3  // for each symbol, and as many tests
 	callerSpan = 8  // lines on each side of a use
 )
@@ -87,6 +88,9 @@ func uses(view *index.View, s touched) []index.Reference {
 	if slices.ContainsFunc(view.Symbol(s.name), func(d index.Definition) bool { return path.Dir(d.Path) != path.Dir(s.path) }) {
 		list = slices.DeleteFunc(list, func(r index.Reference) bool { return distance(r) > 0 })
 	}
+	if len(list) > maxUses {
+		return nil
+	}
 	slices.SortStableFunc(list, func(a, b index.Reference) int { return cmp.Compare(distance(a), distance(b)) })
 	return list
 }
@@ -97,42 +101,60 @@ func inDiff(files []git.FileDiff, use index.Reference) bool {
 }
 
 // touched returns the innermost symbols around the deleted and the added lines, outside tests.
+// A symbol that the change adds is left out, since the diff holds all that calls it.
 func (e *Engine) touched(files []git.FileDiff) []touched {
 	var list []touched
 	for _, file := range files[:min(len(files), maxParsed)] {
 		if paths.IsTest(file.Path) {
 			continue
 		}
-		for _, side := range []struct {
-			entry git.Entry
-			op    gitdiff.LineOp
-		}{{file.Old, gitdiff.OpDelete}, {file.New, gitdiff.OpAdd}} {
-			lines := changedLines(file, side.op)
-			if len(lines) == 0 {
+		before := e.symbolsIn(file.Path, file.Old)
+		if len(before) == 0 {
+			continue
+		}
+		deletedFrom := innermost(before, changedLines(file, gitdiff.OpDelete))
+		addedTo := innermost(e.symbolsIn(file.Path, file.New), changedLines(file, gitdiff.OpAdd))
+		for _, s := range slices.Concat(deletedFrom, addedTo) {
+			existed := slices.ContainsFunc(before, func(old symbol.Symbol) bool { return old.Name == s.Name && old.Parent == s.Parent })
+			if !existed || slices.ContainsFunc(list, func(t touched) bool { return t.name == s.Name }) {
 				continue
 			}
-			data, err := e.repo.Blob(side.entry)
-			if err != nil {
-				continue
-			}
-			symbols := symbol.Parse(file.Path, data).Symbols
-			for _, line := range lines {
-				var inner symbol.Symbol
-				for _, s := range symbols {
-					if s.Line <= line && line <= s.End && s.Line >= inner.Line {
-						inner = s
-					}
-				}
-				if inner.Name != "" && !slices.ContainsFunc(list, func(t touched) bool { return t.name == inner.Name }) {
-					list = append(list, touched{inner.Name, file.Path})
-					if len(list) == maxNames {
-						return list
-					}
-				}
+			list = append(list, touched{s.Name, file.Path})
+			if len(list) == maxNames {
+				return list
 			}
 		}
 	}
 	return list
+}
+
+// symbolsIn returns the symbols of one version of a file, or none if there is no such version or it cannot be read.
+func (e *Engine) symbolsIn(name string, version git.Entry) []symbol.Symbol {
+	if version.ID == "" {
+		return nil
+	}
+	data, err := e.repo.Blob(version)
+	if err != nil {
+		return nil
+	}
+	return symbol.Parse(name, data).Symbols
+}
+
+// innermost returns the innermost symbol around each of some lines.
+func innermost(symbols []symbol.Symbol, lines []int) []symbol.Symbol {
+	var found []symbol.Symbol
+	for _, line := range lines {
+		var inner symbol.Symbol
+		for _, s := range symbols {
+			if s.Line <= line && line <= s.End && s.Line >= inner.Line {
+				inner = s
+			}
+		}
+		if inner.Name != "" {
+			found = append(found, inner)
+		}
+	}
+	return slices.CompactFunc(found, func(a, b symbol.Symbol) bool { return a.Line == b.Line && a.Name == b.Name })
 }
 
 // changedLines numbers the lines that a change adds, or those that it deletes.
