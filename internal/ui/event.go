@@ -97,7 +97,10 @@ func Step(r journal.Record) string {
 		if len(r.Findings) > 0 {
 			return headline(r.Findings[0])
 		}
-		return strings.Join(append([]string{r.Text}, r.Questions...), " ")
+		if r.Text == "" || len(r.Questions) == 0 {
+			return r.Text + strings.Join(r.Questions, " ")
+		}
+		return strings.TrimRight(r.Text, ".。") + ": " + strings.Join(r.Questions, " ")
 	case journal.Wait:
 		return "rate limited: waiting " + text.Seconds(r.Seconds)
 	case journal.Study:

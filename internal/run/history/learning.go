@@ -81,7 +81,7 @@ func attemptLine(i int, findings []finding.Finding) string {
 	for _, f := range findings[:min(len(findings), 5)] {
 		titles = append(titles, text.Line(f.Title, 200))
 	}
-	return fmt.Sprintf("attempt %d: %s", i+1, cmp.Or(strings.Join(titles, "; "), "it did not pass, and met no new finding"))
+	return fmt.Sprintf("attempt %d: %s", i+1, cmp.Or(strings.Join(titles, "; "), "it mended nothing, and brought no new fault"))
 }
 
 func (h *History) applyToLearning(e event.Event) {

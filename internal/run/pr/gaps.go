@@ -191,7 +191,7 @@ func (f Facts) adviceLine(piece status.Advice) string {
 	}
 	line := []string{f.Say("%s.", f.Say("Advice: %s", note))}
 	if piece.Trigger != "" && piece.Consequence != "" {
-		line = append(line, f.Say("Case: %s.", sentence(piece.Trigger)), f.Say("Result: %s.", sentence(piece.Consequence)))
+		line = append(line, f.Say("When: %s.", sentence(piece.Trigger)), f.Say("Then: %s.", sentence(piece.Consequence)))
 	}
 	if piece.Fix != "" {
 		line = append(line, f.Say("Suggested: %s.", sentence(piece.Fix)))
