@@ -222,9 +222,9 @@ func cosine(a, b vector) float32 {
 	for i := range a {
 		x := int(int8(a[i]))
 		y := int(int8(b[i]))
-		ab += x*y
-		aa += x*x
-		bb += y*y
+		ab += x * y
+		aa += x * x
+		bb += y * y
 	}
 	return float32(float64(ab) / max(1, math.Sqrt(float64(aa)*float64(bb))))
 }

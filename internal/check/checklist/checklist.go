@@ -145,7 +145,9 @@ func (c Checklist) Gaps() []string {
 // part of a pull request tells. What several commits say under one item is joined in one line.
 func PullRequestGaps(commits []Checklist) []string {
 	toldElsewhere := []string{"Check commands", "Changed files"}
-	isFact := func(name string) bool { return !slices.Contains(guesses, name) && !slices.Contains(toldElsewhere, name) }
+	isFact := func(name string) bool {
+		return !slices.Contains(guesses, name) && !slices.Contains(toldElsewhere, name)
+	}
 	var joined []string
 	for _, c := range commits {
 		for _, line := range c.openLines(isFact) {
