@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -109,6 +110,9 @@ var statuses = map[string]Status{
 	"todo": StatusSkipped, "↓": StatusSkipped, "﹣": StatusSkipped, "○ skipped": StatusSkipped,
 }
 
+// failedSubtest matches the line in which pytest names the test of a failed subtest. It has listed that test as passed.
+var failedSubtest = text.LazyPattern(`^SUBFAILED[(\[].*?[)\]] (\S+\.py::.*?)(?: - .*)?$`)
+
 // notATest matches the headings and totals that runners mark as they mark tests.
 var notATest = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:failing tests:|Console|\d+ problems? .*)$|\(\d+ tests?\b`)
@@ -132,6 +136,12 @@ func (r *caseReader) read(line string) {
 		return
 	}
 	line = line[:min(len(line), 2*maxCaseName)]
+	if match := failedSubtest().FindStringSubmatch(line); match != nil {
+		name := text.Line(match[1], maxCaseName)
+		r.cases = slices.DeleteFunc(r.cases, func(c Case) bool { return c.Name == name })
+		r.add(name, "failed")
+		return
+	}
 	for _, pattern := range caseLines() {
 		match := pattern.FindStringSubmatch(line)
 		if match != nil {

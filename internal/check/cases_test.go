@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -48,5 +49,26 @@ func TestOnlyFreshJUnitReportsAreRead(t *testing.T) {
 	}
 	if got := readJUnit(dir, "", "pytest --junitxml=out.xml", time.Now().Add(time.Hour)); len(got) > 0 {
 		t.Errorf("an old report gave %v", got)
+	}
+}
+
+func TestAFailedSubtestFailsItsTest(t *testing.T) {
+	var reader caseReader
+	for _, line := range []string{
+		"PASSED a.py::T::test_a",
+		"PASSED a.py::T::test_b",
+		"SUBFAILED[a word (x)] (n=2) a.py::T::test_a - AssertionError: 2 != 1",
+		"SUBFAILED(<subtest>) a.py::T::test_a - AssertionError: 3 != 1",
+	} {
+		reader.read(line)
+	}
+	want := []Case{{"a.py::T::test_b", StatusPassed}, {"a.py::T::test_a", StatusFailed}}
+	if !slices.Equal(reader.cases, want) {
+		t.Errorf("got %v, want %v", reader.cases, want)
+	}
+	const known = "SUBFAILED(n=2) a.py::T::test_a - AssertionError\n"
+	base := printing(t, known, 1)
+	if !printing(t, known, 1, base).Passed() || printing(t, known+strings.Replace(known, "2", "3", 1), 1, base).Passed() {
+		t.Error("only the subtest that fails on the base should be excused")
 	}
 }

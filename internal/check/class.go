@@ -12,7 +12,7 @@ var classPatterns = sync.OnceValue(func() (s struct{ build, test, timeout, envir
 	re := regexp.MustCompile
 	s.build = re(`^(?:FAIL\t.*\[(?:build|setup) failed\]|error\[E\d+\]|error: could not compile|\S+ ?(?:- )?error TS\d+|` +
 		`(?:E +|# )?(?:Syntax|Indentation)Error: |\[ERROR\] COMPILATION ERROR|> Task \S*:compile\w* FAILED|vet: |\S+\.(?:c|cc|cpp|h|java):[\d:]+ (?:fatal )?error: )`)
-	s.test = re(`^\s*(?:--- FAIL: |FAIL[:\t ]|FAILED |ERROR: \w+ \(|not ok |[●✕✖✗×] |\(fail\)|test .* \.\.\. FAILED|\d+ failing$|` +
+	s.test = re(`^\s*(?:--- FAIL: |FAIL[:\t ]|FAILED |SUBFAILED[(\[]|ERROR: \w+ \(|not ok |[●✕✖✗×] |\(fail\)|test .* \.\.\. FAILED|\d+ failing$|` +
 		`AssertionError|(?:\[ERROR\] )?Tests run: .*(?:Failures|Errors): [1-9]|\S.* > .* FAILED$)`)
 	s.timeout = re(`^panic: test timed out after `)
 	s.environment = re(`(?im)no space left on device|read-only file system|cannot allocate memory|too many open files|command not found|: not found$|` +

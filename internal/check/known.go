@@ -26,7 +26,7 @@ var reports = sync.OnceValue(func() (r struct{ located, under, arrow, test, othe
 	r.under = re(`^\s+\d+:\d+\s+(?:error|warning)\s`)
 	// rustc and Ruff, under a line with the message
 	r.arrow = re(`^\s*--> \S+:\d+`)
-	r.test = re(`^\s*(?:(--- FAIL: \S+)|((?:FAILED|ERROR) \S+\.py.*?)(?: - .*)?$|(FAIL: .*|ERROR: \w+ \(.*)|(Would reformat: .*|would reformat .*|\[warn\] \S+$)|(not ok )\d*(.*)|(● .*)|(✖ \D.*)|` +
+	r.test = re(`^\s*(?:(--- FAIL: \S+)|((?:FAILED|ERROR|SUBFAILED[(\[].*?[)\]]) \S+\.py.*?)(?: - .*)?$|(FAIL: .*|ERROR: \w+ \(.*)|(Would reformat: .*|would reformat .*|\[warn\] \S+$)|(not ok )\d*(.*)|(● .*)|(✖ \D.*)|` +
 		`(FAIL  .* > .*)|(test .* \.\.\. FAILED)|\d+(\) .*[^:])$|(\S.* > .* FAILED)$|(?:\[ERROR\] )?(\S+) .*Time elapsed.*<<< (?:FAILURE|ERROR)!$|` +
 		// CTest, RSpec, Minitest and dotnet test
 		`\d+ - (\S.*) \((?:Failed|SEGFAULT|Timeout|Not Run|ILLEGAL|NUMERICAL|OTHER_FAULT|Subprocess aborted|Child aborted)\)|` +
