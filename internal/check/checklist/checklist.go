@@ -144,7 +144,7 @@ func (c Checklist) Gaps() []string {
 // PullRequestGaps words the open items of a branch's commits that are facts about the change, and that no other
 // part of a pull request tells. What several commits say under one item is joined in one line.
 func PullRequestGaps(commits []Checklist) []string {
-	toldElsewhere := []string{"Check commands", "Changed files"}
+	toldElsewhere := []string{"Check commands", "Changed files", suppressionsItem}
 	isFact := func(name string) bool {
 		return !slices.Contains(guesses, name) && !slices.Contains(toldElsewhere, name)
 	}
@@ -153,13 +153,10 @@ func PullRequestGaps(commits []Checklist) []string {
 		for _, line := range c.openLines(isFact) {
 			name, detail, _ := strings.Cut(line, ": ")
 			at := slices.IndexFunc(joined, func(old string) bool { return strings.HasPrefix(old, name+": ") })
-			opening, places, hasPlaces := strings.Cut(detail, " at ")
 			switch {
 			case at < 0:
 				joined = append(joined, line)
 			case strings.Contains(joined[at], detail):
-			case hasPlaces && strings.HasPrefix(joined[at], name+": "+opening+" at "):
-				joined[at] += ", " + places
 			default:
 				joined[at] += "; " + detail
 			}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"aes/internal/check/checklist"
+	"aes/internal/check/oldtests"
 	"aes/internal/git"
 	"aes/internal/run/history"
 	"aes/internal/run/journal"
@@ -151,6 +152,10 @@ func (f Facts) checkGaps() []string {
 
 func (f Facts) fileGaps() []string {
 	var gaps []string
+	silenced := oldtests.Suppressions(f.Diff) // a later commit may have moved or removed an earlier one's
+	if len(silenced) > 0 {
+		gaps = append(gaps, f.Say("A linter or a type checker is newly silenced at %s.", text.Markdown(text.Few(silenced))))
+	}
 	for _, name := range f.UnbuiltEdits {
 		gaps = append(gaps, f.Say("%s was edited after the code was built, and no task followed from the edit.", text.Code(name)))
 	}
