@@ -81,5 +81,5 @@ func detailOf(f finding.Finding) string {
 	if len(details) == 0 {
 		return text.Line(f.Title, 100)
 	}
-	return text.Line(f.Title, 100) + ": " + text.Line(strings.Join(details, "; "), 400)
+	return text.Line(f.Title, 100) + ": " + text.Line(strings.Join(details, "; "), 800)
 }
