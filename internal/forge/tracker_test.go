@@ -59,7 +59,7 @@ func issueContract(t *testing.T, s tracked) {
 			t.Fatalf("got %+v", issues)
 		}
 		if got := f.ticket(last); !slices.Equal(slices.Concat(got.BlockedBy, got.DependsOn), []string{issues[1].URL, issues[0].URL}) {
-			t.Errorf("blocked by %q", got)
+			t.Errorf("blocked by %q and %q", got.BlockedBy, got.DependsOn)
 		}
 	})
 	t.Run("trusts only what a writer labelled or wrote", func(t *testing.T) {
