@@ -40,7 +40,9 @@ type Backlog struct {
 	// said holds the comments that this process has given to a run.
 	said map[int64]bool
 	told map[int]string
-	lock *flock.Flock
+	// pausedUnbooked holds the issues whose runs were stopped at the cap while the ledger could not be written.
+	pausedUnbooked []int
+	lock           *flock.Flock
 }
 
 // Result is where the issues stand.
@@ -134,11 +136,12 @@ func (b *Backlog) workingRuns(ctx context.Context) map[int]RunStatus {
 	return runs
 }
 
-// book enters in a ledger what runs have spent, where their issues are still this machine's.
+// book enters in a ledger what runs have spent and which were paused, where their issues are still this machine's.
 func (b *Backlog) book(l *Ledger, runs map[int]RunStatus) {
 	for number, run := range runs {
 		claim := l.Claims[number]
 		claim.Spent = max(claim.Spent, run.Counted(b.Config.Limits))
+		claim.Paused = claim.Paused || slices.Contains(b.pausedUnbooked, number)
 		if claim.Machine == b.Machine {
 			l.put(number, claim, time.Now())
 		}
@@ -159,6 +162,7 @@ func (b *Backlog) stopAtUnbookedCap(ctx context.Context) error {
 	var err error
 	for number, run := range runs {
 		if run.Active {
+			b.pausedUnbooked = append(b.pausedUnbooked, number)
 			err = errors.Join(err, b.Runner.Stop(ctx, ledger.Claims[number].Spec))
 		}
 	}
@@ -172,6 +176,17 @@ func (b *Backlog) begin(ctx context.Context) (*pass, error) {
 	}
 	if err := b.renewLease(ctx); err != nil {
 		return nil, err
+	}
+	if len(b.pausedUnbooked) > 0 {
+		runs := b.workingRuns(ctx)
+		err := b.ledger.update(ctx, func(l *Ledger) error {
+			b.book(l, runs)
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		b.pausedUnbooked = nil
 	}
 	p := &pass{Backlog: b, now: time.Now(), runs: map[int]RunStatus{}, entries: []Entry{}}
 	return p, p.readRuns(ctx)

@@ -1,7 +1,12 @@
 package backlog
 
 import (
+	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/parser"
 
 	"aes/internal/forge"
 	"aes/internal/text"
@@ -19,31 +24,71 @@ func describe(ticket forge.Ticket) string {
 	return strings.TrimSpace(strings.ReplaceAll(strings.Join(parts, "\n\n"), "\r\n", "\n"))
 }
 
-const (
-	codePattern = "^ {0,3}```.*?^ {0,3}```|^ {0,3}~~~.*?^ {0,3}~~~|\\\\.|`[^`\n]*`"
-	// An HTML comment that starts a line needs no end.
-	commentPattern = `^ {0,3}<!--.*?(?:-->|\z)|<!--.*?-->`
-	// A link's definition has a label, an address and perhaps a title. A footnote, whose label starts with ^, is shown.
-	definitionPattern = `^ {0,3}(?P<label>\[[^^\]][^\]]*\]):\s*(?P<address><[^>\n]*>|\S+)(?:\s+(?:"[^"]*"|'[^']*'|\([^)]*\)))?[ \t\r]*$`
-)
-
-var codeOrHidden = text.LazyPattern("(?sm)(?P<code>" + codePattern + ")|" + commentPattern + "|" + definitionPattern)
-
-// withoutHidden removes from Markdown what the forge hides from whoever sets the label: HTML comments,
-// Unicode tag characters, the definitions of links that nothing uses, and the titles of the others.
+// withoutHidden removes from Markdown what the forge hides from whoever sets the label.
 func withoutHidden(markdown string) string {
-	pattern := codeOrHidden()
-	markdown = withoutTags(markdown)
-	shown := strings.ToLower(pattern.ReplaceAllString(markdown, ""))
-	return pattern.ReplaceAllStringFunc(markdown, func(match string) string {
-		groups := pattern.FindStringSubmatch(match)
-		label := groups[pattern.SubexpIndex("label")]
-		if label != "" && strings.Contains(shown, strings.ToLower(label)) {
-			return label + ": " + groups[pattern.SubexpIndex("address")]
+	return withoutComments(withoutUnusedLinks(withoutTags(markdown)))
+}
+
+// codeOrComment matches a code block, an escape, a code span or an HTML comment. One that starts a line needs no end.
+var codeOrComment = text.LazyPattern("(?sm)^ {0,3}```.*?^ {0,3}```|^ {0,3}~~~.*?^ {0,3}~~~|\\\\.|`[^`\n]*`|^ {0,3}<!--.*?(?:-->|\\z)|<!--.*?-->")
+
+// withoutComments removes the HTML comments from Markdown.
+func withoutComments(markdown string) string {
+	return codeOrComment().ReplaceAllStringFunc(markdown, func(match string) string {
+		if strings.HasPrefix(strings.TrimLeft(match, " "), "<!--") {
+			return ""
 		}
-		return groups[pattern.SubexpIndex("code")]
+		return match
 	})
 }
+
+// withoutUnusedLinks removes from Markdown the definitions of links that nothing uses, and the titles of the others.
+func withoutUnusedLinks(markdown string) string {
+	source := []byte(markdown)
+	definitions, used := linksIn(source)
+	var kept strings.Builder
+	end := 0
+	for _, definition := range definitions {
+		kept.WriteString(markdown[end:max(end, definition.Pos())])
+		label := definition.Label.Str(source)
+		if used[labelKey(label)] {
+			fmt.Fprintf(&kept, "[%s]: %s", label, definition.Destination.Str(source))
+			delete(used, labelKey(label)) // only a label's first definition counts
+		}
+		for _, part := range slices.Concat(definition.Label.Indices(), definition.Destination.Indices(), definition.Title.Indices()) {
+			end = max(end, part.Stop)
+		}
+		restOfLine, _, _ := strings.Cut(markdown[end:], "\n")
+		end += len(restOfLine)
+	}
+	return kept.String() + markdown[end:]
+}
+
+// linksIn returns a document's definitions of links, in order, and the keys of the labels that its links and images use.
+func linksIn(source []byte) (definitions []*ast.LinkReferenceDefinition, used map[string]bool) {
+	used = map[string]bool{}
+	_ = ast.Walk(parser.New().Parse(source), func(node ast.Node, entering bool) (ast.WalkStatus, error) { // it never fails
+		var reference *ast.ReferenceLink
+		switch node := node.(type) {
+		case *ast.LinkReferenceDefinition:
+			if entering {
+				definitions = append(definitions, node)
+			}
+		case *ast.Link:
+			reference = node.Reference
+		case *ast.Image:
+			reference = node.Reference
+		}
+		if reference != nil {
+			used[labelKey(reference.Value.Str(source))] = true
+		}
+		return ast.WalkContinue, nil
+	})
+	return definitions, used
+}
+
+// labelKey is the same for all spellings of a link's label.
+func labelKey(label string) string { return text.Fold(text.Line(label, 0)) }
 
 // withoutTags removes Unicode's tag characters, which spell ASCII that no screen shows.
 func withoutTags(s string) string {
