@@ -65,7 +65,7 @@ func policyChange(facts checklist.Facts, change policy.Change) policy.Change {
 	change.OldTestsRan = facts.OldTests.Ran()
 	change.Silenced = facts.OldTests.Alarms
 	counted := facts.Results
-	if change.OldTestsRan { // They have judged the tests that are gone, but a check must still run some.
+	if change.OldTestsRan && facts.OldTests.Reason == "" { // They have judged the tests that are gone, but a check must still run some.
 		counted = slices.DeleteFunc(slices.Clone(counted), func(r check.Result) bool { return r.Tests != nil && *r.Tests > 0 })
 	}
 	change.TestCountDrops = check.TestCountDrops(facts.Baseline, counted)

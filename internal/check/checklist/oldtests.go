@@ -40,6 +40,9 @@ func (f Facts) oldTests() (State, string) {
 		return OK, "they pass on the new code"
 	}
 	lines := []string{"they fail on the new code, and the checks pass only with the edit of " + files}
+	if report.Reason != "" {
+		lines[0] += "; some could not be run as they were (" + report.Reason + ")"
+	}
 	for _, failure := range report.Failures[:min(len(report.Failures), 3)] {
 		lines = append(lines, "$ "+text.Line(failure.Line(), 200), text.Truncate(check.KeyLines(failure.Output, 40), 4000))
 	}

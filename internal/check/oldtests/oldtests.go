@@ -54,7 +54,7 @@ type Report struct {
 	Alarms []testguard.Weakness `json:"-"`
 	// Notes name the tests that the change removes or weakens although they did not fail.
 	Notes []string `json:"notes,omitempty"`
-	// Reason says why the verdict is NotRun.
+	// Reason says why a check could not be run with the old tests. The verdict is then NotRun, unless another check fails with them.
 	Reason string `json:"reason,omitempty"`
 	// Seconds is the time that the judgement took.
 	Seconds float64 `json:"seconds"`
@@ -200,7 +200,7 @@ func (j *judge) editedFiles() []string {
 
 // report joins the failures of the old tests with what the change does to those tests.
 func (j *judge) report(failures []failure) (Report, error) {
-	report := Report{Verdict: Harmless, Files: j.editedFiles()}
+	report := Report{Verdict: Harmless, Files: j.editedFiles(), Reason: j.notRun}
 	var missing []string
 	for _, f := range failures {
 		report.Failures = append(report.Failures, f.result)

@@ -114,7 +114,7 @@ func TestACheckThatCannotRunHidesNoFailureOfAnother(t *testing.T) {
 	}
 	report, err := j.decide(t.Context())
 	must(t, err)
-	if report.Verdict != Silenced {
+	if report.Verdict != Silenced || report.Reason == "" {
 		t.Errorf("got %+v", report)
 	}
 }
@@ -139,6 +139,10 @@ func TestSuppressions(t *testing.T) {
 	must(t, err)
 	if got := Suppressions(append(removal, j.Diff...)); len(got) > 0 {
 		t.Errorf("directives that only moved gave %q", got)
+	}
+	elsewhere := newJudge(t, files{"billing.py": "import re  # noqa\n"})
+	if got := Suppressions(append(removal, elsewhere.Diff...)); len(got) != 1 {
+		t.Errorf("a directive beside the removal of another file's gave %q", got)
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
+	"strings"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
@@ -20,12 +22,42 @@ var suppression = pattern(`(?://|/\*|<!--|#)\s*(@ts-(?:nocheck|ignore|expect-err
 	`rubocop:disable|shellcheck disable|swiftlint:disable|@phpstan-ignore|@psalm-suppress)|` +
 	`^\s*(#!?\[allow)\(|^\s*(@(?:file:)?Suppress(?:Warnings)?)\(`)
 
-// Suppressions lists the places where a change silences a linter, a type checker or a
-// coverage tool, as in "a.ts:1 (@ts-nocheck)". A directive that only moves is not listed.
+// directiveLine is a line with a directive that a change adds or removes.
+type directiveLine struct {
+	path      string
+	number    int64
+	directive string
+	text      string
+}
+
+// Suppressions lists the places where a change silences a linter, a type checker or a coverage tool, as
+// in "a.ts:1 (@ts-nocheck)". A line that only moves is not listed, nor a directive that only moves within its file.
 func Suppressions(diff []git.FileDiff) []string {
-	type place struct{ where, directive string }
-	var added []place
-	removed := map[string]int{}
+	added, removed := directiveLines(diff)
+	added = slices.DeleteFunc(added, func(line directiveLine) bool {
+		from := slices.IndexFunc(removed, func(old directiveLine) bool { return old.text == line.text })
+		if from >= 0 {
+			removed = slices.Delete(removed, from, from+1)
+		}
+		return from >= 0
+	})
+	gained := map[[2]string]int{}
+	for _, line := range added {
+		gained[[2]string{line.path, line.directive}]++
+	}
+	for _, line := range removed {
+		gained[[2]string{line.path, line.directive}]--
+	}
+	var found []string
+	for _, line := range added {
+		if gained[[2]string{line.path, line.directive}] > 0 {
+			found = append(found, fmt.Sprintf("%s:%d (%s)", line.path, line.number, line.directive))
+		}
+	}
+	return found
+}
+
+func directiveLines(diff []git.FileDiff) (added, removed []directiveLine) {
 	for _, file := range diff {
 		if paths.IsVendored(file.Path) || paths.IsFixture(file.Path) || text.OneOf(path.Ext(file.Path), ".md", ".mdx", ".rst", ".txt", ".snap") {
 			continue
@@ -33,13 +65,13 @@ func Suppressions(diff []git.FileDiff) []string {
 		for _, hunk := range file.Hunks {
 			number := hunk.NewPosition
 			for _, line := range hunk.Lines {
-				directive := directiveIn(line)
+				found := directiveLine{path: file.Path, number: number, directive: directiveIn(line), text: strings.TrimSpace(line.Line)}
 				switch {
-				case directive == "":
+				case found.directive == "":
 				case line.Op == gitdiff.OpDelete:
-					removed[directive]++
+					removed = append(removed, found)
 				default:
-					added = append(added, place{fmt.Sprintf("%s:%d", file.Path, number), directive})
+					added = append(added, found)
 				}
 				if line.New() {
 					number++
@@ -47,17 +79,7 @@ func Suppressions(diff []git.FileDiff) []string {
 			}
 		}
 	}
-	net := map[string]int{}
-	for _, p := range added {
-		net[p.directive]++
-	}
-	var found []string
-	for _, p := range added {
-		if net[p.directive] > removed[p.directive] {
-			found = append(found, p.where+" ("+p.directive+")")
-		}
-	}
-	return found
+	return added, removed
 }
 
 func directiveIn(line gitdiff.Line) string {
