@@ -101,19 +101,22 @@ func inDiff(files []git.FileDiff, use index.Reference) bool {
 }
 
 // touched returns the innermost symbols around the deleted and the added lines, outside tests.
-// A symbol that the change adds is left out, since the diff holds all that calls it.
-func (e *Engine) touched(files []git.FileDiff) []touched {
+// A symbol that the change adds is left out, since the diff holds all that calls it. Whole files are only shown as new.
+func (j *job) touched(files []git.FileDiff) []touched {
 	var list []touched
 	for _, file := range files[:min(len(files), maxParsed)] {
 		if paths.IsTest(file.Path) {
 			continue
 		}
-		before := e.symbolsIn(file.Path, file.Old)
+		before := j.symbolsIn(file.Path, file.Old)
+		if len(j.req.Whole) > 0 {
+			before = j.symbolsIn(file.Path, file.New)
+		}
 		if len(before) == 0 {
 			continue
 		}
 		deletedFrom := innermost(before, changedLines(file, gitdiff.OpDelete))
-		addedTo := innermost(e.symbolsIn(file.Path, file.New), changedLines(file, gitdiff.OpAdd))
+		addedTo := innermost(j.symbolsIn(file.Path, file.New), changedLines(file, gitdiff.OpAdd))
 		for _, s := range slices.Concat(deletedFrom, addedTo) {
 			existed := slices.ContainsFunc(before, func(old symbol.Symbol) bool { return old.Name == s.Name && old.Parent == s.Parent })
 			if !existed || slices.ContainsFunc(list, func(t touched) bool { return t.name == s.Name }) {
@@ -129,11 +132,11 @@ func (e *Engine) touched(files []git.FileDiff) []touched {
 }
 
 // symbolsIn returns the symbols of one version of a file, or none if there is no such version or it cannot be read.
-func (e *Engine) symbolsIn(name string, version git.Entry) []symbol.Symbol {
+func (j *job) symbolsIn(name string, version git.Entry) []symbol.Symbol {
 	if version.ID == "" {
 		return nil
 	}
-	data, err := e.repo.Blob(version)
+	data, err := j.repo.Blob(version)
 	if err != nil {
 		return nil
 	}
