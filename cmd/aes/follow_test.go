@@ -173,6 +173,10 @@ func TestNoChangeIsBuiltForAPullRequestThatWasMergedUnseen(t *testing.T) {
 		if err == nil || !strings.Contains(out.stderr+out.stdout, "is merged, so it takes no change") || u.git("rev-parse", branch) != before {
 			t.Errorf("by %s: %v\n%s%s", way, err, out.stderr, out.stdout)
 		}
+		u.aes("run", specName)
+		if u.git("rev-parse", branch) != before {
+			t.Errorf("by %s: the next run made the change", way)
+		}
 	}
 }
 

@@ -32,10 +32,8 @@ func (r *Run) startSession(ctx context.Context) error {
 	}
 	r.resumed = h.Head != ""
 	r.chores = observe.Chores{ImportSpec: true, ProbeBase: r.resumed && !r.Request.Follow, MergeBase: true, TakePushed: h.Pushed != "" && !r.Request.Follow}
-	if h.IsFinished() && (r.Request.Description != "" || len(h.WaitingRequests) > 0) { // no change is built for work that is merged
-		if err := r.log.recordAll(r.Pull.MergedMeanwhile(ctx), nil); err != nil {
-			return err
-		}
+	if err := r.lookForMerge(ctx); err != nil {
+		return err
 	}
 	if err := r.log.recordAll(r.OpeningEvents()); err != nil {
 		return err
@@ -57,6 +55,19 @@ func (r *Run) startSession(ctx context.Context) error {
 		return err
 	}
 	return r.log.record(event.GitSettingsRead{Digests: now})
+}
+
+// lookForMerge asks the forge whether the pull request is merged before a change is built for it.
+// It refuses the requests that waited, which the merge has dropped. OpeningEvents refuses a new one.
+func (r *Run) lookForMerge(ctx context.Context) error {
+	waited := len(r.History.WaitingRequests) > 0
+	if !waited && r.Request.Description == "" {
+		return nil
+	}
+	if err := r.log.recordAll(r.Pull.MergedMeanwhile(ctx), nil); err != nil || !waited {
+		return err
+	}
+	return r.History.CanChange()
 }
 
 // End records why this process stops working, given what Advance last returned.

@@ -10,6 +10,7 @@ import (
 	"aes/internal/finding"
 	"aes/internal/run/event"
 	"aes/internal/run/journal"
+	"aes/internal/run/status"
 )
 
 // ReversalSource is the reporter of findings that say that a person's chosen fix was undone.
@@ -93,6 +94,10 @@ func (h *History) applyToDecisions(e event.Event) {
 			h.ChangeRequests = append(h.ChangeRequests, h.UnreadNotes...)
 			h.WaitingRequests = nil
 			h.UnreadNotes = nil
+		}
+	case event.Watched:
+		if e.Verdict == status.Merged {
+			h.WaitingRequests = nil
 		}
 	case event.AttemptStarted, event.DraftStarted:
 		h.notesInCall = len(h.UnreadNotes)

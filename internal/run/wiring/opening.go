@@ -21,9 +21,6 @@ func (p *Parts) OpeningEvents() ([]event.Event, error) {
 		Merge:     p.Request.Merge,
 	}}}
 	h := p.History
-	if err := h.CanChange(); err != nil && len(h.WaitingRequests) > 0 {
-		return nil, err
-	}
 	idea, err := p.Specs.Idea(p.Request.Description)
 	if err != nil {
 		return events, err
