@@ -20,7 +20,8 @@ import (
 
 // TestCrashAtEveryAppend kills aes before and after each record of a run, and
 // requires that running it again ends where an undisturbed run does. Without
-// AESTEST_LONG it takes the last record of each type.
+// AESTEST_LONG it takes the last record of each type, and kills after it only
+// if it opens an act: after any other, the run stands between two steps.
 func TestCrashAtEveryAppend(t *testing.T) {
 	self, err := os.Executable()
 	if err != nil {
@@ -52,7 +53,8 @@ func TestCrashAtEveryAppend(t *testing.T) {
 
 	for i := range failpoints {
 		recurs := slices.ContainsFunc(records[i/2+1:], func(r journal.Record) bool { return r.Type == records[i/2].Type })
-		if recurs && os.Getenv("AESTEST_LONG") == "" {
+		betweenSteps := i%2 == 1 && !strings.HasSuffix(string(records[i/2].Type), "start")
+		if (recurs || betweenSteps) && os.Getenv("AESTEST_LONG") == "" {
 			continue
 		}
 		t.Run(fmt.Sprintf("%s %d %s", []string{"before", "after"}[i%2], i/2+1, records[i/2].Type), func(t *testing.T) {

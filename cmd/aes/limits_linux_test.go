@@ -130,7 +130,8 @@ func TestLimits(t *testing.T) {
 
 	for _, l := range limits {
 		t.Run(l.name, func(t *testing.T) {
-			u := newUser(t, binary(t), t.TempDir())
+			u := newUser(t, testProgram(t), t.TempDir())
+			u.env = append(u.env, crashVariable+"=0")
 			u.startProject(scriptedAgent(t))
 			u.write(filepath.Join(u.checkout, specDir, "requirements.md"), idea)
 			for name, content := range l.files {

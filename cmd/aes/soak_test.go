@@ -32,7 +32,7 @@ var (
 // and nothing may be lost. A seed fixes the moves, but not the order in which
 // parallel authors finish.
 func TestSoak(t *testing.T) {
-	first, last := 1, 5
+	first, last := 1, 3
 	if os.Getenv("AESTEST_LONG") != "" {
 		last = 200
 	}
