@@ -9,7 +9,6 @@ import (
 // Writer returns a user who may write to repo, but is not its administrator.
 func (s *Server) Writer(t testing.TB, repo string) User {
 	t.Helper()
-	s.addWriter.Do(func() { s.writer = s.in.addUser(t, "writer") })
 	_, err := s.Client(t, s.Owner).AddCollaborator(s.Owner.Name, repo, s.writer.Name, gitea.AddCollaboratorOption{Permission: new(gitea.AccessModeWrite)})
 	must(t, err)
 	return s.writer

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -58,9 +57,8 @@ type Server struct {
 	// Owner owns the repositories. Other has no write access to them.
 	Owner, Other User
 
-	in        installation
-	writer    User
-	addWriter sync.Once
+	in     installation
+	writer User
 }
 
 // Start starts a server that ends with the test. That takes several seconds,
@@ -75,11 +73,13 @@ func Start(t testing.TB) *Server {
 		must(t, os.Chown(config, nobody, nobody))
 	}
 	in.run(t, "migrate")
+	// All users are added before the server starts, since it may keep the database locked.
 	s := &Server{
-		URL:   "http://127.0.0.1:" + strconv.Itoa(port),
-		Owner: in.addUser(t, "owner"),
-		Other: in.addUser(t, "other"),
-		in:    in,
+		URL:    "http://127.0.0.1:" + strconv.Itoa(port),
+		Owner:  in.addUser(t, "owner"),
+		Other:  in.addUser(t, "other"),
+		writer: in.addUser(t, "writer"),
+		in:     in,
 	}
 	in.serve(t, s.URL)
 	return s
