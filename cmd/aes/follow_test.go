@@ -293,8 +293,9 @@ func TestCrashWhileFollowing(t *testing.T) {
 		record := records[i/2]
 		last := !slices.Contains(records[i/2+1:], record)
 		// A push, a reply and a merge come before their records. A conflict is raised and laid out before any call.
+		// A merge has two records.
 		risky := i%2 == 0 && slices.Contains([]string{"pushed", "replied", "published"}, record.Type) ||
-			i%2 == 1 && slices.Contains([]string{"feedback", "merging"}, record.Type)
+			i%2 == 1 && slices.Contains([]string{"feedback", "merging", "published"}, record.Type)
 		if (!last || !risky) && os.Getenv("AESTEST_LONG") == "" {
 			continue
 		}

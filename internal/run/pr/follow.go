@@ -175,7 +175,7 @@ func (p *Publisher) StateIs(state string) []event.Event {
 	case forge.StateOpen:
 		return []event.Event{published}
 	case forge.StateMerged:
-		return []event.Event{published, verdict}
+		return []event.Event{verdict, published} // the state comes last, since a merged pull request is not watched again
 	}
 	return []event.Event{verdict} // a closed one may be reopened, and is then watched again
 }
