@@ -15,7 +15,7 @@ type Checkout struct {
 }
 
 // Checkout lists the working tree's files, tracked or not, without those that
-// git returns a command whose settings are fixed, so that no configuration makes git overlook a file.
+// git ignores.
 func (r *Repo) Checkout(ctx context.Context) (Checkout, error) {
 	paths, err := r.git().list(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	if err != nil {

@@ -49,7 +49,7 @@ func (c *Copy) Close() {
 
 func (c *Copy) indexFile() string { return filepath.Join(c.stateDir, "index") }
 
-// git pins every setting that would let it overlook a file.
+// git returns a command whose settings are fixed, so that no configuration makes git overlook a file.
 func (c *Copy) git() command {
 	return command{
 		dir: c.Dir, drivers: c.source.drivers,
@@ -57,6 +57,7 @@ func (c *Copy) git() command {
 		config: []string{
 			"core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false", "core.fsmonitor=false", "core.untrackedCache=false",
 			"core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default", "core.safecrlf=false", "submodule.recurse=false",
+			parallelCheckout,
 		},
 	}
 }

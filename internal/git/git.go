@@ -72,6 +72,9 @@ func exitedWith(err error, code int) bool {
 	return ok && failure.Code == code
 }
 
+// parallelCheckout has git write files on every core when it has many to write.
+const parallelCheckout = "checkout.workers=0"
+
 // command is how one git process starts.
 type command struct {
 	dir     string

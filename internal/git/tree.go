@@ -144,7 +144,22 @@ func (r *Repo) Blob(entry Entry) ([]byte, error) {
 
 // Files lists every entry below the tree, by path.
 func (t Tree) Files() ([]Entry, error) {
-	return t.repo.objects.appendFiles(nil, "", t.ID)
+	objects := t.repo.objects
+	return objects.appendFiles(make([]Entry, 0, objects.countFiles(t.ID)), "", t.ID)
+}
+
+// countFiles returns how many entries lie below a tree, in the folders that can be read.
+func (o *objects) countFiles(id string) int {
+	children, _ := o.children(id)
+	count := 0
+	for _, child := range children {
+		if child.Mode == modeTree {
+			count += o.countFiles(child.ID)
+		} else {
+			count++
+		}
+	}
+	return count
 }
 
 // appendFiles appends a tree's files in sorted order, which is git's own: it orders a folder as if its

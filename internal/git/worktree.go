@@ -33,7 +33,7 @@ func (w Worktrees) Add(ctx context.Context, dir, branch string) (gitDir string, 
 	if err := add.run(ctx, "worktree", "add", "--quiet", "--no-checkout", dir, branch); err != nil {
 		return "", err
 	}
-	added := command{dir: dir, hooks: true}
+	added := command{dir: dir, hooks: true, config: []string{parallelCheckout}}
 	if added.drivers, err = driversFromHere(ctx, w.repo); err != nil {
 		return "", err
 	}

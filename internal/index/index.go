@@ -77,7 +77,7 @@ func (x *Index) View(ctx context.Context, tree string, hidden func(string) bool)
 	if err != nil {
 		return nil, err
 	}
-	return x.complete(ctx, all, hidden)
+	return x.complete(ctx, selectFiles(all, hidden))
 }
 
 // Checkout is View for the working tree as it is, with its untracked files but
@@ -109,7 +109,7 @@ func (x *Index) Checkout(ctx context.Context, hidden func(string) bool) (*View, 
 			all = append(all, e)
 		}
 	}
-	v, err := x.complete(ctx, all, hidden)
+	v, err := x.complete(ctx, selectFiles(all, hidden))
 	if err == nil {
 		v.checkout = true
 	}
@@ -129,17 +129,18 @@ func (x *Index) Ready(ctx context.Context, tree string, hidden func(string) bool
 	if err != nil {
 		return nil
 	}
-	v, missing := x.view(all, hidden)
+	files := selectFiles(all, hidden)
+	v, missing := x.view(files)
 	if len(missing) == 0 {
 		return v
 	}
 	if len(missing) <= fewFiles {
 		brief, cancel := context.WithTimeout(ctx, briefly)
 		defer cancel()
-		if v, err = x.fill(brief, all, missing, hidden); err == nil {
+		if v, err = x.fill(brief, files, missing); err == nil {
 			return v
 		}
-		_, missing = x.view(all, hidden)
+		_, missing = x.view(files)
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -157,24 +158,24 @@ func (x *Index) Ready(ctx context.Context, tree string, hidden func(string) bool
 	return nil
 }
 
-func (x *Index) complete(ctx context.Context, all []entry, hidden func(string) bool) (*View, error) {
-	v, missing := x.view(all, hidden)
+func (x *Index) complete(ctx context.Context, files selection) (*View, error) {
+	v, missing := x.view(files)
 	if len(missing) == 0 {
 		return v, nil
 	}
-	return x.fill(ctx, all, missing, hidden)
+	return x.fill(ctx, files, missing)
 }
 
 // fill indexes what a view lacks, and returns the view.
-func (x *Index) fill(ctx context.Context, all, missing []entry, hidden func(string) bool) (*View, error) {
+func (x *Index) fill(ctx context.Context, files selection, missing []entry) (*View, error) {
 	const mostWorkers = 8 // each holds a file's syntax tree
 	if err := x.build(ctx, missing, min(runtime.GOMAXPROCS(0), mostWorkers)); err != nil {
 		return nil, err
 	}
 	x.mu.Lock()
-	x.store.tidy(all)
+	x.store.tidy(files.all)
 	x.mu.Unlock()
-	return x.complete(ctx, all, hidden)
+	return x.complete(ctx, files)
 }
 
 // list returns a tree's files by path, reading only where it differs from the last.

@@ -46,6 +46,7 @@ type ranking struct {
 	words   []queryWord
 	signals [signalCount][]float32
 	mean    float32
+	shares  []float32 // of each file's kind, or 0 until it is needed
 }
 
 // queryWord is a term of the query. Its weight rises with its rarity once its postings are counted.
@@ -56,7 +57,7 @@ type queryWord struct {
 }
 
 func newRanking(paths []string, lengths []int, words []queryWord) *ranking {
-	r := &ranking{paths: paths, lengths: lengths, words: words}
+	r := &ranking{paths: paths, lengths: lengths, words: words, shares: make([]float32, len(paths))}
 	all := make([]float32, int(signalCount)*len(paths))
 	for s := range r.signals {
 		r.signals[s] = all[s*len(paths):][:len(paths)]
@@ -150,12 +151,20 @@ func (r *ranking) scores() []float32 {
 	}
 	for i := range scores {
 		if r.matches(i) {
-			scores[i] = max(0.01, scores[i]*kindOf(r.paths[i]).share())
+			scores[i] = max(0.01, scores[i]*r.share(i))
 		} else {
 			scores[i] = 0
 		}
 	}
 	return scores
+}
+
+// share returns how much of its score a file keeps.
+func (r *ranking) share(file int) float32 {
+	if r.shares[file] == 0 {
+		r.shares[file] = kindOf(r.paths[file]).share()
+	}
+	return r.shares[file]
 }
 
 // rank returns each file's score. related gives the files that one imports.

@@ -38,24 +38,36 @@ type file struct {
 
 func comparePath(e entry, name string) int { return strings.Compare(e.Path, name) }
 
+// selection is a tree's files, and those of them that a view shows.
+type selection struct {
+	all   []entry
+	shown []*entry
+}
+
+func selectFiles(all []entry, hidden func(string) bool) selection {
+	shown := make([]*entry, 0, len(all))
+	for i := range all {
+		if hidden == nil || !hidden(all[i].Path) {
+			shown = append(shown, &all[i])
+		}
+	}
+	return selection{all: all, shown: shown}
+}
+
 // view returns the view of some files, and those of them that are not indexed yet.
-func (x *Index) view(all []entry, hidden func(string) bool) (*View, []entry) {
+func (x *Index) view(files selection) (*View, []entry) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.store.refresh()
 	v := &View{
-		index: x, files: make([]file, 0, len(all)),
+		index: x, files: make([]file, 0, len(files.shown)),
 		segments: slices.Clone(x.store.segments), first: make([]int32, x.store.numbered),
 	}
 	v.resolve = sync.OnceValue(v.resolver)
 	v.reversed = sync.OnceValue(v.reverse)
 	var missing []entry
 	asked := map[key]bool{}
-	for i := range all {
-		e := &all[i]
-		if hidden != nil && hidden(e.Path) {
-			continue
-		}
+	for _, e := range files.shown {
 		if d, ok := x.store.docs[e.key]; !ok && !asked[e.key] {
 			asked[e.key] = true
 			missing = append(missing, *e)

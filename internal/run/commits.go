@@ -41,10 +41,13 @@ func (r *Run) commitUnit(ctx context.Context, u *unit.Unit) error {
 		return err
 	}
 	refused, err := r.makeCommit(ctx, plan)
-	if err == nil && refused == nil && inbox.TakePause(r.Dir) {
+	if err != nil || refused != nil {
+		return err
+	}
+	if inbox.TakePause(r.Dir) {
 		return &status.Stop{State: status.Paused, Reason: "finished " + u.Key + ", as asked", Next: r.Hints.Run()}
 	}
-	return err
+	return r.Worktree.AssumeCommitted()
 }
 
 // importSpec commits a person's spec, or their edits of it, as it is.

@@ -44,7 +44,7 @@ func (r *Run) step(ctx context.Context) error {
 	if err := r.SwitchWorkflow(r.History.ChosenWorkflow); err != nil {
 		return err
 	}
-	action, err := r.Observer.Next(ctx, r.chores)
+	action, err := r.chooseAction(ctx)
 	if err != nil {
 		return err
 	}
@@ -83,6 +83,19 @@ func (r *Run) step(ctx context.Context) error {
 		return r.log.recordAll(r.Pull.RetryOutage(err))
 	}
 	return err
+}
+
+// chooseAction returns the next action. Only an attempt may start from an assumed snapshot, since it ends
+// with a real one. Any other action could pass over a person's edit, or write over it.
+func (r *Run) chooseAction(ctx context.Context) (next.Action, error) {
+	action, err := r.Observer.Next(ctx, r.chores)
+	if err != nil || action.Verb == next.Attempt || !r.Worktree.IsAssumed() {
+		return action, err
+	}
+	if _, err := r.Worktree.Rescan(ctx); err != nil {
+		return next.Action{}, err
+	}
+	return r.Observer.Next(ctx, r.chores)
 }
 
 // do takes an action, and records what came of it.

@@ -20,6 +20,7 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 
 	"aes/internal/check"
 	"aes/internal/config"
@@ -216,26 +217,34 @@ func (c *Copy) runner(plan Plan) check.Runner {
 // checkOut makes the copy hold a subject's tree and a new git folder. It deletes every other file, except
 // the installed ones and, with keepCaches, the build caches.
 func (c *Copy) checkOut(ctx context.Context, s Subject, installed []string, keepCaches bool) error {
+	head := git.Head{Branch: s.Branch}
+	var committing errgroup.Group
+	committing.Go(func() (err error) {
+		head.Commit, err = c.commitOf(ctx, s)
+		return err
+	})
 	err := c.checkOutFiles(ctx, s.Tree, installed, keepCaches)
 	if err != nil && ctx.Err() == nil { // a command may have left a folder that git cannot write
 		c.files.RegainAccess()
 		err = c.checkOutFiles(ctx, s.Tree, installed, keepCaches)
 	}
-	if err != nil {
+	if err := cmp.Or(err, committing.Wait()); err != nil {
 		return fmt.Errorf("update the clean copy in %s: %w", c.Dir(), err)
-	}
-	head := git.Head{Commit: s.Parent, Branch: s.Branch}
-	parent, _ := c.Project.Repo.Commit(s.Parent)
-	if parent.Tree != s.Tree { // a new repository has no commit
-		if head.Commit, err = c.Project.Repo.ScratchCommit(ctx, s.Tree, s.Parent); err != nil {
-			return err
-		}
 	}
 	if err := c.files.WriteGitFolder(ctx, head); err != nil {
 		return fmt.Errorf("write the clean copy's git folder: %w", err)
 	}
 	c.held = s.Tree
 	return nil
+}
+
+// commitOf returns a commit of a subject's tree: its parent if that holds the tree, or else a new one on top of it.
+func (c *Copy) commitOf(ctx context.Context, s Subject) (string, error) {
+	parent, _ := c.Project.Repo.Commit(s.Parent) // a new repository has no commit
+	if parent.Tree == s.Tree {
+		return s.Parent, nil
+	}
+	return c.Project.Repo.ScratchCommit(ctx, s.Tree, s.Parent)
 }
 
 func (c *Copy) checkOutFiles(ctx context.Context, tree string, installed []string, keepCaches bool) error {

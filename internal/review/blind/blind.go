@@ -53,7 +53,7 @@ func (c Contents) files(repo *git.Repo) ([]git.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := slices.DeleteFunc(slices.Clone(all), c.leavesOut)
+	files := slices.DeleteFunc(all, c.leavesOut)
 	for _, old := range c.Before {
 		if !c.leavesOut(old) && old.Mode != git.ModeSymlink {
 			old.Path = BeforeDir + old.Path

@@ -27,6 +27,8 @@ type Worktree struct {
 	git *git.Worktree
 	// snapshot is the tree that the files hold, or "" if they may have changed since it was taken.
 	snapshot string
+	// assumed is set while snapshot rests on a commit, and not on a look at the files.
+	assumed bool
 }
 
 // New returns the worktree of a run, whether or not it exists yet.
@@ -81,7 +83,12 @@ func (w *Worktree) Close() {
 		w.git.Close()
 	}
 	w.git = nil
+	w.forgetSnapshot()
+}
+
+func (w *Worktree) forgetSnapshot() {
 	w.snapshot = ""
+	w.assumed = false
 }
 
 // Snapshot returns the tree that the worktree's files hold, untracked ones included.
@@ -99,9 +106,24 @@ func (w *Worktree) Snapshot(ctx context.Context) (string, error) {
 
 // Rescan is Snapshot after a while in which a person or another program may have edited the files.
 func (w *Worktree) Rescan(ctx context.Context) (string, error) {
-	w.snapshot = ""
+	w.forgetSnapshot()
 	return w.Snapshot(ctx)
 }
+
+// AssumeCommitted takes the branch's head as the snapshot, which spares a look at every file after all of
+// them were committed. It misses what a person has edited since the last snapshot.
+func (w *Worktree) AssumeCommitted() error {
+	head, err := w.Repo.TreeAt(w.History.Head)
+	if err != nil {
+		return err
+	}
+	w.snapshot = head.ID
+	w.assumed = true
+	return nil
+}
+
+// IsAssumed reports whether the snapshot comes from AssumeCommitted.
+func (w *Worktree) IsAssumed() bool { return w.assumed }
 
 // Edit has do change the worktree, which first takes up the branch if it had let go of it.
 func (w *Worktree) Edit(ctx context.Context, do func(*git.Worktree) error) error {
@@ -112,7 +134,7 @@ func (w *Worktree) Edit(ctx context.Context, do func(*git.Worktree) error) error
 	if err != nil {
 		return err
 	}
-	w.snapshot = ""
+	w.forgetSnapshot()
 	return do(work)
 }
 
