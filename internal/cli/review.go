@@ -229,7 +229,7 @@ func (a reviewCommands) addPanel(ctx context.Context, session *reviewSession, s 
 			return err
 		}
 		trees = []string{base.Tree}
-		if err := session.takeAgentsFrom(base.Tree); err != nil {
+		if err := session.takeAgentsFrom(ctx, base.Tree); err != nil {
 			return err
 		}
 	}

@@ -66,12 +66,12 @@ func (s *reviewSession) agent() agent.Agent {
 
 // takeAgentsFrom makes paths such as ./my-agent lead into a tree, and not into
 // the checkout, which may hold the very change under review.
-func (s *reviewSession) takeAgentsFrom(tree string) (err error) {
+func (s *reviewSession) takeAgentsFrom(ctx context.Context, tree string) (err error) {
 	hasCommand := func(a config.Agent) bool {
 		return slices.ContainsFunc(a.Candidates(), func(link config.Agent) bool { return len(link.Command) > 0 })
 	}
 	if slices.ContainsFunc(slices.Collect(maps.Values(s.cfg.Agents)), hasCommand) {
-		s.router.Root, err = s.copies.Hold(".agents", blind.Contents{Tree: tree})
+		s.router.Root, err = s.copies.Hold(ctx, ".agents", blind.Contents{Tree: tree})
 	}
 	return err
 }

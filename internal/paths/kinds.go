@@ -135,11 +135,12 @@ func HoldsKeys(name string, content []byte) bool {
 }
 
 func mayHoldKeys(base string) bool {
+	return hasKeyName(base) && !hasWord(base, "example", "examples", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema")
+}
+
+func hasKeyName(base string) bool {
 	ext := path.Ext(base)
-	switch {
-	case hasWord(base, "example", "examples", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema"):
-		return false
-	case strings.HasPrefix(base, ".env."):
+	if strings.HasPrefix(base, ".env.") {
 		return !IsSource(base) && ext != ".md"
 	}
 	return isPEM(base) || text.OneOf(ext, ".env", ".p12", ".pfx", ".jks", ".keystore", ".ppk") ||

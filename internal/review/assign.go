@@ -58,14 +58,14 @@ func (j *job) runPanel(ctx context.Context) (incomplete, err error) {
 	if err != nil {
 		return nil, err
 	}
-	j.assignments, err = shares.assign(j.choose())
+	j.assignments, err = shares.assign(ctx, j.choose())
 	if err != nil {
 		return nil, err
 	}
 	j.giveQuestions()
 	incomplete = j.runReviewers(ctx, j.assignments)
 
-	consulted, err := shares.assign(j.consulted())
+	consulted, err := shares.assign(ctx, j.consulted())
 	if err != nil {
 		return nil, err
 	}
@@ -205,7 +205,7 @@ func newAssigner(ctx context.Context, j *job) (*assigner, error) {
 		return nil, err
 	}
 	s := &assigner{job: j, rendered: map[string][]string{}, related: map[string]func() []prompt.Section{}}
-	s.sharedDir = sync.OnceValues(func() (string, error) { return j.copies.Hold(blind.Shared, j.contents) })
+	s.sharedDir = sync.OnceValues(func() (string, error) { return j.copies.Hold(ctx, blind.Shared, j.contents) })
 	s.checks = sync.OnceValues(func() (string, error) { return j.req.RunChecks(ctx) })
 	s.findRelated = func(files []git.FileDiff, hidden func(string) bool) func() []prompt.Section {
 		return sync.OnceValue(func() []prompt.Section { return j.relatedCode(ctx, files, hidden) })
@@ -224,7 +224,7 @@ func newAssigner(ctx context.Context, j *job) (*assigner, error) {
 }
 
 // assign gives each chosen reviewer that has something to read its files, its copy and its brief.
-func (s *assigner) assign(chosen []choice) ([]*assignment, error) {
+func (s *assigner) assign(ctx context.Context, chosen []choice) ([]*assignment, error) {
 	var all []*assignment
 	for _, c := range chosen {
 		own := slices.DeleteFunc(slices.Clone(s.readable), func(f git.FileDiff) bool { return !c.Covers(f.Path) || c.Hides(f.Path) })
@@ -238,7 +238,7 @@ func (s *assigner) assign(chosen []choice) ([]*assignment, error) {
 			a.Why = "it has read all of this that concerns it"
 			continue
 		}
-		if err := s.equip(a, own); err != nil {
+		if err := s.equip(ctx, a, own); err != nil {
 			return nil, err
 		}
 	}
@@ -246,7 +246,7 @@ func (s *assigner) assign(chosen []choice) ([]*assignment, error) {
 }
 
 // equip sets what a reviewer is shown of the changed files that it answers for, and where it works.
-func (s *assigner) equip(a *assignment, own []git.FileDiff) error {
+func (s *assigner) equip(ctx context.Context, a *assignment, own []git.FileDiff) error {
 	reviewer := a.reviewer
 	shown, onlyNew := s.toShow(reviewer, own)
 	a.brief = s.briefFor(reviewer, a.files)
@@ -264,7 +264,7 @@ func (s *assigner) equip(a *assignment, own []git.FileDiff) error {
 	contents := s.contents
 	contents.Hidden = func(name string) bool { return s.hidden(name) || reviewer.Hides(name) }
 	if slices.ContainsFunc(s.visible, reviewer.Hides) || slices.ContainsFunc(contents.Before, func(old git.Entry) bool { return reviewer.Hides(old.Path) }) {
-		a.dir, err = s.copies.Hold(project.Digest(reviewer.Name), contents)
+		a.dir, err = s.copies.Hold(ctx, project.Digest(reviewer.Name), contents)
 	} else {
 		a.dir, err = s.sharedDir()
 	}

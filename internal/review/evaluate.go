@@ -100,7 +100,7 @@ func (j *job) assignEvaluator(ctx context.Context, blockers []finding.Finding) (
 		return nil, "", err
 	}
 	if workspace.Dir == "" {
-		a.dir, err = j.copies.Hold(blind.Shared, j.contents)
+		a.dir, err = j.copies.Hold(ctx, blind.Shared, j.contents)
 		return a, workspace.Failure, err
 	}
 	a.dir = workspace.Dir

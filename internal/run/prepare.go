@@ -26,7 +26,10 @@ func (r *Run) createWorktree(ctx context.Context) error {
 	if err := r.log.recordResult(event.WorktreePlaced{Worktree: &journal.Location{Dir: dir}}, err); err != nil {
 		return err
 	}
-	return r.log.recordResult(r.Worktree.Create(ctx, dir, r.Hints))
+	if err := r.log.recordResult(r.Worktree.Create(ctx, dir, r.Hints)); err != nil {
+		return err
+	}
+	return r.Judge.PrefillBlindCopy(ctx)
 }
 
 // ensureWorktree brings back the worktree of a finished run that needs it after all.

@@ -136,6 +136,7 @@ func FuzzRequirements(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		reqs := spec.Numbered.Parse(data)
 		spec.Description(data)
+		spec.IsStub(data)
 		spec.Blank(data)
 		if len(reqs) == 0 && len(spec.Numbered.Check(data)) == 0 {
 			t.Fatal("a document without requirements passed")

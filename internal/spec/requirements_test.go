@@ -143,9 +143,8 @@ func TestDescription(t *testing.T) {
 		{"by hand", "Cancel it.\n", "Cancel it.", false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			text, stub := spec.Description([]byte(c.doc))
-			equal(t, text, c.text)
-			equal(t, stub, c.stub)
+			equal(t, spec.Description([]byte(c.doc)), c.text)
+			equal(t, spec.IsStub([]byte(c.doc)), c.stub)
 		})
 	}
 }

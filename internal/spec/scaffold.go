@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"slices"
 	"strings"
 
 	"aes/internal/text"
@@ -34,16 +35,23 @@ var (
 	extraGap   = text.LazyPattern(`\n\s*\n`)
 )
 
-// Description reads a requirements.md that may not hold requirements yet.
-// stub reports that it is a [Scaffold] or cc-sdd's stub, in any language, with
-// no requirement so far. text is whatever a person wrote anywhere in the file,
-// and is empty if the stub is untouched.
-func Description(data []byte) (text string, stub bool) {
+// IsStub reports whether a requirements.md is a [Scaffold] or cc-sdd's stub, in any language, with no requirement so far.
+func IsStub(data []byte) bool {
 	doc := decodeLoosely(data)
 	lines := scan(doc)
-	stub = stubNote().MatchString(doc)
+	if len(sections(lines, true)) > 0 || hasCriteria(lines) {
+		return false
+	}
+	return stubNote().MatchString(doc) || slices.ContainsFunc(lines, func(l line) bool {
+		return l.level > 0 && descriptionHeading().MatchString(toHalfWidth(l.body))
+	})
+}
+
+// Description returns whatever a person wrote anywhere in a requirements.md that
+// may not hold requirements yet. It is empty for a stub that is untouched.
+func Description(data []byte) string {
 	var kept []string
-	for _, l := range lines {
+	for _, l := range scan(decodeLoosely(data)) {
 		heading := ""
 		if l.level > 0 {
 			heading = toHalfWidth(l.body)
@@ -51,7 +59,6 @@ func Description(data []byte) (text string, stub bool) {
 		at := descriptionHeading().FindAllStringIndex(heading, -1)
 		switch {
 		case at != nil:
-			stub = true
 			// What follows the stock words on their line was typed there.
 			stock := len([]rune(heading[:at[len(at)-1][1]]))
 			kept = append(kept, strings.TrimLeft(string([]rune(l.body)[stock:]), " :："))
@@ -59,8 +66,8 @@ func Description(data []byte) (text string, stub bool) {
 			kept = append(kept, l.raw)
 		}
 	}
-	text = stubSyntax().ReplaceAllString(stubNote().ReplaceAllString(strings.Join(kept, "\n"), ""), "$1")
-	return strings.TrimSpace(extraGap().ReplaceAllString(text, "\n\n")), stub && len(sections(lines, true)) == 0 && !hasCriteria(lines)
+	written := stubSyntax().ReplaceAllString(stubNote().ReplaceAllString(strings.Join(kept, "\n"), ""), "$1")
+	return strings.TrimSpace(extraGap().ReplaceAllString(written, "\n\n"))
 }
 
 // hasCriteria tells requirements under merely numbered headings from a description that has such headings.

@@ -105,7 +105,7 @@ func (c Contents) WriteTree(ctx context.Context, repo *git.Repo) (string, error)
 	return tree, nil
 }
 
-// Copies is a set of blind copies that no other process is using. Its methods may be called
+// Copies is a set of blind copies that no other process is using. Hold and Tree may be called
 // concurrently, but a copy holds what was last asked of it.
 type Copies struct {
 	repo *git.Repo
@@ -114,6 +114,8 @@ type Copies struct {
 
 	mu         sync.Mutex
 	workspaces map[string]*workspace
+
+	stopFilling context.CancelFunc // set by Prefill
 }
 
 // Open takes a set of the copies that a project keeps under a name. It writes none of their files yet. Close it after use.
@@ -138,8 +140,11 @@ func Open(p *project.Project, name string) (*Copies, error) {
 	}
 }
 
-// Close keeps the copies ready for the next process.
+// Close keeps the copies ready for the next process, with as much as Prefill has written.
 func (c *Copies) Close() {
+	if c.stopFilling != nil {
+		c.stopFilling()
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, w := range c.workspaces {
@@ -149,15 +154,19 @@ func (c *Copies) Close() {
 }
 
 // Hold makes the copy with a name hold exactly some contents, and returns its folder.
-func (c *Copies) Hold(name string, contents Contents) (string, error) {
+func (c *Copies) Hold(ctx context.Context, name string, contents Contents) (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	return c.holdLocked(ctx, name, contents)
+}
+
+func (c *Copies) holdLocked(ctx context.Context, name string, contents Contents) (string, error) {
 	if c.workspaces[name] == nil {
 		c.workspaces[name] = &workspace{dir: filepath.Join(c.dir, name)}
 	}
 	files, err := contents.files(c.repo)
 	if err == nil {
-		err = c.workspaces[name].sync(c.repo, files, contents.Redacted)
+		err = c.workspaces[name].sync(ctx, c.repo, files, contents.Redacted)
 	}
 	if err != nil {
 		return "", fmt.Errorf("prepare the reviewers' copy: %w", err)
@@ -166,8 +175,23 @@ func (c *Copies) Hold(name string, contents Contents) (string, error) {
 }
 
 // Tree returns a folder that holds a tree, less what [Hidden] keeps from reviewers with the given globs.
-func (c *Copies) Tree(tree string, hide []string) (string, error) {
-	return c.Hold(Shared, Contents{Tree: tree, Hidden: func(name string) bool { return Hidden(hide, name) }})
+func (c *Copies) Tree(ctx context.Context, tree string, hide []string) (string, error) {
+	return c.Hold(ctx, Shared, sharedContents(tree, hide))
+}
+
+// Prefill does what Tree does, in the background, so that a later Hold has few files to write. That Hold
+// waits for it, and still looks at every file. Call Prefill at most once, before the copies are used.
+func (c *Copies) Prefill(ctx context.Context, tree string, hide []string) {
+	ctx, c.stopFilling = context.WithCancel(ctx)
+	c.mu.Lock() // here, so that no later Hold comes first and is then undone
+	go func() {
+		defer c.mu.Unlock()
+		_, _ = c.holdLocked(ctx, Shared, sharedContents(tree, hide)) // Hold meets the same failure, and reports it
+	}()
+}
+
+func sharedContents(tree string, hide []string) Contents {
+	return Contents{Tree: tree, Hidden: func(name string) bool { return Hidden(hide, name) }}
 }
 
 // FileText returns a file as reviewers are shown it, or "" if it cannot be read.

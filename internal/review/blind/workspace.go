@@ -2,6 +2,7 @@ package blind
 
 import (
 	"bytes"
+	"context"
 	"encoding/gob"
 	"errors"
 	"io"
@@ -40,7 +41,7 @@ func (w *workspace) manifest() string { return w.dir + ".manifest" }
 
 // sync makes the workspace hold exactly some files, which are sorted by path.
 // A file whose id is in redacted gets that text in place of git's.
-func (w *workspace) sync(repo *git.Repo, files []git.Entry, redacted map[string]string) error {
+func (w *workspace) sync(ctx context.Context, repo *git.Repo, files []git.Entry, redacted map[string]string) error {
 	files = slices.DeleteFunc(slices.Clone(files), func(file git.Entry) bool { return file.Mode == git.ModeSubmodule })
 	texts := map[string]string{}
 	for i, file := range files {
@@ -55,7 +56,7 @@ func (w *workspace) sync(repo *git.Repo, files []git.Entry, redacted map[string]
 		return err
 	}
 	missing = slices.DeleteFunc(missing, func(file git.Entry) bool { return strings.Contains(strings.ToLower("/"+file.Path+"/"), "/.git/") })
-	return w.write(repo, missing, texts)
+	return w.write(ctx, repo, missing, texts)
 }
 
 // scan deletes all that is not among the files or not as it was written, and returns the files to write.
@@ -138,7 +139,7 @@ func stampOf(file git.Entry, info fs.FileInfo) stamp {
 
 // write copies files, from texts where that has their id. A link becomes a file that names its target, since a
 // real one could lead to the history or to a hidden path.
-func (w *workspace) write(repo *git.Repo, files []git.Entry, texts map[string]string) error {
+func (w *workspace) write(ctx context.Context, repo *git.Repo, files []git.Entry, texts map[string]string) error {
 	root, err := os.OpenRoot(w.dir)
 	if err != nil {
 		return err
@@ -192,6 +193,9 @@ func (w *workspace) write(repo *git.Repo, files []git.Entry, texts map[string]st
 		}
 	}
 	for batch := range slices.Chunk(stored, 256) { // others read the repository in between
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		if err := repo.Objects().CopyEach(batch, one); err != nil {
 			return err
 		}

@@ -71,7 +71,7 @@ func TestAWorkspaceFollowsAnyTrees(t *testing.T) {
 			}
 		case 4:
 			half := []git.Entry{{Path: "e", Mode: blob.Mode, ID: blob.ID}, {Path: "z", Mode: blob.Mode, ID: strings.Repeat("0", len(blob.ID))}}
-			if w.sync(repo, half, nil) == nil {
+			if w.sync(t.Context(), repo, half, nil) == nil {
 				t.Fatal("a missing blob was copied")
 			}
 		case 2:
@@ -88,7 +88,7 @@ func TestAWorkspaceFollowsAnyTrees(t *testing.T) {
 			file.Path = name
 			files = append(files, file)
 		}
-		err := errors.Join(w.sync(repo, files, nil), fs.WalkDir(os.DirFS(w.dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		err := errors.Join(w.sync(t.Context(), repo, files, nil), fs.WalkDir(os.DirFS(w.dir), ".", func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() {
 				data, _ := os.ReadFile(filepath.Join(w.dir, name))
 				info, _ := entry.Info()
@@ -131,7 +131,7 @@ func TestBlindWorkspace(t *testing.T) {
 		t.Helper()
 		copies := &Copies{repo: repo, dir: filepath.Dir(dir), lock: flock.New(dir + ".lock"), workspaces: map[string]*workspace{}}
 		defer copies.Close()
-		_, err := copies.Tree(tree, append(hide, "./notes/", "**/*.log"))
+		_, err := copies.Tree(t.Context(), tree, append(hide, "./notes/", "**/*.log"))
 		got := map[string]string{}
 		must(err, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 			if err != nil || name == "." || name == "src" {

@@ -107,15 +107,15 @@ func (j *Judge) readOnlyRequest(ctx context.Context, stage workflow.Stage) (agen
 	if err != nil {
 		return req, err
 	}
-	req.Dir, err = j.BlindCopy(docs.Tree.ID)
+	req.Dir, err = j.BlindCopy(ctx, docs.Tree.ID)
 	return req, err
 }
 
 // BlindCopy returns a folder that holds a tree without what is hidden from reviewers.
-func (j *Judge) BlindCopy(tree string) (string, error) {
+func (j *Judge) BlindCopy(ctx context.Context, tree string) (string, error) {
 	copies, err := j.blindCopies()
 	if err != nil {
 		return "", err
 	}
-	return copies.Tree(tree, j.Config.Review.Hide)
+	return copies.Tree(ctx, tree, j.Config.Review.Hide)
 }

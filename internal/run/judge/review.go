@@ -64,6 +64,24 @@ func (j *Judge) blindCopies() (*blind.Copies, error) {
 	return j.copies, err
 }
 
+// PrefillBlindCopy begins to write the reviewers' copy of the branch, unless this session has one already.
+// In a large repository that takes seconds, which then pass beside set-up and the first attempt.
+func (j *Judge) PrefillBlindCopy(ctx context.Context) error {
+	if j.copies != nil {
+		return nil
+	}
+	head, err := j.Repo.TreeAt(j.History.Head)
+	if err != nil {
+		return err
+	}
+	copies, err := j.blindCopies()
+	if err != nil {
+		return err
+	}
+	copies.Prefill(ctx, head.ID, j.Config.Review.Hide)
+	return nil
+}
+
 // Review has a unit's change judged, blind.
 func (j *Judge) Review(ctx context.Context, reviewer agent.Agent, u *unit.Unit) (event.Reviewed, error) {
 	verdict := event.Reviewed{Phase: u.Judge.Name, Unit: u.Key, Tree: u.Tree, Digest: j.ReviewDigest(u)}

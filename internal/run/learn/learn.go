@@ -37,7 +37,7 @@ type Learner struct {
 	Verify    *verify.Runner
 	Sync      *specsync.Syncer
 	// BlindCopy returns a folder that holds a tree, for the learner to read.
-	BlindCopy func(tree string) (string, error)
+	BlindCopy func(ctx context.Context, tree string) (string, error)
 	Tell      status.Tell
 }
 
@@ -59,7 +59,7 @@ func (l Learner) ask(ctx context.Context, learner agent.Agent, phase workflow.Ph
 	if err != nil {
 		return lessonsAnswer{}, err
 	}
-	dir, err := l.BlindCopy(tree)
+	dir, err := l.BlindCopy(ctx, tree)
 	if err != nil {
 		return lessonsAnswer{}, err
 	}

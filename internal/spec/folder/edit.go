@@ -97,8 +97,7 @@ func (f *Folder) Merge(ctx context.Context, repo *git.Repo, file string, base, t
 		normalize = func(data []byte) []byte { return text.WithLF(spec.Unticked(data)) }
 		keepTicks = func(merged []byte) []byte { return spec.KeepTicks(ours, spec.KeepTicks(theirs, merged)) }
 	}
-	_, wasStub := spec.Description(base)
-	nothingToKeep := spec.Blank(base) || wasStub || f.IsTemplate(file, base) || !f.Has(file) || file == f.MetaFile()
+	nothingToKeep := spec.Blank(base) || spec.IsStub(base) || f.IsTemplate(file, base) || !f.Has(file) || file == f.MetaFile()
 	if nothingToKeep || bytes.Equal(normalize(ours), normalize(base)) {
 		return keepTicks(theirs), nil
 	}

@@ -185,8 +185,7 @@ func (f *Folder) Filled(file string) bool {
 	}
 	filled = f.Has(file) && !spec.Blank(f.files[file]) && !f.IsTemplate(file, f.files[file])
 	if filled && file == f.Path(Requirements) && (len(f.Requirements()) == 0 || f.grammar() == spec.Numbered) {
-		_, stub := spec.Description(f.files[file])
-		filled = !stub && (!f.Scaffolded || len(f.Requirements()) > 0)
+		filled = !spec.IsStub(f.files[file]) && (!f.Scaffolded || len(f.Requirements()) > 0)
 	}
 	f.filled[file] = filled
 	return filled
@@ -225,7 +224,7 @@ func (f *Folder) Description() string {
 	switch {
 	case spec.Blank(data):
 	case !f.IsTemplate(file, data):
-		written, _ = spec.Description(data)
+		written = spec.Description(data)
 	case len(f.templates()) > 0:
 		written = spec.ProseBeyondTemplates(data, f.templates())
 	}
