@@ -42,9 +42,6 @@ func (v *View) Search(ctx context.Context, query string, limit int) ([]Hit, erro
 	if len(words) == 0 || limit <= 0 {
 		return hits, nil
 	}
-	var ahead sync.WaitGroup
-	ahead.Go(func() { v.resolve() }) // ranking needs it last
-	defer ahead.Wait()
 	r, scores := v.rankFiles(ctx, words)
 	var similar []int
 	e := v.Embedder

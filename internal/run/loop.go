@@ -85,11 +85,10 @@ func (r *Run) step(ctx context.Context) error {
 	return err
 }
 
-// chooseAction returns the next action. Only an attempt may start from an assumed snapshot, since it ends
-// with a real one. Any other action could pass over a person's edit, or write over it.
+// chooseAction returns the next action, with a new look at the worktree if the action needs one.
 func (r *Run) chooseAction(ctx context.Context) (next.Action, error) {
 	action, err := r.Observer.Next(ctx, r.chores)
-	if err != nil || action.Verb == next.Attempt || !r.Worktree.IsAssumed() {
+	if err != nil || !r.Worktree.IsStale() || action.Verb.AcceptsStaleSnapshot(r.Sandbox.Confines()) {
 		return action, err
 	}
 	if _, err := r.Worktree.Rescan(ctx); err != nil {

@@ -157,21 +157,15 @@ func (c *Copies) Close() {
 func (c *Copies) Hold(ctx context.Context, name string, contents Contents) (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.holdLocked(ctx, name, contents)
-}
-
-func (c *Copies) holdLocked(ctx context.Context, name string, contents Contents) (string, error) {
-	if c.workspaces[name] == nil {
-		c.workspaces[name] = &workspace{dir: filepath.Join(c.dir, name)}
-	}
+	w := c.workspace(name)
 	files, err := contents.files(c.repo)
 	if err == nil {
-		err = c.workspaces[name].sync(ctx, c.repo, files, contents.Redacted)
+		err = w.sync(ctx, c.repo, files, contents.Redacted)
 	}
 	if err != nil {
 		return "", fmt.Errorf("prepare the reviewers' copy: %w", err)
 	}
-	return c.workspaces[name].dir, nil
+	return w.dir, nil
 }
 
 // Tree returns a folder that holds a tree, less what [Hidden] keeps from reviewers with the given globs.
@@ -179,15 +173,28 @@ func (c *Copies) Tree(ctx context.Context, tree string, hide []string) (string, 
 	return c.Hold(ctx, Shared, sharedContents(tree, hide))
 }
 
-// Prefill does what Tree does, in the background, so that a later Hold has few files to write. That Hold
-// waits for it, and still looks at every file. Call Prefill at most once, before the copies are used.
+// Prefill does the work of Tree in the background, and hands the folder to nobody. The next Hold waits for it,
+// and then writes only what differs, with no second look at the other files. So from this call
+// until that one, nothing may run that can write to the copy.
 func (c *Copies) Prefill(ctx context.Context, tree string, hide []string) {
-	ctx, c.stopFilling = context.WithCancel(ctx)
 	c.mu.Lock() // here, so that no later Hold comes first and is then undone
+	ctx, stop := context.WithCancel(ctx)
+	c.stopFilling = stop
 	go func() {
 		defer c.mu.Unlock()
-		_, _ = c.holdLocked(ctx, Shared, sharedContents(tree, hide)) // Hold meets the same failure, and reports it
+		defer stop()
+		// After a failure, Hold does all the work again, and reports what it meets.
+		if files, err := sharedContents(tree, hide).files(c.repo); err == nil {
+			c.workspace(Shared).prefill(ctx, c.repo, files)
+		}
 	}()
+}
+
+func (c *Copies) workspace(name string) *workspace {
+	if c.workspaces[name] == nil {
+		c.workspaces[name] = &workspace{dir: filepath.Join(c.dir, name)}
+	}
+	return c.workspaces[name]
 }
 
 func sharedContents(tree string, hide []string) Contents {

@@ -26,6 +26,8 @@ import (
 type workspace struct {
 	dir    string
 	stamps map[string]stamp // by path
+	// prefilled is what the folder holds, from a prefill until the next sync. Otherwise it is nil.
+	prefilled []git.Entry
 }
 
 // stamp is what a file looked like when it was written.
@@ -42,7 +44,9 @@ func (w *workspace) manifest() string { return w.dir + ".manifest" }
 // sync makes the workspace hold exactly some files, which are sorted by path.
 // A file whose id is in redacted gets that text in place of git's.
 func (w *workspace) sync(ctx context.Context, repo *git.Repo, files []git.Entry, redacted map[string]string) error {
-	files = slices.DeleteFunc(slices.Clone(files), func(file git.Entry) bool { return file.Mode == git.ModeSubmodule })
+	held := w.prefilled
+	w.prefilled = nil
+	files = writable(files)
 	texts := map[string]string{}
 	for i, file := range files {
 		if clean, found := redacted[file.ID]; found {
@@ -51,12 +55,75 @@ func (w *workspace) sync(ctx context.Context, repo *git.Repo, files []git.Entry,
 			texts[files[i].ID] = clean
 		}
 	}
+	if held != nil {
+		if err := w.remove(without(held, files)); err != nil {
+			return err
+		}
+		return w.write(ctx, repo, without(files, held), texts)
+	}
 	missing, err := w.scan(files)
 	if err != nil {
 		return err
 	}
-	missing = slices.DeleteFunc(missing, func(file git.Entry) bool { return strings.Contains(strings.ToLower("/"+file.Path+"/"), "/.git/") })
 	return w.write(ctx, repo, missing, texts)
+}
+
+// prefill is a sync after which nobody uses the folder, so that the next one knows what it holds.
+func (w *workspace) prefill(ctx context.Context, repo *git.Repo, files []git.Entry) {
+	if w.sync(ctx, repo, files, nil) == nil {
+		w.prefilled = writable(files)
+	}
+}
+
+// writable returns a new list of the files, without submodules and without any that would make a git folder.
+func writable(files []git.Entry) []git.Entry {
+	return slices.DeleteFunc(slices.Clone(files), func(file git.Entry) bool {
+		return file.Mode == git.ModeSubmodule || inGitFolder(file.Path)
+	})
+}
+
+func inGitFolder(name string) bool {
+	for part := range strings.SplitSeq(name, "/") {
+		if strings.EqualFold(part, ".git") {
+			return true
+		}
+	}
+	return false
+}
+
+// without returns the files that others do not have with the same content and mode. Both lists are sorted by path.
+func without(files, others []git.Entry) []git.Entry {
+	var rest []git.Entry
+	for _, file := range files {
+		for len(others) > 0 && others[0].Path < file.Path {
+			others = others[1:]
+		}
+		if len(others) == 0 || others[0] != file {
+			rest = append(rest, file)
+		}
+	}
+	return rest
+}
+
+// remove deletes files, and the folders that this leaves empty.
+func (w *workspace) remove(files []git.Entry) error {
+	root, err := os.OpenRoot(w.dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, file := range files {
+		name := filepath.FromSlash(file.Path)
+		if err := root.RemoveAll(name); err != nil {
+			return err
+		}
+		for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+			if root.Remove(dir) != nil { // it holds other files
+				break
+			}
+		}
+	}
+	return nil
 }
 
 // scan deletes all that is not among the files or not as it was written, and returns the files to write.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"aes/internal/agent"
 	"aes/internal/agent/prompt"
@@ -64,21 +65,17 @@ func (j *Judge) blindCopies() (*blind.Copies, error) {
 	return j.copies, err
 }
 
-// PrefillBlindCopy begins to write the reviewers' copy of the branch, unless this session has one already.
-// In a large repository that takes seconds, which then pass beside set-up and the first attempt.
-func (j *Judge) PrefillBlindCopy(ctx context.Context) error {
-	if j.copies != nil {
+// PrefillBlindCopy begins to make the reviewers' copy hold a tree, so that the work passes beside set-up and checks.
+// It does nothing without a sandbox, since those commands could then write to the copy afterwards.
+func (j *Judge) PrefillBlindCopy(ctx context.Context, tree string) error {
+	if !j.Sandbox.Confines() {
 		return nil
-	}
-	head, err := j.Repo.TreeAt(j.History.Head)
-	if err != nil {
-		return err
 	}
 	copies, err := j.blindCopies()
 	if err != nil {
 		return err
 	}
-	copies.Prefill(ctx, head.ID, j.Config.Review.Hide)
+	copies.Prefill(ctx, tree, j.Config.Review.Hide)
 	return nil
 }
 
@@ -123,9 +120,10 @@ func (j *Judge) askReviewers(ctx context.Context, reviewer agent.Agent, u *unit.
 		return err
 	}
 	defer req.Probes.Runner.Close()
+	began := time.Now()
 	report, err := review.New(j.Project, j.Config, copies).Review(ctx, req)
 	// Also in a sandbox: a person may have edited a file that the commit or a rewind would write over.
-	if err := errors.Join(err, j.Worktree.UndoChangesBy(context.WithoutCancel(ctx), "something during the review", u.Tree)); err != nil {
+	if err := errors.Join(err, j.Worktree.UndoChangesSince(context.WithoutCancel(ctx), began, "something during the review", u.Tree)); err != nil {
 		return err
 	}
 	if u.HasTask() && u.NoCodeChange && !report.Satisfied {

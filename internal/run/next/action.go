@@ -67,6 +67,13 @@ func (v Verb) CallsAgent() bool {
 	return slices.Contains([]Verb{JudgeIdea, Study, Reflect, Attempt, AttemptWave, Test, Rule, Review, Heal}, v)
 }
 
+// AcceptsStaleSnapshot reports whether an action can neither lose nor pass over an edit that the worktree's snapshot lacks.
+// An attempt ends with a new snapshot, and judging writes nothing. With no sandbox a reviewer
+// could write, and only a snapshot from just before tells its edits from a person's.
+func (v Verb) AcceptsStaleSnapshot(confined bool) bool {
+	return v == Attempt || confined && (v == CheckPolicy || v == Review)
+}
+
 // Action is what to do next, with what it is done to.
 type Action struct {
 	Verb Verb

@@ -84,7 +84,12 @@ func (r *Runner) checkCode(ctx context.Context, u *unit.Unit, verdict *event.Ver
 				return err
 			}
 		}
-		edited, err := r.takeEdits(ctx, u.Spec, verdict.Tree, cmp.Or(outcome.Edited, verdict.Tree))
+		afterChecks := cmp.Or(outcome.Edited, verdict.Tree)
+		if len(verdict.Findings) == 0 && afterChecks == verdict.Tree {
+			r.Worktree.MarkStale()
+			return nil
+		}
+		edited, err := r.takeEdits(ctx, u.Spec, verdict.Tree, afterChecks)
 		if err != nil || len(edited) == 0 {
 			return err
 		}

@@ -27,8 +27,8 @@ type Worktree struct {
 	git *git.Worktree
 	// snapshot is the tree that the files hold, or "" if they may have changed since it was taken.
 	snapshot string
-	// assumed is set while snapshot rests on a commit, and not on a look at the files.
-	assumed bool
+	// stale is set while snapshot may lack what a person has edited since it was taken.
+	stale bool
 }
 
 // New returns the worktree of a run, whether or not it exists yet.
@@ -88,7 +88,7 @@ func (w *Worktree) Close() {
 
 func (w *Worktree) forgetSnapshot() {
 	w.snapshot = ""
-	w.assumed = false
+	w.stale = false
 }
 
 // Snapshot returns the tree that the worktree's files hold, untracked ones included.
@@ -109,21 +109,6 @@ func (w *Worktree) Rescan(ctx context.Context) (string, error) {
 	w.forgetSnapshot()
 	return w.Snapshot(ctx)
 }
-
-// AssumeCommitted takes the branch's head as the snapshot, which spares a look at every file after all of
-// them were committed. It misses what a person has edited since the last snapshot.
-func (w *Worktree) AssumeCommitted() error {
-	head, err := w.Repo.TreeAt(w.History.Head)
-	if err != nil {
-		return err
-	}
-	w.snapshot = head.ID
-	w.assumed = true
-	return nil
-}
-
-// IsAssumed reports whether the snapshot comes from AssumeCommitted.
-func (w *Worktree) IsAssumed() bool { return w.assumed }
 
 // Edit has do change the worktree, which first takes up the branch if it had let go of it.
 func (w *Worktree) Edit(ctx context.Context, do func(*git.Worktree) error) error {
