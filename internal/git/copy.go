@@ -56,8 +56,8 @@ func (c *Copy) git() command {
 		env: []string{"GIT_DIR=" + c.source.GitDir, "GIT_WORK_TREE=" + c.Dir, "GIT_INDEX_FILE=" + c.indexFile()},
 		config: []string{
 			"core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false", "core.fsmonitor=false", "core.untrackedCache=false",
-			"core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default", "core.safecrlf=false", "submodule.recurse=false",
-			parallelCheckout,
+			"core.trustctime=true", "core.checkStat=default", "core.safecrlf=false", "submodule.recurse=false",
+			watchEveryFile, parallelCheckout,
 		},
 	}
 }

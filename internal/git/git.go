@@ -72,8 +72,13 @@ func exitedWith(err error, code int) bool {
 	return ok && failure.Code == code
 }
 
-// parallelCheckout has git write files on every core when it has many to write.
-const parallelCheckout = "checkout.workers=0"
+// Settings for the folders and indexes that aes owns.
+const (
+	// parallelCheckout has git write files on every core when it has many to write.
+	parallelCheckout = "checkout.workers=0"
+	// watchEveryFile keeps git from flagging the files that it writes or adds as ones that never change.
+	watchEveryFile = "core.ignoreStat=false"
+)
 
 // command is how one git process starts.
 type command struct {

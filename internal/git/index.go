@@ -56,7 +56,7 @@ func (x *Index) file() string { return filepath.Join(x.dir, "index") }
 func (x *Index) git() command {
 	git := x.repo.git()
 	git.env = append(git.env, "GIT_INDEX_FILE="+x.file())
-	git.config = []string{"core.excludesFile=" + filepath.Join(x.dir, "excludes"), "core.splitIndex=false", "core.safecrlf=false"}
+	git.config = []string{"core.excludesFile=" + filepath.Join(x.dir, "excludes"), "core.splitIndex=false", "core.safecrlf=false", watchEveryFile}
 	return git
 }
 

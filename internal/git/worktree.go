@@ -33,7 +33,7 @@ func (w Worktrees) Add(ctx context.Context, dir, branch string) (gitDir string, 
 	if err := add.run(ctx, "worktree", "add", "--quiet", "--no-checkout", dir, branch); err != nil {
 		return "", err
 	}
-	added := command{dir: dir, hooks: true, config: []string{parallelCheckout}}
+	added := command{dir: dir, hooks: true, config: []string{parallelCheckout, watchEveryFile}}
 	if added.drivers, err = driversFromHere(ctx, w.repo); err != nil {
 		return "", err
 	}
@@ -82,9 +82,12 @@ func (w Worktrees) Remove(ctx context.Context, dir string) error {
 	return nil // git had no record of it
 }
 
-// Open opens a worktree made by Add, with the ignored paths kept
-// out of its snapshots. Close it after use.
-func (w Worktrees) Open(ctx context.Context, dir, gitDir, branch string, ignored []string) (*Worktree, error) {
+// OpenNew opens a worktree in which nothing has run since Add, so that its index can be taken as it is. Close it after use.
+func (w Worktrees) OpenNew(ctx context.Context, dir, gitDir, branch string) (*Worktree, error) {
+	return w.open(ctx, dir, gitDir, branch, nil)
+}
+
+func (w Worktrees) open(ctx context.Context, dir, gitDir, branch string, ignored []string) (*Worktree, error) {
 	repo, err := w.repo.Linked(ctx, dir, gitDir)
 	if err != nil {
 		return nil, err
@@ -93,15 +96,26 @@ func (w Worktrees) Open(ctx context.Context, dir, gitDir, branch string, ignored
 	if err != nil {
 		return nil, err
 	}
+	return &Worktree{Repo: repo, branch: branch, index: index}, nil
+}
+
+// Open opens a worktree made by Add, with the ignored paths kept
+// out of its snapshots. Close it after use.
+func (w Worktrees) Open(ctx context.Context, dir, gitDir, branch string, ignored []string) (*Worktree, error) {
+	work, err := w.open(ctx, dir, gitDir, branch, ignored)
+	if err != nil {
+		return nil, err
+	}
+	index := work.index
 	// Whatever an agent staged, or flagged as unchanged, must not hide a file.
 	if flags, err := index.git().list(ctx, "ls-files", "-z", "-v"); err != nil || hasHiddenFiles(flags) {
 		_ = os.Remove(index.file())
 	}
 	if err := index.git().run(ctx, "read-tree", "--reset", "HEAD"); err != nil && !exitedWith(err, 128) {
-		index.Close()
+		work.Close()
 		return nil, err
 	}
-	return &Worktree{Repo: repo, branch: branch, index: index}, nil
+	return work, nil
 }
 
 // hasHiddenFiles reads `ls-files -v`, where a lower-case tag marks a file that

@@ -20,7 +20,7 @@ func (f fixture) worktree() (*Worktree, fixture) {
 	dir := filepath.Join(f.t.TempDir(), "work")
 	gitDir, err := f.Worktrees().Add(f.t.Context(), dir, "work")
 	f.must(err)
-	w, err := f.Worktrees().Open(f.t.Context(), dir, gitDir, "work", nil)
+	w, err := f.Worktrees().OpenNew(f.t.Context(), dir, gitDir, "work")
 	f.must(err)
 	f.t.Cleanup(w.Close)
 	return w, fixture{w.Repo, f.t}
@@ -156,4 +156,23 @@ func TestLockedFilesStopNothing(t *testing.T) {
 	leaveLocked()
 	f.must(f.Worktrees().Remove(ctx, w.Dir))
 	work.lacks(".")
+}
+
+func TestSnapshotsSeeEveryEditUnderIgnoreStat(t *testing.T) {
+	f := newFixture(t)
+	f.write("old", "first")
+	f.commit()
+	f.run("config", "core.ignoreStat", "true")
+	w, work := f.worktree()
+	for _, content := range []string{"second", "the third"} {
+		work.write("old", content)
+		work.write("new", content)
+		tree, err := w.Snapshot(t.Context())
+		f.must(err)
+		for _, name := range []string{"old", "new"} {
+			if got, _ := f.Tree(tree).Read(name); string(got) != content {
+				t.Errorf("the snapshot's %s holds %q, want %q", name, got, content)
+			}
+		}
+	}
 }

@@ -71,7 +71,7 @@ func (d *Service) addSide(ctx context.Context, headTree string) error {
 	if err := d.Project.MarkWorktree(gitDir); err != nil {
 		return err
 	}
-	work, err := d.Repo.Worktrees().Open(ctx, dir, gitDir, "", nil)
+	work, err := d.Repo.Worktrees().OpenNew(ctx, dir, gitDir, "")
 	if err != nil {
 		return err
 	}

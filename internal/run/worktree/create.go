@@ -66,7 +66,9 @@ func (w *Worktree) Create(ctx context.Context, dir string, hints status.Hints) (
 	if err := w.Project.MarkWorktree(at.GitDir); err != nil {
 		return event.WorktreePlaced{}, err
 	}
-	if err := w.open(ctx, at, nil); err != nil {
+	w.Close()
+	w.git, err = w.Repo.Worktrees().OpenNew(ctx, at.Dir, at.GitDir, w.Branch)
+	if err != nil {
 		return event.WorktreePlaced{}, err
 	}
 	return event.WorktreePlaced{Worktree: &at}, w.restorePending(ctx, hints)

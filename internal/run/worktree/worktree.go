@@ -11,7 +11,6 @@ import (
 	"aes/internal/git"
 	"aes/internal/project"
 	"aes/internal/run/history"
-	"aes/internal/run/journal"
 	"aes/internal/run/status"
 	"aes/internal/text"
 )
@@ -58,23 +57,17 @@ func (w *Worktree) Git(ctx context.Context) (*git.Worktree, error) {
 
 // Exclude opens the worktree anew, with some paths kept out of its snapshots.
 func (w *Worktree) Exclude(ctx context.Context, excluded []string) error {
-	if err := w.open(ctx, w.History.Worktree, excluded); err != nil {
-		return err
-	}
-	if w.History.Pending.Document == "" {
-		return nil
-	}
-	return w.git.Track(ctx, w.History.Pending.Document) // many projects ignore their specs
-}
-
-func (w *Worktree) open(ctx context.Context, at journal.Location, excluded []string) error {
 	w.Close()
+	at := w.History.Worktree
 	opened, err := w.Repo.Worktrees().Open(ctx, at.Dir, at.GitDir, w.Branch, excluded)
 	if err != nil {
 		return err
 	}
 	w.git = opened
-	return nil
+	if w.History.Pending.Document == "" {
+		return nil
+	}
+	return w.git.Track(ctx, w.History.Pending.Document) // many projects ignore their specs
 }
 
 // Close releases the worktree. Using it again opens it again.
