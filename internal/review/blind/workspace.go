@@ -68,8 +68,9 @@ func (w *workspace) sync(ctx context.Context, repo *git.Repo, files []git.Entry,
 	return w.write(ctx, repo, missing, texts)
 }
 
-// prefill is a sync after which nobody uses the folder, so that the next one knows what it holds.
+// prefill is a sync that looks at every file. Nobody uses the folder after it, so the next sync knows what that holds.
 func (w *workspace) prefill(ctx context.Context, repo *git.Repo, files []git.Entry) {
+	w.prefilled = nil
 	if w.sync(ctx, repo, files, nil) == nil {
 		w.prefilled = writable(files)
 	}

@@ -1,6 +1,7 @@
 package blind
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -56,6 +57,7 @@ func TestAWorkspaceFollowsAnyTrees(t *testing.T) {
 	w := &workspace{dir: filepath.Join(t.TempDir(), Shared)}
 	random, names := rand.New(rand.NewPCG(1, 2)), []string{"a", "a.b", "a/b", "a/b/c", "a/d", "e", "f/g"}
 	held := map[string]git.Entry{}
+	var last []git.Entry
 	for step := range 300 {
 		name, blob := names[random.IntN(len(names))], blobs[random.IntN(len(blobs))]
 		maps.DeleteFunc(held, func(old string, _ git.Entry) bool {
@@ -88,11 +90,17 @@ func TestAWorkspaceFollowsAnyTrees(t *testing.T) {
 			file.Path = name
 			files = append(files, file)
 		}
+		if random.IntN(2) == 0 {
+			w.prefill(t.Context(), repo, last)
+		}
+		last = files
 		err := errors.Join(w.sync(t.Context(), repo, files, nil), fs.WalkDir(os.DirFS(w.dir), ".", func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() {
 				data, _ := os.ReadFile(filepath.Join(w.dir, name))
 				info, _ := entry.Info()
 				got[name] = fmt.Sprint(string(data), info.Mode()&0o100 != 0)
+			} else if inside, _ := os.ReadDir(filepath.Join(w.dir, name)); name != "." && len(inside) == 0 {
+				got[name] = "an empty folder"
 			}
 			return err
 		}))
@@ -160,6 +168,48 @@ func TestBlindWorkspace(t *testing.T) {
 	check("after meddling")
 	delete(want, "a.go")
 	check("with more hidden", "a.go")
+}
+
+func TestAPrefilledCopyHoldsOnlyWhatIsAskedNext(t *testing.T) {
+	project := t.TempDir()
+	for _, name := range []string{"a", "key", "notes"} {
+		if err := os.WriteFile(filepath.Join(project, name), []byte(name), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	repo, tree := committed(t, project)
+	key, _ := repo.Tree(tree).Find("key")
+	copies := &Copies{repo: repo, dir: t.TempDir(), lock: flock.New(filepath.Join(t.TempDir(), "lock")), workspaces: map[string]*workspace{}}
+	defer copies.Close()
+	contents := Contents{Tree: tree, Hidden: func(name string) bool { return name == "notes" }, Redacted: map[string]string{key.ID: "none"}}
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, step := range []struct {
+		name    string
+		prefill context.Context
+	}{{"a cancelled prefill", cancelled}, {"a prefill", t.Context()}, {"no prefill", nil}} {
+		if step.prefill != nil {
+			copies.Prefill(step.prefill, tree, nil)
+		}
+		dir, err := copies.Hold(t.Context(), Shared, contents)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := map[string]string{}
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			data, _ := os.ReadFile(filepath.Join(dir, entry.Name()))
+			got[entry.Name()] = string(data)
+		}
+		if want := map[string]string{"a": "a", "key": "none"}; !maps.Equal(got, want) {
+			t.Errorf("after %s the copy holds %q, want %q", step.name, got, want)
+		}
+		for _, name := range []string{"a", "planted"} { // as a reviewer might
+			if err := os.WriteFile(filepath.Join(dir, name), []byte("meddled"), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
 }
 
 func TestEarlierVersionsAreAsBlindAsTheTree(t *testing.T) {

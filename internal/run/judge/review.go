@@ -66,9 +66,10 @@ func (j *Judge) blindCopies() (*blind.Copies, error) {
 }
 
 // PrefillBlindCopy begins to make the reviewers' copy hold a tree, so that the work passes beside set-up and checks.
-// It does nothing without a sandbox, since those commands could then write to the copy afterwards.
+// It does nothing unless the sandbox keeps those commands from changing the copy afterwards.
 func (j *Judge) PrefillBlindCopy(ctx context.Context, tree string) error {
-	if !j.Sandbox.Confines() {
+	task, branch := j.Panels()
+	if !j.Sandbox.EnforcesReadOnly() || len(task)+len(branch) == 0 {
 		return nil
 	}
 	copies, err := j.blindCopies()
