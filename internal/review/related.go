@@ -105,18 +105,17 @@ func inDiff(files []git.FileDiff, use index.Reference) bool {
 func (j *job) touched(files []git.FileDiff) []touched {
 	var list []touched
 	for _, file := range files[:min(len(files), maxParsed)] {
-		if paths.IsTest(file.Path) {
+		isNew := file.Old.ID == "" && len(j.req.Whole) == 0
+		if isNew || paths.IsTest(file.Path) {
 			continue
 		}
-		before := j.symbolsIn(file.Path, file.Old)
-		if len(j.req.Whole) > 0 {
-			before = j.symbolsIn(file.Path, file.New)
-		}
-		if len(before) == 0 {
-			continue
+		after := j.symbolsIn(file.Path, file.New)
+		before := after // a file that is reviewed whole has no earlier version, and its symbols may all have callers
+		if len(j.req.Whole) == 0 {
+			before = j.symbolsIn(file.Path, file.Old)
 		}
 		deletedFrom := innermost(before, changedLines(file, gitdiff.OpDelete))
-		addedTo := innermost(j.symbolsIn(file.Path, file.New), changedLines(file, gitdiff.OpAdd))
+		addedTo := innermost(after, changedLines(file, gitdiff.OpAdd))
 		for _, s := range slices.Concat(deletedFrom, addedTo) {
 			existed := slices.ContainsFunc(before, func(old symbol.Symbol) bool { return old.Name == s.Name && old.Parent == s.Parent })
 			if !existed || slices.ContainsFunc(list, func(t touched) bool { return t.name == s.Name }) {
