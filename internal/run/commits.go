@@ -47,11 +47,7 @@ func (r *Run) commitUnit(ctx context.Context, u *unit.Unit) error {
 	if inbox.TakePause(r.Dir) {
 		return &status.Stop{State: status.Paused, Reason: "finished " + u.Key + ", as asked", Next: r.Hints.Run()}
 	}
-	head, err := r.Repo.TreeAt(r.History.Head)
-	if err == nil {
-		r.Worktree.AssumeTree(head.ID) // a unit's commit holds the whole snapshot
-	}
-	return err
+	return r.Commits.KeepSnapshot(ctx)
 }
 
 // importSpec commits a person's spec, or their edits of it, as it is.

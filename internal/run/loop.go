@@ -88,10 +88,10 @@ func (r *Run) step(ctx context.Context) error {
 // chooseAction returns the next action, with a new look at the worktree if the action needs one.
 func (r *Run) chooseAction(ctx context.Context) (next.Action, error) {
 	action, err := r.Observer.Next(ctx, r.chores)
-	if err != nil || !r.Worktree.IsStale() || action.Verb.AcceptsStaleSnapshot(r.Sandbox.Confines()) {
+	if err != nil || !r.Worktree.IsStale() || action.AcceptsStaleSnapshot(r.Sandbox.EnforcesReadOnly()) {
 		return action, err
 	}
-	if _, err := r.Worktree.Rescan(ctx); err != nil {
+	if err := r.Worktree.Confirm(ctx); err != nil {
 		return next.Action{}, err
 	}
 	return r.Observer.Next(ctx, r.chores)

@@ -29,11 +29,7 @@ func (r *Run) createWorktree(ctx context.Context) error {
 	if err := r.log.recordResult(r.Worktree.Create(ctx, dir, r.Hints)); err != nil {
 		return err
 	}
-	head, err := r.Repo.TreeAt(r.History.Head)
-	if err != nil {
-		return err
-	}
-	return r.Judge.PrefillBlindCopy(ctx, head.ID)
+	return r.Judge.PrefillBlindCopy(ctx)
 }
 
 // ensureWorktree brings back the worktree of a finished run that needs it after all.

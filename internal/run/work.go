@@ -79,7 +79,7 @@ func (r *Run) finishAdoption(ctx context.Context) error {
 
 // verify runs the checks on a unit's work, and stops for a failure that no attempt could mend.
 func (r *Run) verify(ctx context.Context, u *unit.Unit) error {
-	if err := r.Judge.PrefillBlindCopy(ctx, u.Tree); err != nil {
+	if err := r.Judge.PrefillBlindCopy(ctx); err != nil {
 		return err
 	}
 	verdict, stop, err := r.Verify.Work(ctx, u)

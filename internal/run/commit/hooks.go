@@ -89,6 +89,20 @@ func (c *Committer) AfterCommit(ctx context.Context) error {
 	return err
 }
 
+// KeepSnapshot takes the commit of a unit, which holds the whole worktree, as the worktree's stale
+// snapshot. It does not where hooks ran, since those can take long enough for a person to edit a file.
+func (c *Committer) KeepSnapshot(ctx context.Context) error {
+	head, err := c.Repo.TreeAt(c.History.Head)
+	if err != nil {
+		return err
+	}
+	hooks, err := c.Verify.Hooks(ctx)
+	if err == nil && !hooks.Any(head, cleancopy.CommitEvents...) && !hooks.Any(head, "post-commit") {
+		c.Worktree.AssumeTree(head.ID)
+	}
+	return err
+}
+
 // BeforePush runs the pre-push hook for a push that moves the remote's branch from old to the run's head, and returns its refusal.
 func (c *Committer) BeforePush(ctx context.Context, remote, old string) (*git.HookError, error) {
 	address, _ := c.Repo.Remotes().URL(ctx, remote) // git.remote may be an address itself

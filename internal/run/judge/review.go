@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"aes/internal/agent"
 	"aes/internal/agent/prompt"
@@ -65,9 +64,9 @@ func (j *Judge) blindCopies() (*blind.Copies, error) {
 	return j.copies, err
 }
 
-// PrefillBlindCopy begins to make the reviewers' copy hold a tree, so that the work passes beside set-up and checks.
+// PrefillBlindCopy begins to make the reviewers' copy hold the branch's head, so that it is written while set-up or checks run.
 // It does nothing unless the sandbox keeps those commands from changing the copy afterwards.
-func (j *Judge) PrefillBlindCopy(ctx context.Context, tree string) error {
+func (j *Judge) PrefillBlindCopy(ctx context.Context) error {
 	task, branch := j.Panels()
 	if !j.Sandbox.EnforcesReadOnly() || len(task)+len(branch) == 0 {
 		return nil
@@ -76,7 +75,11 @@ func (j *Judge) PrefillBlindCopy(ctx context.Context, tree string) error {
 	if err != nil {
 		return err
 	}
-	copies.Prefill(ctx, tree, j.Config.Review.Hide)
+	head, err := j.Repo.TreeAt(j.History.Head) // the work in hand has not been screened for secrets
+	if err != nil {
+		return err
+	}
+	copies.Prefill(ctx, head.ID, j.Config.Review.Hide)
 	return nil
 }
 
@@ -121,10 +124,8 @@ func (j *Judge) askReviewers(ctx context.Context, reviewer agent.Agent, u *unit.
 		return err
 	}
 	defer req.Probes.Runner.Close()
-	began := time.Now()
 	report, err := review.New(j.Project, j.Config, copies).Review(ctx, req)
-	// Also in a sandbox: a person may have edited a file that the commit or a rewind would write over.
-	if err := errors.Join(err, j.Worktree.UndoChangesSince(context.WithoutCancel(ctx), began, "something during the review", u.Tree)); err != nil {
+	if err := errors.Join(err, j.inspectWorktree(context.WithoutCancel(ctx), u)); err != nil {
 		return err
 	}
 	if u.HasTask() && u.NoCodeChange && !report.Satisfied {
@@ -156,6 +157,15 @@ func (j *Judge) askReviewers(ctx context.Context, reviewer agent.Agent, u *unit.
 		}
 	}
 	return nil
+}
+
+// inspectWorktree looks for changes to the worktree after a review, since the commit or a rewind would write over them.
+// A snapshot is stale only where no reviewer can write, so what that one has missed is a person's, and is judged next.
+func (j *Judge) inspectWorktree(ctx context.Context, u *unit.Unit) error {
+	if j.Worktree.IsStale() {
+		return j.Worktree.Confirm(ctx)
+	}
+	return j.Worktree.UndoChangesBy(ctx, "something during the review", u.Tree)
 }
 
 func scoreSheet(report review.Report) string {

@@ -67,13 +67,6 @@ func (v Verb) CallsAgent() bool {
 	return slices.Contains([]Verb{JudgeIdea, Study, Reflect, Attempt, AttemptWave, Test, Rule, Review, Heal}, v)
 }
 
-// AcceptsStaleSnapshot reports whether an action can neither lose nor pass over an edit that the worktree's snapshot lacks.
-// An attempt ends with a new snapshot, and judging writes nothing. With no sandbox a reviewer
-// could write, and only a snapshot from just before tells its edits from a person's.
-func (v Verb) AcceptsStaleSnapshot(confined bool) bool {
-	return v == Attempt || confined && (v == CheckPolicy || v == Review)
-}
-
 // Action is what to do next, with what it is done to.
 type Action struct {
 	Verb Verb
@@ -98,6 +91,19 @@ func (a Action) String() string {
 		return string(a.Verb) + " " + a.Unit.Key
 	}
 	return string(a.Verb)
+}
+
+// AcceptsStaleSnapshot reports whether an action may start from a snapshot that lacks a person's latest edits.
+// readOnly says that no reviewer can change the worktree.
+func (a Action) AcceptsStaleSnapshot(readOnly bool) bool {
+	switch a.Verb {
+	case Attempt: // straight after a commit, such an edit is like one made a moment later, during the attempt
+		return a.Unit.Tree == a.Unit.Spec.Tree.ID
+	case CheckPolicy, Review: // their verdicts hold for the old tree only, so the edit gets its own
+		return readOnly
+	default:
+		return false
+	}
 }
 
 // NeedsBranch reports whether the worktree must have the branch checked out. The other

@@ -85,8 +85,8 @@ func (r *Runner) checkCode(ctx context.Context, u *unit.Unit, verdict *event.Ver
 			}
 		}
 		afterChecks := cmp.Or(outcome.Edited, verdict.Tree)
-		if len(verdict.Findings) == 0 && afterChecks == verdict.Tree {
-			r.Worktree.MarkStale()
+		if len(verdict.Findings) == 0 && afterChecks == u.Tree && verdict.Tree == u.Tree {
+			r.Worktree.AssumeTree(u.Tree)
 			return nil
 		}
 		edited, err := r.takeEdits(ctx, u.Spec, verdict.Tree, afterChecks)

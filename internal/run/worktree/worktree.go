@@ -28,6 +28,8 @@ type Worktree struct {
 	snapshot string
 	// stale is set while snapshot may lack what a person has edited since it was taken.
 	stale bool
+	// disturbed is set once a stale snapshot has turned out wrong.
+	disturbed bool
 }
 
 // New returns the worktree of a run, whether or not it exists yet.
