@@ -47,6 +47,7 @@ type Index struct {
 type entry struct {
 	git.Entry
 	key    key
+	kind   fileKind
 	onDisk bool // git may not have the blob
 }
 
@@ -106,6 +107,7 @@ func (x *Index) Checkout(ctx context.Context, hidden func(string) bool) (*View, 
 		}
 		if wanted(f) {
 			e.key = keyOf(e.Entry)
+			e.kind = kindOf(e.Path)
 			all = append(all, e)
 		}
 	}
@@ -201,7 +203,7 @@ func (x *Index) list(tree string) ([]entry, error) {
 			rest = rest[1:]
 		}
 		if c.New.ID != "" && wanted(c.New) {
-			next = append(next, entry{Entry: c.New, key: keyOf(c.New)})
+			next = append(next, entry{Entry: c.New, key: keyOf(c.New), kind: kindOf(c.Path)})
 		}
 	}
 	next = append(next, rest...)

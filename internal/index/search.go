@@ -91,11 +91,13 @@ func rounded(score float32) float64 { return math.Round(float64(score)*1000) / 1
 func (v *View) rankFiles(ctx context.Context, words []queryWord) (*ranking, []float32) {
 	paths := make([]string, len(v.files))
 	lengths := make([]int, len(v.files))
+	kinds := make([]fileKind, len(v.files))
 	for i, f := range v.files {
 		paths[i] = f.Path
 		lengths[i] = f.length
+		kinds[i] = f.kind
 	}
-	r := newRanking(paths, lengths, words)
+	r := newRanking(paths, lengths, kinds, words)
 	type posting struct {
 		file  int
 		count int

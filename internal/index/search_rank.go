@@ -43,10 +43,10 @@ const seeds = 8
 type ranking struct {
 	paths   []string
 	lengths []int // in terms
+	kinds   []fileKind
 	words   []queryWord
 	signals [signalCount][]float32
 	mean    float32
-	shares  []float32 // of each file's kind, or 0 until it is needed
 }
 
 // queryWord is a term of the query. Its weight rises with its rarity once its postings are counted.
@@ -56,8 +56,8 @@ type queryWord struct {
 	rarity float32
 }
 
-func newRanking(paths []string, lengths []int, words []queryWord) *ranking {
-	r := &ranking{paths: paths, lengths: lengths, words: words, shares: make([]float32, len(paths))}
+func newRanking(paths []string, lengths []int, kinds []fileKind, words []queryWord) *ranking {
+	r := &ranking{paths: paths, lengths: lengths, kinds: kinds, words: words}
 	all := make([]float32, int(signalCount)*len(paths))
 	for s := range r.signals {
 		r.signals[s] = all[s*len(paths):][:len(paths)]
@@ -151,20 +151,12 @@ func (r *ranking) scores() []float32 {
 	}
 	for i := range scores {
 		if r.matches(i) {
-			scores[i] = max(0.01, scores[i]*r.share(i))
+			scores[i] = max(0.01, scores[i]*r.kinds[i].share())
 		} else {
 			scores[i] = 0
 		}
 	}
 	return scores
-}
-
-// share returns how much of its score a file keeps.
-func (r *ranking) share(file int) float32 {
-	if r.shares[file] == 0 {
-		r.shares[file] = kindOf(r.paths[file]).share()
-	}
-	return r.shares[file]
 }
 
 // rank returns each file's score. related gives the files that one imports.

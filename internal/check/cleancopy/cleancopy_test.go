@@ -121,6 +121,30 @@ func TestCopyHoldsTheTreeAndNothingElse(t *testing.T) {
 	}
 }
 
+func TestALentCopyKeepsNothingOfItsBorrower(t *testing.T) {
+	l := newLab(t, "true")
+	s := l.subject("true")
+	const build = "mkdir target && touch target/CACHEDIR.TAG"
+	for command, want := range map[string]bool{"touch output": true, build: false} {
+		fresh := s
+		fresh.FromNothing = true
+		l.pass(fresh, command)
+		if got, err := l.HasNothingToKeep(t.Context()); got != want || err != nil {
+			t.Errorf("after %q, nothing to keep: %v, %v", command, got, err)
+		}
+	}
+	_, _, err := l.Lend(t.Context(), s)
+	must(t, err)
+	shell(t, l.Dir(), build+" && echo changed >app.txt && rm -rf .git")
+
+	l.Close() // as after a crash
+	l.Copy, err = Open(t.Context(), l.Options)
+	must(t, err)
+	defer l.Close()
+	l.pass(s, `test ! -e target && test "$(cat app.txt)" = one && git rev-parse HEAD && `+build)
+	l.pass(s, "test -e target")
+}
+
 func TestFilesAreLaidOverTheTree(t *testing.T) {
 	l := newLab(t, "true")
 	s := l.subject("true")

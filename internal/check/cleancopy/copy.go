@@ -80,8 +80,7 @@ type Copy struct {
 	state state
 	env   *Environment
 
-	held     string // the tree that it was last made to hold
-	pristine bool   // set-up ran on that very tree, and nothing older was kept
+	pristine bool // set-up ran on that very tree, and nothing older was kept
 }
 
 // state is what one process tells the next about the copy. Without it, all is made again.
@@ -98,6 +97,8 @@ type state struct {
 	Failed []check.Result `json:"failed"`
 	// Caches is the copy's own folder for package caches, or "" while it uses the repository's.
 	Caches string `json:"caches"`
+	// Lent is set from the time an agent gets the copy until all that it may have left there is deleted.
+	Lent bool `json:"lent"`
 }
 
 // Folder returns the folder that holds the copies of the given name.
@@ -180,6 +181,7 @@ func (c *Copy) prepare(ctx context.Context, s *Subject) (check.Runner, *check.Re
 	}
 	s.Tree = tree
 	s.Files = nil
+	s.FromNothing = s.FromNothing || c.state.Lent
 	plan, err := c.Planner.Plan(tree)
 	if err != nil {
 		return check.Runner{}, nil, err
@@ -234,7 +236,6 @@ func (c *Copy) checkOut(ctx context.Context, s Subject, installed []string, keep
 	if err := c.files.WriteGitFolder(ctx, head); err != nil {
 		return fmt.Errorf("write the clean copy's git folder: %w", err)
 	}
-	c.held = s.Tree
 	return nil
 }
 
@@ -248,7 +249,6 @@ func (c *Copy) commitOf(ctx context.Context, s Subject) (string, error) {
 }
 
 func (c *Copy) checkOutFiles(ctx context.Context, tree string, installed []string, keepCaches bool) error {
-	c.held = ""
 	c.pristine = true
 	if err := c.removeLeftovers(ctx, installed, keepCaches); err != nil {
 		return err

@@ -183,6 +183,27 @@ func (r *Runner) Workspace(ctx context.Context, s cleancopy.Subject) (Workspace,
 	if err != nil {
 		return Workspace{}, fmt.Errorf("prepare a throw-away copy: %w", err)
 	}
+	return workspaceOf(runner, failed)
+}
+
+// WorkspaceIn is Workspace in another's clean copy, which spares writing every file once more.
+// If that copy would lose what was installed or built there, the runner's own is used after all.
+func (r *Runner) WorkspaceIn(ctx context.Context, clean *cleancopy.Copy, s cleancopy.Subject) (Workspace, error) {
+	spare, err := clean.HasNothingToKeep(ctx)
+	if err != nil {
+		return Workspace{}, err
+	}
+	if !spare {
+		return r.Workspace(ctx, s)
+	}
+	runner, failed, err := clean.Lend(ctx, s)
+	if err != nil {
+		return Workspace{}, fmt.Errorf("prepare a throw-away copy: %w", err)
+	}
+	return workspaceOf(runner, failed)
+}
+
+func workspaceOf(runner check.Runner, failed *check.Result) (Workspace, error) {
 	if failed != nil {
 		return Workspace{Failure: setUpFailure(*failed)}, nil
 	}

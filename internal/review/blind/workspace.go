@@ -260,7 +260,7 @@ func (w *workspace) write(ctx context.Context, repo *git.Repo, files []git.Entry
 			return err
 		}
 	}
-	for batch := range slices.Chunk(stored, 256) { // others read the repository in between
+	for batch := range slices.Chunk(stored, 64) { // others read the repository in between
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -109,7 +109,13 @@ func (r Runner) workspace(ctx context.Context, probes review.Probes, u *unit.Uni
 	if err != nil {
 		return probe.Workspace{}, err
 	}
-	return probes.Runner.Workspace(ctx, cleancopy.Subject{Tree: tree, Branch: probes.Subject.Branch, Base: probes.Subject.Base, SetAside: probes.Subject.SetAside})
+	subject := cleancopy.Subject{Tree: tree, Branch: probes.Subject.Branch, Base: probes.Subject.Base, SetAside: probes.Subject.SetAside}
+	var workspace probe.Workspace
+	err = r.Verify.InCopy(ctx, u.Tree, func(clean *cleancopy.Copy, _ cleancopy.Subject) (err error) {
+		workspace, err = probes.Runner.WorkspaceIn(ctx, clean, subject)
+		return err
+	})
+	return workspace, err
 }
 
 // isPlan reports whether a file of the spec says how the product is built, and not what it must do.

@@ -76,7 +76,7 @@ func (d *Service) addSide(ctx context.Context, headTree string) error {
 		return err
 	}
 	defer work.Close()
-	if _, err := d.Verify.Install(ctx, work, headTree, true); err != nil {
+	if err := d.Verify.Install(ctx, work, headTree, true); err != nil {
 		return err
 	}
 	d.sides = append(d.sides, journal.Location{Dir: dir, GitDir: gitDir})

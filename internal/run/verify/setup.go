@@ -26,25 +26,44 @@ func (r *Runner) SetupDigest(tree string) (string, error) {
 // SetUpWorktree makes the worktree, which holds a tree, able to build. What set-up copies in or generates stays out of every commit.
 func (r *Runner) SetUpWorktree(ctx context.Context, tree git.Tree) (event.SetupFinished, error) {
 	done := event.SetupFinished{Excluded: r.History.Excluded}
-	var ignoredBefore []string
-	didAnything := false
-	err := r.Worktree.Edit(ctx, func(work *git.Worktree) (err error) {
-		ignoredBefore, err = work.Ignored(ctx)
-		if err != nil {
-			return err
-		}
-		// Where an agent has worked, ignored files are its own even if the tree is the base's.
-		didAnything, err = r.Install(ctx, work, tree.ID, len(r.History.AuthorCalls) == 0)
-		return err
-	})
-	if err == nil && didAnything {
-		err = r.excludeOutput(ctx, tree, ignoredBefore, &done)
+	plan, err := r.Planner.Plan(tree.ID)
+	if err == nil && (r.hasSteps(plan) || len(r.carriedGlobs()) > 0) {
+		err = r.installAndExclude(ctx, tree, &done)
 	}
 	if err != nil {
 		return done, err
 	}
 	done.Digest, err = r.SetupDigest(tree.ID)
 	return done, err
+}
+
+// hasSteps reports whether this session runs any step of a plan's set-up.
+func (r *Runner) hasSteps(plan cleancopy.Plan) bool { return len(plan.Setup) > 0 && r.ReachesCode() }
+
+// carriedGlobs names the checkout's files that are copied into a worktree.
+func (r *Runner) carriedGlobs() []string {
+	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
+	globs := slices.Clone(r.Config.Carry)
+	for _, name := range r.Framework.UntrackedFiles() {
+		globs = append(globs, escape.Replace(name))
+	}
+	return globs
+}
+
+func (r *Runner) installAndExclude(ctx context.Context, tree git.Tree, done *event.SetupFinished) error {
+	var ignoredBefore []string
+	err := r.Worktree.Edit(ctx, func(work *git.Worktree) (err error) {
+		ignoredBefore, err = work.Ignored(ctx)
+		if err != nil {
+			return err
+		}
+		// Where an agent has worked, ignored files are its own even if the tree is the base's.
+		return r.Install(ctx, work, tree.ID, len(r.History.AuthorCalls) == 0)
+	})
+	if err != nil {
+		return err
+	}
+	return r.excludeOutput(ctx, tree, ignoredBefore, done)
 }
 
 // excludeOutput keeps what set-up left out of the snapshots, undoes its edits of the tree, and lists both in done.
@@ -82,30 +101,25 @@ func (r *Runner) excludeOutput(ctx context.Context, tree git.Tree, ignoredBefore
 	return err
 }
 
-// Install carries files into an author's worktree that holds a tree, and runs set-up there. It reports
-// whether it did either. Set-up gets the user's registry logins only on the base's code, where no agent has worked.
+// Install carries files into an author's worktree that holds a tree, and runs set-up there.
+// Set-up gets the user's registry logins only on the base's code, where no agent has worked.
 //
 // A failure stops the run only where the user's own command fails on the base. Any other is
 // met again in the clean copy, which decides whose fault it is.
-func (r *Runner) Install(ctx context.Context, work *git.Worktree, tree string, noAgentYet bool) (bool, error) {
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
-	globs := slices.Clone(r.Config.Carry)
-	for _, name := range r.Framework.UntrackedFiles() {
-		globs = append(globs, escape.Replace(name))
-	}
-	if err := cleancopy.CopyLocalFiles(r.Project.Checkout, work.Dir, globs); err != nil {
-		return false, err
+func (r *Runner) Install(ctx context.Context, work *git.Worktree, tree string, noAgentYet bool) error {
+	if err := cleancopy.CopyLocalFiles(r.Project.Checkout, work.Dir, r.carriedGlobs()); err != nil {
+		return err
 	}
 	plan, err := r.Planner.Plan(tree)
-	if err != nil || len(plan.Setup) == 0 || !r.ReachesCode() {
-		return len(globs) > 0, err
+	if err != nil || !r.hasSteps(plan) {
+		return err
 	}
 	subject, err := r.subjectFor(tree)
 	if err != nil {
-		return false, err
+		return err
 	}
 	onBase := subject.Base == tree
-	return true, work.WithStandIn(ctx, func(gitDir string) error {
+	return work.WithStandIn(ctx, func(gitDir string) error {
 		for _, step := range plan.Setup {
 			runner, err := r.ForAuthor(work.Dir, tree) // anew, since a step may install what the next one finds on its PATH
 			if err != nil {
