@@ -47,6 +47,14 @@ func (c *Copy) Close() {
 	}
 }
 
+// Remove deletes the folder and its index, so that the next Sync writes every file.
+func (c *Copy) Remove() error {
+	c.Close()
+	clear(c.submodules)
+	c.tree = ""
+	return errors.Join(RemoveAll(c.Dir), RemoveAll(c.stateDir))
+}
+
 func (c *Copy) indexFile() string { return filepath.Join(c.stateDir, "index") }
 
 // git returns a command whose settings are fixed, so that no configuration makes git overlook a file.

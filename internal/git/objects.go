@@ -229,6 +229,7 @@ type Commit struct {
 	Tree    string
 	Message string
 	Parents []string
+	Signed  bool
 }
 
 // Subject is the first line of the message.
@@ -256,6 +257,8 @@ func (r *Repo) Commit(rev string) (Commit, error) {
 			c.Tree = value
 		case "parent":
 			c.Parents = append(c.Parents, value)
+		case "gpgsig", "gpgsig-sha256":
+			c.Signed = true
 		}
 	}
 	if rev == c.ID {

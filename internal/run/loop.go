@@ -76,9 +76,8 @@ func (r *Run) step(ctx context.Context) error {
 		return nil // the next step says which cap
 	case err != nil && limit != nil:
 		return &status.Stop{State: status.Waiting, Reason: limit.Message, Next: "wait for the rate limit to pass", Until: limit.RetryAt}
-	case err != nil && action.Verb == next.Review && action.Unit.IsOptional(): // the run keeps what had passed
-		r.log.tell("the work on the advice is left out: %v", err)
-		return r.log.recordResult(r.Authors.Decline(ctx, action.Unit))
+	case err != nil && action.Verb == next.Review && action.Unit.IsOptional():
+		return r.leaveOutUnreviewed(ctx, action.Unit, err)
 	case action.Verb == next.Publish || action.Verb == next.Watch || action.Verb == next.Reply:
 		return r.log.recordAll(r.Pull.RetryOutage(err))
 	}

@@ -88,3 +88,14 @@ func (r *Run) verify(ctx context.Context, u *unit.Unit) error {
 	}
 	return stop
 }
+
+// leaveOutUnreviewed gives up optional work whose review failed, so that the run keeps what had passed.
+// If a person has edited the worktree meanwhile, the next step judges the new tree instead.
+func (r *Run) leaveOutUnreviewed(ctx context.Context, u *unit.Unit, failure error) error {
+	now, err := r.Worktree.Snapshot(ctx)
+	if err != nil || now != u.Tree {
+		return err
+	}
+	r.log.tell("the work on the advice is left out: %v", failure)
+	return r.log.recordResult(r.Authors.Decline(ctx, u))
+}

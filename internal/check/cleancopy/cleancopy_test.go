@@ -122,7 +122,7 @@ func TestCopyHoldsTheTreeAndNothingElse(t *testing.T) {
 }
 
 func TestALentCopyKeepsNothingOfItsBorrower(t *testing.T) {
-	l := newLab(t, "true")
+	l := newLab(t, "mkdir src && touch src/a")
 	s := l.subject("true")
 	const build = "mkdir target && touch target/CACHEDIR.TAG"
 	for command, want := range map[string]bool{"touch output": true, build: false} {
@@ -135,13 +135,13 @@ func TestALentCopyKeepsNothingOfItsBorrower(t *testing.T) {
 	}
 	_, _, err := l.Lend(t.Context(), s)
 	must(t, err)
-	shell(t, l.Dir(), build+" && echo changed >app.txt && rm -rf .git")
+	shell(t, l.Dir(), build+" && echo changed >app.txt && rm -rf .git && mkfifo src/pipe && git init -q src")
 
 	l.Close() // as after a crash
 	l.Copy, err = Open(t.Context(), l.Options)
 	must(t, err)
 	defer l.Close()
-	l.pass(s, `test ! -e target && test "$(cat app.txt)" = one && git rev-parse HEAD && `+build)
+	l.pass(s, `test ! -e target && test "$(ls -A src)" = a && test "$(cat app.txt)" = one && git rev-parse HEAD && `+build)
 	l.pass(s, "test -e target")
 }
 

@@ -97,7 +97,7 @@ type state struct {
 	Failed []check.Result `json:"failed"`
 	// Caches is the copy's own folder for package caches, or "" while it uses the repository's.
 	Caches string `json:"caches"`
-	// Lent is set from the time an agent gets the copy until all that it may have left there is deleted.
+	// Lent is set from the time an agent gets the copy until its files are deleted.
 	Lent bool `json:"lent"`
 }
 
@@ -181,7 +181,9 @@ func (c *Copy) prepare(ctx context.Context, s *Subject) (check.Runner, *check.Re
 	}
 	s.Tree = tree
 	s.Files = nil
-	s.FromNothing = s.FromNothing || c.state.Lent
+	if err := c.discardLent(); err != nil {
+		return check.Runner{}, nil, err
+	}
 	plan, err := c.Planner.Plan(tree)
 	if err != nil {
 		return check.Runner{}, nil, err

@@ -28,7 +28,7 @@ func (c *Copy) carried() []string {
 // install runs set-up from scratch, and returns the result of a required step that failed, or nil.
 func (c *Copy) install(ctx context.Context, s Subject, plan Plan) (*check.Result, error) {
 	// What was installed stays listed, so that none of it is taken for a build cache.
-	if err := c.save(state{Installed: c.state.Installed, Caches: c.state.Caches, Lent: c.state.Lent}); err != nil {
+	if err := c.save(state{Installed: c.state.Installed, Caches: c.state.Caches}); err != nil {
 		return nil, err
 	}
 	if s.FromNothing && s.NewCaches {

@@ -31,7 +31,7 @@ func (c *Copy) HasNothingToKeep(ctx context.Context) (bool, error) {
 	return !slices.ContainsFunc(names, func(name string) bool { return isBuildCache(c.Dir(), name) }), nil
 }
 
-// Lend is SetUp for an agent. It starts from nothing, and so does the copy's next use.
+// Lend is SetUp from nothing, for an agent. The copy's files are written anew before its next use.
 func (c *Copy) Lend(ctx context.Context, s Subject) (check.Runner, *check.Result, error) {
 	s.FromNothing = true
 	runner, failed, err := c.SetUp(ctx, s)
@@ -41,4 +41,15 @@ func (c *Copy) Lend(ctx context.Context, s Subject) (check.Runner, *check.Result
 	lent := c.state
 	lent.Lent = true
 	return runner, failed, c.save(lent)
+}
+
+// discardLent deletes the files of a copy that has been lent. Git does not list all that an agent can leave, such as a socket.
+func (c *Copy) discardLent() error {
+	if !c.state.Lent {
+		return nil
+	}
+	if err := c.files.Remove(); err != nil {
+		return fmt.Errorf("empty the clean copy in %s: %w", c.Dir(), err)
+	}
+	return c.save(state{Caches: c.state.Caches})
 }

@@ -89,16 +89,17 @@ func (c *Committer) AfterCommit(ctx context.Context) error {
 	return err
 }
 
-// KeepSnapshot takes the commit of a unit, which holds the whole worktree, as the worktree's stale
-// snapshot. It does not where hooks ran, since those can take long enough for a person to edit a file.
+// KeepSnapshot takes the commit of a unit, which holds the whole worktree, as the worktree's stale snapshot.
+// It does not after hooks or a signature, since those can take long enough for a person to edit a file.
 func (c *Committer) KeepSnapshot(ctx context.Context) error {
-	head, err := c.Repo.TreeAt(c.History.Head)
-	if err != nil {
+	head, err := c.Repo.Commit(c.History.Head)
+	if err != nil || head.Signed {
 		return err
 	}
+	tree := c.Repo.Tree(head.Tree)
 	hooks, err := c.Verify.Hooks(ctx)
-	if err == nil && !hooks.Any(head, cleancopy.CommitEvents...) && !hooks.Any(head, "post-commit") {
-		c.Worktree.AssumeTree(head.ID)
+	if err == nil && !hooks.Any(tree, cleancopy.CommitEvents...) && !hooks.Any(tree, "post-commit") {
+		c.Worktree.AssumeTree(tree.ID)
 	}
 	return err
 }

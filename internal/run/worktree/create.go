@@ -71,11 +71,6 @@ func (w *Worktree) Create(ctx context.Context, dir string, hints status.Hints) (
 	if err != nil {
 		return event.WorktreePlaced{}, err
 	}
-	checkedOut, err := w.Repo.TreeAt(git.BranchRef(w.Branch))
-	if err != nil {
-		return event.WorktreePlaced{}, err
-	}
-	w.snapshot = checkedOut.ID // git would read again each file that it has only just written
 	return event.WorktreePlaced{Worktree: &at}, w.restorePending(ctx, hints)
 }
 
